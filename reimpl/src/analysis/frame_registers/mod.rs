@@ -1,0 +1,1 @@
+//! Frame pointers, base pointers and reserved registers.

@@ -1,0 +1,1 @@
+//! Machine IR as data.

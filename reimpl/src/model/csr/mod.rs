@@ -1,0 +1,1 @@
+//! Callee-saved registers.

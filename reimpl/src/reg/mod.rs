@@ -1,0 +1,1 @@
+//! Registers, units, sets and masks.

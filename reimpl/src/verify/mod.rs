@@ -1,0 +1,3 @@
+//! The checker: whether what llc did is correct. It never imports the model.
+
+pub mod renames;

@@ -1,0 +1,1 @@
+//! Checks renamed code.
