@@ -1,10 +1,24 @@
 //! Quirks of the text of MIR and IR.
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SyntaxQuirks {}
+pub struct SyntaxQuirks {
+    /// What a physical register's name starts with.
+    pub register_sigil: char,
+    /// `CustomRegMask()` and a trailing comma in a mask are accepted.
+    pub mask_may_end_early: bool,
+    /// Instructions can carry `debug-instr-number`.
+    pub instr_numbers: bool,
+    /// IR writes every pointer type as `ptr`. Later readers still take `i8*`.
+    pub opaque_pointers: bool,
+}
 
 impl SyntaxQuirks {
-    pub(super) fn of(_major: u32) -> Self {
-        Self {}
+    pub(super) fn of(major: u32) -> Self {
+        Self {
+            register_sigil: if major >= 7 { '$' } else { '%' },
+            mask_may_end_early: major >= 15,
+            instr_numbers: major >= 12,
+            opaque_pointers: major >= 15,
+        }
     }
 }

@@ -1,1 +1,23 @@
-//! Reading and printing MIR.
+//! Reading and printing MIR, and reading the facts in IR.
+
+mod body;
+mod cursor;
+mod documents;
+mod error;
+mod header;
+mod instr;
+mod ir;
+mod memory;
+mod module;
+mod operand;
+mod print;
+mod registers;
+mod yaml;
+
+pub use error::{Cause, ParseError};
+pub use ir::{find_triple, read_ir};
+pub use module::parse_module;
+pub use print::{print_function, print_instr, print_module, print_operand, print_reg};
+
+/// Brackets in IR, YAML and operands may nest this deep.
+pub const MAX_NESTING: usize = 256;

@@ -1,0 +1,74 @@
+//! Reads a `.mir` file.
+
+use rustc_hash::FxHashSet;
+
+use super::cursor::Cursor;
+use super::documents::{self, Document, Lines};
+use super::error::{ParseError, Result};
+use super::registers::Reader;
+use crate::mir::{Function, IrFunction, Module, Position};
+use crate::target::Target;
+
+pub fn parse_module(source: &str, target: &Target) -> Result<Module> {
+    let documents = documents::split(source.trim_start_matches('\u{feff}'));
+    let embedded = documents.first().and_then(Document::embedded_ir);
+    let mut module = Module::default();
+    if let Some(lines) = embedded {
+        module.ir = super::ir::read(cursor(lines))?;
+        module.ir_text = Some(lines.text.to_owned());
+    }
+    let mut reader = Reader {
+        target,
+        warnings: Vec::new(),
+        operands: Vec::new(),
+    };
+    let mut defined = FxHashSet::default();
+    for document in &documents[usize::from(embedded.is_some())..] {
+        let mut function = reader.function(document)?;
+        let name = function.name.as_str();
+        let error = |problem| {
+            let position = Position {
+                line: document.lines.start,
+                column: 1,
+            };
+            ParseError::syntax(position, format!("the machine function `{name}` {problem}"))
+        };
+        function.ir_index = match module.ir.function_index(name) {
+            Some(index) => index,
+            None if embedded.is_some() => return Err(error("is missing from the embedded IR")),
+            None => module.ir.add_function(IrFunction {
+                name: name.into(),
+                is_definition: true,
+                ..IrFunction::default()
+            }),
+        };
+        if !defined.insert(function.ir_index) {
+            return Err(error("is defined twice"));
+        }
+        module.functions.push(function);
+    }
+    module.warnings = reader.warnings;
+    Ok(module)
+}
+
+impl Reader<'_> {
+    fn function(&mut self, document: &Document) -> Result<Function> {
+        let (fields, body) = document.fields_and_body();
+        let mut function = self.header(&fields, document.lines.start)?;
+        function.lines = document.lines.clone();
+        if let Some(body) = body {
+            function.blocks = self.body(cursor(body))?;
+        }
+        Ok(function)
+    }
+}
+
+fn cursor(lines: Lines<'_>) -> Cursor<'_> {
+    Cursor::new(
+        lines.text,
+        Position {
+            line: lines.first,
+            column: 1,
+        },
+    )
+}
