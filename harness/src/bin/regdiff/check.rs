@@ -1,0 +1,130 @@
+//! `regdiff check`
+
+use std::io::Write;
+use std::mem;
+use std::path::PathBuf;
+
+use anyhow::Context;
+use regdiff::case::{self, Source};
+use regdiff::llc;
+use regdiff::report::JUnit;
+use regdiff::run::{self, Settings};
+use regdiff::verdict::{CheckName, Status, Verdict};
+
+use crate::options::{Format, LlcFlags, Resources};
+use crate::output::{Output, progress_bar};
+
+pub const EMBEDDED: &[Source] = include!(concat!(env!("OUT_DIR"), "/embedded_cases.rs"));
+
+/// Judge what llc does with .ll, .bc and .mir files
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  regdiff check --llc all
+  regdiff check llvm/test/CodeGen/X86 --llc build/bin/llc --check csr,regusage
+  regdiff check a.ll --format json -- -mtriple=aarch64-linux-gnu -enable-ipra")]
+pub struct Args {
+    /// Files, and folders to search [default: the embedded cases]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// A path, a major version or `all`; may be repeated [default: $LLC, llc, the newest llc-N]
+    #[arg(long, value_name = "L")]
+    llc: Vec<String>,
+    /// The checks to run [default: all but exec]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    check: Vec<CheckName>,
+    /// Also run exec on the cases that name it, which executes their code
+    #[arg(long)]
+    allow_exec: bool,
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Ignore the RUN lines of the cases
+    #[arg(long)]
+    no_run_lines: bool,
+    /// Fail on this verdict too; may be repeated
+    #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
+    deny: Vec<Verdict>,
+    /// Also write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Switch on a quirk in the model
+    #[arg(long, value_name = "NAME", value_parser = crate::model::quirk)]
+    quirk: Vec<String>,
+    /// Show every record, and the flags that were dropped from RUN lines
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    resources: Resources,
+    #[command(flatten)]
+    flags: LlcFlags,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let settings = Settings {
+        checks: args.check,
+        allow_exec: args.allow_exec,
+        flags: args.flags.parse()?,
+        no_run_lines: args.no_run_lines,
+        quirks: args.quirk,
+        limits: args.resources.limits(),
+    };
+    let llcs = llc::select(&args.llc)?;
+    let sources = if args.paths.is_empty() {
+        EMBEDDED.to_vec()
+    } else {
+        case::collect(&args.paths)
+    };
+    let mut output = Output::new(args.format, args.verbose, &args.deny);
+    output.progress = progress_bar(sources.len() * llcs.len());
+    let mut junit = args.junit.map(|path| (path, JUnit::new(&args.deny)));
+
+    let units = sources
+        .iter()
+        .flat_map(|source| llcs.iter().map(move |llc| (source, llc)));
+    let judge = |(source, llc)| (source, run::judge_source(source, llc, &settings));
+    let mut by_llc = Vec::new();
+    run::each_in_order(units, args.resources.jobs(), judge, |(source, records)| {
+        output.progress.set_message(source.name());
+        output.progress.inc(1);
+        by_llc.push(records);
+        if by_llc.len() < llcs.len() {
+            return Ok(());
+        }
+        let records = mem::take(&mut by_llc).concat();
+        if args.verbose && args.format == Format::Text {
+            output.write(&dropped_flags(source, &settings)?)?;
+        }
+        junit
+            .iter_mut()
+            .try_for_each(|(_, junit)| junit.add(&records))?;
+        output.add(&records)
+    })?;
+
+    if let Some((path, junit)) = junit {
+        junit
+            .write(&path)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(output.finish()?)
+}
+
+fn dropped_flags(source: &Source, settings: &Settings) -> std::io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    let configurations = source
+        .load()
+        .and_then(|case| case.configurations(!settings.no_run_lines, &settings.flags));
+    for configuration in configurations
+        .unwrap_or_default()
+        .iter()
+        .filter(|found| !found.dropped.is_empty())
+    {
+        let dropped = configuration.dropped.join(" ");
+        writeln!(
+            text,
+            "note: {}: dropped from a RUN line: {}",
+            source.name(),
+            dropped.escape_debug()
+        )?;
+    }
+    Ok(text)
+}

@@ -1,0 +1,89 @@
+//! `regdiff doctor`
+
+use std::io::{self, Write};
+
+use regdiff::process::find_tool;
+use regdiff::verdict::Status;
+use regdiff::{llc, tables};
+use regdiff_reimpl::target::{Arch, embedded_majors};
+
+/// Programs that only some commands need, and for what.
+const TOOLS: &[(&str, &str)] = &[
+    ("c++", "tables"),
+    ("clang", "exec"),
+    ("ld.lld", "exec"),
+    ("qemu-x86_64", "exec"),
+    ("qemu-i386", "exec"),
+    ("qemu-aarch64", "exec"),
+    ("qemu-s390x", "exec"),
+    ("qemu-ppc64le", "exec"),
+    ("qemu-arm", "exec"),
+    ("qemu-riscv64", "exec"),
+];
+
+pub fn run() -> anyhow::Result<Status> {
+    let mut out = io::stdout();
+    writeln!(
+        out,
+        "regdiff {}, with {} embedded cases",
+        env!("CARGO_PKG_VERSION"),
+        crate::check::EMBEDDED.len()
+    )?;
+    writeln!(
+        out,
+        "embedded tables: LLVM {}",
+        regdiff::case::Versions::of(embedded_majors())
+    )?;
+    for version in tables::cached_versions() {
+        writeln!(out, "dumped tables: LLVM {version}")?;
+    }
+
+    let default = llc::select(&[]);
+    let defaults = default.as_deref().unwrap_or_default();
+    let others = llc::installed()
+        .into_iter()
+        .filter(|llc| defaults.iter().all(|own| own.version != llc.version));
+    writeln!(out, "\nllc:")?;
+    let marked = defaults
+        .iter()
+        .map(|llc| (llc.clone(), " (default)"))
+        .chain(others.map(|llc| (llc, "")));
+    for (llc, mark) in marked {
+        let tables = match tables::for_version(&llc.version, Arch::X86) {
+            Ok(tables)
+                if tables
+                    .version()
+                    .starts_with(&format!("{}.", llc.version.major())) =>
+            {
+                format!("tables {}", tables.version())
+            }
+            Ok(tables) => format!(
+                "tables {}; dump its own with `regdiff tables`",
+                tables.version()
+            ),
+            Err(error) => error.to_string(),
+        };
+        writeln!(
+            out,
+            "  {:<10} {}{mark}, {tables}",
+            llc.version,
+            llc.path.display()
+        )?;
+    }
+    if let Err(error) = &default {
+        writeln!(out, "  {error}")?;
+    }
+
+    writeln!(out, "\noptional tools:")?;
+    for (name, user) in TOOLS {
+        match find_tool(name) {
+            Some(path) => writeln!(out, "  {name:<13} {}", path.display())?,
+            None => writeln!(out, "  {name:<13} missing; only `{user}` needs it")?,
+        }
+    }
+    Ok(if default.is_ok() {
+        Status::Passed
+    } else {
+        Status::Error
+    })
+}

@@ -1,0 +1,89 @@
+//! The `regdiff` command. Each subcommand has a file.
+
+mod check;
+mod doctor;
+mod fuzz;
+mod model;
+mod options;
+mod output;
+mod reduce;
+mod tables;
+mod verify;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use regdiff::verdict::Status;
+
+/// What a shell reports for a program that wrote to a closed pipe.
+const CLOSED_PIPE: u8 = 141;
+
+/// Tests how LLVM's llc handles physical registers
+#[derive(Parser)]
+#[command(
+    name = "regdiff",
+    version,
+    after_help = "\
+Examples:
+  regdiff check                                 Run the embedded cases against the default llc
+  regdiff check a.ll --llc 22 -- -enable-ipra   Judge a file of your own
+  regdiff doctor                                Show what is installed
+
+Exit status: 0 without a finding, 1 with one, 2 for bad input or when nothing was judged."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Args),
+    Model(model::Args),
+    Verify(verify::Args),
+    Fuzz(fuzz::Args),
+    Reduce(reduce::Args),
+    /// Show which llc versions, tables and tools are there
+    Doctor,
+    Tables(tables::Args),
+    /// Print a script that completes regdiff's arguments in a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Check(args) => check::run(args),
+        Command::Model(args) => model::run(args),
+        Command::Verify(args) => verify::run(args),
+        Command::Fuzz(args) => fuzz::run(args),
+        Command::Reduce(args) => reduce::run(args),
+        Command::Doctor => doctor::run(),
+        Command::Tables(args) => tables::run(args),
+        Command::Completions { shell } => completions(shell),
+    };
+    match result {
+        Ok(status) => status.into(),
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_some_and(|error: &io::Error| error.kind() == ErrorKind::BrokenPipe) =>
+        {
+            CLOSED_PIPE.into()
+        }
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "regdiff: {error:#}");
+            Status::Error.into()
+        }
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {
+    // Written to memory first, since the generator panics when a write fails.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "regdiff", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(Status::Passed)
+}

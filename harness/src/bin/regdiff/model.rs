@@ -1,0 +1,76 @@
+//! `regdiff model`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::bail;
+use regdiff::verdict::Status;
+use regdiff_reimpl::dialect::{Dialect, UnknownQuirk};
+use regdiff_reimpl::text::print_module;
+
+use crate::options::{LlcFlags, MirFile};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Model {
+    /// The MIR, with its masks and lists printed from register sets
+    Regmask,
+    /// The registers that each prologue saves, from MIR before prologepilog
+    Csr,
+    /// What -print-regusage prints
+    Regusage,
+    /// The MIR with the breaker's renames, in its original order
+    Antidep,
+}
+
+/// Print what the model predicts for a MIR file; needs no llc
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  regdiff model regusage a.mir --llvm 19
+  regdiff model antidep a.mir --llvm 22 -- -mtriple=i386-linux-gnu -mcpu=slm")]
+pub struct Args {
+    model: Model,
+    #[arg(value_name = "FILE.mir")]
+    file: PathBuf,
+    /// The major version of LLVM to behave as
+    #[arg(long, value_name = "MAJOR")]
+    llvm: u32,
+    /// Switch on a quirk
+    #[arg(long, value_name = "NAME", value_parser = quirk)]
+    quirk: Vec<String>,
+    #[command(flatten)]
+    flags: LlcFlags,
+}
+
+pub fn quirk(name: &str) -> Result<String, UnknownQuirk> {
+    Dialect::of(u32::MAX)
+        .with_quirk(name)
+        .map(|_| name.to_owned())
+}
+
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let file = MirFile::load(&args.file, &args.flags)?;
+    let target = file.target(args.llvm, &args.quirk)?;
+    let module = file.parse(&target)?;
+    for warning in &module.warnings {
+        let (name, at) = (&file.case.name, warning.position);
+        writeln!(
+            io::stderr(),
+            "warning: {name}:{}:{}: {}",
+            at.line,
+            at.column,
+            warning.message
+        )?;
+    }
+    if module.functions.is_empty() {
+        bail!("{}: the file holds no machine function", file.case.name);
+    }
+    let text = match args.model {
+        Model::Regmask => print_module(&module, &target),
+        Model::Csr => bail!("the csr model is not available"),
+        Model::Regusage => bail!("the regusage model is not available"),
+        Model::Antidep => bail!("the antidep model is not available"),
+    };
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(Status::Passed)
+}

@@ -1,0 +1,123 @@
+//! Options that several subcommands share.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use regdiff::case::{Case, Source};
+use regdiff::llc::{Flags, Language};
+use regdiff::process::Limits;
+use regdiff::tables::{self, Llvm};
+use regdiff_reimpl::mir::Module;
+use regdiff_reimpl::target::Target;
+use regdiff_reimpl::text::{find_triple, parse_module};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    /// JSON Lines: the records, then a summary
+    Json,
+}
+
+/// How many llc runs go at once, and what each may use.
+#[derive(clap::Args)]
+pub struct Resources {
+    /// Work on N things at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Give up on an llc run after this long [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Limit an llc run's address space; 0 is no limit, as a sanitized llc needs [default: 8192]
+    #[arg(long, value_name = "MIB")]
+    memory_limit: Option<u32>,
+}
+
+impl Resources {
+    pub fn jobs(&self) -> NonZeroUsize {
+        self.jobs
+            .or_else(|| thread::available_parallelism().ok())
+            .unwrap_or(NonZeroUsize::MIN)
+    }
+
+    pub fn limits(&self) -> Limits {
+        let default = Limits::default();
+        let memory = self
+            .memory_limit
+            .map(|mib| Some(u64::from(mib) << 20).filter(|&bytes| bytes > 0));
+        Limits {
+            time: self.timeout.unwrap_or(default.time),
+            memory: memory.unwrap_or(default.memory),
+            ..default
+        }
+    }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    const YEAR: f64 = 365.0 * 86_400.0;
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|&seconds: &f64| seconds > 0.0 && seconds <= YEAR);
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| "expected a positive number of seconds, up to a year".to_owned())
+}
+
+#[derive(clap::Args)]
+pub struct LlcFlags {
+    /// Flags for llc, which win over those of RUN lines
+    #[arg(last = true, value_name = "LLC_FLAGS")]
+    words: Vec<String>,
+}
+
+impl LlcFlags {
+    pub fn parse(&self) -> anyhow::Result<Flags> {
+        Ok(Flags::from_user(&self.words)?)
+    }
+}
+
+/// A MIR file that is read without an llc.
+pub struct MirFile {
+    pub case: Case,
+    pub flags: Flags,
+}
+
+impl MirFile {
+    /// The flags are those of the first RUN line, with `added` on top.
+    pub fn load(path: &Path, added: &LlcFlags) -> anyhow::Result<Self> {
+        let case = Source::File(path.to_owned()).load()?;
+        if case.language != Language::Mir {
+            bail!(
+                "{}: expected a .mir file, such as `llc -stop-before=PASS` writes",
+                case.name
+            );
+        }
+        let flags = case
+            .configurations(true, &added.parse()?)?
+            .swap_remove(0)
+            .flags;
+        Ok(Self { case, flags })
+    }
+
+    /// With no llc to ask, a file that names no triple is taken to be for this machine.
+    pub fn target(&self, major: u32, quirks: &[String]) -> anyhow::Result<Target> {
+        let host = format!(
+            "{}-unknown-{}",
+            std::env::consts::ARCH,
+            std::env::consts::OS
+        );
+        let triple = self
+            .flags
+            .triple(find_triple(&self.case.text).unwrap_or(&host));
+        tables::target(Llvm::Major(major), &triple, &self.flags, quirks)
+            .context(self.case.name.clone())
+    }
+
+    pub fn parse(&self, target: &Target) -> anyhow::Result<Module> {
+        parse_module(&self.case.text, target)
+            .map_err(|error| anyhow::anyhow!("{}:{error}", self.case.name))
+    }
+}

@@ -1,0 +1,75 @@
+//! Streams records to standard output, under a progress bar when a person is watching.
+
+use std::io::{self, Write};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use regdiff::report::{Terminal, json_line};
+use regdiff::verdict::{Record, Status, Summary, Verdict};
+
+use crate::options::Format;
+
+pub struct Output {
+    pub summary: Summary,
+    pub progress: ProgressBar,
+    format: Format,
+    terminal: Terminal,
+}
+
+impl Output {
+    pub fn new(format: Format, verbose: bool, denied: &[Verdict]) -> Self {
+        Self {
+            summary: Summary::new(denied),
+            progress: ProgressBar::hidden(),
+            format,
+            terminal: Terminal::new(verbose, denied),
+        }
+    }
+
+    /// Counts and shows the records of one case.
+    pub fn add(&mut self, records: &[Record]) -> io::Result<()> {
+        self.summary.add(records);
+        self.show(records)
+    }
+
+    pub fn show(&mut self, records: &[Record]) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        match self.format {
+            Format::Text => self.terminal.records(&mut bytes, records)?,
+            Format::Json => records
+                .iter()
+                .try_for_each(|record| json_line(&mut bytes, record))?,
+        }
+        self.write(&bytes)
+    }
+
+    /// Writes what is already in the chosen format.
+    pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
+        match self.format {
+            _ if bytes.is_empty() => Ok(()),
+            Format::Text => self
+                .progress
+                .suspend(|| anstream::stdout().write_all(bytes)),
+            Format::Json => self.progress.suspend(|| io::stdout().write_all(bytes)),
+        }
+    }
+
+    pub fn finish(self) -> io::Result<Status> {
+        self.progress.finish_and_clear();
+        let mut bytes = Vec::new();
+        match self.format {
+            Format::Text => self.terminal.summary(&mut bytes, &self.summary)?,
+            Format::Json => json_line(&mut bytes, &self.summary)?,
+        }
+        self.write(&bytes)?;
+        if self.format == Format::Json && self.summary.judged_nothing() {
+            writeln!(io::stderr(), "regdiff: nothing was judged")?;
+        }
+        Ok(self.summary.status())
+    }
+}
+
+/// A bar on standard error, drawn only when that is a terminal.
+pub fn progress_bar(length: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}");
+    ProgressBar::new(length as u64).with_style(style.expect("the template is valid"))
+}

@@ -1,0 +1,165 @@
+//! A case is an ordinary `.ll`, `.bc` or `.mir` file, whether curated, generated or reduced.
+
+mod directive;
+pub mod documents;
+mod lit;
+mod run_line;
+mod source;
+mod versions;
+
+use std::path::{Path, PathBuf};
+
+use regdiff_reimpl::text::MAX_NESTING;
+
+use crate::llc::{Flags, Input, Language};
+pub use directive::{Directives, Exercise, Expectation};
+pub use source::{Source, collect, read_text};
+pub use versions::Versions;
+
+/// Why a file cannot serve as a case.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{case}{}: {cause}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct CaseError {
+    pub case: String,
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+/// A fault on a numbered line of a file that is named elsewhere.
+type LineError = (usize, String);
+
+/// What one RUN line asks of llc.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Configuration {
+    pub flags: Flags,
+    /// The flags that are not on the allow-list.
+    pub dropped: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub name: String,
+    pub language: Language,
+    /// Empty for bitcode.
+    pub text: String,
+    pub directives: Directives,
+    /// Where llc can read the same text, if anywhere.
+    file: Option<PathBuf>,
+}
+
+impl Case {
+    /// A case that exists only in memory. The extension of `name` says what the text is.
+    pub fn from_text(name: &str, text: impl Into<String>) -> Result<Self, CaseError> {
+        let text = text.into();
+        let error = |line, cause: &str| CaseError {
+            case: name.to_owned(),
+            line,
+            cause: cause.to_owned(),
+        };
+        let language = Language::of(Path::new(name))
+            .ok_or_else(|| error(None, "the name of a case must end in .ll, .bc or .mir"))?;
+        if text.trim().is_empty() {
+            return Err(error(None, "the file is empty"));
+        }
+        if text.contains('\0') {
+            return Err(error(
+                None,
+                "the file is binary, not IR or MIR; bitcode must be named .bc",
+            ));
+        }
+        let directives = check_nesting(&text)
+            .and_then(|()| Directives::read(&text))
+            .map_err(|(line, cause)| error(Some(line), &cause))?;
+        Ok(Self {
+            name: name.to_owned(),
+            language,
+            text,
+            directives,
+            file: None,
+        })
+    }
+
+    /// This case with other text, which exists only in memory.
+    pub fn with_text(&self, text: String) -> Self {
+        let language = if self.language == Language::Mir {
+            Language::Mir
+        } else {
+            Language::Ir
+        };
+        Self {
+            name: self.name.clone(),
+            language,
+            text,
+            directives: self.directives.clone(),
+            file: None,
+        }
+    }
+
+    pub fn input(&self) -> Input<'_> {
+        self.file
+            .as_deref()
+            .map_or(Input::Text(self.language, &self.text), Input::File)
+    }
+
+    /// One for each distinct RUN line, with `added` on top, and at least one.
+    pub fn configurations(
+        &self,
+        use_run_lines: bool,
+        added: &Flags,
+    ) -> Result<Vec<Configuration>, CaseError> {
+        let mut written = run_line::read(if use_run_lines { &self.text } else { "" }).map_err(
+            |(line, cause)| CaseError {
+                case: self.name.clone(),
+                line: Some(line),
+                cause,
+            },
+        )?;
+        if written.is_empty() {
+            written.push(Configuration::default());
+        }
+        let mut distinct: Vec<Configuration> = Vec::new();
+        for Configuration { flags, dropped } in written {
+            let flags = flags.overridden_by(added);
+            if distinct.iter().all(|seen| seen.flags != flags) {
+                distinct.push(Configuration { flags, dropped });
+            }
+        }
+        Ok(distinct)
+    }
+}
+
+/// The text of each line that is only a comment, in IR or in MIR, with its number.
+fn comments(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let comment = |line| str::trim_start(line).strip_prefix([';', '#']);
+    (1..)
+        .zip(text.lines())
+        .filter_map(move |(number, line)| Some((number, comment(line)?)))
+}
+
+/// llc's parsers recurse without a limit, and their stack overflow would pass for a finding.
+fn check_nesting(text: &str) -> Result<(), LineError> {
+    let mut depth = 0usize;
+    for (number, line) in (1..).zip(text.lines()) {
+        if line.trim_start().starts_with('#') {
+            continue;
+        }
+        let mut quoted = false;
+        for byte in line.bytes() {
+            match byte {
+                b'"' => quoted = !quoted,
+                _ if quoted => {}
+                b';' => break,
+                b'(' | b'[' | b'{' | b'<' => depth += 1,
+                b')' | b']' | b'}' | b'>' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            if depth > MAX_NESTING {
+                return Err((
+                    number,
+                    format!("brackets nest deeper than the limit of {MAX_NESTING}"),
+                ));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,95 @@
+//! Where cases come from. Listing them is cheap; nothing is read until one is loaded.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::{Case, CaseError, Directives};
+use crate::llc::Language;
+
+const MAX_BYTES: u64 = 64 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    File(PathBuf),
+    Embedded {
+        name: &'static str,
+        text: &'static str,
+    },
+}
+
+impl Source {
+    pub fn name(&self) -> String {
+        match self {
+            Self::File(path) => path.display().to_string(),
+            Self::Embedded { name, .. } => (*name).to_owned(),
+        }
+    }
+
+    pub fn load(&self) -> Result<Case, CaseError> {
+        let path = match self {
+            Self::File(path) => path,
+            Self::Embedded { name, text } => return Case::from_text(name, *text),
+        };
+        let text = read_text(path)?;
+        let file = Some(path.clone());
+        if Language::of(path) == Some(Language::Bitcode) && !text.is_empty() {
+            let (text, directives) = (String::new(), Directives::default());
+            return Ok(Case {
+                name: self.name(),
+                language: Language::Bitcode,
+                text,
+                directives,
+                file,
+            });
+        }
+        if text.contains("\r\n") {
+            // llc's reader of MIR refuses some carriage returns, so it gets the text without them.
+            return Case::from_text(&self.name(), text.replace("\r\n", "\n"));
+        }
+        Ok(Case {
+            file,
+            ..Case::from_text(&self.name(), text)?
+        })
+    }
+}
+
+/// The text of an input file that is within the size limit.
+pub fn read_text(path: &Path) -> Result<String, CaseError> {
+    let error = |cause| CaseError {
+        case: path.display().to_string(),
+        line: None,
+        cause,
+    };
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| error(format!("cannot read the file: {cause}")))?;
+    if bytes.len() as u64 > MAX_BYTES {
+        let limit = MAX_BYTES >> 20;
+        return Err(error(format!(
+            "the file is larger than the limit of {limit} MiB; split it with llvm-extract"
+        )));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The named files, and the cases under the named folders in sorted order. A path that cannot be
+/// read is listed too, so that loading it reports why.
+pub fn collect(paths: &[impl AsRef<Path>]) -> Vec<Source> {
+    let entries = paths
+        .iter()
+        .flat_map(|path| WalkDir::new(path).follow_links(true).sort_by_file_name());
+    let files = entries.filter_map(|entry| match entry {
+        Ok(entry) if entry.file_type().is_dir() => None,
+        Ok(entry) if entry.depth() == 0 => Some(entry.into_path()),
+        Ok(entry) => {
+            Some(entry.into_path()).filter(|path| path.is_file() && Language::of(path).is_some())
+        }
+        Err(error) if error.loop_ancestor().is_some() => None,
+        Err(error) => error.path().map(Path::to_owned),
+    });
+    files.map(Source::File).collect()
+}

@@ -1,0 +1,10 @@
+//! Do the claimed registers survive a real call?
+
+use super::{Check, Halt, Job};
+use crate::verdict::Outcome;
+
+pub(super) const CHECK: Check = Check { run, counters: &[] };
+
+fn run(_job: &Job) -> Result<Vec<Outcome>, Halt> {
+    Ok(Vec::new())
+}

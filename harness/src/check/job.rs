@@ -1,0 +1,163 @@
+//! One compilation, and the llc runs that its checks share.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use regdiff_reimpl::target::Target;
+
+use super::{Halt, Mir};
+use crate::case::Case;
+use crate::llc::{Failure, Flags, Input, Language, Llc, Output, RefusalKind, Request};
+use crate::process::Limits;
+
+type Memo<T, E> = RefCell<HashMap<Request, Result<Rc<T>, E>>>;
+
+/// A case in one configuration, with one llc.
+pub struct Job<'a> {
+    pub case: &'a Case,
+    pub flags: &'a Flags,
+    pub llc: &'a Llc,
+    pub target: &'a Target,
+    pub limits: Limits,
+    outputs: Memo<Output, Failure>,
+    modules: Memo<Mir, Halt>,
+    own_module: OnceCell<Result<Rc<Mir>, Halt>>,
+    /// A refusal of the case that every other run on it would meet too.
+    refusal: OnceCell<Failure>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(
+        case: &'a Case,
+        flags: &'a Flags,
+        llc: &'a Llc,
+        target: &'a Target,
+        limits: Limits,
+    ) -> Self {
+        Self {
+            case,
+            flags,
+            llc,
+            target,
+            limits,
+            outputs: Memo::default(),
+            modules: Memo::default(),
+            own_module: OnceCell::new(),
+            refusal: OnceCell::new(),
+        }
+    }
+
+    pub fn is_mir(&self) -> bool {
+        self.case.language == Language::Mir
+    }
+
+    /// What llc prints for `request`. A failure ends the check with the verdict that fits.
+    pub fn run(&self, request: &Request) -> Result<Rc<Output>, Halt> {
+        self.try_run(request)
+            .map_err(|failure| self.halt(request, &failure))
+    }
+
+    /// For a check to which a refusal is an answer.
+    pub fn try_run(&self, request: &Request) -> Result<Rc<Output>, Failure> {
+        let on_case = request.input().is_none();
+        if let Some(refusal) = self.refusal.get().filter(|_| on_case) {
+            return Err(refusal.clone());
+        }
+        let result = memoized(&self.outputs, request, || self.run_once(request));
+        if let Err(failure @ Failure::Refused(refusal)) = &result
+            && on_case
+            && matches!(
+                refusal.kind,
+                RefusalKind::Syntax | RefusalKind::Target | RefusalKind::Cpu
+            )
+        {
+            self.refusal.get_or_init(|| failure.clone());
+        }
+        result
+    }
+
+    /// A run that no other check will ask for, and that is therefore not kept.
+    pub fn run_once(&self, request: &Request) -> Result<Output, Failure> {
+        let input = request.input().unwrap_or(self.case.input());
+        self.llc.run(
+            self.llc.command(self.flags, request, input),
+            self.flags,
+            self.limits,
+        )
+    }
+
+    /// The MIR that llc prints for `request`, parsed.
+    pub fn mir(&self, request: &Request) -> Result<Rc<Mir>, Halt> {
+        memoized(&self.modules, request, || {
+            let output = self.run(request)?;
+            Mir::parse(Rc::clone(&output), self.target, self.command(request)).map_err(|error| {
+                Halt::unparsed(&error, &output.stdout, self.target).command(self.command(request))
+            })
+        })
+    }
+
+    /// A `.mir` case as it is written.
+    pub fn case_mir(&self) -> Result<Rc<Mir>, Halt> {
+        let parse = || {
+            let text = Output {
+                stdout: self.case.text.clone(),
+                stderr: String::new(),
+            };
+            Mir::parse(
+                Rc::new(text),
+                self.target,
+                self.command(&Request::reprint()),
+            )
+            .map_err(|error| {
+                // llc has the last word on whether the file is at fault.
+                let refusal = self.run(&Request::reprint()).err();
+                refusal.unwrap_or_else(|| Halt::unparsed(&error, &self.case.text, self.target))
+            })
+        };
+        self.own_module.get_or_init(|| parse().map(Rc::new)).clone()
+    }
+
+    /// The code after the last pass. For a `.mir` case, the output of its `-run-pass`, else the file.
+    pub fn final_mir(&self) -> Result<Rc<Mir>, Halt> {
+        if !self.is_mir() {
+            self.mir(&Request::whole_pipeline())
+        } else if self.flags.run_passes().next().is_some() {
+            self.mir(&Request::own_stages())
+        } else {
+            self.case_mir()
+        }
+    }
+
+    /// The shell command that repeats a run. For a request with its own input, it reads that from
+    /// standard input.
+    pub fn command(&self, request: &Request) -> String {
+        let input = request
+            .input()
+            .unwrap_or(Input::File(Path::new(&self.case.name)));
+        self.llc.command(self.flags, request, input).display()
+    }
+
+    /// The verdict for a run that failed.
+    pub fn halt(&self, request: &Request, failure: &Failure) -> Halt {
+        let halt = match failure {
+            Failure::Refused(refusal) if request.input().is_some() => {
+                Halt::refused_intermediate(refusal)
+            }
+            _ => Halt::failed(failure, self.case, self.llc),
+        };
+        halt.command(self.command(request))
+    }
+}
+
+fn memoized<T, E: Clone>(
+    memo: &Memo<T, E>,
+    request: &Request,
+    compute: impl FnOnce() -> Result<T, E>,
+) -> Result<Rc<T>, E> {
+    memo.borrow_mut()
+        .entry(request.clone())
+        .or_insert_with(|| compute().map(Rc::new))
+        .clone()
+}

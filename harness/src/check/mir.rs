@@ -1,0 +1,83 @@
+//! A parsed module together with its text, so that a finding can show its lines.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use regdiff_reimpl::mir::{Function, Module};
+use regdiff_reimpl::target::Target;
+use regdiff_reimpl::text::{ParseError, parse_module};
+
+use crate::compare::abbreviate_masks;
+use crate::llc::Output;
+use crate::verdict::{Excerpt, Outcome};
+
+pub struct Mir {
+    pub module: Module,
+    /// The shell command that prints this MIR.
+    pub command: String,
+    output: Rc<Output>,
+    target: Target,
+    line_starts: OnceCell<Vec<usize>>,
+}
+
+impl Mir {
+    pub fn parse(output: Rc<Output>, target: &Target, command: String) -> Result<Self, ParseError> {
+        let module = parse_module(&output.stdout, target)?;
+        Ok(Self {
+            module,
+            command,
+            output,
+            target: target.clone(),
+            line_starts: OnceCell::new(),
+        })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.output.stdout
+    }
+
+    /// What llc wrote to standard error in the same run.
+    pub fn stderr(&self) -> &str {
+        &self.output.stderr
+    }
+
+    /// The lines with these numbers, counted from 1, each with its line break.
+    pub fn lines(&self, numbers: Range<u32>) -> &str {
+        let text = self.text();
+        let starts = self.line_starts.get_or_init(|| {
+            [0, 0]
+                .into_iter()
+                .chain(text.match_indices('\n').map(|(index, _)| index + 1))
+                .collect()
+        });
+        let start_of = |number: u32| starts.get(number as usize).copied().unwrap_or(text.len());
+        &text[start_of(numbers.start)..start_of(numbers.end)]
+    }
+
+    /// Ties a finding to a function of this module: adds its name, its code with `line` marked,
+    /// and the command unless the finding has one.
+    pub fn locate(&self, outcome: Outcome, function: &Function, line: Option<u32>) -> Outcome {
+        let body = function
+            .blocks
+            .first()
+            .map_or(function.lines.start, |block| block.line);
+        let first = line.map_or(body, |line| line.min(body));
+        let lines = first as usize..function.lines.end as usize;
+        let excerpt = Excerpt::new(lines, line.map(|line| line as usize), |number| {
+            let number = number as u32;
+            abbreviate_masks(
+                self.lines(number..number + 1).trim_end(),
+                &self.target.tables,
+            )
+        });
+        let command = outcome
+            .command
+            .clone()
+            .unwrap_or_else(|| self.command.clone());
+        outcome
+            .in_function(&function.name)
+            .excerpt(excerpt)
+            .command(command)
+    }
+}

@@ -1,0 +1,45 @@
+//! The checks. Each is a function from a [`Job`] to outcomes, with the counters that it may raise.
+//!
+//! A check gives an outcome for every function that it bears on, and none for the others.
+
+mod antidep;
+mod callmask;
+mod csr;
+mod exec;
+mod halt;
+mod job;
+mod mir;
+mod preserved;
+mod regmask;
+mod regusage;
+mod reload;
+mod renames;
+mod waste;
+
+use crate::verdict::{CheckName, Outcome};
+pub use halt::Halt;
+pub use job::Job;
+pub use mir::Mir;
+
+pub struct Check {
+    pub run: fn(&Job) -> Result<Vec<Outcome>, Halt>,
+    /// The names that its outcomes count under, which a case may give in `regdiff-exercises`.
+    pub counters: &'static [&'static str],
+}
+
+impl Check {
+    pub fn named(name: CheckName) -> Self {
+        match name {
+            CheckName::Regmask => regmask::CHECK,
+            CheckName::Csr => csr::CHECK,
+            CheckName::Regusage => regusage::CHECK,
+            CheckName::Antidep => antidep::CHECK,
+            CheckName::Renames => renames::CHECK,
+            CheckName::Preserved => preserved::CHECK,
+            CheckName::Callmask => callmask::CHECK,
+            CheckName::Waste => waste::CHECK,
+            CheckName::Reload => reload::CHECK,
+            CheckName::Exec => exec::CHECK,
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Does each exit keep the return address, the promised registers and the results?
+
+use super::{Check, Halt, Job};
+use crate::verdict::Outcome;
+
+pub(super) const CHECK: Check = Check { run, counters: &[] };
+
+fn run(_job: &Job) -> Result<Vec<Outcome>, Halt> {
+    Ok(Vec::new())
+}

@@ -1,0 +1,91 @@
+//! The flags that a RUN line may pass to llc: those that describe the compilation. None of them
+//! names a file or a plug-in, or changes what llc prints.
+
+/// Flags that pick a part of the pipeline.
+pub(super) const STAGES: &[&str] = &[
+    "run-pass",
+    "start-before",
+    "start-after",
+    "stop-before",
+    "stop-after",
+];
+
+/// Flags that take a value, after `=` or as the next word.
+const VALUED: &str = "
+    O mtriple march mcpu mtune mattr target-abi float-abi meabi relocation-model code-model
+    large-data-threshold thread-model exception-model frame-pointer tls-size swift-async-fp
+    stack-alignment override-stack-alignment stack-protector-guard fp-contract denormal-fp-math
+    denormal-fp-math-f32 debugger-tune vector-library regalloc pre-RA-sched misched
+    misched-prera-direction misched-postra-direction break-anti-dependencies global-isel-abort
+    fast-isel-abort stress-regalloc regalloc-csr-first-time-cost split-spill-mode align-loops
+    align-all-functions align-all-blocks tail-dup-size tail-dup-placement-threshold
+    jump-table-density min-jump-table-entries max-jump-table-size machine-outliner-reruns
+    outliner-benefit-threshold frame-helper-size-threshold lsr-preferred-addressing-mode
+    aarch64-authenticated-lr-check-method arm-implicit-it tail-predication";
+
+/// Flags that stand alone, or take a value after `=`.
+const SWITCHES: &str = "
+    global-isel fast-isel optimize-regalloc post-RA-scheduler misched-postra schedmodel scheditins
+    tailcallopt stackrealign stack-symbol-ordering function-sections data-sections emulated-tls
+    trap-unreachable no-trap-after-noreturn split-machine-functions homogeneous-prolog-epilog
+    outliner-leaf-descendants enable-machine-outliner emit-call-site-info debug-entry-values
+    experimental-debug-variable-locations force-dwarf-frame-section vec-extabi no-integrated-as
+    no-stack-coloring no-stack-slot-sharing no-x86-call-frame-opt no-phi-elim-live-out-early-exit
+    regbankselect-greedy regbankselect-fast sink-insts-to-avoid-spills mcp-use-is-copy-instr
+    precompute-phys-liveness join-liveintervals early-live-intervals use-tbaa-in-sched-mi
+    fixup-allow-gcptr-in-csr use-registers-for-deopt-values fixup-byte-word-insts";
+
+/// Families of tuning knobs. A member is allowed with no value, a Boolean or a number.
+const FAMILIES: &[&str] = &[
+    "enable-",
+    "disable-",
+    "aarch64-",
+    "arm-",
+    "ppc-",
+    "riscv-",
+    "systemz-",
+    "x86-",
+    "pipeliner-",
+];
+
+/// Parts of the names of family members that print, write or load, or replace the pass manager.
+const EXCEPTIONS: &[&str] = &[
+    "dot", "dump", "print", "file", "plugin", "new-pm", "npm", "output",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Valued,
+    Switch,
+    Knob,
+}
+
+pub(super) fn kind(name: &str) -> Option<Kind> {
+    let listed = |list: &str| list.split_whitespace().any(|entry| entry == name);
+    if listed(VALUED) || STAGES.contains(&name) {
+        Some(Kind::Valued)
+    } else if listed(SWITCHES) {
+        Some(Kind::Switch)
+    } else {
+        let in_family = FAMILIES.iter().any(|family| name.starts_with(family));
+        (in_family && !EXCEPTIONS.iter().any(|part| name.contains(part))).then_some(Kind::Knob)
+    }
+}
+
+pub(super) fn is_allowed(name: &str, value: Option<&str>) -> bool {
+    // A `%` is one of lit's substitutions that we could not expand.
+    let is_plain = |value: &str| !value.contains(['%', '\0']);
+    match (kind(name), value) {
+        (None, _) | (Some(Kind::Valued), None) => false,
+        (Some(_), None) => true,
+        (Some(Kind::Knob), Some(value)) => {
+            ["true", "false"].contains(&value.to_ascii_lowercase().as_str())
+                || value.parse::<i64>().is_ok()
+        }
+        (Some(_), Some(value)) => is_plain(value),
+    }
+}
+
+pub(super) fn is_input_or_output(name: &str) -> bool {
+    ["o", "x", "filetype"].contains(&name)
+}

@@ -1,0 +1,115 @@
+//! Turns what the user calls an llc (a path, a major version, `all` or nothing) into programs.
+
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use regdiff_reimpl::dialect::Dialect;
+
+use super::{Llc, Version};
+use crate::process::{self, Command, Limits};
+
+#[derive(Debug, thiserror::Error)]
+pub enum DiscoveryError {
+    #[error(
+        "no llc found: install LLVM (on Debian, `apt install llvm`), or name one with --llc or $LLC"
+    )]
+    NoneInstalled,
+    #[error("no llc {0} found: put `llc-{0}` on PATH, or give its path")]
+    NoSuchMajor(u32),
+    #[error("cannot run `{}`: {error}", path.display())]
+    CannotRun {
+        path: PathBuf,
+        error: std::io::Error,
+    },
+    #[error("`{}` is not an llc: its --version does not name an LLVM version", .0.display())]
+    NotLlc(PathBuf),
+}
+
+/// The programs that `names` stand for, oldest first. No name means the default llc.
+pub fn select(names: &[String]) -> Result<Vec<Llc>, DiscoveryError> {
+    let mut found = Vec::new();
+    if names.is_empty() {
+        found = default()?;
+    }
+    for name in names {
+        found.extend(named(name)?);
+    }
+    found.sort_by(|a, b| (&a.version, &a.path).cmp(&(&b.version, &b.path)));
+    found.dedup_by(|a, b| a.path == b.path);
+    Ok(found)
+}
+
+/// Every working `llc` and `llc-N` on PATH, one per version, oldest first.
+pub fn installed() -> Vec<Llc> {
+    let names = process::numbered_tools("llc")
+        .into_iter()
+        .map(|major| format!("llc-{major}"));
+    let mut found: Vec<_> = names
+        .chain(["llc".to_owned()])
+        .filter_map(|name| probe(name).ok())
+        .collect();
+    found.sort_by(|a, b| a.version.cmp(&b.version));
+    found.dedup_by(|a, b| a.version == b.version);
+    found
+}
+
+fn default() -> Result<Vec<Llc>, DiscoveryError> {
+    let name = env::var("LLC")
+        .ok()
+        .filter(|name| !name.is_empty())
+        .or_else(|| process::find_program("llc").map(|_| "llc".to_owned()))
+        .or_else(|| process::numbered_tools("llc").last().map(u32::to_string));
+    named(&name.ok_or(DiscoveryError::NoneInstalled)?)
+}
+
+fn named(name: &str) -> Result<Vec<Llc>, DiscoveryError> {
+    if name == "all" {
+        return Some(installed())
+            .filter(|all| !all.is_empty())
+            .ok_or(DiscoveryError::NoneInstalled);
+    }
+    let llc = match name.parse() {
+        Ok(major) if process::numbered_tools("llc").contains(&major) => {
+            probe(format!("llc-{major}"))?
+        }
+        Ok(major) => probe("llc")
+            .ok()
+            .filter(|llc| llc.version.major() == major)
+            .ok_or(DiscoveryError::NoSuchMajor(major))?,
+        Err(_) => probe(name)?,
+    };
+    Ok(vec![llc])
+}
+
+fn probe(path: impl Into<PathBuf>) -> Result<Llc, DiscoveryError> {
+    let path = path.into();
+    let limits = Limits {
+        time: Duration::from_secs(20),
+        memory: None,
+        output: 1 << 20,
+    };
+    let banner = match Command::new(&path).arg("--version").run(limits) {
+        Ok(finished) => finished.text(),
+        Err(error) => return Err(DiscoveryError::CannotRun { path, error }),
+    };
+    let word_after = |label| {
+        Some(
+            banner
+                .split_once(label)?
+                .1
+                .split_whitespace()
+                .next()?
+                .to_owned(),
+        )
+    };
+    let Some(Ok(version)) = word_after("LLVM version ").map(Version::try_from) else {
+        return Err(DiscoveryError::NotLlc(path));
+    };
+    Ok(Llc {
+        path,
+        default_triple: word_after("Default target:").unwrap_or_default(),
+        dialect: Dialect::of(version.major()),
+        version,
+    })
+}

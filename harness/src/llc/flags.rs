@@ -1,0 +1,250 @@
+//! llc's flags in one spelling, so that they can be compared, overridden and read.
+
+use std::fmt;
+
+use super::allowed::{self, Kind};
+use crate::process::quote;
+
+/// Flags whose values add up when they are repeated.
+const LISTS: &[&str] = &["mattr", "run-pass"];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Flag {
+    name: String,
+    value: Option<String>,
+}
+
+impl fmt::Display for Flag {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (self.name.as_str(), &self.value) {
+            ("O", Some(level)) => write!(f, "-O{level}"),
+            (name, Some(value)) => write!(f, "-{name}={value}"),
+            (name, None) => write!(f, "-{name}"),
+        }
+    }
+}
+
+/// One configuration of llc. Each name appears once, because older versions refuse a repeat.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Flags(Vec<Flag>);
+
+#[derive(Debug, thiserror::Error)]
+pub enum FlagsError {
+    #[error("`{0}` is not an llc flag; write flags as -name or -name=value")]
+    NotAFlag(String),
+    #[error("regdiff chooses llc's input and output itself, so `{0}` cannot be passed on")]
+    Reserved(String),
+}
+
+impl Flags {
+    /// Flags that the user wrote, who may pass anything but an input or an output.
+    pub fn from_user(words: &[impl AsRef<str>]) -> Result<Self, FlagsError> {
+        let mut flags = Self::default();
+        for item in read(words) {
+            match item {
+                Err(word) => return Err(FlagsError::NotAFlag(word)),
+                Ok(flag) if allowed::is_input_or_output(&flag.name) => {
+                    return Err(FlagsError::Reserved(flag.to_string()));
+                }
+                Ok(flag) => flags.add(flag),
+            }
+        }
+        Ok(flags)
+    }
+
+    /// The flags of a RUN line that are on the allow-list, and those that are not.
+    pub fn from_run_line(words: &[impl AsRef<str>]) -> (Self, Vec<String>) {
+        let (mut kept, mut dropped) = (Self::default(), Vec::new());
+        for flag in read(words).into_iter().flatten() {
+            if allowed::is_allowed(&flag.name, flag.value.as_deref()) {
+                kept.add(flag);
+            } else {
+                dropped.push(flag.to_string());
+            }
+        }
+        (kept, dropped)
+    }
+
+    /// These flags with `stronger` added, which win.
+    pub fn overridden_by(&self, stronger: &Self) -> Self {
+        let mut merged = self.clone();
+        if stronger.has("mtriple") {
+            merged = merged.without(&["march"]);
+        }
+        if allowed::STAGES.iter().any(|stage| stronger.has(stage)) {
+            merged = merged.without(allowed::STAGES);
+        }
+        stronger.0.iter().cloned().for_each(|flag| merged.add(flag));
+        merged
+    }
+
+    pub fn with_triple(self, triple: &str) -> Self {
+        self.with("mtriple", Some(triple))
+    }
+
+    pub fn with_cpu(self, cpu: &str) -> Self {
+        self.with("mcpu", Some(cpu))
+    }
+
+    /// The triple that llc compiles for, when the file or llc's default says `fallback`.
+    pub fn triple(&self, fallback: &str) -> String {
+        let triple = self
+            .value("mtriple")
+            .filter(|triple| !triple.is_empty())
+            .unwrap_or(fallback);
+        let arch = match self.value("march") {
+            None => return triple.to_owned(),
+            Some("x86") => "i386",
+            Some("x86-64") => "x86_64",
+            Some("arm64") => "aarch64",
+            Some("systemz") => "s390x",
+            Some("ppc32") => "powerpc",
+            Some("ppc32le") => "powerpcle",
+            Some("ppc64") => "powerpc64",
+            Some("ppc64le") => "powerpc64le",
+            Some(arch) => arch,
+        };
+        format!(
+            "{arch}{}",
+            triple.find('-').map_or("", |dash| &triple[dash..])
+        )
+    }
+
+    /// The passes of `-run-pass`, in order.
+    pub fn run_passes(&self) -> impl Iterator<Item = &str> {
+        self.value("run-pass")
+            .into_iter()
+            .flat_map(|list| list.split(','))
+    }
+
+    /// Whether these flags stop llc early, so that it prints MIR.
+    pub fn has_stop_point(&self) -> bool {
+        ["run-pass", "stop-before", "stop-after"]
+            .iter()
+            .any(|name| self.has(name))
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(Flag::to_string)
+    }
+
+    /// Each name, without its dash, and its value. `-O2` is `("O", Some("2"))`.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        self.0
+            .iter()
+            .map(|flag| (flag.name.as_str(), flag.value.as_deref()))
+    }
+
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.iter().find(|flag| flag.0 == name)?.1
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.iter().any(|flag| flag.0 == name)
+    }
+
+    pub(super) fn with(mut self, name: &str, value: Option<&str>) -> Self {
+        self.add(Flag {
+            name: name.to_owned(),
+            value: value.map(str::to_owned),
+        });
+        self
+    }
+
+    pub(super) fn without(mut self, names: &[&str]) -> Self {
+        self.0.retain(|flag| !names.contains(&flag.name.as_str()));
+        self
+    }
+
+    fn add(&mut self, flag: Flag) {
+        let Some(old) = self.0.iter_mut().find(|old| old.name == flag.name) else {
+            return self.0.push(flag);
+        };
+        match (&mut old.value, flag.value) {
+            (Some(list), Some(more)) if LISTS.contains(&flag.name.as_str()) => {
+                *list = format!("{list},{more}")
+            }
+            (_, value) => old.value = value,
+        }
+    }
+}
+
+impl fmt::Display for Flags {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(
+            &self
+                .words()
+                .map(|word| quote(&word))
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
+    }
+}
+
+/// Each flag with its value, and as an `Err` each word that belongs to no flag.
+fn read(words: &[impl AsRef<str>]) -> Vec<Result<Flag, String>> {
+    let mut words = words.iter().map(AsRef::as_ref).peekable();
+    let mut items = Vec::new();
+    while let Some(word) = words.next() {
+        let body = word.strip_prefix("--").or(word.strip_prefix('-'));
+        let Some(body) = body.filter(|body| !body.is_empty()) else {
+            items.push(Err(word.to_owned()));
+            continue;
+        };
+        let (name, value) = match body.split_once('=') {
+            Some((name, value)) => (name, Some(value)),
+            None if body.len() == 2 && body.starts_with('O') => ("O", Some(&body[1..])),
+            None if allowed::kind(body) == Some(Kind::Valued)
+                || allowed::is_input_or_output(body) =>
+            {
+                (body, words.next())
+            }
+            // No input file is called `4`, so a number can only be the value of the flag before it.
+            None => (body, words.next_if(|next| next.parse::<u64>().is_ok())),
+        };
+        items.push(Ok(Flag {
+            name: name.to_owned(),
+            value: value.map(str::to_owned),
+        }));
+    }
+    items
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn user(line: &str) -> Flags {
+        Flags::from_user(&line.split(' ').collect::<Vec<_>>()).unwrap()
+    }
+
+    #[test]
+    fn spellings_are_unified() {
+        assert_eq!(
+            user("--mcpu slm -O=2 --mattr -avx").to_string(),
+            "-mcpu=slm -O2 -mattr=-avx"
+        );
+    }
+
+    #[test]
+    fn later_flags_win_and_features_add_up() {
+        let merged = user("-march=x86 -O0 -mattr=+a -run-pass=a -run-pass=b")
+            .overridden_by(&user("-O2 -mattr=-a -mtriple=aarch64"));
+        assert_eq!(
+            merged.to_string(),
+            "-O2 -mattr=+a,-a -run-pass=a,b -mtriple=aarch64"
+        );
+    }
+
+    #[test]
+    fn users_cannot_redirect_the_output() {
+        assert!(matches!(
+            Flags::from_user(&["-o", "x"]),
+            Err(FlagsError::Reserved(_))
+        ));
+        assert!(matches!(
+            Flags::from_user(&["x.ll"]),
+            Err(FlagsError::NotAFlag(_))
+        ));
+    }
+}

@@ -1,0 +1,94 @@
+//! Finding and running llc. This is the only code that spells its flags and reads its messages.
+
+mod allowed;
+mod discover;
+mod failure;
+mod flags;
+mod request;
+mod version;
+
+use std::path::{Path, PathBuf};
+
+use regdiff_reimpl::dialect::Dialect;
+
+use crate::process::{Command, Limits};
+pub use discover::{DiscoveryError, installed, select};
+pub use failure::{Crash, Failure, Refusal, RefusalKind};
+pub use flags::{Flags, FlagsError};
+pub use request::{Breaker, Pass, Request};
+pub use version::Version;
+
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Ir,
+    Bitcode,
+    Mir,
+}
+
+impl Language {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()? {
+            "ll" => Some(Self::Ir),
+            "bc" => Some(Self::Bitcode),
+            "mir" => Some(Self::Mir),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Input<'a> {
+    File(&'a Path),
+    Text(Language, &'a str),
+}
+
+/// What a successful run printed.
+#[derive(Debug)]
+pub struct Output {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// One llc program.
+#[derive(Clone, Debug)]
+pub struct Llc {
+    pub path: PathBuf,
+    pub version: Version,
+    pub default_triple: String,
+    dialect: Dialect,
+}
+
+impl Llc {
+    /// The command that carries out `request` on `input`, for a compilation that `flags` describe.
+    pub fn command(&self, flags: &Flags, request: &Request, input: Input) -> Command {
+        let command = Command::new(&self.path)
+            // Symbolizing a stack trace takes five times as long as the run that crashed.
+            .env("LLVM_DISABLE_SYMBOLIZATION", "1")
+            .args(request.flags(flags, &self.dialect).words());
+        let command = match input {
+            // llc would read such a name as a flag or as a file of flags.
+            Input::File(path) if path.to_string_lossy().starts_with(['-', '@']) => {
+                command.arg(Path::new(".").join(path))
+            }
+            Input::File(path) => command.arg(path),
+            Input::Text(Language::Mir, text) => command.arg("-x=mir").stdin(text),
+            Input::Text(_, text) => command.stdin(text),
+        };
+        command.args(["-o", "-"])
+    }
+
+    /// Runs a command that [`Self::command`] made from `flags`.
+    pub fn run(&self, command: Command, flags: &Flags, limits: Limits) -> Result<Output, Failure> {
+        let finished = command.run(limits).map_err(|error| {
+            Failure::System(format!("cannot run {}: {error}", self.path.display()))
+        })?;
+        match Failure::of(&finished, flags, limits, &self.dialect) {
+            Some(failure) => Err(failure),
+            None => Ok(Output {
+                stdout: finished.text(),
+                stderr: finished.stderr,
+            }),
+        }
+    }
+}

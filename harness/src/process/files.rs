@@ -1,0 +1,58 @@
+//! Finding programs, and writing files so that an interrupt cannot leave half of one.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+fn search_path() -> Vec<PathBuf> {
+    env::var_os("PATH")
+        .map(|path| env::split_paths(&path).collect())
+        .unwrap_or_default()
+}
+
+/// Each N for which PATH has a `NAME-N`.
+pub fn numbered_tools(name: &str) -> BTreeSet<u32> {
+    let entries = search_path()
+        .into_iter()
+        .flat_map(fs::read_dir)
+        .flatten()
+        .flatten();
+    let number = |file: &str| file.strip_prefix(name)?.strip_prefix('-')?.parse().ok();
+    entries
+        .filter_map(|entry| number(entry.file_name().to_str()?))
+        .collect()
+}
+
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    search_path()
+        .into_iter()
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file())
+}
+
+/// The newest `NAME-N` on PATH, else `NAME`.
+pub fn find_tool(name: &str) -> Option<PathBuf> {
+    let newest = numbered_tools(name)
+        .last()
+        .and_then(|number| find_program(&format!("{name}-{number}")));
+    newest.or_else(|| find_program(name))
+}
+
+/// Creates or replaces a file in one step, and any missing folder above it.
+pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let folder = path
+        .parent()
+        .filter(|folder| *folder != Path::new(""))
+        .unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    // An interrupt waits for this lock, and so cannot leave the temporary file behind.
+    let _registry = super::cleanup::live();
+    let mut file = tempfile::Builder::new()
+        .permissions(fs::Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
+    file.write_all(contents)?;
+    file.persist(path)?;
+    Ok(())
+}

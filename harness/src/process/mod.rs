@@ -1,0 +1,199 @@
+//! The only code that starts programs. Every run has limits on time, memory and output, and leaves
+//! no process behind.
+
+mod cleanup;
+mod files;
+
+use std::ffi::OsString;
+use std::io::{self, PipeReader, Read};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::ExitStatus;
+use std::time::Duration;
+use std::{iter, thread};
+
+use rustix::process::Signal;
+
+use cleanup::Group;
+pub use cleanup::Scratch;
+pub use files::{find_program, find_tool, numbered_tools, replace_file};
+
+/// How long a program that ran out of time may take to say where it was.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub time: Duration,
+    /// Bytes of address space. Emulators and sanitized builds reserve too much to have a limit.
+    pub memory: Option<u64>,
+    /// Bytes on each of standard output and standard error.
+    pub output: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            time: Duration::from_secs(120),
+            memory: Some(8 << 30),
+            output: 256 << 20,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Exited(ExitStatus),
+    TimedOut,
+    Flooded,
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub ending: Ending,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl Finished {
+    /// Standard output as text.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.stdout).into_owned()
+    }
+
+    pub fn succeeded(&self) -> bool {
+        matches!(self.ending, Ending::Exited(status) if status.success())
+    }
+}
+
+/// A program with its arguments. No shell ever sees them.
+#[derive(Clone, Debug)]
+pub struct Command {
+    program: PathBuf,
+    args: Vec<OsString>,
+    env: Vec<(&'static str, &'static str)>,
+    stdin: Option<Vec<u8>>,
+}
+
+impl Command {
+    pub fn new(program: impl Into<PathBuf>) -> Self {
+        Self {
+            program: program.into(),
+            args: Vec::new(),
+            env: Vec::new(),
+            stdin: None,
+        }
+    }
+
+    pub fn arg(self, arg: impl Into<OsString>) -> Self {
+        self.args([arg])
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn env(mut self, name: &'static str, value: &'static str) -> Self {
+        self.env.push((name, value));
+        self
+    }
+
+    pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.stdin = Some(bytes.into());
+        self
+    }
+
+    /// The command as a user would type it.
+    pub fn display(&self) -> String {
+        let args = self.args.iter().map(OsString::as_os_str);
+        let words = iter::once(self.program.as_os_str()).chain(args);
+        words
+            .map(|word| quote(&word.to_string_lossy()))
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    /// Runs to the end or to a limit. Only a failure to run at all is an error.
+    pub fn run(self, limits: Limits) -> io::Result<Finished> {
+        let (stdout, stdout_writer) = io::pipe()?;
+        let (stderr, stderr_writer) = io::pipe()?;
+        let (handle, group) = Group::start(limits, || {
+            // The expression holds our ends of the pipes, so it must not outlive the start.
+            self.expression()
+                .stdout_file(stdout_writer)
+                .stderr_file(stderr_writer)
+                .start()
+        })?;
+
+        thread::scope(|scope| {
+            let stdout = scope.spawn(|| drain(stdout, limits.output, &group));
+            let stderr = scope.spawn(|| drain(stderr, limits.output, &group));
+            let status = wait(&handle, limits.time, &group);
+            // Descendants would keep the pipes open.
+            group.signal(Signal::KILL);
+            handle.wait()?;
+            let [stdout, stderr] =
+                [stdout, stderr].map(|reader| reader.join().expect("reading does not panic"));
+            Ok(match (stdout?, stderr?) {
+                (Some(stdout), Some(stderr)) => Finished {
+                    ending: status?.map_or(Ending::TimedOut, Ending::Exited),
+                    stdout,
+                    stderr: String::from_utf8_lossy(&stderr).into_owned(),
+                },
+                _ => Finished {
+                    ending: Ending::Flooded,
+                    stdout: Vec::new(),
+                    stderr: String::new(),
+                },
+            })
+        })
+    }
+
+    fn expression(self) -> duct::Expression {
+        // As an `OsString`, a bare name is looked up on PATH; as a path it would mean `./name`.
+        let mut expression = duct::cmd(self.program.into_os_string(), self.args).unchecked();
+        for (name, value) in self.env {
+            expression = expression.env(name, value);
+        }
+        match self.stdin {
+            Some(bytes) => expression.stdin_bytes(bytes),
+            None => expression.stdin_null(),
+        }
+        .before_spawn(|command| {
+            command.process_group(0);
+            Ok(())
+        })
+    }
+}
+
+/// The exit status, or `None` when time ran out.
+fn wait(handle: &duct::Handle, time: Duration, group: &Group) -> io::Result<Option<ExitStatus>> {
+    if let Some(output) = handle.wait_timeout(time)? {
+        return Ok(Some(output.status));
+    }
+    // LLVM's tools answer this signal by printing the pass and the function that they were in.
+    group.signal(Signal::ABORT);
+    handle.wait_timeout(LAST_WORDS)?;
+    Ok(None)
+}
+
+/// All that comes through the pipe, or `None` after killing a writer that passed the limit.
+fn drain(pipe: PipeReader, limit: u64, group: &Group) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    if pipe.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        group.signal(Signal::KILL);
+        return Ok(None);
+    }
+    Ok(Some(bytes))
+}
+
+/// One word for a POSIX shell.
+pub fn quote(word: &str) -> String {
+    // shlex would also quote the `=` and `,` that nearly every llc flag has.
+    let plain = |c: char| c.is_ascii_alphanumeric() || "-_=+,./:@".contains(c);
+    if !word.is_empty() && word.chars().all(plain) {
+        return word.to_owned();
+    }
+    let quoted = shlex::Quoter::new().allow_nul(true).quote(word);
+    quoted.expect("only NUL can be refused").into_owned()
+}

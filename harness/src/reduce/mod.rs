@@ -1,0 +1,1 @@
+//! Shrinks a case while it keeps its finding.

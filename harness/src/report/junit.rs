@@ -1,0 +1,83 @@
+//! JUnit XML: a suite per llc, and a test per case, configuration and check.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use anstream::StripStream;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::Terminal;
+use crate::llc::Version;
+use crate::verdict::{Record, Verdict};
+
+pub struct JUnit {
+    denied: Vec<Verdict>,
+    suites: BTreeMap<Version, TestSuite>,
+}
+
+impl JUnit {
+    pub fn new(denied: &[Verdict]) -> Self {
+        Self {
+            denied: denied.to_vec(),
+            suites: BTreeMap::new(),
+        }
+    }
+
+    pub fn add(&mut self, records: &[Record]) -> io::Result<()> {
+        for test in records.chunk_by(|a, b| (&a.origin, a.check) == (&b.origin, b.check)) {
+            let origin = &test[0].origin;
+            let check = test[0]
+                .check
+                .map_or_else(|| "case".to_owned(), |check| check.to_string());
+            let mut case = TestCase::new(
+                format!("{check} {}", origin.configuration).trim_end(),
+                self.status(test)?,
+            );
+            case.set_classname(&origin.case);
+            let new_suite = || TestSuite::new(format!("llc {}", origin.llc));
+            self.suites
+                .entry(origin.llc.clone())
+                .or_insert_with(new_suite)
+                .add_test_case(case);
+        }
+        Ok(())
+    }
+
+    fn status(&self, records: &[Record]) -> io::Result<TestCaseStatus> {
+        let failures: Vec<_> = records
+            .iter()
+            .filter(|record| record.fails(&self.denied))
+            .cloned()
+            .collect();
+        let (mut status, reason) = match failures.first() {
+            Some(first) if first.verdict() == Verdict::Invalid => {
+                (TestCaseStatus::non_success(NonSuccessKind::Error), first)
+            }
+            Some(first) => (TestCaseStatus::non_success(NonSuccessKind::Failure), first),
+            None if records
+                .iter()
+                .any(|record| record.verdict().is_judgement() || record.expected) =>
+            {
+                return Ok(TestCaseStatus::success());
+            }
+            None => (TestCaseStatus::skipped(), &records[0]),
+        };
+        let mut details = StripStream::new(Vec::new());
+        Terminal::new(false, &self.denied).records(&mut details, &failures)?;
+        status
+            .set_type(reason.verdict().to_string())
+            .set_message(reason.outcome.message.clone().unwrap_or_default())
+            .set_description(String::from_utf8_lossy(&details.into_inner()).into_owned());
+        Ok(status)
+    }
+
+    pub fn write(self, path: &Path) -> io::Result<()> {
+        let mut report = Report::new("regdiff");
+        report.add_test_suites(self.suites.into_values());
+        let mut file = BufWriter::new(File::create(path)?);
+        report.serialize(&mut file).map_err(io::Error::other)?;
+        file.flush()
+    }
+}

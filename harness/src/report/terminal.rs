@@ -1,0 +1,244 @@
+//! The report for people. It always writes colours; the stream that it goes to strips them.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
+
+use crate::verdict::{Excerpt, Record, Status, Summary, Verdict};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const RED: Style = AnsiColor::Red.on_default();
+const GREEN: Style = AnsiColor::Green.on_default();
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+
+/// Lines shown on each side of the offending one.
+const CONTEXT: usize = 4;
+
+#[derive(Debug, Default)]
+pub struct Terminal {
+    /// Shows every record, not just those that need attention.
+    verbose: bool,
+    denied: Vec<Verdict>,
+    first_skip: Option<String>,
+}
+
+impl Terminal {
+    pub fn new(verbose: bool, denied: &[Verdict]) -> Self {
+        Self {
+            verbose,
+            denied: denied.to_vec(),
+            first_skip: None,
+        }
+    }
+
+    /// Writes the records of one case. Those with one cause are shown once, with a count.
+    pub fn records(&mut self, out: &mut impl Write, records: &[Record]) -> io::Result<()> {
+        let mut groups: Vec<Vec<&Record>> = Vec::new();
+        let mut group_of = HashMap::new();
+        for record in records {
+            for warning in &record.outcome.warnings {
+                writeln!(
+                    out,
+                    "{YELLOW}warning{YELLOW:#}: {}: {}",
+                    printable(&record.origin.case),
+                    printable(warning)
+                )?;
+            }
+            if record.verdict() == Verdict::Skipped && self.first_skip.is_none() {
+                self.first_skip.clone_from(&record.outcome.message);
+            }
+            if self.verbose {
+                groups.push(vec![record]);
+            } else if self.needs_attention(record) {
+                let index = *group_of
+                    .entry((&record.origin.llc, cause_of(record)))
+                    .or_insert(groups.len());
+                groups.resize_with(groups.len().max(index + 1), Vec::new);
+                groups[index].push(record);
+            }
+        }
+        for group in groups {
+            self.record(out, group[0])?;
+            others(out, &group)?;
+            if !group[0].verdict().is_pass() {
+                writeln!(out)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn needs_attention(&self, record: &Record) -> bool {
+        let quiet = record.verdict().is_pass()
+            || record.verdict() == Verdict::Skipped
+            || record.expected
+            || record.known;
+        !quiet || record.fails(&self.denied)
+    }
+
+    /// Writes one record in full.
+    pub fn record(&self, out: &mut impl Write, record: &Record) -> io::Result<()> {
+        let (origin, outcome) = (&record.origin, &record.outcome);
+        let style = match record.verdict() {
+            _ if record.fails(&self.denied) => RED.bold(),
+            verdict if verdict.is_pass() => GREEN,
+            _ => YELLOW.bold(),
+        };
+        let mut head = format!("{style}{}{style:#}", record.verdict());
+        head.extend(record.check.map(|check| format!(" {check}")));
+        head.extend(outcome.rule.iter().map(|rule| format!(" [{rule}]")));
+        head.push_str(&format!(" {BOLD}{}{BOLD:#}", printable(&origin.case)));
+        head.extend(
+            outcome
+                .function
+                .iter()
+                .map(|name| format!(" in {BOLD}{}{BOLD:#}", printable(name))),
+        );
+        let note = if record.expected {
+            ", expected"
+        } else if record.known {
+            ", known"
+        } else {
+            ""
+        };
+        let llc = format!("llc {} {}", origin.llc, printable(&origin.configuration));
+        writeln!(out, "{head} {DIM}({}{note}){DIM:#}", llc.trim_end())?;
+
+        for line in outcome.message.iter().flat_map(|message| message.lines()) {
+            writeln!(out, "  {}", printable(line))?;
+        }
+        if let Some(excerpt) = outcome
+            .excerpt
+            .as_ref()
+            .filter(|excerpt| excerpt.line.is_some())
+        {
+            writeln!(out, "{}", snippet(excerpt, &outcome.registers))?;
+        }
+        for line in outcome.diff.iter().flat_map(|diff| diff.lines()) {
+            let style = match line.as_bytes().first() {
+                Some(b'-') => RED,
+                Some(b'+') => GREEN,
+                _ => Style::new(),
+            };
+            writeln!(out, "  {style}{}{style:#}", printable(line))?;
+        }
+        for (label, text) in [
+            ("repeat", &outcome.command),
+            ("reproducer", &record.reproducer),
+        ] {
+            if let Some(text) = text {
+                writeln!(out, "  {DIM}{label}:{DIM:#} {}", printable(text))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn summary(&self, out: &mut impl Write, summary: &Summary) -> io::Result<()> {
+        let (style, word) = match summary.status() {
+            Status::Passed => (GREEN.bold(), "ok"),
+            Status::Failed => (RED.bold(), "FAILED"),
+            Status::Error => (RED.bold(), "ERROR"),
+        };
+        let mut counts: Vec<_> = summary
+            .verdicts
+            .iter()
+            .map(|(verdict, count)| format!("{count} {verdict}"))
+            .collect();
+        if summary.judged_nothing() {
+            let why = self
+                .first_skip
+                .iter()
+                .map(|reason| format!(" ({})", printable(reason)))
+                .collect::<String>();
+            counts.push(format!("nothing was judged{why}"));
+        }
+        write!(out, "{style}{word}{style:#}: {}", counts.join(", "))?;
+        for (count, label) in [
+            (summary.expected, "expected by their cases"),
+            (summary.known, "in the baseline"),
+        ] {
+            if count > 0 {
+                write!(out, "; {count} {label}")?;
+            }
+        }
+        let exercised = summary
+            .exercised
+            .iter()
+            .map(|(name, count)| format!("{count} {}", name.replace('_', " ")));
+        writeln!(
+            out,
+            "\n{DIM}exercised: {}{DIM:#}",
+            exercised.collect::<Vec<_>>().join(", ")
+        )
+    }
+}
+
+/// Records with the same one are shown once. A crash or a refusal stops many checks alike.
+fn cause_of(record: &Record) -> Option<&String> {
+    match record.verdict() {
+        Verdict::LlcCrash | Verdict::Timeout => record.outcome.message.as_ref(),
+        _ if record.outcome.function.is_none() => record.outcome.message.as_ref(),
+        _ => record
+            .signature
+            .as_ref()
+            .or(record.outcome.message.as_ref()),
+    }
+}
+
+fn others(out: &mut impl Write, group: &[&Record]) -> io::Result<()> {
+    const MAX_NAMED: usize = 5;
+    let mut functions: Vec<_> = group
+        .iter()
+        .filter_map(|record| record.outcome.function.as_deref())
+        .collect();
+    functions.sort_unstable();
+    functions.dedup();
+    functions.retain(|&name| Some(name) != group[0].outcome.function.as_deref());
+    if functions.is_empty() {
+        return Ok(());
+    }
+    let named = printable(&functions[..functions.len().min(MAX_NAMED)].join(", "));
+    let ellipsis = if functions.len() > MAX_NAMED {
+        ", ..."
+    } else {
+        ""
+    };
+    writeln!(
+        out,
+        "  {DIM}likewise in {} more:{DIM:#} {named}{ellipsis}",
+        functions.len()
+    )
+}
+
+/// The lines around the offending one, with the first of `registers` on it underlined, else all of it.
+fn snippet(excerpt: &Excerpt, registers: &[String]) -> String {
+    let marked = excerpt.line.unwrap_or(excerpt.first_line);
+    let (mut source, mut span) = (String::new(), 0..0);
+    for (number, line) in excerpt
+        .numbered_lines()
+        .filter(|(number, _)| number.abs_diff(marked) <= CONTEXT)
+    {
+        if number == marked {
+            let whole = line.len() - line.trim_start().len()..line.len();
+            let part = Excerpt::mentions(line, registers)
+                .into_iter()
+                .next()
+                .unwrap_or(whole);
+            span = source.len() + part.start..source.len() + part.end;
+        }
+        source.extend([line, "\n"]);
+    }
+    let snippet = Snippet::source(&source)
+        .line_start(excerpt.first_line.max(marked.saturating_sub(CONTEXT)))
+        .fold(false)
+        .annotation(AnnotationKind::Primary.span(span));
+    Renderer::styled()
+        .render(&[annotate_snippets::Group::with_level(Level::ERROR).element(snippet)])
+}
+
+/// Text from a case or from llc, which must not steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\t', "\u{fffd}")
+}

@@ -1,0 +1,153 @@
+//! Holds records against what their case expects.
+
+use crate::case::{Case, CaseError, Exercise};
+use crate::check::Check;
+use crate::llc::Version;
+use crate::verdict::{CheckName, Excerpt, Origin, Outcome, Record, Summary, Verdict};
+
+/// Refuses a `regdiff-exercises` that names neither a counter nor a check.
+pub(super) fn validate(case: &Case) -> Result<(), CaseError> {
+    match case
+        .directives
+        .exercises
+        .iter()
+        .find(|exercise| counted_by(exercise).is_empty())
+    {
+        None => Ok(()),
+        Some(exercise) => {
+            let mut known: Vec<_> = CheckName::all()
+                .iter()
+                .flat_map(|&check| Check::named(check).counters)
+                .copied()
+                .collect();
+            known.sort_unstable();
+            known.dedup();
+            let cause = format!(
+                "`{}` is not a check, nor one of the counters {}",
+                exercise.name,
+                known.join(", ")
+            );
+            Err(CaseError {
+                case: case.name.clone(),
+                line: Some(exercise.line),
+                cause,
+            })
+        }
+    }
+}
+
+/// Marks the records that the case expects, and adds a failure for each wish that was not met.
+pub(super) fn apply(case: &Case, llc: &Version, checks: &[CheckName], records: &mut Vec<Record>) {
+    if !records.is_empty()
+        && records
+            .iter()
+            .all(|record| record.verdict() == Verdict::Skipped)
+    {
+        return;
+    }
+    let mut unmet = Vec::new();
+    for expectation in case
+        .directives
+        .expectations
+        .iter()
+        .filter(|wish| wish.versions.contains(llc.major()))
+    {
+        let mut met = false;
+        for record in records
+            .iter_mut()
+            .filter(|record| expectation.matches(record))
+        {
+            (record.expected, met) = (true, true);
+        }
+        if !met
+            && expectation
+                .checks
+                .iter()
+                .all(|check| checks.contains(check))
+        {
+            let message = format!("the case expects `{expectation}`, which did not appear");
+            unmet.push((
+                expectation.checks[0],
+                expectation.line,
+                "missing-finding",
+                message,
+            ));
+        }
+    }
+    for exercise in case
+        .directives
+        .exercises
+        .iter()
+        .filter(|wish| wish.versions.contains(llc.major()))
+    {
+        if let Some(check) = counted_by(exercise)
+            .into_iter()
+            .find(|check| checks.contains(check))
+            && let Some(message) = shortfall(exercise, records)
+        {
+            unmet.push((check, exercise.line, "not-exercised", message));
+        }
+    }
+    let origin = records.last().map_or_else(
+        || Origin::of_case(&case.name, llc),
+        |record| record.origin.clone(),
+    );
+    records.extend(unmet.into_iter().map(|(check, line, rule, message)| {
+        let outcome = Outcome::new(Verdict::Diverge, rule, message)
+            .excerpt(Excerpt::of_line(&case.text, line));
+        Record::new(origin.clone(), Some(check), outcome)
+    }));
+}
+
+/// The checks that raise the counter, or else the check of that name.
+fn counted_by(exercise: &Exercise) -> Vec<CheckName> {
+    let counts = |check: &CheckName| {
+        Check::named(*check)
+            .counters
+            .contains(&exercise.name.as_str())
+    };
+    let counting: Vec<_> = CheckName::all().iter().copied().filter(counts).collect();
+    if counting.is_empty() {
+        exercise.name.parse().into_iter().collect()
+    } else {
+        counting
+    }
+}
+
+/// An exact count must hold in every configuration; "at least one" in any.
+fn shortfall(exercise: &Exercise, records: &[Record]) -> Option<String> {
+    let name = exercise.name.as_str();
+    let is_counter = counted_by(exercise)
+        .iter()
+        .any(|&check| Check::named(check).counters.contains(&name));
+    let count_in = |records: &[Record]| {
+        if is_counter {
+            return Summary::exercised_by(records)
+                .get(name)
+                .copied()
+                .unwrap_or(0);
+        }
+        let check = name.parse().ok();
+        records
+            .iter()
+            .filter(|record| record.check == check && record.verdict().is_judgement())
+            .count() as u64
+    };
+    let mut counts: Vec<_> = records
+        .chunk_by(|a, b| a.origin == b.origin)
+        .map(count_in)
+        .collect();
+    counts.resize(counts.len().max(1), 0);
+    match exercise.count {
+        Some(wanted) => {
+            let found = counts.into_iter().find(|&found| found != wanted)?;
+            Some(format!(
+                "the case should exercise `{name}` {wanted} times, and did so {found} times"
+            ))
+        }
+        None => counts
+            .iter()
+            .all(|&found| found == 0)
+            .then(|| format!("the case should exercise `{name}`, and did not")),
+    }
+}

@@ -1,0 +1,82 @@
+//! Keeps one function that crashes llc from hiding the others: it is reported, taken out of the
+//! case, and the checks that it stopped run again.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::text_of;
+use crate::case::{Case, documents};
+use crate::check::{Check, Halt, Job};
+use crate::verdict::{CheckName, Outcome, Verdict};
+
+/// Each crash costs another compilation of the file.
+const MAX_CRASHES: usize = 64;
+
+/// The outcomes of each check, in the order of the checks.
+pub(super) fn run_checks(job: &Job, checks: &[CheckName]) -> Vec<(CheckName, Outcome)> {
+    let mut outcomes = Vec::new();
+    let mut waiting = attempt(job, checks, &mut outcomes);
+    let mut crashes = 0;
+    while let Some((case, checks)) = waiting.pop() {
+        crashes += 1;
+        if crashes <= MAX_CRASHES {
+            let rest = Job::new(&case, job.flags, job.llc, job.target, job.limits);
+            waiting.extend(attempt(&rest, &checks, &mut outcomes));
+        } else {
+            let reason =
+                format!("the other functions were not judged, since llc crashed on {MAX_CRASHES}");
+            let outcome = Outcome::new(Verdict::Unsupported, "crashes", reason);
+            outcomes.extend(checks.into_iter().map(|check| (check, outcome.clone())));
+        }
+    }
+    outcomes.sort_by_key(|(check, _)| *check);
+    outcomes
+}
+
+/// Runs the checks. For each function that crashed llc, returns the case without it and the checks
+/// that it stopped, so that they go on sharing their runs.
+fn attempt(
+    job: &Job,
+    checks: &[CheckName],
+    outcomes: &mut Vec<(CheckName, Outcome)>,
+) -> Vec<(Case, Vec<CheckName>)> {
+    let mut stopped: Vec<(String, Vec<CheckName>)> = Vec::new();
+    for &check in checks {
+        match run_check(job, check) {
+            Ok(found) => outcomes.extend(found.into_iter().map(|outcome| (check, outcome))),
+            Err(Halt(outcome)) => {
+                if let Some(name) = outcome.function.as_ref().filter(|_| is_isolated(&outcome)) {
+                    match stopped.iter_mut().find(|(culprit, _)| culprit == name) {
+                        Some((_, checks)) => checks.push(check),
+                        None => stopped.push((name.clone(), vec![check])),
+                    }
+                }
+                outcomes.push((check, *outcome));
+            }
+        }
+    }
+    let without = |(name, checks): (String, _)| {
+        let text = text_of(job.case, job.flags, job.llc, job.limits).ok()?;
+        Some((
+            job.case
+                .with_text(documents::without_function(&text, &name)?),
+            checks,
+        ))
+    };
+    stopped.into_iter().filter_map(without).collect()
+}
+
+/// A time-out is left out: the function that llc was in need not be the slow one.
+fn is_isolated(outcome: &Outcome) -> bool {
+    matches!(outcome.verdict, Verdict::LlcCrash | Verdict::Invalid)
+}
+
+fn run_check(job: &Job, check: CheckName) -> Result<Vec<Outcome>, Halt> {
+    // A bug of ours on one file must not cost the records of all the others.
+    catch_unwind(AssertUnwindSafe(|| (Check::named(check).run)(job))).unwrap_or_else(|_| {
+        let message = format!(
+            "{}: `{check}` met a bug in regdiff; please report it with this file",
+            job.case.name
+        );
+        Err(Outcome::new(Verdict::Invalid, "internal-error", message).into())
+    })
+}

@@ -1,0 +1,185 @@
+//! Case × llc × check → records. Every entry point judges through here.
+
+mod expect;
+mod isolate;
+mod parallel;
+
+use std::borrow::Cow;
+
+use regdiff_reimpl::target::Target;
+use regdiff_reimpl::text::find_triple;
+
+use crate::case::{Case, CaseError, Source, documents};
+use crate::check::{Halt, Job};
+use crate::llc::{Failure, Flags, Input, Language, Llc, RefusalKind, Request};
+use crate::process::Limits;
+use crate::tables::{self, Llvm, TargetError};
+use crate::verdict::{CheckName, Excerpt, Origin, Outcome, Record, Verdict};
+pub use parallel::{each_as_done, each_in_order};
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Empty means all but `exec`.
+    pub checks: Vec<CheckName>,
+    /// Also runs `exec` for the cases that name it.
+    pub allow_exec: bool,
+    /// Added to every configuration, and win.
+    pub flags: Flags,
+    pub no_run_lines: bool,
+    /// Quirks to switch on in the model.
+    pub quirks: Vec<String>,
+    pub limits: Limits,
+}
+
+impl Settings {
+    /// The checks that both the user and the case ask for.
+    fn checks_for(&self, case: &Case) -> Vec<CheckName> {
+        let own = &case.directives.checks;
+        let names_exec = own.contains(&CheckName::Exec)
+            || case
+                .directives
+                .expectations
+                .iter()
+                .any(|wanted| wanted.checks.contains(&CheckName::Exec));
+        let selected = |check: &CheckName| match check {
+            CheckName::Exec => self.checks.contains(check) || (self.allow_exec && names_exec),
+            _ => self.checks.is_empty() || self.checks.contains(check),
+        };
+        let all = CheckName::all().iter().copied();
+        all.filter(|check| selected(check) && (own.is_empty() || own.contains(check)))
+            .collect()
+    }
+}
+
+pub fn judge_source(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Record> {
+    source.load().map_or_else(
+        |error| vec![invalid(&error, "", llc)],
+        |case| judge(&case, llc, settings),
+    )
+}
+
+/// The records of every configuration of a case, held against what the case expects.
+pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
+    let skipped = |rule, reason: String| {
+        let outcome = Outcome::new(Verdict::Skipped, rule, reason);
+        vec![Record::new(
+            Origin::of_case(&case.name, &llc.version),
+            None,
+            outcome,
+        )]
+    };
+    let configurations = expect::validate(case)
+        .and_then(|()| case.configurations(!settings.no_run_lines, &settings.flags));
+    let configurations = match configurations {
+        Ok(configurations) => configurations,
+        Err(error) => return vec![invalid(&error, &case.text, llc)],
+    };
+    if let Some(versions) = case
+        .directives
+        .requires
+        .iter()
+        .find(|versions| !versions.contains(llc.version.major()))
+    {
+        return skipped("version", format!("the case needs llc {versions}"));
+    }
+    let checks = settings.checks_for(case);
+    if checks.is_empty() {
+        return skipped(
+            "checks",
+            "none of the checks that the case is about was selected".to_owned(),
+        );
+    }
+
+    let mut records = Vec::new();
+    for configuration in &configurations {
+        let flags = &configuration.flags;
+        let mut origin = Origin {
+            configuration: flags.to_string(),
+            ..Origin::of_case(&case.name, &llc.version)
+        };
+        match target_of(case, flags, llc, settings) {
+            Ok(target) => {
+                origin.tables = Some(target.tables.version().to_owned());
+                origin.arch = Some(target.triple.arch.name().to_owned());
+                let job = Job::new(case, flags, llc, &target, settings.limits);
+                let outcomes = isolate::run_checks(&job, &checks).into_iter();
+                records.extend(
+                    outcomes
+                        .map(|(check, outcome)| Record::new(origin.clone(), Some(check), outcome)),
+                );
+            }
+            Err(halt) => records.push(Record::new(origin, None, *halt.0)),
+        }
+    }
+    expect::apply(case, &llc.version, &checks, &mut records);
+    records
+}
+
+/// The target that `llc` compiles the case for: that of the flags, else the file's, else its default.
+pub fn target_of(
+    case: &Case,
+    flags: &Flags,
+    llc: &Llc,
+    settings: &Settings,
+) -> Result<Target, Halt> {
+    let text = text_of(case, flags, llc, settings.limits)?;
+    let triple = flags.triple(find_triple(&text).unwrap_or(&llc.default_triple));
+    tables::target(
+        Llvm::Exactly(&llc.version),
+        &triple,
+        flags,
+        &settings.quirks,
+    )
+    .map_err(|error| {
+        // Only llc can tell a misspelt triple from a target that we do not cover.
+        let probe = llc.command(
+            flags,
+            &Request::assembly(),
+            Input::Text(Language::Ir, &format!("target triple = {triple:?}")),
+        );
+        let refused = matches!(
+            llc.run(probe, flags, settings.limits),
+            Err(Failure::Refused(refusal)) if refusal.kind == RefusalKind::Target
+        );
+        match (error, refused) {
+            (TargetError::Triple(_), true) => {
+                let message = format!("{}: unknown target triple `{triple}`", case.name);
+                Outcome::new(Verdict::Invalid, "triple", message).into()
+            }
+            (_, true) => {
+                let message = format!("llc {} lacks the target `{triple}`", llc.version);
+                Outcome::new(Verdict::Skipped, "target", message).into()
+            }
+            (error, false) => Halt::unsupported("target", error.to_string()),
+        }
+    })
+}
+
+/// The case as text, which for bitcode takes a run of llc.
+pub fn text_of<'a>(
+    case: &'a Case,
+    flags: &Flags,
+    llc: &Llc,
+    limits: Limits,
+) -> Result<Cow<'a, str>, Halt> {
+    if case.language != Language::Bitcode {
+        return Ok(case.text.as_str().into());
+    }
+    match llc.run(
+        llc.command(flags, &Request::disassembly(), case.input()),
+        flags,
+        limits,
+    ) {
+        Ok(output) => Ok(documents::embedded_ir(&output.stdout).into()),
+        Err(failure) => Err(Halt::failed(&failure, case, llc)),
+    }
+}
+
+fn invalid(error: &CaseError, text: &str, llc: &Llc) -> Record {
+    let mut outcome = Outcome::new(Verdict::Invalid, "case", error.to_string());
+    outcome.excerpt = error
+        .line
+        .filter(|_| !text.is_empty())
+        .map(|line| Excerpt::of_line(text, line));
+    Record::new(Origin::of_case(&error.case, &llc.version), None, outcome)
+}

@@ -1,0 +1,108 @@
+//! Runs a folder of cases as tests, through libtest-mimic.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::{Arc, OnceLock};
+
+use anstream::StripStream;
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
+
+use crate::case::{self, Source};
+use crate::llc::{self, DiscoveryError, Llc};
+use crate::report::Terminal;
+use crate::run::{self, Settings};
+use crate::verdict::{Record, Status, Summary, Verdict};
+
+/// One test for each `.ll`, `.bc` and `.mir` file under a folder.
+///
+/// A test passes when `regdiff check --deny unsupported` would pass on its file, and is ignored when
+/// the case is `skipped`. The llc is `$LLC`, else `llc` on PATH, else the newest `llc-N`; without
+/// one, every test fails.
+///
+/// Put this in a test target that has `harness = false`:
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     regdiff::Trials::new("tests/cases").run()
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Trials {
+    folder: PathBuf,
+    allow_exec: bool,
+}
+
+impl Trials {
+    /// Cargo starts tests in their package's folder, so a relative path counts from there.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self {
+            folder: folder.into(),
+            allow_exec: false,
+        }
+    }
+
+    /// Whether the cases that name the `exec` check get it. It executes their code, and needs
+    /// clang, lld and qemu-user.
+    #[must_use]
+    pub fn allow_exec(self, allow_exec: bool) -> Self {
+        Self { allow_exec, ..self }
+    }
+
+    /// Runs, lists or filters the tests as the program's arguments say, for `cargo test` and nextest.
+    pub fn run(self) -> ExitCode {
+        let settings = Arc::new(Settings {
+            allow_exec: self.allow_exec,
+            ..Settings::default()
+        });
+        // Listing is done once per test under nextest, so llc is only looked for when one runs.
+        let llcs = Arc::new(OnceLock::new());
+        let trial = |source: Source| {
+            let name = source.name();
+            let name = name
+                .strip_prefix(&*self.folder.to_string_lossy())
+                .filter(|rest| !rest.is_empty())
+                .unwrap_or(&name);
+            let (settings, llcs) = (Arc::clone(&settings), Arc::clone(&llcs));
+            Trial::ignorable_test(name.trim_start_matches('/'), move || {
+                test(&source, llcs.get_or_init(|| llc::select(&[])), &settings)
+            })
+        };
+        let mut trials: Vec<_> = case::collect(&[&self.folder])
+            .into_iter()
+            .map(trial)
+            .collect();
+        if trials.is_empty() {
+            let message = format!("no .ll, .bc or .mir file under {}", self.folder.display());
+            trials.push(Trial::test("cases", || Err(message.into())));
+        }
+        libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    }
+}
+
+fn test(
+    source: &Source,
+    llcs: &Result<Vec<Llc>, DiscoveryError>,
+    settings: &Settings,
+) -> Result<Completion, Failed> {
+    const DENIED: &[Verdict] = &[Verdict::Unsupported];
+    let judge = |llc| run::judge_source(source, llc, settings);
+    let records: Vec<Record> = llcs.as_ref()?.iter().flat_map(judge).collect();
+    if !records.is_empty()
+        && records
+            .iter()
+            .all(|record| record.verdict() == Verdict::Skipped)
+    {
+        return Ok(Completion::Ignored {
+            reason: records[0].outcome.message.clone(),
+        });
+    }
+    let mut summary = Summary::new(DENIED);
+    summary.add(&records);
+    if summary.status() == Status::Passed {
+        return Ok(Completion::Completed);
+    }
+    let (mut terminal, mut text) = (Terminal::new(false, DENIED), StripStream::new(Vec::new()));
+    terminal.records(&mut text, &records)?;
+    terminal.summary(&mut text, &summary)?;
+    Err(String::from_utf8_lossy(&text.into_inner()).into())
+}

@@ -1,0 +1,124 @@
+//! The totals of a run, and the exit status that follows from them.
+
+use std::collections::{BTreeMap, HashMap};
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::{Counters, Record, Verdict};
+
+/// The version of the JSON report.
+const FORMAT: u32 = 1;
+const ALWAYS_SHOWN: [&str; 4] = ["functions", "custom_masks", "renames", "renamed_functions"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Passed = 0,
+    Failed = 1,
+    /// Bad input, or nothing was judged.
+    Error = 2,
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "type", rename = "summary")]
+pub struct Summary {
+    format: u32,
+    pub verdicts: BTreeMap<Verdict, u64>,
+    pub exercised: Counters,
+    /// Records other than passes that a case expects.
+    pub expected: u64,
+    /// Findings that the baseline lists and no case expects.
+    pub known: u64,
+    /// Records that make the run fail.
+    pub failures: u64,
+    #[serde(skip)]
+    pub denied: Vec<Verdict>,
+    #[serde(skip)]
+    judged: bool,
+    #[serde(skip)]
+    invalid: bool,
+}
+
+impl Summary {
+    pub fn new(denied: &[Verdict]) -> Self {
+        Self {
+            format: FORMAT,
+            verdicts: BTreeMap::new(),
+            exercised: ALWAYS_SHOWN.map(|name| (name.to_owned(), 0)).into(),
+            expected: 0,
+            known: 0,
+            failures: 0,
+            denied: denied.to_vec(),
+            judged: false,
+            invalid: false,
+        }
+    }
+
+    /// Counts records. All those of one compilation must come together, in one call.
+    pub fn add(&mut self, records: &[Record]) {
+        for record in records {
+            let (verdict, fails) = (record.verdict(), record.fails(&self.denied));
+            *self.verdicts.entry(verdict).or_default() += 1;
+            self.expected += u64::from(record.expected && !verdict.is_pass());
+            self.known += u64::from(record.known && !record.expected);
+            self.failures += u64::from(fails);
+            self.judged |= verdict.is_judgement() || record.expected;
+            self.invalid |= fails && verdict == Verdict::Invalid;
+        }
+        for compilation in records.chunk_by(|a, b| a.origin == b.origin) {
+            self.add_counters(&Self::exercised_by(compilation));
+        }
+    }
+
+    pub fn add_counters(&mut self, counters: &Counters) {
+        for (name, times) in counters {
+            *self.exercised.entry(name.clone()).or_default() += times;
+        }
+    }
+
+    /// What one compilation exercised. A rename that two checks saw counts once.
+    pub fn exercised_by(records: &[Record]) -> Counters {
+        let mut most: HashMap<(Option<&str>, &str), u64> = HashMap::new();
+        for record in records {
+            let function = record.outcome.function.as_deref();
+            let judged =
+                (function.is_some() && record.verdict().is_judgement()).then_some(("functions", 1));
+            let counted = record
+                .outcome
+                .exercised
+                .iter()
+                .map(|(name, &times)| (name.as_str(), times));
+            for (name, times) in counted.chain(judged) {
+                let seen = most.entry((function, name)).or_default();
+                *seen = times.max(*seen);
+            }
+        }
+        let mut total = Counters::new();
+        for ((_, name), times) in most {
+            *total.entry(name.to_owned()).or_default() += times;
+        }
+        total
+    }
+
+    pub fn judged_nothing(&self) -> bool {
+        !self.judged
+    }
+
+    pub fn status(&self) -> Status {
+        if self.invalid {
+            Status::Error
+        } else if self.failures > 0 {
+            Status::Failed
+        } else if self.judged {
+            Status::Passed
+        } else {
+            Status::Error
+        }
+    }
+}
