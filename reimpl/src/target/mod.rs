@@ -3,6 +3,7 @@
 mod dump;
 mod embedded;
 mod opcode;
+mod operand_classes;
 mod options;
 pub mod sched;
 mod subtarget;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 pub use dump::{Class, ClassId, MaskId, TablesError};
 pub use embedded::embedded_majors;
 pub use opcode::{Opcode, OpcodeDesc, OperandDesc};
+pub use operand_classes::OperandClasses;
 pub use options::Options;
 pub use subtarget::Subtarget;
 pub use tables::Tables;

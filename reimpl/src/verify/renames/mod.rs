@@ -1,1 +1,134 @@
-//! Checks renamed code.
+//! Whether a pass that renames registers and reorders instructions kept a function's meaning.
+//!
+//! # The argument
+//!
+//! The two versions have the same instructions in the same blocks. If each instruction reads the
+//! same values in both, it writes the same values too, so by induction over any execution the two
+//! compute the same. That needs no knowledge of what an instruction does, or of why it was changed.
+//!
+//! Values are symbols, one for each unit of a register (see [`units`]). Within a block, a unit holds
+//!
+//! - `Entry(u)`: what unit `u` held when the block began,
+//! - `Written(i, o, l)`: lane `l` of what operand `o` of instruction `i` wrote, or
+//! - `Undefined`: what a mask, a dead def or an `IMPLICIT_DEF` left there.
+//!
+//! Each block is run once in each version, and each read compares its two symbols. `Undefined` in
+//! the first version accepts anything, since the original promised nothing. Equal `Written` symbols
+//! are equal values. `Entry(b)` against `Entry(a)` becomes a demand on the block: unit `b` of the
+//! first version must enter it equal to unit `a` of the second. A demand is put to the end of every
+//! predecessor, where the same comparison settles it or passes it on, and the function's entry
+//! settles it if `b` is `a`. Every other pair is a fault. The sets of demands only grow and are
+//! finite, so loops converge, on the greatest relation that holds.
+//!
+//! Live-ins that nothing reads, and callee-saved registers at a return, are demanded as if read.
+//! `KILL` and `IMPLICIT_DEF` emit no code: they say what is undefined in the first version, and
+//! change nothing in the second, wherever they moved. Apart from values, each instruction must
+//! still be encodable; a rule that the original already broke is not held against the pass.
+//!
+//! # What it cannot see
+//!
+//! Memory, and so the order of loads, stores and side effects. Copies: a value read from a copy of
+//! its register is a different symbol. Instructions that were added, removed, changed or moved to
+//! another block, for which it gives no verdict. It trusts the original's `dead` and `undef` flags
+//! and, where liveness is tracked, its live-ins.
+
+mod encoding;
+mod fault;
+mod flow;
+mod matching;
+mod report;
+pub mod units;
+mod values;
+
+pub use fault::{Fault, Rule};
+pub use matching::{Matching, Mismatch};
+
+use crate::analysis::callee_saved::CalleeSaved;
+use crate::analysis::frame_registers;
+use crate::mir::{Instr, Ir};
+use crate::reg::{PhysReg, RegSet};
+use crate::target::{Arch, OperandClasses, Target};
+use encoding::{Encoding, Rex};
+use units::Units;
+
+/// The checker for one target.
+pub struct RenameChecker<'a> {
+    target: &'a Target,
+    units: Units,
+    rex: Rex,
+}
+
+/// What a function's frame and convention say of its registers.
+struct Facts {
+    reserved: RegSet,
+    callee_saved: CalleeSaved,
+}
+
+impl<'a> RenameChecker<'a> {
+    pub fn new(target: &'a Target) -> Self {
+        Self {
+            target,
+            units: Units::new(&target.tables),
+            rex: Rex::new(target),
+        }
+    }
+
+    /// The faults of a pair of versions, in the order of the second one's lines. `ir` is the first
+    /// version's.
+    pub fn faults(&self, ir: &Ir, matching: &Matching) -> Vec<Fault> {
+        if matching.is_identity() {
+            return Vec::new();
+        }
+        let (function, target) = (matching.before, self.target);
+        let facts = Facts {
+            reserved: frame_registers::reserved(ir, function, target),
+            callee_saved: CalleeSaved::of(ir, function, target),
+        };
+        let classes =
+            OperandClasses::new(target, &ir.functions[function.ir_index].subtarget(target));
+        let encoding = Encoding {
+            target,
+            facts: &facts,
+            classes,
+            rex: &self.rex,
+        };
+        let mut faults: Vec<Fault> = matching
+            .pairs()
+            .flat_map(|(before, after)| encoding.faults(before, after))
+            .collect();
+        faults.extend(flow::faults(matching, &facts, &self.units, self.target));
+        faults.sort_by_key(|fault| fault.line);
+        faults
+    }
+}
+
+/// A write that moved to another part of the same hardware register, as from bl to bh. An x86 CPU
+/// tracks the whole register, so the write still waits for whatever it waited for.
+#[derive(Clone, Copy, Debug)]
+pub struct FutileRename<'a> {
+    pub instr: &'a Instr,
+    pub from: PhysReg,
+    pub to: PhysReg,
+}
+
+pub fn futile_renames<'a>(matching: &Matching<'a>, target: &Target) -> Vec<FutileRename<'a>> {
+    let tables = &target.tables;
+    let share_hardware = |from, to| {
+        let wholes = tables.super_regs(from);
+        target.triple.arch == Arch::X86
+            && tables.units(from).len() == 1
+            && wholes
+                .iter()
+                .any(|whole| tables.super_regs(to).contains(whole))
+    };
+    let mut futile = Vec::new();
+    for (before, instr) in matching.pairs() {
+        for (old, new) in before.defs().zip(instr.defs()) {
+            let (from, to) = (old.reg, new.reg);
+            if from != to && share_hardware(from, to) {
+                futile.push(FutileRename { instr, from, to });
+            }
+        }
+    }
+    futile
+}

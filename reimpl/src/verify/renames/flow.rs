@@ -1,0 +1,279 @@
+//! The comparison of what each read sees, within blocks and across them.
+
+use std::collections::BTreeMap;
+
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashSet;
+
+use super::Facts;
+use super::fault::{Fault, Rule};
+use super::matching::Matching;
+use super::report::{Loss, Need};
+use super::units::{Unit, Units};
+use super::values::{Exit, Machine, Value};
+use crate::mir::{Block, Instr};
+use crate::reg::PhysReg;
+use crate::target::Target;
+
+/// Unit `before` of the first version must enter `block` equal to unit `after` of the second.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Demand {
+    block: usize,
+    before: Unit,
+    after: Unit,
+}
+
+struct Flow<'a> {
+    matching: &'a Matching<'a>,
+    facts: &'a Facts,
+    units: &'a Units,
+    target: &'a Target,
+    predecessors: Vec<Vec<usize>>,
+    /// For each block, the units that hold something when it begins.
+    defined: Vec<FixedBitSet>,
+    exits: Vec<(Exit, Exit)>,
+    demanded: FxHashSet<Demand>,
+    pending: Vec<(Demand, Need)>,
+    losses: BTreeMap<Need, Loss>,
+}
+
+pub(super) fn faults(
+    matching: &Matching,
+    facts: &Facts,
+    units: &Units,
+    target: &Target,
+) -> Vec<Fault> {
+    let blocks = &matching.before.blocks;
+    let mut predecessors = vec![Vec::new(); blocks.len()];
+    for (index, block) in blocks.iter().enumerate() {
+        for successor in &block.successors {
+            predecessors[successor.index].push(index);
+        }
+    }
+    let always = unit_set(
+        facts
+            .reserved
+            .iter()
+            .chain(facts.callee_saved.pristine.iter().copied()),
+        units,
+    );
+    let defined = |block: &Block| {
+        let mut defined = &always | &unit_set(block.live_ins.iter().map(|live| live.reg), units);
+        if !matching.before.tracks_liveness {
+            defined.insert_range(..);
+        }
+        defined
+    };
+    let mut flow = Flow {
+        matching,
+        facts,
+        units,
+        target,
+        predecessors,
+        defined: blocks.iter().map(defined).collect(),
+        exits: Vec::with_capacity(blocks.len()),
+        demanded: FxHashSet::default(),
+        pending: Vec::new(),
+        losses: BTreeMap::new(),
+    };
+    let mut machine = Machine::new(units, &target.tables);
+    (0..blocks.len()).for_each(|block| flow.run_block(block, &mut machine));
+    flow.settle();
+    flow.demand_unread_live_ins();
+    flow.settle();
+    let losses = flow.losses.iter();
+    losses
+        .map(|(need, loss)| need.fault(loss, matching, units, target))
+        .collect()
+}
+
+fn unit_set(regs: impl Iterator<Item = PhysReg>, units: &Units) -> FixedBitSet {
+    let mut set = FixedBitSet::with_capacity(units.count());
+    set.extend(regs.flat_map(|reg| units.of(reg)).map(|unit| unit.index()));
+    set
+}
+
+impl Flow<'_> {
+    fn run_block(&mut self, block: usize, machine: &mut Machine) {
+        let original = &self.matching.before.blocks[block].instrs;
+        let mut seen = Vec::new();
+        let mut starts = Vec::with_capacity(original.len());
+        for (place, instr) in original.iter().enumerate() {
+            starts.push(seen.len());
+            for (_, reg, _) in reads(instr, instr, self.facts, self.target) {
+                seen.extend(machine.read(reg));
+            }
+            machine.execute_original(instr, place);
+        }
+        let exit_before = machine.finish();
+
+        let changed = self.matching.after.blocks[block].instrs.iter().enumerate();
+        for ((position, instr), origin) in changed.zip(self.matching.origins(block)) {
+            let Some(place) = *origin else { continue };
+            let mut expected = &seen[starts[place]..];
+            for (rule, old, reg) in reads(&original[place], instr, self.facts, self.target) {
+                let need = Need {
+                    block,
+                    position,
+                    rule,
+                    reg,
+                };
+                let (lanes, rest) = expected.split_at(self.units.of(old).len());
+                expected = rest;
+                let found = self.units.of(reg).iter().zip(machine.read(reg));
+                for (wanted, (unit, found)) in lanes.iter().zip(found) {
+                    if self.matters(need, *wanted) {
+                        self.compare(
+                            need,
+                            Loss {
+                                block,
+                                end: position,
+                                unit: *unit,
+                                wanted: *wanted,
+                                found,
+                            },
+                        );
+                    }
+                }
+            }
+            machine.execute(instr, place);
+        }
+        self.exits.push((exit_before, machine.finish()));
+    }
+
+    /// Before the prologue is in, a function that writes a callee-saved register will save it.
+    fn matters(&self, need: Need, wanted: Value) -> bool {
+        need.rule != Rule::CalleeSaved
+            || self.facts.callee_saved.knows_saves
+            || matches!(wanted, Value::Entry(_))
+    }
+
+    fn compare(&mut self, need: Need, loss: Loss) {
+        let block = loss.block;
+        match (loss.wanted, loss.found) {
+            (Value::Undefined, _) => {}
+            (Value::Entry(unit), _)
+                if need.rule != Rule::CalleeSaved
+                    && !self.defined[block].contains(unit.index()) => {}
+            (Value::Entry(before), Value::Entry(after)) => {
+                // Earlier blocks may use a callee-saved register freely unless it is pristine.
+                let demand = Demand {
+                    block,
+                    before,
+                    after,
+                };
+                if self.defined[block].contains(before.index()) && self.demanded.insert(demand) {
+                    self.pending.push((demand, need));
+                }
+            }
+            (wanted, found) if wanted == found => {}
+            _ => drop(self.losses.entry(need).or_insert(loss)),
+        }
+    }
+
+    fn settle(&mut self) {
+        while let Some((
+            Demand {
+                block,
+                before,
+                after,
+            },
+            need,
+        )) = self.pending.pop()
+        {
+            if block == 0 && before != after {
+                let (wanted, found) = (Value::Entry(before), Value::Entry(after));
+                self.losses.entry(need).or_insert(Loss {
+                    block,
+                    end: 0,
+                    unit: after,
+                    wanted,
+                    found,
+                });
+            }
+            for index in 0..self.predecessors[block].len() {
+                let block = self.predecessors[block][index];
+                let (old, new) = &self.exits[block];
+                let loss = Loss {
+                    block,
+                    end: self.matching.after.blocks[block].instrs.len(),
+                    unit: after,
+                    wanted: old.value(before),
+                    found: new.value(after),
+                };
+                self.compare(need, loss);
+            }
+        }
+    }
+
+    /// A live-in that both versions list stays in place, unless a read has shown where it went.
+    fn demand_unread_live_ins(&mut self) {
+        let sides = |demand: &Demand| [(demand.block, demand.before), (demand.block, demand.after)];
+        let read: FxHashSet<(usize, Unit)> = self.demanded.iter().flat_map(sides).collect();
+        let blocks = self
+            .matching
+            .before
+            .blocks
+            .iter()
+            .zip(&self.matching.after.blocks);
+        for (block, (old, new)) in blocks.enumerate() {
+            for reg in old
+                .live_ins
+                .iter()
+                .filter(|live| new.live_ins.contains(live))
+                .map(|live| live.reg)
+            {
+                let need = Need {
+                    block,
+                    position: 0,
+                    rule: Rule::LiveOut,
+                    reg,
+                };
+                for &unit in self
+                    .units
+                    .of(reg)
+                    .iter()
+                    .filter(|unit| !read.contains(&(block, **unit)))
+                {
+                    let entry = Value::Entry(unit);
+                    self.compare(
+                        need,
+                        Loss {
+                            block,
+                            end: 0,
+                            unit,
+                            wanted: entry,
+                            found: entry,
+                        },
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// What an instruction needs: the rule that asks for it, and the register before and after.
+fn reads<'a>(
+    before: &'a Instr,
+    after: &'a Instr,
+    facts: &'a Facts,
+    target: &Target,
+) -> impl Iterator<Item = (Rule, PhysReg, PhysReg)> + use<'a> {
+    let operands = before
+        .operands
+        .iter()
+        .zip(&after.operands)
+        .filter_map(|(old, new)| {
+            let old = old
+                .as_reg()
+                .filter(|old| !old.flags.def && !old.flags.undef)?;
+            Some((Rule::ChangedValue, old.reg, new.as_reg()?.reg))
+        });
+    let returns = target.tables.desc(before.opcode).is_return();
+    let kept = if returns {
+        &facts.callee_saved.all[..]
+    } else {
+        &[]
+    };
+    operands.chain(kept.iter().map(|&reg| (Rule::CalleeSaved, reg, reg)))
+}

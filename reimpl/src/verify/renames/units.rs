@@ -1,0 +1,112 @@
+//! Register units that cover whole registers.
+//!
+//! LLVM gives xmm6 and ymm6 the same units, so its units cannot say that a call keeps one and
+//! clobbers the other. Here, a register that only widens another gets one more unit, its remainder.
+
+use crate::reg::{PhysReg, RegMask};
+use crate::target::Tables;
+
+/// One of LLVM's units, under the same number, or a remainder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Unit(pub u16);
+
+impl Unit {
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+#[derive(Debug)]
+pub struct Units {
+    /// For each register, its own units and then those that only a def of it reaches.
+    reach: Vec<Vec<Unit>>,
+    own_count: Vec<usize>,
+    owners: Vec<PhysReg>,
+}
+
+impl Units {
+    pub fn new(tables: &Tables) -> Self {
+        let regs = || (0..tables.reg_count()).map(|number| PhysReg(number as u16));
+        let depth = |reg: &PhysReg| tables.sub_regs(*reg).len();
+        let mut smallest_first: Vec<PhysReg> = regs().skip(1).collect();
+        smallest_first.sort_by_key(depth);
+
+        let mut owners = vec![PhysReg::NONE; tables.unit_count()];
+        for &reg in smallest_first.iter().rev() {
+            for unit in tables.units(reg) {
+                owners[usize::from(unit.0)] = reg;
+            }
+        }
+        let mut remainders = vec![None; tables.reg_count()];
+        for reg in regs().skip(1).filter(|&reg| only_widens(reg, tables)) {
+            remainders[usize::from(reg.0)] = Some(Unit(owners.len() as u16));
+            owners.push(reg);
+        }
+        let remainder = |reg: &PhysReg| remainders[usize::from(reg.0)];
+
+        let (mut reach, mut own_count) = (vec![Vec::new()], vec![0]);
+        for reg in regs().skip(1) {
+            // LLVM lists the sub-registers of similar registers in the same order, which the
+            // numbers of their units do not follow.
+            let parts = || tables.sub_regs(reg).iter().chain([&reg]);
+            let leaves = parts().filter(|part| depth(part) == 0 || **part == reg);
+            let mut units: Vec<Unit> = Vec::new();
+            for unit in leaves.flat_map(|leaf| tables.units(*leaf)) {
+                if !units.contains(&Unit(unit.0)) {
+                    units.push(Unit(unit.0));
+                }
+            }
+            units.extend(parts().filter_map(remainder));
+            own_count.push(units.len());
+
+            let is_covered = |wider: &&PhysReg| {
+                let mut needed = tables.units(**wider).iter();
+                needed.all(|unit| tables.units(reg).contains(unit))
+            };
+            let mut wider: Vec<&PhysReg> = tables.aliases(reg).iter().filter(is_covered).collect();
+            wider.retain(|other| !tables.sub_regs(reg).contains(other));
+            wider.sort_by_key(|other| depth(other));
+            units.extend(wider.into_iter().filter_map(remainder));
+            reach.push(units);
+        }
+        Self {
+            reach,
+            own_count,
+            owners,
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.owners.len()
+    }
+
+    /// A register's units. Registers of one class list theirs in corresponding order.
+    pub fn of(&self, reg: PhysReg) -> &[Unit] {
+        &self.written_by(reg)[..self.own_count[usize::from(reg.0)]]
+    }
+
+    /// The units that a def of `reg` ends the life of: its own, then the remainders that LLVM
+    /// cannot tell from it, such as the top of rax for eax.
+    pub fn written_by(&self, reg: PhysReg) -> &[Unit] {
+        &self.reach[usize::from(reg.0)]
+    }
+
+    /// The smallest register that holds a unit.
+    pub fn owner(&self, unit: Unit) -> PhysReg {
+        self.owners[unit.index()]
+    }
+
+    pub fn clobbered_by(&self, mask: &RegMask) -> impl Iterator<Item = Unit> {
+        let units = (0..self.count()).map(|number| Unit(number as u16));
+        units.filter(|unit| !mask.preserves(self.owner(*unit)))
+    }
+}
+
+/// Whether one sub-register has all of a register's units and all of its other sub-registers.
+fn only_widens(reg: PhysReg, tables: &Tables) -> bool {
+    let parts = tables.sub_regs(reg);
+    parts.iter().any(|&part| {
+        tables.sub_regs(part).len() + 1 == parts.len()
+            && tables.units(part).len() == tables.units(reg).len()
+    })
+}
