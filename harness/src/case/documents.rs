@@ -63,14 +63,10 @@ pub fn embedded_ir(text: &str) -> String {
         .collect()
 }
 
-/// The text with one document turned into empty lines.
-pub fn blank(text: &str, document: &Document) -> String {
+/// The text with these lines emptied.
+pub fn blank(text: &str, lines: Range<usize>) -> String {
     let keep = |(number, line)| {
-        if document.lines.contains(&number) {
-            "\n"
-        } else {
-            line
-        }
+        if lines.contains(&number) { "\n" } else { line }
     };
     (1..).zip(text.split_inclusive('\n')).map(keep).collect()
 }
@@ -80,7 +76,7 @@ pub fn without_function(text: &str, name: &str) -> Option<String> {
     let document = functions(text)
         .into_iter()
         .find(|document| document.name == name);
-    let rest = document.map_or_else(|| text.to_owned(), |document| blank(text, &document));
+    let rest = document.map_or_else(|| text.to_owned(), |document| blank(text, document.lines));
     let spellings = [format!("@{name}("), format!("@\"{name}\"(")];
     let mut edited = String::with_capacity(rest.len());
     for line in rest.split_inclusive('\n') {

@@ -142,7 +142,7 @@ fn refused(refusal: &Refusal, case: &Case, llc: &Llc) -> Outcome {
             let offending = case.text.lines().nth(line - 1).unwrap_or_default();
             let hint = version_hint(message, offending, case, llc);
             invalid("syntax", format!("{name}:{line}:{column}: {message}{hint}"))
-                .excerpt(Excerpt::of_line(&case.text, *line))
+                .excerpt(Excerpt::at(&case.text, (*line, *column)))
         }
         (_, None) => invalid(
             "refused",

@@ -10,8 +10,11 @@ use crate::verdict::{Excerpt, Outcome, Verdict};
 
 pub(super) const CHECK: Check = Check { run, counters: &[] };
 
-/// Each refusal costs another run on the whole file, and real code can have hundreds.
-const MAX_REFUSALS: usize = 16;
+/// Each refusal costs another run that reads all of the embedded IR, and on some targets llc
+/// refuses most functions. This bounds the bytes that it is given in all.
+const BUDGET: usize = 48 << 20;
+/// Starting llc takes about as long as reading this many bytes.
+const START_UP: usize = 128 << 10;
 
 fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
     let print = if job.flags.has_stop_point() {
@@ -21,55 +24,50 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
     } else {
         Request::whole_pipeline()
     };
-    let printed = job.run(&print)?;
-    let mut text = printed.stdout.clone();
+    let mut text = job.run(&print)?.stdout.clone();
+    let functions = documents::functions(&text);
+    let preamble = functions.first().map_or(0, |first| {
+        text.lines().take(first.lines.start).map(str::len).sum()
+    });
+    let mut rest = functions.as_slice();
     let mut outcomes = Vec::new();
-    loop {
-        let functions = documents::functions(&text);
-        if functions.is_empty() {
-            return Ok(outcomes);
-        }
-        if outcomes.len() == MAX_REFUSALS {
-            let reason = format!(
-                "not reloaded, since llc has refused {MAX_REFUSALS} functions of this file"
-            );
-            outcomes.extend(
-                functions
-                    .iter()
-                    .map(|function| Outcome::unsupported(&function.name, &reason)),
-            );
-            return Ok(outcomes);
+    let sound = |function: &Document| Outcome::sound(&function.name);
+    for _ in 0..=BUDGET / (preamble + START_UP) {
+        if rest.is_empty() {
+            break;
         }
         let reload = Request::reprint().on_mir(text.as_str());
         let command = format!("{} | {}", job.command(&print), job.command(&reload));
         let (outcome, culprit) = match job.run_once(&reload) {
-            Ok(_) => {
-                outcomes.extend(
-                    functions
-                        .iter()
-                        .map(|function| Outcome::sound(&function.name)),
-                );
-                return Ok(outcomes);
+            Ok(_) => return Ok(outcomes.into_iter().chain(rest.iter().map(sound)).collect()),
+            Err(Failure::Refused(refusal)) => unreadable(&refusal, &text, rest),
+            Err(Failure::Crashed(crash)) => {
+                let message = format!("llc crashes on the MIR that it printed: {}", crash.message);
+                (Outcome::new(Verdict::Unreadable, "crash", message), None)
             }
-            Err(Failure::Refused(refusal)) => unreadable(&refusal, &text, &functions),
             Err(failure) => return Err(job.halt(&reload, &failure).command(command)),
         };
+        // llc reads and verifies one function after the other, so those before the culprit passed.
+        outcomes.extend(rest[..culprit.unwrap_or(0)].iter().map(sound));
         outcomes.push(outcome.command(command));
-        match culprit {
-            Some(culprit) => text = documents::blank(&text, culprit),
-            None => return Ok(outcomes),
-        }
+        let Some(culprit) = culprit else {
+            return Ok(outcomes);
+        };
+        text = documents::blank(&text, rest[0].lines.start..rest[culprit].lines.end);
+        rest = &rest[culprit + 1..];
     }
+    let reason = "not reloaded, since llc has refused too many functions of this file";
+    outcomes.extend(
+        rest.iter()
+            .map(|function| Outcome::unsupported(&function.name, reason)),
+    );
+    Ok(outcomes)
 }
 
-/// The finding, and the function that it is in.
-fn unreadable<'a>(
-    refusal: &Refusal,
-    text: &str,
-    functions: &'a [Document],
-) -> (Outcome, Option<&'a Document>) {
+/// The finding, and the index of the function that it is in.
+fn unreadable(refusal: &Refusal, text: &str, functions: &[Document]) -> (Outcome, Option<usize>) {
     let line = refusal.position.map(|(line, _)| line);
-    let culprit = functions.iter().find(|function| match line {
+    let culprit = functions.iter().position(|function| match line {
         Some(line) => function.lines.contains(&line),
         None => refusal.function.as_ref() == Some(&function.name),
     });
@@ -93,8 +91,8 @@ fn unreadable<'a>(
     let mut outcome = Outcome::new(Verdict::Unreadable, rule, message)
         .registers(register)
         .cause(without_particulars(&refusal.message));
-    outcome.function = culprit.map(|function| function.name.clone());
-    outcome.excerpt = line.map(|line| Excerpt::of_line(text, line));
+    outcome.function = culprit.map(|index| functions[index].name.clone());
+    outcome.excerpt = refusal.position.map(|position| Excerpt::at(text, position));
     (outcome, culprit)
 }
 

@@ -222,7 +222,8 @@ fn snippet(excerpt: &Excerpt, registers: &[String]) -> String {
     {
         if number == marked {
             let whole = line.len() - line.trim_start().len()..line.len();
-            let part = Excerpt::mentions(line, registers)
+            let part = excerpt
+                .marks(line, registers)
                 .into_iter()
                 .next()
                 .unwrap_or(whole);

@@ -88,6 +88,13 @@ pub(super) fn apply(case: &Case, llc: &Version, checks: &[CheckName], records: &
             unmet.push((check, exercise.line, "not-exercised", message));
         }
     }
+    // Input that llc refused explains every unmet wish.
+    if records
+        .iter()
+        .any(|record| record.verdict() == Verdict::Invalid && !record.expected)
+    {
+        return;
+    }
     let origin = records.last().map_or_else(
         || Origin::of_case(&case.name, llc),
         |record| record.origin.clone(),

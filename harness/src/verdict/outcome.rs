@@ -33,6 +33,9 @@ pub struct Outcome {
     pub warnings: Vec<String>,
     #[serde(default, skip_serializing_if = "Counters::is_empty")]
     pub exercised: Counters,
+    /// What llc did, by name, for telling its versions apart even where each agrees with the model.
+    #[serde(skip)]
+    pub observed: Vec<(&'static str, Vec<String>)>,
 }
 
 impl Outcome {
@@ -49,6 +52,7 @@ impl Outcome {
             command: None,
             warnings: Vec::new(),
             exercised: Counters::new(),
+            observed: Vec::new(),
         }
     }
 
@@ -124,6 +128,12 @@ impl Outcome {
         self
     }
 
+    /// Notes the registers that llc, say, `clobbers` or `saves` in this function.
+    pub fn observe(mut self, what: &'static str, registers: Vec<String>) -> Self {
+        self.observed.push((what, registers));
+        self
+    }
+
     /// Adds to one of the counters that the check declares.
     pub fn count(mut self, counter: &str, times: usize) -> Self {
         if times > 0 {
@@ -141,6 +151,8 @@ pub struct Excerpt {
     pub text: String,
     /// The number of the offending line.
     pub line: Option<usize>,
+    /// The offending byte of that line, counted from 1.
+    pub column: Option<usize>,
 }
 
 impl Excerpt {
@@ -172,6 +184,7 @@ impl Excerpt {
             first_line: shown.start,
             text,
             line,
+            column: None,
         }
     }
 
@@ -184,8 +197,22 @@ impl Excerpt {
         })
     }
 
-    /// Where a line of MIR names one of `registers`, sigil included.
-    pub fn mentions(line: &str, registers: &[String]) -> Vec<Range<usize>> {
+    pub fn at(text: &str, (line, column): (usize, usize)) -> Self {
+        Self {
+            column: Some(column),
+            ..Self::of_line(text, line)
+        }
+    }
+
+    /// What to point at in the offending `line`: its column, else where it names one of `registers`.
+    pub fn marks(&self, line: &str, registers: &[String]) -> Vec<Range<usize>> {
+        let start = self.column.map(|column| column.saturating_sub(1));
+        if let Some(byte) = start
+            .map(|start| start..start + 1)
+            .filter(|byte| line.get(byte.clone()).is_some())
+        {
+            return vec![byte];
+        }
         let names = line.match_indices(['$', '%']).map(|(start, _)| {
             let name = line[start + 1..]
                 .split(|c: char| !c.is_alphanumeric() && c != '_')

@@ -47,6 +47,9 @@ pub struct Record {
     pub signature: Option<String>,
     /// The path of a minimized case that shows the finding.
     pub reproducer: Option<String>,
+    /// The text of a small case, which a sweep keeps so that its report stands alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 impl Record {
@@ -72,6 +75,7 @@ impl Record {
             known: false,
             signature,
             reproducer: None,
+            source: None,
         }
     }
 
