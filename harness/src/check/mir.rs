@@ -8,6 +8,7 @@ use regdiff_reimpl::mir::{Function, Module};
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::{ParseError, parse_module};
 
+use super::final_code::Judgements;
 use crate::compare::abbreviate_masks;
 use crate::llc::Output;
 use crate::verdict::{Excerpt, Outcome};
@@ -16,6 +17,7 @@ pub struct Mir {
     pub module: Module,
     /// The shell command that prints this MIR.
     pub command: String,
+    pub(super) judgements: OnceCell<Vec<Judgements>>,
     output: Rc<Output>,
     target: Target,
     line_starts: OnceCell<Vec<usize>>,
@@ -27,6 +29,7 @@ impl Mir {
         Ok(Self {
             module,
             command,
+            judgements: OnceCell::new(),
             output,
             target: target.clone(),
             line_starts: OnceCell::new(),

@@ -6,6 +6,7 @@ mod antidep;
 mod callmask;
 mod csr;
 mod exec;
+mod final_code;
 mod halt;
 mod job;
 mod mir;

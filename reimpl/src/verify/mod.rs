@@ -1,3 +1,17 @@
 //! The checker: whether what llc did is correct. It never imports the model.
 
+mod call_mask;
+mod calls;
+mod fault;
+mod isa;
+mod liveness;
+mod machine;
+mod preserved;
+mod program;
 pub mod renames;
+pub mod units;
+mod values;
+mod waste;
+
+pub use fault::{Fault, Judgement, Rule};
+pub use program::{Program, Stage};

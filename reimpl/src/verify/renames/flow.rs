@@ -9,11 +9,11 @@ use super::Facts;
 use super::fault::{Fault, Rule};
 use super::matching::Matching;
 use super::report::{Loss, Need};
-use super::units::{Unit, Units};
 use super::values::{Exit, Machine, Value};
 use crate::mir::{Block, Instr};
 use crate::reg::PhysReg;
 use crate::target::Target;
+use crate::verify::units::{Unit, Units};
 
 /// Unit `before` of the first version must enter `block` equal to unit `after` of the second.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -6,7 +6,7 @@
 //! same values in both, it writes the same values too, so by induction over any execution the two
 //! compute the same. That needs no knowledge of what an instruction does, or of why it was changed.
 //!
-//! Values are symbols, one for each unit of a register (see [`units`]). Within a block, a unit holds
+//! Values are symbols, one for each unit of a register (see [`super::units`]). Within a block, a unit holds
 //!
 //! - `Entry(u)`: what unit `u` held when the block began,
 //! - `Written(i, o, l)`: lane `l` of what operand `o` of instruction `i` wrote, or
@@ -37,19 +37,18 @@ mod fault;
 mod flow;
 mod matching;
 mod report;
-pub mod units;
 mod values;
 
 pub use fault::{Fault, Rule};
 pub use matching::{Matching, Mismatch};
 
+use super::units::Units;
 use crate::analysis::callee_saved::CalleeSaved;
 use crate::analysis::frame_registers;
 use crate::mir::{Instr, Ir};
 use crate::reg::{PhysReg, RegSet};
 use crate::target::{Arch, OperandClasses, Target};
 use encoding::{Encoding, Rex};
-use units::Units;
 
 /// The checker for one target.
 pub struct RenameChecker<'a> {

@@ -2,11 +2,11 @@
 
 use super::fault::{Fault, Rule, name, quote};
 use super::matching::Matching;
-use super::units::{Unit, Units};
 use super::values::Value;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::target::Target;
+use crate::verify::units::{Unit, Units};
 
 /// A place in the second version that needs a register to hold what it held in the first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

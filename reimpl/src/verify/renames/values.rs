@@ -3,10 +3,10 @@
 use fixedbitset::FixedBitSet;
 
 use super::matching::is_inert;
-use super::units::{Unit, Units};
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::target::Tables;
+use crate::verify::units::{Unit, Units};
 
 /// What a unit holds. Instructions go by their place in the first version's block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,306 @@
+//! Does a call claim no more than the callee's final code and the linker keep?
+//!
+//! A call is judged against its own callee, whose calls are believed and judged in their turn. So
+//! one wrong mask gives one finding, not one in every function above it.
+
+use std::cell::LazyCell;
+
+use super::calls::{CallFacts, Caller};
+use super::fault::{Fault, Judgement, Rule, quote};
+use super::liveness::live_after_calls;
+use super::machine::{Machine, UnitSet};
+use super::program::{Program, Stage};
+use super::values::{Fate, Summary};
+use crate::mir::ir::Callee;
+use crate::mir::{Instr, IrFunction, MaskOperand};
+use crate::reg::PhysReg;
+
+impl Program<'_> {
+    /// Judges the calls of the function at `index` in the module.
+    pub fn call_masks(&self, index: usize) -> Judgement {
+        if self.summary(index).is_none() {
+            return Judgement::NoBearing;
+        }
+        let (caller, machine) = (self.caller(index), &self.machine);
+        let live = LazyCell::new(|| live_after_calls(caller.function, machine));
+        let (mut faults, mut obstacle) = (Vec::new(), None);
+        let calls = caller
+            .function
+            .instrs()
+            .filter(|instr| machine.tables.desc(instr.opcode).is_call());
+        for (number, instr) in calls
+            .enumerate()
+            .filter(|(_, instr)| caller.outlined_body(instr).is_none())
+        {
+            let call = Call {
+                caller: &caller,
+                machine,
+                instr,
+                facts: caller.facts(instr),
+            };
+            faults.extend(call.malformed());
+            let Some(callee) = caller.callee(instr) else {
+                continue;
+            };
+            let body = call.trusted_body(callee);
+            for rule in [Rule::ReplaceableCallee, Rule::LinkerThunk] {
+                faults.extend(call.relied_on(rule, callee, body.as_ref(), || &live[number]));
+            }
+            if let Some(body) = body {
+                faults.extend(call.clobbered_by(callee, &body));
+                obstacle = obstacle.or_else(|| call.obstacle(callee, &body));
+            }
+        }
+        Judgement::of(faults, obstacle)
+    }
+}
+
+struct Call<'c, 'a> {
+    caller: &'c Caller<'c, 'a>,
+    machine: &'c Machine<'a>,
+    instr: &'a Instr,
+    facts: CallFacts,
+}
+
+/// A callee's code, and the part of the call's claim that it answers for.
+struct Body<'c, 'a> {
+    summary: &'c Summary<'a>,
+    claimed: UnitSet,
+}
+
+impl<'c, 'a> Call<'c, 'a> {
+    fn fault(&self, rule: Rule, registers: Vec<PhysReg>, cause: String, message: String) -> Fault {
+        Fault {
+            rule,
+            registers,
+            line: self.instr.line,
+            cause,
+            message,
+        }
+    }
+
+    fn claim(&self, regs: &[PhysReg]) -> String {
+        let (call, names) = (
+            quote(self.instr, self.machine.target),
+            self.machine.names(regs),
+        );
+        match self.instr.masks().next() {
+            Some(_) => format!("the mask of {call} preserves {names}"),
+            None => format!("{call} has no mask and does not list {names} as clobbered"),
+        }
+    }
+
+    fn malformed(&self) -> Option<Fault> {
+        let Some(MaskOperand::Custom(mask)) = self.instr.masks().next() else {
+            return None;
+        };
+        let tables = self.machine.tables;
+        let clobbered_part = |reg| {
+            tables
+                .sub_regs(reg)
+                .iter()
+                .copied()
+                .find(|&part| mask.clobbers(part) && !tables.is_artificial(part))
+        };
+        // A register that the call defines holds nothing from before, whatever the mask says.
+        let is_claimed = |reg: &PhysReg| self.machine.lies_within(*reg, &self.facts.claimed);
+        let broken = mask
+            .preserved()
+            .iter()
+            .filter(is_claimed)
+            .filter_map(|reg| Some((reg, clobbered_part(reg)?)));
+        let (mut wholes, parts): (Vec<PhysReg>, Vec<PhysReg>) = broken.unzip();
+        let (whole, part) = (*wholes.first()?, *parts.first()?);
+        let all = wholes.clone();
+        wholes.retain(|&reg| {
+            !tables
+                .super_regs(reg)
+                .iter()
+                .any(|wider| all.contains(wider))
+        });
+        let message = format!(
+            "{} but clobbers {}, a part of {}, so a value left there does not survive the call",
+            self.claim(&wholes),
+            self.machine.name(part),
+            self.machine.name(whole),
+        );
+        Some(self.fault(
+            Rule::MalformedMask,
+            wholes,
+            self.caller.cause_of_call(self.instr),
+            message,
+        ))
+    }
+
+    fn trusted_body(&self, callee: &IrFunction) -> Option<Body<'c, 'a>> {
+        let (program, machine) = (self.caller.program, self.machine);
+        let index = program.body(self.instr)?;
+        let (function, summary) = (&program.module.functions[index], program.summary(index)?);
+        // A call in another convention than the callee's is undefined, as is a return from `noreturn`.
+        let mismatched = self.caller.ir.calls.iter().any(|call| {
+            call.convention != callee.convention
+                && matches!(&call.callee, Callee::Direct(name) if *name == callee.name)
+        });
+        if mismatched || callee.attributes.has("noreturn") || callee.attributes.has("naked") {
+            return None;
+        }
+        let mut claimed = self.facts.claimed.clone();
+        // Single passes neither insert the saves that are still to come nor narrow the masks to match.
+        if !program.has_prologue(function)
+            || program.stage != Stage::Final
+                && program.answers_only_to_masks(function)
+                && !self.is_narrowed()
+        {
+            claimed.difference_with(&self.caller.convention_of(callee));
+        }
+        if self.instr.masks().next().is_none() && machine.tables.desc(self.instr.opcode).is_return()
+        {
+            claimed.clear();
+        }
+        // A `returned` argument comes back in its register by a route that need not be a copy.
+        if callee
+            .params
+            .first()
+            .is_some_and(|param| param.attributes.has("returned"))
+        {
+            let results = summary
+                .exits
+                .iter()
+                .flat_map(|exit| machine.reads(exit.instr));
+            claimed.difference_with(&machine.units_written(results));
+        }
+        claimed.difference_with(&program.user_reserved(self.caller));
+        Some(Body { summary, claimed })
+    }
+
+    fn is_narrowed(&self) -> bool {
+        matches!(self.instr.masks().next(), Some(MaskOperand::Custom(_)))
+    }
+
+    fn clobbered_by(&self, callee: &IrFunction, body: &Body) -> Option<Fault> {
+        let machine = self.machine;
+        let mut lost = body.summary.lost();
+        lost.intersect_with(&body.claimed);
+        let regs = machine.registers(&lost, &body.claimed);
+        let first = *regs.first()?;
+        let loss = body.summary.loss_of(first, &lost, machine)?;
+        let culprit = body.summary.instr(loss.fate.site()?);
+        let message = format!(
+            "{}, but in @{} {} overwrites {} and its entry value is not back at {}",
+            self.claim(&regs),
+            callee.name,
+            quote(culprit, machine.target),
+            machine.name(first),
+            quote(body.summary.exits[loss.exit as usize].instr, machine.target),
+        );
+        let has_outlined_code = body
+            .summary
+            .instrs
+            .iter()
+            .any(|instr| self.caller.outlined_body(instr).is_some());
+        let mut cause = self.caller.cause_of_call(self.instr);
+        if cause == "ipra" {
+            let how = match machine.tables.desc(culprit.opcode) {
+                _ if has_outlined_code => "outliner",
+                desc if desc.is_call() && desc.is_return() => "tail-call",
+                desc if desc.is_call() => "call",
+                _ => "write",
+            };
+            cause = format!("ipra-{how}");
+        }
+        Some(self.fault(Rule::CalleeClobbers, regs, cause, message))
+    }
+
+    fn obstacle(&self, callee: &IrFunction, body: &Body) -> Option<String> {
+        let untracked = body
+            .summary
+            .units(|fate| matches!(fate, Fate::Untracked(_)));
+        let reason = body
+            .summary
+            .obstacle
+            .as_deref()
+            .or((!untracked.is_disjoint(&body.claimed))
+                .then_some("its restores cannot be followed"))?;
+        Some(format!("in the callee @{}: {reason}", callee.name))
+    }
+
+    /// A claim that holds for the code at hand but not for what the linker may make of it, here
+    /// or in a call that the callee makes. It does harm only if the caller keeps a value there.
+    fn relied_on<'l>(
+        &self,
+        rule: Rule,
+        callee: &IrFunction,
+        body: Option<&Body>,
+        live: impl FnOnce() -> &'l UnitSet,
+    ) -> Option<Fault> {
+        let machine = self.machine;
+        let is_thunk = rule == Rule::LinkerThunk;
+        let direct = if is_thunk {
+            &self.facts.thunk_may_use
+        } else {
+            &self.facts.replacement_may_use
+        };
+        let mut exposed = body.map_or_else(
+            || machine.no_units(),
+            |body| {
+                let mut below = body.summary.units(|fate| {
+                    if is_thunk {
+                        matches!(fate, Fate::Thunk(_))
+                    } else {
+                        matches!(fate, Fate::Replaced(_))
+                    }
+                });
+                below.intersect_with(&body.claimed);
+                below
+            },
+        );
+        exposed.union_with(direct);
+        if exposed.is_clear() {
+            return None;
+        }
+        exposed.intersect_with(live());
+        let regs = machine.registers(&exposed, &self.facts.claimed);
+        let first = *regs.first()?;
+        let (risky, place) = match body.filter(|_| !machine.touches(first, direct)) {
+            None => (callee, String::new()),
+            Some(body) => {
+                let inner = body.summary.instr(
+                    body.summary
+                        .loss_of(first, &exposed, machine)?
+                        .fate
+                        .site()?,
+                );
+                (
+                    self.caller.callee(inner).unwrap_or(callee),
+                    format!(" which calls {}, and", quote(inner, machine.target)),
+                )
+            }
+        };
+        let (cause, risk) = match self.caller.replaceable(risky).filter(|_| !is_thunk) {
+            Some(why) => (
+                why,
+                format!(
+                    "@{} is {why}, so the body that runs may use any register that its convention allows",
+                    risky.name
+                ),
+            ),
+            None => (
+                "section",
+                format!(
+                    "@{} is in another section, so the linker may reach it through a thunk that uses the register",
+                    risky.name
+                ),
+            ),
+        };
+        let route = if place.is_empty() {
+            String::new()
+        } else {
+            format!(" it goes to @{},{place}", callee.name)
+        };
+        let message = format!(
+            "{} and the value is needed afterwards, but{route} {risk}",
+            self.claim(&regs)
+        );
+        Some(self.fault(rule, regs, cause.to_owned(), message))
+    }
+}

@@ -1,0 +1,255 @@
+//! What a call says it preserves, and how much of that can be believed.
+
+use super::isa::Signature;
+use super::machine::{Machine, UnitSet};
+use super::program::Program;
+use crate::mir::ir::{CallConv, Callee, TailMark};
+use crate::mir::{Function, Instr, IrFunction, MaskOperand};
+use crate::target::{Arch, ObjectFormat, Subtarget};
+
+/// A function, as the maker of calls.
+pub(super) struct Caller<'p, 'a> {
+    pub program: &'p Program<'a>,
+    pub function: &'a Function,
+    pub ir: &'a IrFunction,
+    pub subtarget: Subtarget<'a>,
+    some_callee_pops: bool,
+}
+
+pub(super) struct CallFacts {
+    /// What the caller may count on afterwards, by the mask and the defs.
+    pub claimed: UnitSet,
+    /// What the walk carries across the call.
+    pub survives: UnitSet,
+    /// Claimed only because of the body in this module, which may not be the one that runs.
+    pub replacement_may_use: UnitSet,
+    pub thunk_may_use: UnitSet,
+    pub uses_stack: bool,
+    /// The callee may take its arguments off the stack, which the MIR does not record.
+    pub may_pop: bool,
+}
+
+impl<'p, 'a> Caller<'p, 'a> {
+    pub fn new(program: &'p Program<'a>, function: &'a Function) -> Self {
+        let (ir, machine) = (program.module.ir_function(function), &program.machine);
+        let is_i386 = machine.target.triple.arch == Arch::X86 && !machine.target.triple.is_64_bit();
+        let some_callee_pops = ir.calls.iter().any(|call| {
+            pops_arguments(call.convention, machine)
+                || is_i386 && call.args.iter().any(|arg| arg.attributes.has("sret"))
+        });
+        Self {
+            program,
+            function,
+            ir,
+            subtarget: ir.subtarget(machine.target),
+            some_callee_pops,
+        }
+    }
+
+    pub fn machine(&self) -> &'p Machine<'a> {
+        &self.program.machine
+    }
+
+    /// The IR function that a call names.
+    pub fn callee(&self, instr: &Instr) -> Option<&'a IrFunction> {
+        self.program
+            .callee(instr)
+            .map(|index| &self.program.module.ir.functions[index])
+    }
+
+    pub fn outlined_body(&self, instr: &Instr) -> Option<&'a [Instr]> {
+        let body = self
+            .program
+            .body(instr)
+            .map(|index| &self.program.module.functions[index]);
+        Some(&body.filter(|body| is_outlined(body))?.blocks[0].instrs)
+    }
+
+    /// What callers of `function` assume of it, were it compiled for this function's subtarget.
+    pub fn convention_of(&self, function: &IrFunction) -> UnitSet {
+        self.convention(function.convention, Some(function))
+    }
+
+    fn convention(&self, convention: CallConv, function: Option<&IrFunction>) -> UnitSet {
+        let machine = self.machine();
+        let signature = Signature {
+            convention,
+            function,
+            subtarget: &self.subtarget,
+            module: self.program.module,
+        };
+        (machine.isa.convention)(&signature, machine)
+    }
+
+    /// A name for the rules that bind `function`, for messages and signatures.
+    pub fn convention_name(&self, function: &IrFunction) -> String {
+        let mut overriding = [
+            "no_caller_saved_registers",
+            "no_callee_saved_registers",
+            "interrupt",
+        ]
+        .into_iter();
+        overriding
+            .find(|name| function.attributes.has(name))
+            .map_or_else(|| function.convention.to_string(), str::to_owned)
+    }
+
+    /// What gave a call its mask, for signatures.
+    pub fn cause_of_call(&self, instr: &Instr) -> String {
+        let is_custom = matches!(instr.masks().next(), Some(MaskOperand::Custom(_)));
+        match self.callee(instr) {
+            Some(callee)
+                if is_custom && callee.is_definition && self.machine().target.options.ipra() =>
+            {
+                "ipra".to_owned()
+            }
+            Some(callee) => self.convention_name(callee),
+            None => "indirect".to_owned(),
+        }
+    }
+
+    /// Why another body than this module's may answer a call to `callee`.
+    pub fn replaceable(&self, callee: &IrFunction) -> Option<&'static str> {
+        let target = self.machine().target;
+        let in_shared_object = target.options.get("relocation-model") == Some("pic")
+            && target.triple.object_format() == ObjectFormat::Elf
+            && self
+                .program
+                .module
+                .ir
+                .module_flags
+                .get("PIE Level")
+                .is_none_or(|level| level == "0");
+        if !callee.is_definition {
+            Some("declared")
+        } else if callee.binding.linkage.is_replaceable() {
+            Some(callee.binding.linkage.keyword())
+        } else {
+            (in_shared_object && !callee.binding.dso_local).then_some("preemptible")
+        }
+    }
+
+    fn in_another_section(&self, callee: &IrFunction) -> bool {
+        let has_own = |function: &IrFunction| {
+            function.has_comdat
+                || function.section.is_none()
+                    && self.machine().target.options.is_on("function-sections")
+        };
+        callee.name != self.ir.name
+            && (callee.section != self.ir.section || has_own(callee) || has_own(self.ir))
+    }
+
+    pub fn facts(&self, instr: &Instr) -> CallFacts {
+        let machine = self.machine();
+        let desc = machine.tables.desc(instr.opcode);
+        let (mask, callee) = (instr.masks().next(), self.callee(instr));
+        let mut claimed = mask.map_or_else(
+            || machine.all_units(),
+            |mask| machine.claimed_by(mask.mask(machine.tables)),
+        );
+        let mut survives = claimed.clone();
+        claimed.difference_with(&machine.units_written(instr.defs().map(|def| def.reg)));
+        claimed.difference_with(&machine.exempt);
+
+        let is_bare_tail_call =
+            mask.is_none() && desc.is_return() && !(machine.isa.is_return_helper)(instr);
+        let replaceable = callee.is_some_and(|callee| self.replaceable(callee).is_some());
+        let lost_in_body = self
+            .program
+            .body(instr)
+            .and_then(|body| self.program.summary(body))
+            .map(|summary| summary.lost());
+        match (lost_in_body, callee) {
+            (Some(lost), _) if mask.is_none() && !replaceable => survives.difference_with(&lost),
+            (_, Some(callee)) if is_bare_tail_call => survives = self.convention_of(callee),
+            (_, None) if is_bare_tail_call => {
+                survives = self.convention(self.unnamed_tail_convention(instr), None)
+            }
+            _ => {}
+        }
+        if is_bare_tail_call {
+            claimed.intersect_with(&survives);
+        }
+        if machine.opcode(instr).to_ascii_lowercase().contains("sjlj") {
+            // `longjmp` brings the frame back itself.
+            survives.union_with(&machine.units_of(machine.frame_pointers.iter().copied()));
+        }
+        survives.union_with(&machine.exempt);
+
+        let (mut replacement_may_use, mut thunk_may_use) = (machine.no_units(), machine.no_units());
+        if let Some(callee) = callee.filter(|_| !matches!(mask, Some(MaskOperand::Named(_)))) {
+            if replaceable {
+                replacement_may_use.union_with(&claimed);
+                replacement_may_use.difference_with(&self.convention_of(callee));
+                for call in self.ir.calls.iter().filter(|call| {
+                    call.convention != callee.convention || !call.attributes.0.is_empty()
+                }) {
+                    if matches!(&call.callee, Callee::Direct(name) if *name == callee.name) {
+                        let as_called = IrFunction {
+                            convention: call.convention,
+                            attributes: call.attributes.clone(),
+                            ..IrFunction::default()
+                        };
+                        replacement_may_use.difference_with(&self.convention_of(&as_called));
+                    }
+                }
+            } else if self.in_another_section(callee) {
+                thunk_may_use.extend(claimed.intersection(&machine.thunk_scratch));
+            }
+        }
+        // A runtime routine's convention is not in the IR, and on i386 several of them pop.
+        let is_i386 = machine.target.triple.arch == Arch::X86 && !machine.target.triple.is_64_bit();
+        let calls_runtime = is_i386 && instr.symbol().is_some_and(|symbol| symbol.external);
+        let returns_here = desc.is_call() && !desc.is_return();
+        CallFacts {
+            claimed,
+            survives,
+            replacement_may_use,
+            thunk_may_use,
+            uses_stack: returns_here && mask.is_some(),
+            may_pop: returns_here && (self.some_callee_pops || calls_runtime),
+        }
+    }
+
+    /// The convention of a tail call to a runtime routine or through a pointer.
+    fn unnamed_tail_convention(&self, instr: &Instr) -> CallConv {
+        if instr.symbol().is_some_and(|symbol| symbol.external) {
+            return CallConv::C;
+        }
+        let candidates = self
+            .ir
+            .calls
+            .iter()
+            .filter(|call| matches!(call.tail, TailMark::Tail | TailMark::MustTail));
+        let named_function = |callee: &Callee| matches!(callee, Callee::Direct(name) if self.program.module.ir.function(name).is_some());
+        let mut conventions = candidates
+            .filter(|call| !named_function(&call.callee))
+            .map(|call| call.convention);
+        let first = conventions.next().unwrap_or(self.ir.convention);
+        if conventions.all(|other| other == first) {
+            first
+        } else {
+            self.ir.convention
+        }
+    }
+}
+
+/// Whether a function of this convention takes its stack arguments with it when it returns.
+pub(super) fn pops_arguments(convention: CallConv, machine: &Machine) -> bool {
+    match convention {
+        CallConv::TAIL | CallConv::SWIFT_TAIL => true,
+        CallConv::X86_STDCALL
+        | CallConv::X86_FASTCALL
+        | CallConv::X86_THISCALL
+        | CallConv::X86_VECTORCALL => !machine.target.triple.is_64_bit(),
+        CallConv::C => false,
+        _ => machine.target.options.is_on("tailcallopt"),
+    }
+}
+
+/// Made by the outliner or as a shared prologue: a piece of its callers, with no convention.
+pub(super) fn is_outlined(function: &Function) -> bool {
+    function.blocks.len() == 1
+        && (function.name.starts_with("OUTLINED_FUNCTION_")
+            || function.properties.flag("isOutlined"))
+}

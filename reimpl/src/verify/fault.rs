@@ -1,0 +1,93 @@
+//! What the checker reports about a function's final code.
+
+use crate::mir::{Instr, MaskOperand, Operand};
+use crate::reg::PhysReg;
+use crate::target::Target;
+use crate::text::print_instr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Rule {
+    ReturnAddress,
+    StackPointer,
+    FramePointer,
+    CalleeSaved,
+    ResultOverwritten,
+    ArgumentOverwritten,
+    TailCallClobbers,
+    MalformedMask,
+    CalleeClobbers,
+    ReplaceableCallee,
+    LinkerThunk,
+    LinkRegisterSpill,
+    KeptButClobbered,
+}
+
+impl Rule {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReturnAddress => "return-address",
+            Self::StackPointer => "stack-pointer",
+            Self::FramePointer => "frame-pointer",
+            Self::CalleeSaved => "callee-saved",
+            Self::ResultOverwritten => "result-overwritten",
+            Self::ArgumentOverwritten => "argument-overwritten",
+            Self::TailCallClobbers => "tail-call-clobbers",
+            Self::MalformedMask => "malformed-mask",
+            Self::CalleeClobbers => "callee-clobbers",
+            Self::ReplaceableCallee => "replaceable-callee",
+            Self::LinkerThunk => "linker-thunk",
+            Self::LinkRegisterSpill => "link-register-spill",
+            Self::KeptButClobbered => "kept-but-clobbered",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub rule: Rule,
+    pub registers: Vec<PhysReg>,
+    /// The line of the instruction to blame.
+    pub line: u32,
+    /// What tells this cause from others under the same rule, such as the calling convention.
+    pub cause: String,
+    pub message: String,
+}
+
+/// The outcome for one function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Judgement {
+    /// The question does not arise, as for a function whose prologue is not in yet.
+    NoBearing,
+    Sound,
+    Faults(Vec<Fault>),
+    Unsupported(String),
+}
+
+impl Judgement {
+    /// A proven fault stands whatever else could not be followed. Only a rule's first is kept.
+    pub(super) fn of(mut faults: Vec<Fault>, obstacle: Option<String>) -> Self {
+        faults.sort_by(|a, b| (a.rule, &a.cause).cmp(&(b.rule, &b.cause)));
+        faults.dedup_by(|later, first| (later.rule, &later.cause) == (first.rule, &first.cause));
+        match obstacle {
+            _ if !faults.is_empty() => Self::Faults(faults),
+            Some(reason) => Self::Unsupported(reason),
+            None => Self::Sound,
+        }
+    }
+}
+
+/// An instruction as a message quotes it: without the operands that only make it long.
+pub(super) fn quote(instr: &Instr, target: &Target) -> String {
+    let shown = instr
+        .operands
+        .iter()
+        .filter(|operand| !operand.is_implicit());
+    let operands = shown.map(|operand| match operand {
+        Operand::Mask(MaskOperand::Custom(_)) => Operand::Other("CustomRegMask(...)".into()),
+        _ => operand.clone(),
+    });
+    format!(
+        "`{}`",
+        print_instr(&Instr::new(instr.opcode, operands.collect()), target)
+    )
+}

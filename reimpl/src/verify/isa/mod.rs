@@ -1,0 +1,95 @@
+//! What the checker knows of each architecture: the roles of its registers, what its conventions
+//! promise, and what its moves, additions, loads and stores do.
+
+mod aarch64;
+mod arm;
+mod powerpc;
+mod riscv;
+mod systemz;
+mod x86;
+
+use super::machine::{Machine, UnitSet};
+use super::values::Step;
+use crate::mir::ir::CallConv;
+use crate::mir::{Instr, IrFunction, Module};
+use crate::target::{Arch, Subtarget, Tables, Triple};
+
+pub(super) struct Isa {
+    pub roles: fn(&Triple) -> Roles,
+    /// What callers assume that a function preserves.
+    pub convention: fn(&Signature, &Machine) -> UnitSet,
+    pub execute: fn(&mut Step),
+    /// The condition under which an instruction runs, if it has one.
+    pub predicate: fn(&Instr, &Tables) -> Option<i64>,
+    /// Whether a tail call goes to a routine that only finishes the return.
+    pub is_return_helper: fn(&Instr) -> bool,
+    /// The prefixes of the sub-register indices that only tuples of registers have.
+    pub tuple_indices: &'static [&'static str],
+}
+
+#[derive(Default)]
+pub(super) struct Roles {
+    pub stack_pointer: &'static str,
+    pub link: &'static str,
+    pub shadow_stack: Option<&'static str>,
+    /// Those that may serve as frame or base pointer.
+    pub frame_pointers: &'static [&'static str],
+    /// What lld's range-extension thunks overwrite.
+    pub thunk_scratch: &'static [&'static str],
+    /// Plain scratch registers that no subtarget reserves, where the link register is allocatable.
+    pub scratch: &'static [&'static str],
+    /// Those that the call sequence itself looks after.
+    pub unjudged: &'static [&'static str],
+}
+
+/// What decides a convention's promise.
+pub(super) struct Signature<'s> {
+    pub convention: CallConv,
+    pub function: Option<&'s IrFunction>,
+    pub subtarget: &'s Subtarget<'s>,
+    pub module: &'s Module,
+}
+
+impl Signature<'_> {
+    fn has_attribute(&self, name: &str) -> bool {
+        self.function
+            .is_some_and(|function| function.attributes.has(name))
+    }
+
+    fn has_swift_error(&self) -> bool {
+        self.function.is_some_and(|function| {
+            function
+                .params
+                .iter()
+                .any(|param| param.attributes.has("swifterror"))
+        })
+    }
+
+    fn has_feature(&self, name: &str) -> bool {
+        self.subtarget.has_feature(name)
+    }
+}
+
+pub(super) fn of(arch: Arch) -> &'static Isa {
+    match arch {
+        Arch::X86 => &x86::ISA,
+        Arch::AArch64 => &aarch64::ISA,
+        Arch::SystemZ => &systemz::ISA,
+        Arch::PowerPc => &powerpc::ISA,
+        Arch::Arm => &arm::ISA,
+        Arch::RiscV => &riscv::ISA,
+    }
+}
+
+fn without(mut units: UnitSet, names: &[&str], machine: &Machine) -> UnitSet {
+    units.difference_with(
+        &machine.units_written(names.iter().filter_map(|name| machine.tables.reg(name))),
+    );
+    units
+}
+
+fn calls_routine(instr: &Instr, prefix: &str) -> bool {
+    instr
+        .symbol()
+        .is_some_and(|symbol| symbol.name.starts_with(prefix))
+}

@@ -1,0 +1,182 @@
+//! The registers of a target as the checker sees them: sets of complete units, and special roles.
+
+use fixedbitset::FixedBitSet;
+
+use super::isa::{self, Isa};
+use super::units::{Unit, Units};
+use crate::mir::{Instr, Operand};
+use crate::reg::{PhysReg, RegMask};
+use crate::target::{Tables, Target};
+use crate::text::print_reg;
+
+/// Indexed by [`Unit::index`].
+pub(super) type UnitSet = FixedBitSet;
+
+pub(super) struct Machine<'a> {
+    pub target: &'a Target,
+    pub tables: &'a Tables,
+    pub units: Units,
+    pub isa: &'static Isa,
+    pub stack_pointer: PhysReg,
+    /// The link register, or x86's program counter, whose entry value stands for the return address.
+    pub link: PhysReg,
+    pub shadow_stack: Option<PhysReg>,
+    pub frame_pointers: Vec<PhysReg>,
+    pub thunk_scratch: UnitSet,
+    /// Units that masks do not speak for: they have rules of their own, or cannot change.
+    pub exempt: UnitSet,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(target: &'a Target) -> Self {
+        let (tables, isa) = (&*target.tables, isa::of(target.triple.arch));
+        let roles = (isa.roles)(&target.triple);
+        let named = |names: &[&str]| -> Vec<PhysReg> {
+            names.iter().filter_map(|name| tables.reg(name)).collect()
+        };
+        let mut machine = Self {
+            target,
+            tables,
+            units: Units::new(tables),
+            isa,
+            stack_pointer: tables.reg(roles.stack_pointer).unwrap_or_default(),
+            link: tables.reg(roles.link).unwrap_or_default(),
+            shadow_stack: roles.shadow_stack.and_then(|name| tables.reg(name)),
+            frame_pointers: named(roles.frame_pointers),
+            thunk_scratch: UnitSet::new(),
+            exempt: UnitSet::new(),
+        };
+        machine.thunk_scratch = machine.units_of(named(roles.thunk_scratch));
+        let special = [machine.stack_pointer, machine.link]
+            .into_iter()
+            .chain(named(roles.unjudged));
+        let special: Vec<PhysReg> = special
+            .chain(tables.regs().filter(|&reg| tables.is_constant(reg)))
+            .collect();
+        machine.exempt = machine.units_written(special);
+        machine
+    }
+
+    pub fn no_units(&self) -> UnitSet {
+        UnitSet::with_capacity(self.units.count())
+    }
+
+    pub fn all_units(&self) -> UnitSet {
+        let mut all = self.no_units();
+        all.insert_range(..);
+        all
+    }
+
+    pub fn units_of(&self, regs: impl IntoIterator<Item = PhysReg>) -> UnitSet {
+        let mut set = self.no_units();
+        set.extend(
+            regs.into_iter()
+                .flat_map(|reg| self.units.of(reg))
+                .map(|unit| unit.index()),
+        );
+        set
+    }
+
+    /// The units of `regs` and the bits above them that a write to them also changes.
+    pub fn units_written(&self, regs: impl IntoIterator<Item = PhysReg>) -> UnitSet {
+        let mut set = self.no_units();
+        set.extend(
+            regs.into_iter()
+                .flat_map(|reg| self.units.written_by(reg))
+                .map(|unit| unit.index()),
+        );
+        set
+    }
+
+    /// What a caller may count on: all of each register that the mask names. The names for
+    /// unaddressable bits are left out, since no value lives in them alone.
+    pub fn claimed_by(&self, mask: &RegMask) -> UnitSet {
+        self.units_of(
+            mask.preserved()
+                .iter()
+                .filter(|&reg| !self.tables.is_artificial(reg)),
+        )
+    }
+
+    /// The units of the first of these masks that the target has.
+    pub fn named_mask(&self, names: &[&str]) -> UnitSet {
+        match names.iter().find_map(|name| self.tables.mask(name)) {
+            Some(id) => self.claimed_by(self.tables.named_mask(id).1),
+            None => self.no_units(),
+        }
+    }
+
+    pub fn touches(&self, reg: PhysReg, units: &UnitSet) -> bool {
+        self.units.of(reg).iter().any(|unit| units[unit.index()])
+    }
+
+    pub fn lies_within(&self, reg: PhysReg, units: &UnitSet) -> bool {
+        self.units.of(reg).iter().all(|unit| units[unit.index()])
+    }
+
+    /// For each of `units`, the widest single register around it that lies within `scope`.
+    pub fn registers(&self, units: &UnitSet, scope: &UnitSet) -> Vec<PhysReg> {
+        let mut regs: Vec<PhysReg> = Vec::new();
+        for unit in units.ones() {
+            let owner = self.units.owner(Unit(unit as u16));
+            let wider = self.tables.super_regs(owner).iter().copied();
+            let fitting = wider.filter(|&reg| !self.is_tuple(reg) && self.lies_within(reg, scope));
+            regs.push(
+                fitting
+                    .max_by_key(|&reg| self.units.of(reg).len())
+                    .unwrap_or(owner),
+            );
+        }
+        regs.sort_unstable();
+        regs.dedup();
+        regs
+    }
+
+    /// Whether it joins registers that are used on their own, as a pair does.
+    pub fn is_tuple(&self, reg: PhysReg) -> bool {
+        self.tables.indexed_sub_regs(reg).any(|(index, _)| {
+            self.isa
+                .tuple_indices
+                .iter()
+                .any(|prefix| index.starts_with(prefix))
+        })
+    }
+
+    pub fn name(&self, reg: PhysReg) -> String {
+        print_reg(reg, self.target)
+    }
+
+    /// The first few of `regs`, for a message.
+    pub fn names(&self, regs: &[PhysReg]) -> String {
+        const SHOWN: usize = 4;
+        let shown: Vec<String> = regs.iter().take(SHOWN).map(|&reg| self.name(reg)).collect();
+        match regs.len().saturating_sub(SHOWN) {
+            0 => shown.join(", "),
+            more => format!("{} and {more} more", shown.join(", ")),
+        }
+    }
+
+    pub fn opcode(&self, instr: &Instr) -> &'a str {
+        self.tables.opcode_name(instr.opcode)
+    }
+
+    /// Whether it only describes other code. A bundle's members are read in place of its head.
+    pub fn is_annotation(&self, instr: &Instr) -> bool {
+        let name = self.opcode(instr);
+        matches!(
+            name,
+            "BUNDLE" | "KILL" | "IMPLICIT_DEF" | "CFI_INSTRUCTION" | "FAKE_USE" | "STACKMAP"
+        ) || name.starts_with("DBG_")
+            || name.starts_with("SEH_")
+    }
+
+    /// The registers that `instr` reads and needs a value in.
+    pub fn reads<'i>(&self, instr: &'i Instr) -> impl Iterator<Item = PhysReg> + 'i {
+        let operands = instr.operands.iter().filter_map(Operand::as_reg);
+        operands
+            .filter(|op| {
+                op.reg != PhysReg::NONE && !op.flags.def && !op.flags.undef && !op.flags.debug
+            })
+            .map(|op| op.reg)
+    }
+}

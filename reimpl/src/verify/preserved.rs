@@ -1,0 +1,236 @@
+//! Does each exit keep the return address, the stack pointer, the promised registers and the results?
+
+use super::calls::{Caller, pops_arguments};
+use super::fault::{Fault, Judgement, Rule, quote};
+use super::machine::{Machine, UnitSet};
+use super::program::Program;
+use super::values::{Base, ExitPoint, Fate, Site, Summary, Value};
+use crate::mir::ir::CallConv;
+use crate::reg::PhysReg;
+use crate::target::Arch;
+
+impl Program<'_> {
+    /// Judges the function at `index` in the module.
+    pub fn preserved(&self, index: usize) -> Judgement {
+        let caller = self.caller(index);
+        let is_bound = self.has_prologue(caller.function) && !caller.ir.attributes.has("naked");
+        let Some(summary) = self.summary(index).filter(|_| is_bound) else {
+            return Judgement::NoBearing;
+        };
+        if let Some(reason) = &summary.obstacle {
+            return Judgement::Unsupported(reason.clone());
+        }
+        let mut judge = Judge {
+            caller: &caller,
+            machine: &self.machine,
+            summary,
+            faults: Vec::new(),
+            obstacle: None,
+        };
+        judge.frame_pointer();
+        // To return from a `noreturn` function is undefined, so it need not save anything.
+        if !caller.ir.attributes.has("noreturn") {
+            for exit in &summary.exits {
+                judge.stack_and_return_address(exit);
+                judge.outgoing_values(exit);
+            }
+            if !self.answers_only_to_masks(caller.function) {
+                judge.promised_registers(self.promise(&caller));
+            }
+        }
+        Judgement::of(judge.faults, judge.obstacle)
+    }
+}
+
+struct Judge<'j, 'a> {
+    caller: &'j Caller<'j, 'a>,
+    machine: &'j Machine<'a>,
+    summary: &'j Summary<'a>,
+    faults: Vec<Fault>,
+    obstacle: Option<String>,
+}
+
+impl Judge<'_, '_> {
+    fn quote(&self, site: Site) -> String {
+        quote(self.summary.instr(site), self.machine.target)
+    }
+
+    fn report(&mut self, rule: Rule, registers: Vec<PhysReg>, site: Site, message: String) {
+        let cause = match rule {
+            Rule::ReturnAddress
+                if self
+                    .caller
+                    .program
+                    .answers_only_to_masks(self.caller.function) =>
+            {
+                "ipra".to_owned()
+            }
+            Rule::FramePointer => self.caller.cause_of_call(self.summary.instr(site)),
+            _ => self.caller.convention_name(self.caller.ir),
+        };
+        self.faults.push(Fault {
+            rule,
+            registers,
+            line: self.summary.instr(site).line,
+            cause,
+            message,
+        });
+    }
+
+    fn frame_pointer(&mut self) {
+        let Some(stale) = &self.summary.stale_frame else {
+            return;
+        };
+        let message = format!(
+            "{} holds the frame's address, the mask of {} clobbers it and nothing saves it, yet {} then uses it",
+            self.machine.name(stale.reg),
+            self.quote(stale.call),
+            self.quote(stale.reader),
+        );
+        self.report(Rule::FramePointer, vec![stale.reg], stale.call, message);
+    }
+
+    fn stack_and_return_address(&mut self, exit: &ExitPoint) {
+        let (machine, ir) = (self.machine, self.caller.ir);
+        let leaving = quote(exit.instr, machine.target);
+        let is_handler = ir.convention == CallConv::X86_INTR || ir.attributes.has("interrupt");
+        let pops = is_handler || pops_arguments(ir.convention, machine);
+        let Value::At(Base::Entry(_), offset) = exit.stack else {
+            self.obstacle = Some(format!("the stack pointer cannot be followed to {leaving}"));
+            return;
+        };
+        let returns_home = exit.destination == Value::entry(machine.link);
+        if offset != 0 && !pops && !(returns_home && machine.target.triple.arch == Arch::X86) {
+            let message = format!(
+                "at {leaving}, {} is {offset:+} bytes from its entry value",
+                machine.name(machine.stack_pointer)
+            );
+            return self.report(
+                Rule::StackPointer,
+                vec![machine.stack_pointer],
+                exit.site,
+                message,
+            );
+        }
+        match (
+            exit.destination,
+            exit.link_lost
+                .filter(|_| machine.target.triple.arch != Arch::X86),
+        ) {
+            _ if returns_home || ir.convention == CallConv::X86_INTR => {}
+            (Value::Untracked, _) => {
+                self.obstacle = Some(format!(
+                    "the return address cannot be followed to {leaving}"
+                ))
+            }
+            (_, Some(site)) => {
+                let link = machine.name(machine.link);
+                let message = format!(
+                    "{} overwrites the return address in {link}, and it is not restored before {leaving}",
+                    self.quote(site)
+                );
+                self.report(Rule::ReturnAddress, vec![machine.link], site, message);
+            }
+            (_, None) => {
+                let message =
+                    format!("{leaving} does not go back to the return address that came in");
+                self.report(Rule::ReturnAddress, vec![machine.link], exit.site, message);
+            }
+        }
+    }
+
+    /// The registers in which an exit hands over results or arguments.
+    fn carried(&self, exit: &ExitPoint) -> UnitSet {
+        let mut units = self.machine.units_of(self.machine.reads(exit.instr));
+        units.difference_with(&self.machine.exempt);
+        units
+    }
+
+    fn outgoing_values(&mut self, exit: &ExitPoint) {
+        let machine = self.machine;
+        // Saves made by copying end as operands of the return, to keep them alive.
+        if self.caller.ir.convention == CallConv::CXX_FAST_TLS {
+            return;
+        }
+        let carried = self.carried(exit);
+        let Some(restore) = exit
+            .restores
+            .iter()
+            .find(|restore| machine.touches(restore.reg, &carried))
+        else {
+            return;
+        };
+        let (rule, what) = match machine.tables.desc(exit.instr.opcode).is_call() {
+            true => (Rule::ArgumentOverwritten, "an operand"),
+            false => (Rule::ResultOverwritten, "the result"),
+        };
+        let message = format!(
+            "{} carries {what} of {}, but {} first restores its entry value over it",
+            machine.name(restore.reg),
+            quote(exit.instr, machine.target),
+            self.quote(restore.site),
+        );
+        self.report(rule, vec![restore.reg], restore.site, message);
+    }
+
+    fn promised_registers(&mut self, mut promise: UnitSet) {
+        let (machine, summary) = (self.machine, self.summary);
+        let is_return = |exit: &&ExitPoint| !machine.tables.desc(exit.instr.opcode).is_call();
+        if self.caller.ir.convention != CallConv::CXX_FAST_TLS {
+            let results = summary
+                .exits
+                .iter()
+                .filter(is_return)
+                .flat_map(|exit| machine.reads(exit.instr));
+            promise.difference_with(&machine.units_written(results));
+        }
+        let mut changed = summary.units(|fate| fate != Fate::Kept);
+        changed.intersect_with(&promise);
+        let losses = machine
+            .registers(&changed, &promise)
+            .into_iter()
+            .filter_map(|reg| Some((reg, summary.loss_of(reg, &changed, machine)?)));
+        let (untracked, lost): (Vec<_>, Vec<_>) =
+            losses.partition(|(_, loss)| matches!(loss.fate, Fate::Untracked(_)));
+        if let Some((reg, site)) = untracked
+            .first()
+            .and_then(|(reg, loss)| Some((*reg, loss.fate.site()?)))
+        {
+            self.obstacle = Some(format!(
+                "what {} loads into {} cannot be followed",
+                self.quote(site),
+                machine.name(reg)
+            ));
+        }
+        for (by_tail_callee, rule) in [(false, Rule::CalleeSaved), (true, Rule::TailCallClobbers)] {
+            let group: Vec<_> = lost
+                .iter()
+                .filter(|(_, loss)| loss.by_tail_callee == by_tail_callee)
+                .collect();
+            let Some((first, loss, site)) = group
+                .first()
+                .and_then(|(reg, loss)| Some((*reg, loss, loss.fate.site()?)))
+            else {
+                continue;
+            };
+            let regs: Vec<PhysReg> = group.iter().map(|(reg, _)| *reg).collect();
+            let leaving = quote(summary.exits[loss.exit as usize].instr, machine.target);
+            let promised = format!(
+                "{} promises to preserve {}",
+                self.caller.convention_name(self.caller.ir),
+                machine.names(&regs)
+            );
+            let message = match by_tail_callee {
+                true => {
+                    format!("{promised}, which the target of the tail call {leaving} need not keep")
+                }
+                false => format!(
+                    "{promised}, but {} overwrites {} and its entry value is not back at {leaving}",
+                    self.quote(site),
+                    machine.name(first)
+                ),
+            };
+            self.report(rule, regs, site, message);
+        }
+    }
+}

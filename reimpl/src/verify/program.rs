@@ -1,0 +1,149 @@
+//! A module's final code, with a summary of what each function does to its registers.
+
+use super::calls::{Caller, is_outlined};
+use super::machine::{Machine, UnitSet};
+use super::values::{Summary, summarize};
+use crate::analysis::flow::post_order;
+use crate::mir::{Function, Instr, Module, Operand};
+use crate::target::{Arch, Target};
+
+/// How far llc has taken the module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Through the whole pipeline, the propagation of IPRA's masks included.
+    Final,
+    /// Through `prologepilog`, but perhaps by single passes.
+    PrologueInserted,
+    /// Each function's text has to tell.
+    Unknown,
+}
+
+pub struct Program<'a> {
+    pub(super) module: &'a Module,
+    pub(super) machine: Machine<'a>,
+    pub(super) stage: Stage,
+    /// The machine function of each IR function.
+    bodies: Vec<Option<usize>>,
+    /// None for a function that still has virtual registers.
+    summaries: Vec<Option<Summary<'a>>>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(module: &'a Module, target: &'a Target, stage: Stage) -> Self {
+        let functions = &module.functions;
+        let mut bodies = vec![None; module.ir.functions.len()];
+        functions
+            .iter()
+            .enumerate()
+            .for_each(|(index, function)| bodies[function.ir_index] = Some(index));
+        let summaries = functions.iter().map(|_| None).collect();
+        let mut program = Self {
+            module,
+            machine: Machine::new(target),
+            stage,
+            bodies,
+            summaries,
+        };
+        let callees = |index: usize| {
+            functions[index]
+                .instrs()
+                .filter_map(|instr| program.body(instr))
+        };
+        for index in post_order(functions.len(), 0..functions.len(), callees) {
+            let function = &functions[index];
+            if !function.has_virtual_registers() && !is_outlined(function) {
+                program.summaries[index] = Some(summarize(&Caller::new(&program, function)));
+            }
+        }
+        program
+    }
+
+    pub(super) fn caller(&self, index: usize) -> Caller<'_, 'a> {
+        Caller::new(self, &self.module.functions[index])
+    }
+
+    pub(super) fn summary(&self, index: usize) -> Option<&Summary<'a>> {
+        self.summaries[index].as_ref()
+    }
+
+    /// The IR function that a call names. The symbols on patch points and their like are data.
+    pub(super) fn callee(&self, instr: &Instr) -> Option<usize> {
+        let is_plain_call = self.machine.tables.desc(instr.opcode).is_call()
+            && !matches!(
+                self.machine.opcode(instr),
+                "STACKMAP" | "PATCHPOINT" | "STATEPOINT"
+            )
+            && !(self.machine.target.triple.arch == Arch::X86
+                && self.machine.tables.desc(instr.opcode).may_load());
+        let symbol = instr.symbol().filter(|_| is_plain_call)?;
+        let index = self.module.ir.function_index(&symbol.name)?;
+        (!symbol.external || self.bodies[index].is_some()).then_some(index)
+    }
+
+    /// The machine function that a call names.
+    pub(super) fn body(&self, instr: &Instr) -> Option<usize> {
+        self.bodies[self.callee(instr)?]
+    }
+
+    /// Whether the function's frame has been laid out and its saves inserted.
+    pub(super) fn has_prologue(&self, function: &Function) -> bool {
+        let machine = &self.machine;
+        let is_abstract = |instr: &Instr| {
+            let opcode = machine.opcode(instr);
+            let has_frame_index = instr
+                .operands
+                .iter()
+                .any(|operand| matches!(operand, Operand::Frame(..)));
+            opcode.contains("ADJCALLSTACK")
+                || has_frame_index && !machine.is_annotation(instr) && opcode != "LIFETIME_START"
+        };
+        let builds_frame = |instr: &Instr| {
+            let moves_stack = instr.defs().any(|def| def.reg == machine.stack_pointer);
+            instr.frame_setup
+                || moves_stack
+                    && machine.tables.desc(instr.opcode).may_store()
+                    && !machine.tables.desc(instr.opcode).is_call()
+        };
+        let frame = &function.frame;
+        // Only AArch64, ARM and SystemZ work out the call frame before the prologue.
+        let sized_by_prologue = matches!(
+            machine.target.triple.arch,
+            Arch::X86 | Arch::PowerPc | Arch::RiscV
+        );
+        self.stage != Stage::Unknown
+            || !function.instrs().any(is_abstract)
+                && (function.properties.flag("frameInfo.isCalleeSavedInfoValid")
+                    || frame.saved_registers().next().is_some()
+                    || frame.stack_size > 0
+                    || frame.max_call_frame_size.is_some() && sized_by_prologue
+                    || function.instrs().any(builds_frame))
+    }
+
+    /// Under IPRA, a function whose callers are all known owes them only what their masks say.
+    pub(super) fn answers_only_to_masks(&self, function: &Function) -> bool {
+        let ir = self.module.ir_function(function);
+        self.machine.target.options.ipra() && ir.binding.linkage.is_local() && !ir.address_taken
+    }
+
+    /// What the function's convention binds it to preserve.
+    pub(super) fn promise(&self, caller: &Caller) -> UnitSet {
+        let machine = &self.machine;
+        let mut promise = match &caller.function.callee_saved {
+            Some(list) => machine.units_of(list.iter().copied()),
+            None => caller.convention_of(caller.ir),
+        };
+        promise.difference_with(&self.user_reserved(caller));
+        promise.difference_with(&machine.exempt);
+        promise
+    }
+
+    /// A register that the user has set aside is the program's to change.
+    pub(super) fn user_reserved(&self, caller: &Caller) -> UnitSet {
+        let names = caller
+            .subtarget
+            .features()
+            .filter_map(|feature| feature.strip_prefix("reserve-"));
+        self.machine
+            .units_written(names.filter_map(|name| self.machine.tables.reg(name)))
+    }
+}
