@@ -20,6 +20,9 @@ pub mod verdict;
 pub mod case;
 
 #[doc(hidden)]
+pub mod baseline;
+
+#[doc(hidden)]
 pub mod compare;
 
 #[doc(hidden)]
@@ -33,6 +36,9 @@ pub mod generate;
 
 #[doc(hidden)]
 pub mod reduce;
+
+#[doc(hidden)]
+pub mod sweep;
 
 #[doc(hidden)]
 pub mod report;

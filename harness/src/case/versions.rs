@@ -17,16 +17,48 @@ impl Versions {
 
     /// Exactly these majors, which must come in rising order.
     pub fn of(majors: impl IntoIterator<Item = u32>) -> Self {
+        Self::joining(majors.into_iter().map(|major| major..=major))
+    }
+
+    fn joining(sorted: impl IntoIterator<Item = RangeInclusive<u32>>) -> Self {
         let mut ranges: Vec<RangeInclusive<u32>> = Vec::new();
-        for major in majors {
+        for range in sorted {
             match ranges.last_mut() {
-                Some(last) if major <= last.end().saturating_add(1) => {
-                    *last = *last.start()..=major
+                Some(last) if *range.start() <= last.end().saturating_add(1) => {
+                    *last = *last.start()..=*range.end().max(last.end())
                 }
-                _ => ranges.push(major..=major),
+                _ => ranges.push(range),
             }
         }
         Self(ranges)
+    }
+
+    /// This set, corrected by whether something is present on each of some majors, in rising order.
+    /// A major that lies between two on which it is present is taken to have it too.
+    pub fn revised(&self, evidence: &[(u32, bool)]) -> Self {
+        let mut ranges = self.0.clone();
+        for (index, &(major, present)) in evidence.iter().enumerate() {
+            if present {
+                let next = evidence.get(index + 1).filter(|next| next.1);
+                ranges.push(major..=next.map_or(major, |next| next.0));
+            } else {
+                let around = |range: RangeInclusive<u32>| {
+                    let below = major
+                        .checked_sub(1)
+                        .map(|last| *range.start()..=last.min(*range.end()));
+                    let above = major
+                        .checked_add(1)
+                        .map(|first| first.max(*range.start())..=*range.end());
+                    below
+                        .into_iter()
+                        .chain(above)
+                        .filter(|part| !part.is_empty())
+                };
+                ranges = ranges.into_iter().flat_map(around).collect();
+            }
+        }
+        ranges.sort_by_key(|range| *range.start());
+        Self::joining(ranges)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -90,5 +122,26 @@ impl TryFrom<String> for Versions {
 impl From<Versions> for String {
     fn from(versions: Versions) -> Self {
         versions.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn evidence_revises_only_the_majors_that_it_bears_on() {
+        let revised = |old: &str, evidence: &[_]| {
+            old.parse::<Versions>()
+                .unwrap()
+                .revised(evidence)
+                .to_string()
+        };
+        assert_eq!(
+            revised("7", &[(14, true), (19, true), (22, false)]),
+            "7 14..19"
+        );
+        assert_eq!(revised("14..", &[(19, false)]), "14..18 20..");
+        assert_eq!(revised("19", &[(19, false)]), "");
     }
 }

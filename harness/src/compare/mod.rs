@@ -1,10 +1,12 @@
 //! Shows how llc's answer and the model's differ, in few enough words to read.
 
 mod registers;
+mod versions;
 
 use similar::TextDiff;
 
-pub use registers::{abbreviate_masks, describe_mask, diverging_sets, names};
+pub use registers::{abbreviate_masks, describe_mask, diverging_sets, names, shortened};
+pub use versions::{Grouping, could_have_shown};
 
 const MAX_DIFF_LINES: usize = 40;
 

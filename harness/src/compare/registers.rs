@@ -94,7 +94,7 @@ pub fn abbreviate_masks<'a>(text: &'a str, tables: &Tables) -> Cow<'a, str> {
     shown
 }
 
-fn shortened(names: &[String]) -> String {
+pub fn shortened(names: &[String]) -> String {
     const MAX_SHOWN: usize = 12;
     match names.split_at_checked(MAX_SHOWN) {
         Some((shown, rest @ [_, _, ..])) => format!("{} and {} more", shown.join(" "), rest.len()),

@@ -117,6 +117,12 @@ impl Flags {
             .flat_map(|list| list.split(','))
     }
 
+    /// Whether a configuration, as it is displayed, has a `-run-pass` that does something.
+    pub fn runs_a_pass(configuration: &str) -> bool {
+        let (flags, _) = Self::from_run_line(&configuration.split(' ').collect::<Vec<_>>());
+        flags.run_passes().any(|pass| pass != super::Pass::NONE.0)
+    }
+
     /// Whether these flags stop llc early, so that it prints MIR.
     pub fn has_stop_point(&self) -> bool {
         ["run-pass", "stop-before", "stop-after"]

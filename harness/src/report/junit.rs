@@ -1,25 +1,28 @@
 //! JUnit XML: a suite per llc, and a test per case, configuration and check.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::io;
+use std::path::PathBuf;
 
 use anstream::StripStream;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::Terminal;
+use crate::baseline::FileError;
 use crate::llc::Version;
+use crate::process::replace_file;
 use crate::verdict::{Record, Verdict};
 
 pub struct JUnit {
+    path: PathBuf,
     denied: Vec<Verdict>,
     suites: BTreeMap<Version, TestSuite>,
 }
 
 impl JUnit {
-    pub fn new(denied: &[Verdict]) -> Self {
+    pub fn new(path: PathBuf, denied: &[Verdict]) -> Self {
         Self {
+            path,
             denied: denied.to_vec(),
             suites: BTreeMap::new(),
         }
@@ -73,11 +76,12 @@ impl JUnit {
         Ok(status)
     }
 
-    pub fn write(self, path: &Path) -> io::Result<()> {
+    pub fn write(self) -> Result<(), FileError> {
         let mut report = Report::new("regdiff");
         report.add_test_suites(self.suites.into_values());
-        let mut file = BufWriter::new(File::create(path)?);
-        report.serialize(&mut file).map_err(io::Error::other)?;
-        file.flush()
+        let xml = report
+            .to_string()
+            .map_err(|error| FileError::new(&self.path, error))?;
+        replace_file(&self.path, xml.as_bytes()).map_err(|error| FileError::new(&self.path, error))
     }
 }

@@ -1,13 +1,21 @@
 //! Reports. They only read records.
 
+mod digest;
+mod html;
 mod junit;
+mod markdown;
+mod overview;
 mod terminal;
 
 use std::io::{self, Write};
 
 use serde::Serialize;
 
+pub use digest::{Digest, Finding, Standing};
+pub use html::html;
 pub use junit::JUnit;
+pub use markdown::markdown;
+pub use overview::JsonSummary;
 pub use terminal::Terminal;
 
 /// Writes one line of JSON Lines.

@@ -8,10 +8,10 @@ use anstyle::{AnsiColor, Style};
 
 use crate::verdict::{Excerpt, Record, Status, Summary, Verdict};
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-const RED: Style = AnsiColor::Red.on_default();
-const GREEN: Style = AnsiColor::Green.on_default();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const RED: Style = AnsiColor::Red.on_default();
+pub(super) const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 /// Lines shown on each side of the offending one.
@@ -141,36 +141,22 @@ impl Terminal {
             Status::Failed => (RED.bold(), "FAILED"),
             Status::Error => (RED.bold(), "ERROR"),
         };
-        let mut counts: Vec<_> = summary
-            .verdicts
-            .iter()
-            .map(|(verdict, count)| format!("{count} {verdict}"))
-            .collect();
-        if summary.judged_nothing() {
-            let why = self
-                .first_skip
-                .iter()
-                .map(|reason| format!(" ({})", printable(reason)))
-                .collect::<String>();
-            counts.push(format!("nothing was judged{why}"));
+        write!(
+            out,
+            "{style}{word}{style:#}: {}",
+            summary.describe_verdicts()
+        )?;
+        if let Some(reason) = self
+            .first_skip
+            .as_ref()
+            .filter(|_| summary.judged_nothing())
+        {
+            write!(out, " ({})", printable(reason))?;
         }
-        write!(out, "{style}{word}{style:#}: {}", counts.join(", "))?;
-        for (count, label) in [
-            (summary.expected, "expected by their cases"),
-            (summary.known, "in the baseline"),
-        ] {
-            if count > 0 {
-                write!(out, "; {count} {label}")?;
-            }
-        }
-        let exercised = summary
-            .exercised
-            .iter()
-            .map(|(name, count)| format!("{count} {}", name.replace('_', " ")));
         writeln!(
             out,
             "\n{DIM}exercised: {}{DIM:#}",
-            exercised.collect::<Vec<_>>().join(", ")
+            summary.describe_exercised()
         )
     }
 }
@@ -240,6 +226,6 @@ fn snippet(excerpt: &Excerpt, registers: &[String]) -> String {
 }
 
 /// Text from a case or from llc, which must not steer the terminal.
-fn printable(text: &str) -> String {
+pub(super) fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\t', "\u{fffd}")
 }

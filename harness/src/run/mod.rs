@@ -5,6 +5,7 @@ mod isolate;
 mod parallel;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::find_triple;
@@ -113,6 +114,33 @@ pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
     }
     expect::apply(case, &llc.version, &checks, &mut records);
     records
+}
+
+/// An llc that refuses what a newer one judges is too old for the case, and the case is not at fault.
+/// `records` are those of one case, oldest llc first.
+pub fn excuse_older_versions(records: &mut [Record]) {
+    let judged = records
+        .iter()
+        .filter(|record| record.verdict().is_judgement());
+    let newest: HashMap<_, _> = judged
+        .map(|record| (&record.origin.configuration, &record.origin.llc))
+        .collect();
+    let is_too_old = |record: &Record| {
+        let refused = matches!(
+            record.outcome.rule.as_deref(),
+            Some("syntax" | "cpu" | "flags" | "refused" | "verifier")
+        );
+        let newer = newest
+            .get(&record.origin.configuration)
+            .is_some_and(|&llc| *llc > record.origin.llc);
+        record.verdict() == Verdict::Invalid && refused && newer && !record.expected
+    };
+    let too_old: Vec<_> = (0..records.len())
+        .filter(|&index| is_too_old(&records[index]))
+        .collect();
+    for index in too_old {
+        records[index].outcome.verdict = Verdict::Skipped;
+    }
 }
 
 /// The target that `llc` compiles the case for: that of the flags, else the file's, else its default.

@@ -39,6 +39,12 @@ pub struct Summary {
     pub failures: u64,
     #[serde(skip)]
     pub denied: Vec<Verdict>,
+    /// Part of the run is missing, so that it cannot pass.
+    #[serde(skip)]
+    pub incomplete: bool,
+    /// Judging nothing is no error, as in one shard of many.
+    #[serde(skip)]
+    pub may_be_empty: bool,
     #[serde(skip)]
     judged: bool,
     #[serde(skip)]
@@ -55,6 +61,8 @@ impl Summary {
             known: 0,
             failures: 0,
             denied: denied.to_vec(),
+            incomplete: false,
+            may_be_empty: false,
             judged: false,
             invalid: false,
         }
@@ -110,12 +118,41 @@ impl Summary {
         !self.judged
     }
 
+    /// Such as `12 agree, 1 unsound; 1 in the baseline`.
+    pub fn describe_verdicts(&self) -> String {
+        let counts = self
+            .verdicts
+            .iter()
+            .map(|(verdict, count)| format!("{count} {verdict}"));
+        let nothing = self
+            .judged_nothing()
+            .then(|| "nothing was judged".to_owned());
+        let mut text = counts.chain(nothing).collect::<Vec<_>>().join(", ");
+        for (count, label) in [
+            (self.expected, "expected by their cases"),
+            (self.known, "in the baseline"),
+        ] {
+            if count > 0 {
+                text.push_str(&format!("; {count} {label}"));
+            }
+        }
+        text
+    }
+
+    pub fn describe_exercised(&self) -> String {
+        let counts = self
+            .exercised
+            .iter()
+            .map(|(name, count)| format!("{count} {}", name.replace('_', " ")));
+        counts.collect::<Vec<_>>().join(", ")
+    }
+
     pub fn status(&self) -> Status {
-        if self.invalid {
+        if self.invalid || self.incomplete {
             Status::Error
         } else if self.failures > 0 {
             Status::Failed
-        } else if self.judged {
+        } else if self.judged || self.may_be_empty {
             Status::Passed
         } else {
             Status::Error

@@ -1,10 +1,9 @@
 //! `regdiff check`
 
 use std::io::Write;
-use std::mem;
 use std::path::PathBuf;
 
-use anyhow::Context;
+use regdiff::baseline::Baseline;
 use regdiff::case::{self, Source};
 use regdiff::llc;
 use regdiff::report::JUnit;
@@ -44,6 +43,9 @@ pub struct Args {
     /// Fail on this verdict too; may be repeated
     #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
     deny: Vec<Verdict>,
+    /// Known findings, which do not fail the run
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
     /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -74,9 +76,10 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     } else {
         case::collect(&args.paths)
     };
-    let mut output = Output::new(args.format, args.verbose, &args.deny);
+    let baseline = Baseline::read_optional(args.baseline.as_deref())?;
+    let mut output = Output::new(args.format, args.verbose, &args.deny, baseline);
     output.progress = progress_bar(sources.len() * llcs.len());
-    let mut junit = args.junit.map(|path| (path, JUnit::new(&args.deny)));
+    let mut junit = args.junit.map(|path| JUnit::new(path, &args.deny));
 
     let units = sources
         .iter()
@@ -90,21 +93,16 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         if by_llc.len() < llcs.len() {
             return Ok(());
         }
-        let records = mem::take(&mut by_llc).concat();
+        let mut records: Vec<_> = by_llc.drain(..).flatten().collect();
+        run::excuse_older_versions(&mut records);
         if args.verbose && args.format == Format::Text {
             output.write(&dropped_flags(source, &settings)?)?;
         }
-        junit
-            .iter_mut()
-            .try_for_each(|(_, junit)| junit.add(&records))?;
-        output.add(&records)
+        output.add(&mut records)?;
+        junit.iter_mut().try_for_each(|junit| junit.add(&records))
     })?;
 
-    if let Some((path, junit)) = junit {
-        junit
-            .write(&path)
-            .with_context(|| format!("cannot write {}", path.display()))?;
-    }
+    junit.map(JUnit::write).transpose()?;
     Ok(output.finish()?)
 }
 

@@ -1,5 +1,6 @@
 //! The `regdiff` command. Each subcommand has a file.
 
+mod baseline;
 mod check;
 mod doctor;
 mod fuzz;
@@ -7,6 +8,8 @@ mod model;
 mod options;
 mod output;
 mod reduce;
+mod report;
+mod sweep;
 mod tables;
 mod verify;
 
@@ -28,6 +31,7 @@ const CLOSED_PIPE: u8 = 141;
 Examples:
   regdiff check                                 Run the embedded cases against the default llc
   regdiff check a.ll --llc 22 -- -enable-ipra   Judge a file of your own
+  regdiff sweep tests --out run --llc all       See which version broke or fixed what
   regdiff doctor                                Show what is installed
 
 Exit status: 0 without a finding, 1 with one, 2 for bad input or when nothing was judged."
@@ -44,6 +48,9 @@ enum Command {
     Verify(verify::Args),
     Fuzz(fuzz::Args),
     Reduce(reduce::Args),
+    Sweep(sweep::Args),
+    Report(report::Args),
+    Baseline(baseline::Args),
     /// Show which llc versions, tables and tools are there
     Doctor,
     Tables(tables::Args),
@@ -60,6 +67,9 @@ fn main() -> ExitCode {
         Command::Verify(args) => verify::run(args),
         Command::Fuzz(args) => fuzz::run(args),
         Command::Reduce(args) => reduce::run(args),
+        Command::Sweep(args) => sweep::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Baseline(args) => baseline::run(args),
         Command::Doctor => doctor::run(),
         Command::Tables(args) => tables::run(args),
         Command::Completions { shell } => completions(shell),

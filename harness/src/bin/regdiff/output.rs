@@ -3,31 +3,36 @@
 use std::io::{self, Write};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use regdiff::report::{Terminal, json_line};
-use regdiff::verdict::{Record, Status, Summary, Verdict};
+use regdiff::baseline::Baseline;
+use regdiff::compare::Grouping;
+use regdiff::report::{Digest, JsonSummary, Standing, Terminal, json_line};
+use regdiff::verdict::{Record, Status, Verdict};
 
 use crate::options::Format;
 
 pub struct Output {
-    pub summary: Summary,
+    pub digest: Digest,
     pub progress: ProgressBar,
     format: Format,
     terminal: Terminal,
+    groupings: Vec<Grouping>,
 }
 
 impl Output {
-    pub fn new(format: Format, verbose: bool, denied: &[Verdict]) -> Self {
+    pub fn new(format: Format, verbose: bool, denied: &[Verdict], baseline: Baseline) -> Self {
         Self {
-            summary: Summary::new(denied),
+            digest: Digest::new(baseline, denied),
+            groupings: Vec::new(),
             progress: ProgressBar::hidden(),
             format,
             terminal: Terminal::new(verbose, denied),
         }
     }
 
-    /// Counts and shows the records of one case.
-    pub fn add(&mut self, records: &[Record]) -> io::Result<()> {
-        self.summary.add(records);
+    /// Holds the records of one case against the baseline, and counts and shows them.
+    pub fn add(&mut self, records: &mut [Record]) -> io::Result<()> {
+        self.digest.add(records);
+        self.groupings.extend(Grouping::of(records));
         self.show(records)
     }
 
@@ -57,14 +62,27 @@ impl Output {
         self.progress.finish_and_clear();
         let mut bytes = Vec::new();
         match self.format {
-            Format::Text => self.terminal.summary(&mut bytes, &self.summary)?,
-            Format::Json => json_line(&mut bytes, &self.summary)?,
+            Format::Text => {
+                for grouping in &self.groupings {
+                    self.terminal.grouping(&mut bytes, grouping)?;
+                }
+                // New findings were shown as they came.
+                for (signature, finding) in self.digest.findings() {
+                    if matches!(finding.standing(), Standing::Known | Standing::Fixed) {
+                        self.terminal.finding(&mut bytes, signature, finding)?;
+                    }
+                }
+                self.terminal.summary(&mut bytes, &self.digest.summary)?;
+            }
+            Format::Json => {
+                json_line(&mut bytes, &JsonSummary::new(&self.digest, &self.groupings))?
+            }
         }
         self.write(&bytes)?;
-        if self.format == Format::Json && self.summary.judged_nothing() {
+        if self.format == Format::Json && self.digest.summary.judged_nothing() {
             writeln!(io::stderr(), "regdiff: nothing was judged")?;
         }
-        Ok(self.summary.status())
+        Ok(self.digest.summary.status())
     }
 }
 

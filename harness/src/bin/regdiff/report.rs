@@ -1,0 +1,98 @@
+//! `regdiff report`
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+use regdiff::baseline::Baseline;
+use regdiff::process::replace_file;
+use regdiff::report::{self, Digest, JUnit, JsonSummary, Terminal, json_line};
+use regdiff::sweep::Merged;
+use regdiff::verdict::Status;
+
+/// Merge the shards of a sweep, and report on them
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  regdiff report shard1 shard2 shard3 --html page
+  regdiff report results --format markdown")]
+pub struct Args {
+    /// Folders that `regdiff sweep` wrote
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
+    /// Known findings [default: those that the sweep was given]
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    reports: Reports,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    /// JSON Lines: the records, then a summary
+    Json,
+    Markdown,
+}
+
+#[derive(clap::Args)]
+pub struct Reports {
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Also write a self-contained page, DIR/index.html
+    #[arg(long, value_name = "DIR")]
+    html: Option<PathBuf>,
+    /// Also write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let sweep = Merged::open(&args.folders)?;
+    let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
+    let mut digest = Digest::new(
+        baseline.unwrap_or_else(|| sweep.header().baseline.clone()),
+        &sweep.header().deny,
+    );
+    digest.gaps = sweep.missing_shards();
+    digest.summary.incomplete = !digest.gaps.is_empty();
+    args.reports.write(&sweep, digest)
+}
+
+impl Reports {
+    pub fn write(self, sweep: &Merged, mut digest: Digest) -> anyhow::Result<Status> {
+        for (gap, by_budget) in sweep.unfinished_shards() {
+            digest.gaps.push(gap);
+            digest.summary.incomplete |= !by_budget;
+        }
+        let denied = digest.summary.denied.clone();
+        let mut junit = self.junit.map(|path| JUnit::new(path, &denied));
+        let mut out = BufWriter::new(io::stdout());
+        for records in sweep.units() {
+            let mut records = records?;
+            digest.add(&mut records);
+            junit.iter_mut().try_for_each(|junit| junit.add(&records))?;
+            if self.format == Format::Json {
+                records
+                    .iter()
+                    .try_for_each(|record| json_line(&mut out, record))?;
+            }
+        }
+        junit.map(JUnit::write).transpose()?;
+        if let Some(page) = self.html.map(|folder| folder.join("index.html")) {
+            replace_file(&page, report::html(&digest).as_bytes())
+                .with_context(|| page.display().to_string())?;
+        }
+        match self.format {
+            Format::Json => json_line(&mut out, &JsonSummary::new(&digest, &[]))?,
+            Format::Markdown => report::markdown(&mut out, &digest)?,
+            Format::Text => {
+                let (mut terminal, mut out) = (Terminal::new(false, &denied), anstream::stdout());
+                terminal.digest(&mut out, &digest)?;
+                terminal.summary(&mut out, &digest.summary)?;
+            }
+        }
+        out.flush()?;
+        Ok(digest.summary.status())
+    }
+}

@@ -1,0 +1,107 @@
+//! `regdiff sweep`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use regdiff::baseline::Baseline;
+use regdiff::llc;
+use regdiff::report::Digest;
+use regdiff::run::Settings;
+use regdiff::sweep::{self, Config, Header, Journal, Merged, Plan, Shard, Suite};
+use regdiff::verdict::{CheckName, Status, Verdict};
+
+use crate::options::{LlcFlags, Resources, seconds};
+use crate::output::progress_bar;
+use crate::report::Reports;
+
+/// Run many cases over several llc versions, and report what is new
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  regdiff sweep --out results tests/ --llc 19 --llc 22
+  regdiff sweep --out results --config ci/nightly.toml --shard 2/8 --resume")]
+pub struct Args {
+    /// The folder for the records
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Files and folders, besides those of the configuration [default: the embedded cases]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// A TOML file that describes the sweep
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// A path, a major version or `all`; may be repeated, and replaces the configuration's list
+    #[arg(long, value_name = "L")]
+    llc: Vec<String>,
+    /// The checks to run, in place of each suite's
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    check: Vec<CheckName>,
+    /// Do only share I of N, counted from 1
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
+    shard: Shard,
+    /// Keep what the folder holds, and do the rest
+    #[arg(long)]
+    resume: bool,
+    /// Known findings, which do not fail the run
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Start no more work after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    budget: Option<Duration>,
+    /// Fail on this verdict too; may be repeated
+    #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
+    deny: Vec<Verdict>,
+    #[command(flatten)]
+    reports: Reports,
+    #[command(flatten)]
+    resources: Resources,
+    #[command(flatten)]
+    flags: LlcFlags,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let mut config = args
+        .config
+        .as_deref()
+        .map(Config::read)
+        .transpose()?
+        .unwrap_or_default();
+    if !args.paths.is_empty() || args.config.is_none() {
+        config.suites.push(Suite {
+            paths: args.paths,
+            ..Suite::default()
+        });
+    }
+    let baseline = Baseline::read_optional(args.baseline.or(config.baseline).as_deref())?;
+    let denied = [config.deny, args.deny].concat();
+    let llcs = llc::select(if args.llc.is_empty() {
+        &config.llc
+    } else {
+        &args.llc
+    })?;
+    let base = Settings {
+        checks: args.check,
+        flags: args.flags.parse()?,
+        limits: args.resources.limits(),
+        ..Settings::default()
+    };
+    let plan = Plan::new(&config.suites, &llcs, &base, crate::check::EMBEDDED)?;
+
+    let header = Header::new(&plan, args.shard, baseline, denied);
+    let mut journal = Journal::open(&args.out, &header, args.resume)?;
+    let progress = progress_bar(journal.pending().len());
+    let budget = args
+        .budget
+        .or(config.budget_seconds.map(Duration::from_secs));
+    sweep::run(&plan, &mut journal, args.resources.jobs(), budget, |name| {
+        progress.set_message(name.to_owned());
+        progress.inc(1);
+    })?;
+    progress.finish_and_clear();
+
+    let mut digest = Digest::new(header.baseline, &header.deny);
+    // With more shards than units some get none, which is for the merged report to judge.
+    digest.summary.may_be_empty = args.shard.count > 1;
+    args.reports
+        .write(&Merged::open(&[journal.path().to_owned()])?, digest)
+}

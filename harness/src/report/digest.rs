@@ -1,0 +1,291 @@
+//! Boils a run down to its findings by signature and version. Its size does not grow with the run.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::baseline::{Baseline, Entry};
+use crate::compare::could_have_shown;
+use crate::llc::Version;
+use crate::verdict::{Record, Summary, Verdict};
+
+const MAX_CASES: usize = 20;
+const MAX_PROBLEMS: usize = 50;
+
+/// For each version that could tell, how many functions show a finding. Zero means clean.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct History(pub BTreeMap<Version, u64>);
+
+impl History {
+    fn present(&self) -> impl DoubleEndedIterator<Item = &Version> {
+        self.0
+            .iter()
+            .filter(|(_, count)| **count > 0)
+            .map(|(version, _)| version)
+    }
+
+    /// The first version with the finding, if an older one is clean.
+    pub fn introduced_in(&self) -> Option<&Version> {
+        self.present()
+            .next()
+            .filter(|&first| Some(first) != self.0.keys().next())
+    }
+
+    /// The first clean version after the last one with the finding.
+    pub fn fixed_in(&self) -> Option<&Version> {
+        let last = self.present().next_back();
+        self.0.keys().find(|&version| Some(version) > last)
+    }
+
+    /// Such as `since 19.1.7, fixed in 22.1.8`.
+    pub fn describe(&self) -> String {
+        let present: Vec<_> = self.present().map(Version::as_str).collect();
+        let parts = [
+            (!present.is_empty()).then(|| format!("on {}", present.join(" "))),
+            self.introduced_in()
+                .map(|version| format!("since {version}")),
+            self.fixed_in().map(|version| format!("fixed in {version}")),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+
+    fn add(&mut self, other: &Self) {
+        for (version, count) in &other.0 {
+            *self.0.entry(version.clone()).or_default() += count;
+        }
+    }
+}
+
+/// In the order in which they matter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    New,
+    /// The baseline lists it for a version that no longer shows it.
+    Fixed,
+    Known,
+    /// Only cases that expect it show it.
+    Expected,
+}
+
+impl Standing {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Fixed => "fixed",
+            Self::Known => "known",
+            Self::Expected => "expected",
+        }
+    }
+
+    fn of(record: &Record) -> Self {
+        match (record.known, record.expected) {
+            (_, true) => Self::Expected,
+            (true, _) => Self::Known,
+            _ => Self::New,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Finding {
+    pub history: History,
+    /// The first few cases that show it.
+    pub cases: BTreeMap<String, History>,
+    /// `None` when no version shows it.
+    pub example: Option<Record>,
+    pub entry: Option<Entry>,
+}
+
+impl Finding {
+    pub fn standing(&self) -> Standing {
+        let listed = |version: &Version| {
+            self.entry
+                .as_ref()
+                .is_some_and(|entry| entry.llc.contains(version.major()))
+        };
+        let fixed = self
+            .history
+            .0
+            .iter()
+            .any(|(version, &count)| count == 0 && listed(version));
+        match self.example.as_ref().map(Standing::of) {
+            Some(standing) if standing == Standing::New || !fixed => standing,
+            _ => Standing::Fixed,
+        }
+    }
+
+    pub fn link(&self) -> Option<&str> {
+        self.entry.as_ref()?.link.as_deref()
+    }
+
+    /// Keeps the record that matters most, and of those the one with the smallest case.
+    fn offer(&mut self, record: &Record) {
+        let rank = |record: &Record| {
+            (
+                Standing::of(record),
+                record.source.as_ref().map_or(usize::MAX, String::len),
+            )
+        };
+        if self
+            .example
+            .as_ref()
+            .is_none_or(|example| rank(record) < rank(example))
+        {
+            self.example = Some(record.clone());
+        }
+    }
+}
+
+pub struct Digest {
+    pub summary: Summary,
+    pub versions: BTreeSet<Version>,
+    /// The first few `invalid` records, and those of other verdicts that were denied.
+    pub problems: Vec<Record>,
+    /// What is missing from the run, in sentences.
+    pub gaps: Vec<String>,
+    findings: BTreeMap<String, Finding>,
+    baseline: Baseline,
+}
+
+impl Digest {
+    pub fn new(baseline: Baseline, denied: &[Verdict]) -> Self {
+        Self {
+            summary: Summary::new(denied),
+            versions: BTreeSet::new(),
+            problems: Vec::new(),
+            gaps: Vec::new(),
+            findings: BTreeMap::new(),
+            baseline,
+        }
+    }
+
+    /// Marks the known ones among the records of one case, oldest llc first, and takes them in.
+    pub fn add(&mut self, records: &mut [Record]) {
+        self.baseline.mark(records);
+        self.summary.add(records);
+        let by_llc: Vec<_> = records
+            .chunk_by(|a, b| a.origin.llc == b.origin.llc)
+            .collect();
+        self.versions
+            .extend(by_llc.iter().map(|own| own[0].origin.llc.clone()));
+
+        let mut shown: BTreeMap<&str, Vec<&Record>> = BTreeMap::new();
+        for record in records.iter() {
+            match &record.signature {
+                Some(signature) => shown.entry(signature).or_default().push(record),
+                None if record.fails(&self.summary.denied)
+                    && self.problems.len() < MAX_PROBLEMS =>
+                {
+                    let repeats = |last: &Record| last.outcome.message == record.outcome.message;
+                    self.problems.extend(
+                        (!self.problems.last().is_some_and(repeats)).then(|| record.clone()),
+                    );
+                }
+                None => {}
+            }
+        }
+        for (&signature, showing) in &shown {
+            let clean = by_llc
+                .iter()
+                .filter(|own| could_have_shown(own, showing[0]));
+            let mut history = History(clean.map(|own| (own[0].origin.llc.clone(), 0)).collect());
+            let finding = self.findings.entry(signature.to_owned()).or_default();
+            for record in showing {
+                *history.0.entry(record.origin.llc.clone()).or_default() += 1;
+                finding.offer(record);
+            }
+            finding.entry = self.baseline.entry(signature).cloned();
+            finding.history.add(&history);
+            let case = &showing[0].origin.case;
+            if finding.cases.len() < MAX_CASES || finding.cases.contains_key(case) {
+                finding.cases.entry(case.clone()).or_default().add(&history);
+            }
+        }
+        for entry in self
+            .baseline
+            .entries
+            .iter()
+            .filter(|entry| !shown.contains_key(entry.signature.as_str()))
+        {
+            for own in by_llc.iter().filter(|own| clears(entry, own)) {
+                let finding = self.findings.entry(entry.signature.clone()).or_default();
+                finding.entry = Some(entry.clone());
+                finding
+                    .history
+                    .0
+                    .entry(own[0].origin.llc.clone())
+                    .or_default();
+            }
+        }
+    }
+
+    /// With their signatures, new ones first.
+    pub fn findings(&self) -> Vec<(&str, &Finding)> {
+        let mut all: Vec<_> = self
+            .findings
+            .iter()
+            .map(|(signature, finding)| (signature.as_str(), finding))
+            .collect();
+        all.sort_by_key(|(_, finding)| finding.standing());
+        all
+    }
+
+    pub fn count(&self, standing: Standing) -> usize {
+        self.findings
+            .values()
+            .filter(|finding| finding.standing() == standing)
+            .count()
+    }
+
+    /// Such as `1 new, 0 fixed and 12 known findings`.
+    pub fn headline(&self) -> String {
+        let [new, fixed, known] =
+            [Standing::New, Standing::Fixed, Standing::Known].map(|standing| self.count(standing));
+        format!("{new} new, {fixed} fixed and {known} known findings")
+    }
+
+    /// The baseline that lists what this run found and drops what it saw fixed.
+    pub fn updated_baseline(&self) -> Baseline {
+        let mut baseline = self.baseline.clone();
+        for (signature, finding) in self
+            .findings()
+            .into_iter()
+            .filter(|(_, own)| own.standing() != Standing::Expected)
+        {
+            let evidence: Vec<_> = finding
+                .history
+                .0
+                .iter()
+                .map(|(llc, &count)| (llc.major(), count > 0))
+                .collect();
+            let case = finding
+                .example
+                .as_ref()
+                .map(|example| example.origin.case.as_str());
+            baseline.update(signature, case, &evidence);
+        }
+        baseline
+    }
+}
+
+/// Whether records of one llc that lack the entry's finding are evidence that it is gone.
+fn clears(entry: &Entry, records: &[Record]) -> bool {
+    let origin = &records[0].origin;
+    let is_its_case = |case: &String| {
+        Path::new(&origin.case).ends_with(case) || Path::new(case).ends_with(&origin.case)
+    };
+    if !entry.llc.contains(origin.llc.major()) || !entry.case.as_ref().is_none_or(is_its_case) {
+        return false;
+    }
+    let parts: Vec<_> = entry.signature.split('/').collect();
+    let [check, _, _, arch, ..] = parts[..] else {
+        return false;
+    };
+    let check = check.parse().ok();
+    let mut own = records
+        .iter()
+        .filter(|record| record.check == check && record.origin.arch.as_deref() == Some(arch));
+    own.clone().next().is_some() && own.all(|record| record.verdict().is_judgement())
+}

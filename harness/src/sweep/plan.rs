@@ -1,0 +1,198 @@
+//! The numbered units of a sweep. Every shard makes the same plan, and takes its share by number.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Suite;
+use crate::case::{self, Source};
+use crate::generate;
+use crate::llc::{Flags, FlagsError, Language, Llc};
+use crate::run::{self, Settings};
+use crate::verdict::Record;
+
+/// A larger case is not copied into the record of its finding.
+const MAX_SOURCE_BYTES: usize = 8 << 10;
+
+enum Work {
+    Case(Source),
+    Generated {
+        generator: String,
+        seed: u64,
+        count: u64,
+    },
+}
+
+/// What the units of a suite have in common, for one triple and CPU.
+struct Way {
+    llcs: Vec<Llc>,
+    settings: Settings,
+    strict_baseline: bool,
+}
+
+pub struct Plan {
+    units: Vec<(Work, Arc<Way>)>,
+    /// Differs when the units do, so that shards of different sweeps are never mixed.
+    fingerprint: u64,
+}
+
+impl Plan {
+    /// `base` holds what the command line adds to every suite. A suite with neither paths nor a
+    /// generator gets the `embedded` cases.
+    pub fn new(
+        suites: &[Suite],
+        llcs: &[Llc],
+        base: &Settings,
+        embedded: &[Source],
+    ) -> Result<Self, FlagsError> {
+        let mut plan = Self {
+            units: Vec::new(),
+            fingerprint: 0xcbf2_9ce4_8422_2325,
+        };
+        for suite in suites {
+            let llcs: Vec<_> = llcs
+                .iter()
+                .filter(|llc| suite.llc.contains(llc.version.major()))
+                .cloned()
+                .collect();
+            // Versions are compared on a case, so they share a unit unless each has its own input.
+            let apart = suite.generator.is_some()
+                || suite
+                    .paths
+                    .iter()
+                    .any(|path| path.to_string_lossy().contains("{major}"));
+            for llcs in llcs.chunks(if apart { 1 } else { usize::MAX }) {
+                for flags in variations(suite)? {
+                    let settings = Settings {
+                        checks: if base.checks.is_empty() {
+                            suite.checks.clone()
+                        } else {
+                            base.checks.clone()
+                        },
+                        allow_exec: suite.allow_exec,
+                        flags: flags.overridden_by(&base.flags),
+                        ..base.clone()
+                    };
+                    let versions: Vec<_> = llcs.iter().map(|llc| &llc.version).collect();
+                    plan.absorb(
+                        &serde_json::json!([
+                            suite,
+                            versions,
+                            settings.checks,
+                            settings.flags.to_string()
+                        ])
+                        .to_string(),
+                    );
+                    let way = Arc::new(Way {
+                        llcs: llcs.to_vec(),
+                        settings,
+                        strict_baseline: suite.strict_baseline,
+                    });
+                    for work in work_of(suite, &llcs[0], embedded) {
+                        plan.units.push((work, Arc::clone(&way)));
+                        // Shards may run in different folders.
+                        let name = plan.name(plan.units.len() - 1);
+                        plan.absorb(name.rsplit('/').next().unwrap_or_default());
+                    }
+                }
+            }
+        }
+        Ok(plan)
+    }
+
+    /// FNV-1a, which unlike the standard library's hash is the same in every build.
+    fn absorb(&mut self, text: &str) {
+        for byte in text.bytes().chain([0]) {
+            self.fingerprint = (self.fingerprint ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        }
+    }
+
+    pub fn fingerprint(&self) -> String {
+        format!("{:016x}", self.fingerprint)
+    }
+
+    pub fn unit_count(&self) -> usize {
+        self.units.len()
+    }
+
+    pub(super) fn name(&self, unit: usize) -> String {
+        match &self.units[unit].0 {
+            Work::Case(source) => source.name(),
+            Work::Generated {
+                generator, seed, ..
+            } => format!("{generator}, seed {seed}"),
+        }
+    }
+
+    pub(super) fn judge(&self, unit: usize) -> Vec<Record> {
+        let (work, way) = &self.units[unit];
+        let judge = |llc| match work {
+            Work::Case(source) => run::judge_source(source, llc, &way.settings),
+            Work::Generated {
+                generator,
+                seed,
+                count,
+            } => generate::judge_batch(generator, *seed, *count, llc, &way.settings),
+        };
+        let mut records: Vec<_> = way.llcs.iter().flat_map(judge).collect();
+        run::excuse_older_versions(&mut records);
+        if let Work::Case(source) = work
+            && records.iter().any(|record| record.verdict().is_finding())
+            && let Ok(case) = source.load()
+        {
+            for record in records
+                .iter_mut()
+                .filter(|record| record.verdict().is_finding())
+            {
+                record.source = Some(&case.text)
+                    .filter(|text| (1..=MAX_SOURCE_BYTES).contains(&text.len()))
+                    .cloned();
+                // MIR that no pass ran on is as its author wrote it, so its fault is not llc's.
+                let by_llc = case.language != Language::Mir
+                    || Flags::runs_a_pass(&record.origin.configuration);
+                record.expected &= !(way.strict_baseline && by_llc);
+            }
+        }
+        records
+    }
+}
+
+fn variations(suite: &Suite) -> Result<Vec<Flags>, FlagsError> {
+    let vary = |all: Vec<Flags>, values: &[String], with: fn(Flags, &str) -> Flags| match values {
+        [] => all,
+        _ => all
+            .iter()
+            .flat_map(|flags| values.iter().map(|value| with(flags.clone(), value)))
+            .collect(),
+    };
+    let by_triple = vary(
+        vec![Flags::from_user(&suite.flags)?],
+        &suite.triples,
+        Flags::with_triple,
+    );
+    Ok(vary(by_triple, &suite.cpus, Flags::with_cpu))
+}
+
+fn work_of(suite: &Suite, llc: &Llc, embedded: &[Source]) -> Vec<Work> {
+    if let Some(generator) = &suite.generator {
+        let batch = |index| Work::Generated {
+            generator: generator.name.clone(),
+            seed: generator.seed.wrapping_add(u64::from(index)),
+            count: generator.count.get(),
+        };
+        return (0..generator.batches).map(batch).collect();
+    }
+    let major = llc.version.major().to_string();
+    let for_llc = |path: &PathBuf| {
+        path.to_str().map_or_else(
+            || path.clone(),
+            |text| text.replace("{major}", &major).into(),
+        )
+    };
+    let paths: Vec<PathBuf> = suite.paths.iter().map(for_llc).collect();
+    let sources = if paths.is_empty() {
+        embedded.to_vec()
+    } else {
+        case::collect(&paths)
+    };
+    sources.into_iter().map(Work::Case).collect()
+}
