@@ -6,6 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use regdiff_reimpl::target::Target;
+use regdiff_reimpl::text::parse_module;
 
 use super::{Halt, Mir};
 use crate::case::Case;
@@ -105,16 +106,14 @@ impl<'a> Job<'a> {
                 stdout: self.case.text.clone(),
                 stderr: String::new(),
             };
-            Mir::parse(
-                Rc::new(text),
-                self.target,
-                self.command(&Request::reprint()),
-            )
-            .map_err(|error| {
-                // llc has the last word on whether the file is at fault.
-                let refusal = self.run(&Request::reprint()).err();
-                refusal.unwrap_or_else(|| Halt::unparsed(&error, &self.case.text, self.target))
-            })
+            let command = self.command(&Request::reprint());
+            parse_module(&self.case.text, self.target)
+                .map(|module| Mir::new(module, Rc::new(text), self.target, command))
+                .map_err(|error| {
+                    // llc has the last word on whether the file is at fault.
+                    let refusal = self.run(&Request::reprint()).err();
+                    refusal.unwrap_or_else(|| Halt::unparsed(&error, &self.case.text, self.target))
+                })
         };
         self.own_module.get_or_init(|| parse().map(Rc::new)).clone()
     }

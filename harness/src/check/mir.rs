@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use regdiff_reimpl::mir::{Function, Module};
 use regdiff_reimpl::target::Target;
-use regdiff_reimpl::text::{ParseError, parse_module};
+use regdiff_reimpl::text::{ParseError, parse_printed};
 
 use super::final_code::Judgements;
 use crate::compare::abbreviate_masks;
@@ -24,16 +24,26 @@ pub struct Mir {
 }
 
 impl Mir {
+    /// Reads what llc printed.
     pub fn parse(output: Rc<Output>, target: &Target, command: String) -> Result<Self, ParseError> {
-        let module = parse_module(&output.stdout, target)?;
-        Ok(Self {
+        let module = parse_printed(&output.stdout, target)?;
+        Ok(Self::new(module, output, target, command))
+    }
+
+    pub(super) fn new(
+        module: Module,
+        output: Rc<Output>,
+        target: &Target,
+        command: String,
+    ) -> Self {
+        Self {
             module,
             command,
             judgements: OnceCell::new(),
             output,
             target: target.clone(),
             line_starts: OnceCell::new(),
-        })
+        }
     }
 
     pub fn text(&self) -> &str {

@@ -1,5 +1,6 @@
 //! Shows how llc's answer and the model's differ, in few enough words to read.
 
+pub mod operands;
 mod registers;
 mod versions;
 

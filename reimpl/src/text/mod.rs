@@ -16,7 +16,7 @@ mod yaml;
 
 pub use error::{Cause, ParseError};
 pub use ir::{find_triple, read_ir};
-pub use module::parse_module;
+pub use module::{parse_module, parse_printed};
 pub use print::{print_function, print_instr, print_module, print_operand, print_reg};
 
 /// Brackets in IR, YAML and operands may nest this deep.

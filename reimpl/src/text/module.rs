@@ -9,7 +9,17 @@ use super::registers::Reader;
 use crate::mir::{Function, IrFunction, Module, Position};
 use crate::target::Target;
 
+/// Reads a file as llc would.
 pub fn parse_module(source: &str, target: &Target) -> Result<Module> {
+    read(source, target, false)
+}
+
+/// Reads llc's output, which can hold empty register lists that llc itself would refuse.
+pub fn parse_printed(source: &str, target: &Target) -> Result<Module> {
+    read(source, target, true)
+}
+
+fn read(source: &str, target: &Target, accepts_empty_lists: bool) -> Result<Module> {
     let documents = documents::split(source.trim_start_matches('\u{feff}'));
     let embedded = documents.first().and_then(Document::embedded_ir);
     let mut module = Module::default();
@@ -19,6 +29,7 @@ pub fn parse_module(source: &str, target: &Target) -> Result<Module> {
     }
     let mut reader = Reader {
         target,
+        accepts_empty_lists,
         warnings: Vec::new(),
         operands: Vec::new(),
     };

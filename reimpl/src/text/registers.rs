@@ -12,6 +12,7 @@ use crate::target::Target;
 /// What reading a file needs besides its text.
 pub(super) struct Reader<'t> {
     pub target: &'t Target,
+    pub accepts_empty_lists: bool,
     pub warnings: Vec<Warning>,
     /// The operands of the instruction being read, so that its own list gets no spare capacity.
     pub operands: Vec<Operand>,
@@ -83,6 +84,7 @@ impl Reader<'_> {
     /// The parenthesized registers of `CustomRegMask` or `liveout`. With `may_end_early`, the
     /// closing parenthesis may stand where a register is due.
     pub fn register_set(&mut self, cursor: &mut Cursor, may_end_early: bool) -> Result<RegSet> {
+        let may_end_early = may_end_early || self.accepts_empty_lists;
         let mut read = || {
             let mut regs = RegSet::default();
             cursor.expect(b'(')?;

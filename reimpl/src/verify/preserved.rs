@@ -141,8 +141,13 @@ impl Judge<'_, '_> {
 
     /// The registers in which an exit hands over results or arguments.
     fn carried(&self, exit: &ExitPoint) -> UnitSet {
-        let mut units = self.machine.units_of(self.machine.reads(exit.instr));
-        units.difference_with(&self.machine.exempt);
+        let machine = self.machine;
+        let mut units = machine.units_of(machine.reads(exit.instr));
+        // A predicated pop reads what it may leave as it is.
+        if (machine.isa.predicate)(exit.instr, machine.tables).is_some() {
+            units.difference_with(&machine.units_of(exit.instr.defs().map(|def| def.reg)));
+        }
+        units.difference_with(&machine.exempt);
         units
     }
 
@@ -177,12 +182,13 @@ impl Judge<'_, '_> {
         let (machine, summary) = (self.machine, self.summary);
         let is_return = |exit: &&ExitPoint| !machine.tables.desc(exit.instr.opcode).is_call();
         if self.caller.ir.convention != CallConv::CXX_FAST_TLS {
-            let results = summary
-                .exits
-                .iter()
-                .filter(is_return)
-                .flat_map(|exit| machine.reads(exit.instr));
-            promise.difference_with(&machine.units_written(results));
+            for exit in summary.exits.iter().filter(is_return) {
+                let carried = self.carried(exit);
+                let results = machine
+                    .reads(exit.instr)
+                    .filter(|&reg| machine.touches(reg, &carried));
+                promise.difference_with(&machine.units_written(results));
+            }
         }
         let mut changed = summary.units(|fate| fate != Fate::Kept);
         changed.intersect_with(&promise);
