@@ -8,6 +8,7 @@ use std::rc::Rc;
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::parse_module;
 
+use super::breaker::BreakerRun;
 use super::{Halt, Mir};
 use crate::case::Case;
 use crate::llc::{Failure, Flags, Input, Language, Llc, Output, RefusalKind, Request};
@@ -25,6 +26,7 @@ pub struct Job<'a> {
     outputs: Memo<Output, Failure>,
     modules: Memo<Mir, Halt>,
     own_module: OnceCell<Result<Rc<Mir>, Halt>>,
+    breaker_run: OnceCell<Result<Option<BreakerRun>, Halt>>,
     /// A refusal of the case that every other run on it would meet too.
     refusal: OnceCell<Failure>,
 }
@@ -46,6 +48,7 @@ impl<'a> Job<'a> {
             outputs: Memo::default(),
             modules: Memo::default(),
             own_module: OnceCell::new(),
+            breaker_run: OnceCell::new(),
             refusal: OnceCell::new(),
         }
     }
@@ -127,6 +130,12 @@ impl<'a> Job<'a> {
         } else {
             self.case_mir()
         }
+    }
+
+    /// The code before and after the anti-dependence breaker, if that bears on this compilation.
+    pub(super) fn breaker_run(&self) -> Result<Option<&BreakerRun>, Halt> {
+        let run = self.breaker_run.get_or_init(|| BreakerRun::new(self));
+        run.as_ref().map(Option::as_ref).map_err(Halt::clone)
     }
 
     /// The shell command that repeats a run. For a request with its own input, it reads that from

@@ -3,6 +3,7 @@
 //! A check gives an outcome for every function that it bears on, and none for the others.
 
 mod antidep;
+mod breaker;
 mod callmask;
 mod csr;
 mod exec;
@@ -21,6 +22,7 @@ use crate::verdict::{CheckName, Outcome};
 pub use halt::Halt;
 pub use job::Job;
 pub use mir::Mir;
+pub use renames::compare_renames;
 
 pub struct Check {
     pub run: fn(&Job) -> Result<Vec<Outcome>, Halt>,

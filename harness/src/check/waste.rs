@@ -1,10 +1,18 @@
 //! Is something spilled, or called clobbered, for no reason?
 
-use super::{Check, Halt, Job, final_code};
+use std::collections::HashSet;
+
+use super::{Check, Halt, Job, final_code, renames};
 use crate::verdict::{Outcome, Verdict};
 
 pub(super) const CHECK: Check = Check { run, counters: &[] };
 
 fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
-    final_code::outcomes(job, Verdict::Wasteful, |judgements| &judgements.waste)
+    let mut outcomes =
+        final_code::outcomes(job, Verdict::Wasteful, |judgements| &judgements.waste)?;
+    let futile = renames::futile(job);
+    let wasteful: HashSet<_> = futile.iter().map(|outcome| &outcome.function).collect();
+    outcomes.retain(|outcome| !outcome.verdict.is_pass() || !wasteful.contains(&outcome.function));
+    outcomes.extend(futile);
+    Ok(outcomes)
 }

@@ -3,9 +3,12 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use regdiff::verdict::Status;
 use regdiff_reimpl::dialect::{Dialect, UnknownQuirk};
+use regdiff_reimpl::mir::Module;
+use regdiff_reimpl::model::anti_dep::break_anti_dependences;
+use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::print_module;
 
 use crate::options::{LlcFlags, MirFile};
@@ -69,8 +72,16 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         Model::Regmask => print_module(&module, &target),
         Model::Csr => bail!("the csr model is not available"),
         Model::Regusage => bail!("the regusage model is not available"),
-        Model::Antidep => bail!("the antidep model is not available"),
+        Model::Antidep => renamed(module, &target).context(file.case.name)?,
     };
     io::stdout().write_all(text.as_bytes())?;
     Ok(Status::Passed)
+}
+
+fn renamed(mut module: Module, target: &Target) -> anyhow::Result<String> {
+    for function in &mut module.functions {
+        break_anti_dependences(&module.ir, function, target)
+            .with_context(|| format!("function `{}`", function.name))?;
+    }
+    Ok(print_module(&module, target))
 }

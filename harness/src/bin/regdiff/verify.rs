@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
-use regdiff::verdict::Status;
+use regdiff::baseline::Baseline;
+use regdiff::check::compare_renames;
+use regdiff::verdict::{CheckName, Origin, Record, Status, Verdict};
+use regdiff_reimpl::text::find_triple;
 
-use crate::options::{Format, LlcFlags};
+use crate::options::{Format, LlcFlags, MirFile};
+use crate::output::Output;
 
 /// Check that a pass kept every value while it renamed and reordered; needs no llc
 #[derive(clap::Args)]
@@ -21,10 +25,45 @@ pub struct Args {
     llvm: u32,
     #[arg(long, default_value = "text")]
     format: Format,
+    /// Fail on this verdict too; may be repeated
+    #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
+    deny: Vec<Verdict>,
     #[command(flatten)]
     flags: LlcFlags,
 }
 
-pub fn run(_args: Args) -> anyhow::Result<Status> {
-    anyhow::bail!("`verify` is not available")
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let before = MirFile::load(&args.before, &args.flags)?;
+    let after = MirFile::load(&args.after, &args.flags)?;
+    // A handwritten input may leave the triple to llc, whose output then names it.
+    let names_target = |file: &&MirFile| {
+        !file
+            .flags
+            .triple(find_triple(&file.case.text).unwrap_or(""))
+            .is_empty()
+    };
+    let described = [&before, &after]
+        .into_iter()
+        .find(names_target)
+        .unwrap_or(&before);
+    let target = described.target(args.llvm, &[])?;
+    let (original, changed) = (before.parse(&target)?, after.parse(&target)?);
+
+    let tables = target.tables.version().to_owned();
+    let origin = Origin {
+        configuration: described.flags.to_string(),
+        tables: Some(tables.clone()),
+        arch: Some(target.triple.arch.name().to_owned()),
+        ..Origin::of_case(
+            &after.case.name,
+            &tables.try_into().map_err(anyhow::Error::msg)?,
+        )
+    };
+    let mut records: Vec<_> = compare_renames(&original, &changed, &after.case.text, &target)
+        .into_iter()
+        .map(|outcome| Record::new(origin.clone(), Some(CheckName::Renames), outcome))
+        .collect();
+    let mut output = Output::new(args.format, false, &args.deny, Baseline::default());
+    output.add(&mut records)?;
+    Ok(output.finish()?)
 }

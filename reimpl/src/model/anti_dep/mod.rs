@@ -67,10 +67,18 @@ struct Candidate {
     reg: PhysReg,
 }
 
-/// Whether llc runs the breaker on this function without being told to.
-pub fn runs_by_default(ir: &Ir, function: &Function, target: &Target) -> Result<bool, Unsupported> {
+/// Whether the CPU or the flags have llc run the breaker on this function.
+pub fn breaker_is_on(ir: &Ir, function: &Function, target: &Target) -> bool {
     let subtarget = ir.functions[function.ir_index].subtarget(target);
-    Ok(cpu_model(target, &subtarget)?.schedules_after_allocation)
+    let options = &target.options;
+    cpu_model(target, &subtarget).is_ok_and(|cpu| {
+        options
+            .switch("post-RA-scheduler")
+            .unwrap_or(cpu.schedules_after_allocation)
+            && options
+                .get("break-anti-dependencies")
+                .is_none_or(|mode| mode == "critical")
+    })
 }
 
 /// Renames `function`'s registers as llc does when the breaker is on, whatever the CPU.

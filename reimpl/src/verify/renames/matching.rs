@@ -73,6 +73,14 @@ impl<'a> Matching<'a> {
         })
     }
 
+    /// The first version's line for a line of the second that holds an instruction or a label.
+    pub fn original_line(&self, line: u32) -> Option<u32> {
+        let instrs = self.pairs().map(|(old, new)| (old.line, new.line));
+        let blocks = self.before.blocks.iter().zip(&self.after.blocks);
+        let mut lines = instrs.chain(blocks.map(|(old, new)| (old.line, new.line)));
+        Some(lines.find(|(_, new)| *new == line)?.0)
+    }
+
     /// How many written registers changed.
     pub fn renamed_defs(&self) -> usize {
         let defs = self
@@ -100,12 +108,13 @@ fn successors(block: &Block) -> Vec<usize> {
 }
 
 /// Whether an instruction can neither use nor change what a register holds.
-pub(super) fn is_inert(instr: &Instr, tables: &Tables) -> bool {
+pub fn is_inert(instr: &Instr, tables: &Tables) -> bool {
     let name = tables.opcode_name(instr.opcode);
     matches!(
         name,
         "KILL" | "IMPLICIT_DEF" | "BUNDLE" | "CFI_INSTRUCTION" | "PSEUDO_PROBE"
-    ) || name.starts_with("DBG_")
+    ) || matches!(name, "FAKE_USE" | "ARITH_FENCE")
+        || name.starts_with("DBG_")
 }
 
 fn match_block(

@@ -40,7 +40,7 @@ mod report;
 mod values;
 
 pub use fault::{Fault, Rule};
-pub use matching::{Matching, Mismatch};
+pub use matching::{Matching, Mismatch, is_inert};
 
 use super::units::Units;
 use crate::analysis::callee_saved::CalleeSaved;
