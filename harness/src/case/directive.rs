@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use regdiff_reimpl::dialect::Dialect;
+
 use super::{LineError, Versions, comments};
 use crate::verdict::{CheckName, Record, Verdict};
 
@@ -15,6 +17,8 @@ pub struct Directives {
     pub checks: Vec<CheckName>,
     pub expectations: Vec<Expectation>,
     pub exercises: Vec<Exercise>,
+    /// Switched on in the model, as by `--quirk`.
+    pub quirks: Vec<String>,
 }
 
 /// `CHECK[|CHECK] VERDICT [RULE [REGISTER...]][, llc VERSIONS][, function NAME]`
@@ -74,6 +78,11 @@ impl Directives {
                     self.checks.push(check.trim().parse()?);
                 }
             }
+            "quirk" => {
+                let known = Dialect::of(u32::MAX).with_quirk(body.trim());
+                known.map_err(|error| error.to_string())?;
+                self.quirks.push(body.trim().to_owned());
+            }
             "expect" => self.expectations.push(Expectation::read(line, body)?),
             "exercises" => {
                 let (names, versions, None) = split_qualifiers(body)? else {
@@ -111,7 +120,7 @@ impl Directives {
             }
             _ => {
                 return Err(format!(
-                    "unknown directive `regdiff-{name}`; expected requires, checks, expect, exercises or format"
+                    "unknown directive `regdiff-{name}`; expected requires, checks, expect, exercises, quirk or format"
                 ));
             }
         }

@@ -95,6 +95,14 @@ impl Case {
         }
     }
 
+    /// What starts a comment in a case of this name.
+    pub fn comment_mark(name: &str) -> char {
+        match Language::of(Path::new(name)) {
+            Some(Language::Mir) => '#',
+            _ => ';',
+        }
+    }
+
     pub fn input(&self) -> Input<'_> {
         self.file
             .as_deref()

@@ -34,7 +34,7 @@ pub(super) fn run_checks(job: &Job, checks: &[CheckName]) -> Vec<(CheckName, Out
 
 /// Runs the checks. For each function that crashed llc, returns the case without it and the checks
 /// that it stopped, so that they go on sharing their runs.
-fn attempt(
+pub(super) fn attempt(
     job: &Job,
     checks: &[CheckName],
     outcomes: &mut Vec<(CheckName, Outcome)>,

@@ -3,6 +3,8 @@
 mod expect;
 mod isolate;
 mod parallel;
+mod probe;
+mod reproducer;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -17,6 +19,7 @@ use crate::process::Limits;
 use crate::tables::{self, Llvm, TargetError};
 use crate::verdict::{CheckName, Excerpt, Origin, Outcome, Record, Verdict};
 pub use parallel::{each_as_done, each_in_order};
+pub use probe::Probe;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -156,7 +159,7 @@ pub fn target_of(
         Llvm::Exactly(&llc.version),
         &triple,
         flags,
-        &settings.quirks,
+        &[&settings.quirks[..], &case.directives.quirks].concat(),
     )
     .map_err(|error| {
         // Only llc can tell a misspelt triple from a target that we do not cover.

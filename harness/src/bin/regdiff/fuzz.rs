@@ -1,11 +1,22 @@
 //! `regdiff fuzz`
 
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use regdiff::verdict::Status;
+use anyhow::Context;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use regdiff::baseline::Baseline;
+use regdiff::generate::{Budget, Campaign, FuzzError, Judged, Kind, Reproducer};
+use regdiff::run::Settings;
+use regdiff::verdict::{CheckName, Record, Status, Verdict};
 
-use crate::options::{Format, LlcFlags, Resources, seconds};
+use crate::options::{Format, LlcFlags, Resources, one_llc, seconds};
+use crate::output::{Output, progress_bar};
+
+const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
 /// Generate cases, judge them, and shrink what they find
 #[derive(clap::Args)]
@@ -13,17 +24,19 @@ use crate::options::{Format, LlcFlags, Resources, seconds};
     after_help = "Example:\n  regdiff fuzz --generator calls --llc 22 --time 60 --out findings"
 )]
 pub struct Args {
-    #[arg(long, value_parser = ["masks", "calls", "antidep"])]
-    generator: String,
+    /// The kind of case to make
+    #[arg(long, value_parser = generator())]
+    generator: Kind,
     /// A path or a major version [default: $LLC, llc, the newest llc-N]
     #[arg(long, value_name = "L")]
     llc: Option<String>,
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
+    /// The same seed and count give the same cases
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
     /// Stop after this many functions
     #[arg(long, value_name = "N", conflicts_with = "time")]
     count: Option<u64>,
-    /// Stop after this long
+    /// Stop after this long [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time: Option<Duration>,
     /// Switch on a quirk in the model
@@ -32,8 +45,18 @@ pub struct Args {
     /// Write a case for each finding here
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Keep each finding's function as it was generated
     #[arg(long)]
     no_shrink: bool,
+    /// The checks to run [default: those that the generator aims at]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    check: Vec<CheckName>,
+    /// Fail on this verdict too; may be repeated
+    #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
+    deny: Vec<Verdict>,
+    /// Do not fail on the findings that this file lists
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
     #[arg(long, default_value = "text")]
     format: Format,
     #[command(flatten)]
@@ -42,6 +65,142 @@ pub struct Args {
     flags: LlcFlags,
 }
 
-pub fn run(_args: Args) -> anyhow::Result<Status> {
-    anyhow::bail!("`fuzz` is not available")
+fn generator() -> impl TypedValueParser<Value = Kind> {
+    let names = PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.name));
+    names.try_map(|name| Kind::named(&name).ok_or("unknown generator"))
+}
+
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let settings = Settings {
+        checks: args.check,
+        flags: args.flags.parse()?,
+        quirks: args.quirk,
+        limits: args.resources.limits(),
+        ..Settings::default()
+    };
+    let llc = one_llc(args.llc)?;
+    let budget = match args.count {
+        Some(count) => Budget::Functions(count),
+        None => Budget::Time(args.time.unwrap_or(DEFAULT_TIME)),
+    };
+    let baseline = Baseline::read_optional(args.baseline.as_deref())?;
+    if let Some(out) = &args.out {
+        fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))?;
+    }
+    let campaign = Campaign {
+        generator: args.generator,
+        seed: args.seed,
+        budget,
+        shrink: !args.no_shrink,
+        out: args.out.as_deref(),
+        jobs: args.resources.jobs(),
+        llc: &llc,
+        settings: &settings,
+    };
+    let mut report = Report {
+        output: Output::new(args.format, false, &args.deny, baseline),
+        format: args.format,
+        budget,
+        functions: 0,
+        causes: 0,
+        problems: HashSet::new(),
+    };
+    report.output.progress = progress_bar(match budget {
+        Budget::Functions(count) => count,
+        Budget::Time(time) => time.as_secs(),
+    } as usize);
+    report
+        .output
+        .progress
+        .enable_steady_tick(Duration::from_millis(250));
+    match campaign.run(&mut |judged| report.add(judged)) {
+        Err(FuzzError::Report(error)) => Err(error.into()),
+        Err(error) => Err(error.into()),
+        Ok(()) => Ok(report.finish(args.generator.purpose)?),
+    }
+}
+
+struct Report {
+    output: Output,
+    format: Format,
+    budget: Budget,
+    functions: u64,
+    causes: usize,
+    /// The kinds of record that are neither passes nor findings, of which a person sees one each.
+    problems: HashSet<(Verdict, Option<String>)>,
+}
+
+impl Report {
+    fn add(&mut self, judged: Judged) -> io::Result<()> {
+        let Judged {
+            functions,
+            mut records,
+            reproducers,
+        } = judged;
+        self.output.digest.add(&mut records);
+        records.retain(|record| !record.verdict().is_pass());
+        self.functions += functions;
+        self.causes += reproducers.len();
+        let progress = &self.output.progress;
+        progress.set_position(match self.budget {
+            Budget::Functions(_) => self.functions,
+            Budget::Time(_) => progress.elapsed().as_secs(),
+        });
+        progress.set_message(format!(
+            "{} functions, {} distinct findings",
+            self.functions, self.causes
+        ));
+        if self.format == Format::Json {
+            return self.output.show(&records);
+        }
+        for Reproducer { text, record } in reproducers {
+            let is_known = |other: &Record| other.known && other.signature == record.signature;
+            if !records.iter().any(is_known) {
+                let is_saved = record.reproducer.is_some();
+                self.output.show(&[record])?;
+                if !is_saved {
+                    self.output.write(format!("{text}\n").as_bytes())?;
+                }
+            }
+        }
+        records.retain(|record| {
+            record.signature.is_none()
+                && self
+                    .problems
+                    .insert((record.verdict(), record.outcome.rule.clone()))
+        });
+        self.output.show(&records)
+    }
+
+    fn finish(mut self, purpose: &str) -> io::Result<Status> {
+        let digest = &mut self.output.digest;
+        if digest
+            .summary
+            .exercised
+            .get(purpose)
+            .is_none_or(|&times| times == 0)
+        {
+            digest.summary.incomplete = true;
+            writeln!(
+                io::stderr(),
+                "regdiff: the run exercised no {}",
+                purpose.replace('_', " ")
+            )?;
+        }
+        if self.format == Format::Text {
+            let tally = self
+                .output
+                .digest
+                .findings()
+                .into_iter()
+                .map(|(signature, finding)| {
+                    format!(
+                        "{:>8} {signature}\n",
+                        finding.history.0.values().sum::<u64>()
+                    )
+                });
+            self.output.write(tally.collect::<String>().as_bytes())?;
+        }
+        self.output.finish()
+    }
 }

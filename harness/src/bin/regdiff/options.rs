@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use regdiff::case::{Case, Source};
-use regdiff::llc::{Flags, Language};
+use regdiff::llc::{self, Flags, Language, Llc};
 use regdiff::process::Limits;
 use regdiff::tables::{self, Llvm};
 use regdiff_reimpl::mir::Module;
@@ -52,6 +52,14 @@ impl Resources {
             memory: memory.unwrap_or(default.memory),
             ..default
         }
+    }
+}
+
+/// For a subcommand that works with a single llc.
+pub fn one_llc(choice: Option<String>) -> anyhow::Result<Llc> {
+    match <[Llc; 1]>::try_from(llc::select(choice.as_slice())?) {
+        Ok([llc]) => Ok(llc),
+        Err(_) => bail!("this command works with one llc; name a path or a major version"),
     }
 }
 

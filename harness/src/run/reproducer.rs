@@ -1,0 +1,79 @@
+//! Turns text that shows a finding into an ordinary case, with a RUN line and expectations.
+
+use std::fmt::Write;
+
+use super::Probe;
+use crate::case::{Case, Expectation, Versions};
+use crate::verdict::{CheckName, Record, Verdict};
+
+impl Probe<'_> {
+    /// `text` as a case that expects the finding.
+    pub fn as_case(&self, text: &str, shown: &Record) -> String {
+        self.with_header(text, &[self.expectation(shown)])
+    }
+
+    /// The same, but it also expects whatever other checks find in it, so that it passes as it is.
+    /// `None` if `text` does not show the finding.
+    pub fn as_complete_case(&self, text: &str) -> Option<String> {
+        let runs =
+            |check: &CheckName| *check != CheckName::Exec || self.finding.check == Some(*check);
+        let checks: Vec<CheckName> = CheckName::all().iter().copied().filter(runs).collect();
+        let records = self.records_of(text, &checks);
+        let shown = records.iter().find(|record| self.is_same(record))?;
+        let mut expectations = vec![self.expectation(shown)];
+        for record in records.iter().filter(|record| record.fails(&[])) {
+            let wanted = self.expectation(record);
+            let is_alike = |other: &&mut Expectation| {
+                (other.verdict, &other.rule) == (wanted.verdict, &wanted.rule)
+            };
+            match expectations.iter_mut().find(is_alike) {
+                Some(alike) => {
+                    alike
+                        .registers
+                        .retain(|register| record.outcome.registers.contains(register));
+                    alike
+                        .checks
+                        .extend(record.check.filter(|check| !alike.checks.contains(check)));
+                }
+                None => expectations.push(wanted),
+            }
+        }
+        Some(self.with_header(text, &expectations))
+    }
+
+    fn expectation(&self, record: &Record) -> Expectation {
+        let outcome = &record.outcome;
+        let names_register = outcome.verdict != Verdict::Diverge;
+        Expectation {
+            line: 0,
+            checks: record.check.into_iter().collect(),
+            verdict: outcome.verdict,
+            rule: outcome.rule.clone(),
+            registers: outcome
+                .registers
+                .iter()
+                .take(names_register.into())
+                .cloned()
+                .collect(),
+            versions: Versions::of([self.llc.version.major()]),
+            function: None,
+        }
+    }
+
+    fn with_header(&self, text: &str, expectations: &[Expectation]) -> String {
+        let mark = Case::comment_mark(&self.finding.origin.case);
+        let flags = self.flags.to_string();
+        let mut case = format!(
+            "{mark} RUN: {} %s -o -\n",
+            format!("llc {flags}").trim_end()
+        );
+        // Writing to a string cannot fail.
+        for quirk in &self.settings.quirks {
+            let _ = writeln!(case, "{mark} regdiff-quirk: {quirk}");
+        }
+        for expectation in expectations {
+            let _ = writeln!(case, "{mark} regdiff-expect: {expectation}");
+        }
+        case + text
+    }
+}
