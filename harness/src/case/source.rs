@@ -45,9 +45,9 @@ impl Source {
                 file,
             });
         }
-        if text.contains("\r\n") {
-            // llc's reader of MIR refuses some carriage returns, so it gets the text without them.
-            return Case::from_text(&self.name(), text.replace("\r\n", "\n"));
+        if text.contains("\r\n") || text.starts_with('\u{feff}') {
+            // llc refuses a byte order mark and some carriage returns, so it gets the text without them.
+            return Case::from_text(&self.name(), text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
         }
         Ok(Case {
             file,

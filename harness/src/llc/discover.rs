@@ -1,5 +1,6 @@
 //! Turns what the user calls an llc (a path, a major version, `all` or nothing) into programs.
 
+use std::collections::HashSet;
 use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -35,9 +36,26 @@ pub fn select(names: &[String]) -> Result<Vec<Llc>, DiscoveryError> {
     for name in names {
         found.extend(named(name)?);
     }
-    found.sort_by(|a, b| (&a.version, &a.path).cmp(&(&b.version, &b.path)));
-    found.dedup_by(|a, b| a.path == b.path);
+    let mut seen = HashSet::new();
+    found.retain(|llc| seen.insert(identity(llc)));
+    found.sort_by(|a, b| a.version.cmp(&b.version));
+    // Builds of one release, such as those before and after a patch, keep the order of the names.
+    for builds in found.chunk_by_mut(|a, b| a.version == b.version) {
+        for (number, llc) in (1..).zip(builds).skip(1) {
+            llc.version = llc.version.numbered(number);
+        }
+    }
     Ok(found)
+}
+
+/// The same for every name of one program.
+fn identity(llc: &Llc) -> Option<PathBuf> {
+    let on_path = llc
+        .path
+        .to_str()
+        .filter(|name| !name.contains('/'))
+        .and_then(process::find_program);
+    on_path.as_ref().unwrap_or(&llc.path).canonicalize().ok()
 }
 
 /// Every working `llc` and `llc-N` on PATH, one per version, oldest first.

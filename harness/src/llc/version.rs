@@ -18,6 +18,19 @@ impl Version {
         self.numbers[0]
     }
 
+    /// Tells a second or third build of one release from the first, as in `23.0.0git#2`.
+    pub(super) fn numbered(&self, build: usize) -> Self {
+        Self {
+            text: format!("{}#{build}", self.release()),
+            ..*self
+        }
+    }
+
+    /// As llc states it.
+    pub fn release(&self) -> &str {
+        self.text.split('#').next().unwrap_or_default()
+    }
+
     pub fn as_str(&self) -> &str {
         &self.text
     }

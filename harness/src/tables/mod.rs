@@ -107,7 +107,7 @@ pub fn cached_versions() -> Vec<Version> {
 fn cache_file(version: &Version, arch: Arch) -> Option<PathBuf> {
     Some(
         cache_folder()?
-            .join(version.as_str())
+            .join(version.release())
             .join(format!("{}.zst", arch.name())),
     )
 }

@@ -1,0 +1,9 @@
+//! Tests of the `regdiff` command, as a user runs it. Those that need more than one llc are ignored,
+//! and `.ci/run` runs them with `--ignored`.
+
+mod check;
+mod input;
+mod report;
+mod stand_in;
+mod support;
+mod sweep;
