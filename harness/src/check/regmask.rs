@@ -113,7 +113,10 @@ fn compare(input: &Mir, reprint: &Mir, job: &Job) -> Vec<Outcome> {
     }
     let mut warnings = input.module.warnings.iter().peekable();
     let judge = |function: &Function| {
-        let index = reprint.module.ir.function_index(&function.name);
+        let index = reprint
+            .module
+            .ir
+            .function_index(&input.module.ir_function(function).name);
         let mut outcome = match index.and_then(|index| by_ir_name[index]) {
             Some(printed) => difference(function, printed, reprint, job)
                 .unwrap_or_else(|| Outcome::agree(&function.name)),

@@ -22,7 +22,7 @@ impl Pass {
     /// Registered in every version and part of no pipeline. Told to stop after it, llc runs every
     /// pass, whichever the target and flags bring, and then prints MIR in place of assembly.
     const NEVER_RUN: Self = Self("machineinstr-printer");
-    pub(super) const NONE: Self = Self("none");
+    pub const NONE: Self = Self("none");
 }
 
 /// What the post-allocation scheduler does about anti-dependences.

@@ -1,5 +1,7 @@
 //! The YAML fields of a machine function.
 
+use std::borrow::Cow;
+
 use super::error::{ParseError, Result};
 use super::registers::Reader;
 use super::yaml::{self, Node, Value};
@@ -11,7 +13,8 @@ const CALLEE_SAVED: &str = "calleeSavedRegisters";
 impl Reader<'_> {
     /// A function with everything but its blocks.
     pub fn header(&mut self, text: &str, first_line: u32) -> Result<Function> {
-        let root = yaml::parse(text, first_line)?;
+        let readable = without_call_sites(text);
+        let root = yaml::parse(&readable, first_line)?;
         let name = root.get("name").ok_or_else(|| {
             ParseError::syntax(
                 root.position,
@@ -184,4 +187,21 @@ fn kept_text(text: &str, first_line: u32, root: &Node) -> String {
         }
     }
     kept
+}
+
+/// llc puts a block list inside each call site's braces, which is not YAML. No check reads them.
+fn without_call_sites(text: &str) -> Cow<'_, str> {
+    if !text.contains("fwdArgRegs") {
+        return text.into();
+    }
+    let mut inside = false;
+    let blank_inside = |line: &str| {
+        if line.starts_with(char::is_alphabetic) {
+            inside = line.trim_end() == "callSites:";
+        } else if inside {
+            return "\n".to_owned();
+        }
+        format!("{line}\n")
+    };
+    text.lines().map(blank_inside).collect()
 }

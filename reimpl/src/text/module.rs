@@ -44,7 +44,21 @@ fn read(source: &str, target: &Target, accepts_empty_lists: bool) -> Result<Modu
             };
             ParseError::syntax(position, format!("the machine function `{name}` {problem}"))
         };
-        function.ir_index = match module.ir.function_index(name) {
+        // llc prints no name for `@0` and its like, so they are taken in their order.
+        let is_next_unnamed = |(index, ir): &(usize, &IrFunction)| {
+            ir.is_definition && ir.name.parse::<u32>().is_ok() && !defined.contains(index)
+        };
+        let known = match name {
+            "" => module
+                .ir
+                .functions
+                .iter()
+                .enumerate()
+                .find(is_next_unnamed)
+                .map(|(index, _)| index),
+            _ => module.ir.function_index(name),
+        };
+        function.ir_index = match known {
             Some(index) => index,
             None if embedded.is_some() => return Err(error("is missing from the embedded IR")),
             None => module.ir.add_function(IrFunction {

@@ -3,8 +3,8 @@
 use super::isa::Signature;
 use super::machine::{Machine, UnitSet};
 use super::program::Program;
-use crate::mir::ir::{CallConv, Callee, TailMark};
-use crate::mir::{Function, Instr, IrFunction, MaskOperand};
+use crate::mir::ir::{Call, CallConv, Callee, TailMark, Type};
+use crate::mir::{Function, Instr, IrFunction, MaskOperand, Operand};
 use crate::target::{Arch, ObjectFormat, Subtarget};
 
 /// A function, as the maker of calls.
@@ -34,8 +34,7 @@ impl<'p, 'a> Caller<'p, 'a> {
         let (ir, machine) = (program.module.ir_function(function), &program.machine);
         let is_i386 = machine.target.triple.arch == Arch::X86 && !machine.target.triple.is_64_bit();
         let some_callee_pops = ir.calls.iter().any(|call| {
-            pops_arguments(call.convention, machine)
-                || is_i386 && call.args.iter().any(|arg| arg.attributes.has("sret"))
+            pops_arguments(call.convention, machine) || is_i386 && may_return_in_memory(call)
         });
         Self {
             program,
@@ -170,10 +169,7 @@ impl<'p, 'a> Caller<'p, 'a> {
         if is_bare_tail_call {
             claimed.intersect_with(&survives);
         }
-        if machine.opcode(instr).to_ascii_lowercase().contains("sjlj") {
-            // `longjmp` brings the frame back itself.
-            survives.union_with(&machine.units_of(machine.frame_pointers.iter().copied()));
-        }
+        survives.union_with(&self.frame_pointers_kept(instr));
         survives.union_with(&machine.exempt);
 
         let (mut replacement_may_use, mut thunk_may_use) = (machine.no_units(), machine.no_units());
@@ -211,6 +207,32 @@ impl<'p, 'a> Caller<'p, 'a> {
         }
     }
 
+    /// llc never saves a frame pointer because of a mask, so there only the callee itself counts.
+    fn frame_pointers_kept(&self, instr: &Instr) -> UnitSet {
+        let (program, machine) = (self.program, self.machine());
+        let mut kept = machine.units_of(machine.frame_pointers.iter().copied());
+        // The others stand for `setjmp`, and `longjmp` brings the frame back itself.
+        let is_real_call = machine.tables.desc(instr.opcode).is_call()
+            && !instr
+                .operands
+                .iter()
+                .any(|operand| matches!(operand, Operand::Block(_)));
+        let body = program.body(instr);
+        match self.callee(instr) {
+            _ if !is_real_call || machine.opcode(instr).to_ascii_lowercase().contains("sjlj") => {}
+            Some(callee) if body.is_some() && self.replaceable(callee).is_none() => {
+                match body.and_then(|body| program.summary(body)) {
+                    Some(summary) => kept.difference_with(&summary.lost()),
+                    None => kept.clear(),
+                }
+            }
+            Some(callee) => kept.intersect_with(&self.convention_of(callee)),
+            None if machine.target.triple.is_windows() && self.ir.personality.is_some() => {}
+            None => kept.clear(),
+        }
+        kept
+    }
+
     /// The convention of a tail call to a runtime routine or through a pointer.
     fn unnamed_tail_convention(&self, instr: &Instr) -> CallConv {
         if instr.symbol().is_some_and(|symbol| symbol.external) {
@@ -245,6 +267,15 @@ pub(super) fn pops_arguments(convention: CallConv, machine: &Machine) -> bool {
         CallConv::C => false,
         _ => machine.target.options.is_on("tailcallopt"),
     }
+}
+
+/// On i386 the callee then pops the result's address.
+fn may_return_in_memory(call: &Call) -> bool {
+    let fits_registers = matches!(
+        call.result.ty,
+        Type::Void | Type::Pointer | Type::Int(0..=64)
+    );
+    !fits_registers || call.args.iter().any(|arg| arg.attributes.has("sret"))
 }
 
 /// Made by the outliner or as a shared prologue: a piece of its callers, with no convention.

@@ -3,9 +3,10 @@
 use super::calls::{Caller, pops_arguments};
 use super::fault::{Fault, Judgement, Rule, quote};
 use super::machine::{Machine, UnitSet};
-use super::program::Program;
-use super::values::{Base, ExitPoint, Fate, Site, Summary, Value};
+use super::program::{Program, Stage};
+use super::values::{Base, ExitPoint, Fate, Restore, Site, Summary, Value};
 use crate::mir::ir::CallConv;
+use crate::mir::{Instr, RegOperand};
 use crate::reg::PhysReg;
 use crate::target::Arch;
 
@@ -29,7 +30,8 @@ impl Program<'_> {
         };
         judge.frame_pointer();
         // To return from a `noreturn` function is undefined, so it need not save anything.
-        if !caller.ir.attributes.has("noreturn") {
+        // Whatever goes wrong after the frame is lost follows from that.
+        if !caller.ir.attributes.has("noreturn") && judge.faults.is_empty() {
             for exit in &summary.exits {
                 judge.stack_and_return_address(exit);
                 judge.outgoing_values(exit);
@@ -151,6 +153,38 @@ impl Judge<'_, '_> {
         units
     }
 
+    /// Whether the exit was meant to carry something other than the register's entry value. Later
+    /// passes delete a copy that the restore makes dead, so the write itself may be gone.
+    fn is_harmful(&self, restore: &Restore) -> bool {
+        let (machine, function) = (self.machine, self.caller.function);
+        let is_it = |operand: &RegOperand| machine.tables.overlaps(operand.reg, restore.reg);
+        let is_undefined =
+            |instr: &Instr| machine.opcode(instr) == "IMPLICIT_DEF" && instr.defs().any(is_it);
+        let is_argument = function
+            .live_ins
+            .iter()
+            .any(|&reg| machine.tables.overlaps(reg, restore.reg));
+        let entry_value_is_junk = self.caller.program.stage == Stage::Final
+            && !is_argument
+            && !function.instrs().any(is_undefined);
+        entry_value_is_junk
+            || restore.replaced.is_some_and(|write| {
+                let between = self
+                    .summary
+                    .instrs
+                    .get(write as usize + 1..restore.site as usize)
+                    .unwrap_or_default();
+                self.summary
+                    .instr(write)
+                    .defs()
+                    .any(|def| is_it(def) && !def.flags.dead)
+                    && !between
+                        .iter()
+                        .flat_map(|instr| instr.uses())
+                        .any(|read| is_it(read) && read.flags.killed)
+            })
+    }
+
     fn outgoing_values(&mut self, exit: &ExitPoint) {
         let machine = self.machine;
         // Saves made by copying end as operands of the return, to keep them alive.
@@ -161,7 +195,7 @@ impl Judge<'_, '_> {
         let Some(restore) = exit
             .restores
             .iter()
-            .find(|restore| machine.touches(restore.reg, &carried))
+            .find(|restore| machine.touches(restore.reg, &carried) && self.is_harmful(restore))
         else {
             return;
         };

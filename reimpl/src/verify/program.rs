@@ -97,12 +97,12 @@ impl<'a> Program<'a> {
             opcode.contains("ADJCALLSTACK")
                 || has_frame_index && !machine.is_annotation(instr) && opcode != "LIFETIME_START"
         };
+        let moves_stack = |instr: &Instr| {
+            instr.defs().any(|def| def.reg == machine.stack_pointer)
+                && !machine.tables.desc(instr.opcode).is_call()
+        };
         let builds_frame = |instr: &Instr| {
-            let moves_stack = instr.defs().any(|def| def.reg == machine.stack_pointer);
-            instr.frame_setup
-                || moves_stack
-                    && machine.tables.desc(instr.opcode).may_store()
-                    && !machine.tables.desc(instr.opcode).is_call()
+            instr.frame_setup || moves_stack(instr) && machine.tables.desc(instr.opcode).may_store()
         };
         let frame = &function.frame;
         // Only AArch64, ARM and SystemZ work out the call frame before the prologue.
@@ -114,7 +114,7 @@ impl<'a> Program<'a> {
             || !function.instrs().any(is_abstract)
                 && (function.properties.flag("frameInfo.isCalleeSavedInfoValid")
                     || frame.saved_registers().next().is_some()
-                    || frame.stack_size > 0
+                    || frame.stack_size > 0 && function.instrs().any(moves_stack)
                     || frame.max_call_frame_size.is_some() && sized_by_prologue
                     || function.instrs().any(builds_frame))
     }

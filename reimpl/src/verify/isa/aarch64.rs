@@ -134,10 +134,9 @@ fn execute(step: &mut Step) {
             step.set(0, step.value(2).sum(step.scaled(3, 16)))
         }
         // Signing, authenticating and stripping leave the address that a return goes to.
-        name if name.starts_with("PAC")
-            || name.starts_with("AUT")
-            || name.starts_with("XPAC")
-            || name.starts_with("PAUTH_") =>
+        name if ["PAC", "AUT", "XPAC", "PAUTH_", "RETA"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix)) =>
         {
             let link = step.machine.link;
             if step.instr.defs().any(|def| def.reg == link) {

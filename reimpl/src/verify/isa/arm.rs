@@ -134,6 +134,13 @@ fn execute(step: &mut Step) {
             let end = multiple(step, is_pop, step.stack(), 2, 4, !is_pop);
             step.write(step.machine.stack_pointer, end);
         }
+        // These keep the secure state's registers across a call into the other one.
+        "VLSTM" | "VLLDM" | "VLSTM_T2" | "VLLDM_T2" => {
+            let regs: Vec<PhysReg> = (8..16)
+                .map(|number| step.named(&format!("d{number}")))
+                .collect();
+            step.transfer_all(is_load, &regs, step.value(0).plus(72), 8);
+        }
         name if name.contains("LDM") || name.contains("STM") => {
             load_or_store_multiple(step, is_load)
         }

@@ -5,7 +5,7 @@ use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 use crate::target::Triple;
 use crate::verify::machine::{Machine, UnitSet};
-use crate::verify::values::{Step, Value};
+use crate::verify::values::{Base, Step, Value};
 
 pub(super) static ISA: Isa = Isa {
     roles,
@@ -85,7 +85,15 @@ fn execute(step: &mut Step) {
             step.set(0, operand(step, 1).sum(step.value(2)))
         }
         "ADDIS" | "ADDIS8" => step.set(0, operand(step, 1).sum(step.scaled(2, 1 << 16))),
-        "SUBF" | "SUBF8" | "SUBFC" | "SUBFC8" => step.set(0, step.value(2).minus(step.value(1))),
+        "SUBF" | "SUBF8" | "SUBFC" | "SUBFC8" => step.set(
+            0,
+            match step.value(1) {
+                Value::Lowering(offset) if step.value(2) == step.stack() => {
+                    Value::entry(step.machine.stack_pointer).plus(offset)
+                }
+                amount => step.value(2).minus(amount),
+            },
+        ),
         "MFCR" | "MFCR8" | "MFOCRF" | "MFOCRF8" => {
             let only = step.instr.reg(1).filter(|_| step.name.starts_with("MFO"));
             let intact = fields(step).filter(|&(_, field)| {
@@ -112,12 +120,15 @@ fn execute(step: &mut Step) {
         }
         "STDU" | "STWU" | "STDUX" | "STWUX" => {
             let address = step.value(2).sum(step.value(3));
-            step.store(
-                step.value(1),
-                address,
-                if step.name.starts_with("STD") { 8 } else { 4 },
-            );
+            let size = if step.name.starts_with("STD") { 8 } else { 4 };
             step.set(0, address);
+            if step.reg(0) != step.machine.stack_pointer || step.is_stack_address(address) {
+                return step.store(step.value(1), address, size);
+            }
+            step.store_at_new_stack(step.value(1), size);
+            if let Value::At(Base::Entry(_), offset) = step.stack() {
+                step.set(3, Value::Lowering(offset));
+            }
         }
         name => access(step, name),
     }

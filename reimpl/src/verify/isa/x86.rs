@@ -227,6 +227,8 @@ fn data_move(step: &mut Step) {
         (Some(size), "rm" | "km") => step.load(step.reg(0), address(step, 1), size),
         (Some(size), "mr" | "mk") => step.store(step.value(5), address(step, 0), size),
         (Some(_), "rr" | "kk") => step.copy(0, 1),
+        // A tile's index register is a stride.
+        _ if step.name.contains("TILE") => {}
         _ if desc.may_store() && desc.operands.len() >= 5 && desc.operands[0].is_memory => {
             step.scribble(address(step, 0))
         }

@@ -24,7 +24,7 @@ mod step;
 mod summary;
 mod walk;
 
-pub(super) use state::{Base, Fate, Site, Value};
+pub(super) use state::{Base, Fate, Restore, Site, Value};
 pub(super) use step::Step;
 pub(super) use summary::{ExitPoint, Summary};
 

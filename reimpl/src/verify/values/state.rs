@@ -23,6 +23,8 @@ pub enum Value {
     Const(i64),
     /// PowerPC's condition register: a bit for each field that still had its entry value.
     Fields(u8),
+    /// What PowerPC added to the stack pointer to realign it, from this distance to the entry's.
+    Lowering(i64),
     /// Something that the function computed.
     Other,
     /// Possibly an entry value, which went where we could not follow.
@@ -39,7 +41,7 @@ impl Value {
             Self::At(base, offset) => Self::At(base, offset.wrapping_add(amount)),
             Self::Const(value) => Self::Const(value.wrapping_add(amount)),
             Self::Untracked => self,
-            Self::Fields(_) | Self::Other => Self::Other,
+            Self::Fields(_) | Self::Lowering(_) | Self::Other => Self::Other,
         }
     }
 
@@ -108,11 +110,13 @@ pub struct Slot {
     pub value: Value,
 }
 
-/// A restore that replaced something else with the register's entry value.
+/// A load of a saved register's entry value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Restore {
     pub reg: PhysReg,
     pub site: Site,
+    /// The write whose value it replaced, if the register no longer had its entry value.
+    pub replaced: Option<Site>,
 }
 
 #[derive(Clone, Debug)]

@@ -14,6 +14,7 @@ pub struct Step<'a> {
     pub machine: &'a Machine<'a>,
     pub instr: &'a Instr,
     pub name: &'a str,
+    frame: &'a Frame,
     state: &'a State,
     effect: Effect,
 }
@@ -23,6 +24,8 @@ pub struct Effect {
     sets: Vec<(PhysReg, Value)>,
     stores: Vec<(Value, i64, Value)>,
     loads: bool,
+    /// The size and value of a store to wherever the stack pointer ends up.
+    back_chain: Option<(i64, Value)>,
     /// Its defs change only themselves, not the bits above them.
     narrow: bool,
     /// Its defs change only the bits above their widest sub-register.
@@ -33,11 +36,17 @@ pub struct Effect {
 }
 
 impl<'a> Step<'a> {
-    pub fn describe(instr: &'a Instr, state: &'a State, machine: &'a Machine<'a>) -> Effect {
+    pub fn describe(
+        instr: &'a Instr,
+        frame: &'a Frame,
+        state: &'a State,
+        machine: &'a Machine<'a>,
+    ) -> Effect {
         let mut step = Self {
             machine,
             instr,
             name: machine.opcode(instr),
+            frame,
             state,
             effect: Effect::default(),
         };
@@ -120,11 +129,24 @@ impl<'a> Step<'a> {
 
     pub fn load(&mut self, reg: PhysReg, address: Value, size: i64) {
         self.effect.loads = true;
-        self.write(reg, self.fetch(address, size));
+        let is_unfollowed_restore =
+            address == Value::Other && accesses_save_slot(self.instr, self.frame, self.machine);
+        self.write(
+            reg,
+            if is_unfollowed_restore {
+                Value::Untracked
+            } else {
+                self.fetch(address, size)
+            },
+        );
     }
 
     pub fn store(&mut self, value: Value, address: Value, size: i64) {
         self.effect.stores.push((address, size, value));
+    }
+
+    pub fn store_at_new_stack(&mut self, value: Value, size: i64) {
+        self.effect.back_chain = Some((size, value));
     }
 
     /// Moves all of `reg` to or from memory.
@@ -142,13 +164,14 @@ impl<'a> Step<'a> {
         }
     }
 
-    /// A store of part of a register, or of something else, whose size the memory operand gives.
+    /// A store of part of a register, or of something else. Its memory operand may describe the
+    /// whole object, so only an access at the object's start gives a size.
     pub fn scribble(&mut self, address: Value) {
         let size = self
             .instr
             .mem_operands
             .iter()
-            .find(|access| access.store)
+            .find(|access| access.store && access.offset == 0)
             .and_then(|access| access.size);
         self.store(Value::Other, address, size.map_or(1, |size| size as i64));
     }
@@ -177,7 +200,7 @@ impl Effect {
         let stores = machine.tables.desc(instr.opcode).may_store();
         stores
             && self.stores.iter().all(is_opaque)
-            && accesses_save_slot(instr, frame)
+            && accesses_save_slot(instr, frame, machine)
             && self.sets.is_empty()
     }
 
@@ -191,36 +214,57 @@ impl Effect {
         state: &mut State,
         machine: &Machine,
     ) {
-        self.stores
+        // What the program itself stores out of bounds, perhaps on a path that never runs, is not llc's doing.
+        if !instr
+            .mem_operands
             .iter()
-            .for_each(|&(address, size, value)| store(state, address, size, value, machine));
+            .any(|access| matches!(access.base, MemBase::Ir(_)))
+        {
+            self.stores
+                .iter()
+                .for_each(|&(address, size, value)| store(state, address, size, value, machine));
+        }
         let desc = machine.tables.desc(instr.opcode);
         let is_restore = |loads| {
             loads
                 && (instr.frame_destroy
                     || instr.mem_operands.is_empty()
-                    || accesses_save_slot(instr, frame))
+                    || accesses_save_slot(instr, frame, machine))
         };
         let restored = self.sets.iter().filter(|&&(reg, value)| {
             is_restore(self.loads || instr.frame_destroy)
                 && value == Value::entry(reg)
-                && state.read(reg, machine) != value
                 && frame
                     .saved_registers()
                     .any(|saved| machine.tables.overlaps(saved, reg))
         });
-        let restored: Vec<Restore> = restored.map(|&(reg, _)| Restore { reg, site }).collect();
+        let restored: Vec<Restore> = restored
+            .map(|&(reg, _)| {
+                let replaced = machine
+                    .units
+                    .of(reg)
+                    .iter()
+                    .find_map(|unit| state.fates[unit.index()].site());
+                Restore {
+                    reg,
+                    site,
+                    replaced,
+                }
+            })
+            .collect();
 
         let unread_restore = desc.may_load()
             && !self.loads
-            && (instr.frame_destroy || accesses_save_slot(instr, frame));
+            && (instr.frame_destroy || accesses_save_slot(instr, frame, machine));
         let fate = if unread_restore {
             Fate::Untracked(site)
         } else {
             Fate::Lost(site)
         };
         // A call leaves the stack pointer as it was, and assembly that names it is trusted to.
-        let keeps_stack = desc.is_call() || machine.opcode(instr).starts_with("INLINEASM");
+        let keeps_stack = desc.is_call()
+            || instr.masks().next().is_some()
+            || machine.opcode(instr).starts_with("INLINEASM");
         let is_stack = |reg| machine.tables.overlaps(reg, machine.stack_pointer);
         let mut stack = None;
         for def in instr.defs() {
@@ -245,6 +289,9 @@ impl Effect {
         }
         if let Some(value) = stack {
             set_stack(state, value, machine);
+            if let Some((size, chain)) = self.back_chain {
+                store(state, value, size, chain, machine);
+            }
         }
         state.restores.extend(restored);
     }
@@ -273,7 +320,10 @@ impl Effect {
         if value == Value::entry(reg) {
             state.set_fate(machine.units.of(reg), Fate::Kept, machine);
         } else if is_followed(value, machine)
-            || matches!(value, Value::Const(_) | Value::Fields(_) | Value::At(_, 0))
+            || matches!(
+                value,
+                Value::Const(_) | Value::Fields(_) | Value::Lowering(_) | Value::At(_, 0)
+            )
         {
             state.held.push((reg, value));
         }
@@ -301,11 +351,12 @@ pub fn is_followed(value: Value, machine: &Machine) -> bool {
     }
 }
 
-fn accesses_save_slot(instr: &Instr, frame: &Frame) -> bool {
+fn accesses_save_slot(instr: &Instr, frame: &Frame, machine: &Machine) -> bool {
+    let is_judged = |reg| reg == machine.link || !machine.lies_within(reg, &machine.exempt);
     instr.mem_operands.iter().any(|access| match access.base {
         MemBase::Frame(id) => frame
             .object(id)
-            .is_some_and(|object| object.callee_saved.is_some()),
+            .is_some_and(|object| object.callee_saved.is_some_and(is_judged)),
         _ => false,
     })
 }

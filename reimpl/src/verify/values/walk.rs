@@ -97,9 +97,6 @@ impl<'w, 'a> Walk<'w, 'a> {
                 .as_ref()
                 .and_then(|input| run_block(self, block, input));
         }
-        if in_funclet.contains(&true) && !self.machine.target.triple.is_64_bit() {
-            self.summary.distrust("32-bit Windows rebuilds the frame after a catch, in code that the MIR does not show".into());
-        }
     }
 
     fn entry_state(&self) -> State {
@@ -169,10 +166,17 @@ impl<'w, 'a> Walk<'w, 'a> {
         if state.read(self.machine.stack_pointer, self.machine) == Value::At(joined, 0) {
             set_stack(&mut state, self.stack_at(joined), self.machine);
         }
-        let function = self.function;
+        let (block, triple) = (&self.function.blocks[block], &self.machine.target.triple);
+        // After a catch, 32-bit Windows hands over other values and this code gets the frame's back.
+        let resumes = block.is_landing_pad() && triple.is_windows() && !triple.is_64_bit();
+        let skipped = block
+            .instrs
+            .iter()
+            .take_while(|instr| resumes && instr.frame_setup)
+            .count();
         self.sequence(
-            &function.blocks[block].instrs,
-            |index| first_site + index,
+            &block.instrs[skipped..],
+            |index| first_site + skipped as Site + index,
             state,
             0,
         )
@@ -230,7 +234,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         let (machine, frame) = (self.machine, &self.function.frame);
         let desc = machine.tables.desc(instr.opcode);
         self.summary.note_reads(instr, site, &state, machine);
-        let effect = Step::describe(instr, &state, machine);
+        let effect = Step::describe(instr, frame, &state, machine);
         if let Some(reason) = effect.obstacle {
             self.summary
                 .distrust(format!("{} {reason}", quote(instr, machine.target)));
