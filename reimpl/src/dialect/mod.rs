@@ -3,11 +3,13 @@
 mod anti_dep;
 mod convention;
 mod pipeline;
+mod reg_usage;
 mod syntax;
 
 pub use anti_dep::AntiDepQuirks;
 pub use convention::ConventionQuirks;
 pub use pipeline::PipelineQuirks;
+pub use reg_usage::{RegUsageQuirks, SavedFrom};
 pub use syntax::SyntaxQuirks;
 
 /// How one LLVM major behaves. Majors newer than the newest known one behave as that one does.
@@ -17,6 +19,7 @@ pub struct Dialect {
     pub major: u32,
     pub syntax: SyntaxQuirks,
     pub convention: ConventionQuirks,
+    pub reg_usage: RegUsageQuirks,
     pub anti_dep: AntiDepQuirks,
     pub pipeline: PipelineQuirks,
 }
@@ -27,6 +30,7 @@ impl Dialect {
             major,
             syntax: SyntaxQuirks::of(major),
             convention: ConventionQuirks::of(major),
+            reg_usage: RegUsageQuirks::of(major),
             anti_dep: AntiDepQuirks::of(major),
             pipeline: PipelineQuirks::of(major),
         }

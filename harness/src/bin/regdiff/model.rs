@@ -8,6 +8,7 @@ use regdiff::verdict::Status;
 use regdiff_reimpl::dialect::{Dialect, UnknownQuirk};
 use regdiff_reimpl::mir::Module;
 use regdiff_reimpl::model::anti_dep::break_anti_dependences;
+use regdiff_reimpl::model::reg_usage;
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::print_module;
 
@@ -71,8 +72,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let text = match args.model {
         Model::Regmask => print_module(&module, &target),
         Model::Csr => bail!("the csr model is not available"),
-        Model::Regusage => bail!("the regusage model is not available"),
         Model::Antidep => renamed(module, &target).context(file.case.name)?,
+        Model::Regusage => reg_usage::print(&module, &target, file.origin(&module)),
     };
     io::stdout().write_all(text.as_bytes())?;
     Ok(Status::Passed)

@@ -11,6 +11,7 @@ use regdiff::llc::{self, Flags, Language, Llc};
 use regdiff::process::Limits;
 use regdiff::tables::{self, Llvm};
 use regdiff_reimpl::mir::Module;
+use regdiff_reimpl::model::Origin;
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::{find_triple, parse_module};
 
@@ -122,6 +123,15 @@ impl MirFile {
             .triple(find_triple(&self.case.text).unwrap_or(&host));
         tables::target(Llvm::Major(major), &triple, &self.flags, quirks)
             .context(self.case.name.clone())
+    }
+
+    /// A file is taken for a dump of a whole compilation, unless its flags have llc read it back.
+    pub fn origin(&self, module: &Module) -> Origin {
+        let reads_it = |(name, _)| ["run-pass", "start-before", "start-after"].contains(&name);
+        match module.ir_text.is_none() || self.flags.iter().any(reads_it) {
+            true => Origin::File,
+            false => Origin::Pipeline,
+        }
     }
 
     pub fn parse(&self, target: &Target) -> anyhow::Result<Module> {

@@ -1,0 +1,133 @@
+//! The registers that one function clobbers.
+
+use crate::mir::ir::Type;
+use crate::model::View;
+use crate::model::writes::{Write, Writes};
+use crate::reg::{PhysReg, RegMask, RegSet};
+use crate::target::{Arch, Tables};
+
+pub struct Usage<'a> {
+    pub clobbered: RegSet,
+    /// With the parts that each brings.
+    saved: RegSet,
+    writes: Writes<'a>,
+    view: View<'a>,
+}
+
+/// Why the collector lists a register, or does not.
+#[derive(Clone, Copy, Debug)]
+pub enum Reason<'a> {
+    Written(Write<'a>),
+    /// The linker may put code between a call and its callee that overwrites this register.
+    Veneer(PhysReg),
+    Saved,
+    Untouched,
+}
+
+impl<'a> Usage<'a> {
+    /// `None` for a function that gets no entry.
+    pub fn collect(view: View<'a>) -> Option<Self> {
+        let skipped = view.target.dialect.reg_usage.skips_unused_functions;
+        (view.ir_function().is_used || !skipped).then(|| Self::of(view))
+    }
+
+    /// What the entry is, or would be if the function had one.
+    pub fn of(view: View<'a>) -> Self {
+        let tables = &*view.target.tables;
+        let writes = Writes::of(view, |_, _| true);
+        let saved = saved(view, &writes);
+        let mut clobbered: RegSet = tables.regs().filter(|&reg| writes.is_masked(reg)).collect();
+        for reg in writes.defined.difference(&saved).iter() {
+            clobbered.extend(with_aliases(tables, reg));
+        }
+        clobbered.subtract(&saved);
+        if let Some(reg) = veneer_register(view) {
+            clobbered.extend(with_aliases(tables, reg));
+        }
+        Self {
+            clobbered,
+            saved,
+            writes,
+            view,
+        }
+    }
+
+    /// The mask that callers get.
+    pub fn mask(&self) -> RegMask {
+        let target = self.view.target;
+        let mut preserved: RegSet = target.tables.regs().collect();
+        preserved.subtract(&self.clobbered);
+        if target.dialect.reg_usage.mask_keeps_noreg {
+            preserved.insert(PhysReg::NONE);
+        }
+        RegMask::preserving(preserved)
+    }
+
+    pub fn reason(&self, reg: PhysReg) -> Reason<'a> {
+        let tables = &self.view.target.tables;
+        if !self.clobbered.contains(reg) {
+            return match self.saved.contains(reg) {
+                true => Reason::Saved,
+                false => Reason::Untouched,
+            };
+        }
+        let spreads = |def| !self.saved.contains(def) && (def == reg || tables.overlaps(def, reg));
+        let write = (self.writes.find_def(spreads)).or_else(|| self.writes.find_mask(reg));
+        match (write, veneer_register(self.view)) {
+            (Some(write), _) => Reason::Written(write),
+            (None, veneer) => Reason::Veneer(veneer.unwrap_or(reg)),
+        }
+    }
+}
+
+fn with_aliases(tables: &Tables, reg: PhysReg) -> impl Iterator<Item = PhysReg> {
+    tables.aliases(reg).iter().copied().chain([reg])
+}
+
+fn has_arm_adjustments(view: View) -> bool {
+    view.target.triple.arch == Arch::Arm && view.target.dialect.reg_usage.arm_adjustments
+}
+
+fn veneer_register(view: View) -> Option<PhysReg> {
+    has_arm_adjustments(view).then(|| view.target.tables.reg("r12"))?
+}
+
+fn saved(view: View, writes: &Writes) -> RegSet {
+    let tables = &view.target.tables;
+    let mut saved: RegSet = view.function.frame.saved_registers().collect();
+    if view.target.triple.arch == Arch::PowerPc && view.in_pipeline() {
+        saved.extend(unrecorded_condition_fields(view, writes));
+    }
+    for reg in saved.clone().iter() {
+        saved.extend(tables.sub_regs(reg).iter().copied());
+    }
+    if has_arm_adjustments(view) && view.in_pipeline() && returns_first_argument(view) {
+        saved.extend(tables.reg("r0"));
+    }
+    saved
+}
+
+/// PowerPC saves cr2, cr3 and cr4 in one slot, whose frame object names only the last of them.
+fn unrecorded_condition_fields(view: View, writes: &Writes) -> Vec<PhysReg> {
+    let (function, tables) = (view.function, &view.target.tables);
+    let fields = ["cr2", "cr3", "cr4"].map(|name| tables.reg(name));
+    let is_recorded = |field: &_| {
+        function
+            .frame
+            .saved_registers()
+            .any(|reg| Some(reg) == *field)
+    };
+    let earlier = &fields[..fields.iter().rposition(is_recorded).unwrap_or(0)];
+    let saves_all = function.properties.flag("callsUnwindInit");
+    let earlier = earlier.iter().flatten().copied();
+    earlier
+        .filter(|&field| saves_all || writes.modifies(field))
+        .collect()
+}
+
+fn returns_first_argument(view: View) -> bool {
+    let first = view.ir_function().params.first();
+    first.is_some_and(|param| {
+        param.attributes.has("returned") && matches!(param.ty, Type::Pointer | Type::Int(..=32))
+    })
+}

@@ -1,0 +1,62 @@
+//! A function as a pass meets it.
+
+use std::borrow::Cow;
+
+use crate::mir::ir::Linkage;
+use crate::mir::{Function, Ir, IrFunction, Module};
+use crate::target::Target;
+
+/// How the code reached the pass. MIR leaves out some of what instruction selection notes about a
+/// function, so the same text can give two answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// Compiled from IR in the same run. The model works those notes out from the embedded IR.
+    Pipeline,
+    /// Read from MIR, as with `-run-pass`. Those notes have their defaults.
+    File,
+}
+
+/// What a pass sees.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub ir: &'a Ir,
+    pub function: &'a Function,
+    pub target: &'a Target,
+    pub origin: Origin,
+}
+
+impl<'a> View<'a> {
+    pub fn ir_function(&self) -> &'a IrFunction {
+        &self.ir.functions[self.function.ir_index]
+    }
+
+    pub(super) fn in_pipeline(&self) -> bool {
+        self.origin == Origin::Pipeline
+    }
+}
+
+/// A pipeline prints functions in the order in which it compiled them. On a file, passes follow
+/// the order of the IR, and a definition that has no MIR gets an empty body.
+pub fn functions_in_pass_order(module: &Module, origin: Origin) -> Vec<Cow<'_, Function>> {
+    if origin == Origin::Pipeline {
+        return module.functions.iter().map(Cow::Borrowed).collect();
+    }
+    let mut bodies = vec![None; module.ir.functions.len()];
+    for function in &module.functions {
+        bodies[function.ir_index] = Some(function);
+    }
+    let is_compiled = |(_, function): &(usize, &IrFunction)| {
+        function.is_definition && function.binding.linkage != Linkage::AvailableExternally
+    };
+    let compiled = module.ir.functions.iter().enumerate().filter(is_compiled);
+    compiled
+        .map(|(ir_index, function)| match bodies[ir_index] {
+            Some(body) => Cow::Borrowed(body),
+            None => Cow::Owned(Function {
+                name: function.name.to_string(),
+                ir_index,
+                ..Function::default()
+            }),
+        })
+        .collect()
+}
