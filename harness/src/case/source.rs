@@ -47,7 +47,10 @@ impl Source {
         }
         if text.contains("\r\n") || text.starts_with('\u{feff}') {
             // llc refuses a byte order mark and some carriage returns, so it gets the text without them.
-            return Case::from_text(&self.name(), text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
+            return Case::from_text(
+                &self.name(),
+                text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+            );
         }
         Ok(Case {
             file,

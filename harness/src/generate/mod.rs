@@ -1,5 +1,6 @@
 //! Generated cases: made in batches, judged like any other case, and shrunk when they find something.
 
+mod antidep;
 mod batch;
 mod campaign;
 mod dice;
@@ -59,7 +60,7 @@ pub struct Kind {
 }
 
 impl Kind {
-    pub const ALL: &[Self] = &[];
+    pub const ALL: &[Self] = &[Self::of::<antidep::AntiDep>("antidep", "renames")];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|kind| kind.name == name)

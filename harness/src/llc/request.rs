@@ -149,6 +149,11 @@ impl Request {
         self.flag("verify-machineinstrs", None)
     }
 
+    /// Leaves out the fields of MIR that have their default value.
+    pub fn terse(self) -> Self {
+        self.flag("simplify-mir", None)
+    }
+
     /// Any other flag, named without its dash. It wins over the case's.
     pub fn flag(self, name: &str, value: Option<&str>) -> Self {
         Self {
@@ -164,7 +169,7 @@ impl Request {
     }
 
     /// All flags of the run, given the case's.
-    pub(super) fn flags(&self, own: &Flags, dialect: &Dialect) -> Flags {
+    pub fn flags(&self, own: &Flags, dialect: &Dialect) -> Flags {
         let compilation = || own.clone().without(STAGES).overridden_by(&self.extra);
         match &self.goal {
             Goal::OwnStages => own.overridden_by(&self.extra),

@@ -8,6 +8,8 @@ pub struct SyntaxQuirks {
     pub mask_may_end_early: bool,
     /// Instructions can carry `debug-instr-number`.
     pub instr_numbers: bool,
+    /// `frameInfo` has the key `hasTailCall`.
+    pub frame_has_tail_call: bool,
     /// IR writes every pointer type as `ptr`. Later readers still take `i8*`.
     pub opaque_pointers: bool,
 }
@@ -18,6 +20,7 @@ impl SyntaxQuirks {
             register_sigil: if major >= 7 { '$' } else { '%' },
             mask_may_end_early: major >= 15,
             instr_numbers: major >= 12,
+            frame_has_tail_call: major >= 13,
             opaque_pointers: major >= 15,
         }
     }

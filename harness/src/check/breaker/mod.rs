@@ -151,7 +151,7 @@ fn pass_input(job: &Job) -> Result<Option<Rc<Mir>>, Halt> {
 fn schedule(job: &Job, input: &mut Module, refused: &mut Vec<Outcome>) -> Result<Module, Halt> {
     loop {
         let text = print_module(input, job.target) + &repair::missing_functions(input);
-        let request = request().on_mir(text.as_str());
+        let request = request().terse().on_mir(text.as_str());
         let refusal = match job.run_once(&request) {
             Ok(output) => {
                 let parsed = regdiff_reimpl::text::parse_module(&output.stdout, job.target);

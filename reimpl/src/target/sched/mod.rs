@@ -105,6 +105,22 @@ impl Schedule {
         model.as_ref().map_err(Clone::clone)
     }
 
+    /// The names of the CPUs that share each model, and whether they run the post-allocation scheduler.
+    pub fn cpus_by_model(&self) -> Vec<(bool, Vec<&str>)> {
+        let runs = |(text, _): &(String, _)| (text.starts_with('1'), Vec::new());
+        let mut families: Vec<(bool, Vec<&str>)> = self.models.iter().map(runs).collect();
+        for (cpu, &model) in self.by_cpu.iter().filter(|(cpu, _)| !cpu.is_empty()) {
+            families
+                .get_mut(model)
+                .into_iter()
+                .for_each(|(_, cpus)| cpus.push(cpu));
+        }
+        families
+            .iter_mut()
+            .for_each(|(_, cpus)| cpus.sort_unstable());
+        families
+    }
+
     pub fn knows_cpu(&self, cpu: &str) -> bool {
         self.by_cpu.contains_key(cpu)
     }
