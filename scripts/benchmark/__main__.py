@@ -1,0 +1,166 @@
+"""Measures regdiff against llc, as the ratios of docs/performance.md, and prints them as a table.
+
+usage: python3 scripts/benchmark CORPUS [--only SECTION]...
+
+CORPUS is what `scripts/build-corpus CORPUS 22` wrote. Needs `cargo build --release`, and
+`scripts/install-tools dev`. The exit status is 1 when a figure misses its goal.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import inputs
+from measure import Command, best, once
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+MAJOR = "22"
+LLC = f"llc-{MAJOR}"
+SLM = ["-mtriple=x86_64-linux-gnu", "-mcpu=slm"]
+MB = 1e6
+
+
+@dataclass(frozen=True)
+class Figure:
+    work: str
+    ratio: float
+    goal: float
+    is_speed_up: bool
+    detail: str = ""
+
+    def is_met(self) -> bool:
+        return self.ratio >= self.goal if self.is_speed_up else self.ratio <= self.goal
+
+    def __str__(self) -> str:
+        unit, bound = ("times faster", "at least") if self.is_speed_up else ("times", "at most")
+        goal = f"{bound} {self.goal:g}{'' if self.is_met() else ', missed'}"
+        return f"| {self.work} | {self.ratio:.2f} {unit} | {goal} | {self.detail} |"
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    regdiff: Path
+    corpus: Path
+    scratch: Path
+    rounds: int
+
+    def real_file(self) -> Path:
+        return self.corpus / MAJOR / "x86_64/O2/stb_image.ll"
+
+    def write(self, name: str, text: str) -> Path:
+        (self.scratch / name).write_text(text)
+        return self.scratch / name
+
+    def faster(self, work: str, goal: float, ours: Command, theirs: Command) -> Figure:
+        own, other = best(self.rounds, ours, theirs)
+        detail = f"{own.cpu:.3f} s against {other.cpu:.3f} s"
+        return Figure(work, other.cpu / own.cpu, goal, True, detail)
+
+    def check(self) -> Iterator[Figure]:
+        (probe,) = best(self.rounds, [LLC, "--version"])
+        for options, goal in (["--check=regusage"], 1.15), ([], 1.25):
+            command: Command = [self.regdiff, "check", self.real_file(), *options]
+            runs = self.scratch / f"runs{goal}"
+            once([*command, "--llc", inputs.recorder(runs, LLC)])
+            (cost,) = best(self.rounds, [*command, "--llc", LLC])
+            in_llc = cost.cpu - cost.own_cpu - probe.cpu
+            detail = f"{cost.cpu:.2f} s, {len(list(runs.glob('*.in'))) - 1} llc runs"
+            work = f"`{' '.join(['check', *options])}`, against its llc runs"
+            yield Figure(work, cost.cpu / in_llc, goal, False, detail)
+
+    def model(self) -> Iterator[Figure]:
+        for name, stop, flags in (
+            ("regusage", "RegUsageInfoCollector", ["-enable-ipra", "-print-regusage"]),
+            ("antidep", "post-RA-sched", []),
+        ):
+            mir = self.scratch / f"{name}.mir"
+            once([LLC, *SLM, *flags, f"-stop-before={stop}", self.real_file(), "-o", mir])
+            ours: Command = [self.regdiff, "model", name, mir, "--llvm", MAJOR, "--", *SLM]
+            theirs: Command = [LLC, *SLM, *flags, f"-run-pass={stop}", mir, "-o", "-"]
+            subprocess.run(theirs, check=True, capture_output=True)
+            size = mir.stat().st_size
+            work = f"`model {name}` on {size / MB:.1f} MB, against `llc -run-pass`"
+            yield self.faster(work, 5, ours, theirs)
+            used = once(ours).own_bytes
+            work = "Its memory, against 10 times the MIR plus 50 MB"
+            yield Figure(work, used / (10 * size + 50 * MB), 1, False, f"{used / MB:.0f} MB")
+
+    def fuzz(self) -> Iterator[Figure]:
+        count = 20_000
+        case = self.write("small.mir", inputs.SMALL_FUNCTION)
+        options = ["--generator=antidep", f"--count={count}", "--no-shrink", "--llc", LLC]
+        (ours,) = best(self.rounds, [self.regdiff, "fuzz", *options])
+        (theirs,) = best(20, [LLC, *SLM, "-run-pass=post-RA-sched", case, "-o", "-"])
+        work = "`fuzz --generator antidep` per function, against one llc process"
+        detail = f"{ours.cpu / count * 1e3:.2f} ms against {theirs.cpu * 1e3:.1f} ms"
+        yield Figure(work, theirs.cpu * count / ours.cpu, 60, True, detail)
+
+    def cases(self) -> Iterator[Figure]:
+        command: Command = [self.regdiff, "check", REPOSITORY / "cases"]
+        suite = self.scratch / "lit"
+        once([*command, "--llc", inputs.recorder(suite, LLC)])
+        inputs.lit_suite(suite, LLC, tests=len(list((REPOSITORY / "cases").rglob("*.*"))))
+        tools = subprocess.check_output([f"llvm-config-{MAJOR}", "--bindir"], text=True).strip()
+        lit: Command = [f"lit-{MAJOR}", "--path", tools, suite]
+        work = "The curated cases, against lit with FileCheck on the same llc runs"
+        yield self.faster(work, 1, [*command, "--llc", LLC], lit)
+
+    def start_up(self) -> Iterator[Figure]:
+        case = self.write("small.mir", inputs.SMALL_FUNCTION)
+        ours: Command = [self.regdiff, "model", "antidep", case, "--llvm", MAJOR, "--", *SLM]
+        work = "Start-up with tables decoded, against `llc --version`"
+        yield self.faster(work, 1, ours, [LLC, "--version"])
+
+    def jobs(self) -> Iterator[Figure]:
+        def wall(jobs: int) -> float:
+            out = tempfile.mkdtemp(dir=self.scratch)
+            options = [f"-j{jobs}", "--llc", LLC, "--out", out]
+            return once([self.regdiff, "sweep", REPOSITORY / "cases", *options]).wall
+
+        one, two = map(min, zip(*[(wall(1), wall(2)) for _ in range(self.rounds)]))
+        detail = f"{two:.1f} s against {one:.1f} s"
+        yield Figure("`sweep -j 2`, against `-j 1`, in wall time", one / two, 1.8, True, detail)
+
+    def growth(self) -> Iterator[Figure]:
+        for what, usual, tenfold in (
+            ("functions in a file", (200, 3, 4), (2000, 3, 4)),
+            ("blocks in a function", (1, 200, 4), (1, 2000, 4)),
+            ("instructions in a block", (1, 1, 300), (1, 1, 3000)),
+        ):
+            files = [
+                self.write(f"{size}.ll", inputs.synthetic_ir(*size)) for size in (usual, tenfold)
+            ]
+            small, large = best(1, *([self.regdiff, "check", file, "--llc", LLC] for file in files))
+            detail = f"{small.own_cpu:.3f} s to {large.own_cpu:.3f} s"
+            ratio = large.own_cpu / small.own_cpu
+            yield Figure(f"Own time of `check` at ten times the {what}", ratio, 12, False, detail)
+            detail = f"{small.own_bytes / MB:.0f} MB to {large.own_bytes / MB:.0f} MB"
+            yield Figure("Its own memory", large.own_bytes / small.own_bytes, 12, False, detail)
+
+
+def main() -> int:
+    sections = ["check", "model", "fuzz", "cases", "start_up", "jobs", "growth"]
+    parser = argparse.ArgumentParser(prog="benchmark", usage=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--only", action="append", choices=sections)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--regdiff", type=Path, default=REPOSITORY / "target/release/regdiff")
+    args = parser.parse_args()
+
+    print("| Work | Measured | Goal | Detail |\n|---|---|---|---|")
+    all_met = True
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(args.regdiff, args.corpus, Path(scratch), args.rounds)
+        for section in args.only or sections:
+            for figure in getattr(benchmark, section)():
+                print(figure, flush=True)
+                all_met &= figure.is_met()
+    return 0 if all_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,70 @@
+"""Inputs that the benchmark makes."""
+
+import shlex
+from pathlib import Path
+
+SMALL_FUNCTION = """\
+---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $ecx
+    $eax = MOV32ri 1
+    MOV32mr $rsp, 1, $noreg, 8, $noreg, $eax
+    $eax = MOV32rr $ecx
+    RET 0, $eax
+...
+"""
+
+
+def synthetic_ir(functions: int, blocks: int, steps: int) -> str:
+    """A chain of calls. Each function is a chain of blocks, and each step three instructions."""
+    lines = ["; RUN: llc -mtriple=x86_64-linux-gnu -mcpu=slm -enable-ipra %s"]
+    lines.append("define dso_local void @f0(ptr %p) { ret void }")
+    for function in range(1, functions + 1):
+        lines.append(f"define dso_local void @f{function}(ptr %p) {{")
+        for block in range(blocks):
+            lines.append(f"b{block}:")
+            for step in range(steps):
+                name = f"{block}.{step}"
+                lines.append(f"  %v{name} = load volatile i32, ptr %p")
+                lines.append(f"  %w{name} = xor i32 %v{name}, {block + step + 1}")
+                lines.append(f"  store volatile i32 %w{name}, ptr %p")
+            lines.append(f"  call void @f{function - 1}(ptr %p)")
+            lines.append(f"  %c{block} = icmp eq i32 %v{block}.0, 7")
+            lines.append(f"  br i1 %c{block}, label %b{blocks}, label %b{block + 1}")
+        lines += [f"b{blocks}:", "  ret void", "}"]
+    return "\n".join(lines) + "\n"
+
+
+def recorder(folder: Path, llc: str) -> Path:
+    """An llc that keeps, in `folder`, the arguments and the input of each run that succeeds."""
+    folder.mkdir()
+    script = folder / "llc"
+    script.write_text(f"""#!/bin/bash
+run=$(mktemp -p {shlex.quote(str(folder))} XXXXXXXX)
+cat >"$run.in"
+{shlex.quote(llc)} "$@" <"$run.in" || exit
+[ "$1" = --version ] || printf '%s\\n' "$@" >"$run.args"
+""")
+    script.chmod(0o755)
+    return script
+
+
+def lit_suite(folder: Path, llc: str, tests: int) -> None:
+    """Turns the recorded runs in `folder` into that many lit tests, each run piped to FileCheck."""
+    commands = []
+    for run in sorted(folder.glob("*.args")):
+        words = shlex.join([llc, *run.read_text().splitlines()])
+        commands.append(f"RUN: {words} < {run.with_suffix('.in')} | FileCheck --allow-empty %s\n")
+    for index in range(tests):
+        (folder / f"{index}.test").write_text(
+            "".join(commands[index::tests]) + "CHECK-NOT: error\n"
+        )
+    (folder / "lit.cfg").write_text(
+        "import lit.formats\n"
+        "config.name = 'cases'\n"
+        "config.test_format = lit.formats.ShTest()\n"
+        "config.suffixes = ['.test']\n"
+    )
