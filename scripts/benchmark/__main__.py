@@ -134,7 +134,7 @@ class Benchmark:
             files = [
                 self.write(f"{size}.ll", inputs.synthetic_ir(*size)) for size in (usual, tenfold)
             ]
-            small, large = best(1, *([self.regdiff, "check", file, "--llc", LLC] for file in files))
+            small, large = (once([self.regdiff, "check", file, "--llc", LLC]) for file in files)
             detail = f"{small.own_cpu:.3f} s to {large.own_cpu:.3f} s"
             ratio = large.own_cpu / small.own_cpu
             yield Figure(f"Own time of `check` at ten times the {what}", ratio, 12, False, detail)

@@ -2,7 +2,9 @@
 //! and `.ci/run` runs them with `--ignored`.
 
 mod check;
+mod imports;
 mod input;
+mod manual;
 mod report;
 mod stand_in;
 mod support;

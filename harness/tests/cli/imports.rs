@@ -1,0 +1,129 @@
+//! The invariants of ARCHITECTURE.md that can be read off the source.
+
+use std::fs;
+
+use walkdir::WalkDir;
+
+use crate::support::repository;
+
+const REIMPL: &str = "dialect reg target mir text analysis model verify";
+const HARNESS: &str = "process llc tables verdict case baseline compare check run generate reduce sweep report trials";
+
+struct File {
+    path: String,
+    /// The top-level module that it belongs to.
+    module: String,
+    /// How many `super::` lead from it to the crate's root.
+    depth: usize,
+    /// Without comments, unit tests and white space.
+    code: String,
+}
+
+fn files(package: &str) -> Vec<File> {
+    let root = repository().join(package).join("src");
+    let read = |path: &std::path::Path| {
+        let name = path
+            .strip_prefix(&root)
+            .unwrap()
+            .to_str()?
+            .strip_suffix(".rs")?;
+        let name = name.trim_end_matches("/mod");
+        let text = fs::read_to_string(path).unwrap();
+        let lines = text.lines().take_while(|line| *line != "#[cfg(test)]");
+        Some(File {
+            path: format!("{package}/src/{name}"),
+            module: name.split('/').next()?.to_owned(),
+            depth: name.split('/').count(),
+            code: lines
+                .map(str::trim)
+                .filter(|line| !line.starts_with("//"))
+                .collect(),
+        })
+    };
+    let files = WalkDir::new(&root)
+        .into_iter()
+        .filter_map(|entry| read(entry.unwrap().path()));
+    files
+        .filter(|file| {
+            !["lib", "bin"].contains(&file.module.as_str()) && !file.path.ends_with("/tests")
+        })
+        .collect()
+}
+
+impl File {
+    fn imports(&self, module: &str) -> bool {
+        ["crate::".to_owned(), "super::".repeat(self.depth)]
+            .iter()
+            .any(|root| {
+                self.code.split(root.as_str()).skip(1).any(|rest| {
+                    let paths = rest.strip_prefix('{').map_or(vec![rest], |group| {
+                        group.split(';').next().unwrap().split(',').collect()
+                    });
+                    paths.iter().any(|path| {
+                        path.trim()
+                            .split(|c: char| !c.is_alphanumeric() && c != '_')
+                            .next()
+                            == Some(module)
+                    })
+                })
+            })
+    }
+}
+
+#[test]
+fn a_module_imports_only_from_those_before_it() {
+    for (package, order) in [("reimpl", REIMPL), ("harness", HARNESS)] {
+        for file in files(package) {
+            let mut later = order.split(' ').skip_while(|module| *module != file.module);
+            assert!(
+                later.next().is_some(),
+                "give `{}` its place in the order",
+                file.module
+            );
+            for module in later {
+                assert!(!file.imports(module), "{} imports `{module}`", file.path);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_checker_knows_nothing_of_the_model() {
+    let checker: Vec<_> = files("reimpl")
+        .into_iter()
+        .filter(|file| file.module == "verify")
+        .collect();
+    assert!(checker.iter().any(|file| file.imports("mir")));
+    for file in checker {
+        assert!(!file.imports("model"), "{}", file.path);
+    }
+}
+
+#[test]
+fn the_core_does_no_input_or_output() {
+    for file in files("reimpl") {
+        for outside in [
+            "std::fs",
+            "std::process",
+            "std::env",
+            "std::time",
+            "println!",
+        ] {
+            assert!(!file.code.contains(outside), "{} uses {outside}", file.path);
+        }
+    }
+}
+
+#[test]
+fn only_one_module_starts_programs() {
+    for file in files("harness")
+        .iter()
+        .filter(|file| file.module != "process")
+    {
+        assert!(
+            !file.code.contains("duct::") && !file.code.contains("std::process::Command"),
+            "{}",
+            file.path
+        );
+    }
+}
