@@ -19,7 +19,8 @@ function filter() {
 }
 
 for (const finding of findings) {
-  setOpen(finding, location.hash === `#${finding.id}`);
+  const isFirstNew = finding === findings[0] && finding.dataset.standing === "new";
+  setOpen(finding, location.hash ? location.hash === `#${finding.id}` : isFirstNew);
   finding.querySelector("button").onclick = () => setOpen(finding, finding.querySelector(".details").hidden);
 }
 if (form) {

@@ -90,14 +90,15 @@ fn the_page_filters_and_opens_findings_in_a_browser() {
             folder.path("profile").display()
         ))
         .arg(format!(
-            "file://{}?filter=onerror#finding-1",
+            "file://{}?filter=onerror#finding-2",
             folder.path("page/index.html").display()
         ));
     let dom = Run::of(&mut chromium)
         .exits(0)
         .says(">1 of 2</output>")
         .says(r#"data-standing="fixed" hidden"#)
-        .says(r#"aria-expanded="true">preserved/unsound/result-overwritten"#)
+        .says(r#"aria-expanded="false">preserved/unsound/result-overwritten"#)
+.says(r#"aria-expanded="true">preserved/unsound/gone"#)
         .says("&lt;img src=x");
     assert!(!dom.stdout.contains("<img"));
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
-use crate::support::{CLEAN, FAULTY, Folder, Run, default_llc, wait_until};
+use crate::support::{CLEAN, FAULTY, Folder, Run, default_llc, repository, wait_until};
 
 const SWEEP: &str = "sweep cases --check preserved --format json";
 
@@ -203,4 +203,15 @@ fn files_of_a_later_format_are_refused() {
         .exits(2)
         .says("format 99");
     folder.run("report run").exits(2).says("format 99");
+}
+
+#[test]
+fn the_slurm_script_runs_the_shard_of_its_task() {
+    let folder = cases();
+    for task in ["1", "2"] {
+        let mut script = folder.program(repository().join("ci/slurm-array"));
+        script.args(["run", "cases", "--check", "reload"]).env("SLURM_ARRAY_TASK_ID", task);
+        Run::of(script.env("SLURM_ARRAY_TASK_COUNT", "2").env("SLURM_CPUS_PER_TASK", "1")).exits(0);
+    }
+    folder.run("report run").exits(0).says("15 sound");
 }
