@@ -98,7 +98,7 @@ fn the_page_filters_and_opens_findings_in_a_browser() {
         .says(">1 of 2</output>")
         .says(r#"data-standing="fixed" hidden"#)
         .says(r#"aria-expanded="false">preserved/unsound/result-overwritten"#)
-.says(r#"aria-expanded="true">preserved/unsound/gone"#)
+        .says(r#"aria-expanded="true">preserved/unsound/gone"#)
         .says("&lt;img src=x");
     assert!(!dom.stdout.contains("<img"));
 }

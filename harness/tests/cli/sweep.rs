@@ -210,8 +210,15 @@ fn the_slurm_script_runs_the_shard_of_its_task() {
     let folder = cases();
     for task in ["1", "2"] {
         let mut script = folder.program(repository().join("ci/slurm-array"));
-        script.args(["run", "cases", "--check", "reload"]).env("SLURM_ARRAY_TASK_ID", task);
-        Run::of(script.env("SLURM_ARRAY_TASK_COUNT", "2").env("SLURM_CPUS_PER_TASK", "1")).exits(0);
+        script
+            .args(["run", "cases", "--check", "reload"])
+            .env("SLURM_ARRAY_TASK_ID", task);
+        Run::of(
+            script
+                .env("SLURM_ARRAY_TASK_COUNT", "2")
+                .env("SLURM_CPUS_PER_TASK", "1"),
+        )
+        .exits(0);
     }
     folder.run("report run").exits(0).says("15 sound");
 }
