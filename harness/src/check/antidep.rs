@@ -1,6 +1,7 @@
 //! Which registers does the critical anti-dependence breaker rename, and to what?
 
 use regdiff_reimpl::mir::{Block, Function, Instr};
+use regdiff_reimpl::model::anti_dep::Obstacle;
 use regdiff_reimpl::reg::PhysReg;
 use regdiff_reimpl::target::{Arch, Target};
 use regdiff_reimpl::text::print_instr;
@@ -13,7 +14,14 @@ use crate::verdict::{Outcome, Verdict};
 
 pub(super) const CHECK: Check = Check {
     run,
-    counters: &["renames", "renamed_functions"],
+    counters: &COUNTERS,
+};
+
+const COUNTERS: [&str; Obstacle::NAMES.len() + 2] = {
+    let mut names = ["renames"; Obstacle::NAMES.len() + 2];
+    names[1] = "renamed_functions";
+    names.split_at_mut(2).1.copy_from_slice(&Obstacle::NAMES);
+    names
 };
 
 fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
@@ -31,7 +39,7 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
 
 fn judge(run: &BreakerRun, versions: &Versions, target: &Target) -> Outcome {
     let before = versions.before;
-    let (model, renames) = match versions.model {
+    let (model, changes) = match versions.model {
         Ok(prediction) => prediction,
         Err(reason) => return Outcome::unsupported(&before.name, reason.to_string()),
     };
@@ -50,7 +58,11 @@ fn judge(run: &BreakerRun, versions: &Versions, target: &Target) -> Outcome {
         Some((outcome, line)) => run.locate(outcome, before, Some(line)),
         None => Outcome::agree(&before.name),
     };
-    count_renames(outcome, renames.len())
+    let count = |outcome: Outcome, obstacle: &Obstacle| outcome.count(obstacle.name(), 1);
+    count_renames(
+        changes.obstacles.iter().fold(outcome, count),
+        changes.renames.len(),
+    )
 }
 
 fn registers(instr: &Instr) -> impl Iterator<Item = PhysReg> {

@@ -48,8 +48,8 @@ impl Judge<'_> {
                 .iter()
                 .all(|outcome| outcome.verdict == Verdict::Sound)
         };
-        if let Ok((model, renames)) = versions.model
-            && !renames.is_empty()
+        if let Ok((model, changes)) = versions.model
+            && !changes.renames.is_empty()
             && is_sound(&outcomes)
         {
             let of_model = self.version(versions.before, model, "the model");

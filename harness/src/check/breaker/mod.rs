@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use regdiff_reimpl::mir::{Function, Module};
-use regdiff_reimpl::model::anti_dep::{self, Rename};
+use regdiff_reimpl::model::anti_dep::{self, Changes};
 use regdiff_reimpl::target::Arch;
 use regdiff_reimpl::text::print_module;
 
@@ -31,7 +31,7 @@ pub struct BreakerRun {
     command: String,
 }
 
-type Prediction = Result<(Function, Vec<Rename>), anti_dep::Unsupported>;
+type Prediction = Result<(Function, Changes), anti_dep::Unsupported>;
 
 /// One function before the pass, after it, and as the model has it.
 pub struct Versions<'a> {
@@ -81,8 +81,8 @@ impl BreakerRun {
         };
         let predict = |function: &Function| {
             let mut function = function.clone();
-            let renames = anti_dep::break_anti_dependences(&input.ir, &mut function, job.target)?;
-            Ok((function, renames))
+            let changes = anti_dep::break_anti_dependences(&input.ir, &mut function, job.target)?;
+            Ok((function, changes))
         };
         Ok(Some(Self {
             scheduled: input.functions.iter().map(take).collect::<Result<_, _>>()?,

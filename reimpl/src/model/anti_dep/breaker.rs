@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::liveness::{Constraint, Liveness, Reference, Tracker};
 use super::registers::Registers;
 use super::step::{Role, Step};
-use super::{Candidate, Rename};
+use super::{Candidate, Changes, Obstacle, Rename};
 use crate::mir::{Function, Instr, Operand};
 use crate::reg::PhysReg;
 use crate::target::{Tables, Target};
@@ -35,7 +35,7 @@ impl<'a> Breaker<'a> {
         block: usize,
         steps: &[Step],
         candidates: &[Candidate],
-        renames: &mut Vec<Rename>,
+        changes: &mut Changes,
     ) {
         let size = function.blocks[block].instrs.len() as u32;
         let returns = steps.last().is_some_and(|step| step.is_return);
@@ -60,19 +60,22 @@ impl<'a> Breaker<'a> {
                 if step.is_boundary {
                     self.tracker.leave_region(position, region_end);
                 }
-                let candidate = candidate.filter(|candidate| self.may_move(candidate.reg));
+                let movable = candidate.map(|candidate| self.movable(candidate));
                 self.tracker.constrain(&instrs[step.instr], step);
-                if let Some(candidate) = candidate
-                    && let Some(to) = self.choose(instrs, steps, candidate)
-                {
-                    renames.push(Rename {
-                        block,
-                        from: candidate.reg,
-                        to,
-                        writer: step.instr,
-                        waited_for: steps[candidate.reader].instr,
-                        operands: self.rename(instrs, steps, region, candidate.reg, to),
-                    });
+                let obstacles = &mut changes.obstacles;
+                let choose = |from| Ok((from, self.choose(instrs, steps, step, from, obstacles)?));
+                match movable.map(|from| from.and_then(choose)) {
+                    Some(Ok((from, to))) => {
+                        self.rename(instrs, steps, region, from, to);
+                        changes.renames.push(Rename {
+                            block,
+                            from,
+                            to,
+                            writer: step.instr,
+                        });
+                    }
+                    Some(Err(obstacle)) => changes.obstacles.push(obstacle),
+                    None => {}
                 }
                 self.tracker.pass(&instrs[step.instr], step, position);
             }
@@ -89,38 +92,66 @@ impl<'a> Breaker<'a> {
         }
     }
 
-    fn may_move(&self, reg: PhysReg) -> bool {
-        self.registers.is_allocatable(reg) && !self.tracker.get(reg).kept
+    fn movable(&self, candidate: &Candidate) -> Result<PhysReg, Obstacle> {
+        if !self.registers.is_allocatable(candidate.reg) {
+            Err(Obstacle::Reserved)
+        } else if self.tracker.get(candidate.reg).kept {
+            Err(Obstacle::Kept)
+        } else if candidate.is_ordered {
+            Err(Obstacle::Ordered)
+        } else {
+            Ok(candidate.reg)
+        }
     }
 
-    fn choose(&self, instrs: &[Instr], steps: &[Step], candidate: &Candidate) -> Option<PhysReg> {
-        let (from, step) = (candidate.reg, &steps[candidate.writer]);
-        let writer = &instrs[step.instr];
-        let value = self.tracker.get(from);
-        let (Constraint::Class(class), Liveness::Live { until: last_read }) =
-            (value.constraint, value.liveness)
-        else {
-            return None;
-        };
+    /// The new register for the value that `step` writes to `from`.
+    fn choose(
+        &self,
+        instrs: &[Instr],
+        steps: &[Step],
+        step: &Step,
+        from: PhysReg,
+        avoided: &mut Vec<Obstacle>,
+    ) -> Result<PhysReg, Obstacle> {
+        let (writer, value) = (&instrs[step.instr], self.tracker.get(from));
         let overlaps = |a, b| self.tables.overlaps(a, b);
-        if step.has_fixed_defs || writer.uses().any(|operand| overlaps(operand.reg, from)) {
-            return None;
+        if step.has_fixed_defs {
+            return Err(Obstacle::Kept);
         }
-        self.registers.allocation_order(class).find(|&to| {
+        if writer.uses().any(|operand| overlaps(operand.reg, from)) {
+            return Err(Obstacle::SelfRead);
+        }
+        let Constraint::Class(class) = value.constraint else {
+            return Err(Obstacle::Pinned);
+        };
+        let Liveness::Live { until: last_read } = value.liveness else {
+            return Err(Obstacle::Unread);
+        };
+        let is_free = |&to: &PhysReg| {
             let state = self.tracker.get(to);
+            to != from
+                && matches!(state.liveness, Liveness::Dead { until } if until >= last_read)
+                && state.constraint != Constraint::Pinned
+        };
+        for to in self.registers.allocation_order(class).filter(is_free) {
             let clobbers = |reference: &Reference| {
                 let step = &steps[reference.step];
                 self.clobbers(&instrs[step.instr], step, reference.operand, to)
             };
-            to != from
-                && self.last_choice.get(&from) != Some(&to)
-                && matches!(state.liveness, Liveness::Dead { until } if until >= last_read)
-                && state.constraint != Constraint::Pinned
-                && !writer
-                    .defs()
-                    .any(|def| def.reg != from && overlaps(def.reg, to))
-                && !value.references.iter().any(clobbers)
-        })
+            avoided.push(if self.last_choice.get(&from) == Some(&to) {
+                Obstacle::Repeat
+            } else if writer
+                .defs()
+                .any(|def| def.reg != from && overlaps(def.reg, to))
+            {
+                Obstacle::OtherResult
+            } else if value.references.iter().any(clobbers) {
+                Obstacle::Clobber
+            } else {
+                return Ok(to);
+            });
+        }
+        Err(Obstacle::NoRegister)
     }
 
     /// Whether an instruction rules out `to` for one of its own operands. LLVM compares registers
@@ -145,7 +176,7 @@ impl<'a> Breaker<'a> {
         region: &[Step],
         from: PhysReg,
         to: PhysReg,
-    ) -> Vec<(usize, usize)> {
+    ) {
         let old = self.tracker.at(from);
         let mut references = std::mem::take(&mut old.references);
         let (liveness, constraint) = (old.liveness, old.constraint);
@@ -167,8 +198,6 @@ impl<'a> Breaker<'a> {
                 self.rename_debug_value(&mut instrs[debug.instr], from, to);
             }
         }
-        let place = |reference: &Reference| (steps[reference.step].instr, reference.operand);
-        references.iter().map(place).collect()
     }
 
     /// Only the first location follows; a list has its variable and expression before that.

@@ -89,7 +89,7 @@ impl Graph {
         std::iter::successors(edge(self.heads[node]), move |last| edge(last.next))
     }
 
-    /// Appends the breakable anti-dependences of the critical path, bottom first.
+    /// Appends the anti-dependences of the critical path, bottom first.
     pub fn critical_path(&self, nodes: &[Node], accesses: &Accesses, out: &mut Vec<Candidate>) {
         let mut depths: Vec<u32> = Vec::with_capacity(nodes.len());
         let mut deepest_so_far: Vec<u32> = Vec::with_capacity(nodes.len());
@@ -117,14 +117,12 @@ impl Graph {
         while let Some(edge) = steps_up[node] {
             let from = edge.from as usize;
             let keeps_order = |other: &Edge| other.from == edge.from && other.anti != edge.anti;
-            if let Some(reg) = edge.anti
-                && !self.edges_into(node).any(keeps_order)
-                && !accesses.are_ordered(from, node)
-            {
+            if let Some(reg) = edge.anti {
                 out.push(Candidate {
                     writer: nodes[node].step.index,
-                    reader: nodes[from].step.index,
                     reg,
+                    is_ordered: self.edges_into(node).any(keeps_order)
+                        || accesses.are_ordered(from, node),
                 });
             }
             node = from;

@@ -15,6 +15,7 @@ mod latency;
 mod liveness;
 mod memory_edges;
 mod objects;
+mod outcome;
 mod register_edges;
 mod registers;
 mod step;
@@ -27,24 +28,10 @@ use access::Memory;
 use breaker::Breaker;
 use graph::Graph;
 use latency::Latencies;
+pub use outcome::{Changes, Obstacle, Rename};
 use register_edges::RegisterEdges;
 use registers::Registers;
 use step::Step;
-
-/// One value that moved to another register. Instructions go by their index in the block.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Rename {
-    /// An index into [`Function::blocks`].
-    pub block: usize,
-    pub from: PhysReg,
-    pub to: PhysReg,
-    /// The instruction that writes the value.
-    pub writer: usize,
-    /// The earlier reader of `from` that the writer had to wait for.
-    pub waited_for: usize,
-    /// The instruction and operand index of each changed operand, debug values aside.
-    pub operands: Vec<(usize, usize)>,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unsupported {
@@ -58,13 +45,14 @@ pub enum Unsupported {
     Latency { line: u32, opcode: String },
 }
 
-/// An anti-dependence on the critical path that nothing else keeps in order.
+/// An anti-dependence on the critical path.
 #[derive(Clone, Copy, Debug)]
 struct Candidate {
-    /// Both are indices into the block's steps.
+    /// An index into the block's steps.
     writer: usize,
-    reader: usize,
     reg: PhysReg,
+    /// Another dependence joins the same two instructions.
+    is_ordered: bool,
 }
 
 /// Whether the CPU or the flags have llc run the breaker on this function.
@@ -86,16 +74,16 @@ pub fn break_anti_dependences(
     ir: &Ir,
     function: &mut Function,
     target: &Target,
-) -> Result<Vec<Rename>, Unsupported> {
+) -> Result<Changes, Unsupported> {
     let ir_function = &ir.functions[function.ir_index];
     let subtarget = ir_function.subtarget(target);
     let cpu = cpu_model(target, &subtarget)?;
     if function.has_virtual_registers() {
         return Err(Unsupported::VirtualRegisters);
     }
-    let mut renames = Vec::new();
+    let mut changes = Changes::default();
     if ir_function.attributes.has("optnone") {
-        return Ok(renames);
+        return Ok(changes);
     }
 
     let schedule = target.tables.schedule()?;
@@ -114,15 +102,15 @@ pub fn break_anti_dependences(
         }
     }
     if work.is_empty() {
-        return Ok(renames);
+        return Ok(changes);
     }
 
     let registers = Registers::new(ir, function, target, &subtarget);
     let mut breaker = Breaker::new(target, &registers);
     for (index, steps, candidates) in work {
-        breaker.run(function, index, &steps, &candidates, &mut renames);
+        breaker.run(function, index, &steps, &candidates, &mut changes);
     }
-    Ok(renames)
+    Ok(changes)
 }
 
 fn cpu_model<'a>(target: &'a Target, subtarget: &Subtarget) -> Result<&'a CpuModel, Unsupported> {

@@ -50,11 +50,14 @@ pub(super) fn faults(
             predecessors[successor.index].push(index);
         }
     }
+    // i386 reserves sil for want of an encoding, which says nothing of what esi holds.
+    let is_whole = |reg: &PhysReg| {
+        let mut wholes = target.tables.super_regs(*reg).iter();
+        wholes.all(|whole| facts.reserved.contains(*whole))
+    };
+    let reserved = facts.reserved.iter().filter(is_whole);
     let always = unit_set(
-        facts
-            .reserved
-            .iter()
-            .chain(facts.callee_saved.pristine.iter().copied()),
+        reserved.chain(facts.callee_saved.pristine.iter().copied()),
         units,
     );
     let defined = |block: &Block| {
@@ -201,7 +204,9 @@ impl Flow<'_> {
                     wanted: old.value(before),
                     found: new.value(after),
                 };
-                self.compare(need, loss);
+                if self.matters(need, loss.wanted) {
+                    self.compare(need, loss);
+                }
             }
         }
     }
