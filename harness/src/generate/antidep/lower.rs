@@ -116,9 +116,12 @@ impl AntiDep {
             .unwrap_or(Twist::None);
         let mut others = step.others.into_iter().cycle();
         let mut operands: Vec<Operand> = Vec::with_capacity(desc.operands.len() + 2);
+        let apx = tables.schedule().ok().filter(|_| self.has_apx);
         let mut address = 0..;
         for (index, operand) in desc.operands.iter().enumerate() {
-            let class = operand.class(self.target.triple.is_64_bit());
+            let declared = operand.class(self.target.triple.is_64_bit());
+            let class = declared
+                .map(|class| apx.map_or(class, |apx| apx.class_with_apx(form.opcode, class)));
             let part = operand.is_memory.then(|| address.next()).flatten();
             let Some(class) = class else {
                 operands.push(Operand::imm(if part == Some(3) { 8 } else { 1 }));
@@ -129,7 +132,7 @@ impl AntiDep {
                 self.palette.in_class(class, other.unwrap_or(step.subject))
             };
             let holds_stack = tables.class(class).members.contains(self.stack_pointer);
-            let computed = self.has(Feature::Addresses).then_some(step.access % 5);
+            let computed = self.has(Feature::Addresses).then_some(step.access % 9);
             let reg = match (operand.tied_to, part, computed) {
                 (Some(def), ..) => operands[usize::from(def)]
                     .as_reg()
@@ -138,7 +141,7 @@ impl AntiDep {
                     pick(index == form.subject || matches!(twist, Twist::Same | Twist::Undef))
                 }
                 (_, Some(0), Some(4)) => pick(step.action == Action::Read),
-                (_, Some(0), Some(3)) | (_, Some(2), Some(2)) => pick(false),
+                (_, Some(0), Some(3 | 5 | 6)) | (_, Some(2), Some(2)) => pick(false),
                 (_, Some(0), _) if holds_stack => self.stack_pointer,
                 _ => PhysReg::NONE,
             };

@@ -79,7 +79,10 @@ impl Palette {
 
     pub fn in_class(&self, class: ClassId, pick: Pick) -> PhysReg {
         let ranks = &self.ranks[usize::from(class.0)];
-        ranks[usize::from(pick.rank) % ranks.len()][usize::from(pick.high)]
+        let beyond_first = usize::from(pick.rank)
+            .checked_sub(1)
+            .and_then(|rank| rank.checked_rem(ranks.len() - 1));
+        ranks[beyond_first.map_or(0, |rank| rank + 1)][usize::from(pick.high)]
     }
 
     pub fn register(&self, pick: Pick) -> PhysReg {
@@ -206,9 +209,11 @@ fn ranks(g: &mut Gen, target: &Target) -> Vec<Vec<[PhysReg; 2]>> {
             tables.encoding(*reg) < count && !["rsp", "rip"].contains(&tables.reg_name(*reg))
         };
         let mut regs: Vec<PhysReg> = all.iter().copied().filter(exists).collect();
-        // The breaker takes the first free register, so busy ones matter most near the front.
-        let shuffled = g.pick(&[0, 3, 4, regs.len()]).min(regs.len());
-        (1..shuffled).for_each(|index| regs.swap(index, g.below(index + 1)));
+        // The first three are caller-saved in the usual conventions, so a value in one can move.
+        // The breaker takes the first free register, so busy ones matter most near the front too.
+        for (from, to) in [(0, 3), (1, g.pick(&[3, 4, regs.len()]))] {
+            (from..to.min(regs.len())).for_each(|index| regs.swap(index, g.between(from, index)));
+        }
         order.extend(regs);
     }
     let (wide, bytes, legacy_bytes) = (members("gr64"), members("gr8"), members("gr8_norex"));

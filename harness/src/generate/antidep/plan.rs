@@ -26,6 +26,7 @@ pub struct Block {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pick {
     pub bank: u8,
+    /// Rank 0 is for the values that the breaker is meant to move, and other operands seldom have it.
     pub rank: u8,
     /// Prefers ah to al.
     pub high: bool,
@@ -80,10 +81,10 @@ pub enum Twist {
 impl Arbitrary for Pick {
     fn arbitrary(g: &mut Gen) -> Self {
         // Few registers take most operands, so that instructions depend on each other.
-        let ranks = g.weighted(&[(3, 3), (1, 7), (1, 16)]);
+        let (low, high) = g.weighted(&[(1, (0, 0)), (12, (1, 3)), (4, (1, 6)), (3, (1, 15))]);
         Self {
             bank: g.weighted(&[(4, 0), (2, 1), (1, 2), (1, 3)]),
-            rank: g.below(ranks) as u8,
+            rank: g.between(low, high) as u8,
             high: g.percent(30),
         }
     }
@@ -93,7 +94,7 @@ impl Step {
     fn about(g: &mut Gen, action: Action, subject: Pick) -> Self {
         use Twist::*;
         let twist = g.weighted(&[
-            (64, None),
+            (if subject.rank == 0 { 200 } else { 40 }, None),
             (3, Same),
             (4, Undef),
             (3, Widen),
@@ -103,18 +104,11 @@ impl Step {
             (1, FrameSetup),
             (1, Bundled),
         ]);
-        let mut other = || {
-            let pick = Pick::arbitrary(g);
-            Pick {
-                rank: pick.rank + u8::from(pick.rank == subject.rank),
-                ..pick
-            }
-        };
         Self {
             action,
             subject,
-            others: [other(), other()],
-            variant: g.below(256) as u8,
+            others: [Pick::arbitrary(g), Pick::arbitrary(g)],
+            variant: if g.percent(35) { 0 } else { g.below(256) as u8 },
             access: g.below(256) as u8,
             twist,
         }
@@ -166,18 +160,18 @@ impl Block {
     /// Values that follow each other through one register, which is what the breaker looks for,
     /// among other steps that get in its way.
     fn with_values(g: &mut Gen, values: usize) -> Self {
-        let subject = Pick {
-            rank: g.below(2) as u8,
-            ..Pick::arbitrary(g)
-        };
+        let mut subject = Pick::arbitrary(g);
+        if g.percent(90) {
+            subject.rank = 0;
+        }
         let mut steps = Vec::new();
         for _ in 0..values {
             steps.push(Step::about(g, Action::Write, subject));
-            if g.percent(15) {
+            if g.percent(6) {
                 steps.push(Step::about(g, Action::Update, subject));
             }
             let mut read = Step::about(g, Action::Read, subject);
-            if g.percent(25) {
+            if g.percent(20) {
                 read.action = Action::Update;
                 (read.subject, read.others) = (
                     Pick {
@@ -189,7 +183,7 @@ impl Block {
             }
             steps.push(read);
         }
-        for _ in 0..g.below(values + 2) {
+        for _ in 0..g.below(values + 1) {
             steps.insert(g.below(steps.len() + 1), Step::arbitrary(g));
         }
         Self {
@@ -201,7 +195,7 @@ impl Block {
 
 impl Arbitrary for Plan {
     fn arbitrary(g: &mut Gen) -> Self {
-        let values = g.weighted(&[(50, 2), (40, 3), (9, 4), (1, 12)]);
+        let values = g.weighted(&[(70, 2), (25, 3), (4, 4), (1, 12)]);
         let mut blocks = vec![Block::with_values(g, values)];
         for _ in 0..g.weighted(&[(10, 0), (8, 1), (2, 2), (1, 3)]) {
             let values = g.weighted(&[(6, 0), (1, 1), (1, 2)]);
