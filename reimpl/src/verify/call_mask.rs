@@ -11,7 +11,7 @@ use super::liveness::live_after_calls;
 use super::machine::{Machine, UnitSet};
 use super::program::{Program, Stage};
 use super::values::{Fate, Summary};
-use crate::mir::ir::Callee;
+
 use crate::mir::{Instr, IrFunction, MaskOperand};
 use crate::reg::PhysReg;
 
@@ -42,7 +42,7 @@ impl Program<'_> {
             let Some(callee) = caller.callee(instr) else {
                 continue;
             };
-            let body = call.trusted_body(callee);
+            let body = call.trusted_body();
             for rule in [Rule::ReplaceableCallee, Rule::LinkerThunk] {
                 faults.extend(call.relied_on(rule, callee, body.as_ref(), || &live[number]));
             }
@@ -52,6 +52,50 @@ impl Program<'_> {
             }
         }
         Judgement::of(faults, obstacle)
+    }
+
+    /// The function that a call names, and the part of the call's claim that its code answers for.
+    pub(super) fn claim_on_body(
+        &self,
+        caller: &Caller,
+        call: &Instr,
+        facts: &CallFacts,
+    ) -> Option<(usize, UnitSet)> {
+        let (machine, index, callee) = (&self.machine, self.body(call)?, caller.callee(call)?);
+        let (function, summary) = (&self.module.functions[index], self.summary(index)?);
+        // A call in another convention than the callee's is undefined, as is a return from `noreturn`.
+        let mismatched = caller
+            .calls_to(callee)
+            .iter()
+            .any(|call| call.convention != callee.convention);
+        if mismatched || callee.attributes.has("noreturn") || callee.attributes.has("naked") {
+            return None;
+        }
+        let mut claimed = facts.claimed.clone();
+        let is_narrowed = matches!(call.masks().next(), Some(MaskOperand::Custom(_)));
+        // Single passes neither insert the saves that are still to come nor narrow the masks to match.
+        if !self.has_prologue(function)
+            || self.stage != Stage::Final && self.answers_only_to_masks(function) && !is_narrowed
+        {
+            claimed.difference_with(&caller.convention_of(callee));
+        }
+        if call.masks().next().is_none() && machine.tables.desc(call.opcode).is_return() {
+            claimed.clear();
+        }
+        // A `returned` argument comes back in its register by a route that need not be a copy.
+        if callee
+            .params
+            .first()
+            .is_some_and(|param| param.attributes.has("returned"))
+        {
+            let results = summary
+                .exits
+                .iter()
+                .flat_map(|exit| machine.reads(exit.instr));
+            claimed.difference_with(&machine.units_written(results));
+        }
+        claimed.difference_with(&self.user_reserved(caller));
+        Some((index, claimed))
     }
 }
 
@@ -132,49 +176,13 @@ impl<'c, 'a> Call<'c, 'a> {
         ))
     }
 
-    fn trusted_body(&self, callee: &IrFunction) -> Option<Body<'c, 'a>> {
-        let (program, machine) = (self.caller.program, self.machine);
-        let index = program.body(self.instr)?;
-        let (function, summary) = (&program.module.functions[index], program.summary(index)?);
-        // A call in another convention than the callee's is undefined, as is a return from `noreturn`.
-        let mismatched = self.caller.ir.calls.iter().any(|call| {
-            call.convention != callee.convention
-                && matches!(&call.callee, Callee::Direct(name) if *name == callee.name)
-        });
-        if mismatched || callee.attributes.has("noreturn") || callee.attributes.has("naked") {
-            return None;
-        }
-        let mut claimed = self.facts.claimed.clone();
-        // Single passes neither insert the saves that are still to come nor narrow the masks to match.
-        if !program.has_prologue(function)
-            || program.stage != Stage::Final
-                && program.answers_only_to_masks(function)
-                && !self.is_narrowed()
-        {
-            claimed.difference_with(&self.caller.convention_of(callee));
-        }
-        if self.instr.masks().next().is_none() && machine.tables.desc(self.instr.opcode).is_return()
-        {
-            claimed.clear();
-        }
-        // A `returned` argument comes back in its register by a route that need not be a copy.
-        if callee
-            .params
-            .first()
-            .is_some_and(|param| param.attributes.has("returned"))
-        {
-            let results = summary
-                .exits
-                .iter()
-                .flat_map(|exit| machine.reads(exit.instr));
-            claimed.difference_with(&machine.units_written(results));
-        }
-        claimed.difference_with(&program.user_reserved(self.caller));
-        Some(Body { summary, claimed })
-    }
-
-    fn is_narrowed(&self) -> bool {
-        matches!(self.instr.masks().next(), Some(MaskOperand::Custom(_)))
+    fn trusted_body(&self) -> Option<Body<'c, 'a>> {
+        let program = self.caller.program;
+        let (index, claimed) = program.claim_on_body(self.caller, self.instr, &self.facts)?;
+        Some(Body {
+            summary: program.summary(index)?,
+            claimed,
+        })
     }
 
     fn clobbered_by(&self, callee: &IrFunction, body: &Body) -> Option<Fault> {

@@ -1,11 +1,13 @@
 //! What a call says it preserves, and how much of that can be believed.
 
+use rustc_hash::FxHashMap;
+
 use super::isa::Signature;
 use super::machine::{Machine, UnitSet};
 use super::program::Program;
-use crate::mir::ir::{Call, CallConv, Callee, TailMark, Type};
+use crate::mir::ir::{Call, CallConv, Callee, Param, TailMark, Type};
 use crate::mir::{Function, Instr, IrFunction, MaskOperand, Operand};
-use crate::target::{Arch, ObjectFormat, Subtarget};
+use crate::target::{Arch, ObjectFormat, Subtarget, Target};
 
 /// A function, as the maker of calls.
 pub(super) struct Caller<'p, 'a> {
@@ -14,6 +16,8 @@ pub(super) struct Caller<'p, 'a> {
     pub ir: &'a IrFunction,
     pub subtarget: Subtarget<'a>,
     some_callee_pops: bool,
+    /// One call for each way in which a function is called by name.
+    direct_calls: FxHashMap<&'a str, Vec<&'a Call>>,
 }
 
 pub(super) struct CallFacts {
@@ -34,15 +38,34 @@ impl<'p, 'a> Caller<'p, 'a> {
         let (ir, machine) = (program.module.ir_function(function), &program.machine);
         let is_i386 = machine.target.triple.arch == Arch::X86 && !machine.target.triple.is_64_bit();
         let some_callee_pops = ir.calls.iter().any(|call| {
-            pops_arguments(call.convention, machine) || is_i386 && may_return_in_memory(call)
+            pops_arguments(call.convention, machine.target)
+                || is_i386 && may_return_in_memory(&call.result, &call.args)
         });
+        let mut direct_calls = FxHashMap::<_, Vec<&Call>>::default();
+        for call in &ir.calls {
+            if let Callee::Direct(name) = &call.callee {
+                let ways = direct_calls.entry(&**name).or_default();
+                if !ways.iter().any(|way| {
+                    (way.convention, &way.attributes) == (call.convention, &call.attributes)
+                }) {
+                    ways.push(call);
+                }
+            }
+        }
         Self {
             program,
             function,
             ir,
             subtarget: ir.subtarget(machine.target),
             some_callee_pops,
+            direct_calls,
         }
+    }
+
+    pub fn calls_to(&self, callee: &IrFunction) -> &[&'a Call] {
+        self.direct_calls
+            .get(&*callee.name)
+            .map_or(&[], Vec::as_slice)
     }
 
     pub fn machine(&self) -> &'p Machine<'a> {
@@ -103,7 +126,19 @@ impl<'p, 'a> Caller<'p, 'a> {
                 "ipra".to_owned()
             }
             Some(callee) => self.convention_name(callee),
-            None => "indirect".to_owned(),
+            None if instr.symbol().is_some_and(|symbol| symbol.external) => CallConv::C.to_string(),
+            None => {
+                let indirect = self
+                    .ir
+                    .calls
+                    .iter()
+                    .filter(|call| matches!(call.callee, Callee::Indirect(_)));
+                indirect
+                    .map(|call| call.convention)
+                    .max()
+                    .unwrap_or_default()
+                    .to_string()
+            }
         }
     }
 
@@ -177,17 +212,14 @@ impl<'p, 'a> Caller<'p, 'a> {
             if replaceable {
                 replacement_may_use.union_with(&claimed);
                 replacement_may_use.difference_with(&self.convention_of(callee));
-                for call in self.ir.calls.iter().filter(|call| {
-                    call.convention != callee.convention || !call.attributes.0.is_empty()
-                }) {
-                    if matches!(&call.callee, Callee::Direct(name) if *name == callee.name) {
-                        let as_called = IrFunction {
-                            convention: call.convention,
-                            attributes: call.attributes.clone(),
-                            ..IrFunction::default()
-                        };
-                        replacement_may_use.difference_with(&self.convention_of(&as_called));
-                    }
+                for call in self.calls_to(callee) {
+                    let as_called = IrFunction {
+                        convention: call.convention,
+                        attributes: call.attributes.clone(),
+                        params: call.args.clone(),
+                        ..IrFunction::default()
+                    };
+                    replacement_may_use.difference_with(&self.convention_of(&as_called));
                 }
             } else if self.in_another_section(callee) {
                 thunk_may_use.extend(claimed.intersection(&machine.thunk_scratch));
@@ -257,25 +289,22 @@ impl<'p, 'a> Caller<'p, 'a> {
 }
 
 /// Whether a function of this convention takes its stack arguments with it when it returns.
-pub(super) fn pops_arguments(convention: CallConv, machine: &Machine) -> bool {
+pub(super) fn pops_arguments(convention: CallConv, target: &Target) -> bool {
     match convention {
         CallConv::TAIL | CallConv::SWIFT_TAIL => true,
         CallConv::X86_STDCALL
         | CallConv::X86_FASTCALL
         | CallConv::X86_THISCALL
-        | CallConv::X86_VECTORCALL => !machine.target.triple.is_64_bit(),
+        | CallConv::X86_VECTORCALL => !target.triple.is_64_bit(),
         CallConv::C => false,
-        _ => machine.target.options.is_on("tailcallopt"),
+        _ => target.options.is_on("tailcallopt"),
     }
 }
 
 /// On i386 the callee then pops the result's address.
-fn may_return_in_memory(call: &Call) -> bool {
-    let fits_registers = matches!(
-        call.result.ty,
-        Type::Void | Type::Pointer | Type::Int(0..=64)
-    );
-    !fits_registers || call.args.iter().any(|arg| arg.attributes.has("sret"))
+pub(super) fn may_return_in_memory(result: &Param, params: &[Param]) -> bool {
+    let fits_registers = matches!(result.ty, Type::Void | Type::Pointer | Type::Int(0..=64));
+    !fits_registers || params.iter().any(|param| param.attributes.has("sret"))
 }
 
 /// Made by the outliner or as a shared prologue: a piece of its callers, with no convention.

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 
 use super::isa::{self, Isa};
 use super::units::{Unit, Units};
-use crate::mir::{Instr, Operand};
+use crate::mir::{Function, Instr, Operand};
 use crate::reg::{PhysReg, RegMask};
 use crate::target::{Tables, Target};
 use crate::text::print_reg;
@@ -168,6 +168,24 @@ impl<'a> Machine<'a> {
             "BUNDLE" | "KILL" | "IMPLICIT_DEF" | "CFI_INSTRUCTION" | "FAKE_USE" | "STACKMAP"
         ) || name.starts_with("DBG_")
             || name.starts_with("SEH_")
+    }
+
+    /// The registers in which an exit hands over results or arguments.
+    pub fn carried_by(&self, exit: &Instr) -> impl Iterator<Item = PhysReg> {
+        // A predicated pop reads what it may leave as it is.
+        let is_predicated = (self.isa.predicate)(exit, self.tables).is_some();
+        let is_popped = move |reg| is_predicated && exit.defs().any(|def| def.reg == reg);
+        self.reads(exit)
+            .filter(move |&reg| !is_popped(reg) && !self.lies_within(reg, &self.exempt))
+    }
+
+    pub fn is_left_undefined(&self, reg: PhysReg, function: &Function) -> bool {
+        let undefined = function
+            .instrs()
+            .filter(|instr| self.opcode(instr) == "IMPLICIT_DEF");
+        undefined
+            .flat_map(Instr::defs)
+            .any(|def| self.tables.overlaps(def.reg, reg))
     }
 
     /// The registers that `instr` reads and needs a value in.

@@ -2,6 +2,7 @@
 
 mod call_mask;
 mod calls;
+mod claims;
 mod fault;
 mod isa;
 mod liveness;
@@ -13,5 +14,6 @@ pub mod units;
 mod values;
 mod waste;
 
+pub use claims::{Claim, returns_plainly};
 pub use fault::{Fault, Judgement, Rule};
 pub use program::{Program, Stage};

@@ -5,8 +5,8 @@ use super::fault::{Fault, Judgement, Rule, quote};
 use super::machine::{Machine, UnitSet};
 use super::program::{Program, Stage};
 use super::values::{Base, ExitPoint, Fate, Restore, Site, Summary, Value};
+use crate::mir::RegOperand;
 use crate::mir::ir::CallConv;
-use crate::mir::{Instr, RegOperand};
 use crate::reg::PhysReg;
 use crate::target::Arch;
 
@@ -59,14 +59,7 @@ impl Judge<'_, '_> {
 
     fn report(&mut self, rule: Rule, registers: Vec<PhysReg>, site: Site, message: String) {
         let cause = match rule {
-            Rule::ReturnAddress
-                if self
-                    .caller
-                    .program
-                    .answers_only_to_masks(self.caller.function) =>
-            {
-                "ipra".to_owned()
-            }
+            Rule::ReturnAddress => self.caller.program.binding_name(self.caller),
             Rule::FramePointer => self.caller.cause_of_call(self.summary.instr(site)),
             _ => self.caller.convention_name(self.caller.ir),
         };
@@ -96,7 +89,7 @@ impl Judge<'_, '_> {
         let (machine, ir) = (self.machine, self.caller.ir);
         let leaving = quote(exit.instr, machine.target);
         let is_handler = ir.convention == CallConv::X86_INTR || ir.attributes.has("interrupt");
-        let pops = is_handler || pops_arguments(ir.convention, machine);
+        let pops = is_handler || pops_arguments(ir.convention, machine.target);
         let Value::At(Base::Entry(_), offset) = exit.stack else {
             self.obstacle = Some(format!("the stack pointer cannot be followed to {leaving}"));
             return;
@@ -141,32 +134,18 @@ impl Judge<'_, '_> {
         }
     }
 
-    /// The registers in which an exit hands over results or arguments.
-    fn carried(&self, exit: &ExitPoint) -> UnitSet {
-        let machine = self.machine;
-        let mut units = machine.units_of(machine.reads(exit.instr));
-        // A predicated pop reads what it may leave as it is.
-        if (machine.isa.predicate)(exit.instr, machine.tables).is_some() {
-            units.difference_with(&machine.units_of(exit.instr.defs().map(|def| def.reg)));
-        }
-        units.difference_with(&machine.exempt);
-        units
-    }
-
     /// Whether the exit was meant to carry something other than the register's entry value. Later
     /// passes delete a copy that the restore makes dead, so the write itself may be gone.
     fn is_harmful(&self, restore: &Restore) -> bool {
         let (machine, function) = (self.machine, self.caller.function);
         let is_it = |operand: &RegOperand| machine.tables.overlaps(operand.reg, restore.reg);
-        let is_undefined =
-            |instr: &Instr| machine.opcode(instr) == "IMPLICIT_DEF" && instr.defs().any(is_it);
         let is_argument = function
             .live_ins
             .iter()
             .any(|&reg| machine.tables.overlaps(reg, restore.reg));
         let entry_value_is_junk = self.caller.program.stage == Stage::Final
             && !is_argument
-            && !function.instrs().any(is_undefined);
+            && !machine.is_left_undefined(restore.reg, function);
         entry_value_is_junk
             || restore.replaced.is_some_and(|write| {
                 let between = self
@@ -191,7 +170,7 @@ impl Judge<'_, '_> {
         if self.caller.ir.convention == CallConv::CXX_FAST_TLS {
             return;
         }
-        let carried = self.carried(exit);
+        let carried = machine.units_of(machine.carried_by(exit.instr));
         let Some(restore) = exit
             .restores
             .iter()
@@ -214,16 +193,8 @@ impl Judge<'_, '_> {
 
     fn promised_registers(&mut self, mut promise: UnitSet) {
         let (machine, summary) = (self.machine, self.summary);
-        let is_return = |exit: &&ExitPoint| !machine.tables.desc(exit.instr.opcode).is_call();
-        if self.caller.ir.convention != CallConv::CXX_FAST_TLS {
-            for exit in summary.exits.iter().filter(is_return) {
-                let carried = self.carried(exit);
-                let results = machine
-                    .reads(exit.instr)
-                    .filter(|&reg| machine.touches(reg, &carried));
-                promise.difference_with(&machine.units_written(results));
-            }
-        }
+        let results = self.caller.program.results(self.caller, summary);
+        promise.difference_with(&machine.units_written(results.iter()));
         let mut changed = summary.units(|fate| fate != Fate::Kept);
         changed.intersect_with(&promise);
         let losses = machine

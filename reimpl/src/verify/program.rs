@@ -4,7 +4,9 @@ use super::calls::{Caller, is_outlined};
 use super::machine::{Machine, UnitSet};
 use super::values::{Summary, summarize};
 use crate::analysis::flow::post_order;
+use crate::mir::ir::CallConv;
 use crate::mir::{Function, Instr, Module, Operand};
+use crate::reg::RegSet;
 use crate::target::{Arch, Target};
 
 /// How far llc has taken the module.
@@ -68,14 +70,22 @@ impl<'a> Program<'a> {
 
     /// The IR function that a call names. The symbols on patch points and their like are data.
     pub(super) fn callee(&self, instr: &Instr) -> Option<usize> {
-        let is_plain_call = self.machine.tables.desc(instr.opcode).is_call()
-            && !matches!(
-                self.machine.opcode(instr),
+        let (machine, symbol) = (&self.machine, instr.symbol()?);
+        let desc = machine.tables.desc(instr.opcode);
+        // x86 can call through memory, which holds the symbol's address only in the linker's tables.
+        let loads_pointer = machine.target.triple.arch == Arch::X86
+            && desc.may_load()
+            && !symbol.target_flags.contains("got")
+            && !symbol.target_flags.contains("dllimport");
+        if !desc.is_call()
+            || loads_pointer
+            || matches!(
+                machine.opcode(instr),
                 "STACKMAP" | "PATCHPOINT" | "STATEPOINT"
             )
-            && !(self.machine.target.triple.arch == Arch::X86
-                && self.machine.tables.desc(instr.opcode).may_load());
-        let symbol = instr.symbol().filter(|_| is_plain_call)?;
+        {
+            return None;
+        }
         let index = self.module.ir.function_index(&symbol.name)?;
         (!symbol.external || self.bodies[index].is_some()).then_some(index)
     }
@@ -123,6 +133,25 @@ impl<'a> Program<'a> {
     pub(super) fn answers_only_to_masks(&self, function: &Function) -> bool {
         let ir = self.module.ir_function(function);
         self.machine.target.options.ipra() && ir.binding.linkage.is_local() && !ir.address_taken
+    }
+
+    /// What decides which registers the function saves, for signatures.
+    pub(super) fn binding_name(&self, caller: &Caller) -> String {
+        match self.answers_only_to_masks(caller.function) {
+            true => "ipra".to_owned(),
+            false => caller.convention_name(caller.ir),
+        }
+    }
+
+    /// The registers in which the function returns its result.
+    pub(super) fn results(&self, caller: &Caller, summary: &Summary) -> RegSet {
+        let machine = &self.machine;
+        // Saves made by copying end as operands of the return, to keep them alive.
+        let saves_by_copying = caller.ir.convention == CallConv::CXX_FAST_TLS;
+        let exits = summary.exits.iter().map(|exit| exit.instr);
+        let returns =
+            exits.filter(|exit| !saves_by_copying && !machine.tables.desc(exit.opcode).is_call());
+        returns.flat_map(|exit| machine.carried_by(exit)).collect()
     }
 
     /// What the function's convention binds it to preserve.
