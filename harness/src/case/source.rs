@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 use super::{Case, CaseError, Directives};
 use crate::llc::Language;
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
 const MAX_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,11 +46,23 @@ impl Source {
                 file,
             });
         }
-        if text.contains("\r\n") || text.starts_with('\u{feff}') {
-            // llc refuses a byte order mark and some carriage returns, so it gets the text without them.
+        // llc refuses a byte order mark, some carriage returns, `...` without a line break, and
+        // MIR in a file that is named `.MIR`. It gets such a case as text, put right.
+        let misnamed = path
+            .extension()
+            .is_some_and(|end| end != end.to_ascii_lowercase());
+        if misnamed
+            || text.starts_with(BYTE_ORDER_MARK)
+            || text.contains('\r')
+            || text.ends_with("...")
+        {
+            let lines = text
+                .trim_start_matches(BYTE_ORDER_MARK)
+                .lines()
+                .flat_map(|line| line.split('\r'));
             return Case::from_text(
                 &self.name(),
-                text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+                lines.flat_map(|line| [line, "\n"]).collect::<String>(),
             );
         }
         Ok(Case {

@@ -28,7 +28,7 @@ pub enum Language {
 
 impl Language {
     pub fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()? {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
             "ll" => Some(Self::Ir),
             "bc" => Some(Self::Bitcode),
             "mir" => Some(Self::Mir),

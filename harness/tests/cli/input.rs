@@ -28,9 +28,11 @@ fn judged(name: &str, contents: impl AsRef<[u8]>, flags: &str) -> Vec<String> {
     run.columns(&["arch", "check", "function", "verdict"])
 }
 
-fn respelt(text: &str, comment: &str) -> [String; 6] {
+fn respelt(text: &str, comment: &str) -> [String; 8] {
     [
         text.replace('\n', "\r\n"),
+        text.replace('\n', "\r"),
+        text.trim_end().to_owned(),
         format!("\u{feff}{text}"),
         text.trim_end().trim_end_matches("\n...").to_owned(),
         text.replace('\n', "  \n"),
@@ -47,6 +49,7 @@ fn respelt(text: &str, comment: &str) -> [String; 6] {
 fn other_spellings_give_the_same_result() {
     for (name, text, comment) in [("a b.ll", CLEAN, ";"), ("-é.mir", MIR, "#")] {
         let clean = judged(name, text, "");
+        assert_eq!(judged(&name.to_uppercase(), text, ""), clean);
         for variant in respelt(text, comment) {
             assert_eq!(judged(name, &variant, ""), clean, "{variant}");
         }
