@@ -1,5 +1,7 @@
 //! The registers that a function must hand back unchanged.
 
+use super::convention::SaveList;
+use super::{Context, Origin};
 use crate::mir::{Function, Ir};
 use crate::reg::{PhysReg, RegSet};
 use crate::target::Target;
@@ -39,22 +41,8 @@ impl CalleeSaved {
     }
 }
 
-/// Knows only x86's C conventions.
-fn convention_list(_ir: &Ir, _function: &Function, target: &Target) -> Vec<PhysReg> {
-    let (tables, triple) = (&target.tables, &target.triple);
-    let name = match (triple.is_64_bit(), triple.is_windows()) {
-        (true, true) => "csr_win64",
-        (true, false) => "csr_64",
-        (false, _) => "csr_32",
-    };
-    let Some(mask) = tables.mask(name).map(|id| tables.named_mask(id).1) else {
-        return Vec::new();
-    };
-    let is_whole = |reg: &PhysReg| {
-        !tables
-            .super_regs(*reg)
-            .iter()
-            .any(|&whole| mask.preserves(whole))
-    };
-    mask.preserved().iter().filter(is_whole).collect()
+/// What the function's convention, attributes and subtarget tell it to keep, whatever its
+/// `calleeSavedRegisters` says. The registers that carry its arguments and results are still in.
+pub fn convention_list(ir: &Ir, function: &Function, target: &Target) -> Vec<PhysReg> {
+    SaveList::of(&Context::new(ir, function, target, Origin::Pipeline)).regs
 }

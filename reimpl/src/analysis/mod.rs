@@ -1,5 +1,9 @@
 //! Facts about a function that both the model and the checker need.
 
 pub mod callee_saved;
+mod context;
+pub mod convention;
 pub mod flow;
 pub mod frame_registers;
+
+pub use context::{Context, Origin};

@@ -6,5 +6,6 @@ pub mod reg_usage;
 mod view;
 mod writes;
 
-pub use view::{Origin, View, functions_in_pass_order};
+pub use crate::analysis::Origin;
+pub use view::{View, functions_in_pass_order};
 pub use writes::Write;

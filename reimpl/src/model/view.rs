@@ -2,19 +2,10 @@
 
 use std::borrow::Cow;
 
+use crate::analysis::{Context, Origin};
 use crate::mir::ir::Linkage;
 use crate::mir::{Function, Ir, IrFunction, Module};
 use crate::target::Target;
-
-/// How the code reached the pass. MIR leaves out some of what instruction selection notes about a
-/// function, so the same text can give two answers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// Compiled from IR in the same run. The model works those notes out from the embedded IR.
-    Pipeline,
-    /// Read from MIR, as with `-run-pass`. Those notes have their defaults.
-    File,
-}
 
 /// What a pass sees.
 #[derive(Clone, Copy)]
@@ -28,6 +19,10 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     pub fn ir_function(&self) -> &'a IrFunction {
         &self.ir.functions[self.function.ir_index]
+    }
+
+    pub(super) fn context(&self) -> Context<'a> {
+        Context::new(self.ir, self.function, self.target, self.origin)
     }
 
     pub(super) fn in_pipeline(&self) -> bool {

@@ -26,7 +26,7 @@ impl<'a> Subtarget<'a> {
             enabled: FixedBitSet::with_capacity(dump.features.len()),
         };
         let find = |name: &str| dump.cpus.iter().find(|cpu| cpu.name == name);
-        let cpu = find(if subtarget.cpu.is_empty() {
+        let cpu = find(if matches!(subtarget.cpu, "" | "generic") {
             default_cpu(target)
         } else {
             subtarget.cpu
@@ -89,6 +89,10 @@ impl<'a> Subtarget<'a> {
     }
 
     fn disable(&mut self, index: usize) {
+        // What is off has no dependent that is on.
+        if !self.enabled[index] {
+            return;
+        }
         self.enabled.remove(index);
         for (dependent, feature) in self.features.iter().enumerate() {
             if self.enabled[dependent] && feature.implies.contains(&index) {
@@ -103,6 +107,8 @@ fn default_cpu(target: &Target) -> &'static str {
     match (triple.arch, triple.is_64_bit()) {
         (Arch::PowerPc, true) if triple.is_little_endian() => "ppc64le",
         (Arch::PowerPc, false) if triple.arch_name() == "powerpcspe" => "e500",
+        (Arch::Arm, _) if triple.is_darwin() && triple.arch_name().ends_with("v7s") => "swift",
+        (Arch::Arm, _) if triple.is_darwin() && triple.arch_name().ends_with("v7k") => "cortex-a7",
         (Arch::RiscV, true) => "generic-rv64",
         (Arch::RiscV, false) => "generic-rv32",
         _ => "generic",
@@ -120,10 +126,15 @@ fn triple_features(target: &Target, cpu: &str) -> String {
                 ""
             });
             // The architecture's feature is spelt `armv7-m` where the triple says `thumbv7m`.
-            let version = triple
-                .arch_name()
-                .split_once('v')
-                .map(|(_, version)| version.trim_end_matches("eb"));
+            let version = triple.arch_name().split_once('v').map(|(_, version)| {
+                match version.trim_end_matches("eb") {
+                    "5" => "5t",
+                    "5e" => "5te",
+                    "6l" | "6hl" => "6k",
+                    "7l" | "7hl" => "7",
+                    version => version,
+                }
+            });
             if let Some(version) = version.filter(|_| matches!(cpu, "" | "generic")) {
                 let spelt = |feature: &&Feature| {
                     let name = feature

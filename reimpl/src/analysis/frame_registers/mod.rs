@@ -1,19 +1,121 @@
 //! Frame pointers, base pointers and reserved registers.
 
+pub mod aarch64;
+pub mod arm;
+pub mod powerpc;
+pub mod riscv;
 pub mod x86;
 
+use super::{Context, Origin};
 use crate::mir::{Function, Ir};
 use crate::reg::RegSet;
 use crate::target::{Arch, Target};
 
 /// The registers that nothing may be allocated to, as llc works them out when it reads MIR.
 pub fn reserved(ir: &Ir, function: &Function, target: &Target) -> RegSet {
-    match target.triple.arch {
-        Arch::X86 => x86::reserved(ir, function, target),
-        _ => target
-            .tables
-            .regs()
-            .filter(|&reg| !target.tables.in_allocatable_class(reg))
-            .collect(),
+    let context = &Context::new(ir, function, target, Origin::File);
+    let tables = context.tables;
+    let named = match target.triple.arch {
+        Arch::X86 => return x86::reserved(context),
+        Arch::AArch64 => aarch64::reserved(context),
+        Arch::Arm => arm::reserved(context),
+        Arch::PowerPc => powerpc::reserved(context),
+        Arch::RiscV => riscv::reserved(context),
+        Arch::SystemZ => {
+            let frame_pointer = systemz_has_frame_pointer(context).then_some("r11d");
+            (frame_pointer
+                .into_iter()
+                .chain(["r15d", "a0", "a1"])
+                .map(|name| context.reg(name)))
+            .collect()
+        }
+    };
+    let mut reserved: RegSet = tables
+        .regs()
+        .filter(|&reg| !tables.in_allocatable_class(reg))
+        .collect();
+    for reg in named.iter() {
+        reserved.extend(tables.aliases(reg).iter().copied().chain([reg]));
     }
+    reserved
+}
+
+/// What the `frame-pointer` attribute, or the flag that sets it, asks for.
+#[derive(Clone, Copy, Debug)]
+pub struct FramePointerPolicy {
+    /// The function must set up a frame pointer.
+    pub is_kept: bool,
+    /// The register is not for other uses, even where the function sets up none.
+    pub is_reserved: bool,
+}
+
+pub fn frame_pointer_policy(context: &Context) -> FramePointerPolicy {
+    let options = &context.target.options;
+    let kind = match context.target.dialect.convention.frame_pointer_attribute {
+        true => context
+            .attribute("frame-pointer")
+            .or(options.get("frame-pointer")),
+        false if options.is_on("disable-fp-elim") => Some("all"),
+        false if context.attribute("no-frame-pointer-elim") == Some("true") => Some("all"),
+        false => context
+            .attribute("no-frame-pointer-elim-non-leaf")
+            .map(|_| "non-leaf"),
+    };
+    let kind = kind.unwrap_or("none");
+    let is_kept = kind == "all" || kind.starts_with("non-leaf") && context.function.frame.has_calls;
+    let can_reserve = context
+        .target
+        .dialect
+        .convention
+        .frame_pointer_can_be_reserved;
+    FramePointerPolicy {
+        is_kept,
+        is_reserved: is_kept || can_reserve && matches!(kind, "non-leaf" | "reserved"),
+    }
+}
+
+/// The largest alignment that the frame needs.
+pub fn max_alignment(context: &Context) -> u64 {
+    let frame = &context.function.frame;
+    let locals = frame.objects.iter().filter(|object| !object.id.fixed);
+    locals
+        .map(|object| object.alignment)
+        .fold(frame.max_alignment.max(1), u64::max)
+}
+
+/// Whether the prologue aligns the stack further than the `given` bytes that a caller provides.
+fn realigns(context: &Context, given: u64) -> bool {
+    let is_forced = context.has_attribute("stackrealign")
+        || context.has_attribute("alignstack")
+        || context.target.options.is_on("stackrealign");
+    (is_forced || max_alignment(context) > given) && !context.has_attribute("no-realign-stack")
+}
+
+/// The most bytes that one call passes on the stack.
+pub fn max_call_frame_size(context: &Context) -> u64 {
+    let instrs = context.function.instrs();
+    let markers = instrs.filter(|instr| context.opcode_name(instr).contains("ADJCALLSTACK"));
+    let sizes = markers.filter_map(|instr| u64::try_from(instr.imm(0)?).ok());
+    sizes.max().unwrap_or(0)
+}
+
+pub fn systemz_has_frame_pointer(context: &Context) -> bool {
+    frame_pointer_policy(context).is_kept
+        || context.function.frame.has_variable_sized_objects()
+        || context
+            .target
+            .dialect
+            .convention
+            .systemz_stack_save_needs_frame_pointer
+            && context.in_pipeline()
+            && (context.calls("llvm.stacksave") || context.calls("llvm.stackrestore"))
+}
+
+/// The registers `PREFIX0` and so on that a `reserve-PREFIXn` feature sets aside.
+pub fn reserved_by_user(context: &Context, prefix: &str) -> RegSet {
+    let names = context
+        .features()
+        .filter_map(|feature| feature.strip_prefix("reserve-"));
+    let names = names.filter(|name| name.starts_with(prefix));
+    names.filter_map(|name| context.tables.reg(name)).collect()
 }

@@ -1,69 +1,76 @@
 //! x86's frame pointer, base pointer and reserved registers.
 
-use crate::mir::ir::CallConv;
-use crate::mir::{Function, Ir};
+use super::frame_pointer_policy;
+use crate::analysis::Context;
+use crate::mir::ir::{CallConv, Linkage};
 use crate::reg::{PhysReg, RegSet};
-use crate::target::{Os, Target};
+use crate::target::Os;
 
-pub fn has_frame_pointer(ir: &Ir, function: &Function, target: &Target) -> bool {
-    let (frame, attributes) = (&function.frame, &ir.functions[function.ir_index].attributes);
-    let asked_for = match attributes
-        .get("frame-pointer")
-        .or(target.options.get("frame-pointer"))
-    {
-        Some(kind) => kind == "all" || kind.starts_with("non-leaf") && frame.has_calls,
-        None => false,
-    };
-    asked_for
-        || realigns_stack(ir, function, target)
-        || stack_pointer_moves(function)
+pub fn has_frame_pointer(context: &Context) -> bool {
+    let frame = &context.function.frame;
+    frame_pointer_policy(context).is_kept
+        || realigns(context)
+        || stack_pointer_moves(context)
         || frame.frame_address_taken
         || frame.has_stack_map
         || frame.has_patch_point
-        || ["callsUnwindInit", "callsEHReturn", "hasEHFunclets"]
-            .iter()
-            .any(|key| function.properties.flag(key))
+        || context.calls_unwind_init()
+        || context.calls_eh_return()
+        || context.has_funclets()
+        || context.in_pipeline() && selection_forces_frame_pointer(context)
 }
 
-pub fn has_base_pointer(ir: &Ir, function: &Function, target: &Target) -> bool {
-    stack_pointer_moves(function) && realigns_stack(ir, function, target)
+/// The cases that instruction selection notes and MIR does not print.
+fn selection_forces_frame_pointer(context: &Context) -> bool {
+    let triple = context.triple;
+    let is_cygwin_main = triple.is_windows()
+        && ["gnu", "mingw", "cyg"].iter().any(|name| triple.has(name))
+        && context.function.name == "main"
+        && context.source.binding.linkage == Linkage::External;
+    let pushes_flags = context.calls("llvm.x86.flags.")
+        && (triple.is_windows() && triple.is_64_bit()
+            || context
+                .target
+                .dialect
+                .convention
+                .x86_flag_copies_need_frame_pointer);
+    is_cygwin_main || pushes_flags || has_preallocated_call(context)
 }
 
-fn stack_pointer_moves(function: &Function) -> bool {
-    function.frame.has_variable_sized_objects() || function.frame.has_opaque_sp_adjustment
+fn has_preallocated_call(context: &Context) -> bool {
+    context.in_pipeline() && context.calls("llvm.call.preallocated.setup")
 }
 
-fn realigns_stack(ir: &Ir, function: &Function, target: &Target) -> bool {
-    let (triple, ir_function) = (&target.triple, &ir.functions[function.ir_index]);
-    let attributes = &ir_function.attributes;
+pub fn has_base_pointer(context: &Context) -> bool {
+    let is_allowed = context.target.options.switch("x86-use-base-pointer") != Some(false);
+    has_preallocated_call(context)
+        || is_allowed && stack_pointer_moves(context) && realigns(context)
+}
+
+fn stack_pointer_moves(context: &Context) -> bool {
+    let frame = &context.function.frame;
+    frame.has_variable_sized_objects() || frame.has_opaque_sp_adjustment
+}
+
+fn realigns(context: &Context) -> bool {
+    let triple = context.triple;
     let is_aligned =
         triple.is_64_bit() || matches!(triple.os, Os::Linux | Os::Darwin) || triple.has("kfreebsd");
-    let overridden = ir
-        .module_flags
-        .get("override-stack-alignment")
+    let overridden = (context.ir.module_flags.get("override-stack-alignment"))
+        .or(context.target.options.get("stack-alignment"))
         .and_then(|bytes| bytes.parse().ok());
     let given = overridden
         .filter(|&bytes| bytes > 0)
         .unwrap_or(if is_aligned { 16 } else { 4 });
-    let locals = function
-        .frame
-        .objects
-        .iter()
-        .filter(|object| !object.id.fixed);
-    let needed = locals
-        .map(|object| object.alignment)
-        .fold(function.frame.max_alignment, u64::max);
-    let forced = attributes.has("stackrealign")
-        || attributes.has("alignstack")
-        || target.options.is_on("stackrealign")
-        || !triple.is_64_bit() && ir_function.convention == CallConv::X86_INTR;
-    (forced || needed > given) && !attributes.has("no-realign-stack")
+    // A 32-bit interrupt arrives with any alignment.
+    let is_interrupt = !triple.is_64_bit()
+        && context.convention() == CallConv::X86_INTR
+        && context.target.dialect.convention.x86_interrupts_realign;
+    super::realigns(context, if is_interrupt { 0 } else { given })
 }
 
-pub(super) fn reserved(ir: &Ir, function: &Function, target: &Target) -> RegSet {
-    let (tables, is_64_bit) = (&*target.tables, target.triple.is_64_bit());
-    let ir_function = &ir.functions[function.ir_index];
-    let subtarget = ir_function.subtarget(target);
+pub(super) fn reserved(context: &Context) -> RegSet {
+    let (tables, is_64_bit) = (context.tables, context.triple.is_64_bit());
     let mut reserved = RegSet::new();
     let mut reserve =
         |reg: PhysReg| reserved.extend(tables.aliases(reg).iter().copied().chain([reg]));
@@ -71,13 +78,19 @@ pub(super) fn reserved(ir: &Ir, function: &Function, target: &Target) -> RegSet 
     let mut names = vec![
         "rsp", "rip", "ssp", "fpcw", "fpsw", "mxcsr", "cs", "ss", "ds", "es", "fs", "gs",
     ];
-    if has_frame_pointer(ir, function, target) {
+    let stays_reserved = context
+        .target
+        .dialect
+        .convention
+        .x86_reserves_unused_frame_pointer
+        && frame_pointer_policy(context).is_reserved;
+    if has_frame_pointer(context) || stays_reserved {
         names.push("rbp");
     }
-    if has_base_pointer(ir, function, target) {
+    if has_base_pointer(context) {
         names.push(if is_64_bit { "rbx" } else { "rsi" });
     }
-    if ir_function.convention == CallConv::GRAAL {
+    if context.convention() == CallConv::GRAAL {
         names.extend(["r14", "r15"]);
     }
     names
@@ -92,7 +105,7 @@ pub(super) fn reserved(ir: &Ir, function: &Function, target: &Target) -> RegSet 
             .flat_map(|class| class.members.iter())
     };
     let count = |feature| match is_64_bit {
-        true if subtarget.has_feature(feature) => 32,
+        true if context.has_feature(feature) => 32,
         true => 16,
         false => 8,
     };

@@ -1,0 +1,156 @@
+//! AArch64's conventions.
+
+use super::{outermost, preserved};
+use crate::analysis::Context;
+use crate::mir::Ir;
+use crate::mir::ir::{CallConv, Param, Type};
+use crate::reg::PhysReg;
+
+/// Neighbours in this order are saved as a pair, and the last free one serves as a scratch register.
+pub(super) fn registers(context: &Context, name: &str) -> Vec<PhysReg> {
+    let mut regs = outermost(context, name, &["gpr64", "fpr64", "fpr128", "zpr", "ppr"]);
+    // These lists name a register beside its parts.
+    if name.ends_with("rt_allregs") {
+        regs.extend(preserved(context, "csr_aarch64_aapcs", &["fpr64"]));
+    } else if name == "csr_aarch64_allregs" {
+        regs.extend(preserved(
+            context,
+            name,
+            &["gpr32all", "fpr8", "fpr16", "fpr32", "fpr64"],
+        ));
+        regs.push(context.reg("sp"));
+    }
+    let base = context.mask("csr_aarch64_aapcs");
+    let gprs = context.members(&["gpr64"]);
+    let doubles = context.members(&["fpr64"]);
+    let record_first = name.starts_with("csr_darwin")
+        || context.target.dialect.convention.aarch64_frame_record_first;
+    let record = match name.starts_with("csr_win") {
+        true => [context.reg("fp"), context.reg("lr")],
+        false => [context.reg("lr"), context.reg("fp")],
+    };
+    regs.sort_by_key(|&reg| {
+        let in_base = base.is_some_and(|base| base.preserves(reg));
+        let leads = name == "csr_aarch64_aapcs_x18" || name == "csr_aarch64_allregs";
+        let group = match record.iter().position(|&member| member == reg) {
+            Some(place) if record_first => place,
+            Some(place) => 3 + place,
+            None if gprs.contains(reg) && (in_base || leads) => 2,
+            None if doubles.contains(reg) && in_base => 5,
+            None if gprs.contains(reg) => 6,
+            None => 7,
+        };
+        (group, reg)
+    });
+    regs
+}
+
+/// Whether a value of one of these types travels in SVE registers.
+pub fn has_scalable<'a>(ir: &Ir, values: impl IntoIterator<Item = &'a Param>) -> bool {
+    fn is_scalable(ir: &Ir, ty: &Type, depth: usize) -> bool {
+        match ir.resolve(ty) {
+            _ if depth == 0 => false,
+            Type::Vector { scalable, .. } => *scalable,
+            Type::Target(name) => &**name == "aarch64.svcount",
+            Type::Array { element, .. } => is_scalable(ir, element, depth - 1),
+            Type::Struct(fields) => fields
+                .first()
+                .is_some_and(|field| is_scalable(ir, field, depth - 1)),
+            _ => false,
+        }
+    }
+    values
+        .into_iter()
+        .any(|value| is_scalable(ir, &value.ty, 8))
+}
+
+fn is_sve_function(context: &Context) -> bool {
+    let source = context.source;
+    (context.in_pipeline() || context.target.dialect.convention.aarch64_sve_from_signature)
+        && has_scalable(context.ir, source.params.iter().chain([&source.result]))
+}
+
+pub(super) fn list(context: &Context) -> String {
+    let (convention, triple) = (context.convention(), context.triple);
+    let family = match () {
+        _ if triple.is_darwin() => context
+            .known("csr_darwin_aarch64_aapcs")
+            .map(|_| "csr_darwin_aarch64"),
+        _ if triple.is_windows() => context
+            .known("csr_win_aarch64_aapcs")
+            .map(|_| "csr_win_aarch64"),
+        _ => None,
+    };
+    let family = family.unwrap_or("csr_aarch64");
+    let variants = [
+        (
+            convention == CallConv::WIN64 && !context.has_swift_error(),
+            "aapcs_x18",
+        ),
+        (
+            convention == CallConv::WIN64 && !context.has_swift_error(),
+            "aapcs_win64",
+        ),
+        (is_sve_function(context), "sve_aapcs"),
+    ];
+    name(context, convention, family, &variants)
+}
+
+pub(super) fn mask(context: &Context, convention: CallConv) -> String {
+    let from = match convention {
+        CallConv::AARCH64_SME_FROM_X0 => "x0",
+        CallConv::AARCH64_SME_FROM_X1 => "x1",
+        CallConv::AARCH64_SME_FROM_X2 => "x2",
+        _ => "",
+    };
+    if !from.is_empty() {
+        return format!("csr_aarch64_sme_abi_support_routines_preservemost_from_{from}");
+    }
+    let name = name(context, convention, mask_family(context), &[]);
+    let keeps_x18 = context.has_attribute("shadowcallstack");
+    (keeps_x18
+        .then(|| context.known(format!("{name}_scs")))
+        .flatten())
+    .unwrap_or(name)
+}
+
+pub fn mask_family(context: &Context) -> &'static str {
+    match context.triple.is_darwin() && context.known("csr_darwin_aarch64_aapcs").is_some() {
+        true => "csr_darwin_aarch64",
+        false => "csr_aarch64",
+    }
+}
+
+/// The first variant that applies and that the family has. `more` come just before the plain one.
+fn name(context: &Context, convention: CallConv, family: &str, more: &[(bool, &str)]) -> String {
+    let shared = match convention {
+        CallConv::GHC => "csr_aarch64_noregs",
+        CallConv::PRESERVE_NONE => "csr_aarch64_noneregs",
+        CallConv::ANY_REG => "csr_aarch64_allregs",
+        CallConv::CFGUARD_CHECK => "csr_win_aarch64_cfguard_check",
+        _ => "",
+    };
+    let variants = [
+        (convention == CallConv::AARCH64_VECTOR, "aavpcs"),
+        (convention == CallConv::AARCH64_SVE_VECTOR, "sve_aapcs"),
+        (convention == CallConv::CXX_FAST_TLS, "cxx_tls"),
+        (convention == CallConv::CXX_FAST_TLS, "cxx_tls_darwin"),
+        (context.has_swift_error(), "aapcs_swifterror"),
+        (convention == CallConv::SWIFT_TAIL, "aapcs_swifttail"),
+        (convention == CallConv::PRESERVE_MOST, "rt_mostregs"),
+        (convention == CallConv::PRESERVE_ALL, "rt_allregs"),
+    ];
+    let applying = variants.iter().chain(more).filter(|(applies, _)| *applies);
+    let mut names = [shared.to_owned()]
+        .into_iter()
+        .chain(applying.map(|(_, variant)| format!("{family}_{variant}")));
+    (names.find_map(|name| context.known(name))).unwrap_or_else(|| format!("{family}_aapcs"))
+}
+
+/// The registers that `+call-saved-xN` adds to every list and mask.
+pub fn custom_saved(context: &Context) -> Vec<PhysReg> {
+    let asked = (8..=18).filter(|number| context.has_feature(&format!("call-saved-x{number}")));
+    asked
+        .map(|number| context.reg(&format!("x{number}")))
+        .collect()
+}

@@ -1,0 +1,89 @@
+//! PowerPC's SVR4 conventions, and those of Darwin where an LLVM still has them.
+
+use super::{outermost, preserved};
+use crate::analysis::Context;
+use crate::mir::ir::CallConv;
+use crate::reg::PhysReg;
+
+pub(super) fn registers(context: &Context, name: &str) -> Vec<PhysReg> {
+    let mut regs = outermost(context, name, &["gprc", "g8rc", "f8rc", "vrrc", "crrc"]);
+    // These lists name a register beside its part.
+    regs.extend(preserved(context, name, &["sperc"]));
+    if name.starts_with("csr_64_allregs") {
+        regs.extend(preserved(context, name, &["vslrc"]));
+    }
+    if name.ends_with("_vsrp") {
+        regs.extend(preserved(context, name, &["vsrprc"]));
+    }
+    regs
+}
+
+pub fn is_position_independent(context: &Context) -> bool {
+    let is_default = context.triple.is_64_bit() && !context.triple.is_little_endian();
+    (context.target.options.get("relocation-model")).map_or(is_default, |model| model == "pic")
+}
+
+/// x2 is callee-saved where it is not the TOC pointer, and can therefore be allocated.
+fn saves_x2(context: &Context) -> bool {
+    let x2 = context.reg("x2");
+    let claims_it = context.function.instrs().any(|instr| {
+        let reads_toc = || {
+            instr
+                .uses()
+                .any(|operand| operand.reg == x2 && !operand.flags.renamable)
+        };
+        context.opcode_name(instr).starts_with("INLINEASM") || context.in_pipeline() && reads_toc()
+    });
+    let is_pc_relative = context.has_feature("pcrelative-memops")
+        && context.triple.is_little_endian()
+        && (context.target.options.get("code-model")).is_none_or(|model| model == "medium");
+    context.triple.is_64_bit() && !context.triple.is_darwin() && !claims_it && !is_pc_relative
+}
+
+pub(super) fn list(context: &Context) -> String {
+    name(
+        context,
+        context.convention(),
+        if saves_x2(context) { "_r2" } else { "" },
+    )
+}
+
+pub(super) fn mask(context: &Context, convention: CallConv) -> String {
+    name(context, convention, "")
+}
+
+fn name(context: &Context, convention: CallConv, r2: &str) -> String {
+    let (bits, r2) = match context.triple.is_64_bit() {
+        true => ("64", r2),
+        false => ("32", ""),
+    };
+    let has = |feature| context.has_feature(feature);
+    let families = match convention {
+        CallConv::ANY_REG => vec!["csr_64_allregs".into()],
+        _ if context.triple.is_darwin() => vec![format!("csr_darwin{bits}")],
+        CallConv::COLD if context.known("csr_svr64_coldcc").is_some() => {
+            vec![format!("csr_svr{bits}_coldcc{r2}")]
+        }
+        _ => vec![format!("csr_svr4{bits}{r2}"), format!("csr_ppc{bits}{r2}")],
+    };
+    let variants = [
+        (has("paired-vector-memops"), "_vsrp"),
+        (has("vsx"), "_vsx"),
+        (has("altivec"), "_altivec"),
+        (
+            has("spe") && is_position_independent(context),
+            "_spe_no_s30_31",
+        ),
+        (has("spe"), "_spe"),
+        (true, ""),
+    ];
+    let variants = variants.into_iter().filter(|(applies, _)| *applies);
+    let mut names = variants.flat_map(|(_, suffix)| {
+        families
+            .iter()
+            .map(move |family| format!("{family}{suffix}"))
+    });
+    names
+        .find_map(|name| context.known(name))
+        .unwrap_or_default()
+}

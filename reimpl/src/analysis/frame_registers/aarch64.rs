@@ -1,0 +1,81 @@
+//! AArch64's frame pointer, base pointer and reserved registers.
+
+use super::{frame_pointer_policy, max_call_frame_size, realigns, reserved_by_user};
+use crate::analysis::Context;
+use crate::mir::ir::CallConv;
+use crate::reg::RegSet;
+
+pub const STACK_ALIGNMENT: u64 = 16;
+/// How far from the stack pointer every kind of load and store reaches.
+pub const SAFE_DISPLACEMENT: u64 = 255;
+
+pub fn has_frame_pointer(context: &Context) -> bool {
+    let frame = &context.function.frame;
+    context.has_funclets()
+        || frame_pointer_policy(context).is_kept
+        || frame.has_variable_sized_objects()
+        || frame.frame_address_taken
+        || frame.has_stack_map
+        || frame.has_patch_point
+        || realigns(context, STACK_ALIGNMENT)
+        || context
+            .target
+            .dialect
+            .convention
+            .aarch64_far_calls_need_frame_pointer
+            && max_call_frame_size(context) > SAFE_DISPLACEMENT
+}
+
+pub fn is_streaming(context: &Context) -> bool {
+    context.has_attribute("aarch64_pstate_sm_enabled")
+        || context.has_attribute("aarch64_pstate_sm_body")
+}
+
+/// Before the prologue is in, when the size of the scalable area is not known yet.
+pub fn has_base_pointer(context: &Context) -> bool {
+    let function = context.function;
+    let quirks = &context.target.dialect.convention;
+    let may_be_scalable = context.has_feature("sve")
+        || quirks.aarch64_streaming_needs_base_pointer && is_streaming(context);
+    let locals = function
+        .properties
+        .number("frameInfo.localFrameSize")
+        .unwrap_or(0);
+    (function.frame.has_variable_sized_objects() || context.has_funclets())
+        && (realigns(context, STACK_ALIGNMENT) || may_be_scalable || locals >= 256)
+}
+
+/// Of the general registers.
+pub fn reserved(context: &Context) -> RegSet {
+    let triple = context.triple;
+    let quirks = &context.target.dialect.convention;
+    let platform_has_x18 = triple.is_darwin()
+        || triple.is_windows()
+        || ["android", "fuchsia", "ohos"]
+            .iter()
+            .any(|name| triple.has(name));
+    let keeps_fp = triple.is_darwin()
+        || has_frame_pointer(context)
+        || quirks.aarch64_reserves_unused_frame_pointer
+            && (triple.is_windows() || frame_pointer_policy(context).is_reserved);
+    let is_graal = context.convention() == CallConv::GRAAL;
+    let rules = [
+        ("sp", true),
+        ("xzr", true),
+        ("fp", keeps_fp),
+        ("x16", context.has_attribute("speculative_load_hardening")),
+        ("x18", platform_has_x18),
+        ("x19", has_base_pointer(context)),
+        ("x27", is_graal),
+        ("x28", is_graal),
+        ("lr", context.has_feature("reserve-x30")),
+    ];
+    let mut reserved = reserved_by_user(context, "x");
+    reserved.extend(
+        rules
+            .iter()
+            .filter(|(_, applies)| *applies)
+            .map(|(name, _)| context.reg(name)),
+    );
+    reserved
+}
