@@ -1,16 +1,200 @@
 //! Which registers does the convention preserve, which mask does a call get, which are saved?
 
-use regdiff_reimpl::reg::RegMask;
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use regdiff_reimpl::analysis::convention::SaveList;
+use regdiff_reimpl::analysis::{Context, Origin};
+use regdiff_reimpl::mir::{Function, Instr, MaskOperand};
+use regdiff_reimpl::model::csr::{CallMask, CallMasks, Saves, selected_list};
+use regdiff_reimpl::reg::{RegMask, RegSet};
 use regdiff_reimpl::target::Tables;
 
-use super::{Check, Halt, Job};
-use crate::compare::{describe_mask, diff, diverging_sets};
-use crate::verdict::Outcome;
+use super::{Check, Halt, Job, Mir};
+use crate::compare::{describe_mask, diff, diverging_sets, names};
+use crate::llc::{Pass, Request};
+use crate::verdict::{Outcome, Verdict};
 
-pub(super) const CHECK: Check = Check { run, counters: &[] };
+pub(super) const CHECK: Check = Check {
+    run,
+    counters: &[
+        "call_masks",
+        "computed_masks",
+        "changed_lists",
+        "saved_registers",
+    ],
+};
 
-fn run(_job: &Job) -> Result<Vec<Outcome>, Halt> {
-    Ok(Vec::new())
+fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
+    let Some((before, after)) = around_prologue(job)? else {
+        return Ok(Vec::new());
+    };
+    let results: HashMap<_, _> = (after.module.functions.iter())
+        .map(|function| (function.name.as_str(), function))
+        .collect();
+    let origin = if job.is_mir() {
+        Origin::File
+    } else {
+        Origin::Pipeline
+    };
+    let functions = before.module.functions.iter();
+    let functions = functions.filter(|function| !job.is_mir() || awaits_prologue(function));
+    let outcomes = functions.filter_map(|function| {
+        let result = results.get(function.name.as_str())?;
+        if let Some(abi) = job.target.triple.foreign_abi() {
+            return Some(Outcome::unsupported(
+                &function.name,
+                format!("the conventions of {abi} are not modelled"),
+            ));
+        }
+        let context = Context::new(&before.module.ir, function, job.target, origin);
+        Some(judge(&context, &before, result, &after))
+    });
+    Ok(outcomes.collect())
+}
+
+/// The code that the prologue pass is given, and later code that says what it saved.
+pub(crate) fn around_prologue(job: &Job) -> Result<Option<(Rc<Mir>, Rc<Mir>)>, Halt> {
+    if !job.is_mir() {
+        let before = job.mir(&Request::stop_before(Pass::PROLOG_EPILOG))?;
+        // An early stop keeps IPRA's masks off the calls, so only an equally early one matches it.
+        let after = match job.target.options.ipra() {
+            true => job.mir(&Request::stop_after(Pass::PROLOG_EPILOG))?,
+            false => job.final_mir()?,
+        };
+        return Ok(Some((before, after)));
+    }
+    let before = job.case_mir()?;
+    let functions = &before.module.functions;
+    if functions.iter().any(Function::has_virtual_registers)
+        || !functions.iter().any(awaits_prologue)
+    {
+        return Ok(None);
+    }
+    let request = Request::run_pass(Pass::PROLOG_EPILOG);
+    // A file that was written for another pass need not hold all that this one relies on.
+    let is_for_other_passes = job.flags.has_stop_point()
+        && !job
+            .flags
+            .run_passes()
+            .any(|pass| pass == Pass::PROLOG_EPILOG.0);
+    if is_for_other_passes && job.try_run(&request).is_err() {
+        job.run(&Request::reprint())?;
+        return Ok(None);
+    }
+    Ok(Some((before, job.mir(&request)?)))
+}
+
+pub(crate) fn awaits_prologue(function: &Function) -> bool {
+    !function.blocks.is_empty()
+        && function.frame.stack_size == 0
+        && function.frame.saved_registers().next().is_none()
+        && !function.properties.flag("frameInfo.isCalleeSavedInfoValid")
+        && !function.instrs().any(|instr| instr.frame_setup)
+}
+
+fn judge(context: &Context, before: &Mir, result: &Function, after: &Mir) -> Outcome {
+    let (function, tables) = (context.function, context.tables);
+    let saved: RegSet = result.frame.saved_registers().collect();
+    // The list and the masks of a file are its author's, not llc's.
+    let selected = context.in_pipeline().then_some(function);
+    let calls = || {
+        selected
+            .into_iter()
+            .flat_map(Function::instrs)
+            .filter(|instr| instr.masks().next().is_some())
+    };
+    let list = selected
+        .and_then(|_| compare_lists(context))
+        .map(|outcome| before.locate(outcome, function, None));
+    let masks = || {
+        let masks = calls().next().map(|_| CallMasks::new(context))?;
+        calls().find_map(|call| {
+            let outcome = compare_masks(call, &masks.of(call), tables)?;
+            Some(before.locate(outcome, function, Some(call.line)))
+        })
+    };
+    let saves = || {
+        let predicted = Saves::decide(context);
+        let outcome = diverging_sets(
+            "saved",
+            "saved registers",
+            &saved,
+            predicted.recorded(),
+            tables,
+        )?;
+        let lines = |set: &RegSet| names(set.iter(), tables).join("\n") + "\n";
+        let outcome = outcome.diff(diff(&lines(&saved), &lines(predicted.recorded())));
+        Some(after.locate(
+            outcome.cause(context.convention().to_string()),
+            result,
+            None,
+        ))
+    };
+    let is_computed = |call: &&Instr| {
+        call.masks()
+            .any(|mask| matches!(mask, MaskOperand::Custom(_)))
+    };
+    (list.or_else(masks).or_else(saves))
+        .unwrap_or_else(|| Outcome::agree(&function.name))
+        .count("call_masks", calls().count())
+        .count("computed_masks", calls().filter(is_computed).count())
+        .count("changed_lists", function.callee_saved.iter().count())
+        .count("saved_registers", saved.len())
+        .observe("saves", names(saved.iter(), tables))
+}
+
+/// llc prints a list only once it has changed it. An unchanged one shows in the saves alone.
+fn compare_lists(context: &Context) -> Option<Outcome> {
+    let predicted = selected_list(context);
+    let unchanged = || Cow::Owned(SaveList::named(context, predicted.name.clone()).regs);
+    let printed = context
+        .function
+        .callee_saved
+        .as_ref()
+        .map_or_else(unchanged, Cow::Borrowed);
+    let [printed, predicted] =
+        [&*printed, &predicted.regs].map(|list| list.iter().copied().collect());
+    let outcome = diverging_sets(
+        "list",
+        "callee-saved registers",
+        &printed,
+        &predicted,
+        context.tables,
+    )?;
+    Some(outcome.cause(context.convention().to_string()))
+}
+
+/// Nothing if the call has one of the predicted masks, else its difference from the nearest.
+pub(super) fn compare_masks(
+    call: &Instr,
+    predicted: &[CallMask],
+    tables: &Tables,
+) -> Option<Outcome> {
+    let actual = call.masks().next()?.mask(tables);
+    if predicted.iter().any(|candidate| *candidate.mask == *actual) {
+        return None;
+    }
+    let findings = predicted.iter().filter_map(|candidate| {
+        Some(
+            diverging_masks(actual, &candidate.mask, tables)?
+                .cause(candidate.convention.to_string()),
+        )
+    });
+    let unexpected = || {
+        let mask = describe_mask(actual.preserved(), tables);
+        Outcome::new(
+            Verdict::Diverge,
+            "call-mask",
+            format!("llc puts the mask {mask} where the model has none"),
+        )
+    };
+    Some(
+        findings
+            .min_by_key(|outcome| outcome.registers.len())
+            .unwrap_or_else(unexpected),
+    )
 }
 
 pub(super) fn diverging_masks(llc: &RegMask, model: &RegMask, tables: &Tables) -> Option<Outcome> {

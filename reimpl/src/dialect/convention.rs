@@ -9,6 +9,8 @@ pub struct ConventionQuirks {
     pub frame_pointer_can_be_reserved: bool,
     /// A landing pad clobbers what AArch64's base convention does not preserve.
     pub unwinder_has_mask: bool,
+    /// A listed register gets no slot when a listed register around it is saved.
+    pub whole_register_saves_parts: bool,
     /// `no_callee_saved_registers` empties a function's list and a call's mask.
     pub x86_no_callee_saved_attribute: bool,
     /// UEFI targets use the conventions of Win64.
@@ -19,6 +21,8 @@ pub struct ConventionQuirks {
     pub x86_interrupts_realign: bool,
     /// rbp follows a policy that reserves it.
     pub x86_reserves_unused_frame_pointer: bool,
+    /// `preserve_most` and `preserve_all` do not keep the registers of a result.
+    pub x86_preserving_drops_results: bool,
     /// Every list starts with lr and fp, as Darwin's still do.
     pub aarch64_frame_record_first: bool,
     /// A function with SVE arguments is recognized by its type, not during selection.
@@ -29,6 +33,18 @@ pub struct ConventionQuirks {
     pub aarch64_streaming_needs_base_pointer: bool,
     /// fp is reserved on Windows and under a policy that reserves it.
     pub aarch64_reserves_unused_frame_pointer: bool,
+    /// A register that `+reserve-xN` sets aside is never saved.
+    pub aarch64_user_reserved_are_not_saved: bool,
+    /// A general register is paired only with another.
+    pub aarch64_pairs_keep_to_a_class: bool,
+    /// Stack arguments count towards the size that calls for a scratch register.
+    pub aarch64_reach_counts_arguments: bool,
+    /// A function that switches streaming mode saves vg.
+    pub aarch64_saves_vector_granule: bool,
+    /// Darwin saves vg only with SVE, and then gives up compact unwind information.
+    pub aarch64_sve_frames_are_not_compact: bool,
+    /// vg is saved only where there is unwind information.
+    pub aarch64_granule_is_for_unwinding: bool,
     /// Pushes are split whenever the frame pointer is reserved, and not for signing alone.
     pub arm_split_variations: bool,
     /// A `gnu` environment without `eabi` means the old APCS.
@@ -37,12 +53,32 @@ pub struct ConventionQuirks {
     pub arm_fast_isel_keeps_frame_record: bool,
     /// Module flags turn return-address signing on.
     pub arm_signing_from_module_flags: bool,
+    /// ARM never skips its saves under IPRA.
+    pub arm_saves_under_ipra: bool,
+    /// A function that neither returns nor unwinds saves nothing.
+    pub arm_noreturn_skips_saves: bool,
+    /// A leaf with no frame still sets up the frame pointer that it was asked for.
+    pub arm_leaves_keep_frame_record: bool,
+    /// A Windows stack probe makes the prologue save r4 and lr.
+    pub arm_probe_saves_registers: bool,
+    /// Execute-only Thumb1 code sets two scratch registers aside.
+    pub arm_execute_only_needs_two_scratch: bool,
     /// A call that returns twice forces a frame pointer.
     pub powerpc_setjmp_needs_frame_pointer: bool,
+    /// Pairs of callee-saved vector registers are saved as their halves.
+    pub powerpc_saves_vector_halves: bool,
     /// Without `-target-abi`, the D extension selects a hard-float ABI.
     pub riscv_abi_follows_features: bool,
     /// So does the F extension.
     pub riscv_abi_follows_single_float: bool,
+    /// Writing one vector register no longer saves its whole group.
+    pub riscv_saves_vector_groups_exactly: bool,
+    /// An interrupt handler that makes a call saves every floating-point register.
+    pub riscv_interrupts_save_all_floats: bool,
+    /// A `cm.push` of x26 records x27 too.
+    pub riscv_push_pairs_last_registers: bool,
+    /// Registers saved by `cm.push` or `__riscv_save_N` get no frame object.
+    pub riscv_library_saves_lack_objects: bool,
     /// `llvm.stacksave` forces a frame pointer.
     pub systemz_stack_save_needs_frame_pointer: bool,
 }
@@ -53,23 +89,41 @@ impl ConventionQuirks {
             frame_pointer_attribute: major >= 8,
             frame_pointer_can_be_reserved: major >= 19,
             unwinder_has_mask: major >= 12,
+            whole_register_saves_parts: major >= 17,
             x86_no_callee_saved_attribute: major >= 13,
             x86_uefi_is_win64: major >= 21,
             x86_flag_copies_need_frame_pointer: major < 14,
             x86_interrupts_realign: major >= 17,
             x86_reserves_unused_frame_pointer: major >= 21,
+            x86_preserving_drops_results: major >= 17,
             aarch64_frame_record_first: major < 10,
             aarch64_sve_from_signature: major < 16,
             aarch64_far_calls_need_frame_pointer: major >= 7,
             aarch64_streaming_needs_base_pointer: major >= 19,
             aarch64_reserves_unused_frame_pointer: major >= 21,
+            aarch64_user_reserved_are_not_saved: major >= 21,
+            aarch64_pairs_keep_to_a_class: major >= 18,
+            aarch64_reach_counts_arguments: major >= 16,
+            aarch64_saves_vector_granule: major >= 19,
+            aarch64_sve_frames_are_not_compact: major >= 20,
+            aarch64_granule_is_for_unwinding: major >= 22,
             arm_split_variations: major >= 20,
             arm_plain_gnu_is_apcs: major < 14,
             arm_fast_isel_keeps_frame_record: major < 21,
             arm_signing_from_module_flags: major < 19,
+            arm_saves_under_ipra: major >= 10,
+            arm_noreturn_skips_saves: major >= 7,
+            arm_leaves_keep_frame_record: major >= 20,
+            arm_probe_saves_registers: major >= 7,
+            arm_execute_only_needs_two_scratch: major >= 17,
             powerpc_setjmp_needs_frame_pointer: major >= 13,
+            powerpc_saves_vector_halves: major >= 15,
             riscv_abi_follows_features: major >= 15,
             riscv_abi_follows_single_float: major >= 18,
+            riscv_saves_vector_groups_exactly: major >= 21,
+            riscv_interrupts_save_all_floats: major < 19,
+            riscv_push_pairs_last_registers: major >= 19,
+            riscv_library_saves_lack_objects: major < 19,
             systemz_stack_save_needs_frame_pointer: major < 14,
         }
     }

@@ -72,6 +72,23 @@ impl<'a> Writes<'a> {
                 .any(|&alias| self.defined.contains(alias))
     }
 
+    /// Whether the function reads or modifies any part of the register.
+    pub fn touches(&self, reg: PhysReg) -> bool {
+        let tables = &self.view.target.tables;
+        let is_debug = |instr: &&Instr| tables.opcode_name(instr.opcode).starts_with("DBG_");
+        let instrs = self.view.function.instrs().filter(|instr| !is_debug(instr));
+        self.is_masked(reg)
+            || instrs
+                .flat_map(Instr::regs)
+                .any(|operand| tables.overlaps(operand.reg, reg))
+    }
+
+    /// The place that makes [`Self::modifies`] true.
+    pub fn find(&self, reg: PhysReg) -> Option<Write<'a>> {
+        let tables = &self.view.target.tables;
+        (self.find_def(|def| tables.overlaps(def, reg))).or_else(|| self.find_mask(reg))
+    }
+
     /// The first instruction that defines a register for which `wanted` holds.
     pub fn find_def(&self, wanted: impl Fn(PhysReg) -> bool) -> Option<Write<'a>> {
         self.view.function.instrs().find_map(|instr| {

@@ -8,7 +8,7 @@ use regdiff::verdict::Status;
 use regdiff_reimpl::dialect::{Dialect, UnknownQuirk};
 use regdiff_reimpl::mir::Module;
 use regdiff_reimpl::model::anti_dep::break_anti_dependences;
-use regdiff_reimpl::model::reg_usage;
+use regdiff_reimpl::model::{csr, reg_usage};
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::print_module;
 
@@ -71,7 +71,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     }
     let text = match args.model {
         Model::Regmask => print_module(&module, &target),
-        Model::Csr => bail!("the csr model is not available"),
+        Model::Csr => csr::print(&module, &target, file.origin(&module)),
         Model::Antidep => renamed(module, &target).context(file.case.name)?,
         Model::Regusage => reg_usage::print(&module, &target, file.origin(&module)),
     };

@@ -96,7 +96,10 @@ pub fn max_call_frame_size(context: &Context) -> u64 {
     let instrs = context.function.instrs();
     let markers = instrs.filter(|instr| context.opcode_name(instr).contains("ADJCALLSTACK"));
     let sizes = markers.filter_map(|instr| u64::try_from(instr.imm(0)?).ok());
-    sizes.max().unwrap_or(0)
+    // The prologue pass removes the markers and leaves its result in the header.
+    let frame = &context.function.frame;
+    let noted = frame.max_call_frame_size.filter(|_| frame.stack_size > 0);
+    sizes.max().or(noted).unwrap_or(0)
 }
 
 pub fn systemz_has_frame_pointer(context: &Context) -> bool {

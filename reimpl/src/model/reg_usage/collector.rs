@@ -1,7 +1,10 @@
 //! The registers that one function clobbers.
 
+use crate::analysis::convention::call_mask;
+use crate::dialect::SavedFrom;
 use crate::mir::ir::Type;
 use crate::model::View;
+use crate::model::csr::{Saves, skips_saves};
 use crate::model::writes::{Write, Writes};
 use crate::reg::{PhysReg, RegMask, RegSet};
 use crate::target::{Arch, Tables};
@@ -35,11 +38,12 @@ impl<'a> Usage<'a> {
     pub fn of(view: View<'a>) -> Self {
         let tables = &*view.target.tables;
         let writes = Writes::of(view, |_, _| true);
-        let saved = saved(view, &writes);
+        let mut saved = saved(view, &writes);
         let mut clobbered: RegSet = tables.regs().filter(|&reg| writes.is_masked(reg)).collect();
         for reg in writes.defined.difference(&saved).iter() {
             clobbered.extend(with_aliases(tables, reg));
         }
+        saved.union_with(&kept_by_convention(view).unwrap_or_default());
         clobbered.subtract(&saved);
         if let Some(reg) = veneer_register(view) {
             clobbered.extend(with_aliases(tables, reg));
@@ -93,6 +97,48 @@ fn veneer_register(view: View) -> Option<PhysReg> {
 }
 
 fn saved(view: View, writes: &Writes) -> RegSet {
+    match view.target.dialect.reg_usage.saved_from {
+        SavedFrom::Convention => RegSet::new(),
+        SavedFrom::Recomputed => recomputed_saves(view),
+        SavedFrom::FrameObjects => recorded_saves(view, writes),
+    }
+}
+
+/// What the oldest collector adds back after it has spread every def to its aliases.
+fn kept_by_convention(view: View) -> Option<RegSet> {
+    if view.target.dialect.reg_usage.saved_from != SavedFrom::Convention
+        || skips_saves(view.ir_function())
+    {
+        return None;
+    }
+    let context = view.context();
+    let mask = context.mask(&call_mask(&context, context.convention()))?;
+    Some(mask.preserved().clone())
+}
+
+fn recomputed_saves(view: View) -> RegSet {
+    let (context, tables) = (view.context(), &view.target.tables);
+    let saves = Saves::decide(&context);
+    let mut saved: RegSet = saves.marked().collect();
+    for &reg in saves.list.iter().filter(|&&reg| saves.cause(reg).is_some()) {
+        saved.extend(tables.sub_regs(reg).iter().copied());
+    }
+    let covered = tables
+        .classes()
+        .filter(|(_, class)| class.covered_by_sub_regs);
+    for reg in covered.flat_map(|(_, class)| class.members.iter()) {
+        if tables
+            .sub_regs(reg)
+            .iter()
+            .all(|&part| saved.contains(part))
+        {
+            saved.insert(reg);
+        }
+    }
+    saved
+}
+
+fn recorded_saves(view: View, writes: &Writes) -> RegSet {
     let tables = &view.target.tables;
     let mut saved: RegSet = view.function.frame.saved_registers().collect();
     if view.target.triple.arch == Arch::PowerPc && view.in_pipeline() {

@@ -1,0 +1,80 @@
+//! PowerPC's saves. The link register has a place in the caller's frame and is on no list.
+
+use super::saves::{Cause, Saves};
+use crate::analysis::Context;
+use crate::analysis::frame_registers::powerpc::{base_pointer, frame_pointer};
+
+const OWN_SLOT: &str = "the prologue stores it in a slot that the ABI sets aside";
+
+pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
+    // Of a pair, only the halves are saved.
+    if context
+        .target
+        .dialect
+        .convention
+        .powerpc_saves_vector_halves
+    {
+        (26..32).for_each(|number| saves.unmark(context.reg(&format!("vsrp{number}"))));
+    }
+    let sets_up_got = |instr| matches!(context.opcode_name(instr), "MoveGOTtoLR" | "UpdateGBR");
+    let has_got_pointer = context.in_pipeline() && context.function.instrs().any(sets_up_got);
+    let got_pointer = has_got_pointer.then(|| context.reg("r30"));
+    for reg in [frame_pointer(context), base_pointer(context), got_pointer]
+        .into_iter()
+        .flatten()
+    {
+        saves.unmark(reg);
+        saves.keep_elsewhere(reg, OWN_SLOT);
+    }
+}
+
+pub(super) fn assign_slots(context: &Context, saves: &mut Saves) {
+    let fields = ["cr2", "cr3", "cr4"].map(|name| context.reg(name));
+    let saved: Vec<_> = fields
+        .into_iter()
+        .filter(|&field| saves.recorded().contains(field))
+        .collect();
+    for &field in saved.iter().rev().skip(1) {
+        saves.keep_elsewhere(field, "it shares a slot with a later condition field");
+    }
+    if context.has_feature("spe") && context.target.dialect.convention.whole_register_saves_parts {
+        narrow_spe_saves(context, saves);
+    }
+    if context.target.options.is_on("ppc-enable-pe-vector-spills")
+        && !context.function.frame.has_calls
+        && context.has_feature("power9-vector")
+    {
+        park_in_vector_registers(context, saves);
+    }
+}
+
+/// A 64-bit SPE register whose upper half is untouched is saved as its lower half.
+fn narrow_spe_saves(context: &Context, saves: &mut Saves) {
+    for reg in saves.recorded().clone().iter() {
+        if let [lower, upper] = *context.tables.sub_regs(reg)
+            && context.in_class(reg, "sperc")
+            && !saves.writes.modifies(upper)
+        {
+            saves.keep_elsewhere(reg, "only its lower half is written");
+            saves.record(lower, Cause::Modified);
+        }
+    }
+}
+
+/// A leaf can keep two general registers in each volatile vector register that it does not use.
+fn park_in_vector_registers(context: &Context, saves: &mut Saves) {
+    let is_listed = |reg| saves.list.contains(&reg);
+    let free = context
+        .members(&["vsrc"])
+        .iter()
+        .filter(|&reg| !is_listed(reg) && !saves.writes.touches(reg))
+        .count();
+    let general: Vec<_> = saves
+        .recorded()
+        .iter()
+        .filter(|&reg| context.in_class(reg, "g8rc"))
+        .collect();
+    for reg in general.into_iter().take(2 * free) {
+        saves.keep_elsewhere(reg, "the prologue moves it to a vector register");
+    }
+}

@@ -1,0 +1,109 @@
+//! RISC-V's saves.
+
+use super::saves::{BASE_POINTER, Cause, FRAME_RECORD, Saves};
+use crate::analysis::Context;
+use crate::analysis::convention::riscv::VECTOR_CLASSES;
+use crate::analysis::frame_registers::frame_pointer_policy;
+use crate::analysis::frame_registers::riscv::{has_base_pointer, has_frame_pointer};
+
+pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
+    let quirks = &context.target.dialect.convention;
+    if quirks.riscv_saves_vector_groups_exactly {
+        narrow_vector_groups(context, saves);
+    }
+    if has_frame_pointer(context) {
+        saves.mark(context.reg("x1"), FRAME_RECORD);
+        saves.mark(context.reg("x8"), FRAME_RECORD);
+    }
+    if has_base_pointer(context) {
+        saves.mark(context.reg("x9"), BASE_POINTER);
+    }
+    if quirks.riscv_interrupts_save_all_floats
+        && context.has_attribute("interrupt")
+        && context.function.frame.has_calls
+    {
+        let standard = context.mask("csr_ilp32_lp64");
+        let is_volatile = |reg| standard.is_some_and(|mask| mask.clobbers(reg));
+        for reg in saves
+            .list
+            .clone()
+            .into_iter()
+            .filter(|&reg| is_volatile(reg) || reg == context.reg("x1"))
+        {
+            saves.mark(
+                reg,
+                Cause::Rule(
+                    "an interrupt handler that makes a call saves all that a callee may use",
+                ),
+            );
+        }
+    }
+    if quirks.riscv_push_pairs_last_registers && pushes(context) && saves.has(context.reg("x26")) {
+        saves.mark(context.reg("x27"), Cause::PairedWith(context.reg("x26")));
+    }
+}
+
+fn has_variadic_area(context: &Context) -> bool {
+    let size = context
+        .function
+        .properties
+        .number("machineFunctionInfo.varArgsSaveSize");
+    size.is_some_and(|size| size != 0)
+}
+
+/// Whether the prologue is one `cm.push`, which cannot take x26 without x27.
+fn pushes(context: &Context) -> bool {
+    let can_push = context.has_feature("zcmp") && !frame_pointer_policy(context).is_kept
+        || context.has_feature("xqccmp")
+        || context.has_feature("experimental-xqccmp");
+    can_push && !has_variadic_area(context)
+}
+
+/// A group of vector registers is saved whole only where all of it is written.
+fn narrow_vector_groups(context: &Context, saves: &mut Saves) {
+    let vectors = context.members(&VECTOR_CLASSES);
+    // The list has each group after its parts.
+    for reg in saves
+        .list
+        .clone()
+        .into_iter()
+        .filter(|&reg| vectors.contains(reg))
+    {
+        let parts = context.tables.sub_regs(reg);
+        saves.unmark(reg);
+        if saves.writes.defined.contains(reg) || saves.writes.is_masked(reg) {
+            parts
+                .iter()
+                .chain([&reg])
+                .for_each(|&part| saves.mark(part, Cause::Modified));
+        } else if !parts.is_empty() && parts.iter().all(|&part| saves.has(part)) {
+            saves.mark(reg, Cause::Modified);
+        }
+    }
+}
+
+pub(super) fn assign_slots(context: &Context, saves: &mut Saves) {
+    let calls_library = context.has_feature("save-restore")
+        && !context.function.frame.has_tail_call
+        && !context.has_attribute("interrupt");
+    if context
+        .target
+        .dialect
+        .convention
+        .riscv_library_saves_lack_objects
+        && (calls_library && !has_variadic_area(context) || pushes(context))
+    {
+        let standard = context.mask("csr_ilp32_lp64");
+        for reg in saves
+            .recorded()
+            .clone()
+            .iter()
+            .filter(|&reg| standard.is_some_and(|mask| mask.preserves(reg)))
+        {
+            saves.keep_elsewhere(
+                reg,
+                "one instruction or library call saves it with the others",
+            );
+        }
+    }
+}

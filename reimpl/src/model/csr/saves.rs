@@ -1,0 +1,212 @@
+//! The part of the prologue's decision that all targets share.
+
+use std::collections::BTreeMap;
+
+use super::{aarch64, arm, powerpc, prologue_list, riscv, systemz, x86};
+use crate::analysis::Context;
+use crate::analysis::convention::SaveList;
+use crate::mir::{Block, Instr, IrFunction};
+use crate::model::reg_usage::callee;
+use crate::model::writes::Writes;
+use crate::model::{View, Write};
+use crate::reg::{PhysReg, RegSet};
+use crate::target::Arch;
+
+/// Why a register is saved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The function writes it; [`Saves::write`] says where.
+    Modified,
+    /// Saved with its neighbour by one instruction.
+    PairedWith(PhysReg),
+    /// One of the target's own rules, worded to follow "because".
+    Rule(&'static str),
+}
+
+pub(super) const FRAME_RECORD: Cause = Cause::Rule("the function sets up a frame pointer");
+pub(super) const BASE_POINTER: Cause = Cause::Rule("the function needs it as a base pointer");
+pub(super) const SCRATCH: Cause =
+    Cause::Rule("some stack slots may be out of reach without a scratch register");
+pub(super) const STACK_PROBE: Cause = Cause::Rule("the prologue calls a stack probe");
+
+pub struct Saves<'a> {
+    /// The function's callee-saved list.
+    pub list: Vec<PhysReg>,
+    marked: BTreeMap<PhysReg, Cause>,
+    recorded: RegSet,
+    /// Marked registers that get no frame object, each with the reason.
+    unrecorded: BTreeMap<PhysReg, &'static str>,
+    exemption: Option<&'static str>,
+    pub(super) writes: Writes<'a>,
+}
+
+impl<'a> Saves<'a> {
+    pub fn decide(context: &Context<'a>) -> Self {
+        let view = View {
+            ir: context.ir,
+            function: context.function,
+            target: context.target,
+            origin: context.origin,
+        };
+        let own_list = context.function.callee_saved.clone();
+        let mut saves = Self {
+            list: own_list.unwrap_or_else(|| prologue_list(context).regs),
+            marked: BTreeMap::new(),
+            recorded: RegSet::new(),
+            unrecorded: BTreeMap::new(),
+            exemption: None,
+            writes: Writes::of(view, |block, instr| {
+                !never_comes_back(context, block, instr)
+            }),
+        };
+        saves.mark_modified(context);
+        match context.triple.arch {
+            Arch::X86 => x86::add_saves(context, &mut saves),
+            Arch::AArch64 => aarch64::add_saves(context, &mut saves),
+            Arch::SystemZ => systemz::add_saves(context, &mut saves),
+            Arch::PowerPc => powerpc::add_saves(context, &mut saves),
+            Arch::Arm => arm::add_saves(context, &mut saves),
+            Arch::RiscV => riscv::add_saves(context, &mut saves),
+        }
+        saves.record_listed(context);
+        match context.triple.arch {
+            Arch::X86 => x86::assign_slots(context, &mut saves),
+            Arch::AArch64 => aarch64::assign_slots(context, &mut saves),
+            Arch::PowerPc => powerpc::assign_slots(context, &mut saves),
+            Arch::Arm => arm::assign_slots(context, &mut saves),
+            Arch::RiscV => riscv::assign_slots(context, &mut saves),
+            Arch::SystemZ => {}
+        }
+        saves
+    }
+
+    /// The registers that frame objects will name as `callee-saved-register`.
+    pub fn recorded(&self) -> &RegSet {
+        &self.recorded
+    }
+
+    /// The result of `determineCalleeSaves`, before any slot is assigned.
+    pub fn marked(&self) -> impl Iterator<Item = PhysReg> {
+        self.marked.keys().copied()
+    }
+
+    pub fn cause(&self, reg: PhysReg) -> Option<Cause> {
+        self.marked.get(&reg).copied()
+    }
+
+    /// Why a register that the prologue does keep has no frame object of its own.
+    pub fn why_unrecorded(&self, reg: PhysReg) -> Option<&'static str> {
+        self.unrecorded.get(&reg).copied()
+    }
+
+    /// Why the function need not save the registers that it writes.
+    pub fn exemption(&self) -> Option<&'static str> {
+        self.exemption
+    }
+
+    pub fn write(&self, reg: PhysReg) -> Option<Write<'a>> {
+        self.writes.find(reg)
+    }
+
+    pub(super) fn has(&self, reg: PhysReg) -> bool {
+        self.marked.contains_key(&reg)
+    }
+
+    /// The first cause stands.
+    pub(super) fn mark(&mut self, reg: PhysReg, cause: Cause) {
+        self.marked.entry(reg).or_insert(cause);
+    }
+
+    pub(super) fn unmark(&mut self, reg: PhysReg) {
+        self.marked.remove(&reg);
+    }
+
+    /// Gives a frame object to a register, whether or not it is on the list.
+    pub(super) fn record(&mut self, reg: PhysReg, cause: Cause) {
+        self.mark(reg, cause);
+        self.recorded.insert(reg);
+    }
+
+    pub(super) fn keep_elsewhere(&mut self, reg: PhysReg, how: &'static str) {
+        self.recorded.remove(reg);
+        self.unrecorded.insert(reg, how);
+    }
+
+    fn mark_modified(&mut self, context: &Context) {
+        let is_arm = context.triple.arch == Arch::Arm;
+        let declines_to_skip = is_arm && context.target.dialect.convention.arm_saves_under_ipra;
+        let mut candidates = self.list.clone();
+        if context.target.options.ipra() && skips_saves(context.source) && !declines_to_skip {
+            self.exemption =
+                Some("under IPRA every caller knows what this local function clobbers");
+            let suffix = match context.triple.arch {
+                Arch::X86 if context.triple.is_64_bit() => "_64",
+                Arch::X86 => "_32",
+                _ => "",
+            };
+            candidates = SaveList::named(context, format!("csr_ipra{suffix}")).regs;
+        }
+        if context.has_attribute("naked") {
+            self.exemption = Some("the function is naked");
+        } else if is_arm
+            && context.target.dialect.convention.arm_noreturn_skips_saves
+            && never_returns(context.source)
+            && !context.has_attribute("uwtable")
+        {
+            self.exemption = Some("the function neither returns nor unwinds");
+        } else {
+            let saves_all = context.calls_unwind_init();
+            for reg in candidates {
+                if self.writes.modifies(reg) {
+                    self.mark(reg, Cause::Modified);
+                } else if saves_all {
+                    self.mark(reg, Cause::Rule("the function calls `llvm.eh.unwind.init`"));
+                }
+            }
+        }
+    }
+
+    fn record_listed(&mut self, context: &Context) {
+        let listed: RegSet = self
+            .list
+            .iter()
+            .copied()
+            .filter(|&reg| self.has(reg))
+            .collect();
+        self.recorded = listed.clone();
+        if context.target.dialect.convention.whole_register_saves_parts {
+            for reg in listed.iter() {
+                if context
+                    .tables
+                    .super_regs(reg)
+                    .iter()
+                    .any(|&whole| listed.contains(whole))
+                {
+                    self.keep_elsewhere(reg, "it is part of a larger register that is saved");
+                }
+            }
+        }
+    }
+}
+
+/// Whether IPRA lets the function leave its callee-saved registers to its callers.
+pub fn skips_saves(function: &IrFunction) -> bool {
+    function.binding.linkage.is_local()
+        && function.attributes.has("norecurse")
+        && !function.address_taken
+        && !function.is_tail_called
+}
+
+fn never_returns(function: &IrFunction) -> bool {
+    function.attributes.has("noreturn") && function.attributes.has("nounwind")
+}
+
+/// What a call defines does not matter when control never comes back and nobody unwinds.
+fn never_comes_back(context: &Context, block: &Block, instr: &Instr) -> bool {
+    block.successors.is_empty()
+        && context.tables.desc(instr.opcode).is_call()
+        && !context.has_attribute("uwtable")
+        && instr.symbol().is_some_and(|symbol| !symbol.external)
+        && callee(context.ir, instr)
+            .is_some_and(|index| never_returns(&context.ir.functions[index]))
+}
