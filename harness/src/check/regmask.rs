@@ -45,7 +45,8 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
         _ => None,
     };
     match (outcome, theirs) {
-        (Some(outcome), _) => Ok(vec![outcome.command(job.command(&request))]),
+        // As a halt, so that the functions after the refused one are judged without it.
+        (Some(outcome), _) => Err(outcome.command(job.command(&request)).into()),
         (None, Some(failure)) => Err(job.halt(&request, &failure)),
         (None, None) => job.case_mir().map(|_| Vec::new()),
     }

@@ -2,9 +2,12 @@
 
 mod antidep;
 mod batch;
+mod calls;
 mod campaign;
 mod dice;
+mod masks;
 mod shrink;
+mod triples;
 
 use std::num::NonZeroUsize;
 
@@ -60,7 +63,11 @@ pub struct Kind {
 }
 
 impl Kind {
-    pub const ALL: &[Self] = &[Self::of::<antidep::AntiDep>("antidep", "renames")];
+    pub const ALL: &[Self] = &[
+        Self::of::<masks::Masks>("masks", "custom_masks"),
+        Self::of::<calls::Calls>("calls", "functions"),
+        Self::of::<antidep::AntiDep>("antidep", "renames"),
+    ];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|kind| kind.name == name)

@@ -67,7 +67,10 @@ pub(super) fn attempt(
 
 /// A time-out is left out: the function that llc was in need not be the slow one.
 fn is_isolated(outcome: &Outcome) -> bool {
-    matches!(outcome.verdict, Verdict::LlcCrash | Verdict::Invalid)
+    matches!(
+        outcome.verdict,
+        Verdict::LlcCrash | Verdict::Invalid | Verdict::Agree | Verdict::Diverge
+    )
 }
 
 fn run_check(job: &Job, check: CheckName) -> Result<Vec<Outcome>, Halt> {

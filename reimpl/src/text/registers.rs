@@ -41,7 +41,8 @@ impl Reader<'_> {
         let position = cursor.position();
         cursor.bump();
         match cursor.take_while(|byte| is_word_byte(byte) && byte != b'.') {
-            "noreg" => Ok(PhysReg::NONE),
+            // Register 0 has the empty name in llc's table.
+            "noreg" | "" => Ok(PhysReg::NONE),
             name => (self.target.tables.reg(name))
                 .ok_or_else(|| ParseError::new(position, Cause::UnknownRegister(name.to_owned()))),
         }
