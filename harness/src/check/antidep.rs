@@ -44,7 +44,7 @@ fn judge(run: &BreakerRun, versions: &Versions, target: &Target) -> Outcome {
         Err(reason) => return Outcome::unsupported(&before.name, reason.to_string()),
     };
     let outcome = match Matching::new(model, versions.llc, target) {
-        Ok(matching) => renamed_differently(&matching, target)
+        Ok(matching) => renamed_differently(before, &matching, target)
             .or_else(|| marked_differently(model, versions.llc, target)),
         Err(mismatch) => {
             let message = format!("llc did more than rename and reorder: {mismatch}");
@@ -70,7 +70,11 @@ fn registers(instr: &Instr) -> impl Iterator<Item = PhysReg> {
 }
 
 /// The finding and its line, if an instruction that emits code has other registers in llc's output.
-fn renamed_differently(matching: &Matching, target: &Target) -> Option<(Outcome, u32)> {
+fn renamed_differently(
+    before: &Function,
+    matching: &Matching,
+    target: &Target,
+) -> Option<(Outcome, u32)> {
     let mut differing: Vec<_> = (matching.pairs())
         .filter(|(model, llc)| !registers(model).eq(registers(llc)))
         .collect();
@@ -81,6 +85,12 @@ fn renamed_differently(matching: &Matching, target: &Target) -> Option<(Outcome,
         .zip(registers(llc))
         .find(|(a, b)| a != b)
         .unwrap_or((PhysReg::NONE, PhysReg::NONE));
+    let mut originals = before.instrs().filter(|instr| instr.line == model.line);
+    let cause = match originals.next() {
+        Some(original) if registers(original).eq(registers(model)) => "only-llc",
+        Some(original) if registers(original).eq(registers(llc)) => "only-model",
+        _ => "both",
+    };
     let [actual, predicted] = [actual, predicted].map(|reg| target.tables.reg_name(reg));
     let message = format!(
         "llc has ${actual} where the model has ${predicted}, in `{}`",
@@ -92,6 +102,7 @@ fn renamed_differently(matching: &Matching, target: &Target) -> Option<(Outcome,
         .unzip();
     let outcome = Outcome::new(Verdict::Diverge, "rename", message)
         .registers([actual, predicted])
+        .cause(cause)
         .diff(compare::diff(&llc_lines, &model_lines));
     Some((outcome, model.line))
 }

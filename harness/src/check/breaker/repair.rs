@@ -14,6 +14,27 @@ pub(super) fn known_faults(function: &mut Function, target: &Target) {
         .flat_map(|block| &mut block.instrs)
     {
         restore_implicit_operands(instr, &target.tables);
+        replace_unreadable_text(instr);
+    }
+}
+
+fn replace_unreadable_text(instr: &mut Instr) {
+    for operand in &mut instr.operands {
+        if matches!(operand, Operand::Other(text) if text.starts_with("<unserializable cfi")) {
+            *operand = Operand::Other("def_cfa_offset 0".into());
+        }
+    }
+    for access in &mut instr.mem_operands {
+        // Metadata that was made after the IR was numbered is printed as `, !range <0x55d0>`.
+        while let Some(address) = access.text.find(" <0x")
+            && let Some(start) = access.text[..address].rfind(", !")
+            && let Some((_, rest)) = access.text[address..].split_once('>')
+        {
+            access.text = [&access.text[..start], rest].concat().into();
+        }
+        if access.text.contains(" poison`") {
+            access.text = access.text.replace(" poison`", " undef`").into();
+        }
     }
 }
 

@@ -56,7 +56,10 @@ impl Palette {
             .filter(|&opcode| palette.admits(opcode, target, exotic))
             .collect();
         for _ in 0..BANKS {
-            let class = g.pick(&classes);
+            // The first two differ, so that every batch mixes widths.
+            let is_new =
+                |class: &ClassId| palette.banks.len() != 1 || palette.banks[0].class != *class;
+            let class = g.pick(&classes.iter().copied().filter(is_new).collect::<Vec<_>>());
             let forms = [Action::Write, Action::Read, Action::Update].map(|action| {
                 let form = |&opcode: &Opcode| {
                     let subject = subject(tables.desc(opcode), action, class, is_64_bit)?;

@@ -183,7 +183,7 @@ impl Block {
             }
             steps.push(read);
         }
-        for _ in 0..g.below(values + 1) {
+        for _ in 0..g.below(values).max(g.below(2)) {
             steps.insert(g.below(steps.len() + 1), Step::arbitrary(g));
         }
         Self {
@@ -191,12 +191,41 @@ impl Block {
             branch: if g.percent(50) { g.below(256) as u8 } else { 0 },
         }
     }
+
+    /// Adds a neighbour of the last value: another register, written or called across while that
+    /// value lives, and then used in another width. Returns the part that is used.
+    fn add_neighbour(&mut self, g: &mut Gen) -> Pick {
+        let whole = Pick {
+            bank: g.below(2) as u8,
+            ..Pick::arbitrary(g)
+        };
+        let part = Pick {
+            bank: g.below(2) as u8,
+            high: g.percent(50),
+            ..whole
+        };
+        let last = self.steps.len() - 1;
+        let [first, second] = [
+            [(3, Action::Write), (1, Action::Call)],
+            [(3, Action::Update), (1, Action::Read)],
+        ]
+        .map(|actions| g.weighted(&actions));
+        let mut start = Step::about(g, first, whole);
+        if first == Action::Call {
+            start.others[0] = part;
+        }
+        self.steps
+            .insert(last + usize::from(first == Action::Call), start);
+        self.steps.push(Step::about(g, second, part));
+        part
+    }
 }
 
 impl Arbitrary for Plan {
     fn arbitrary(g: &mut Gen) -> Self {
-        let values = g.weighted(&[(70, 2), (25, 3), (4, 4), (1, 12)]);
+        let values = g.weighted(&[(76, 2), (20, 3), (3, 4), (1, 12)]);
         let mut blocks = vec![Block::with_values(g, values)];
+        let neighbour = g.percent(25).then(|| blocks[0].add_neighbour(g));
         for _ in 0..g.weighted(&[(10, 0), (8, 1), (2, 2), (1, 3)]) {
             let values = g.weighted(&[(6, 0), (1, 1), (1, 2)]);
             let place = g.between(0, blocks.len()).max(g.below(2));
@@ -205,7 +234,10 @@ impl Arbitrary for Plan {
         let results = g.weighted(&[(3, 0), (3, 1), (3, 2), (3, 4), (1, 12)]);
         Self {
             blocks,
-            results: (0..results).map(|_| Pick::arbitrary(g)).collect(),
+            results: (0..results)
+                .map(|_| Pick::arbitrary(g))
+                .chain(neighbour)
+                .collect(),
             frame: if g.percent(30) { g.below(256) as u8 } else { 0 },
         }
     }

@@ -46,7 +46,8 @@ impl AntiDep {
     /// The IR function, with only what `body` refers to.
     pub(super) fn write_ir(&self, out: &mut String, name: &str, frame: u8, body: &str) {
         let convention = match (
-            frame & OTHER_CONVENTION != 0,
+            // A convention that does not save the base pointer cannot have one.
+            frame & (OTHER_CONVENTION | REALIGNED) == OTHER_CONVENTION,
             self.target.triple.is_64_bit(),
         ) {
             (false, _) => "",

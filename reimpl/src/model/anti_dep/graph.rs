@@ -114,7 +114,8 @@ impl Graph {
         let Some(mut node) = (0..nodes.len()).rev().max_by_key(finish) else {
             return;
         };
-        while let Some(edge) = steps_up[node] {
+        // The breaker skips a KILL before it looks at the path, and so never follows it further.
+        while let Some(edge) = steps_up[node].filter(|_| nodes[node].step.role.is_scanned()) {
             let from = edge.from as usize;
             let keeps_order = |other: &Edge| other.from == edge.from && other.anti != edge.anti;
             if let Some(reg) = edge.anti {
