@@ -163,7 +163,7 @@ fn rename_outcomes(
     if outcomes.is_empty() {
         outcomes.push(Outcome::sound(&matching.before.name));
     }
-    let renames = matching.renamed_defs();
+    let renames = matching.renamed_values();
     outcomes
         .into_iter()
         .map(|outcome| count_renames(outcome, renames))

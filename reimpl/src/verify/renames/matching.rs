@@ -81,12 +81,21 @@ impl<'a> Matching<'a> {
         Some(lines.find(|(_, new)| *new == line)?.0)
     }
 
-    /// How many written registers changed.
-    pub fn renamed_defs(&self) -> usize {
-        let defs = self
-            .pairs()
-            .flat_map(|(old, new)| old.defs().zip(new.defs()));
-        defs.filter(|(old, new)| old.reg != new.reg).count()
+    /// How many values changed their register. A tied def only carries on the value that it reads.
+    pub fn renamed_values(&self) -> usize {
+        let starts = |(old, new): (&Instr, &Instr)| {
+            let is_tied = |index| {
+                old.regs()
+                    .any(|read| read.tied_def.map(usize::from) == Some(index))
+            };
+            let is_renamed = |(index, pair): &(usize, (&Operand, &Operand))| {
+                matches!(pair, (Operand::Reg(old), Operand::Reg(new))
+                    if old.flags.def && old.reg != new.reg && !is_tied(*index))
+            };
+            let operands = old.operands.iter().zip(&new.operands);
+            operands.enumerate().filter(is_renamed).count()
+        };
+        self.pairs().map(starts).sum()
     }
 
     pub(super) fn is_identity(&self) -> bool {

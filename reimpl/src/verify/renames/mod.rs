@@ -112,13 +112,14 @@ pub struct FutileRename<'a> {
 
 pub fn futile_renames<'a>(matching: &Matching<'a>, target: &Target) -> Vec<FutileRename<'a>> {
     let tables = &target.tables;
+    // Mask registers have a common super-register too, but that is a pair of hardware registers.
+    let words = tables.class_named("gr16");
     let share_hardware = |from, to| {
-        let wholes = tables.super_regs(from);
-        target.triple.arch == Arch::X86
-            && tables.units(from).len() == 1
-            && wholes
-                .iter()
-                .any(|whole| tables.super_regs(to).contains(whole))
+        let is_shared_word = |whole: &PhysReg| {
+            words.is_some_and(|class| class.members.contains(*whole))
+                && tables.super_regs(to).contains(whole)
+        };
+        target.triple.arch == Arch::X86 && tables.super_regs(from).iter().any(is_shared_word)
     };
     let mut futile = Vec::new();
     for (before, instr) in matching.pairs() {
