@@ -1,0 +1,14 @@
+; RUN: llc -mtriple=aarch64-linux-gnu %s -o -
+; RUN: llc -mtriple=arm64-apple-ios %s -o -
+; regdiff-checks: csr
+; regdiff-exercises: call_masks=1
+;
+; A function with a swifterror parameter takes x21 out of its list and of its masks.
+
+declare swiftcc void @thrower(i8** swifterror)
+
+define swiftcc void @f(i8** swifterror %error) nounwind {
+  store i8* null, i8** %error
+  call swiftcc void @thrower(i8** swifterror %error)
+  ret void
+}
