@@ -65,6 +65,8 @@ pub struct ConventionQuirks {
     pub arm_execute_only_needs_two_scratch: bool,
     /// A call that returns twice forces a frame pointer.
     pub powerpc_setjmp_needs_frame_pointer: bool,
+    /// A 64-bit SPE register whose upper half is untouched is saved as its lower half.
+    pub powerpc_narrows_spe_saves: bool,
     /// Pairs of callee-saved vector registers are saved as their halves.
     pub powerpc_saves_vector_halves: bool,
     /// Without `-target-abi`, the D extension selects a hard-float ABI.
@@ -89,7 +91,7 @@ impl ConventionQuirks {
             frame_pointer_attribute: major >= 8,
             frame_pointer_can_be_reserved: major >= 19,
             unwinder_has_mask: major >= 12,
-            whole_register_saves_parts: major >= 17,
+            whole_register_saves_parts: major >= 14,
             x86_no_callee_saved_attribute: major >= 13,
             x86_uefi_is_win64: major >= 21,
             x86_flag_copies_need_frame_pointer: major < 14,
@@ -117,6 +119,7 @@ impl ConventionQuirks {
             arm_probe_saves_registers: major >= 7,
             arm_execute_only_needs_two_scratch: major >= 17,
             powerpc_setjmp_needs_frame_pointer: major >= 13,
+            powerpc_narrows_spe_saves: major >= 17,
             powerpc_saves_vector_halves: major >= 15,
             riscv_abi_follows_features: major >= 15,
             riscv_abi_follows_single_float: major >= 18,

@@ -39,7 +39,7 @@ impl RegUsageQuirks {
             arm_adjustments: major >= 10,
             needs_exact_definition: major >= 10,
             nobuiltin_is_inexact: major >= 15,
-            mask_keeps_noreg: major < 17,
+            mask_keeps_noreg: major < 19,
         }
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn assign_slots(context: &Context, saves: &mut Saves) {
     for &field in saved.iter().rev().skip(1) {
         saves.keep_elsewhere(field, "it shares a slot with a later condition field");
     }
-    if context.has_feature("spe") && context.target.dialect.convention.whole_register_saves_parts {
+    if context.has_feature("spe") && context.target.dialect.convention.powerpc_narrows_spe_saves {
         narrow_spe_saves(context, saves);
     }
     if context.target.options.is_on("ppc-enable-pe-vector-spills")
@@ -48,7 +48,6 @@ pub(super) fn assign_slots(context: &Context, saves: &mut Saves) {
     }
 }
 
-/// A 64-bit SPE register whose upper half is untouched is saved as its lower half.
 fn narrow_spe_saves(context: &Context, saves: &mut Saves) {
     for reg in saves.recorded().clone().iter() {
         if let [lower, upper] = *context.tables.sub_regs(reg)
