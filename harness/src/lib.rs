@@ -32,6 +32,9 @@ pub mod check;
 pub mod run;
 
 #[doc(hidden)]
+pub mod explain;
+
+#[doc(hidden)]
 pub mod generate;
 
 #[doc(hidden)]

@@ -27,66 +27,84 @@ pub(super) const CHECK: Check = Check {
 };
 
 fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
-    let Some((before, after)) = around_prologue(job)? else {
+    let Some(run) = PrologueRun::of(job)? else {
         return Ok(Vec::new());
     };
-    let results: HashMap<_, _> = (after.module.functions.iter())
-        .map(|function| (function.name.as_str(), function))
-        .collect();
-    let origin = if job.is_mir() {
-        Origin::File
-    } else {
-        Origin::Pipeline
-    };
-    let functions = before.module.functions.iter();
-    let functions = functions.filter(|function| !job.is_mir() || awaits_prologue(function));
-    let outcomes = functions.filter_map(|function| {
-        let result = results.get(function.name.as_str())?;
+    let outcomes = run.functions().map(|(function, result)| {
         if let Some(abi) = job.target.triple.foreign_abi() {
-            return Some(Outcome::unsupported(
-                &function.name,
-                format!("the conventions of {abi} are not modelled"),
-            ));
+            let reason = format!("the conventions of {abi} are not modelled");
+            return Outcome::unsupported(&function.name, reason);
         }
-        let context = Context::new(&before.module.ir, function, job.target, origin);
-        Some(judge(&context, &before, result, &after))
+        let context = Context::new(&run.before.module.ir, function, job.target, run.origin);
+        judge(&context, &run.before, result, &run.after)
     });
     Ok(outcomes.collect())
 }
 
 /// The code that the prologue pass is given, and later code that says what it saved.
-pub(crate) fn around_prologue(job: &Job) -> Result<Option<(Rc<Mir>, Rc<Mir>)>, Halt> {
-    if !job.is_mir() {
-        let before = job.mir(&Request::stop_before(Pass::PROLOG_EPILOG))?;
-        // An early stop keeps IPRA's masks off the calls, so only an equally early one matches it.
-        let after = match job.target.options.ipra() {
-            true => job.mir(&Request::stop_after(Pass::PROLOG_EPILOG))?,
-            false => job.final_mir()?,
-        };
-        return Ok(Some((before, after)));
-    }
-    let before = job.case_mir()?;
-    let functions = &before.module.functions;
-    if functions.iter().any(Function::has_virtual_registers)
-        || !functions.iter().any(awaits_prologue)
-    {
-        return Ok(None);
-    }
-    let request = Request::run_pass(Pass::PROLOG_EPILOG);
-    // A file that was written for another pass need not hold all that this one relies on.
-    let is_for_other_passes = job.flags.has_stop_point()
-        && !job
-            .flags
-            .run_passes()
-            .any(|pass| pass == Pass::PROLOG_EPILOG.0);
-    if is_for_other_passes && job.try_run(&request).is_err() {
-        job.run(&Request::reprint())?;
-        return Ok(None);
-    }
-    Ok(Some((before, job.mir(&request)?)))
+pub(crate) struct PrologueRun {
+    pub origin: Origin,
+    pub before: Rc<Mir>,
+    pub after: Rc<Mir>,
 }
 
-pub(crate) fn awaits_prologue(function: &Function) -> bool {
+impl PrologueRun {
+    /// `None` if the pass has no bearing on the compilation.
+    pub fn of(job: &Job) -> Result<Option<Self>, Halt> {
+        match job.is_mir() {
+            true => Self::on_file(job),
+            false => Self::in_pipeline(job).map(Some),
+        }
+    }
+
+    fn in_pipeline(job: &Job) -> Result<Self, Halt> {
+        Ok(Self {
+            origin: Origin::Pipeline,
+            before: job.mir(&Request::stop_before(Pass::PROLOG_EPILOG))?,
+            // An early stop keeps IPRA's masks off the calls, so only an equally early one matches it.
+            after: match job.target.options.ipra() {
+                true => job.mir(&Request::stop_after(Pass::PROLOG_EPILOG))?,
+                false => job.final_mir()?,
+            },
+        })
+    }
+
+    fn on_file(job: &Job) -> Result<Option<Self>, Halt> {
+        let before = job.case_mir()?;
+        let functions = &before.module.functions;
+        if functions.iter().any(Function::has_virtual_registers)
+            || !functions.iter().any(awaits_prologue)
+        {
+            return Ok(None);
+        }
+        let request = Request::run_pass(Pass::PROLOG_EPILOG);
+        // A file that was written for another pass need not hold all that this one relies on.
+        let mut passes = job.flags.run_passes();
+        let is_for_other_passes =
+            job.flags.has_stop_point() && !passes.any(|pass| pass == Pass::PROLOG_EPILOG.0);
+        if is_for_other_passes && job.try_run(&request).is_err() {
+            job.run(&Request::reprint())?;
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            origin: Origin::File,
+            before,
+            after: job.mir(&request)?,
+        }))
+    }
+
+    /// Each function that gets a prologue, before and after.
+    pub fn functions(&self) -> impl Iterator<Item = (&Function, &Function)> {
+        let results: HashMap<_, _> = (self.after.module.functions.iter())
+            .map(|function| (function.name.as_str(), function))
+            .collect();
+        (self.before.module.functions.iter())
+            .filter(|function| self.origin == Origin::Pipeline || awaits_prologue(function))
+            .filter_map(move |function| Some((function, *results.get(function.name.as_str())?)))
+    }
+}
+
+fn awaits_prologue(function: &Function) -> bool {
     !function.blocks.is_empty()
         && function.frame.stack_size == 0
         && function.frame.saved_registers().next().is_none()

@@ -133,7 +133,7 @@ impl<'a> Job<'a> {
     }
 
     /// The code before and after the anti-dependence breaker, if that bears on this compilation.
-    pub(super) fn breaker_run(&self) -> Result<Option<&BreakerRun>, Halt> {
+    pub(crate) fn breaker_run(&self) -> Result<Option<&BreakerRun>, Halt> {
         let run = self.breaker_run.get_or_init(|| BreakerRun::new(self));
         run.as_ref().map(Option::as_ref).map_err(Halt::clone)
     }

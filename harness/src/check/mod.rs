@@ -19,9 +19,11 @@ mod renames;
 mod waste;
 
 use crate::verdict::{CheckName, Outcome};
+pub(crate) use csr::PrologueRun;
 pub use halt::Halt;
 pub use job::Job;
 pub use mir::Mir;
+pub(crate) use regusage::CollectorRun;
 pub use renames::compare_renames;
 
 pub struct Check {

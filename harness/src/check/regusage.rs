@@ -1,6 +1,7 @@
 //! Which registers does each function clobber, and which mask does each caller then get?
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use regdiff_reimpl::mir::{Function, Instr, MaskOperand};
 use regdiff_reimpl::model::reg_usage::{Collected, Usage};
@@ -18,23 +19,47 @@ pub(super) const CHECK: Check = Check {
     counters: &["clobber_sets", "custom_masks", "propagated_masks"],
 };
 
+/// The code that the collector is given, and what llc prints after it.
+pub(crate) struct CollectorRun {
+    pub origin: Origin,
+    pub input: Rc<Mir>,
+    output: Rc<Mir>,
+}
+
+impl CollectorRun {
+    /// `None` if this llc cannot run the collector on a file.
+    pub fn of(job: &Job) -> Result<Option<Self>, Halt> {
+        let (origin, request) = if !job.is_mir() {
+            let request = Request::stop_after(Pass::REG_USAGE_COLLECTOR);
+            (Origin::Pipeline, request)
+        } else if job.target.dialect.pipeline.collector_has_name {
+            let passes = [Pass::REG_USAGE_PROPAGATION, Pass::REG_USAGE_COLLECTOR];
+            (Origin::File, Request::run_passes(&passes))
+        } else {
+            return Ok(None);
+        };
+        let output = job.mir(&request.print_reg_usage())?;
+        // The collector changes nothing, so in a pipeline its output is also its input.
+        let input = match origin {
+            Origin::Pipeline => output.clone(),
+            Origin::File => job.case_mir()?,
+        };
+        Ok(Some(Self {
+            origin,
+            input,
+            output,
+        }))
+    }
+}
+
 fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
-    let (origin, request) = if !job.is_mir() {
-        (
-            Origin::Pipeline,
-            Request::stop_after(Pass::REG_USAGE_COLLECTOR),
-        )
-    } else if job.target.dialect.pipeline.collector_has_name {
-        let passes = [Pass::REG_USAGE_PROPAGATION, Pass::REG_USAGE_COLLECTOR];
-        (Origin::File, Request::run_passes(&passes))
-    } else {
+    let Some(CollectorRun {
+        origin,
+        input,
+        output,
+    }) = CollectorRun::of(job)?
+    else {
         return Ok(Vec::new());
-    };
-    let output = job.mir(&request.print_reg_usage())?;
-    // The collector changes nothing, so in a pipeline its output is also its input.
-    let input = match origin {
-        Origin::Pipeline => output.clone(),
-        Origin::File => job.case_mir()?,
     };
     let printed = printed_entries(output.stderr());
     let results: HashMap<_, _> = (output.module.functions.iter())

@@ -2,6 +2,7 @@
 //! and `.ci/run` runs them with `--ignored`.
 
 mod check;
+mod explain;
 mod imports;
 mod input;
 mod manual;

@@ -3,6 +3,7 @@
 mod baseline;
 mod check;
 mod doctor;
+mod explain;
 mod fuzz;
 mod model;
 mod options;
@@ -46,6 +47,7 @@ enum Command {
     Check(check::Args),
     Model(model::Args),
     Verify(verify::Args),
+    Explain(explain::Args),
     Fuzz(fuzz::Args),
     Reduce(reduce::Args),
     Sweep(sweep::Args),
@@ -65,6 +67,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Model(args) => model::run(args),
         Command::Verify(args) => verify::run(args),
+        Command::Explain(args) => explain::run(args),
         Command::Fuzz(args) => fuzz::run(args),
         Command::Reduce(args) => reduce::run(args),
         Command::Sweep(args) => sweep::run(args),

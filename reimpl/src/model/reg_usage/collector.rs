@@ -30,8 +30,11 @@ pub enum Reason<'a> {
 impl<'a> Usage<'a> {
     /// `None` for a function that gets no entry.
     pub fn collect(view: View<'a>) -> Option<Self> {
-        let skipped = view.target.dialect.reg_usage.skips_unused_functions;
-        (view.ir_function().is_used || !skipped).then(|| Self::of(view))
+        Self::has_entry(view).then(|| Self::of(view))
+    }
+
+    pub fn has_entry(view: View) -> bool {
+        view.ir_function().is_used || !view.target.dialect.reg_usage.skips_unused_functions
     }
 
     /// What the entry is, or would be if the function had one.
