@@ -216,6 +216,7 @@ impl<'c, 'a> Call<'c, 'a> {
             };
             cause = format!("ipra-{how}");
         }
+        cause.extend(machine.bank(first).map(|bank| format!("/{bank}")));
         Some(self.fault(Rule::CalleeClobbers, regs, cause, message))
     }
 

@@ -15,6 +15,7 @@ pub(super) struct Caller<'p, 'a> {
     pub function: &'a Function,
     pub ir: &'a IrFunction,
     pub subtarget: Subtarget<'a>,
+    absent: UnitSet,
     some_callee_pops: bool,
     /// One call for each way in which a function is called by name.
     direct_calls: FxHashMap<&'a str, Vec<&'a Call>>,
@@ -31,6 +32,8 @@ pub(super) struct CallFacts {
     pub uses_stack: bool,
     /// The callee may take its arguments off the stack, which the MIR does not record.
     pub may_pop: bool,
+    /// The callee neither returns nor unwinds, so llc saves nothing for the code after it.
+    pub ends_path: bool,
 }
 
 impl<'p, 'a> Caller<'p, 'a> {
@@ -52,11 +55,13 @@ impl<'p, 'a> Caller<'p, 'a> {
                 }
             }
         }
+        let subtarget = ir.subtarget(machine.target);
         Self {
             program,
             function,
             ir,
-            subtarget: ir.subtarget(machine.target),
+            absent: machine.absent(&subtarget),
+            subtarget,
             some_callee_pops,
             direct_calls,
         }
@@ -116,6 +121,23 @@ impl<'p, 'a> Caller<'p, 'a> {
             .map_or_else(|| function.convention.to_string(), str::to_owned)
     }
 
+    /// The same, but that conventions which differ from C only in their arguments go by its name.
+    pub fn convention_cause(&self, function: &IrFunction) -> String {
+        let plain = IrFunction {
+            convention: CallConv::C,
+            params: function.params.clone(),
+            result: function.result.clone(),
+            ..IrFunction::default()
+        };
+        match !pops_arguments(function.convention, self.machine().target)
+            && self.convention_of(function) == self.convention_of(&plain)
+            && !function.attributes.has("interrupt")
+        {
+            true => CallConv::C.to_string(),
+            false => self.convention_name(function),
+        }
+    }
+
     /// What gave a call its mask, for signatures.
     pub fn cause_of_call(&self, instr: &Instr) -> String {
         let is_custom = matches!(instr.masks().next(), Some(MaskOperand::Custom(_)));
@@ -125,7 +147,7 @@ impl<'p, 'a> Caller<'p, 'a> {
             {
                 "ipra".to_owned()
             }
-            Some(callee) => self.convention_name(callee),
+            Some(callee) => self.convention_cause(callee),
             None if instr.symbol().is_some_and(|symbol| symbol.external) => CallConv::C.to_string(),
             None => {
                 let indirect = self
@@ -184,6 +206,7 @@ impl<'p, 'a> Caller<'p, 'a> {
         let mut survives = claimed.clone();
         claimed.difference_with(&machine.units_written(instr.defs().map(|def| def.reg)));
         claimed.difference_with(&machine.exempt);
+        claimed.difference_with(&self.absent);
 
         let is_bare_tail_call =
             mask.is_none() && desc.is_return() && !(machine.isa.is_return_helper)(instr);
@@ -210,7 +233,7 @@ impl<'p, 'a> Caller<'p, 'a> {
         let (mut replacement_may_use, mut thunk_may_use) = (machine.no_units(), machine.no_units());
         if let Some(callee) = callee.filter(|_| !matches!(mask, Some(MaskOperand::Named(_)))) {
             if replaceable {
-                replacement_may_use.union_with(&claimed);
+                replacement_may_use.extend(claimed.intersection(&machine.allocatable));
                 replacement_may_use.difference_with(&self.convention_of(callee));
                 for call in self.calls_to(callee) {
                     let as_called = IrFunction {
@@ -236,6 +259,9 @@ impl<'p, 'a> Caller<'p, 'a> {
             thunk_may_use,
             uses_stack: returns_here && mask.is_some(),
             may_pop: returns_here && (self.some_callee_pops || calls_runtime),
+            ends_path: callee.is_some_and(|callee| {
+                callee.attributes.has("noreturn") && callee.attributes.has("nounwind")
+            }),
         }
     }
 

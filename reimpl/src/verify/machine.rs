@@ -6,7 +6,7 @@ use super::isa::{self, Isa};
 use super::units::{Unit, Units};
 use crate::mir::{Function, Instr, Operand};
 use crate::reg::{PhysReg, RegMask};
-use crate::target::{Tables, Target};
+use crate::target::{Subtarget, Tables, Target};
 use crate::text::print_reg;
 
 /// Indexed by [`Unit::index`].
@@ -25,6 +25,8 @@ pub(super) struct Machine<'a> {
     pub thunk_scratch: UnitSet,
     /// Units that masks do not speak for: they have rules of their own, or cannot change.
     pub exempt: UnitSet,
+    /// Units in which a value can be kept, unlike those of a status register.
+    pub allocatable: UnitSet,
 }
 
 impl<'a> Machine<'a> {
@@ -45,7 +47,13 @@ impl<'a> Machine<'a> {
             frame_pointers: named(roles.frame_pointers),
             thunk_scratch: UnitSet::new(),
             exempt: UnitSet::new(),
+            allocatable: UnitSet::new(),
         };
+        machine.allocatable = machine.units_of(
+            tables
+                .regs()
+                .filter(|&reg| tables.in_allocatable_class(reg)),
+        );
         machine.thunk_scratch = machine.units_of(named(roles.thunk_scratch));
         let special = [machine.stack_pointer, machine.link]
             .into_iter()
@@ -104,6 +112,54 @@ impl<'a> Machine<'a> {
             Some(id) => self.claimed_by(self.tables.named_mask(id).1),
             None => self.no_units(),
         }
+    }
+
+    /// The upper bits of registers that the tables have and this subtarget lacks.
+    pub fn absent(&self, subtarget: &Subtarget) -> UnitSet {
+        let lacking = self.isa.wide_classes.iter().filter(|(_, features)| {
+            !features
+                .iter()
+                .any(|feature| subtarget.has_feature(feature))
+        });
+        let narrow_target = ["gr64", "g8rc"]
+            .into_iter()
+            .filter(|_| !self.target.triple.is_64_bit());
+        let classes = lacking
+            .map(|(name, _)| *name)
+            .chain(narrow_target)
+            .filter_map(|name| self.tables.class_named(name));
+        let mut absent = self.no_units();
+        for reg in classes.flat_map(|class| class.members.iter()) {
+            let lower = self
+                .tables
+                .sub_regs(reg)
+                .first()
+                .map_or(&[][..], |&part| self.units.of(part));
+            absent.extend(
+                self.units
+                    .of(reg)
+                    .iter()
+                    .filter(|unit| !lower.contains(unit))
+                    .map(|unit| unit.index()),
+            );
+        }
+        absent
+    }
+
+    /// What kind of register it is, for signatures: its name less its number, or nothing for an integer register.
+    pub fn bank(&self, reg: PhysReg) -> Option<&'a str> {
+        let is_integer = self.tables.classes().any(|(_, class)| {
+            class.members.contains(self.frame_pointers[0])
+                && class
+                    .members
+                    .iter()
+                    .any(|member| self.tables.overlaps(member, reg))
+        });
+        self.tables
+            .reg_name(reg)
+            .split(|c: char| c.is_ascii_digit())
+            .next()
+            .filter(|_| !is_integer)
     }
 
     pub fn touches(&self, reg: PhysReg, units: &UnitSet) -> bool {

@@ -4,7 +4,7 @@ use super::calls::{Caller, pops_arguments};
 use super::fault::{Fault, Judgement, Rule, quote};
 use super::machine::{Machine, UnitSet};
 use super::program::{Program, Stage};
-use super::values::{Base, ExitPoint, Fate, Restore, Site, Summary, Value};
+use super::values::{Base, ExitPoint, Fate, Loss, Restore, Site, Summary, Value};
 use crate::mir::RegOperand;
 use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
@@ -61,7 +61,19 @@ impl Judge<'_, '_> {
         let cause = match rule {
             Rule::ReturnAddress => self.caller.program.binding_name(self.caller),
             Rule::FramePointer => self.caller.cause_of_call(self.summary.instr(site)),
-            _ => self.caller.convention_name(self.caller.ir),
+            Rule::LinkerThunk => "section".to_owned(),
+            Rule::ReplaceableCallee => {
+                let callee = self.caller.callee(self.summary.instr(site));
+                callee
+                    .and_then(|callee| self.caller.replaceable(callee))
+                    .unwrap_or_default()
+                    .to_owned()
+            }
+            _ => self.caller.convention_cause(self.caller.ir),
+        };
+        let cause = match (rule, self.machine.bank(registers[0])) {
+            (Rule::CalleeSaved, Some(bank)) => format!("{cause}/{bank}"),
+            _ => cause,
         };
         self.faults.push(Fault {
             rule,
@@ -213,10 +225,21 @@ impl Judge<'_, '_> {
                 machine.name(reg)
             ));
         }
-        for (by_tail_callee, rule) in [(false, Rule::CalleeSaved), (true, Rule::TailCallClobbers)] {
+        let rule_of = |loss: &Loss| match loss.fate {
+            Fate::Replaced(_) => Rule::ReplaceableCallee,
+            Fate::Thunk(_) => Rule::LinkerThunk,
+            _ if loss.by_tail_callee => Rule::TailCallClobbers,
+            _ => Rule::CalleeSaved,
+        };
+        for rule in [
+            Rule::CalleeSaved,
+            Rule::TailCallClobbers,
+            Rule::ReplaceableCallee,
+            Rule::LinkerThunk,
+        ] {
             let group: Vec<_> = lost
                 .iter()
-                .filter(|(_, loss)| loss.by_tail_callee == by_tail_callee)
+                .filter(|(_, loss)| rule_of(loss) == rule)
                 .collect();
             let Some((first, loss, site)) = group
                 .first()
@@ -231,11 +254,19 @@ impl Judge<'_, '_> {
                 self.caller.convention_name(self.caller.ir),
                 machine.names(&regs)
             );
-            let message = match by_tail_callee {
-                true => {
+            let message = match rule {
+                Rule::ReplaceableCallee => format!(
+                    "{promised}, and leaves that to the callee of {}, whose body may be replaced by one that uses any register that its convention allows",
+                    self.quote(site)
+                ),
+                Rule::LinkerThunk => format!(
+                    "{promised}, but the linker may send {} into the other section through a thunk that uses the register",
+                    self.quote(site)
+                ),
+                Rule::TailCallClobbers => {
                     format!("{promised}, which the target of the tail call {leaving} need not keep")
                 }
-                false => format!(
+                _ => format!(
                     "{promised}, but {} overwrites {} and its entry value is not back at {leaving}",
                     self.quote(site),
                     machine.name(first)

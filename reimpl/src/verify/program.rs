@@ -139,7 +139,7 @@ impl<'a> Program<'a> {
     pub(super) fn binding_name(&self, caller: &Caller) -> String {
         match self.answers_only_to_masks(caller.function) {
             true => "ipra".to_owned(),
-            false => caller.convention_name(caller.ir),
+            false => caller.convention_cause(caller.ir),
         }
     }
 

@@ -16,6 +16,7 @@ pub(super) static ISA: Isa = Isa {
     predicate: |_, _| None,
     is_return_helper: |_| false,
     tuple_indices: &["sube", "x8sub", "dsub0", "qsub0", "zsub0", "psub0"],
+    wide_classes: &[("zpr", &["sve", "sme"])],
 };
 
 fn roles(_: &Triple) -> Roles {

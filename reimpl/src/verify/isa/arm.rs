@@ -15,6 +15,7 @@ pub(super) static ISA: Isa = Isa {
     predicate,
     is_return_helper: |_| false,
     tuple_indices: &["gsub", "dsub", "qsub"],
+    wide_classes: &[],
 };
 
 fn roles(_: &Triple) -> Roles {
@@ -49,7 +50,12 @@ fn convention(signature: &Signature, machine: &Machine) -> UnitSet {
         true => &["r8"],
         false => &[],
     };
-    without(machine.named_mask(&[name]), exempt, machine)
+    let mut units = without(machine.named_mask(&[name]), exempt, machine);
+    // clang documents that an A- or R-profile handler leaves the floating-point registers to its author.
+    if signature.has_attribute("interrupt") && !signature.has_feature("mclass") {
+        units.intersect_with(&machine.named_mask(&["csr_genericint"]));
+    }
+    units
 }
 
 const ALWAYS: i64 = 14;

@@ -25,6 +25,8 @@ pub(super) struct Isa {
     pub is_return_helper: fn(&Instr) -> bool,
     /// The prefixes of the sub-register indices that only tuples of registers have.
     pub tuple_indices: &'static [&'static str],
+    /// Classes that widen other registers, each with the features of which it needs one to exist.
+    pub wide_classes: &'static [(&'static str, &'static [&'static str])],
 }
 
 #[derive(Default)]

@@ -14,6 +14,7 @@ pub(super) static ISA: Isa = Isa {
     predicate: |_, _| None,
     is_return_helper: |_| false,
     tuple_indices: &["sub_gp8", "sub_vsx", "sub_pair", "sub_fp"],
+    wide_classes: &[("vslrc", &["vsx"])],
 };
 
 fn roles(triple: &Triple) -> Roles {
@@ -99,7 +100,14 @@ fn execute(step: &mut Step) {
             let intact = fields(step).filter(|&(_, field)| {
                 only.is_none_or(|only| only == field) && step.read(field) == Value::entry(field)
             });
-            step.set(0, Value::Fields(intact.map(|(bit, _)| bit).sum()));
+            step.set(0, Value::Fields(intact.map(|(bit, _)| bit).sum(), 0));
+        }
+        "RLWINM" | "RLWINM8" => {
+            if let (Value::Fields(intact, so_far), [Some(by), Some(0), Some(31)]) =
+                (step.value(1), [2, 3, 4].map(|index| step.instr.imm(index)))
+            {
+                step.set(0, Value::Fields(intact, so_far.wrapping_add(by as u8) % 32));
+            }
         }
         "MTOCRF" | "MTOCRF8" | "MTCRF" | "MTCRF8" => {
             let chosen = |&(bit, field): &(u8, PhysReg)| {
@@ -111,7 +119,7 @@ fn execute(step: &mut Step) {
                 step.write(
                     field,
                     match step.value(1) {
-                        Value::Fields(intact) if intact & bit != 0 => Value::entry(field),
+                        Value::Fields(intact, 0) if intact & bit != 0 => Value::entry(field),
                         Value::Untracked => Value::Untracked,
                         _ => Value::Other,
                     },
@@ -164,9 +172,9 @@ fn access(step: &mut Step, name: &str) {
                 step.fetch(address, 4)
             };
             match (name, value) {
-                ("STW8", Value::Fields(_)) => step.store(value, address, 4),
+                ("STW8", Value::Fields(..)) => step.store(value, address, 4),
                 ("STW8", _) => step.store(Value::Other, address, 4),
-                (_, Value::Fields(_) | Value::Untracked) => step.load(step.reg(0), address, 4),
+                (_, Value::Fields(..) | Value::Untracked) => step.load(step.reg(0), address, 4),
                 _ => {}
             }
             return;

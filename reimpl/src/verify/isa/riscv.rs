@@ -24,6 +24,7 @@ pub(super) static ISA: Isa = Isa {
     predicate: |_, _| None,
     is_return_helper: |instr| calls_routine(instr, RESTORE),
     tuple_indices: &["sub_gpr_", "sub_vrm"],
+    wide_classes: &[("fpr64", &["d"]), ("fpr128", &["q"])],
 };
 
 fn roles(_: &Triple) -> Roles {

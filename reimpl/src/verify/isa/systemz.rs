@@ -14,6 +14,7 @@ pub(super) static ISA: Isa = Isa {
     predicate: |_, _| None,
     is_return_helper: |_| false,
     tuple_indices: &["subreg_l64"],
+    wide_classes: &[("vr128bit", &["vector"])],
 };
 
 fn roles(_: &Triple) -> Roles {

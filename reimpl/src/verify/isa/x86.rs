@@ -14,6 +14,7 @@ pub(super) static ISA: Isa = Isa {
     predicate: |_, _| None,
     is_return_helper: |instr| calls_routine(instr, "__x86_return_thunk"),
     tuple_indices: &["sub_mask_", "sub_t"],
+    wide_classes: &[("vr256x", &["avx"]), ("vr512", &["avx512f"])],
 };
 
 fn roles(triple: &Triple) -> Roles {

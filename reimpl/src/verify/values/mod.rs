@@ -26,7 +26,7 @@ mod walk;
 
 pub(super) use state::{Base, Fate, Restore, Site, Value};
 pub(super) use step::Step;
-pub(super) use summary::{ExitPoint, Summary};
+pub(super) use summary::{ExitPoint, Loss, Summary};
 
 use super::calls::Caller;
 use walk::Walk;

@@ -21,8 +21,8 @@ pub enum Base {
 pub enum Value {
     At(Base, i64),
     Const(i64),
-    /// PowerPC's condition register: a bit for each field that still had its entry value.
-    Fields(u8),
+    /// PowerPC's condition register: a bit for each field that still had its entry value, and how far it is rotated left.
+    Fields(u8, u8),
     /// What PowerPC added to the stack pointer to realign it, from this distance to the entry's.
     Lowering(i64),
     /// Something that the function computed.
@@ -41,7 +41,7 @@ impl Value {
             Self::At(base, offset) => Self::At(base, offset.wrapping_add(amount)),
             Self::Const(value) => Self::Const(value.wrapping_add(amount)),
             Self::Untracked => self,
-            Self::Fields(_) | Self::Lowering(_) | Self::Other => Self::Other,
+            Self::Fields(..) | Self::Lowering(_) | Self::Other => Self::Other,
         }
     }
 

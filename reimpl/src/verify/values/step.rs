@@ -322,7 +322,7 @@ impl Effect {
         } else if is_followed(value, machine)
             || matches!(
                 value,
-                Value::Const(_) | Value::Fields(_) | Value::Lowering(_) | Value::At(_, 0)
+                Value::Const(_) | Value::Fields(..) | Value::Lowering(_) | Value::At(_, 0)
             )
         {
             state.held.push((reg, value));

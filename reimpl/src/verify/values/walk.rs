@@ -263,7 +263,8 @@ impl<'w, 'a> Walk<'w, 'a> {
         );
         if !is_exit {
             self.call(instr, site, &mut state);
-            return Some(state);
+            let ends_path = desc.is_call() && self.calls[&std::ptr::from_ref(instr)].ends_path;
+            return (!ends_path).then_some(state);
         }
         let destination = effect
             .destination
