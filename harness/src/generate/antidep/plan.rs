@@ -183,7 +183,7 @@ impl Block {
             }
             steps.push(read);
         }
-        for _ in 0..g.below(values).max(g.below(2)) {
+        for _ in 0..g.below(values.max(2)).max(g.below(2)) {
             steps.insert(g.below(steps.len() + 1), Step::arbitrary(g));
         }
         Self {

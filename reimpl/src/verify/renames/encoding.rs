@@ -56,8 +56,8 @@ impl Encoding<'_> {
             let is_new = |other: &Change| !is_renamed(other) || other.index > change.index;
             for other in changes.clone().filter(is_new) {
                 if let Some((rule, how)) = self
-                    .conflict(change, other)
-                    .or_else(|| self.conflict(other, change))
+                    .conflict(after, change, other)
+                    .or_else(|| self.conflict(after, other, change))
                 {
                     let what = format!("{new} and {} {how}", self.name(other.new.reg));
                     report(rule, &[reg, other.new.reg], what);
@@ -121,12 +121,23 @@ impl Encoding<'_> {
     }
 
     /// The rule between a def and another operand that held before and does not now.
-    fn conflict(&self, def: Change, other: Change) -> Option<(Rule, &'static str)> {
+    fn conflict(&self, instr: &Instr, def: Change, other: Change) -> Option<(Rule, &'static str)> {
         let tables = &self.target.tables;
         if !def.old.flags.def {
             return None;
         }
-        if other.old.tied_def.map(usize::from) == Some(def.index) {
+        // A predicated write says with an implicit read that it may leave the old value in place.
+        let flags = other.old.flags;
+        let may_keep = flags.implicit
+            && !flags.def
+            && !flags.undef
+            && !def.old.flags.implicit
+            && other.old.reg == def.old.reg
+            && !tables
+                .desc(instr.opcode)
+                .implicit_uses
+                .contains(&other.old.reg);
+        if may_keep || other.old.tied_def.map(usize::from) == Some(def.index) {
             let broke = def.old.reg == other.old.reg && def.new.reg != other.new.reg;
             return broke.then_some((Rule::Tie, "are tied, and must be one register"));
         }

@@ -21,6 +21,8 @@ struct Demand {
     block: usize,
     before: Unit,
     after: Unit,
+    /// A return asks less than a read does, so its demand cannot stand for a read's.
+    is_for_return: bool,
 }
 
 struct Flow<'a> {
@@ -164,6 +166,7 @@ impl Flow<'_> {
                     block,
                     before,
                     after,
+                    is_for_return: need.rule == Rule::CalleeSaved,
                 };
                 if self.defined[block].contains(before.index()) && self.demanded.insert(demand) {
                     self.pending.push((demand, need));
@@ -175,15 +178,8 @@ impl Flow<'_> {
     }
 
     fn settle(&mut self) {
-        while let Some((
-            Demand {
-                block,
-                before,
-                after,
-            },
-            need,
-        )) = self.pending.pop()
-        {
+        while let Some((demand, need)) = self.pending.pop() {
+            let (block, before, after) = (demand.block, demand.before, demand.after);
             if block == 0 && before != after {
                 let (wanted, found) = (Value::Entry(before), Value::Entry(after));
                 self.losses.entry(need).or_insert(Loss {
@@ -214,7 +210,12 @@ impl Flow<'_> {
     /// A live-in that both versions list stays in place, unless a read has shown where it went.
     fn demand_unread_live_ins(&mut self) {
         let sides = |demand: &Demand| [(demand.block, demand.before), (demand.block, demand.after)];
-        let read: FxHashSet<(usize, Unit)> = self.demanded.iter().flat_map(sides).collect();
+        let read: FxHashSet<(usize, Unit)> = self
+            .demanded
+            .iter()
+            .filter(|demand| !demand.is_for_return)
+            .flat_map(sides)
+            .collect();
         let blocks = self
             .matching
             .before
