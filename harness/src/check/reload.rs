@@ -6,7 +6,7 @@
 use super::{Check, Halt, Job};
 use crate::case::documents::{self, Document};
 use crate::llc::{Failure, Refusal, RefusalKind, Request};
-use crate::verdict::{Excerpt, Outcome, Verdict};
+use crate::verdict::{Excerpt, Outcome, Verdict, without_particulars};
 
 pub(super) const CHECK: Check = Check { run, counters: &[] };
 
@@ -94,15 +94,4 @@ fn unreadable(refusal: &Refusal, text: &str, functions: &[Document]) -> (Outcome
     outcome.function = culprit.map(|index| functions[index].name.clone());
     outcome.excerpt = refusal.position.map(|position| Excerpt::at(text, position));
     (outcome, culprit)
-}
-
-/// A message less the names and numbers that it quotes, which differ from case to case.
-fn without_particulars(message: &str) -> String {
-    let is_general =
-        |word: &&str| !word.contains(|c: char| c.is_ascii_digit() || "'\"$%@".contains(c));
-    message
-        .split_whitespace()
-        .filter(is_general)
-        .collect::<Vec<_>>()
-        .join(" ")
 }

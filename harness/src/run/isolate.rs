@@ -12,7 +12,7 @@ use crate::verdict::{CheckName, Outcome, Verdict};
 const MAX_CRASHES: usize = 64;
 
 /// The outcomes of each check, in the order of the checks.
-pub(super) fn run_checks(job: &Job, checks: &[CheckName]) -> Vec<(CheckName, Outcome)> {
+pub fn run_checks(job: &Job, checks: &[CheckName]) -> Vec<(CheckName, Outcome)> {
     let mut outcomes = Vec::new();
     let mut waiting = attempt(job, checks, &mut outcomes);
     let mut crashes = 0;
@@ -34,7 +34,7 @@ pub(super) fn run_checks(job: &Job, checks: &[CheckName]) -> Vec<(CheckName, Out
 
 /// Runs the checks. For each function that crashed llc, returns the case without it and the checks
 /// that it stopped, so that they go on sharing their runs.
-pub(super) fn attempt(
+pub fn attempt(
     job: &Job,
     checks: &[CheckName],
     outcomes: &mut Vec<(CheckName, Outcome)>,

@@ -18,6 +18,7 @@ use crate::llc::{Failure, Flags, Input, Language, Llc, RefusalKind, Request};
 use crate::process::Limits;
 use crate::tables::{self, Llvm, TargetError};
 use crate::verdict::{CheckName, Excerpt, Origin, Outcome, Record, Verdict};
+pub use isolate::{attempt, run_checks};
 pub use parallel::{each_as_done, each_in_order};
 pub use probe::Probe;
 

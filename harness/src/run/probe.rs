@@ -6,7 +6,7 @@ use super::{Settings, isolate};
 use crate::case::Case;
 use crate::check::Job;
 use crate::llc::{Flags, Llc};
-use crate::verdict::{CheckName, Record, Verdict};
+use crate::verdict::{CheckName, Record};
 
 /// One finding, and the compilation in which it appeared.
 pub struct Probe<'a> {
@@ -24,7 +24,7 @@ impl Probe<'_> {
         self.records_of(text, self.finding.check.as_slice())
     }
 
-    pub(super) fn records_of(&self, text: &str, checks: &[CheckName]) -> Vec<Record> {
+    pub fn records_of(&self, text: &str, checks: &[CheckName]) -> Vec<Record> {
         let origin = &self.finding.origin;
         let Ok(case) = Case::from_text(&origin.case, text) else {
             return Vec::new();
@@ -77,7 +77,7 @@ impl Probe<'_> {
         showing.dedup();
         let halted = records
             .iter()
-            .find(|record| hides_others(record))
+            .find(|record| record.hides_others())
             .or(same().next());
         let Some(halted) = halted.filter(|_| showing.is_empty() && candidates.len() > 1) else {
             return showing;
@@ -97,13 +97,4 @@ impl Probe<'_> {
             false => showing,
         }
     }
-}
-
-/// Whether the record stands in place of those of the file's other functions.
-fn hides_others(record: &Record) -> bool {
-    let verdict = record.verdict();
-    matches!(
-        verdict,
-        Verdict::LlcCrash | Verdict::Timeout | Verdict::Invalid
-    ) || record.outcome.function.is_none() && !verdict.is_pass()
 }

@@ -8,7 +8,7 @@ use crate::case::{self, Source};
 use crate::generate;
 use crate::llc::{Flags, FlagsError, Language, Llc};
 use crate::run::{self, Settings};
-use crate::verdict::Record;
+use crate::verdict::{Record, Verdict};
 
 /// A larger case is not copied into the record of its finding.
 const MAX_SOURCE_BYTES: usize = 8 << 10;
@@ -149,7 +149,8 @@ impl Plan {
                 // MIR that no pass ran on is as its author wrote it, so its fault is not llc's.
                 let by_llc = case.language != Language::Mir
                     || Flags::runs_a_pass(&record.origin.configuration);
-                record.expected &= !(way.strict_baseline && by_llc);
+                let is_fault_of_llc = by_llc && record.verdict() != Verdict::Diverge;
+                record.expected &= !(way.strict_baseline && is_fault_of_llc);
             }
         }
         records

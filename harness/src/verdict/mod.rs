@@ -10,7 +10,7 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-pub use outcome::{Counters, Excerpt, Outcome};
+pub use outcome::{Counters, Excerpt, Outcome, without_particulars};
 pub use record::{Origin, Record};
 pub use summary::{Status, Summary};
 

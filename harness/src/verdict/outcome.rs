@@ -229,3 +229,14 @@ impl Excerpt {
         (self.first_line..).zip(self.text.lines())
     }
 }
+
+/// A message less the names and numbers that it quotes, which differ from case to case.
+pub fn without_particulars(message: &str) -> String {
+    let is_general =
+        |word: &&str| !word.contains(|c: char| c.is_ascii_digit() || "'\"$%@".contains(c));
+    message
+        .split_whitespace()
+        .filter(is_general)
+        .collect::<Vec<_>>()
+        .join(" ")
+}

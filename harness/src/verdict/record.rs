@@ -83,6 +83,15 @@ impl Record {
         self.outcome.verdict
     }
 
+    /// Whether this stands in place of the records of the file's other functions.
+    pub fn hides_others(&self) -> bool {
+        let verdict = self.verdict();
+        matches!(
+            verdict,
+            Verdict::LlcCrash | Verdict::Timeout | Verdict::Invalid
+        ) || self.outcome.function.is_none() && !verdict.is_pass()
+    }
+
     /// Whether this makes the run fail, given the verdicts of `--deny`.
     pub fn fails(&self, denied: &[Verdict]) -> bool {
         let verdict = self.verdict();

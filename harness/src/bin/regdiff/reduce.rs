@@ -1,16 +1,26 @@
 //! `regdiff reduce`
 
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
+use anyhow::ensure;
+use indicatif::ProgressBar;
+use regdiff::case::Source;
+use regdiff::llc::Language;
+use regdiff::process::replace_file;
+use regdiff::reduce::{Observer, Wanted, reduce};
+use regdiff::run::Settings;
 use regdiff::verdict::{CheckName, Status};
 
-use crate::options::{LlcFlags, Resources};
+use crate::options::{LlcFlags, Resources, one_llc};
 
 /// Shrink a file to a few lines that still show its finding
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  regdiff reduce big.ll -o small.ll --llc 22 --check preserved -- -enable-ipra"
-)]
+#[command(after_help = "\
+Examples:
+  regdiff reduce big.ll -o small.ll --llc 22 -- -enable-ipra
+  regdiff reduce big.mir -o small.mir --check renames --function inflate")]
 pub struct Args {
     file: PathBuf,
     /// Where the smallest case so far is kept
@@ -22,12 +32,88 @@ pub struct Args {
     /// Keep a finding of this check
     #[arg(long, value_name = "C")]
     check: Option<CheckName>,
+    /// Keep a finding whose signature has this text in it
+    #[arg(long, value_name = "TEXT")]
+    signature: Option<String>,
+    /// Keep a finding in this function
+    #[arg(long, value_name = "F")]
+    function: Option<String>,
+    /// Switch on a quirk of the model
+    #[arg(long, value_name = "NAME")]
+    quirk: Vec<String>,
+    /// Ignore the file's RUN lines
+    #[arg(long)]
+    no_run_lines: bool,
     #[command(flatten)]
     resources: Resources,
     #[command(flatten)]
     flags: LlcFlags,
 }
 
-pub fn run(_args: Args) -> anyhow::Result<Status> {
-    anyhow::bail!("`reduce` is not available")
+struct OutputFile<'a> {
+    path: &'a Path,
+    lines: usize,
+    progress: ProgressBar,
+}
+
+impl Observer for OutputFile<'_> {
+    fn improved(&mut self, text: &str) -> io::Result<()> {
+        self.lines = text.lines().count();
+        replace_file(self.path, text.as_bytes()).map_err(|error| {
+            io::Error::other(format!("cannot write {}: {error}", self.path.display()))
+        })
+    }
+
+    fn trying(&mut self, what: &str, lines: usize) {
+        (self.progress).set_message(format!("{lines} lines, dropping {what}"));
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let case = Source::File(args.file.clone()).load()?;
+    let (language, extension) = match case.language {
+        Language::Mir => (Language::Mir, "mir"),
+        _ => (Language::Ir, "ll"),
+    };
+    let out = args.output.display();
+    ensure!(
+        Language::of(&args.output) == Some(language),
+        "{out}: the output of this reduction must be named .{extension}"
+    );
+    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    ensure!(
+        identity(&args.file) != identity(&args.output),
+        "{out}: this is the input, which is never changed; name another output"
+    );
+    let settings = Settings {
+        flags: args.flags.parse()?,
+        no_run_lines: args.no_run_lines,
+        quirks: args.quirk,
+        limits: args.resources.limits(),
+        ..Settings::default()
+    };
+    let wanted = Wanted {
+        check: args.check,
+        signature: args.signature,
+        function: args.function,
+    };
+    let llc = one_llc(args.llc)?;
+    let mut output = OutputFile {
+        path: &args.output,
+        lines: 0,
+        progress: ProgressBar::new_spinner().with_message("looking for the finding"),
+    };
+    output.progress.tick();
+    let jobs = args.resources.jobs();
+    let result = reduce(&case, &llc, &settings, &wanted, jobs, &mut output);
+    output.progress.finish_and_clear();
+    let reduced = result?;
+    writeln!(
+        io::stdout(),
+        "{out}: {} in {} lines, after {} trials",
+        reduced.finding.signature.unwrap_or_default().escape_debug(),
+        output.lines,
+        reduced.files
+    )?;
+    Ok(Status::Passed)
 }

@@ -1,0 +1,106 @@
+//! Chooses the finding that a reduction keeps.
+
+use regdiff_reimpl::target::Target;
+
+use super::{ReduceError, Wanted};
+use crate::case::Case;
+use crate::check::Job;
+use crate::llc::{Flags, Llc};
+use crate::run::{self, Settings};
+use crate::verdict::{CheckName, Origin, Outcome, Record, Verdict};
+
+/// The first three share one llc run, and the later ones cost more each.
+const ORDER: &[CheckName] = &[
+    CheckName::Preserved,
+    CheckName::Callmask,
+    CheckName::Waste,
+    CheckName::Renames,
+    CheckName::Antidep,
+    CheckName::Regusage,
+    CheckName::Csr,
+    CheckName::Regmask,
+    CheckName::Reload,
+];
+
+pub struct Finding {
+    pub record: Record,
+    pub flags: Flags,
+    pub target: Target,
+}
+
+/// The first fault, else the first finding of a lesser kind. No check runs after a fault is found.
+pub fn choose(
+    case: &Case,
+    llc: &Llc,
+    settings: &Settings,
+    wanted: &Wanted,
+) -> Result<Finding, ReduceError> {
+    let (mut lesser, mut obstacle) = (None, None);
+    for configuration in case.configurations(!settings.no_run_lines, &settings.flags)? {
+        let flags = configuration.flags;
+        let target = match run::target_of(case, &flags, llc, settings) {
+            Ok(target) => target,
+            Err(halt) => {
+                obstacle = obstacle.or(halt.0.message);
+                continue;
+            }
+        };
+        let origin = Origin {
+            configuration: flags.to_string(),
+            arch: Some(target.triple.arch.name().to_owned()),
+            ..Origin::of_case(&case.name, &llc.version)
+        };
+        let job = Job::new(case, &flags, llc, &target, settings.limits);
+        for check in wanted.checks() {
+            let mut records: Vec<Record> = (wanted.outcomes(&job, check).into_iter())
+                .map(|(check, outcome)| Record::new(origin.clone(), Some(check), outcome))
+                .collect();
+            let refusal = records.iter().find(|it| it.verdict() == Verdict::Invalid);
+            obstacle = obstacle.or(refusal.and_then(|it| it.outcome.message.clone()));
+            records.retain(|record| wanted.matches(record));
+            records.sort_by_key(|record| !record.verdict().is_fault());
+            let Some(record) = records.into_iter().next() else {
+                continue;
+            };
+            let (flags, target) = (flags.clone(), target.clone());
+            let finding = Finding {
+                record,
+                flags,
+                target,
+            };
+            if finding.record.verdict().is_fault() {
+                return Ok(finding);
+            }
+            lesser.get_or_insert(finding);
+        }
+    }
+    lesser.ok_or_else(|| match obstacle {
+        Some(message) => ReduceError::Input(message),
+        None => ReduceError::NoFinding(case.name.clone(), llc.version.clone()),
+    })
+}
+
+impl Wanted {
+    fn checks(&self) -> Vec<CheckName> {
+        let in_signature = self.signature.as_ref();
+        let in_signature = in_signature.and_then(|it| it.split('/').next()?.parse().ok());
+        (self.check.or(in_signature)).map_or(ORDER.to_vec(), |check| vec![check])
+    }
+
+    /// Looking past a crash takes more runs, which are worth it only if it may not be the one wanted.
+    fn outcomes(&self, job: &Job, check: CheckName) -> Vec<(CheckName, Outcome)> {
+        let mut outcomes = Vec::new();
+        match self.signature.is_some() || self.function.is_some() {
+            true => outcomes = run::run_checks(job, &[check]),
+            false => _ = run::attempt(job, &[check], &mut outcomes),
+        }
+        outcomes
+    }
+
+    fn matches(&self, record: &Record) -> bool {
+        let part = self.signature.as_deref().unwrap_or_default();
+        let signature = record.signature.as_ref();
+        signature.is_some_and(|signature| signature.contains(part))
+            && (self.function.is_none() || self.function == record.outcome.function)
+    }
+}
