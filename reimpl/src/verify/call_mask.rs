@@ -14,6 +14,7 @@ use super::values::{Fate, Summary};
 
 use crate::mir::{Instr, IrFunction, MaskOperand};
 use crate::reg::PhysReg;
+use crate::target::Arch;
 
 impl Program<'_> {
     /// Judges the calls of the function at `index` in the module.
@@ -93,6 +94,15 @@ impl Program<'_> {
                 .iter()
                 .flat_map(|exit| machine.reads(exit.instr));
             claimed.difference_with(&machine.units_written(results));
+        }
+        // x86-64 never allocates ah and its like, so a result in al takes all of rax.
+        if machine.target.triple.arch == Arch::X86 && machine.target.triple.is_64_bit() {
+            let around = call
+                .defs()
+                .flat_map(|def| machine.tables.super_regs(def.reg));
+            claimed.difference_with(
+                &machine.units_of(around.copied().filter(|&reg| !machine.is_tuple(reg))),
+            );
         }
         claimed.difference_with(&self.user_reserved(caller));
         Some((index, claimed))

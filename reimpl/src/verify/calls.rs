@@ -39,11 +39,10 @@ pub(super) struct CallFacts {
 impl<'p, 'a> Caller<'p, 'a> {
     pub fn new(program: &'p Program<'a>, function: &'a Function) -> Self {
         let (ir, machine) = (program.module.ir_function(function), &program.machine);
-        let is_i386 = machine.target.triple.arch == Arch::X86 && !machine.target.triple.is_64_bit();
-        let some_callee_pops = ir.calls.iter().any(|call| {
-            pops_arguments(call.convention, machine.target)
-                || is_i386 && may_return_in_memory(&call.result, &call.args)
-        });
+        let some_callee_pops = ir
+            .calls
+            .iter()
+            .any(|call| callee_pops(call, machine.target));
         let mut direct_calls = FxHashMap::<_, Vec<&Call>>::default();
         for call in &ir.calls {
             if let Callee::Direct(name) = &call.callee {
@@ -219,7 +218,7 @@ impl<'p, 'a> Caller<'p, 'a> {
         match (lost_in_body, callee) {
             (Some(lost), _) if mask.is_none() && !replaceable => survives.difference_with(&lost),
             (_, Some(callee)) if is_bare_tail_call => survives = self.convention_of(callee),
-            (_, None) if is_bare_tail_call => {
+            (_, None) if is_bare_tail_call && !self.is_outlined_lookup(instr) => {
                 survives = self.convention(self.unnamed_tail_convention(instr), None)
             }
             _ => {}
@@ -248,9 +247,7 @@ impl<'p, 'a> Caller<'p, 'a> {
                 thunk_may_use.extend(claimed.intersection(&machine.thunk_scratch));
             }
         }
-        // A runtime routine's convention is not in the IR, and on i386 several of them pop.
-        let is_i386 = machine.target.triple.arch == Arch::X86 && !machine.target.triple.is_64_bit();
-        let calls_runtime = is_i386 && instr.symbol().is_some_and(|symbol| symbol.external);
+
         let returns_here = desc.is_call() && !desc.is_return();
         CallFacts {
             claimed,
@@ -258,11 +255,31 @@ impl<'p, 'a> Caller<'p, 'a> {
             replacement_may_use,
             thunk_may_use,
             uses_stack: returns_here && mask.is_some(),
-            may_pop: returns_here && (self.some_callee_pops || calls_runtime),
+            may_pop: returns_here && self.may_pop(instr),
             ends_path: callee.is_some_and(|callee| {
                 callee.attributes.has("noreturn") && callee.attributes.has("nounwind")
             }),
         }
+    }
+
+    fn may_pop(&self, instr: &Instr) -> bool {
+        let target = self.machine().target;
+        match self.callee(instr).map(|callee| self.calls_to(callee)) {
+            // A runtime routine's convention is not in the IR, and on i386 several of them pop.
+            _ if instr.symbol().is_some_and(|symbol| symbol.external) && is_i386(target) => true,
+            _ if self.function.frame.max_call_frame_size == Some(0) => false,
+            None | Some([]) => self.some_callee_pops,
+            Some(calls) => calls.iter().any(|call| callee_pops(call, target)),
+        }
+    }
+
+    /// Darwin finds a thread-local variable by a call that keeps nearly everything. The outliner drops its mask.
+    fn is_outlined_lookup(&self, instr: &Instr) -> bool {
+        let calls_pointer = |call: &Call| matches!(call.callee, Callee::Indirect(_));
+        !self.function.lines.contains(&instr.line)
+            && instr.symbol().is_none()
+            && self.machine().target.triple.is_darwin()
+            && !self.ir.calls.iter().any(calls_pointer)
     }
 
     /// llc never saves a frame pointer because of a mask, so there only the callee itself counts.
@@ -327,10 +344,18 @@ pub(super) fn pops_arguments(convention: CallConv, target: &Target) -> bool {
     }
 }
 
-/// On i386 the callee then pops the result's address.
-pub(super) fn may_return_in_memory(result: &Param, params: &[Param]) -> bool {
+fn callee_pops(call: &Call, target: &Target) -> bool {
+    pops_arguments(call.convention, target) || pops_result_address(&call.result, &call.args, target)
+}
+
+fn is_i386(target: &Target) -> bool {
+    target.triple.arch == Arch::X86 && !target.triple.is_64_bit()
+}
+
+/// On i386, a function that may return its result in memory takes the address with it.
+pub(super) fn pops_result_address(result: &Param, params: &[Param], target: &Target) -> bool {
     let fits_registers = matches!(result.ty, Type::Void | Type::Pointer | Type::Int(0..=64));
-    !fits_registers || params.iter().any(|param| param.attributes.has("sret"))
+    is_i386(target) && (!fits_registers || params.iter().any(|param| param.attributes.has("sret")))
 }
 
 /// Made by the outliner or as a shared prologue: a piece of its callers, with no convention.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::calls::{may_return_in_memory, pops_arguments};
+use super::calls::{pops_arguments, pops_result_address};
 use super::liveness::live_after_calls;
 use super::machine::UnitSet;
 use super::program::Program;
@@ -10,7 +10,7 @@ use crate::analysis::flow::post_order;
 use crate::mir::ir::CallConv;
 use crate::mir::{IrFunction, ObjectKind};
 use crate::reg::{PhysReg, RegSet};
-use crate::target::{Arch, Target};
+use crate::target::Target;
 
 /// What a function's convention promises, or what its callers in one section count on.
 #[derive(Clone, Debug)]
@@ -34,10 +34,9 @@ type Reliance = BTreeMap<Option<Box<str>>, (String, UnitSet)>;
 
 /// Whether a bare return instruction can stand in for the function.
 pub fn returns_plainly(function: &IrFunction, target: &Target) -> bool {
-    let is_i386 = target.triple.arch == Arch::X86 && !target.triple.is_64_bit();
     !(function.attributes.has("noreturn")
         || pops_arguments(function.convention, target)
-        || is_i386 && may_return_in_memory(&function.result, &function.params))
+        || pops_result_address(&function.result, &function.params, target))
 }
 
 impl Program<'_> {

@@ -224,6 +224,8 @@ impl<'a> Machine<'a> {
             "BUNDLE" | "KILL" | "IMPLICIT_DEF" | "CFI_INSTRUCTION" | "FAKE_USE" | "STACKMAP"
         ) || name.starts_with("DBG_")
             || name.starts_with("SEH_")
+// PowerPC keeps the pseudo-instruction, which has the mask and the arguments, after the jump.
+|| name.starts_with("TAILB")
     }
 
     /// The registers in which an exit hands over results or arguments.

@@ -9,6 +9,8 @@ pub(super) struct Platform {
     /// As qemu spells it, and as a triple starts.
     pub name: &'static str,
     pub clang_flags: &'static [&'static str],
+    /// qemu's name for the processor with the most extensions.
+    pub cpu: &'static str,
     /// Put before llc's assembly, which does not say which extensions it uses.
     pub directives: &'static str,
     /// Defines the runtime's entry points and the macros `regdiff_enter` and `regdiff_leave`.
@@ -62,6 +64,7 @@ const STAND_INS: [&str; 4] = ["fp8", "bp8", "zero8", "rip"];
 
 const X86_64: Platform = Platform {
     name: "x86_64",
+    cpu: "max",
     clang_flags: &["--target=x86_64-linux-gnu"],
     directives: "",
     stub: include_str!("stubs/x86_64.s"),
@@ -90,6 +93,7 @@ const I386: Platform = Platform {
 
 const AARCH64: Platform = Platform {
     name: "aarch64",
+    cpu: "max",
     clang_flags: &["--target=aarch64-linux-gnu"],
     directives: ".arch armv9-a+crypto+sve2+sme+memtag\n",
     stub: include_str!("stubs/aarch64.s"),
@@ -106,6 +110,7 @@ const AARCH64: Platform = Platform {
 
 const SYSTEMZ: Platform = Platform {
     name: "s390x",
+    cpu: "max",
     clang_flags: &["--target=s390x-linux-gnu"],
     directives: ".machine z15\n",
     stub: include_str!("stubs/systemz.s"),
@@ -125,6 +130,7 @@ const SYSTEMZ: Platform = Platform {
 
 const POWERPC64: Platform = Platform {
     name: "ppc64le",
+    cpu: "power10",
     clang_flags: &["--target=powerpc64le-linux-gnu"],
     directives: "",
     stub: include_str!("stubs/powerpc64.s"),
@@ -148,6 +154,7 @@ const POWERPC64: Platform = Platform {
 
 const ARM: Platform = Platform {
     name: "arm",
+    cpu: "max",
     clang_flags: &["--target=armv7-linux-gnueabi"],
     directives: "",
     stub: include_str!("stubs/arm.s"),
@@ -165,6 +172,7 @@ const ARM: Platform = Platform {
 
 const RISCV64: Platform = Platform {
     name: "riscv64",
+    cpu: "rv64,v=true,vext_spec=v1.0",
     clang_flags: &["--target=riscv64-linux-gnu"],
     directives: "",
     stub: include_str!("stubs/riscv64.s"),

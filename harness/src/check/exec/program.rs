@@ -107,7 +107,9 @@ impl Program<'_> {
         }
         let command = match platform.runs_natively() {
             true => Command::new(path("program")),
-            false => Command::new(tool(&format!("qemu-{}", platform.name))?).arg(path("program")),
+            false => Command::new(tool(&format!("qemu-{}", platform.name))?)
+                .args(["-cpu", platform.cpu])
+                .arg(path("program")),
         };
         let finished = command.run(limits)?;
         if !finished.succeeded() && finished.ending != Ending::TimedOut {

@@ -165,10 +165,7 @@ impl Body<'_> {
             &mut self.locals
         };
         place.push(format!("{name} = alloca i8, {shape}"));
-        format!(
-            "store volatile i8 0, {} {name}",
-            self.calls.pointer_to("i8")
-        )
+        self.store(&self.calls.pointer_to("i8"), &name)
     }
 
     fn nested(&mut self, actions: &[Action], repeats: bool) {

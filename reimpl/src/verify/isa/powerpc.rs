@@ -164,16 +164,17 @@ fn access(step: &mut Step, name: &str) {
     let address = operand(step, 1).sum(operand(step, 2));
     let size = match name {
         "LWZ" | "STW" | "LWZX" | "STWX" => 4,
-        "LWZ8" | "STW8" => {
+        "LWZ8" | "STW8" | "LWZX8" | "STWX8" => {
             // Half of a register is all that the condition register needs.
-            let value = if name == "STW8" {
+            let stores = name.starts_with("ST");
+            let value = if stores {
                 step.value(0)
             } else {
                 step.fetch(address, 4)
             };
-            match (name, value) {
-                ("STW8", Value::Fields(..)) => step.store(value, address, 4),
-                ("STW8", _) => step.store(Value::Other, address, 4),
+            match (stores, value) {
+                (true, Value::Fields(..)) => step.store(value, address, 4),
+                (true, _) => step.store(Value::Other, address, 4),
                 (_, Value::Fields(..) | Value::Untracked) => step.load(step.reg(0), address, 4),
                 _ => {}
             }
@@ -185,7 +186,17 @@ fn access(step: &mut Step, name: &str) {
         | "EVLDDX" | "EVSTDDX" => 8,
         "LVX" | "STVX" | "LXV" | "STXV" | "LXVX" | "STXVX" | "PLXV" | "PSTXV" | "LXVD2X"
         | "STXVD2X" | "LXVW4X" | "STXVW4X" => 16,
-        "LXVP" | "STXVP" | "LXVPX" | "STXVPX" | "PLXVP" | "PSTXVP" => 32,
+        "LXVP" | "STXVP" | "LXVPX" | "STXVPX" | "PLXVP" | "PSTXVP" => {
+            let parts = step.machine.tables.indexed_sub_regs(step.reg(0));
+            let mut halves: Vec<PhysReg> = parts
+                .filter(|(index, _)| matches!(*index, "sub_vsx0" | "sub_vsx1"))
+                .map(|(_, half)| half)
+                .collect();
+            if step.machine.target.triple.is_little_endian() {
+                halves.reverse();
+            }
+            return step.transfer_all(!name.contains("ST"), &halves, address, 16);
+        }
         "STB" | "STB8" | "STH" | "STH8" | "STFS" => return step.scribble(address),
         _ => return,
     };

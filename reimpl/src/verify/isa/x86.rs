@@ -154,6 +154,10 @@ fn execute(step: &mut Step) {
         }
         "LEA64r" => step.set(0, address(step, 1)),
         "LEA32r" | "LEA64_32r" => set_pointer(step, address(step, 1)),
+        // A stack probe touches memory and leaves it as it was.
+        "XOR32mi" | "XOR32mi8" | "XOR64mi8" | "XOR64mi32" | "OR32mi" | "OR32mi8" | "OR64mi8"
+        | "OR64mi32" | "OR32mi8Locked"
+            if step.instr.imm(5) == Some(0) => {}
         "VZEROUPPER" => step.changes_only_upper_bits(),
         "STACKALLOC_W_PROBING" => step.write(
             step.machine.stack_pointer,

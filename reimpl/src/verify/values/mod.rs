@@ -28,7 +28,8 @@ pub(super) use state::{Base, Fate, Restore, Site, Value};
 pub(super) use step::Step;
 pub(super) use summary::{ExitPoint, Loss, Summary};
 
-use super::calls::Caller;
+use super::calls::{Caller, pops_arguments};
+use crate::target::Arch;
 use walk::Walk;
 
 pub(super) fn summarize<'a>(caller: &Caller<'_, 'a>) -> Summary<'a> {
@@ -39,7 +40,9 @@ pub(super) fn summarize<'a>(caller: &Caller<'_, 'a>) -> Summary<'a> {
         .exits
         .iter()
         .filter_map(|exit| match exit.stack {
-            Value::At(base, offset) if may_anchor(base, &walk.summary, caller) => {
+            Value::At(base, offset)
+                if is_balanced(exit, caller) && may_anchor(base, &walk.summary, caller) =>
+            {
                 Some((base, offset.wrapping_neg()))
             }
             _ => None,
@@ -49,6 +52,14 @@ pub(super) fn summarize<'a>(caller: &Caller<'_, 'a>) -> Summary<'a> {
         walk.run();
     }
     walk.summary
+}
+
+/// A function that pops its arguments leaves the stack pointer elsewhere, unless x86's `ret` does it.
+fn is_balanced(exit: &ExitPoint, caller: &Caller) -> bool {
+    let machine = caller.machine();
+    let pops_on_return = machine.target.triple.arch == Arch::X86
+        && !machine.tables.desc(exit.instr.opcode).is_call();
+    pops_on_return || !pops_arguments(caller.ir.convention, machine.target)
 }
 
 /// A stack pointer that was realigned or lowered by an `alloca` must be set back by the code.
