@@ -125,6 +125,21 @@ class Benchmark:
         detail = f"{two:.1f} s against {one:.1f} s"
         yield Figure("`sweep -j 2`, against `-j 1`, in wall time", one / two, 1.8, True, detail)
 
+    def reduce(self) -> Iterator[Figure]:
+        source = self.corpus / MAJOR / "i686/O2/stb_truetype.ll"
+        mir = self.write("crash.mir", inputs.crashing_mir(source, MAJOR))
+        for file, flag, goal in (source, "-enable-ipra", 3), (mir, f"-run-pass={inputs.X87}", 10):
+            small, other = (self.scratch / f"{name}{file.suffix}" for name in ("small", "other"))
+            test = inputs.crash_test(self.scratch / "test", [LLC, flag])
+            ours = once([self.regdiff, "reduce", file, "-o", small, "-j1", "--llc", LLC, "--", flag])
+            theirs = once([f"llvm-reduce-{MAJOR}", f"--test={test}", file, "-o", other])
+            before, lines, rest = (len(it.read_text().splitlines()) for it in (file, small, other))
+            work = f"`reduce` on a {file.suffix} file of {before:,} lines, against llvm-reduce"
+            detail = f"{ours.cpu:.1f} s against {theirs.cpu:.1f} s"
+            yield Figure(work, theirs.cpu / ours.cpu, goal, True, detail)
+            detail = f"{lines} lines against {rest:,}"
+            yield Figure("Its result, against 30 lines", lines / 30, 1, False, detail)
+
     def growth(self) -> Iterator[Figure]:
         for what, usual, tenfold in (
             ("functions in a file", (200, 3, 4), (2000, 3, 4)),
@@ -143,7 +158,7 @@ class Benchmark:
 
 
 def main() -> int:
-    sections = ["check", "model", "fuzz", "cases", "start_up", "jobs", "growth"]
+    sections = ["check", "model", "fuzz", "cases", "start_up", "jobs", "growth", "reduce"]
     parser = argparse.ArgumentParser(prog="benchmark", usage=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", action="append", choices=sections)

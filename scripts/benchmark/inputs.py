@@ -1,7 +1,10 @@
 """Inputs that the benchmark makes."""
 
 import shlex
+import subprocess
 from pathlib import Path
+
+X87 = "x86-fp-stackifier"
 
 SMALL_FUNCTION = """\
 ---
@@ -68,3 +71,26 @@ def lit_suite(folder: Path, llc: str, tests: int) -> None:
         "config.test_format = lit.formats.ShTest()\n"
         "config.suffixes = ['.test']\n"
     )
+
+
+def crashing_mir(source: Path, major: str) -> str:
+    """Real i686 code whose calls claim, as under IPRA, to keep the x87 stack."""
+    extract = [f"llvm-extract-{major}", "--rfunc=stbtt_Get.*(Box|Metrics|Bitmap)", source, "-o", "-"]
+    compile_ = [f"llc-{major}", f"-stop-before={X87}", "-o", "-"]
+    mir = subprocess.check_output(compile_, input=subprocess.check_output(extract)).decode()
+    kept = "bh bl bp bx di si ebp ebx edi esi fp0 fp1 fp2 fp3 fp4 fp5 fp6".split()
+    mir = mir.replace("csr_32", f"CustomRegMask({','.join(f'${name}' for name in kept)})")
+    # llvm-reduce aborts on CFI.
+    return "".join(line for line in mir.splitlines(True) if "CFI_INSTRUCTION" not in line)
+
+
+def crash_test(path: Path, command: list[str]) -> Path:
+    """The script with which llvm-reduce asks whether a file still crashes the x87 stackifier."""
+    path.write_text(f"""#!/bin/sh
+case $(LLVM_DISABLE_SYMBOLIZATION=1 {shlex.join(command)} "$1" -o - 2>&1 >/dev/null) in
+  *"LLVM ERROR: "*"X86 FP Stackifier"*) ;;
+  *) exit 1 ;;
+esac
+""")
+    path.chmod(0o755)
+    return path

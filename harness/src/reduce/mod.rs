@@ -114,7 +114,10 @@ pub fn reduce(
     writer.improved(&without_directives(&input))?;
 
     let draft = Draft::read(&input, case.language);
-    let mut smallest = Reducer::new(&trial, draft, jobs, &mut writer).run()?;
+    let mut smallest = None;
+    if draft.ir.has_plain_layout() {
+        smallest = Reducer::new(&trial, draft, jobs, &mut writer).run()?;
+    }
     if smallest.is_none()
         && let Some(text) = as_llc_prints_it(case, &probe)
     {

@@ -6,6 +6,7 @@ mod explain;
 mod imports;
 mod input;
 mod manual;
+mod reduce;
 mod report;
 mod stand_in;
 mod support;

@@ -21,12 +21,11 @@ const ONLY_ON_DEFINITIONS: &[&str] = &["comdat", "personality", "prefix", "prolo
 
 /// Leaves only declarations of the chosen functions, and of their aliases.
 pub fn declare(module: &mut Module, mut is_chosen: impl FnMut(&Function) -> bool) {
+    let was_used = used_globals(module);
     let mut declared = HashSet::new();
     for function in module.definitions().filter(|it| is_chosen(it)) {
         function.blocks.clear();
-        let text = &mut function.before_name;
-        let linkage = before_type(text).into_iter();
-        *text = without(text, linkage.filter(|word| LINKAGES.contains(word)));
+        make_external(function);
         let text = &mut function.after_parameters;
         let is_barred = |it: &&str| ONLY_ON_DEFINITIONS.iter().any(|word| it.starts_with(word));
         *text = without(text, after_parameters(text).into_iter().filter(is_barred));
@@ -41,6 +40,29 @@ pub fn declare(module: &mut Module, mut is_chosen: impl FnMut(&Function) -> bool
             *entity = declaration(entity).unwrap_or_default();
         }
     }
+    // Under IPRA, llc compiles no local function that nothing leads to.
+    let orphans = &was_used - &used_globals(module);
+    for function in module.definitions().filter(|it| orphans.contains(&it.name)) {
+        make_external(function);
+    }
+}
+
+/// The globals that some function other than themselves names.
+fn used_globals(module: &Module) -> HashSet<String> {
+    let functions = module.functions.iter();
+    let used: HashSet<&str> = functions
+        .flat_map(|it| {
+            it.tokens()
+                .filter(|token| token.starts_with('@') && *token != it.name)
+        })
+        .collect();
+    used.into_iter().map(str::to_owned).collect()
+}
+
+fn make_external(function: &mut Function) {
+    let text = &mut function.before_name;
+    let linkage = before_type(text).into_iter();
+    *text = without(text, linkage.filter(|word| LINKAGES.contains(word)));
 }
 
 /// The declaration of a global or an alias, if the entity defines one.

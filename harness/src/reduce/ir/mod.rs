@@ -40,6 +40,17 @@ pub struct Block {
 }
 
 impl Module {
+    /// Whether each block was seen to end, as it is when each instruction has a line of its own.
+    pub fn has_plain_layout(&self) -> bool {
+        let mut blocks = self.functions.iter().flat_map(|function| &function.blocks);
+        blocks.all(|block| {
+            block
+                .instrs
+                .last()
+                .is_some_and(|it| syntax::is_terminator(it))
+        })
+    }
+
     pub fn definitions(&mut self) -> impl Iterator<Item = &mut Function> {
         let functions = self.functions.iter_mut();
         functions.filter(|function| function.is_definition())

@@ -32,10 +32,11 @@ const MEANINGFUL: &[&str] = &[
 ];
 
 fn is_default(pair: &str) -> bool {
-    pair.split_once(':').is_some_and(|(key, value)| {
-        !MEANINGFUL.contains(&key.trim_start_matches([' ', '-']))
-            && DEFAULTS.contains(&value.trim())
-    })
+    pair == "callee-saved-restored: true"
+        || pair.split_once(':').is_some_and(|(key, value)| {
+            !MEANINGFUL.contains(&key.trim_start_matches([' ', '-']))
+                && DEFAULTS.contains(&value.trim())
+        })
 }
 
 /// The pairs of an entry that reads `- { a: 1, b: 2 }`.

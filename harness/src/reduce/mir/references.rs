@@ -35,9 +35,25 @@ pub fn name_numbers(function: &mut Function, prefix: &str) {
         is_number(number).then(|| format!("{kind}{prefix}{number}"))
     };
     for Block { label, instrs, .. } in &mut function.blocks {
+        // A label has the number of its IR block among its facts, but a name after its own number.
+        edit_facts(label, |name, facts| {
+            let number = |fact: &str| Some(fact.strip_prefix("%ir-block.")?.to_owned());
+            let numbers = facts.iter().filter_map(|fact| number(fact));
+            name.extend(numbers.map(|number| format!(".{prefix}{number}")));
+            facts.retain(|fact| number(fact).is_none());
+        });
         for line in instrs.iter_mut().chain([label]) {
             *line = rewrite(line, named);
         }
+    }
+}
+
+/// Edits a label of the form `NAME (FACT, FACT):`.
+fn edit_facts(label: &mut String, edit: impl FnOnce(&mut String, &mut Vec<&str>)) {
+    if let [name, facts, ":"] = pieces(label)[..] {
+        let (mut name, mut facts) = (name.to_owned(), list(inside(facts)));
+        edit(&mut name, &mut facts);
+        *label = format!("{name} ({}):", facts.join(", ")).replace(" ()", "");
     }
 }
 
@@ -132,11 +148,9 @@ pub fn mend(function: &mut Function, known: &Known) {
         for line in [&mut block.label].into_iter().chain(&mut block.successors) {
             *line = rewrite(line, |token| known.detached(token));
         }
-        if let [name, facts, ":"] = pieces(&block.label)[..] {
-            let mut facts = list(inside(facts));
-            facts.retain(|fact| !known.lacks_any(fact));
-            block.label = format!("{name} ({}):", facts.join(", ")).replace(" ()", "");
-        }
+        edit_facts(&mut block.label, |_, facts| {
+            facts.retain(|fact| !known.lacks_any(fact))
+        });
         let is_orphan = |instr: &str| instr.starts_with("DBG_") && known.lacks_any(instr);
         block.instrs.retain(|instr| !is_orphan(instr));
         for instr in &mut block.instrs {
