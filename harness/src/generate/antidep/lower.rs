@@ -108,7 +108,7 @@ impl AntiDep {
         instr
     }
 
-    fn ordinary(&self, form: Form, step: &Step) -> Line {
+    fn ordinary(&self, form: &Form, step: &Step) -> Line {
         let tables = &self.target.tables;
         let desc = tables.desc(form.opcode);
         let twist = Some(step.twist)
@@ -116,14 +116,10 @@ impl AntiDep {
             .unwrap_or(Twist::None);
         let mut others = step.others.into_iter().cycle();
         let mut operands: Vec<Operand> = Vec::with_capacity(desc.operands.len() + 2);
-        let apx = tables.schedule().ok().filter(|_| self.has_apx);
         let mut address = 0..;
         for (index, operand) in desc.operands.iter().enumerate() {
-            let declared = operand.class(self.target.triple.is_64_bit());
-            let class = declared
-                .map(|class| apx.map_or(class, |apx| apx.class_with_apx(form.opcode, class)));
             let part = operand.is_memory.then(|| address.next()).flatten();
-            let Some(class) = class else {
+            let Some(class) = form.classes[index] else {
                 operands.push(Operand::imm(if part == Some(3) { 8 } else { 1 }));
                 continue;
             };

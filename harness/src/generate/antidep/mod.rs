@@ -81,7 +81,6 @@ pub(super) struct AntiDep {
     palette: Palette,
     masks: Vec<MaskId>,
     stack_pointer: PhysReg,
-    has_apx: bool,
     /// Those that are reserved whatever the frame.
     reserved: RegSet,
 }
@@ -194,7 +193,6 @@ impl Generator for AntiDep {
             features,
             masks,
             stack_pointer,
-            has_apx: Subtarget::new(target, |_| None).has_feature("egpr"),
         })
     }
 

@@ -2,7 +2,9 @@
 
 use quickcheck::Gen;
 use regdiff_reimpl::reg::{PhysReg, RegSet};
-use regdiff_reimpl::target::{ClassId, Opcode, OpcodeDesc, Subtarget, Tables, Target};
+use regdiff_reimpl::target::{
+    ClassId, Opcode, OpcodeDesc, OperandClasses, Subtarget, Tables, Target,
+};
 
 use super::plan::{Action, Pick};
 use crate::generate::dice::Dice;
@@ -26,11 +28,12 @@ struct Bank {
     forms: [Vec<Form>; 3],
 }
 
-#[derive(Clone, Copy)]
 pub struct Form {
     pub opcode: Opcode,
     /// The operand that has the bank's class.
     pub subject: usize,
+    /// By operand, on the batch's subtarget.
+    pub classes: Vec<Option<ClassId>>,
 }
 
 impl Palette {
@@ -55,21 +58,30 @@ impl Palette {
             .opcodes()
             .filter(|&opcode| palette.admits(opcode, target, exotic))
             .collect();
+        let operand_classes = OperandClasses::new(target, &Subtarget::new(target, |_| None));
         for _ in 0..BANKS {
             // The first two differ, so that every batch mixes widths.
             let is_new =
                 |class: &ClassId| palette.banks.len() != 1 || palette.banks[0].class != *class;
             let class = g.pick(&classes.iter().copied().filter(is_new).collect::<Vec<_>>());
             let forms = [Action::Write, Action::Read, Action::Update].map(|action| {
-                let form = |&opcode: &Opcode| {
-                    let subject = subject(tables.desc(opcode), action, class, is_64_bit)?;
-                    Some(Form { opcode, subject })
+                let subject = |opcode| subject(tables.desc(opcode), action, class, is_64_bit);
+                let mut able = usable.clone();
+                able.retain(|&opcode| subject(opcode).is_some());
+                let form = |opcode| {
+                    let operands = 0..tables.desc(opcode).operands.len();
+                    Some(Form {
+                        opcode,
+                        subject: subject(opcode)?,
+                        classes: operands
+                            .map(|index| operand_classes.of(opcode, index))
+                            .collect(),
+                    })
                 };
-                sample(
-                    g,
-                    &usable.iter().filter_map(form).collect::<Vec<_>>(),
-                    tables,
-                )
+                sample(g, &able, tables)
+                    .into_iter()
+                    .filter_map(form)
+                    .collect()
             });
             palette.banks.push(Bank { class, forms });
         }
@@ -93,16 +105,14 @@ impl Palette {
     }
 
     /// `None` if no instruction does this with the class.
-    pub fn form(&self, action: Action, subject: Pick, variant: u8) -> Option<Form> {
+    pub fn form(&self, action: Action, subject: Pick, variant: u8) -> Option<&Form> {
         let [write, read, update] = &self.bank(subject).forms;
         let forms = match action {
             Action::Write => write,
             Action::Update if !update.is_empty() => update,
             _ => read,
         };
-        forms
-            .get(usize::from(variant).checked_rem(forms.len())?)
-            .copied()
+        forms.get(usize::from(variant).checked_rem(forms.len())?)
     }
 
     fn bank(&self, pick: Pick) -> &Bank {
@@ -155,22 +165,22 @@ fn subject(desc: &OpcodeDesc, action: Action, class: ClassId, is_64_bit: bool) -
         })
 }
 
-/// A few of `forms`, led by the most familiar one, at which shrinking arrives. The rest lean towards
+/// A few of `opcodes`, led by the most familiar one, at which shrinking arrives. The rest lean towards
 /// those with few registers, since every further dependence stands in the way of a rename.
-fn sample(g: &mut Gen, forms: &[Form], tables: &Tables) -> Vec<Form> {
-    let registers = |form: &Form| {
-        let desc = tables.desc(form.opcode);
+fn sample(g: &mut Gen, opcodes: &[Opcode], tables: &Tables) -> Vec<Opcode> {
+    let registers = |opcode: &Opcode| {
+        let desc = tables.desc(*opcode);
         let named = desc
             .operands
             .iter()
             .filter(|operand| !operand.is_memory && operand.class(true).is_some());
         named.count() + desc.implicit_defs.len()
     };
-    let familiar = forms.iter().min_by_key(|form| {
-        let name = tables.opcode_name(form.opcode);
+    let familiar = opcodes.iter().min_by_key(|opcode| {
+        let name = tables.opcode_name(**opcode);
         (
             !name.contains("MOV") && !name.contains("XOR"),
-            registers(form),
+            registers(opcode),
             name.len(),
         )
     });
@@ -178,7 +188,7 @@ fn sample(g: &mut Gen, forms: &[Form], tables: &Tables) -> Vec<Form> {
         return Vec::new();
     };
     let draw = |_| {
-        let drawn = (0..g.pick(&[1, 3, 9])).map(|_| g.pick(forms));
+        let drawn = (0..g.pick(&[1, 3, 9])).map(|_| g.pick(opcodes));
         drawn.min_by_key(registers).unwrap_or(familiar)
     };
     [familiar]
