@@ -120,6 +120,8 @@ struct Call<'c, 'a> {
 struct Body<'c, 'a> {
     summary: &'c Summary<'a>,
     claimed: UnitSet,
+    /// What its convention binds it to.
+    promise: UnitSet,
 }
 
 impl<'c, 'a> Call<'c, 'a> {
@@ -192,6 +194,7 @@ impl<'c, 'a> Call<'c, 'a> {
         Some(Body {
             summary: program.summary(index)?,
             claimed,
+            promise: self.caller.convention_of(self.caller.callee(self.instr)?),
         })
     }
 
@@ -199,7 +202,8 @@ impl<'c, 'a> Call<'c, 'a> {
         let machine = self.machine;
         let mut lost = body.summary.lost();
         lost.intersect_with(&body.claimed);
-        let regs = machine.registers(&lost, &body.claimed);
+        let mut regs = machine.registers(&lost, &body.claimed);
+        regs.sort_by_key(|&reg| !machine.touches(reg, &machine.allocatable));
         let first = *regs.first()?;
         let loss = body.summary.loss_of(first, &lost, machine)?;
         let culprit = body.summary.instr(loss.fate.site()?);
@@ -211,23 +215,26 @@ impl<'c, 'a> Call<'c, 'a> {
             machine.name(first),
             quote(body.summary.exits[loss.exit as usize].instr, machine.target),
         );
-        let has_outlined_code = body
-            .summary
-            .instrs
-            .iter()
-            .any(|instr| self.caller.outlined_body(instr).is_some());
-        let mut cause = self.caller.cause_of_call(self.instr);
-        if cause == "ipra" {
-            let how = match machine.tables.desc(culprit.opcode) {
-                _ if has_outlined_code => "outliner",
-                desc if desc.is_call() && desc.is_return() => "tail-call",
-                desc if desc.is_call() => "call",
-                _ => "write",
-            };
-            cause = format!("ipra-{how}");
-        }
-        cause.extend(machine.bank(first).map(|bank| format!("/{bank}")));
+        let cause = match lost.is_subset(&body.promise) {
+            // `preserved` tells these apart, in the callee.
+            true => "broken-promise".to_owned(),
+            false => self.cause_of_loss(body, culprit, first),
+        };
         Some(self.fault(Rule::CalleeClobbers, regs, cause, message))
+    }
+
+    fn cause_of_loss(&self, body: &Body, culprit: &Instr, reg: PhysReg) -> String {
+        let cause = self.caller.cause_of_call(self.instr);
+        let is_outlined = |instr: &&Instr| self.caller.outlined_body(instr).is_some();
+        let desc = self.machine.tables.desc(culprit.opcode);
+        match self.machine.bank(reg) {
+            _ if cause != "ipra" => cause,
+            _ if body.summary.instrs.iter().any(is_outlined) => "ipra-outliner".to_owned(),
+            _ if desc.is_call() && desc.is_return() => "ipra-tail-call".to_owned(),
+            _ if desc.is_call() => "ipra-call".to_owned(),
+            Some(bank) => format!("ipra-write/{bank}"),
+            None => "ipra-write".to_owned(),
+        }
     }
 
     fn obstacle(&self, callee: &IrFunction, body: &Body) -> Option<String> {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::isa::Signature;
 use super::machine::{Machine, UnitSet};
 use super::program::Program;
+use super::values::Fate;
 use crate::mir::ir::{Call, CallConv, Callee, Param, TailMark, Type};
 use crate::mir::{Function, Instr, IrFunction, MaskOperand, Operand};
 use crate::target::{Arch, ObjectFormat, Subtarget, Target};
@@ -225,6 +226,9 @@ impl<'p, 'a> Caller<'p, 'a> {
         }
         if is_bare_tail_call {
             claimed.intersect_with(&survives);
+        } else if desc.is_return() && mask.is_some() {
+            // Nothing is saved around a tail call, so a mask that says too little does no harm.
+            survives.union_with(&self.surely_kept(instr));
         }
         survives.union_with(&self.frame_pointers_kept(instr));
         survives.union_with(&machine.exempt);
@@ -259,6 +263,22 @@ impl<'p, 'a> Caller<'p, 'a> {
             ends_path: callee.is_some_and(|callee| {
                 callee.attributes.has("noreturn") && callee.attributes.has("nounwind")
             }),
+        }
+    }
+
+    /// What the function that a call names keeps, whatever the call's mask says.
+    fn surely_kept(&self, instr: &Instr) -> UnitSet {
+        let summary = self
+            .program
+            .body(instr)
+            .and_then(|body| self.program.summary(body));
+        match (self.callee(instr), summary) {
+            (Some(callee), Some(summary)) if summary.obstacle.is_none() => {
+                let mut kept = summary.units(|fate| fate < Fate::Untracked(0));
+                kept.intersect_with(&self.convention_of(callee));
+                kept
+            }
+            _ => self.machine().no_units(),
         }
     }
 

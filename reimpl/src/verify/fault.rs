@@ -82,6 +82,12 @@ pub(super) fn quote(instr: &Instr, target: &Target) -> String {
         .operands
         .iter()
         .filter(|operand| !operand.is_implicit());
+    // All but the text of inline assembly is encoded constraints.
+    let is_assembly = target
+        .tables
+        .opcode_name(instr.opcode)
+        .starts_with("INLINEASM");
+    let shown = shown.take(if is_assembly { 1 } else { usize::MAX });
     let operands = shown.map(|operand| match operand {
         Operand::Mask(MaskOperand::Custom(_)) => Operand::Other("CustomRegMask(...)".into()),
         _ => operand.clone(),

@@ -153,7 +153,7 @@ impl<'a> Machine<'a> {
                 && class
                     .members
                     .iter()
-                    .any(|member| self.tables.overlaps(member, reg))
+                    .any(|member| member == reg || self.tables.sub_regs(member).contains(&reg))
         });
         self.tables
             .reg_name(reg)

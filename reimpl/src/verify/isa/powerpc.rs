@@ -14,7 +14,7 @@ pub(super) static ISA: Isa = Isa {
     predicate: |_, _| None,
     is_return_helper: |_| false,
     tuple_indices: &["sub_gp8", "sub_vsx", "sub_pair", "sub_fp"],
-    wide_classes: &[("vslrc", &["vsx"])],
+    wide_classes: &[("vslrc", &["vsx"]), ("sperc", &["spe"])],
 };
 
 fn roles(triple: &Triple) -> Roles {
@@ -43,6 +43,9 @@ fn convention(signature: &Signature, machine: &Machine) -> UnitSet {
         CallConv::ANY_REG if signature.has_feature("vsx") => &["csr_64_allregs_vsx"],
         CallConv::ANY_REG if altivec => &["csr_64_allregs_altivec"],
         CallConv::ANY_REG => &["csr_64_allregs"],
+        CallConv::COLD if wide && signature.has_feature("paired-vector-memops") => {
+            &["csr_svr64_coldcc_vsrp", "csr_svr64_coldcc_altivec"]
+        }
         CallConv::COLD if wide && altivec => &["csr_svr64_coldcc_altivec", "csr_svr464_altivec"],
         CallConv::COLD if wide => &["csr_svr64_coldcc", "csr_svr464"],
         CallConv::COLD if altivec => &["csr_svr32_coldcc_altivec", "csr_svr432_altivec"],

@@ -158,6 +158,15 @@ fn execute(step: &mut Step) {
         "XOR32mi" | "XOR32mi8" | "XOR64mi8" | "XOR64mi32" | "OR32mi" | "OR32mi8" | "OR64mi8"
         | "OR64mi32" | "OR32mi8Locked"
             if step.instr.imm(5) == Some(0) => {}
+        // On x86-64 the routine only probes, and the caller then subtracts the same size.
+        "CALL64pcrel32"
+            if ["__chkstk", "___chkstk_ms", "__rust_probestack"]
+                .iter()
+                .any(|routine| calls_routine(step.instr, routine)) =>
+        {
+            let size = step.named("rax");
+            step.write(size, step.read(size));
+        }
         "VZEROUPPER" => step.changes_only_upper_bits(),
         "STACKALLOC_W_PROBING" => step.write(
             step.machine.stack_pointer,

@@ -35,19 +35,24 @@ use walk::Walk;
 pub(super) fn summarize<'a>(caller: &Caller<'_, 'a>) -> Summary<'a> {
     let mut walk = Walk::new(caller);
     walk.run();
-    let anchors = walk
+    let balanced = walk
         .summary
         .exits
         .iter()
-        .filter_map(|exit| match exit.stack {
-            Value::At(base, offset)
-                if is_balanced(exit, caller) && may_anchor(base, &walk.summary, caller) =>
-            {
-                Some((base, offset.wrapping_neg()))
-            }
-            _ => None,
-        });
-    walk.anchors = anchors.collect();
+        .filter(|exit| is_balanced(exit, caller));
+    let at_exits = balanced.filter_map(|exit| match exit.stack {
+        Value::At(base, offset) => Some((base, offset)),
+        _ => None,
+    });
+    let implied = walk
+        .meetings
+        .iter()
+        .map(|(&base, &offset)| (base, offset))
+        .chain(at_exits);
+    let anchors = implied.filter(|&(base, _)| may_anchor(base, &walk.summary, caller));
+    walk.anchors = anchors
+        .map(|(base, offset)| (base, offset.wrapping_neg()))
+        .collect();
     if !walk.anchors.is_empty() {
         walk.run();
     }

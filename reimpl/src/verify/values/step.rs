@@ -24,6 +24,8 @@ pub struct Effect {
     sets: Vec<(PhysReg, Value)>,
     stores: Vec<(Value, i64, Value)>,
     loads: bool,
+    /// It stores a whole register, whatever that holds.
+    spills: bool,
     /// The size and value of a store to wherever the stack pointer ends up.
     back_chain: Option<(i64, Value)>,
     /// Its defs change only themselves, not the bits above them.
@@ -142,6 +144,7 @@ impl<'a> Step<'a> {
     }
 
     pub fn store(&mut self, value: Value, address: Value, size: i64) {
+        self.effect.spills = true;
         self.effect.stores.push((address, size, value));
     }
 
@@ -173,7 +176,9 @@ impl<'a> Step<'a> {
             .iter()
             .find(|access| access.store && access.offset == 0)
             .and_then(|access| access.size);
-        self.store(Value::Other, address, size.map_or(1, |size| size as i64));
+        self.effect
+            .stores
+            .push((address, size.map_or(1, |size| size as i64), Value::Other));
     }
 
     pub fn returns_to(&mut self, destination: Value) {
@@ -196,12 +201,8 @@ impl<'a> Step<'a> {
 impl Effect {
     /// Whether `instr` saves a register in a way that its architecture did not describe.
     pub fn misses_save(&self, instr: &Instr, frame: &Frame, machine: &Machine) -> bool {
-        let is_opaque = |(_, _, value): &(Value, i64, Value)| *value == Value::Other;
         let stores = machine.tables.desc(instr.opcode).may_store();
-        stores
-            && self.stores.iter().all(is_opaque)
-            && accesses_save_slot(instr, frame, machine)
-            && self.sets.is_empty()
+        stores && !self.spills && accesses_save_slot(instr, frame, machine) && self.sets.is_empty()
     }
 
     /// `moved` is what the stack pointer becomes if it is written with something unknown.

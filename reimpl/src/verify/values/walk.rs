@@ -25,6 +25,8 @@ pub struct Walk<'w, 'a> {
     calls: FxHashMap<*const Instr, CallFacts>,
     /// Unknown stack pointers, by their distance from the entry's as an exit implies it.
     pub anchors: FxHashMap<Base, i64>,
+    /// Unknown stack pointers, each with the offset from it at which a join puts the entry's.
+    pub meetings: FxHashMap<Base, i64>,
     pub summary: Summary<'a>,
 }
 
@@ -38,6 +40,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             function,
             calls: FxHashMap::default(),
             anchors: FxHashMap::default(),
+            meetings: FxHashMap::default(),
             summary,
         }
     }
@@ -83,7 +86,10 @@ impl<'w, 'a> Walk<'w, 'a> {
                 .map(|successor| successor.index)
             {
                 let changed = match &mut inputs[next] {
-                    Some(input) => input.join(&output, next as u32, self.machine),
+                    Some(input) => {
+                        self.note_meeting(input, &output);
+                        input.join(&output, next as u32, self.machine)
+                    }
                     input => input.replace(output.clone()).is_none(),
                 };
                 if changed {
@@ -96,6 +102,19 @@ impl<'w, 'a> Walk<'w, 'a> {
             input
                 .as_ref()
                 .and_then(|input| run_block(self, block, input));
+        }
+    }
+
+    /// Paths that meet agree on the stack pointer, which tells how much a callee on one of them popped.
+    fn note_meeting(&mut self, one: &State, other: &State) {
+        let [one, other] =
+            [one, other].map(|state| state.read(self.machine.stack_pointer, self.machine));
+        for pair in [(one, other), (other, one)] {
+            if let (Value::At(Base::Entry(_), known), Value::At(base @ Base::Moved(_), offset)) =
+                pair
+            {
+                self.meetings.insert(base, offset.wrapping_sub(known));
+            }
         }
     }
 
