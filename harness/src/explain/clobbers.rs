@@ -160,6 +160,9 @@ impl Caller<'_> {
                 NoMask::UnknownCallee => "IPRA cannot tell which function that call reaches",
                 NoMask::Replaceable => "the linker may pick another definition of that callee",
                 NoMask::NotCollected => "that callee is only declared, or is compiled later",
+                NoMask::CollectorRunsLast => {
+                    "with these flags every function is compiled before any is collected"
+                }
                 NoMask::CallerSkipped => {
                     "the caller's frame information says that it makes no calls"
                 }

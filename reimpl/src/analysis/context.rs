@@ -84,7 +84,12 @@ impl<'a> Context<'a> {
     /// Whether FastISel gets the first try at the function.
     pub fn tries_fast_isel(&self) -> bool {
         let asked = self.target.options.switch("fast-isel");
-        self.in_pipeline() && asked.unwrap_or(!self.is_optimized())
+        self.in_pipeline() && !self.used_global_isel() && asked.unwrap_or(!self.is_optimized())
+    }
+
+    /// False where it gave up and left the function to SelectionDAG.
+    pub fn used_global_isel(&self) -> bool {
+        self.function.properties.flag("selected")
     }
 
     /// `$noreg` where this LLVM has no such register.

@@ -41,6 +41,8 @@ pub struct ConventionQuirks {
     pub aarch64_reach_counts_arguments: bool,
     /// A function that switches streaming mode saves vg.
     pub aarch64_saves_vector_granule: bool,
+    /// Streaming code with both SME and SVE pads its frame against memory hazards unasked.
+    pub aarch64_pads_hazards_by_default: bool,
     /// Darwin saves vg only with SVE, and then gives up compact unwind information.
     pub aarch64_sve_frames_are_not_compact: bool,
     /// vg is saved only where there is unwind information.
@@ -65,6 +67,8 @@ pub struct ConventionQuirks {
     pub arm_execute_only_needs_two_scratch: bool,
     /// A call that returns twice forces a frame pointer.
     pub powerpc_setjmp_needs_frame_pointer: bool,
+    /// Big-endian 64-bit code without `-mcpu` is for the CPU `ppc64`, which has AltiVec.
+    pub powerpc_default_cpu_follows_triple: bool,
     /// A 64-bit SPE register whose upper half is untouched is saved as its lower half.
     pub powerpc_narrows_spe_saves: bool,
     /// Pairs of callee-saved vector registers are saved as their halves.
@@ -107,6 +111,7 @@ impl ConventionQuirks {
             aarch64_pairs_keep_to_a_class: major >= 18,
             aarch64_reach_counts_arguments: major >= 16,
             aarch64_saves_vector_granule: major >= 19,
+            aarch64_pads_hazards_by_default: major >= 20,
             aarch64_sve_frames_are_not_compact: major >= 20,
             aarch64_granule_is_for_unwinding: major >= 22,
             arm_split_variations: major >= 20,
@@ -119,6 +124,7 @@ impl ConventionQuirks {
             arm_probe_saves_registers: major >= 7,
             arm_execute_only_needs_two_scratch: major >= 17,
             powerpc_setjmp_needs_frame_pointer: major >= 13,
+            powerpc_default_cpu_follows_triple: major >= 20,
             powerpc_narrows_spe_saves: major >= 17,
             powerpc_saves_vector_halves: major >= 15,
             riscv_abi_follows_features: major >= 15,

@@ -17,6 +17,8 @@ pub struct RegUsageQuirks {
     pub saved_from: SavedFrom,
     /// A function that nothing refers to gets no entry.
     pub skips_unused_functions: bool,
+    /// The address of a block counts as a use of its function.
+    pub block_address_is_use: bool,
     /// ARM's collector knows that a veneer clobbers r12 and that a `returned` argument keeps r0.
     pub arm_adjustments: bool,
     /// A mask is not propagated when the linker may pick another definition.
@@ -36,6 +38,7 @@ impl RegUsageQuirks {
                 _ => SavedFrom::FrameObjects,
             },
             skips_unused_functions: major >= 9,
+            block_address_is_use: major < 21,
             arm_adjustments: major >= 10,
             needs_exact_definition: major >= 10,
             nobuiltin_is_inexact: major >= 15,

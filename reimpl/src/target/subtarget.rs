@@ -106,6 +106,9 @@ fn default_cpu(target: &Target) -> &'static str {
     let triple = &target.triple;
     match (triple.arch, triple.is_64_bit()) {
         (Arch::PowerPc, true) if triple.is_little_endian() => "ppc64le",
+        (Arch::PowerPc, true) if target.dialect.convention.powerpc_default_cpu_follows_triple => {
+            "ppc64"
+        }
         (Arch::PowerPc, false) if triple.arch_name() == "powerpcspe" => "e500",
         (Arch::Arm, _) if triple.is_darwin() && triple.arch_name().ends_with("v7s") => "swift",
         (Arch::Arm, _) if triple.is_darwin() && triple.arch_name().ends_with("v7k") => "cortex-a7",

@@ -23,6 +23,15 @@ pub fn is_position_independent(context: &Context) -> bool {
     (context.target.options.get("relocation-model")).map_or(is_default, |model| model == "pic")
 }
 
+fn is_elf_v2(context: &Context) -> bool {
+    let triple = context.triple;
+    let is_default = triple.is_little_endian()
+        || ["freebsd", "openbsd", "musl"]
+            .iter()
+            .any(|name| triple.has(name));
+    (context.target.options.get("target-abi")).map_or(is_default, |abi| abi.starts_with("elfv2"))
+}
+
 /// x2 is callee-saved where it is not the TOC pointer, and can therefore be allocated.
 fn saves_x2(context: &Context) -> bool {
     let x2 = context.reg("x2");
@@ -35,7 +44,7 @@ fn saves_x2(context: &Context) -> bool {
         context.opcode_name(instr).starts_with("INLINEASM") || context.in_pipeline() && reads_toc()
     });
     let is_pc_relative = context.has_feature("pcrelative-memops")
-        && context.triple.is_little_endian()
+        && is_elf_v2(context)
         && (context.target.options.get("code-model")).is_none_or(|model| model == "medium");
     context.triple.is_64_bit() && !context.triple.is_darwin() && !claims_it && !is_pc_relative
 }

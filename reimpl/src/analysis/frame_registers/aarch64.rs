@@ -31,6 +31,23 @@ pub fn is_streaming(context: &Context) -> bool {
         || context.has_attribute("aarch64_pstate_sm_body")
 }
 
+/// How far apart, in bytes, streaming code keeps its general and its floating-point stack slots.
+pub fn hazard_size(context: &Context) -> u64 {
+    let options = &context.target.options;
+    let asked = (options.get("aarch64-streaming-hazard-size"))
+        .or(options.get("aarch64-stack-hazard-size"))
+        .and_then(|bytes| bytes.parse::<u32>().ok());
+    let is_default = context
+        .target
+        .dialect
+        .convention
+        .aarch64_pads_hazards_by_default
+        && context.has_feature("sme")
+        && context.has_feature("sve")
+        && !context.has_feature("sme-fa64");
+    asked.map_or(if is_default { 1024 } else { 0 }, u64::from)
+}
+
 /// Before the prologue is in, when the size of the scalable area is not known yet.
 pub fn has_base_pointer(context: &Context) -> bool {
     let function = context.function;

@@ -7,7 +7,7 @@ pub mod riscv;
 pub mod x86;
 
 use super::{Context, Origin};
-use crate::mir::{Function, Ir};
+use crate::mir::{FrameObject, Function, Ir};
 use crate::reg::RegSet;
 use crate::target::{Arch, Target};
 
@@ -77,10 +77,18 @@ pub fn frame_pointer_policy(context: &Context) -> FramePointerPolicy {
 /// The largest alignment that the frame needs.
 pub fn max_alignment(context: &Context) -> u64 {
     let frame = &context.function.frame;
-    let locals = frame.objects.iter().filter(|object| !object.id.fixed);
-    locals
+    // A pipeline prints its result. MIR's reader works it out again, and counts fixed objects too.
+    let counts = |object: &&FrameObject| {
+        let is_on_stack = object.stack_id.is_none() || is_scalable(object);
+        is_on_stack && !context.in_pipeline()
+    };
+    (frame.objects.iter().filter(counts))
         .map(|object| object.alignment)
         .fold(frame.max_alignment.max(1), u64::max)
+}
+
+pub fn is_scalable(object: &FrameObject) -> bool {
+    (object.stack_id.as_deref()).is_some_and(|id| id.starts_with("scalable") || id == "sve-vec")
 }
 
 /// Whether the prologue aligns the stack further than the `given` bytes that a caller provides.

@@ -23,8 +23,9 @@ pub struct IrFunction {
     pub calls: Vec<Call>,
     /// Arguments, calls, and the instructions that can compute an address.
     pub definitions: FxHashMap<Box<str>, Definition>,
-    /// Whether anything but metadata refers to it.
+    /// Whether anything but metadata and `blockaddress` refers to it.
     pub is_used: bool,
+    pub has_block_address: bool,
     /// Used other than as the callee of a call of its own type, or in a `blockaddress`.
     pub address_taken: bool,
     /// The callee of a call that is marked `tail` or `musttail`.

@@ -1,5 +1,6 @@
 //! AArch64's call masks and saves.
 
+use super::aarch64_streaming as streaming;
 use super::calls::{CallMask, Site, named, of_convention};
 use super::frame_size::{self, Stack};
 use super::saves::{BASE_POINTER, Cause, FRAME_RECORD, SCRATCH, STACK_PROBE, Saves};
@@ -8,7 +9,7 @@ use crate::analysis::convention::aarch64::{custom_saved, mask_family};
 use crate::analysis::frame_registers::aarch64::{
     self as frame, SAFE_DISPLACEMENT, STACK_ALIGNMENT,
 };
-use crate::analysis::frame_registers::{max_alignment, reserved_by_user};
+use crate::analysis::frame_registers::{is_scalable, max_alignment, reserved_by_user};
 use crate::mir::Instr;
 use crate::mir::ir::CallConv;
 use crate::reg::{PhysReg, RegMask};
@@ -29,14 +30,19 @@ pub(super) fn call_masks<'a>(
     };
     let mut masks = Vec::new();
     let is_tail_call = context.tables.desc(instr.opcode).is_return();
-    if site.returns_this {
+    let returns_this = site.returns_this
+        && match context.used_global_isel() {
+            true => !is_tail_call,
+            false => site.returns_word,
+        };
+    if returns_this {
         masks.extend(named(
             context,
             convention,
             format!("{}_aapcs_thisreturn", mask_family(context)),
         ));
     }
-    if !site.returns_this || context.tries_fast_isel() || is_tail_call {
+    if !returns_this || context.tries_fast_isel() {
         masks.extend(of_convention(context, convention));
     }
     let custom = custom_saved(context);
@@ -112,11 +118,8 @@ pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
     };
     let size = frame_size::estimate(context, &stack)
         + saved_bytes
-        + if changes_streaming_mode(context) {
-            8
-        } else {
-            0
-        };
+        + streaming::granule_bytes(context)
+        + streaming::hazard_padding(context, saves);
     let record_cause = match frame::has_frame_pointer(context) {
         true => Some(FRAME_RECORD),
         false => frame_size::needs_windows_probe(context, size + 16, 4096).then_some(STACK_PROBE),
@@ -125,12 +128,9 @@ pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
         saves.mark(context.reg("fp"), cause);
         saves.mark(context.reg("lr"), cause);
     }
-    let is_scalable = |id: &str| id.starts_with("scalable") || id == "sve-vec";
-    let has_scalable_area =
-        saves.marked().any(|reg| scalable.contains(reg))
-            || context.function.frame.objects.iter().any(|object| {
-                object.size > 0 && object.stack_id.as_deref().is_some_and(is_scalable)
-            });
+    let mut objects = context.function.frame.objects.iter();
+    let has_scalable_area = saves.marked().any(|reg| scalable.contains(reg))
+        || objects.any(|object| object.size > 0 && is_scalable(object));
     if let Some((reg, partner)) =
         spare.filter(|_| has_scalable_area || exceeds_reach(context, size))
     {
@@ -170,7 +170,7 @@ fn has_compact_unwind(context: &Context) -> bool {
             .dialect
             .convention
             .aarch64_sve_frames_are_not_compact
-            && (changes_streaming_mode(context) && context.has_feature("sve")
+            && (streaming::changes_mode(context) && context.has_feature("sve")
                 || context.convention() == CallConv::AARCH64_SVE_VECTOR))
 }
 
@@ -179,7 +179,14 @@ fn saves_in_pairs(context: &Context, saves: &Saves) -> bool {
     let before_record = saves.list.iter().take_while(|&&reg| reg != lr);
     let shares_prologues = context.has_attribute("minsize")
         && context.target.options.is_on("homogeneous-prolog-epilog")
-        && !context.triple.is_windows()
+        && !context.target.options.is_on("aarch64-redzone")
+        && !(context.triple.is_windows() && context.needs_unwind_table())
+        && !streaming::changes_mode(context)
+        && !context
+            .source
+            .params
+            .iter()
+            .any(|param| param.attributes.has("swiftasync"))
         && !context.function.frame.has_variable_sized_objects()
         && max_alignment(context) <= STACK_ALIGNMENT
         && before_record.count() % 2 == 0;
@@ -249,35 +256,4 @@ fn exceeds_reach(context: &Context, size: u64) -> bool {
             .aarch64_reach_counts_arguments
     });
     size + arguments.unwrap_or(0) > reach
-}
-
-/// In the versions that save the vector granule for it.
-fn changes_streaming_mode(context: &Context) -> bool {
-    let switches = |instr: &Instr| {
-        instr.masks().next().is_some() && context.opcode_name(instr).starts_with("MSRpstate")
-    };
-    context
-        .target
-        .dialect
-        .convention
-        .aarch64_saves_vector_granule
-        && context.flag_or("machineFunctionInfo.hasStreamingModeChanges", || {
-            context.function.instrs().any(switches)
-        })
-}
-
-pub(super) fn assign_slots(context: &Context, saves: &mut Saves) {
-    let quirks = &context.target.dialect.convention;
-    let is_exempt = quirks.aarch64_sve_frames_are_not_compact
-        && context.triple.is_darwin()
-        && !context.has_feature("sve")
-        || quirks.aarch64_granule_is_for_unwinding && !context.needs_unwind_table();
-    if changes_streaming_mode(context) && !is_exempt && !saves.recorded().is_empty() {
-        saves.record(
-            context.reg("vg"),
-            Cause::Rule(
-                "the unwinder needs the vector length from before a switch of streaming mode",
-            ),
-        );
-    }
 }

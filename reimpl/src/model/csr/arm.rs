@@ -11,46 +11,54 @@ use crate::analysis::Context;
 use crate::analysis::convention::arm::{Split, mask_family};
 use crate::analysis::frame_registers::arm as frame;
 use crate::analysis::frame_registers::frame_pointer_policy;
-use crate::mir::Instr;
 use crate::mir::ir::CallConv;
 use crate::reg::{PhysReg, RegSet};
 
-/// Two where FastISel or GlobalISel, which know nothing of `returned`, may have taken the call.
-pub(super) fn call_masks<'a>(
-    context: &Context<'a>,
-    site: Site,
-    instr: &Instr,
-) -> Vec<CallMask<'a>> {
+/// Two where FastISel, which knows nothing of `returned`, may or may not have taken the call.
+pub(super) fn call_masks<'a>(context: &Context<'a>, site: Site) -> Vec<CallMask<'a>> {
     let mut masks = Vec::new();
-    let returns_this = site.returns_this && site.convention != CallConv::GHC;
+    let returns_this = site.returns_this
+        && site.returns_word
+        && site.convention != CallConv::GHC
+        && !context.used_global_isel();
     if returns_this {
-        masks.extend(named(
-            context,
-            site.convention,
-            format!("{}_thisreturn", mask_family(context)),
-        ));
+        let name = format!("{}_thisreturn", mask_family(context));
+        masks.extend(named(context, site.convention, name));
     }
-    let is_tail_call = context.tables.desc(instr.opcode).is_return();
-    if !returns_this
-        || is_tail_call
-        || context.tries_fast_isel()
-        || context.target.options.is_on("global-isel")
-    {
+    if !returns_this || context.tries_fast_isel() {
         masks.extend(of_convention(context, site.convention));
     }
     masks
 }
 
-/// What survives a `longjmp` to the dispatcher of setjmp-based exceptions.
-pub(super) fn dispatch_mask(context: &Context) -> &'static str {
-    let has_floats = (context.has_feature("vfp2sp") || context.has_feature("vfp2"))
+pub(super) fn has_floats(context: &Context) -> bool {
+    ["fpregs", "vfp2"]
+        .iter()
+        .any(|name| context.has_feature(name))
         && context.attribute("use-soft-float") != Some("true")
         && !context.has_feature("soft-float")
-        && !frame::is_thumb1(context);
-    if has_floats {
-        "csr_noregs"
-    } else {
-        "csr_fpregs"
+        && !frame::is_thumb1(context)
+}
+
+pub(super) fn has_doubles(context: &Context) -> bool {
+    has_floats(context) && (context.has_feature("fpregs64") || context.has_feature("vfp2"))
+}
+
+pub(super) fn has_hard_float_abi(context: &Context) -> bool {
+    let triple = context.triple;
+    let is_default = ["eabihf", "gnueabihf", "musleabihf"]
+        .iter()
+        .any(|name| triple.has(name))
+        || triple.is_windows()
+        || frame::stack_alignment(context) == 16;
+    (context.target.options.get("float-abi")).map_or(is_default, |abi| abi == "hard")
+}
+
+/// What survives a `longjmp` to the dispatcher of setjmp-based exceptions.
+pub(super) fn dispatch_mask(context: &Context) -> &'static str {
+    match has_floats(context) {
+        true => "csr_noregs",
+        false => "csr_fpregs",
     }
 }
 

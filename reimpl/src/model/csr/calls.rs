@@ -9,10 +9,11 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::returned::fills_first_register;
 use super::{aarch64, arm, x86};
 use crate::analysis::Context;
 use crate::analysis::convention::{aarch64::has_scalable, call_mask};
-use crate::mir::ir::{Call, CallConv, Callee, Type, Value};
+use crate::mir::ir::{Call, CallConv, Callee, Value};
 use crate::mir::{Instr, Operand};
 use crate::reg::RegMask;
 use crate::target::Arch;
@@ -35,6 +36,8 @@ pub(super) struct Site {
     pub no_callee_saved: bool,
     /// The result is the first argument, as with a C++ constructor.
     pub returns_this: bool,
+    /// SelectionDAG can make use of that.
+    pub returns_word: bool,
     pub has_scalable_values: bool,
 }
 
@@ -46,6 +49,7 @@ impl Site {
         no_caller_saved: false,
         no_callee_saved: false,
         returns_this: false,
+        returns_word: false,
         has_scalable_values: false,
     };
 
@@ -62,15 +66,13 @@ impl Site {
                 .chain(callee.and_then(|callee| callee.params.first()));
             firsts.into_iter().any(|first| first.attributes.has(name))
         };
-        let word = if context.triple.is_64_bit() { 64 } else { 32 };
         Self {
             convention: call.convention,
             is_invoke: call.is_invoke,
             no_caller_saved: has("no_caller_saved_registers"),
             no_callee_saved: has("no_callee_saved_registers"),
-            returns_this: first_is("returned")
-                && !first_is("swiftself")
-                && (call.result.ty == Type::Pointer || call.result.ty == Type::Int(word)),
+            returns_this: first_is("returned") && !first_is("swiftself"),
+            returns_word: fills_first_register(context, &call.result),
             has_scalable_values: has_scalable(context.ir, call.args.iter().chain([&call.result])),
         }
     }
@@ -171,11 +173,12 @@ impl<'c, 'a> CallMasks<'c, 'a> {
         let helper =
             (self.context.triple.arch == Arch::AArch64).then(|| aarch64::helper_mask(name));
         let mut sources = self.by_callee.get(name).cloned().unwrap_or_default();
-        sources.insert(
-            helper
-                .flatten()
-                .map_or(Source::Site(Site::LIBRARY), Source::Named),
-        );
+        // Only GlobalISel tells these that they return their first argument.
+        let site = Site {
+            returns_this: matches!(name, "memcpy" | "memmove" | "memset"),
+            ..Site::LIBRARY
+        };
+        sources.insert(helper.flatten().map_or(Source::Site(site), Source::Named));
         sources
     }
 
@@ -192,7 +195,9 @@ impl<'c, 'a> CallMasks<'c, 'a> {
     fn sources(&self, instr: &Instr) -> Sources {
         let context = self.context;
         let opcode = context.opcode_name(instr);
-        if !context.tables.desc(instr.opcode).is_call() {
+        // PowerPC's `setjmp` is a call of a block of the function itself.
+        let is_local = (instr.operands.iter()).any(|operand| matches!(operand, Operand::Block(_)));
+        if is_local || !context.tables.desc(instr.opcode).is_call() {
             return [Source::Named(pseudo_mask(context, opcode))].into();
         }
         if matches!(opcode, "STATEPOINT" | "PATCHPOINT") {
@@ -245,9 +250,7 @@ impl<'c, 'a> CallMasks<'c, 'a> {
                 (Source::Site(site), Arch::AArch64) => {
                     masks.extend(aarch64::call_masks(context, site, instr))
                 }
-                (Source::Site(site), Arch::Arm) => {
-                    masks.extend(arm::call_masks(context, site, instr))
-                }
+                (Source::Site(site), Arch::Arm) => masks.extend(arm::call_masks(context, site)),
                 (Source::Site(site), _) => masks.extend(of_convention(context, site.convention)),
             }
         }

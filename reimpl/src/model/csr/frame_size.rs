@@ -31,7 +31,8 @@ pub(super) fn estimate(context: &Context, stack: &Stack) -> u64 {
     let frame = &context.function.frame;
     let round_up =
         |size: u64, alignment: u64| size.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
-    let below = fixed_objects(context).map(|object| object.offset.min(0).unsigned_abs());
+    let fixed = fixed_objects(context).filter(|object| object.stack_id.is_none());
+    let below = fixed.map(|object| object.offset.min(0).unsigned_abs());
     let locals = frame.objects.iter().filter(|object| !object.id.fixed);
     let mut size = (locals.clone().filter(|object| object.stack_id.is_none()))
         .fold(below.max().unwrap_or(0), |size, object| {
@@ -41,15 +42,20 @@ pub(super) fn estimate(context: &Context, stack: &Stack) -> u64 {
     if adjusts && stack.reserves_call_frame {
         size = size.saturating_add(max_call_frame_size(context));
     }
-    let needs_full_alignment =
-        adjusts || frame.has_variable_sized_objects() || stack.is_realigned && locals.count() > 0;
+    let needs_full_alignment = adjusts
+        || frame.has_variable_sized_objects()
+        || stack.is_realigned && locals.clone().count() > 0;
     let alignment = if needs_full_alignment {
         stack.alignment
     } else {
         stack.leaf_alignment
     };
+    let alignment = (locals.filter(|object| object.stack_id.is_none()))
+        .fold(alignment.max(max_alignment(context)), |most, object| {
+            most.max(object.alignment)
+        });
     // Far above every threshold, and low enough to add to.
-    round_up(size, alignment.max(max_alignment(context))).min(1 << 48)
+    round_up(size, alignment).min(1 << 48)
 }
 
 /// Each instruction that refers to a stack object, with the index of its first such operand.

@@ -5,21 +5,25 @@
 //! Where the saves go, and in which order, is not modelled.
 
 mod aarch64;
+mod aarch64_streaming;
 mod arm;
 mod arm_reach;
 mod calls;
 mod frame_size;
 mod powerpc;
+mod returned;
 mod riscv;
 mod saves;
 mod systemz;
 mod thumb1;
 mod x86;
 mod x86_arguments;
+mod x86_parts;
 
 use std::fmt::Write;
 
 pub use calls::{CallMask, CallMasks};
+pub(super) use returned::keeps_r0;
 pub use saves::{Cause, Saves, skips_saves};
 
 use super::{Origin, functions_in_pass_order};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{aarch64, arm, powerpc, prologue_list, riscv, systemz, x86};
+use super::{aarch64, aarch64_streaming, arm, powerpc, prologue_list, riscv, systemz, x86};
 use crate::analysis::Context;
 use crate::analysis::convention::SaveList;
 use crate::mir::{Block, Instr, IrFunction};
@@ -71,7 +71,7 @@ impl<'a> Saves<'a> {
         saves.record_listed(context);
         match context.triple.arch {
             Arch::X86 => x86::assign_slots(context, &mut saves),
-            Arch::AArch64 => aarch64::assign_slots(context, &mut saves),
+            Arch::AArch64 => aarch64_streaming::record_granule(context, &mut saves),
             Arch::PowerPc => powerpc::assign_slots(context, &mut saves),
             Arch::Arm => arm::assign_slots(context, &mut saves),
             Arch::RiscV => riscv::assign_slots(context, &mut saves),

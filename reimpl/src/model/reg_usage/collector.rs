@@ -2,9 +2,9 @@
 
 use crate::analysis::convention::call_mask;
 use crate::dialect::SavedFrom;
-use crate::mir::ir::Type;
+use crate::mir::Operand;
 use crate::model::View;
-use crate::model::csr::{Saves, skips_saves};
+use crate::model::csr::{Saves, keeps_r0, skips_saves};
 use crate::model::writes::{Write, Writes};
 use crate::reg::{PhysReg, RegMask, RegSet};
 use crate::target::{Arch, Tables};
@@ -34,7 +34,10 @@ impl<'a> Usage<'a> {
     }
 
     pub fn has_entry(view: View) -> bool {
-        view.ir_function().is_used || !view.target.dialect.reg_usage.skips_unused_functions
+        let quirks = &view.target.dialect.reg_usage;
+        view.ir_function().is_used
+            || !quirks.skips_unused_functions
+            || quirks.block_address_is_use && has_block_address(view)
     }
 
     /// What the entry is, or would be if the function had one.
@@ -85,6 +88,15 @@ impl<'a> Usage<'a> {
             (None, veneer) => Reason::Veneer(veneer.unwrap_or(reg)),
         }
     }
+}
+
+/// An operand can take an address that the IR does not.
+fn has_block_address(view: View) -> bool {
+    let mut operands = view.function.instrs().flat_map(|instr| &instr.operands);
+    view.ir_function().has_block_address
+        || operands.any(
+            |operand| matches!(operand, Operand::Other(text) if text.contains("blockaddress(")),
+        )
 }
 
 fn with_aliases(tables: &Tables, reg: PhysReg) -> impl Iterator<Item = PhysReg> {
@@ -150,7 +162,7 @@ fn recorded_saves(view: View, writes: &Writes) -> RegSet {
     for reg in saved.clone().iter() {
         saved.extend(tables.sub_regs(reg).iter().copied());
     }
-    if has_arm_adjustments(view) && view.in_pipeline() && returns_first_argument(view) {
+    if has_arm_adjustments(view) && view.in_pipeline() && keeps_r0(&view.context()) {
         saved.extend(tables.reg("r0"));
     }
     saved
@@ -172,11 +184,4 @@ fn unrecorded_condition_fields(view: View, writes: &Writes) -> Vec<PhysReg> {
     earlier
         .filter(|&field| saves_all || writes.modifies(field))
         .collect()
-}
-
-fn returns_first_argument(view: View) -> bool {
-    let first = view.ir_function().params.first();
-    first.is_some_and(|param| {
-        param.attributes.has("returned") && matches!(param.ty, Type::Pointer | Type::Int(..=32))
-    })
 }

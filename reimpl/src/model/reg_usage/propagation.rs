@@ -20,6 +20,8 @@ pub enum NoMask {
     NotCollected,
     /// The caller's frame information says that it makes no calls, so the pass skips it.
     CallerSkipped,
+    /// A pass over the whole module runs between propagation and the collector.
+    CollectorRunsLast,
 }
 
 impl Collected {
@@ -33,6 +35,12 @@ impl Collected {
 
     /// The mask that propagation puts on a call of this caller.
     pub fn mask_for(&self, caller: View, call: &Instr) -> Result<&RegMask, NoMask> {
+        if caller.in_pipeline()
+            && caller.target.triple.arch == Arch::AArch64
+            && caller.target.options.is_on("homogeneous-prolog-epilog")
+        {
+            return Err(NoMask::CollectorRunsLast);
+        }
         let index = callee(caller.ir, call).ok_or(NoMask::UnknownCallee)?;
         let mask = self.0[index].as_ref().ok_or(NoMask::NotCollected)?;
         if !is_exact(caller, &caller.ir.functions[index]) {

@@ -57,7 +57,8 @@ impl<'a> Uses<'a> {
         for ((function, mentions), (calls, tail)) in
             ir.functions.iter_mut().zip(mentions).zip(calls)
         {
-            function.is_used = mentions.plain > 1 || mentions.in_block_address;
+            function.is_used = mentions.plain > 1;
+            function.has_block_address = mentions.in_block_address;
             function.address_taken = mentions.plain > 1 + calls;
             function.is_tail_called = tail;
         }
