@@ -1,5 +1,6 @@
 //! A function together with what LLVM's target hooks ask about it.
 
+use crate::dialect::ConventionQuirks;
 use crate::mir::ir::{Call, CallConv, Callee};
 use crate::mir::{Function, Instr, Ir, IrFunction};
 use crate::reg::{PhysReg, RegMask, RegSet};
@@ -44,6 +45,10 @@ impl<'a> Context<'a> {
 
     pub fn in_pipeline(&self) -> bool {
         self.origin == Origin::Pipeline
+    }
+
+    pub fn quirks(&self) -> &'a ConventionQuirks {
+        &self.target.dialect.convention
     }
 
     pub fn convention(&self) -> CallConv {

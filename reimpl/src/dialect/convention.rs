@@ -47,6 +47,10 @@ pub struct ConventionQuirks {
     pub aarch64_sve_frames_are_not_compact: bool,
     /// vg is saved only where there is unwind information.
     pub aarch64_granule_is_for_unwinding: bool,
+    /// Unwind information describes a frame from fp when the vector granule may change.
+    pub aarch64_granule_needs_frame_pointer: bool,
+    /// Two SVE registers can be saved by one instruction, which needs a predicate.
+    pub aarch64_saves_vector_pairs: bool,
     /// Pushes are split whenever the frame pointer is reserved, and not for signing alone.
     pub arm_split_variations: bool,
     /// A `gnu` environment without `eabi` means the old APCS.
@@ -77,6 +81,8 @@ pub struct ConventionQuirks {
     pub riscv_abi_follows_features: bool,
     /// So does the F extension.
     pub riscv_abi_follows_single_float: bool,
+    /// A register that `+reserve-xN` sets aside leaves the list.
+    pub riscv_user_reserved_leave_list: bool,
     /// Writing one vector register no longer saves its whole group.
     pub riscv_saves_vector_groups_exactly: bool,
     /// An interrupt handler that makes a call saves every floating-point register.
@@ -114,6 +120,8 @@ impl ConventionQuirks {
             aarch64_pads_hazards_by_default: major >= 20,
             aarch64_sve_frames_are_not_compact: major >= 20,
             aarch64_granule_is_for_unwinding: major >= 22,
+            aarch64_granule_needs_frame_pointer: major >= 22,
+            aarch64_saves_vector_pairs: major >= 20,
             arm_split_variations: major >= 20,
             arm_plain_gnu_is_apcs: major < 14,
             arm_fast_isel_keeps_frame_record: major < 21,
@@ -129,6 +137,7 @@ impl ConventionQuirks {
             powerpc_saves_vector_halves: major >= 15,
             riscv_abi_follows_features: major >= 15,
             riscv_abi_follows_single_float: major >= 18,
+            riscv_user_reserved_leave_list: major >= 20,
             riscv_saves_vector_groups_exactly: major >= 21,
             riscv_interrupts_save_all_floats: major < 19,
             riscv_push_pairs_last_registers: major >= 19,

@@ -23,8 +23,8 @@ pub(super) fn registers(context: &Context, name: &str) -> Vec<PhysReg> {
     let base = context.mask("csr_aarch64_aapcs");
     let gprs = context.members(&["gpr64"]);
     let doubles = context.members(&["fpr64"]);
-    let record_first = name.starts_with("csr_darwin")
-        || context.target.dialect.convention.aarch64_frame_record_first;
+    let record_first =
+        name.starts_with("csr_darwin") || context.quirks().aarch64_frame_record_first;
     let record = match name.starts_with("csr_win") {
         true => [context.reg("fp"), context.reg("lr")],
         false => [context.reg("lr"), context.reg("fp")],
@@ -66,7 +66,7 @@ pub fn has_scalable<'a>(ir: &Ir, values: impl IntoIterator<Item = &'a Param>) ->
 
 fn is_sve_function(context: &Context) -> bool {
     let source = context.source;
-    (context.in_pipeline() || context.target.dialect.convention.aarch64_sve_from_signature)
+    (context.in_pipeline() || context.quirks().aarch64_sve_from_signature)
         && has_scalable(context.ir, source.params.iter().chain([&source.result]))
 }
 

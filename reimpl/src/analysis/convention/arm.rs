@@ -23,7 +23,7 @@ pub enum Split {
 
 impl Split {
     pub fn of(context: &Context) -> Self {
-        let quirks = &context.target.dialect.convention;
+        let quirks = context.quirks();
         let policy = frame_pointer_policy(context);
         let keeps_record = match quirks.arm_split_variations {
             true => policy.is_reserved,

@@ -7,6 +7,10 @@ use crate::reg::PhysReg;
 
 pub(super) fn registers(context: &Context, name: &str) -> Vec<PhysReg> {
     let mut regs = outermost(context, name, &["gprc", "g8rc", "f8rc", "vrrc", "crrc"]);
+    if name.starts_with("csr_svr64_coldcc") && name.ends_with("_vsrp") {
+        // This list has its vector registers only in pairs.
+        regs.retain(|&reg| !context.in_class(reg, "vrrc"));
+    }
     // These lists name a register beside its part.
     regs.extend(preserved(context, name, &["sperc"]));
     if name.starts_with("csr_64_allregs") {

@@ -2,6 +2,7 @@
 
 use super::{outermost, preserved};
 use crate::analysis::Context;
+use crate::analysis::frame_registers::reserved_by_user;
 use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 
@@ -13,11 +14,15 @@ pub(super) fn registers(context: &Context, name: &str) -> Vec<PhysReg> {
     for class in VECTOR_CLASSES {
         regs.extend(preserved(context, name, &[class]));
     }
+    if context.quirks().riscv_user_reserved_leave_list {
+        let reserved = reserved_by_user(context, "x");
+        regs.retain(|&reg| !reserved.contains(reg));
+    }
     regs
 }
 
 pub fn has_vectors(context: &Context) -> bool {
-    context.has_feature("zve32x")
+    context.has_feature("zve32x") || context.has_feature("v")
 }
 
 /// The ABI's last letter: `e`, `f`, `d`, or none for soft float.
@@ -37,17 +42,9 @@ pub fn abi_letter(context: &Context) -> &'static str {
         Some("f") if has("f") => "f",
         Some("d") if has("d") => "d",
         Some("f" | "d") => "",
-        _ if !context.target.dialect.convention.riscv_abi_follows_features => "",
+        _ if !context.quirks().riscv_abi_follows_features => "",
         _ if has("d") => "d",
-        _ if has("f")
-            && context
-                .target
-                .dialect
-                .convention
-                .riscv_abi_follows_single_float =>
-        {
-            "f"
-        }
+        _ if has("f") && context.quirks().riscv_abi_follows_single_float => "f",
         _ => "",
     }
 }
@@ -56,7 +53,11 @@ pub(super) fn list(context: &Context) -> String {
     match context.convention() {
         CallConv::GHC => mask(context, CallConv::GHC),
         CallConv::PRESERVE_MOST if context.known("csr_rt_mostregs").is_some() => {
-            mask(context, CallConv::PRESERVE_MOST)
+            let reduced = context.known("csr_rt_mostregs_rve");
+            (reduced
+                .filter(|_| context.has_feature("e"))
+                .unwrap_or("csr_rt_mostregs"))
+            .into()
         }
         _ if context.has_attribute("interrupt") => interrupt_list(context),
         CallConv::RISCV_VECTOR if has_vectors(context) => mask(context, CallConv::RISCV_VECTOR),

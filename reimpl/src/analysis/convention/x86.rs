@@ -13,7 +13,7 @@ pub(super) fn registers(context: &Context, name: &str) -> Vec<PhysReg> {
 pub fn is_win64(context: &Context) -> bool {
     context.triple.is_64_bit()
         && (context.triple.is_windows()
-            || context.triple.has("uefi") && context.target.dialect.convention.x86_uefi_is_win64)
+            || context.triple.has("uefi") && context.quirks().x86_uefi_is_win64)
 }
 
 pub(super) fn list(context: &Context) -> String {
@@ -37,12 +37,7 @@ pub(super) fn list(context: &Context) -> String {
 
 /// Whether a `no_callee_saved_registers` attribute is present and has its effect.
 pub fn keeps_nothing(context: &Context, has_attribute: bool) -> bool {
-    has_attribute
-        && context
-            .target
-            .dialect
-            .convention
-            .x86_no_callee_saved_attribute
+    has_attribute && context.quirks().x86_no_callee_saved_attribute
 }
 
 pub(super) fn mask(context: &Context, convention: CallConv) -> String {

@@ -2,6 +2,7 @@
 
 use super::{frame_pointer_policy, max_call_frame_size, realigns, reserved_by_user};
 use crate::analysis::Context;
+use crate::mir::Instr;
 use crate::mir::ir::CallConv;
 use crate::reg::RegSet;
 
@@ -18,11 +19,10 @@ pub fn has_frame_pointer(context: &Context) -> bool {
         || frame.has_stack_map
         || frame.has_patch_point
         || realigns(context, STACK_ALIGNMENT)
-        || context
-            .target
-            .dialect
-            .convention
-            .aarch64_far_calls_need_frame_pointer
+        || context.quirks().aarch64_granule_needs_frame_pointer
+            && has_dwarf_unwind(context)
+            && (context.has_attribute("aarch64_pstate_sm_body") || saves_granule(context))
+        || context.quirks().aarch64_far_calls_need_frame_pointer
             && max_call_frame_size(context) > SAFE_DISPLACEMENT
 }
 
@@ -31,17 +31,40 @@ pub fn is_streaming(context: &Context) -> bool {
         || context.has_attribute("aarch64_pstate_sm_body")
 }
 
+/// In the versions that save the vector granule for it.
+pub fn changes_mode(context: &Context) -> bool {
+    let switches = |instr: &Instr| {
+        instr.masks().next().is_some() && context.opcode_name(instr).starts_with("MSRpstate")
+    };
+    context.quirks().aarch64_saves_vector_granule
+        && context.flag_or("machineFunctionInfo.hasStreamingModeChanges", || {
+            context.function.instrs().any(switches)
+        })
+}
+
+pub fn saves_granule(context: &Context) -> bool {
+    let quirks = context.quirks();
+    let is_exempt = quirks.aarch64_sve_frames_are_not_compact
+        && context.triple.is_darwin()
+        && !context.has_feature("sve")
+        || quirks.aarch64_granule_is_for_unwinding && !has_dwarf_unwind(context);
+    !is_exempt && changes_mode(context)
+}
+
+fn has_dwarf_unwind(context: &Context) -> bool {
+    let is_wanted = context.needs_unwind_table()
+        || context.target.options.is_on("force-dwarf-frame-section")
+        || context.ir.module_flags.has("Debug Info Version");
+    is_wanted && !context.triple.is_windows()
+}
+
 /// How far apart, in bytes, streaming code keeps its general and its floating-point stack slots.
 pub fn hazard_size(context: &Context) -> u64 {
     let options = &context.target.options;
     let asked = (options.get("aarch64-streaming-hazard-size"))
         .or(options.get("aarch64-stack-hazard-size"))
         .and_then(|bytes| bytes.parse::<u32>().ok());
-    let is_default = context
-        .target
-        .dialect
-        .convention
-        .aarch64_pads_hazards_by_default
+    let is_default = context.quirks().aarch64_pads_hazards_by_default
         && context.has_feature("sme")
         && context.has_feature("sve")
         && !context.has_feature("sme-fa64");
@@ -51,7 +74,7 @@ pub fn hazard_size(context: &Context) -> u64 {
 /// Before the prologue is in, when the size of the scalable area is not known yet.
 pub fn has_base_pointer(context: &Context) -> bool {
     let function = context.function;
-    let quirks = &context.target.dialect.convention;
+    let quirks = context.quirks();
     let may_be_scalable = context.has_feature("sve")
         || quirks.aarch64_streaming_needs_base_pointer && is_streaming(context);
     let locals = function
@@ -65,7 +88,7 @@ pub fn has_base_pointer(context: &Context) -> bool {
 /// Of the general registers.
 pub fn reserved(context: &Context) -> RegSet {
     let triple = context.triple;
-    let quirks = &context.target.dialect.convention;
+    let quirks = context.quirks();
     let platform_has_x18 = triple.is_darwin()
         || triple.is_windows()
         || ["android", "fuchsia", "ohos"]

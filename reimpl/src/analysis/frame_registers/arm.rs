@@ -37,7 +37,7 @@ pub fn stack_alignment(context: &Context) -> u64 {
         _ if triple.has("gnu")
             && !is_eabi
             && !triple.is_windows()
-            && context.target.dialect.convention.arm_plain_gnu_is_apcs =>
+            && context.quirks().arm_plain_gnu_is_apcs =>
         {
             "apcs"
         }
@@ -52,7 +52,10 @@ pub fn stack_alignment(context: &Context) -> u64 {
 }
 
 pub fn realigns(context: &Context) -> bool {
-    super::realigns(context, stack_alignment(context))
+    let given = stack_alignment(context);
+    let has_the_registers = || needs_frame_pointer(context) && has_reserved_call_frame(context);
+    super::realigns(context, given)
+        && (!super::is_aligned_too_late(context, given) || has_the_registers())
 }
 
 pub fn frame_pointer(context: &Context) -> PhysReg {
@@ -78,19 +81,18 @@ fn uses_fast_isel(context: &Context) -> bool {
 /// Whether the function needs a whole frame record, whatever its frame holds.
 pub fn must_keep_frame_pointer(context: &Context) -> bool {
     frame_pointer_policy(context).is_kept
-        || context
-            .target
-            .dialect
-            .convention
-            .arm_fast_isel_keeps_frame_record
-            && uses_fast_isel(context)
+        || context.quirks().arm_fast_isel_keeps_frame_record && uses_fast_isel(context)
 }
 
 pub fn has_frame_pointer(context: &Context) -> bool {
+    needs_frame_pointer(context) || realigns(context)
+}
+
+/// Whatever the frame's alignment.
+fn needs_frame_pointer(context: &Context) -> bool {
     let frame = &context.function.frame;
     frame_pointer_policy(context).is_kept
         || uses_fast_isel(context)
-        || realigns(context)
         || frame.has_variable_sized_objects()
         || frame.frame_address_taken
 }
@@ -127,12 +129,7 @@ pub fn signs_return_address(context: &Context, spills_lr: bool) -> bool {
             .get(name)
             .is_some_and(|value| value != "0")
     };
-    let from_module = context
-        .target
-        .dialect
-        .convention
-        .arm_signing_from_module_flags
-        && flag("sign-return-address");
+    let from_module = context.quirks().arm_signing_from_module_flags && flag("sign-return-address");
     let default = match from_module {
         true if flag("sign-return-address-all") => "all",
         true => "non-leaf",

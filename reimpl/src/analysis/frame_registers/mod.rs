@@ -7,7 +7,7 @@ pub mod riscv;
 pub mod x86;
 
 use super::{Context, Origin};
-use crate::mir::{FrameObject, Function, Ir};
+use crate::mir::{FrameObject, Function, Ir, ObjectKind};
 use crate::reg::RegSet;
 use crate::target::{Arch, Target};
 
@@ -51,7 +51,7 @@ pub struct FramePointerPolicy {
 
 pub fn frame_pointer_policy(context: &Context) -> FramePointerPolicy {
     let options = &context.target.options;
-    let kind = match context.target.dialect.convention.frame_pointer_attribute {
+    let kind = match context.quirks().frame_pointer_attribute {
         true => context
             .attribute("frame-pointer")
             .or(options.get("frame-pointer")),
@@ -63,11 +63,7 @@ pub fn frame_pointer_policy(context: &Context) -> FramePointerPolicy {
     };
     let kind = kind.unwrap_or("none");
     let is_kept = kind == "all" || kind.starts_with("non-leaf") && context.function.frame.has_calls;
-    let can_reserve = context
-        .target
-        .dialect
-        .convention
-        .frame_pointer_can_be_reserved;
+    let can_reserve = context.quirks().frame_pointer_can_be_reserved;
     FramePointerPolicy {
         is_kept,
         is_reserved: is_kept || can_reserve && matches!(kind, "non-leaf" | "reserved"),
@@ -93,10 +89,28 @@ pub fn is_scalable(object: &FrameObject) -> bool {
 
 /// Whether the prologue aligns the stack further than the `given` bytes that a caller provides.
 fn realigns(context: &Context, given: u64) -> bool {
-    let is_forced = context.has_attribute("stackrealign")
+    (is_realignment_forced(context) || max_alignment(context) > given)
+        && !context.has_attribute("no-realign-stack")
+}
+
+fn is_realignment_forced(context: &Context) -> bool {
+    context.has_attribute("stackrealign")
         || context.has_attribute("alignstack")
-        || context.target.options.is_on("stackrealign");
-    (is_forced || max_alignment(context) > given) && !context.has_attribute("no-realign-stack")
+        || context.target.options.is_on("stackrealign")
+}
+
+/// Whether only the fast allocator's spill slots ask for more than the `given` alignment. By then it
+/// is too late to reserve a frame or base pointer for it.
+fn is_aligned_too_late(context: &Context, given: u64) -> bool {
+    let objects = context.function.frame.objects.iter();
+    let mut aligned = objects
+        .filter(|object| !object.id.fixed && object.alignment > given)
+        .peekable();
+    context.in_pipeline()
+        && context.target.options.opt_level() == 0
+        && !is_realignment_forced(context)
+        && aligned.peek().is_some()
+        && aligned.all(|object| object.kind == ObjectKind::SpillSlot)
 }
 
 /// The most bytes that one call passes on the stack.
@@ -113,11 +127,7 @@ pub fn max_call_frame_size(context: &Context) -> u64 {
 pub fn systemz_has_frame_pointer(context: &Context) -> bool {
     frame_pointer_policy(context).is_kept
         || context.function.frame.has_variable_sized_objects()
-        || context
-            .target
-            .dialect
-            .convention
-            .systemz_stack_save_needs_frame_pointer
+        || context.quirks().systemz_stack_save_needs_frame_pointer
             && context.in_pipeline()
             && (context.calls("llvm.stacksave") || context.calls("llvm.stackrestore"))
 }

@@ -27,11 +27,7 @@ pub fn frame_pointer(context: &Context) -> Option<PhysReg> {
         || frame.has_stack_map
         || frame.has_patch_point
         || callee_pops
-        || context
-            .target
-            .dialect
-            .convention
-            .powerpc_setjmp_needs_frame_pointer
+        || context.quirks().powerpc_setjmp_needs_frame_pointer
             && function.properties.flag("exposesReturnsTwice");
     (is_needed && !context.has_attribute("naked")).then(|| general(context, 31))
 }

@@ -29,11 +29,7 @@ fn selection_forces_frame_pointer(context: &Context) -> bool {
         && context.source.binding.linkage == Linkage::External;
     let pushes_flags = context.calls("llvm.x86.flags.")
         && (triple.is_windows() && triple.is_64_bit()
-            || context
-                .target
-                .dialect
-                .convention
-                .x86_flag_copies_need_frame_pointer);
+            || context.quirks().x86_flag_copies_need_frame_pointer);
     is_cygwin_main || pushes_flags || has_preallocated_call(context)
 }
 
@@ -65,8 +61,9 @@ fn realigns(context: &Context) -> bool {
     // A 32-bit interrupt arrives with any alignment.
     let is_interrupt = !triple.is_64_bit()
         && context.convention() == CallConv::X86_INTR
-        && context.target.dialect.convention.x86_interrupts_realign;
-    super::realigns(context, if is_interrupt { 0 } else { given })
+        && context.quirks().x86_interrupts_realign;
+    let given = if is_interrupt { 0 } else { given };
+    super::realigns(context, given) && (is_interrupt || !super::is_aligned_too_late(context, given))
 }
 
 pub(super) fn reserved(context: &Context) -> RegSet {
@@ -78,11 +75,7 @@ pub(super) fn reserved(context: &Context) -> RegSet {
     let mut names = vec![
         "rsp", "rip", "ssp", "fpcw", "fpsw", "mxcsr", "cs", "ss", "ds", "es", "fs", "gs",
     ];
-    let stays_reserved = context
-        .target
-        .dialect
-        .convention
-        .x86_reserves_unused_frame_pointer
+    let stays_reserved = context.quirks().x86_reserves_unused_frame_pointer
         && frame_pointer_policy(context).is_reserved;
     if has_frame_pointer(context) || stays_reserved {
         names.push("rbp");

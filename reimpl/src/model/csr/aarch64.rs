@@ -84,12 +84,7 @@ pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
     if context.convention() == CallConv::GHC {
         return;
     }
-    if context
-        .target
-        .dialect
-        .convention
-        .aarch64_user_reserved_are_not_saved
-    {
+    if context.quirks().aarch64_user_reserved_are_not_saved {
         reserved_by_user(context, "x")
             .iter()
             .for_each(|reg| saves.unmark(reg));
@@ -104,6 +99,7 @@ pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
             Cause::Rule("a Windows caller keeps its thread's data in it"),
         );
     }
+    add_predicate_for_pairs(context, saves);
     let scalable = context.members(&["zpr", "ppr"]);
     let saved_bytes: u64 = saves
         .marked()
@@ -140,9 +136,29 @@ pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
                 saves.mark(reg, SCRATCH);
                 saves.mark(partner, Cause::PairedWith(reg));
             }
-            None if has_compact_unwind(context) => {}
+            None if has_compact_unwind(context)
+                && context.quirks().aarch64_pairs_keep_to_a_class => {}
             None => saves.mark(reg, SCRATCH),
         }
+    }
+}
+
+/// The store of two SVE registers takes one of p8 to p15, which must then be saved itself.
+fn add_predicate_for_pairs(context: &Context, saves: &mut Saves) {
+    let has_pair_stores = context.has_feature("sve2p1")
+        || context.has_feature("sme2") && context.has_attribute("aarch64_pstate_sm_enabled");
+    let is_saved = |prefix, number| saves.has(context.reg(&format!("{prefix}{number}")));
+    if context.quirks().aarch64_saves_vector_pairs
+        && has_pair_stores
+        && !(context.target.options).is_on("aarch64-disable-multivector-spill-fill")
+        && context.convention() == CallConv::AARCH64_SVE_VECTOR
+        && (8..24)
+            .step_by(2)
+            .any(|even| is_saved('z', even) && is_saved('z', even + 1))
+        && !(8..16).any(|number| is_saved('p', number))
+    {
+        let cause = Cause::Rule("the prologue needs a predicate to store two vectors at once");
+        saves.mark(context.reg("p8"), cause);
     }
 }
 
@@ -165,12 +181,8 @@ fn has_compact_unwind(context: &Context) -> bool {
     context.triple.object_format() == ObjectFormat::MachO
         && !context.has_swift_error()
         && context.convention() != CallConv::SWIFT_TAIL
-        && !(context
-            .target
-            .dialect
-            .convention
-            .aarch64_sve_frames_are_not_compact
-            && (streaming::changes_mode(context) && context.has_feature("sve")
+        && !(context.quirks().aarch64_sve_frames_are_not_compact
+            && (frame::changes_mode(context) && context.has_feature("sve")
                 || context.convention() == CallConv::AARCH64_SVE_VECTOR))
 }
 
@@ -181,7 +193,7 @@ fn saves_in_pairs(context: &Context, saves: &Saves) -> bool {
         && context.target.options.is_on("homogeneous-prolog-epilog")
         && !context.target.options.is_on("aarch64-redzone")
         && !(context.triple.is_windows() && context.needs_unwind_table())
-        && !streaming::changes_mode(context)
+        && !frame::changes_mode(context)
         && !context
             .source
             .params
@@ -216,11 +228,7 @@ fn complete_pairs(context: &Context, saves: &mut Saves) -> Option<(PhysReg, Opti
             index ^ 1
         };
         let mut partner = list.get(place).copied().filter(|_| pairable.contains(reg));
-        if context
-            .target
-            .dialect
-            .convention
-            .aarch64_pairs_keep_to_a_class
+        if context.quirks().aarch64_pairs_keep_to_a_class
             && general.contains(reg)
             && !partner.is_some_and(|partner| general.contains(partner))
         {
@@ -248,12 +256,8 @@ fn exceeds_reach(context: &Context, size: u64) -> bool {
     };
     let arguments =
         frame_size::fixed_objects(context).map(|object| object.offset.max(0).unsigned_abs());
-    let arguments = arguments.max().filter(|_| {
-        context
-            .target
-            .dialect
-            .convention
-            .aarch64_reach_counts_arguments
-    });
+    let arguments = arguments
+        .max()
+        .filter(|_| context.quirks().aarch64_reach_counts_arguments);
     size + arguments.unwrap_or(0) > reach
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::saves::{Cause, Saves};
 use crate::analysis::Context;
-use crate::analysis::frame_registers::aarch64::{hazard_size, is_streaming};
+use crate::analysis::frame_registers::aarch64::{hazard_size, is_streaming, saves_granule};
 use crate::analysis::frame_registers::is_scalable;
 use crate::mir::ir::{Definition, Value};
 use crate::mir::{FrameObject, Instr, MemBase, Operand};
@@ -17,8 +17,8 @@ const MAX_LOOKUP: usize = 6;
 pub(super) fn granule_bytes(context: &Context) -> u64 {
     let streams_only_inside = context.has_attribute("aarch64_pstate_sm_body")
         && !context.has_attribute("aarch64_pstate_sm_enabled");
-    match changes_mode(context) {
-        true if streams_only_inside => 16,
+    match saves_granule(context) {
+        true if streams_only_inside && !context.quirks().aarch64_granule_is_for_unwinding => 16,
         true => 8,
         false => 0,
     }
@@ -85,33 +85,9 @@ fn accessed<'a>(
     None
 }
 
-/// In the versions that save the vector granule for it.
-pub(super) fn changes_mode(context: &Context) -> bool {
-    let switches = |instr: &Instr| {
-        instr.masks().next().is_some() && context.opcode_name(instr).starts_with("MSRpstate")
-    };
-    context
-        .target
-        .dialect
-        .convention
-        .aarch64_saves_vector_granule
-        && context.flag_or("machineFunctionInfo.hasStreamingModeChanges", || {
-            context.function.instrs().any(switches)
-        })
-}
-
 pub(super) fn record_granule(context: &Context, saves: &mut Saves) {
-    let quirks = &context.target.dialect.convention;
-    let is_exempt = quirks.aarch64_sve_frames_are_not_compact
-        && context.triple.is_darwin()
-        && !context.has_feature("sve")
-        || quirks.aarch64_granule_is_for_unwinding && !context.needs_unwind_table();
-    if changes_mode(context) && !is_exempt && !saves.recorded().is_empty() {
-        saves.record(
-            context.reg("vg"),
-            Cause::Rule(
-                "the unwinder needs the vector length from before a switch of streaming mode",
-            ),
-        );
+    if saves_granule(context) && !saves.recorded().is_empty() {
+        let rule = "the unwinder needs the vector length from before a switch of streaming mode";
+        saves.record(context.reg("vg"), Cause::Rule(rule));
     }
 }

@@ -176,7 +176,7 @@ impl<'s, 'a> Pushes<'s, 'a> {
 
 pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
     let function = context.function;
-    let quirks = &context.target.dialect.convention;
+    let quirks = context.quirks();
     let (is_thumb1, has_frame_pointer) =
         (frame::is_thumb1(context), frame::has_frame_pointer(context));
     let stack = Stack {
@@ -258,7 +258,7 @@ fn add_prologue_temporaries(context: &Context, saves: &mut Saves, stack: &Stack,
         .properties
         .text("frameInfo.stackProtector")
         .is_some_and(|slot| !matches!(slot, "" | "%stack.0") && !slot.starts_with("%stack.0."));
-    if context.target.dialect.convention.arm_probe_saves_registers
+    if context.quirks().arm_probe_saves_registers
         && frame_size::needs_windows_probe(context, locals, if has_protector { 4080 } else { 4096 })
     {
         saves.mark(r4, STACK_PROBE);

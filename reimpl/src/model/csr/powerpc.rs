@@ -8,12 +8,7 @@ const OWN_SLOT: &str = "the prologue stores it in a slot that the ABI sets aside
 
 pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
     // Of a pair, only the halves are saved.
-    if context
-        .target
-        .dialect
-        .convention
-        .powerpc_saves_vector_halves
-    {
+    if context.quirks().powerpc_saves_vector_halves {
         (26..32).for_each(|number| saves.unmark(context.reg(&format!("vsrp{number}"))));
     }
     let sets_up_got = |instr| matches!(context.opcode_name(instr), "MoveGOTtoLR" | "UpdateGBR");
@@ -37,7 +32,7 @@ pub(super) fn assign_slots(context: &Context, saves: &mut Saves) {
     for &field in saved.iter().rev().skip(1) {
         saves.keep_elsewhere(field, "it shares a slot with a later condition field");
     }
-    if context.has_feature("spe") && context.target.dialect.convention.powerpc_narrows_spe_saves {
+    if context.has_feature("spe") && context.quirks().powerpc_narrows_spe_saves {
         narrow_spe_saves(context, saves);
     }
     if context.target.options.is_on("ppc-enable-pe-vector-spills")

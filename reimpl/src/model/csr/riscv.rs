@@ -7,7 +7,7 @@ use crate::analysis::frame_registers::frame_pointer_policy;
 use crate::analysis::frame_registers::riscv::{has_base_pointer, has_frame_pointer};
 
 pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
-    let quirks = &context.target.dialect.convention;
+    let quirks = context.quirks();
     if quirks.riscv_saves_vector_groups_exactly {
         narrow_vector_groups(context, saves);
     }
@@ -86,11 +86,7 @@ pub(super) fn assign_slots(context: &Context, saves: &mut Saves) {
     let calls_library = context.has_feature("save-restore")
         && !context.function.frame.has_tail_call
         && !context.has_attribute("interrupt");
-    if context
-        .target
-        .dialect
-        .convention
-        .riscv_library_saves_lack_objects
+    if context.quirks().riscv_library_saves_lack_objects
         && (calls_library && !has_variadic_area(context) || pushes(context))
     {
         let standard = context.mask("csr_ilp32_lp64");

@@ -134,7 +134,7 @@ impl<'a> Saves<'a> {
 
     fn mark_modified(&mut self, context: &Context) {
         let is_arm = context.triple.arch == Arch::Arm;
-        let declines_to_skip = is_arm && context.target.dialect.convention.arm_saves_under_ipra;
+        let declines_to_skip = is_arm && context.quirks().arm_saves_under_ipra;
         let mut candidates = self.list.clone();
         if context.target.options.ipra() && skips_saves(context.source) && !declines_to_skip {
             self.exemption =
@@ -149,7 +149,7 @@ impl<'a> Saves<'a> {
         if context.has_attribute("naked") {
             self.exemption = Some("the function is naked");
         } else if is_arm
-            && context.target.dialect.convention.arm_noreturn_skips_saves
+            && context.quirks().arm_noreturn_skips_saves
             && never_returns(context.source)
             && !context.has_attribute("uwtable")
         {
@@ -174,7 +174,7 @@ impl<'a> Saves<'a> {
             .filter(|&reg| self.has(reg))
             .collect();
         self.recorded = listed.clone();
-        if context.target.dialect.convention.whole_register_saves_parts {
+        if context.quirks().whole_register_saves_parts {
             for reg in listed.iter() {
                 if context
                     .tables

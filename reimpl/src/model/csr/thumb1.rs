@@ -81,11 +81,7 @@ pub(super) fn scratch_registers_needed(context: &Context, is_far: bool) -> usize
     // Without `movt` or a constant pool, building an offset takes a second register to keep the flags.
     let keeps_flags = is_execute_only
         && !context.has_feature("v8m")
-        && context
-            .target
-            .dialect
-            .convention
-            .arm_execute_only_needs_two_scratch;
+        && context.quirks().arm_execute_only_needs_two_scratch;
     1 + usize::from(keeps_flags)
 }
 

@@ -22,13 +22,7 @@ impl Dropped {
         let preserves = matches!(convention, CallConv::PRESERVE_MOST | CallConv::PRESERVE_ALL);
         Self {
             arguments,
-            results: arguments
-                || preserves
-                    && context
-                        .target
-                        .dialect
-                        .convention
-                        .x86_preserving_drops_results,
+            results: arguments || preserves && context.quirks().x86_preserving_drops_results,
         }
     }
 }

@@ -25,6 +25,7 @@ fn sequence(context: &Context) -> (&'static str, usize) {
         (CallConv::X86_REGCALL, false) => ("ax cx dx di si", 8),
         (CallConv::X86_INTR | CallConv::GHC | CallConv::HIPE, _) => ("", 0),
         (CallConv::PRESERVE_NONE, true) => ("r12 r13 r14 r15 di si dx cx r8 r9 r11 ax", 8),
+        (CallConv::INTEL_OCL_BI, true) if is_win64(context) => ("cx dx r8 r9 di si", 4),
         (CallConv::X86_VECTORCALL, true) => ("cx dx r8 r9", 6),
         (_, true) if uses_win64_slots(context) => ("cx dx r8 r9", 4),
         (_, true) => ("di si dx cx r8 r9", 8),
@@ -39,7 +40,10 @@ fn sequence(context: &Context) -> (&'static str, usize) {
 fn uses_win64_slots(context: &Context) -> bool {
     match context.convention() {
         CallConv::WIN64 | CallConv::X86_VECTORCALL => context.triple.is_64_bit(),
-        CallConv::X86_64_SYSV | CallConv::X86_REGCALL | CallConv::PRESERVE_NONE => false,
+        CallConv::X86_64_SYSV
+        | CallConv::X86_REGCALL
+        | CallConv::PRESERVE_NONE
+        | CallConv::INTEL_OCL_BI => false,
         _ => is_win64(context),
     }
 }
