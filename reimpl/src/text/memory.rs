@@ -46,6 +46,8 @@ pub(super) fn mem_operand(outer: &mut Cursor, pointer_bytes: u64) -> Result<MemO
 fn keyword(cursor: &mut Cursor, operand: &mut MemOperand) -> Result<()> {
     let start = *cursor;
     match cursor.word() {
+        // Old versions print an offset even where there is no base.
+        "" if cursor.peek() == Some(b'+') => operand.offset = offset(cursor)?,
         "" => return Err(start.error("unexpected character in a memory operand")),
         "load" => operand.load = true,
         "store" => operand.store = true,

@@ -43,7 +43,10 @@ impl Reader<'_> {
         if text.is_empty() {
             return Err(start.error("expected an operand"));
         }
-        if text.bytes().all(is_word_byte) && !STANDALONE_WORDS.contains(&text) {
+        if text.bytes().all(is_word_byte)
+            && !text.starts_with('$')
+            && !STANDALONE_WORDS.contains(&text)
+        {
             let mask = self.target.tables.mask(text).ok_or_else(|| {
                 ParseError::new(start.position(), Cause::UnknownMask(text.to_owned()))
                     .in_register_list()
