@@ -9,6 +9,8 @@ pub struct ConventionQuirks {
     pub frame_pointer_can_be_reserved: bool,
     /// A landing pad clobbers what AArch64's base convention does not preserve.
     pub unwinder_has_mask: bool,
+    /// An optimizing allocator aligns a spill slot only as far as the frame can still be realigned.
+    pub spill_slots_respect_alignment: bool,
     /// A listed register gets no slot when a listed register around it is saved.
     pub whole_register_saves_parts: bool,
     /// `no_callee_saved_registers` empties a function's list and a call's mask.
@@ -27,6 +29,10 @@ pub struct ConventionQuirks {
     pub aarch64_frame_record_first: bool,
     /// A function with SVE arguments is recognized by its type, not during selection.
     pub aarch64_sve_from_signature: bool,
+    /// GlobalISel gives a call with a `returned` argument the mask that keeps x0.
+    pub aarch64_global_isel_knows_returned: bool,
+    /// A leaf sets up the frame pointer that it was asked for.
+    pub aarch64_leaves_keep_frame_pointer: bool,
     /// A call with over 255 bytes of stack arguments forces a frame pointer.
     pub aarch64_far_calls_need_frame_pointer: bool,
     /// Streaming mode counts as SVE when a base pointer is considered.
@@ -65,6 +71,8 @@ pub struct ConventionQuirks {
     pub arm_noreturn_skips_saves: bool,
     /// A leaf with no frame still sets up the frame pointer that it was asked for.
     pub arm_leaves_keep_frame_record: bool,
+    /// `+aapcs-frame-chain` applies to a leaf without `+aapcs-frame-chain-leaf`.
+    pub arm_frame_chain_covers_leaves: bool,
     /// A Windows stack probe makes the prologue save r4 and lr.
     pub arm_probe_saves_registers: bool,
     /// Execute-only Thumb1 code sets two scratch registers aside.
@@ -101,6 +109,7 @@ impl ConventionQuirks {
             frame_pointer_attribute: major >= 8,
             frame_pointer_can_be_reserved: major >= 19,
             unwinder_has_mask: major >= 12,
+            spill_slots_respect_alignment: major >= 13,
             whole_register_saves_parts: major >= 14,
             x86_no_callee_saved_attribute: major >= 13,
             x86_uefi_is_win64: major >= 21,
@@ -110,6 +119,8 @@ impl ConventionQuirks {
             x86_preserving_drops_results: major >= 17,
             aarch64_frame_record_first: major < 10,
             aarch64_sve_from_signature: major < 16,
+            aarch64_global_isel_knows_returned: major >= 13,
+            aarch64_leaves_keep_frame_pointer: major >= 8,
             aarch64_far_calls_need_frame_pointer: major >= 7,
             aarch64_streaming_needs_base_pointer: major >= 19,
             aarch64_reserves_unused_frame_pointer: major >= 21,
@@ -124,11 +135,12 @@ impl ConventionQuirks {
             aarch64_saves_vector_pairs: major >= 20,
             arm_split_variations: major >= 20,
             arm_plain_gnu_is_apcs: major < 14,
-            arm_fast_isel_keeps_frame_record: major < 21,
+            arm_fast_isel_keeps_frame_record: major < 20,
             arm_signing_from_module_flags: major < 19,
             arm_saves_under_ipra: major >= 10,
             arm_noreturn_skips_saves: major >= 7,
             arm_leaves_keep_frame_record: major >= 20,
+            arm_frame_chain_covers_leaves: major >= 19,
             arm_probe_saves_registers: major >= 7,
             arm_execute_only_needs_two_scratch: major >= 17,
             powerpc_setjmp_needs_frame_pointer: major >= 13,

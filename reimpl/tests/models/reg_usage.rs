@@ -47,8 +47,16 @@ fn a_def_clobbers_its_aliases() {
 fn a_save_keeps_the_parts_but_not_the_whole() {
     let names = "rbx bl xmm6 ymm6";
     assert_eq!(
-        clobbered("19 x86_64", "rbx xmm6", &writes("ebx ymm6"), names),
+        clobbered("19 x86_64-windows", "rbx xmm6", &writes("ebx ymm6"), names),
         "ymm6"
+    );
+}
+
+#[test]
+fn a_save_that_the_convention_does_not_list_keeps_no_part() {
+    assert_eq!(
+        clobbered("19 x86_64", "rcx", &writes("ecx"), "rcx ecx"),
+        "ecx"
     );
 }
 

@@ -14,6 +14,7 @@ pub fn has_frame_pointer(context: &Context) -> bool {
     let frame = &context.function.frame;
     context.has_funclets()
         || frame_pointer_policy(context).is_kept
+            && (frame.has_calls || context.quirks().aarch64_leaves_keep_frame_pointer)
         || frame.has_variable_sized_objects()
         || frame.frame_address_taken
         || frame.has_stack_map

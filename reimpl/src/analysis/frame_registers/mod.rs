@@ -99,7 +99,7 @@ fn is_realignment_forced(context: &Context) -> bool {
         || context.target.options.is_on("stackrealign")
 }
 
-/// Whether only the fast allocator's spill slots ask for more than the `given` alignment. By then it
+/// Whether only spill slots ask for more than the `given` alignment. By then it
 /// is too late to reserve a frame or base pointer for it.
 fn is_aligned_too_late(context: &Context, given: u64) -> bool {
     let objects = context.function.frame.objects.iter();
@@ -107,7 +107,8 @@ fn is_aligned_too_late(context: &Context, given: u64) -> bool {
         .filter(|object| !object.id.fixed && object.alignment > given)
         .peekable();
     context.in_pipeline()
-        && context.target.options.opt_level() == 0
+        && (context.target.options.opt_level() == 0
+            || !context.quirks().spill_slots_respect_alignment)
         && !is_realignment_forced(context)
         && aligned.peek().is_some()
         && aligned.all(|object| object.kind == ObjectKind::SpillSlot)

@@ -32,7 +32,7 @@ pub(super) fn call_masks<'a>(
     let is_tail_call = context.tables.desc(instr.opcode).is_return();
     let returns_this = site.returns_this
         && match context.used_global_isel() {
-            true => !is_tail_call,
+            true => !is_tail_call && context.quirks().aarch64_global_isel_knows_returned,
             false => site.returns_word,
         };
     if returns_this {

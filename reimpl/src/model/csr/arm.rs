@@ -126,8 +126,7 @@ impl<'s, 'a> Pushes<'s, 'a> {
     }
 
     fn add_frame_record(&mut self, context: &Context) {
-        let needs_lr =
-            frame::must_keep_frame_pointer(context) || context.has_feature("aapcs-frame-chain");
+        let needs_lr = frame::must_keep_frame_pointer(context) || needs_frame_chain(context);
         if needs_lr && !self.has_lr {
             self.add(self.lr, FRAME_RECORD);
         }
@@ -204,7 +203,7 @@ pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
         || has_far_jumps
         || is_secure_entry(context)
         || frame::signs_return_address(context, frame::knows_lr_is_spilled(context))
-        || has_frame_pointer && context.has_feature("aapcs-frame-chain")
+        || has_frame_pointer && needs_frame_chain(context)
         || is_kept && (quirks.arm_leaves_keep_frame_record || frame_size::adjusts_stack(context))
         || function.frame.has_variable_sized_objects()
         || function.frame.frame_address_taken
@@ -286,6 +285,13 @@ fn add_prologue_temporaries(context: &Context, saves: &mut Saves, stack: &Stack,
     if frame::has_base_pointer(context) {
         saves.mark(context.reg("r6"), BASE_POINTER);
     }
+}
+
+fn needs_frame_chain(context: &Context) -> bool {
+    context.has_feature("aapcs-frame-chain")
+        && (context.function.frame.has_calls
+            || context.quirks().arm_frame_chain_covers_leaves
+            || context.has_feature("aapcs-frame-chain-leaf"))
 }
 
 pub(super) fn is_secure_entry(context: &Context) -> bool {

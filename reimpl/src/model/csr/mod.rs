@@ -23,6 +23,7 @@ mod x86_parts;
 use std::fmt::Write;
 
 pub use calls::{CallMask, CallMasks};
+pub(super) use powerpc::parks_saves;
 pub(super) use returned::keeps_r0;
 pub use saves::{Cause, Saves, skips_saves};
 
@@ -48,7 +49,7 @@ pub fn selected_list(context: &Context) -> SaveList {
 
 /// The part of the convention's list that is the prologue's concern. An accessor of a C++
 /// thread-local keeps the rest in virtual registers, so that only its slow path pays for them.
-fn prologue_list(context: &Context) -> SaveList {
+pub(super) fn prologue_list(context: &Context) -> SaveList {
     let list = SaveList::of(context);
     let uses_copies = context.in_pipeline()
         && context.convention() == CallConv::CXX_FAST_TLS

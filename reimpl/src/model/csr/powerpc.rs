@@ -35,10 +35,7 @@ pub(super) fn assign_slots(context: &Context, saves: &mut Saves) {
     if context.has_feature("spe") && context.quirks().powerpc_narrows_spe_saves {
         narrow_spe_saves(context, saves);
     }
-    if context.target.options.is_on("ppc-enable-pe-vector-spills")
-        && !context.function.frame.has_calls
-        && context.has_feature("power9-vector")
-    {
+    if parks_saves(context) {
         park_in_vector_registers(context, saves);
     }
 }
@@ -55,7 +52,14 @@ fn narrow_spe_saves(context: &Context, saves: &mut Saves) {
     }
 }
 
-/// A leaf can keep two general registers in each volatile vector register that it does not use.
+/// Whether the prologue may keep general registers in vector registers, and not in the frame.
+pub fn parks_saves(context: &Context) -> bool {
+    context.target.options.is_on("ppc-enable-pe-vector-spills")
+        && !context.function.frame.has_calls
+        && context.has_feature("power9-vector")
+}
+
+/// Two fit in each volatile one that the function does not use.
 fn park_in_vector_registers(context: &Context, saves: &mut Saves) {
     let is_listed = |reg| saves.list.contains(&reg);
     let free = context

@@ -42,6 +42,15 @@ pub struct Saves<'a> {
 
 impl<'a> Saves<'a> {
     pub fn decide(context: &Context<'a>) -> Self {
+        Self::decide_with(context, context.target.options.ipra())
+    }
+
+    /// For the collector, which runs under IPRA whatever the flags say.
+    pub(in crate::model) fn decide_under_ipra(context: &Context<'a>) -> Self {
+        Self::decide_with(context, true)
+    }
+
+    fn decide_with(context: &Context<'a>, ipra: bool) -> Self {
         let view = View {
             ir: context.ir,
             function: context.function,
@@ -59,7 +68,7 @@ impl<'a> Saves<'a> {
                 !never_comes_back(context, block, instr)
             }),
         };
-        saves.mark_modified(context);
+        saves.mark_modified(context, ipra);
         match context.triple.arch {
             Arch::X86 => x86::add_saves(context, &mut saves),
             Arch::AArch64 => aarch64::add_saves(context, &mut saves),
@@ -132,11 +141,11 @@ impl<'a> Saves<'a> {
         self.unrecorded.insert(reg, how);
     }
 
-    fn mark_modified(&mut self, context: &Context) {
+    fn mark_modified(&mut self, context: &Context, ipra: bool) {
         let is_arm = context.triple.arch == Arch::Arm;
         let declines_to_skip = is_arm && context.quirks().arm_saves_under_ipra;
         let mut candidates = self.list.clone();
-        if context.target.options.ipra() && skips_saves(context.source) && !declines_to_skip {
+        if ipra && skips_saves(context.source) && !declines_to_skip {
             self.exemption =
                 Some("under IPRA every caller knows what this local function clobbers");
             let suffix = match context.triple.arch {

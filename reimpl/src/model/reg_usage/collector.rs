@@ -1,13 +1,12 @@
 //! The registers that one function clobbers.
 
-use crate::analysis::convention::call_mask;
+use super::saved;
 use crate::dialect::SavedFrom;
 use crate::mir::Operand;
 use crate::model::View;
-use crate::model::csr::{Saves, keeps_r0, skips_saves};
 use crate::model::writes::{Write, Writes};
 use crate::reg::{PhysReg, RegMask, RegSet};
-use crate::target::{Arch, Tables};
+use crate::target::Tables;
 
 pub struct Usage<'a> {
     pub clobbered: RegSet,
@@ -44,12 +43,16 @@ impl<'a> Usage<'a> {
     pub fn of(view: View<'a>) -> Self {
         let tables = &*view.target.tables;
         let writes = Writes::of(view, |_, _| true);
-        let mut saved = saved(view, &writes);
+        let mut saved = saved::with_parts(view, &writes);
         let mut clobbered: RegSet = tables.regs().filter(|&reg| writes.is_masked(reg)).collect();
-        for reg in writes.defined.difference(&saved).iter() {
+        for reg in writes
+            .defined
+            .iter()
+            .filter(|&reg| spreads(view, &writes, &saved, reg))
+        {
             clobbered.extend(with_aliases(tables, reg));
         }
-        saved.union_with(&kept_by_convention(view).unwrap_or_default());
+        saved.union_with(&saved::by_convention(view));
         clobbered.subtract(&saved);
         if let Some(reg) = veneer_register(view) {
             clobbered.extend(with_aliases(tables, reg));
@@ -81,8 +84,9 @@ impl<'a> Usage<'a> {
                 false => Reason::Untouched,
             };
         }
-        let spreads = |def| !self.saved.contains(def) && (def == reg || tables.overlaps(def, reg));
-        let write = (self.writes.find_def(spreads)).or_else(|| self.writes.find_mask(reg));
+        let reaches =
+            |def| tables.overlaps(def, reg) && spreads(self.view, &self.writes, &self.saved, def);
+        let write = (self.writes.find_def(reaches)).or_else(|| self.writes.find_mask(reg));
         match (write, veneer_register(self.view)) {
             (Some(write), _) => Reason::Written(write),
             (None, veneer) => Reason::Veneer(veneer.unwrap_or(reg)),
@@ -99,89 +103,18 @@ fn has_block_address(view: View) -> bool {
         )
 }
 
+/// Whether a def of the register clobbers its aliases.
+fn spreads(view: View, writes: &Writes, saved: &RegSet, reg: PhysReg) -> bool {
+    match view.target.dialect.reg_usage.saved_from {
+        SavedFrom::Convention => !writes.is_masked(reg),
+        _ => !saved.contains(reg),
+    }
+}
+
 fn with_aliases(tables: &Tables, reg: PhysReg) -> impl Iterator<Item = PhysReg> {
     tables.aliases(reg).iter().copied().chain([reg])
 }
 
-fn has_arm_adjustments(view: View) -> bool {
-    view.target.triple.arch == Arch::Arm && view.target.dialect.reg_usage.arm_adjustments
-}
-
 fn veneer_register(view: View) -> Option<PhysReg> {
-    has_arm_adjustments(view).then(|| view.target.tables.reg("r12"))?
-}
-
-fn saved(view: View, writes: &Writes) -> RegSet {
-    match view.target.dialect.reg_usage.saved_from {
-        SavedFrom::Convention => RegSet::new(),
-        SavedFrom::Recomputed => recomputed_saves(view),
-        SavedFrom::FrameObjects => recorded_saves(view, writes),
-    }
-}
-
-/// What the oldest collector adds back after it has spread every def to its aliases.
-fn kept_by_convention(view: View) -> Option<RegSet> {
-    if view.target.dialect.reg_usage.saved_from != SavedFrom::Convention
-        || skips_saves(view.ir_function())
-    {
-        return None;
-    }
-    let context = view.context();
-    let mask = context.mask(&call_mask(&context, context.convention()))?;
-    Some(mask.preserved().clone())
-}
-
-fn recomputed_saves(view: View) -> RegSet {
-    let (context, tables) = (view.context(), &view.target.tables);
-    let saves = Saves::decide(&context);
-    let mut saved: RegSet = saves.marked().collect();
-    for &reg in saves.list.iter().filter(|&&reg| saves.cause(reg).is_some()) {
-        saved.extend(tables.sub_regs(reg).iter().copied());
-    }
-    let covered = tables
-        .classes()
-        .filter(|(_, class)| class.covered_by_sub_regs);
-    for reg in covered.flat_map(|(_, class)| class.members.iter()) {
-        if tables
-            .sub_regs(reg)
-            .iter()
-            .all(|&part| saved.contains(part))
-        {
-            saved.insert(reg);
-        }
-    }
-    saved
-}
-
-fn recorded_saves(view: View, writes: &Writes) -> RegSet {
-    let tables = &view.target.tables;
-    let mut saved: RegSet = view.function.frame.saved_registers().collect();
-    if view.target.triple.arch == Arch::PowerPc && view.in_pipeline() {
-        saved.extend(unrecorded_condition_fields(view, writes));
-    }
-    for reg in saved.clone().iter() {
-        saved.extend(tables.sub_regs(reg).iter().copied());
-    }
-    if has_arm_adjustments(view) && view.in_pipeline() && keeps_r0(&view.context()) {
-        saved.extend(tables.reg("r0"));
-    }
-    saved
-}
-
-/// PowerPC saves cr2, cr3 and cr4 in one slot, whose frame object names only the last of them.
-fn unrecorded_condition_fields(view: View, writes: &Writes) -> Vec<PhysReg> {
-    let (function, tables) = (view.function, &view.target.tables);
-    let fields = ["cr2", "cr3", "cr4"].map(|name| tables.reg(name));
-    let is_recorded = |field: &_| {
-        function
-            .frame
-            .saved_registers()
-            .any(|reg| Some(reg) == *field)
-    };
-    let earlier = &fields[..fields.iter().rposition(is_recorded).unwrap_or(0)];
-    let saves_all = function.properties.flag("callsUnwindInit");
-    let earlier = earlier.iter().flatten().copied();
-    earlier
-        .filter(|&field| saves_all || writes.modifies(field))
-        .collect()
+    saved::has_arm_adjustments(view).then(|| view.target.tables.reg("r12"))?
 }

@@ -6,6 +6,7 @@
 
 mod collector;
 mod propagation;
+mod saved;
 
 use std::fmt::Write;
 
