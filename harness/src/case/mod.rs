@@ -138,35 +138,56 @@ impl Case {
 
 /// The text of each line that is only a comment, in IR or in MIR, with its number.
 fn comments(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let comment = |line| str::trim_start(line).strip_prefix([';', '#']);
-    (1..)
-        .zip(text.lines())
-        .filter_map(move |(number, line)| Some((number, comment(line)?)))
+    let (mut counted, mut number) = (0, 1);
+    let marks = memchr::memchr2_iter(b';', b'#', text.as_bytes());
+    marks
+        .filter(|&mark| starts_line(text, mark))
+        .map(move |mark| {
+            number += line_feeds(&text[counted..mark]);
+            counted = mark;
+            (number, text[mark + 1..].lines().next().unwrap_or_default())
+        })
+}
+
+fn starts_line(text: &str, offset: usize) -> bool {
+    let before = text[..offset].trim_end_matches(|c: char| c != '\n' && c.is_whitespace());
+    before.is_empty() || before.ends_with('\n')
+}
+
+fn line_feeds(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }
 
 /// llc's parsers recurse without a limit, and their stack overflow would pass for a finding.
 fn check_nesting(text: &str) -> Result<(), LineError> {
-    let mut depth = 0usize;
-    for (number, line) in (1..).zip(text.lines()) {
-        if line.trim_start().starts_with('#') {
-            continue;
+    static MATTERS: [bool; 256] = {
+        let (mut table, mut bytes) = ([false; 256], b"\";#([{<)]}>".as_slice());
+        while let [byte, rest @ ..] = bytes {
+            (table[*byte as usize], bytes) = (true, rest);
         }
-        let mut quoted = false;
-        for byte in line.bytes() {
-            match byte {
-                b'"' => quoted = !quoted,
-                _ if quoted => {}
-                b';' => break,
-                b'(' | b'[' | b'{' | b'<' => depth += 1,
-                b')' | b']' | b'}' | b'>' => depth = depth.saturating_sub(1),
-                _ => {}
-            }
-            if depth > MAX_NESTING {
-                return Err((
-                    number,
-                    format!("brackets nest deeper than the limit of {MAX_NESTING}"),
-                ));
-            }
+        table
+    };
+    let bytes = text.as_bytes();
+    let (mut depth, mut next) = (0usize, 0);
+    while let Some(skipped) = bytes[next..]
+        .iter()
+        .position(|&byte| MATTERS[usize::from(byte)])
+    {
+        let offset = next + skipped;
+        next = offset + 1;
+        let past = |end| {
+            memchr::memchr2(end, b'\n', &bytes[next..]).map_or(bytes.len(), |at| next + at + 1)
+        };
+        match bytes[offset] {
+            b'"' => next = past(b'"'),
+            b'#' if !starts_line(text, offset) => {}
+            b'#' | b';' => next = past(b'\n'),
+            b'(' | b'[' | b'{' | b'<' => depth += 1,
+            _ => depth = depth.saturating_sub(1),
+        }
+        if depth > MAX_NESTING {
+            let cause = format!("brackets nest deeper than the limit of {MAX_NESTING}");
+            return Err((line_feeds(&text[..offset]) + 1, cause));
         }
     }
     Ok(())

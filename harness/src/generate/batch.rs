@@ -17,6 +17,8 @@ use crate::verdict::{CheckName, Record, Verdict};
 const GEN_SIZE: usize = 8;
 /// The rules under which llc refuses a compilation whatever the functions are.
 const HOPELESS: &[&str] = &["flags", "cpu", "target", "triple", "system"];
+/// Past this many refusals, the rest of a batch stays `unsupported`: each would cost more runs.
+const MAX_REFUSED: usize = 32;
 
 pub(super) struct Batch<G: Generator> {
     pub name: String,
@@ -115,6 +117,8 @@ impl<G: Generator> Batch<G> {
             ..campaign.settings.clone()
         };
         let records = run::judge(&case, campaign.llc, &settings);
+        let is_refused = |record: &&Record| record.verdict() == Verdict::Invalid;
+        let may_split = part.len() > 1 && records.iter().filter(is_refused).count() < MAX_REFUSED;
         let mut stopped: Vec<CheckName> = Vec::new();
         for record in records.iter().filter(|record| is_about_file(record)) {
             let outcome = &record.outcome;
@@ -123,7 +127,7 @@ impl<G: Generator> Batch<G> {
                 .as_deref()
                 .is_some_and(|rule| HOPELESS.contains(&rule));
             match record.check {
-                Some(check) if !is_hopeless => stopped.extend((part.len() > 1).then_some(check)),
+                Some(check) if !is_hopeless => stopped.extend(may_split.then_some(check)),
                 _ => {
                     return Err(FuzzError::Setup(
                         outcome.message.clone().unwrap_or_default(),

@@ -8,6 +8,8 @@ pub struct OperandClasses<'a> {
     is_64_bit: bool,
     /// On x32, the classes of a base register in 32-bit code and here.
     x32_base: Option<(ClassId, ClassId)>,
+    /// On x32, the class of an index register where APX's registers cannot be encoded.
+    x32_legacy_index: Option<ClassId>,
     apx: Option<&'a Schedule>,
 }
 
@@ -23,23 +25,26 @@ impl<'a> OperandClasses<'a> {
             x32_base: is_x32
                 .then(|| named("gr32").zip(named("low32_addr_access")))
                 .flatten(),
+            x32_legacy_index: is_x32.then(|| named("gr32_norex2_nosp")).flatten(),
             apx: tables.schedule().ok().filter(|_| has_apx),
         }
     }
 
     pub fn of(&self, opcode: Opcode, index: usize) -> Option<ClassId> {
         let operand = self.tables.desc(opcode).operands.get(index)?;
-        let mut class = operand.class(self.is_64_bit)?;
+        let declared = operand.class(self.is_64_bit)?;
+        let class = self
+            .apx
+            .map_or(declared, |apx| apx.class_with_apx(opcode, declared));
         // Only a pointer's class depends on the mode, and x32's pointers have 32 bits.
-        if let Some((plain, base)) = self.x32_base
-            && let Some(narrow) = operand.class(false).filter(|narrow| *narrow != class)
-            && operand.is_memory
-        {
-            class = if narrow == plain { base } else { narrow };
+        let narrow = operand
+            .class(false)
+            .filter(|narrow| operand.is_memory && *narrow != declared);
+        match self.x32_base.zip(narrow) {
+            None => Some(class),
+            Some(((plain, base), narrow)) if narrow == plain => Some(base),
+            Some(_) if class != declared => self.x32_legacy_index,
+            Some((_, narrow)) => Some(narrow),
         }
-        Some(
-            self.apx
-                .map_or(class, |apx| apx.class_with_apx(opcode, class)),
-        )
     }
 }

@@ -15,7 +15,25 @@ pub(super) struct Cursor<'a> {
 }
 
 pub(super) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'$')
+    static TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] =
+                byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'$');
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
+}
+
+/// Each line with its line feed, like `split_inclusive`, which is several times slower.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset + 1);
+    let lines = ends.chain([text.len()]).scan(0, |start, end| {
+        Some(&text[std::mem::replace(start, end)..end])
+    });
+    lines.filter(|line| !line.is_empty())
 }
 
 impl<'a> Cursor<'a> {
@@ -43,6 +61,11 @@ impl<'a> Cursor<'a> {
         &self.text[self.offset..]
     }
 
+    /// The same, without the cost of finding a character boundary.
+    fn bytes(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.offset..]
+    }
+
     /// The text between an earlier copy of this cursor and here.
     pub fn since(&self, start: &Self) -> &'a str {
         &self.text[start.offset..self.offset]
@@ -64,16 +87,21 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// `byte` must be ASCII.
+    #[inline]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
-        if found {
-            self.bump();
+        self.offset += usize::from(found);
+        if found && byte == b'\n' {
+            self.line += 1;
+            self.line_start = self.offset as isize;
         }
         found
     }
 
+    #[inline]
     pub fn eat_prefix(&mut self, prefix: &str) -> bool {
-        let found = self.rest().starts_with(prefix);
+        let found = self.bytes().starts_with(prefix.as_bytes());
         if found {
             self.offset += prefix.len();
         }
@@ -89,6 +117,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Skips blanks, then consumes `byte` and the blanks after it if it is there.
+    #[inline]
     pub fn eat_token(&mut self, byte: u8) -> bool {
         self.skip_blanks();
         let found = self.eat(byte);
@@ -97,14 +126,18 @@ impl<'a> Cursor<'a> {
     }
 
     /// `keep` must refuse newlines, and treat all bytes outside ASCII alike.
+    #[inline]
     pub fn take_while(&mut self, keep: impl Fn(u8) -> bool) -> &'a str {
-        let rest = self.rest();
-        let length = rest
-            .bytes()
-            .position(|byte| !keep(byte))
-            .unwrap_or(rest.len());
-        self.offset += length;
-        &rest[..length]
+        let start = *self;
+        self.skip_while(keep);
+        self.since(&start)
+    }
+
+    #[inline]
+    pub fn skip_while(&mut self, keep: impl Fn(u8) -> bool) {
+        while self.peek().is_some_and(&keep) {
+            self.offset += 1;
+        }
     }
 
     pub fn word(&mut self) -> &'a str {
@@ -116,8 +149,10 @@ impl<'a> Cursor<'a> {
     }
 
     /// Consumes `word` and the blanks after it if it is the whole next word.
+    #[inline]
     pub fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.rest().starts_with(word) && self.peek_word().len() == word.len();
+        let found =
+            self.bytes().starts_with(word.as_bytes()) && self.peek_word().len() == word.len();
         if found {
             self.offset += word.len();
             self.skip_blanks();
@@ -133,16 +168,25 @@ impl<'a> Cursor<'a> {
             .map_err(|_| start.error("expected a number below 2^32"))
     }
 
+    #[inline]
     pub fn skip_spaces(&mut self) {
-        self.take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r'));
+        self.skip_while(|byte| matches!(byte, b' ' | b'\t' | b'\r'));
     }
 
     pub fn skip_to_line_end(&mut self) {
-        self.offset += self.rest().find('\n').unwrap_or(self.rest().len());
+        self.offset += memchr::memchr(b'\n', self.bytes()).unwrap_or(self.bytes().len());
     }
 
     /// Skips spaces and comments, but not the end of the line.
+    #[inline]
     pub fn skip_blanks(&mut self) {
+        self.skip_spaces();
+        if matches!(self.peek(), Some(b';' | b'/')) {
+            self.skip_comments();
+        }
+    }
+
+    fn skip_comments(&mut self) {
         loop {
             self.skip_spaces();
             match self.peek() {

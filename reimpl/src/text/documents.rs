@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use super::cursor::lines;
+
 /// Whole lines of the file.
 #[derive(Clone, Copy)]
 pub(super) struct Lines<'a> {
@@ -15,7 +17,7 @@ pub(super) struct Lines<'a> {
 impl<'a> Lines<'a> {
     /// Each line with its offset in `text` and its number in the file.
     fn iter(self) -> impl Iterator<Item = (usize, u32, &'a str)> {
-        let numbered = self.text.split_inclusive('\n').zip(self.first..);
+        let numbered = lines(self.text).zip(self.first..);
         numbered.scan(0, |next, (line, number)| {
             let offset = std::mem::replace(next, *next + line.len());
             Some((offset, number, line))

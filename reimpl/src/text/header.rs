@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::cursor::lines;
 use super::error::{ParseError, Result};
 use super::registers::Reader;
 use super::yaml::{self, Node, Value};
@@ -171,7 +172,7 @@ fn kept_text(text: &str, first_line: u32, root: &Node) -> String {
         .map_or(0, |key| key.position.column as usize - 1);
     let mut keep = false;
     let mut kept = String::with_capacity(text.len());
-    for (line, number) in text.lines().zip(first_line..) {
+    for (line, number) in lines(text).zip(first_line..) {
         while let Some(key) = keys.next_if(|key| key.position.line <= number) {
             keep = !matches!(key.text(), CALLEE_SAVED | "body");
         }

@@ -191,6 +191,7 @@ pub(super) fn uninterpreted<'a>(cursor: &mut Cursor<'a>) -> Result<&'a str> {
     let start = *cursor;
     let mut depth = 0;
     loop {
+        cursor.skip_while(is_word_byte);
         match cursor.peek() {
             Some(b'"' | b'`') => {
                 cursor.delimited()?;

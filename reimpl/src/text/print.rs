@@ -3,6 +3,7 @@
 
 use std::fmt::{Display, Write};
 
+use super::cursor::lines;
 use crate::mir::{Block, Function, Instr, MaskOperand, Module, Operand, RegFlags};
 use crate::reg::PhysReg;
 use crate::target::Target;
@@ -11,8 +12,7 @@ pub fn print_module(module: &Module, target: &Target) -> String {
     print(target, |printer| {
         if let Some(ir) = &module.ir_text {
             printer.put("--- |\n");
-            ir.trim_ascii_end()
-                .lines()
+            lines(ir.trim_ascii_end())
                 .for_each(|line| printer.put(line.trim_ascii_end()).put("\n").done());
             printer.put("...\n");
         }

@@ -20,6 +20,10 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use regdiff::verdict::Status;
 
+/// Reading MIR makes millions of small allocations, on which the system's allocator is much slower.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// What a shell reports for a program that wrote to a closed pipe.
 const CLOSED_PIPE: u8 = 141;
 

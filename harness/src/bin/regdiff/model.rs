@@ -1,6 +1,7 @@
 //! `regdiff model`
 
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
@@ -55,7 +56,8 @@ pub fn quirk(name: &str) -> Result<String, UnknownQuirk> {
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let file = MirFile::load(&args.file, &args.flags)?;
     let target = file.target(args.llvm, &args.quirk)?;
-    let module = file.parse(&target)?;
+    // The process ends here, and freeing every instruction first would only take time.
+    let mut module = ManuallyDrop::new(file.parse(&target)?);
     for warning in &module.warnings {
         let (name, at) = (&file.case.name, warning.position);
         writeln!(
@@ -72,17 +74,17 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let text = match args.model {
         Model::Regmask => print_module(&module, &target),
         Model::Csr => csr::print(&module, &target, file.origin(&module)),
-        Model::Antidep => renamed(module, &target).context(file.case.name)?,
+        Model::Antidep => renamed(&mut module, &target).context(file.case.name)?,
         Model::Regusage => reg_usage::print(&module, &target, file.origin(&module)),
     };
     io::stdout().write_all(text.as_bytes())?;
     Ok(Status::Passed)
 }
 
-fn renamed(mut module: Module, target: &Target) -> anyhow::Result<String> {
+fn renamed(module: &mut Module, target: &Target) -> anyhow::Result<String> {
     for function in &mut module.functions {
         break_anti_dependences(&module.ir, function, target)
             .with_context(|| format!("function `{}`", function.name))?;
     }
-    Ok(print_module(&module, target))
+    Ok(print_module(module, target))
 }
