@@ -69,7 +69,7 @@ impl Draft {
     /// After an edit, drops the references that dangle and the entities that are unused.
     pub fn tidy(&mut self, target: &Target) {
         let entities = self.ir.entities.iter();
-        let globals: HashSet<String> = (entities.filter_map(|it| ir::globals::name_of(it)))
+        let mut globals: HashSet<String> = (entities.filter_map(|it| ir::globals::name_of(it)))
             .chain(self.ir.functions.iter().map(|it| it.name.as_str()))
             .map(str::to_owned)
             .collect();
@@ -77,7 +77,6 @@ impl Draft {
             '$' => '&',
             _ => '$',
         };
-        let mut globals = globals;
         for function in &mut self.machine {
             let name = bare(&function.name);
             let counterpart = self.ir.functions.iter().find(|it| bare(&it.name) == name);

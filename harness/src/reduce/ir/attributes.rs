@@ -67,6 +67,11 @@ pub(super) fn before_type(text: &str) -> Vec<&str> {
     attributes(text, around_type(&pieces(text))[0])
 }
 
+/// Whether the function cannot do without the attribute.
+fn is_needed(attribute: &str, function: &Function) -> bool {
+    attribute.starts_with("personality") && function.instrs().any(|it| syntax::is_pad(it))
+}
+
 pub(super) fn after_parameters(text: &str) -> Vec<&str> {
     attributes(text, &pieces(text))
 }
@@ -131,7 +136,15 @@ fn clobbers(constraints: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+fn thin_after_parameters(function: &mut Function, mut is_dropped: impl FnMut(&str) -> bool) {
+    let text = &function.after_parameters;
+    let found = after_parameters(text).into_iter();
+    let dropped = found.filter(|it| !is_needed(it, function) && is_dropped(it));
+    function.after_parameters = without(text, dropped);
+}
+
 fn strip(function: &mut Function, mut is_dropped: impl FnMut(&str) -> bool) {
+    thin_after_parameters(function, &mut is_dropped);
     let mut thin = |text: &mut String, find: fn(&str) -> Vec<&str>| {
         *text = without(text, find(text).into_iter().filter(|it| is_dropped(it)));
     };
@@ -139,7 +152,6 @@ fn strip(function: &mut Function, mut is_dropped: impl FnMut(&str) -> bool) {
     for parameter in &mut function.parameters {
         thin(parameter, of_parameter);
     }
-    thin(&mut function.after_parameters, after_parameters);
     for instr in function.instrs_mut() {
         thin(instr, of_instr);
     }
@@ -160,9 +172,7 @@ pub fn drop_everywhere(module: &mut Module, sites: &mut Sites) {
 /// Drops from single functions what their callers need not agree with.
 pub fn drop_from_functions(module: &mut Module, sites: &mut Sites) {
     for function in &mut module.functions {
-        let text = &mut function.after_parameters;
-        let chosen = after_parameters(text).into_iter().filter(|_| sites.pick());
-        *text = without(text, chosen);
+        thin_after_parameters(function, |_| sites.pick());
     }
 }
 

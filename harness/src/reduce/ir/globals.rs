@@ -104,10 +104,7 @@ pub fn drop_entities(module: &mut Module, sites: &mut Sites) {
 /// Drops the declarations, types, comdats and metadata that neither the module nor `roots` refer to.
 pub fn collect_garbage<'a>(module: &mut Module, roots: impl Iterator<Item = &'a str>) {
     let mut passive: HashMap<&str, Vec<&str>> = HashMap::new();
-    let mut waiting: Vec<&str> = Vec::new();
-    for root in roots {
-        waiting.push(root);
-    }
+    let mut waiting: Vec<&str> = roots.collect();
     for entity in &module.entities {
         match passive_name(entity) {
             Some(name) => _ = passive.insert(name, tokens(entity).collect()),

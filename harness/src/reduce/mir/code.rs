@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use regdiff_reimpl::target::{Tables, Target};
 
 use super::syntax::{self, Parts, blocks_in, has_flag, is_phi, physical};
-use super::{Block, Function, liveness};
+use super::{Block, Function, liveness, references};
 use crate::reduce::search::Sites;
-use crate::reduce::words::{between, covering, span, tokens, without};
+use crate::reduce::words::{between, covering, inside, is_number, list, span, tokens, without};
 
 /// The flags of an operand that are only hints.
 const HINTS: &[&str] = &["renamable", "killed", "dead"];
@@ -17,8 +17,34 @@ fn edit(function: &mut Function, target: &Target, change: impl FnOnce(&mut Funct
     let before = function.clone();
     change(function);
     if *function != before {
+        if function.instrs().count() != before.instrs().count() {
+            function.blocks.iter_mut().for_each(balance_call_frames);
+        }
         liveness::repair(function, &before, target);
     }
+}
+
+/// Drops the marks around a call that have lost their partner.
+fn balance_call_frames(block: &mut Block) {
+    let (mut open, mut unmatched) = (None, HashSet::new());
+    for (index, instr) in block.instrs.iter().enumerate() {
+        let size = || tokens(instr).find(|word| is_number(word));
+        if instr.contains("ADJCALLSTACKDOWN") {
+            unmatched.extend(open.replace((index, size())).map(|(start, _)| start));
+        } else if instr.contains("ADJCALLSTACKUP") && open.take_if(|it| it.1 == size()).is_none() {
+            unmatched.insert(index);
+        }
+    }
+    unmatched.extend(open.map(|(start, _)| start));
+    let mut indices = 0..;
+    (block.instrs).retain(|_| {
+        indices
+            .next()
+            .is_some_and(|index| !unmatched.contains(&index))
+    });
+    references::edit_facts(&mut block.label, |_, facts| {
+        facts.retain(|fact| !fact.starts_with("call-frame-size"));
+    });
 }
 
 fn is_terminator(instr: &str, tables: &Tables) -> bool {
@@ -92,9 +118,15 @@ fn mend_edges(function: &mut Function, tables: &Tables) {
     for field in &mut function.fields {
         field.children.retain(|child| is_whole(child));
     }
+    let pads = function
+        .blocks
+        .iter()
+        .filter(|block| block.is_landing_pad());
+    let pads: HashSet<String> = pads.map(Block::name).collect();
+    let mut unwinds_to = Vec::new();
     for (index, block) in function.blocks.iter_mut().enumerate() {
-        block.successors = None;
-        block.label = block.label.replace("landing-pad", "align 1");
+        let listed = block.successors.take().unwrap_or_default();
+        unwinds_to.push(blocks_in(&listed).find(|name| pads.contains(name)));
         (block.instrs).retain(|it| is_whole(it) && (has_tables || !it.contains("%jump-table.")));
         let falls = !(block.instrs.last()).is_some_and(|last| syntax::ends_flow(last, tables));
         // The verifier wants a conditional branch to have two different successors.
@@ -103,7 +135,16 @@ fn mend_edges(function: &mut Function, tables: &Tables) {
             (block.instrs).retain(|instr| is_phi(instr) || !blocks_in(instr).any(is_idle));
         }
     }
-    let successors = syntax::successors(function, tables);
+    // No branch leads to a landing pad, so llc cannot infer that edge.
+    let mut successors = syntax::successors(function, tables);
+    for ((block, targets), pad) in (function.blocks.iter_mut().zip(&mut successors)).zip(unwinds_to)
+    {
+        if let Some(pad) = pad {
+            targets.retain(|target| !pads.contains(target));
+            targets.push(pad);
+            block.successors = Some(format!(" {}", targets.join(", ")));
+        }
+    }
     for (name, block) in names.iter().zip(&mut function.blocks) {
         let sources = names.iter().zip(&successors);
         let sources = || sources.clone().filter(|edge| edge.1.contains(name));
@@ -170,7 +211,17 @@ fn optional_parts<'a>(instr: &'a str, parts: &Parts<'a>, tables: &Tables) -> Vec
         }
         previous = operand;
     }
-    optional.extend(parts.memory);
+    if let Some(memory) = parts.memory {
+        optional.push(memory);
+        let items = list(&memory[2..])
+            .into_iter()
+            .flat_map(|it| list(inside(it)));
+        let metadata = items.filter(|item| item.starts_with('!'));
+        optional.extend(metadata.filter_map(|item| {
+            let comma = instr[..span(instr, item).start].rfind(',')?;
+            Some(between(instr, &instr[comma..], item))
+        }));
+    }
     optional
 }
 

@@ -16,7 +16,7 @@ const NUMBERED: &[(&str, &str)] = &[
 ];
 /// Without it llc checks no liveness, and a reproducer would prove less.
 const ALWAYS_KEPT: &str = "tracksRegLiveness: true";
-const DEFAULTS: &[&str] = &["false", "0", "''", "[]", "{}", "default"];
+const DEFAULTS: &[&str] = &["false", "0", "''", "[]", "[  ]", "{}", "default"];
 /// Keys that are needed, or whose absence means something else than a value of [`DEFAULTS`].
 const MEANINGFUL: &[&str] = &[
     "id",
@@ -83,7 +83,12 @@ pub fn drop_fields(function: &mut Function, sites: &mut Sites) {
         let numbers = NUMBERED.iter();
         used.extend(numbers.filter_map(|(key, kind)| Some((*key, number_after(kind, token)?))));
     }
-    let used: HashSet<(&str, String)> = used.iter().map(|it| (it.0, it.1.to_owned())).collect();
+    let mut used: HashSet<(&str, String)> = used.iter().map(|it| (it.0, it.1.to_owned())).collect();
+    // A virtual register needs no entry if its definition states its class.
+    let words = || function.instrs().flat_map(|instr| tokens(instr));
+    for (name, _) in words().zip(words().skip(1)).filter(|pair| pair.1 == ":") {
+        used.remove(&("registers", name.trim_start_matches('%').to_owned()));
+    }
     let has_jumps = function.instrs().any(|it| it.contains("%jump-table."));
     let is_table = |field: &Field| field.key() == "jumpTable";
     (function.fields).retain(|field| !is_table(field) || has_jumps || !sites.pick());

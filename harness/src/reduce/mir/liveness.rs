@@ -45,7 +45,7 @@ pub fn repair(function: &mut Function, before: &Function, target: &Target) {
         for index in (0..function.blocks.len()).rev() {
             let live_out: Vec<PhysReg> = (successors[index].iter())
                 .filter_map(|name| Some(&function.blocks[*indices.get(name)?]))
-                .filter(|block| !block.label.contains("landing-pad"))
+                .filter(|block| !block.is_landing_pad())
                 .flat_map(|block| &block.live_ins)
                 .filter_map(|name| physical(name, tables))
                 .collect();

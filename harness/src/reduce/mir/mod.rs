@@ -172,6 +172,10 @@ impl Block {
         }
     }
 
+    fn is_landing_pad(&self) -> bool {
+        self.label.contains("landing-pad")
+    }
+
     /// Its name as an operand, less that of its IR block.
     fn name(&self) -> String {
         format!(

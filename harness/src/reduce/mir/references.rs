@@ -49,7 +49,7 @@ pub fn name_numbers(function: &mut Function, prefix: &str) {
 }
 
 /// Edits a label of the form `NAME (FACT, FACT):`.
-fn edit_facts(label: &mut String, edit: impl FnOnce(&mut String, &mut Vec<&str>)) {
+pub(super) fn edit_facts(label: &mut String, edit: impl FnOnce(&mut String, &mut Vec<&str>)) {
     if let [name, facts, ":"] = pieces(label)[..] {
         let (mut name, mut facts) = (name.to_owned(), list(inside(facts)));
         edit(&mut name, &mut facts);
