@@ -131,7 +131,9 @@ class Benchmark:
         for file, flag, goal in (source, "-enable-ipra", 3), (mir, f"-run-pass={inputs.X87}", 10):
             small, other = (self.scratch / f"{name}{file.suffix}" for name in ("small", "other"))
             test = inputs.crash_test(self.scratch / "test", [LLC, flag])
-            ours = once([self.regdiff, "reduce", file, "-o", small, "-j1", "--llc", LLC, "--", flag])
+            ours = once(
+                [self.regdiff, "reduce", file, "-o", small, "-j1", "--llc", LLC, "--", flag]
+            )
             theirs = once([f"llvm-reduce-{MAJOR}", f"--test={test}", file, "-o", other])
             before, lines, rest = (len(it.read_text().splitlines()) for it in (file, small, other))
             work = f"`reduce` on a {file.suffix} file of {before:,} lines, against llvm-reduce"

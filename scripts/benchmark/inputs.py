@@ -75,11 +75,13 @@ def lit_suite(folder: Path, llc: str, tests: int) -> None:
 
 def crashing_mir(source: Path, major: str) -> str:
     """Real i686 code whose calls claim, as under IPRA, to keep the x87 stack."""
-    extract = [f"llvm-extract-{major}", "--rfunc=stbtt_Get.*(Box|Metrics|Bitmap)", source, "-o", "-"]
+    extract = [f"llvm-extract-{major}", "--rfunc=stbtt_Get.*(Box|Metrics|Bitmap)", str(source)]
     compile_ = [f"llc-{major}", f"-stop-before={X87}", "-o", "-"]
-    mir = subprocess.check_output(compile_, input=subprocess.check_output(extract)).decode()
-    kept = "bh bl bp bx di si ebp ebx edi esi fp0 fp1 fp2 fp3 fp4 fp5 fp6".split()
-    mir = mir.replace("csr_32", f"CustomRegMask({','.join(f'${name}' for name in kept)})")
+    mir = subprocess.check_output(
+        compile_, input=subprocess.check_output([*extract, "-o=-"])
+    ).decode()
+    kept = "$bh,$bl,$bp,$bx,$di,$si,$ebp,$ebx,$edi,$esi,$fp0,$fp1,$fp2,$fp3,$fp4,$fp5,$fp6"
+    mir = mir.replace("csr_32", f"CustomRegMask({kept})")
     # llvm-reduce aborts on CFI.
     return "".join(line for line in mir.splitlines(True) if "CFI_INSTRUCTION" not in line)
 
