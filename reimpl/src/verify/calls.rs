@@ -154,7 +154,7 @@ impl<'p, 'a> Caller<'p, 'a> {
                     .ir
                     .calls
                     .iter()
-                    .filter(|call| matches!(call.callee, Callee::Indirect(_)));
+                    .filter(|call| is_custom || matches!(call.callee, Callee::Indirect(_)));
                 indirect
                     .map(|call| call.convention)
                     .max()
@@ -318,7 +318,8 @@ impl<'p, 'a> Caller<'p, 'a> {
             Some(callee) if body.is_some() && self.replaceable(callee).is_none() => {
                 match body.and_then(|body| program.summary(body)) {
                     Some(summary) => kept.difference_with(&summary.lost()),
-                    None => kept.clear(),
+                    // It recurses, so it does not skip its saves.
+                    None => kept.intersect_with(&self.convention_of(callee)),
                 }
             }
             Some(callee) => kept.intersect_with(&self.convention_of(callee)),

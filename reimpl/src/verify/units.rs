@@ -67,6 +67,17 @@ impl Units {
             wider.retain(|other| !tables.sub_regs(reg).contains(other));
             wider.sort_by_key(|other| depth(other));
             units.extend(wider.into_iter().filter_map(remainder));
+            // AArch64 names its remainders itself, and a write to the low part zeroes them.
+            for &wider in tables.super_regs(reg) {
+                let above = tables.units(wider).iter().map(|unit| Unit(unit.0));
+                let above: Vec<Unit> = above.filter(|unit| !units.contains(unit)).collect();
+                if above
+                    .iter()
+                    .all(|unit| tables.reg_name(owners[unit.index()]).ends_with("_hi"))
+                {
+                    units.extend(above);
+                }
+            }
             reach.push(units);
         }
         Self {

@@ -117,10 +117,12 @@ impl Offer<'_> {
             ),
             ("preserve_nonecc", x86_64 || elf_aarch64),
             ("swiftcc", has_swift),
-            ("swifttailcc", x86_64 || aarch64),
+            // llc cannot yet move the return address for a tail call on Win64.
+            ("swifttailcc", x86_64 && !triple.is_windows() || aarch64),
             (
                 "tailcc",
-                x86 || aarch64 && self.has_mask("csr_aarch64_aapcs_swifttail"),
+                i386 || x86_64 && !triple.is_windows()
+                    || aarch64 && self.has_mask("csr_aarch64_aapcs_swifttail"),
             ),
             ("cxx_fast_tlscc", triple.is_darwin()),
             ("win64cc", x86_64 || aarch64 && !triple.is_darwin()),

@@ -1,6 +1,6 @@
 //! ARM, Thumb-1 and Thumb-2.
 
-use super::{Isa, Roles, Signature, without};
+use super::{Isa, Predicate, Roles, Signature, without};
 use crate::mir::Instr;
 use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
@@ -60,16 +60,20 @@ fn convention(signature: &Signature, machine: &Machine) -> UnitSet {
 
 const ALWAYS: i64 = 14;
 
-fn predicate(instr: &Instr, tables: &Tables) -> Option<i64> {
+fn predicate(instr: &Instr, tables: &Tables) -> Option<Predicate> {
     let desc = tables.desc(instr.opcode);
     let index = desc
         .operands
         .iter()
         .position(|operand| operand.is_predicate)
         .filter(|_| !desc.is_branch())?;
-    instr
-        .imm(index)
-        .filter(|&condition| condition != ALWAYS && instr.reg(index + 1).is_some())
+    // Conditions come in pairs of opposites.
+    let condition = instr.imm(index).filter(|&condition| condition != ALWAYS)?;
+    Some(Predicate {
+        flags: instr.reg(index + 1)?,
+        test: condition / 2,
+        outcome: condition % 2 == 0,
+    })
 }
 
 fn execute(step: &mut Step) {

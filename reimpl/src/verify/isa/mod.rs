@@ -12,6 +12,7 @@ use super::machine::{Machine, UnitSet};
 use super::values::Step;
 use crate::mir::ir::CallConv;
 use crate::mir::{Instr, IrFunction, Module};
+use crate::reg::PhysReg;
 use crate::target::{Arch, Subtarget, Tables, Triple};
 
 pub(super) struct Isa {
@@ -20,13 +21,21 @@ pub(super) struct Isa {
     pub convention: fn(&Signature, &Machine) -> UnitSet,
     pub execute: fn(&mut Step),
     /// The condition under which an instruction runs, if it has one.
-    pub predicate: fn(&Instr, &Tables) -> Option<i64>,
+    pub predicate: fn(&Instr, &Tables) -> Option<Predicate>,
     /// Whether a tail call goes to a routine that only finishes the return.
     pub is_return_helper: fn(&Instr) -> bool,
     /// The prefixes of the sub-register indices that only tuples of registers have.
     pub tuple_indices: &'static [&'static str],
     /// Classes that widen other registers, each with the features of which it needs one to exist.
     pub wide_classes: &'static [(&'static str, &'static [&'static str])],
+}
+
+/// An instruction runs if this test of the flags has this outcome.
+#[derive(Clone, Copy)]
+pub(super) struct Predicate {
+    pub flags: PhysReg,
+    pub test: i64,
+    pub outcome: bool,
 }
 
 #[derive(Default)]

@@ -23,7 +23,7 @@ pub(super) static ISA: Isa = Isa {
     execute,
     predicate: |_, _| None,
     is_return_helper: |instr| calls_routine(instr, RESTORE),
-    tuple_indices: &["sub_gpr_", "sub_vrm"],
+    tuple_indices: &["sub_gpr_", "sub_32_hi", "sub_vrm"],
     wide_classes: &[("fpr64", &["d"]), ("fpr128", &["q"])],
 };
 

@@ -19,6 +19,7 @@
 //! amount that the MIR does not state (a callee that pops, a probing loop), it is taken to be
 //! balanced at the exit, and the restores are then checked against that.
 
+mod paths;
 mod state;
 mod step;
 mod summary;

@@ -155,6 +155,13 @@ impl State {
         }
     }
 
+    pub fn slot_at(&self, address: Value) -> Option<Slot> {
+        self.slots
+            .iter()
+            .copied()
+            .find(|slot| Value::At(slot.base, slot.offset) == address)
+    }
+
     pub fn set_fate(&mut self, units: &[Unit], fate: Fate, machine: &Machine) {
         units
             .iter()
@@ -181,7 +188,21 @@ impl State {
         let before = sizes(self);
         self.held
             .retain(|entry| other.held.contains(entry) || entry.0 == stack_pointer);
-        self.slots.retain(|slot| other.slots.contains(slot));
+        // PowerPC's back chain is at the top of the stack, wherever each path has put that.
+        let top = self.slot_at(mine).filter(|top| {
+            mine != theirs
+                && other
+                    .slot_at(theirs)
+                    .is_some_and(|other| (other.size, other.value) == (top.size, top.value))
+        });
+        let top = top.map(|top| Slot {
+            base: Base::Joined(block),
+            offset: 0,
+            ..top
+        });
+        self.slots
+            .retain(|slot| other.slots.contains(slot) && Some(*slot) != top);
+        self.slots.extend(top);
         for restore in &other.restores {
             if !self.restores.iter().any(|known| known.reg == restore.reg) {
                 self.restores.push(*restore);

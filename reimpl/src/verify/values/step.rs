@@ -216,10 +216,11 @@ impl Effect {
         machine: &Machine,
     ) {
         // What the program itself stores out of bounds, perhaps on a path that never runs, is not llc's doing.
-        if !instr
-            .mem_operands
-            .iter()
-            .any(|access| matches!(access.base, MemBase::Ir(_)))
+        let accesses = &instr.mem_operands;
+        if accesses.is_empty()
+            || accesses
+                .iter()
+                .any(|access| !matches!(access.base, MemBase::Ir(_)))
         {
             self.stores
                 .iter()

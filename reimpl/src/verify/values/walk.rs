@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::paths::Paths;
 use super::state::{Base, Fate, Site, Slot, State, Value};
 use super::step::{Step, is_followed, set_stack};
 use super::summary::{Exit, Summary};
@@ -201,45 +202,44 @@ impl<'w, 'a> Walk<'w, 'a> {
         )
     }
 
-    /// Instructions under one predicate run together or not at all, so a run of them is followed
-    /// on a copy that rejoins afterwards.
+    /// From a predicated instruction until the flags next change, the code is followed twice: with
+    /// the condition true and with it false.
     fn sequence(
         &mut self,
         instrs: &'a [Instr],
         site: impl Fn(Site) -> Site,
-        mut state: State,
+        state: State,
         depth: u32,
     ) -> Option<State> {
         let machine = self.machine;
-        let mut branch: Option<(i64, Option<State>)> = None;
+        let mut paths = Paths {
+            fork: None,
+            states: [Some(state), None],
+        };
         for (instr, index) in instrs
             .iter()
             .zip(0..)
             .filter(|(instr, _)| !machine.is_annotation(instr))
         {
-            let site = site(index);
+            let desc = machine.tables.desc(instr.opcode);
             let predicate = (machine.isa.predicate)(instr, machine.tables);
-            if let Some((_, Some(taken))) = branch.take_if(|(open, _)| Some(*open) != predicate) {
-                state.join(&taken, u32::MAX, machine);
+            let may_fall_through =
+                predicate.is_none() && desc.is_return() && !desc.is_barrier() && depth == 0;
+            for path in paths.under(predicate, machine) {
+                let Some(state) = path.take() else { continue };
+                let untaken = may_fall_through.then(|| state.clone());
+                let after = self.instr(instr, site(index), state, depth);
+                *path = untaken.or(after);
             }
-            if let Some(predicate) = predicate {
-                let (_, taken) = branch.get_or_insert_with(|| (predicate, Some(state.clone())));
-                *taken = taken
-                    .take()
-                    .and_then(|taken| self.instr(instr, site, taken, depth));
-            } else if machine.tables.desc(instr.opcode).is_return()
-                && !machine.tables.desc(instr.opcode).is_barrier()
-                && depth == 0
+            if paths
+                .fork
+                .is_some_and(|fork| desc.is_call() || instr.defs().any(|def| def.reg == fork.flags))
             {
-                self.instr(instr, site, state.clone(), depth);
-            } else {
-                state = self.instr(instr, site, state, depth)?;
+                paths.merge(machine);
             }
         }
-        if let Some((_, Some(taken))) = branch {
-            state.join(&taken, u32::MAX, machine);
-        }
-        Some(state)
+        paths.merge(machine);
+        paths.states[0].take()
     }
 
     /// The state after `instr`, or none if it leaves the function.
@@ -418,19 +418,10 @@ fn return_address(state: &State, machine: &Machine) -> Value {
     if machine.target.triple.arch != Arch::X86 {
         return state.read(machine.link, machine);
     }
-    let Value::At(base, offset) = state.read(machine.stack_pointer, machine) else {
-        return Value::Untracked;
-    };
-    let slot = state
-        .slots
-        .iter()
-        .find(|slot| (slot.base, slot.offset) == (base, offset));
-    slot.map_or(
-        if matches!(base, Base::Entry(_)) {
-            Value::Other
-        } else {
-            Value::Untracked
-        },
-        |slot| slot.value,
-    )
+    let stack = state.read(machine.stack_pointer, machine);
+    match (state.slot_at(stack), stack) {
+        (Some(slot), _) => slot.value,
+        (None, Value::At(Base::Entry(_), _)) => Value::Other,
+        _ => Value::Untracked,
+    }
 }
