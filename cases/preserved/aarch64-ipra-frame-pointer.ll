@@ -1,0 +1,18 @@
+; RUN: llc -mtriple=aarch64-linux-gnu -O2 -enable-ipra %s -o -
+; The caller finds its frame through fp, which a callee that skips its saves overwrites.
+; regdiff-checks: preserved, callmask, exec
+; regdiff-requires: llc 14..
+; regdiff-expect: preserved unsound frame-pointer fp, function framed
+; regdiff-expect: exec unsound callee-clobbers fp, function scribble
+define internal void @scribble() norecurse nounwind {
+  call void asm sideeffect "mov x29, #7", "~{fp}"()
+  ret void
+}
+define void @framed(i64 %n) nounwind {
+  %fixed = alloca i32
+  %dynamic = alloca i8, i64 %n
+  store volatile i8 1, i8* %dynamic
+  call void @scribble()
+  store volatile i32 5, i32* %fixed
+  ret void
+}

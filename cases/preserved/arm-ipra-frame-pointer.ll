@@ -1,0 +1,17 @@
+; RUN: llc -mtriple=armv7-linux-gnueabihf -O2 -enable-ipra %s -o -
+; The caller finds its frame through r11, which a callee that skips its saves overwrites.
+; regdiff-checks: preserved, callmask, exec
+; regdiff-requires: llc 14..
+; regdiff-exercises: preserved
+define internal void @scribble() norecurse nounwind {
+  call void asm sideeffect "mov r11, #7", "~{r11}"()
+  ret void
+}
+define void @framed(i32 %n) nounwind {
+  %fixed = alloca i32
+  %dynamic = alloca i8, i32 %n
+  store volatile i8 1, i8* %dynamic
+  call void @scribble()
+  store volatile i32 5, i32* %fixed
+  ret void
+}
