@@ -1,5 +1,7 @@
 //! A YAML tree whose nodes know where they were written.
 
+mod printed;
+
 use std::borrow::Cow;
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
@@ -23,6 +25,10 @@ pub(super) enum Value<'a> {
 
 /// Parses the one document in `text`, whose first line is line `first_line` of the file.
 pub(super) fn parse(text: &str, first_line: u32) -> Result<Node<'_>> {
+    printed::parse(text, first_line).map_or_else(|| parse_any(text, first_line), Ok)
+}
+
+fn parse_any(text: &str, first_line: u32) -> Result<Node<'_>> {
     let locate = |marker: &Marker| Position {
         line: first_line + marker.line().saturating_sub(1) as u32,
         column: marker.col() as u32 + 1,
