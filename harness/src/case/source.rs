@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 
 use super::{Case, CaseError, Directives};
 use crate::llc::Language;
+use crate::process;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 const MAX_BYTES: u64 = 64 << 20;
@@ -89,7 +90,7 @@ pub fn read_text(path: &Path) -> Result<String, CaseError> {
             "the file is larger than the limit of {limit} MiB; split it with llvm-extract"
         )));
     }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(process::into_text(bytes))
 }
 
 /// The named files, and the cases under the named folders in sorted order. A path that cannot be

@@ -102,6 +102,17 @@ impl<'a> Job<'a> {
         })
     }
 
+    /// Frees the runs that only one check asks for, once that check is done.
+    pub fn forget_unshared_runs(&self) {
+        let shared = [
+            Request::whole_pipeline(),
+            Request::own_stages(),
+            Request::reprint(),
+        ];
+        (self.modules.borrow_mut()).retain(|request, _| shared.contains(request));
+        (self.outputs.borrow_mut()).retain(|request, _| shared.contains(request));
+    }
+
     /// A `.mir` case as it is written.
     pub fn case_mir(&self) -> Result<Rc<Mir>, Halt> {
         let parse = || {

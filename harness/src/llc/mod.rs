@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use regdiff_reimpl::dialect::Dialect;
 
-use crate::process::{Command, Limits};
+use crate::process::{Command, Limits, into_text};
 pub use discover::{DiscoveryError, installed, select};
 pub use failure::{Crash, Failure, Refusal, RefusalKind};
 pub use flags::{Flags, FlagsError};
@@ -86,7 +86,7 @@ impl Llc {
         match Failure::of(&finished, flags, limits, &self.dialect) {
             Some(failure) => Err(failure),
             None => Ok(Output {
-                stdout: finished.text(),
+                stdout: into_text(finished.stdout),
                 stderr: finished.stderr,
             }),
         }

@@ -138,7 +138,7 @@ impl Command {
                 (Some(stdout), Some(stderr)) => Finished {
                     ending: status?.map_or(Ending::TimedOut, Ending::Exited),
                     stdout,
-                    stderr: String::from_utf8_lossy(&stderr).into_owned(),
+                    stderr: into_text(stderr),
                 },
                 _ => Finished {
                     ending: Ending::Flooded,
@@ -185,6 +185,12 @@ fn drain(pipe: PipeReader, limit: u64, group: &Group) -> io::Result<Option<Vec<u
         return Ok(None);
     }
     Ok(Some(bytes))
+}
+
+/// Like `String::from_utf8_lossy`, without its slow scan and its copy when the text is valid.
+pub fn into_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
 /// One word for a POSIX shell.

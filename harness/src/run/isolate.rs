@@ -53,6 +53,7 @@ pub fn attempt(
                 outcomes.push((check, *outcome));
             }
         }
+        job.forget_unshared_runs();
     }
     let without = |(name, checks): (String, _)| {
         let text = text_of(job.case, job.flags, job.llc, job.limits).ok()?;
