@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import inputs
-from measure import Command, best, once
+from measure import Command, Cost, best, once
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 MAJOR = "22"
@@ -41,6 +41,12 @@ class Figure:
         return f"| {self.work} | {self.ratio:.2f} {unit} | {goal} | {self.detail} |"
 
 
+def memory(cost: Cost, mir_bytes: int) -> Figure:
+    work = "Its memory, against 10 times the MIR plus 50 MB"
+    ratio = cost.own_bytes / (10 * mir_bytes + 50 * MB)
+    return Figure(work, ratio, 1, False, f"{cost.own_bytes / MB:.0f} MB")
+
+
 @dataclass(frozen=True)
 class Benchmark:
     regdiff: Path
@@ -62,6 +68,9 @@ class Benchmark:
 
     def check(self) -> Iterator[Figure]:
         (probe,) = best(self.rounds, [LLC, "--version"])
+        mir = self.scratch / "real.mir"
+        once([LLC, "-enable-ipra", "-stop-after=RegUsageInfoCollector", self.real_file(), "-o", mir])
+        size = mir.stat().st_size
         for options, goal in (["--check=regusage"], 1.15), ([], 1.25):
             command: Command = [self.regdiff, "check", self.real_file(), *options]
             runs = self.scratch / f"runs{goal}"
@@ -71,6 +80,7 @@ class Benchmark:
             detail = f"{cost.cpu:.2f} s, {len(list(runs.glob('*.in'))) - 1} llc runs"
             work = f"`{' '.join(['check', *options])}`, against its llc runs"
             yield Figure(work, cost.cpu / in_llc, goal, False, detail)
+            yield memory(cost, size)
 
     def model(self) -> Iterator[Figure]:
         for name, stop, flags in (
@@ -85,9 +95,7 @@ class Benchmark:
             size = mir.stat().st_size
             work = f"`model {name}` on {size / MB:.1f} MB, against `llc -run-pass`"
             yield self.faster(work, 5, ours, theirs)
-            used = once(ours).own_bytes
-            work = "Its memory, against 10 times the MIR plus 50 MB"
-            yield Figure(work, used / (10 * size + 50 * MB), 1, False, f"{used / MB:.0f} MB")
+            yield memory(once(ours), size)
 
     def fuzz(self) -> Iterator[Figure]:
         count = 20_000

@@ -3,6 +3,8 @@
 import os
 import re
 import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,19 +33,21 @@ def peak_bytes(pid: int) -> int:
 def once(command: Command) -> Cost:
     """Runs a command, which may report findings but must not end in an error."""
     started = time.monotonic()
-    process = subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    output = tempfile.TemporaryFile()
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
     own_bytes = 0
     # The process is not reaped yet, so that its own clock can still be read.
     while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
         own_bytes = peak_bytes(process.pid) or own_bytes
-        time.sleep(POLL_SECONDS)
+        # Polling a long run so often would take time from it.
+        time.sleep(max(POLL_SECONDS, (time.monotonic() - started) / 200))
     wall = time.monotonic() - started
     own_cpu = time.clock_gettime(~process.pid << 3 | CPU_CLOCK)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in (0, 1):
+        output.seek(0)
+        sys.stderr.buffer.write(output.read())
         raise subprocess.CalledProcessError(process.returncode, command)
     return Cost(usage.ru_utime + usage.ru_stime, own_cpu, wall, own_bytes)
 
