@@ -69,7 +69,9 @@ class Benchmark:
     def check(self) -> Iterator[Figure]:
         (probe,) = best(self.rounds, [LLC, "--version"])
         mir = self.scratch / "real.mir"
-        once([LLC, "-enable-ipra", "-stop-after=RegUsageInfoCollector", self.real_file(), "-o", mir])
+        once(
+            [LLC, "-enable-ipra", "-stop-after=RegUsageInfoCollector", self.real_file(), "-o", mir]
+        )
         size = mir.stat().st_size
         for options, goal in (["--check=regusage"], 1.15), ([], 1.25):
             command: Command = [self.regdiff, "check", self.real_file(), *options]

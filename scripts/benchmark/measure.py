@@ -32,9 +32,18 @@ def peak_bytes(pid: int) -> int:
 
 def once(command: Command) -> Cost:
     """Runs a command, which may report findings but must not end in an error."""
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        cost = wait_for(process)
+        if process.returncode not in (0, 1):
+            output.seek(0)
+            sys.stderr.buffer.write(output.read())
+            raise subprocess.CalledProcessError(process.returncode, command)
+    return cost
+
+
+def wait_for(process: subprocess.Popen[bytes]) -> Cost:
     started = time.monotonic()
-    output = tempfile.TemporaryFile()
-    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
     own_bytes = 0
     # The process is not reaped yet, so that its own clock can still be read.
     while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
@@ -45,10 +54,6 @@ def once(command: Command) -> Cost:
     own_cpu = time.clock_gettime(~process.pid << 3 | CPU_CLOCK)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1):
-        output.seek(0)
-        sys.stderr.buffer.write(output.read())
-        raise subprocess.CalledProcessError(process.returncode, command)
     return Cost(usage.ru_utime + usage.ru_stime, own_cpu, wall, own_bytes)
 
 
