@@ -90,6 +90,15 @@ fn saved_halves_cover_a_pair_only_in_llvm_7() {
 }
 
 #[test]
+fn llvm_7_takes_every_general_register_of_arm_for_saved() {
+    assert_eq!(clobbered("7 armv7", "", &writes("r1 s0"), "r1 s0"), "s0");
+    assert_eq!(
+        clobbered("14 armv7", "", &writes("r1 s0"), "r1 s0"),
+        "r1 s0"
+    );
+}
+
+#[test]
 fn llvm_6_trusts_the_convention_and_not_the_saves() {
     let kept = |llc| clobbered(llc, "", &writes("rbx rcx"), "rbx rcx");
     assert_eq!(kept("6 x86_64-linux"), "rcx");

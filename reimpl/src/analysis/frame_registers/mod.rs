@@ -73,10 +73,10 @@ pub fn frame_pointer_policy(context: &Context) -> FramePointerPolicy {
 /// The largest alignment that the frame needs.
 pub fn max_alignment(context: &Context) -> u64 {
     let frame = &context.function.frame;
-    // A pipeline prints its result. MIR's reader works it out again, and counts fixed objects too.
+    // Only MIR's reader counts fixed objects.
     let counts = |object: &&FrameObject| {
         let is_on_stack = object.stack_id.is_none() || is_scalable(object);
-        is_on_stack && !context.in_pipeline()
+        is_on_stack && !(object.id.fixed && context.in_pipeline())
     };
     (frame.objects.iter().filter(counts))
         .map(|object| object.alignment)

@@ -137,12 +137,7 @@ impl<'c, 'a> CallMasks<'c, 'a> {
         {
             if symbol.external {
                 self.indirect.extend(self.library_call(&symbol.name));
-            } else if context
-                .ir
-                .globals
-                .get(&symbol.name)
-                .is_some_and(|global| global.thread_local)
-            {
+            } else if is_thread_local(context, &symbol.name) {
                 self.indirect.insert(thread_local_access(context));
             } else if context.ir.function(&symbol.name).is_some() {
                 self.indirect.extend(self.named_call(&symbol.name));
@@ -183,12 +178,12 @@ impl<'c, 'a> CallMasks<'c, 'a> {
     }
 
     fn named_call(&self, name: &str) -> Sources {
-        let mut sources = self
-            .by_callee
-            .get(name)
-            .cloned()
-            .unwrap_or_else(|| self.library_call(name));
-        sources.extend(&self.through_casts);
+        let (mut sources, disguised) = match self.by_callee.get(name) {
+            Some(sources) => (sources.clone(), &self.through_casts),
+            // Selection made the call up, or worked out where a pointer leads.
+            None => (self.library_call(name), &self.indirect),
+        };
+        sources.extend(disguised);
         sources
     }
 
@@ -229,6 +224,14 @@ impl<'c, 'a> CallMasks<'c, 'a> {
             {
                 self.named_call(&symbol.name)
             }
+            Some(symbol) if is_thread_local(context, &symbol.name) => {
+                [thread_local_access(context)]
+                    .into_iter()
+                    .chain(self.indirect.iter().copied())
+                    .collect()
+            }
+            // FastISel names a library routine by an assembler symbol.
+            None if instr.operands.iter().any(is_assembler_symbol) => Sources::new(),
             _ => self.indirect.clone(),
         };
         match sources.is_empty() {
@@ -276,6 +279,14 @@ pub(super) fn of_convention<'a>(
     convention: CallConv,
 ) -> Option<CallMask<'a>> {
     named(context, convention, call_mask(context, convention))
+}
+
+fn is_assembler_symbol(operand: &Operand) -> bool {
+    matches!(operand, Operand::Other(text) if text.starts_with("<mcsymbol"))
+}
+
+fn is_thread_local(context: &Context, name: &str) -> bool {
+    (context.ir.globals.get(name)).is_some_and(|global| global.thread_local)
 }
 
 /// Darwin reaches a thread-local through a function that preserves nearly everything.

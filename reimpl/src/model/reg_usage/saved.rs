@@ -16,15 +16,12 @@ pub(super) fn with_parts(view: View, writes: &Writes) -> RegSet {
         SavedFrom::Recomputed => Saves::decide_under_ipra(&view.context()).marked().collect(),
         SavedFrom::FrameObjects => recorded(view, writes),
     };
-    if saved.is_empty() {
-        return saved;
-    }
-    // A saved register that the convention does not list brings no parts.
     let tables = &view.target.tables;
-    for reg in prologue_list(&view.context()).regs {
-        if saved.contains(reg) {
-            saved.extend(tables.sub_regs(reg).iter().copied());
-        }
+    if !saved.is_empty() {
+        // A saved register that the convention does not list brings no parts.
+        let mut listed = prologue_list(&view.context()).regs;
+        listed.retain(|&reg| saved.contains(reg));
+        saved.extend(listed.iter().flat_map(|&reg| tables.sub_regs(reg)).copied());
     }
     if source == SavedFrom::Recomputed {
         add_covered(&mut saved, tables);
@@ -49,6 +46,7 @@ pub(super) fn has_arm_adjustments(view: View) -> bool {
 }
 
 /// One pass by register number, which misses a tuple that comes before the smaller tuples in it.
+/// A register with no parts passes the test too, as all of ARM's general registers do.
 fn add_covered(saved: &mut RegSet, tables: &Tables) {
     let classes = tables.classes().map(|(_, class)| class);
     let covered = classes.filter(|class| class.covered_by_sub_regs);
