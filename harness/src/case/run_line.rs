@@ -74,12 +74,15 @@ fn reads_temporary_file(words: &[String]) -> bool {
     inputs.any(|(_, word)| word.trim_start_matches('<').starts_with("%t"))
 }
 
-/// Cuts off a redirection that is glued to a flag, as in `-mcpu=slm<%s`.
+/// Cuts off a redirection that is glued to a flag, as in `-mcpu=slm<%s`. The number in `2>&1`
+/// goes too, or it would be taken for the value of the flag before it.
 fn without_redirections(words: &[String]) -> Vec<&str> {
-    words
-        .iter()
-        .filter_map(|word| word.split(['<', '>']).next())
-        .collect()
+    let kept = words.iter().map(|word| match word.split_once(['<', '>']) {
+        Some((descriptor, _)) if descriptor.parse::<u32>().is_ok() => "",
+        Some((flag, _)) => flag,
+        None => word,
+    });
+    kept.collect()
 }
 
 #[cfg(test)]
@@ -99,6 +102,7 @@ mod tests {
     #[test]
     fn pipes_redirections_and_wrappers() {
         check("; RUN: llc < %s -O1 2>&1 | FileCheck %s -O3", &["-O1"]);
+        check("; RUN: llc %s -enable-ipra 2>&1", &["-enable-ipra"]);
         check(
             "# RUN: not --crash llc-19 --mcpu slm<%s -o %t && llc %s -O0",
             &["-mcpu=slm", "-O0"],

@@ -32,7 +32,7 @@ const SWITCHES: &str = "
     experimental-debug-variable-locations force-dwarf-frame-section vec-extabi no-integrated-as
     no-stack-coloring no-stack-slot-sharing no-x86-call-frame-opt no-phi-elim-live-out-early-exit
     regbankselect-greedy regbankselect-fast sink-insts-to-avoid-spills mcp-use-is-copy-instr
-    precompute-phys-liveness join-liveintervals early-live-intervals use-tbaa-in-sched-mi
+    join-liveintervals early-live-intervals use-tbaa-in-sched-mi
     fixup-allow-gcptr-in-csr use-registers-for-deopt-values fixup-byte-word-insts";
 
 /// Families of tuning knobs. A member is allowed with no value, a Boolean or a number.
