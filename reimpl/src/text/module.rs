@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, unescape};
 use super::documents::{self, Document, Lines};
 use super::error::{ParseError, Result};
 use super::registers::Reader;
-use crate::mir::{Function, IrFunction, Module, Position};
+use crate::mir::{Function, Ir, IrFunction, Module, Operand, Position};
 use crate::target::Target;
 
 /// Reads a file as llc would.
@@ -70,10 +70,25 @@ fn read(source: &str, target: &Target, accepts_empty_lists: bool) -> Result<Modu
         if !defined.insert(function.ir_index) {
             return Err(error("is defined twice"));
         }
+        note_block_addresses(&function, &mut module.ir);
         module.functions.push(function);
     }
     module.warnings = reader.warnings;
     Ok(module)
+}
+
+/// An operand can take the address of a block, in any function, although the IR does not.
+fn note_block_addresses(function: &Function, ir: &mut Ir) {
+    for operand in function.instrs().flat_map(|instr| &instr.operands) {
+        if let Operand::Other(text) = operand
+            && let Some((_, arguments)) = text.split_once("blockaddress(@")
+            && let Some((owner, _)) = arguments.split_once("%ir-block.")
+            && let owner = owner.trim_end_matches([',', ' ']).trim_matches('"')
+            && let Some(index) = ir.function_index(&unescape(owner))
+        {
+            ir.functions[index].has_block_address = true;
+        }
+    }
 }
 
 impl Reader<'_> {

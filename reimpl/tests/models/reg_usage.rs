@@ -135,6 +135,15 @@ define void @f() {\nbr label %end\nend:\nret void\n}";
 }
 
 #[test]
+fn a_block_address_operand_uses_the_function_that_it_names() {
+    let ir = "define void @f() { ret void }\ndefine void @g() {\nbr label %end\nend:\nret void\n}";
+    let code = "$rax = LEA64r $rip, 1, $noreg, blockaddress(@g, %ir-block.end), $noreg";
+    let fixture = Fixture::new("19 x86_64", ir, &[("f", code), ("g", "")]);
+    assert!(!Usage::has_entry(view(&fixture, 0)));
+    assert!(Usage::has_entry(view(&fixture, 1)));
+}
+
+#[test]
 fn a_mask_reaches_the_callers_of_an_exact_definition_that_came_first() {
     let propagated = |llc, linkage, is_collected| {
         let ir = format!(

@@ -127,6 +127,7 @@ fn name(context: &Context, convention: CallConv, family: &str, more: &[(bool, &s
         CallConv::GHC => "csr_aarch64_noregs",
         CallConv::PRESERVE_NONE => "csr_aarch64_noneregs",
         CallConv::ANY_REG => "csr_aarch64_allregs",
+        CallConv::ARM64EC_THUNK_X64 => "csr_win_aarch64_arm64ec_thunk",
         CallConv::CFGUARD_CHECK => "csr_win_aarch64_cfguard_check",
         _ => "",
     };

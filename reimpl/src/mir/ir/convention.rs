@@ -50,6 +50,7 @@ conventions! {
     AARCH64_SME_FROM_X0 = 102 "aarch64_sme_preservemost_from_x0",
     AARCH64_SME_FROM_X2 = 103 "aarch64_sme_preservemost_from_x2",
     GRAAL = 107 "graalcc",
+    ARM64EC_THUNK_X64 = 108 "cc108",
     RISCV_VECTOR = 110 "riscv_vector_cc",
     AARCH64_SME_FROM_X1 = 111 "aarch64_sme_preservemost_from_x1",
     RISCV_VLS = 114 "riscv_vls_cc",

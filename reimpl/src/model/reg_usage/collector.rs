@@ -2,7 +2,6 @@
 
 use super::saved;
 use crate::dialect::SavedFrom;
-use crate::mir::Operand;
 use crate::model::View;
 use crate::model::writes::{Write, Writes};
 use crate::reg::{PhysReg, RegMask, RegSet};
@@ -36,7 +35,7 @@ impl<'a> Usage<'a> {
         let quirks = &view.target.dialect.reg_usage;
         view.ir_function().is_used
             || !quirks.skips_unused_functions
-            || quirks.block_address_is_use && has_block_address(view)
+            || quirks.block_address_is_use && view.ir_function().has_block_address
     }
 
     /// What the entry is, or would be if the function had one.
@@ -92,15 +91,6 @@ impl<'a> Usage<'a> {
             (None, veneer) => Reason::Veneer(veneer.unwrap_or(reg)),
         }
     }
-}
-
-/// An operand can take an address that the IR does not.
-fn has_block_address(view: View) -> bool {
-    let mut operands = view.function.instrs().flat_map(|instr| &instr.operands);
-    view.ir_function().has_block_address
-        || operands.any(
-            |operand| matches!(operand, Operand::Other(text) if text.contains("blockaddress(")),
-        )
 }
 
 /// Whether a def of the register clobbers its aliases.
