@@ -1,8 +1,10 @@
 //! Tests of the `regdiff` command, as a user runs it. Those that need more than one llc are ignored,
 //! and `.ci/run` runs them with `--ignored`.
 
+mod antidep;
 mod check;
 mod explain;
+mod fuzz;
 mod imports;
 mod input;
 mod manual;

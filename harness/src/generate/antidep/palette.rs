@@ -85,6 +85,12 @@ impl Palette {
             });
             palette.banks.push(Bank { class, forms });
         }
+        let width = |bank: &Bank| {
+            tables
+                .sub_regs(palette.ranks[usize::from(bank.class.0)][0][0])
+                .len()
+        };
+        palette.banks[..2].sort_by_key(width);
         palette
     }
 

@@ -25,6 +25,7 @@ pub struct Block {
 /// A register: one of the batch's classes, and a place in the batch's order of registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pick {
+    /// Bank 0 is no wider than bank 1.
     pub bank: u8,
     /// Rank 0 is for the values that the breaker is meant to move, and other operands seldom have it.
     pub rank: u8,
@@ -83,7 +84,7 @@ impl Arbitrary for Pick {
         // Few registers take most operands, so that instructions depend on each other.
         let (low, high) = g.weighted(&[(1, (0, 0)), (12, (1, 3)), (4, (1, 6)), (3, (1, 15))]);
         Self {
-            bank: g.weighted(&[(4, 0), (2, 1), (1, 2), (1, 3)]),
+            bank: g.weighted(&[(4, 0), (3, 1), (1, 2), (1, 3)]),
             rank: g.between(low, high) as u8,
             high: g.percent(30),
         }
@@ -100,7 +101,7 @@ impl Step {
             (3, Widen),
             (2, ImplicitUse),
             (2, ImplicitDef),
-            (1, EarlyClobber),
+            (5, EarlyClobber),
             (1, FrameSetup),
             (1, Bundled),
         ]);
@@ -196,11 +197,11 @@ impl Block {
     /// value lives, and then used in another width. Returns the part that is used.
     fn add_neighbour(&mut self, g: &mut Gen) -> Pick {
         let whole = Pick {
-            bank: g.below(2) as u8,
+            bank: u8::from(g.percent(85)),
             ..Pick::arbitrary(g)
         };
         let part = Pick {
-            bank: g.below(2) as u8,
+            bank: u8::from(g.percent(15)),
             high: g.percent(50),
             ..whole
         };

@@ -1,0 +1,123 @@
+//! `regdiff fuzz`, and through it the seeded properties of the breaker's model.
+
+use std::fs;
+
+use crate::support::{Folder, Run};
+
+const FUZZ: &str = "fuzz --generator antidep --format json";
+const D20456: &str = "--quirk kept-def-skips-liveness";
+/// The faults of docs/findings.md that the model repeats.
+const KNOWN_RULES: [&str; 1] = ["early-clobber"];
+
+fn fuzz(folder: &Folder, arguments: &str) -> Run {
+    folder.run(&format!("{FUZZ} {arguments}"))
+}
+
+fn counter(run: &Run, name: &str) -> u64 {
+    run.summary()["exercised"][name].as_u64().unwrap()
+}
+
+/// The path of the first reproducer of an `unsound` finding under that rule.
+#[track_caller]
+fn reproducer(run: &Run, rule: &str) -> String {
+    let rows = run.columns(&["verdict", "rule", "reproducer"]);
+    let wanted = format!("unsound {rule} ");
+    let path = rows.iter().find_map(|row| row.strip_prefix(&wanted));
+    path.unwrap_or_else(|| panic!("no `{wanted}` in {rows:?}"))
+        .to_owned()
+}
+
+/// `renames` judges the model's output as well as llc's, and a refusal would be a record too.
+#[test]
+fn the_model_agrees_with_llc_and_its_renames_are_sound() {
+    let run = fuzz(&Folder::with(&[]), "--seed 1 --count 3000 --no-shrink");
+    let is_known = |row: &String| {
+        KNOWN_RULES
+            .iter()
+            .any(|rule| *row == format!("unsound {rule}"))
+    };
+    let rows = run.columns(&["verdict", "rule"]);
+    assert!(rows.iter().all(is_known), "{}", run.stdout);
+    assert_eq!(run.summary()["verdicts"]["agree"], 3000);
+    assert!(
+        counter(&run, "renamed_functions") >= 900,
+        "{}",
+        run.summary()
+    );
+}
+
+#[test]
+fn the_threads_do_not_change_the_result_and_the_seed_does() {
+    let folder = Folder::with(&[]);
+    let [one, three, other] = ["--seed 5 -j 1", "--seed 5 -j 3", "--seed 6 -j 3"]
+        .map(|options| fuzz(&folder, &format!("--count 700 --no-shrink {options}")).stdout);
+    assert_eq!(one, three);
+    assert_ne!(one, other);
+}
+
+#[test]
+fn the_bug_of_d20456_is_found_and_shrunk_to_a_case() {
+    let folder = Folder::with(&[]);
+    let options = format!("--seed 1 --count 2000 {D20456} --out found -- -mtriple=i386-linux-gnu");
+    let path = reproducer(&fuzz(&folder, &options).exits(1), "changed-value");
+    let case = folder.read(&path);
+    assert!(case.lines().count() <= 30, "{case}");
+    folder.run("check found").exits(0).says("unsound");
+
+    let without_quirk = case.replace("# regdiff-quirk: kept-def-skips-liveness\n", "");
+    folder.write("fixed.mir", without_quirk);
+    folder
+        .run("check fixed.mir")
+        .exits(1)
+        .says("missing-finding");
+}
+
+#[test]
+fn a_signature_gets_one_reproducer() {
+    let folder = Folder::with(&[]);
+    let options = format!(
+        "--seed 1 --count 2000 {D20456} --no-shrink --out found -- -mtriple=i386-linux-gnu"
+    );
+    let mut signatures = fuzz(&folder, &options).exits(1).columns(&["signature"]);
+    let findings = signatures.len();
+    signatures.sort();
+    signatures.dedup();
+    assert!(findings > signatures.len());
+    assert_eq!(
+        fs::read_dir(folder.path("found")).unwrap().count(),
+        signatures.len()
+    );
+}
+
+#[test]
+#[ignore = "needs llc 7"]
+fn the_miscompile_of_llc_7_is_found_and_shrunk() {
+    let folder = Folder::with(&[]);
+    let run = fuzz(&folder, "--llc 7 --seed 1 --count 4000 --out found").exits(1);
+    let case = folder.read(&reproducer(&run, "tie"));
+    assert!(case.lines().count() <= 30, "{case}");
+    assert!(
+        run.summary()["verdicts"]["diverge"].is_null(),
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
+fn a_run_that_exercised_nothing_fails() {
+    let folder = Folder::with(&[]);
+    fuzz(&folder, "--count 0")
+        .exits(2)
+        .says("exercised no renames");
+}
+
+#[test]
+fn a_target_or_cpu_that_cannot_serve_ends_the_run() {
+    let folder = Folder::with(&[]);
+    fuzz(&folder, "--count 10 -- -mtriple=aarch64-linux-gnu")
+        .exits(2)
+        .says("writes x86 code");
+    fuzz(&folder, "--count 10 -- -mcpu=nonesuch")
+        .exits(2)
+        .says("nonesuch");
+}
