@@ -39,7 +39,7 @@ impl AntiDepQuirks {
             mask_frees_partly_kept: major < 10,
             tie_ignores_later_operands: major < 14,
             tracks_units: major >= 18,
-            def_hides_sub_registers: major >= 8,
+            def_hides_sub_registers: major >= 7,
             undeclared_operands_are_free: major >= 8,
             frame_code_is_boundary: major >= 19,
             boundary_opcodes: match major {
