@@ -114,6 +114,7 @@ impl AntiDep {
         let twist = Some(step.twist)
             .filter(|&twist| self.allows(twist))
             .unwrap_or(Twist::None);
+        let is_undef = matches!(twist, Twist::Undef | Twist::UndefWiden);
         let mut others = step.others.into_iter().cycle();
         let mut operands: Vec<Operand> = Vec::with_capacity(desc.operands.len() + 2);
         let mut address = 0..;
@@ -133,16 +134,14 @@ impl AntiDep {
                 (Some(def), ..) => operands[usize::from(def)]
                     .as_reg()
                     .map_or(PhysReg::NONE, |def| def.reg),
-                (_, None, _) => {
-                    pick(index == form.subject || matches!(twist, Twist::Same | Twist::Undef))
-                }
+                (_, None, _) => pick(index == form.subject || twist == Twist::Same || is_undef),
                 (_, Some(0), Some(4)) => pick(step.action == Action::Read),
                 (_, Some(0), Some(3 | 5 | 6)) | (_, Some(2), Some(2)) => pick(false),
                 (_, Some(0), _) if holds_stack => self.stack_pointer,
                 _ => PhysReg::NONE,
             };
             let def = index < desc.def_count;
-            let undef = twist == Twist::Undef && !def && part.is_none();
+            let undef = is_undef && !def && part.is_none();
             let flags = RegFlags {
                 def,
                 undef,
@@ -161,7 +160,7 @@ impl AntiDep {
             .next()
             .and_then(|def| self.wider(def.reg).last());
         instr.operands.extend(match twist {
-            Twist::Widen => widened.map(|whole| register(whole, true, true)),
+            Twist::Widen | Twist::UndefWiden => widened.map(|whole| register(whole, true, true)),
             Twist::ImplicitUse => Some(register(other, false, true)),
             Twist::ImplicitDef if is_apart => Some(register(other, true, true)),
             Twist::EarlyClobber if is_apart => Some(early_clobber(other, true)),

@@ -97,6 +97,7 @@ impl AntiDep {
             Twist::Widen | Twist::ImplicitUse | Twist::ImplicitDef => {
                 self.has(Feature::ImplicitOperands)
             }
+            Twist::UndefWiden => self.allows(Twist::Undef) && self.allows(Twist::Widen),
             Twist::EarlyClobber => self.has(Feature::EarlyClobbers),
             Twist::FrameSetup => self.has(Feature::Boundaries),
             Twist::Bundled => self.has(Feature::Bundles),

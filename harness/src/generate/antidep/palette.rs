@@ -141,7 +141,8 @@ impl Palette {
             Some((operand.is_memory, operand.class(target.triple.is_64_bit())?))
         });
         (exotic || is_plain)
-            && !(desc.is_pseudo() || desc.is_call() || desc.is_terminator() || desc.is_variadic())
+            && !(desc.is_pseudo() || desc.is_call() || desc.is_variadic())
+            && !(desc.is_terminator() || desc.is_barrier())
             && [0, ADDRESS_OPERANDS].contains(&address)
             && classes.all(|(is_memory, class)| {
                 self.has(class) || is_memory && tables.class(class).name == "segment_reg"

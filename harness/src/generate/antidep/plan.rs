@@ -71,6 +71,8 @@ pub enum Twist {
     Undef,
     /// Also writes the subject's widest register, as a 32-bit write does.
     Widen,
+    /// `Undef` and `Widen` at once, which is how a 64-bit register is zeroed.
+    UndefWiden,
     ImplicitUse,
     ImplicitDef,
     EarlyClobber,
@@ -168,8 +170,12 @@ impl Block {
         let mut steps = Vec::new();
         for _ in 0..values {
             steps.push(Step::about(g, Action::Write, subject));
-            if g.percent(6) {
-                steps.push(Step::about(g, Action::Update, subject));
+            if g.percent(8) {
+                let mut update = Step::about(g, Action::Update, subject);
+                // In compiled code, 32-bit arithmetic often defines the whole register too.
+                update.twist =
+                    g.weighted(&[(4, update.twist), (1, Twist::Widen), (1, Twist::UndefWiden)]);
+                steps.push(update);
             }
             let mut read = Step::about(g, Action::Read, subject);
             if g.percent(20) {
