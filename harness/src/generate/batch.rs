@@ -17,6 +17,8 @@ use crate::verdict::{CheckName, Record, Verdict};
 const GEN_SIZE: usize = 8;
 /// The rules under which llc refuses a compilation whatever the functions are.
 const HOPELESS: &[&str] = &["flags", "cpu", "target", "triple", "system"];
+/// The rules under which llc refuses the code itself.
+const REFUSED: &[&str] = &["refused", "syntax", "verifier"];
 /// Past this many refusals, the rest of a batch stays `unsupported`: each would cost more runs.
 const MAX_REFUSED: usize = 32;
 
@@ -143,7 +145,7 @@ impl<G: Generator> Batch<G> {
                 [only] => Some(*only),
                 _ => record.outcome.function.as_deref().and_then(unit_of),
             };
-            (record, unit)
+            (excuse_refusal(record), unit)
         }));
         if stopped.is_empty() {
             return Ok(());
@@ -152,6 +154,17 @@ impl<G: Generator> Batch<G> {
         self.judge_part(campaign, front, stopped.clone(), judged)?;
         self.judge_part(campaign, back, stopped, judged)
     }
+}
+
+/// `invalid` blames the user's input and ends with status 2, but this code is ours.
+fn excuse_refusal(mut record: Record) -> Record {
+    let outcome = &mut record.outcome;
+    let rule = outcome.rule.as_deref().unwrap_or_default();
+    if outcome.verdict == Verdict::Invalid && REFUSED.contains(&rule) {
+        outcome.verdict = Verdict::Unsupported;
+        outcome.rule = Some("refused".to_owned());
+    }
+    record
 }
 
 /// The function that llc was in when time ran out need not be the slow one.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::batch::Batch;
-use super::shrink::shrink;
+use super::shrink::{reduce_if_large, shrink};
 use super::{Generator, Kind};
 use crate::case::Case;
 use crate::llc::Llc;
@@ -201,7 +201,8 @@ fn cause(record: &Record) -> Option<String> {
     })
 }
 
-/// The smallest case that shows the finding: its unit shrunk, or as it is, or else the whole batch.
+/// The smallest case that shows the finding: its unit shrunk, or as it is, or else the whole batch,
+/// and that reduced if it is large.
 fn reproduce<G: Generator>(
     campaign: &Campaign,
     batch: &Batch<G>,
@@ -233,6 +234,10 @@ fn reproduce<G: Generator>(
             let all: Vec<usize> = (0..batch.units.len()).collect();
             probe.as_case(&batch.write(&batch.units, &all), finding)
         });
+    let text = match may_shrink {
+        true => reduce_if_large(text, &probe, deadline),
+        false => text,
+    };
 
     let file = format!(
         "{}.{}",

@@ -1,17 +1,24 @@
-//! Shrinks a unit through quickcheck's `shrink`, with many candidates in each llc run.
+//! Shrinks a unit through quickcheck's `shrink`, with many candidates in each llc run, and hands
+//! what stays large to the reducer.
 
+use std::io;
+use std::num::NonZeroUsize;
 use std::time::Instant;
 
 use quickcheck::Arbitrary;
 
 use super::Generator;
 use super::batch::{Batch, unit_of};
-use crate::run::Probe;
+use crate::case::Case;
+use crate::reduce::{Observer, Wanted, reduce};
+use crate::run::{Probe, Settings};
 
 /// The most files that one finding may send to llc.
 const MAX_RUNS: usize = 400;
 /// A run's candidates are this fraction of a batch, which takes llc about as long as starting does.
 const SHARE_OF_BATCH: u64 = 8;
+/// A case of this many lines is not worth the reducer's time.
+const SMALL_ENOUGH: usize = 30;
 
 /// A unit that shows the finding and of whose candidates none does, unless runs or time run out.
 pub(super) fn shrink<G: Generator>(
@@ -44,4 +51,65 @@ pub(super) fn shrink<G: Generator>(
         }
     }
     best
+}
+
+/// Edits a large case as text. That reaches what shrinking a unit cannot, such as a finding that
+/// needs functions of several units.
+pub(super) fn reduce_if_large(text: String, probe: &Probe, deadline: Option<Instant>) -> String {
+    let mut best = Best {
+        text: None,
+        deadline,
+    };
+    let finding = probe.finding;
+    if text.lines().count() > SMALL_ENOUGH
+        && best.is_in_time()
+        && let Ok(case) = Case::from_text(&finding.origin.case, text.as_str())
+    {
+        let wanted = Wanted {
+            check: finding.check,
+            signature: finding.signature.clone(),
+            function: None,
+        };
+        // The case's own header has the flags and the quirks.
+        let settings = Settings {
+            limits: probe.settings.limits,
+            ..Settings::default()
+        };
+        // Whatever stopped the reducer, its best so far stands.
+        let _ = reduce(
+            &case,
+            probe.llc,
+            &settings,
+            &wanted,
+            NonZeroUsize::MIN,
+            &mut best,
+        );
+    }
+    best.text
+        .filter(|reduced| reduced.len() < text.len() && probe.shown_by(reduced).is_some())
+        .unwrap_or(text)
+}
+
+/// Keeps the reducer's latest result, and stops it when time is up.
+struct Best {
+    text: Option<String>,
+    deadline: Option<Instant>,
+}
+
+impl Best {
+    fn is_in_time(&self) -> bool {
+        self.deadline.is_none_or(|end| Instant::now() < end)
+    }
+}
+
+impl Observer for Best {
+    fn improved(&mut self, text: &str) -> io::Result<()> {
+        self.text = Some(text.to_owned());
+        match self.is_in_time() {
+            true => Ok(()),
+            false => Err(io::ErrorKind::TimedOut.into()),
+        }
+    }
+
+    fn trying(&mut self, _what: &str, _lines: usize) {}
 }

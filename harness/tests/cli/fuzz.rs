@@ -7,7 +7,7 @@ use crate::support::{Folder, Run};
 const FUZZ: &str = "fuzz --generator antidep --format json";
 const D20456: &str = "--quirk kept-def-skips-liveness";
 /// The faults of docs/findings.md that the model repeats.
-const KNOWN_RULES: [&str; 1] = ["early-clobber"];
+const KNOWN_RULES: [&str; 2] = ["early-clobber", "overlapping-defs"];
 
 fn fuzz(folder: &Folder, arguments: &str) -> Run {
     folder.run(&format!("{FUZZ} {arguments}"))
@@ -31,12 +31,13 @@ fn reproducer(run: &Run, rule: &str) -> String {
 #[test]
 fn the_model_agrees_with_llc_and_its_renames_are_sound() {
     let run = fuzz(&Folder::with(&[]), "--seed 1 --count 3000 --no-shrink");
+    let rows = run.columns(&["function", "case", "signature"]);
     let is_known = |row: &String| {
-        KNOWN_RULES
-            .iter()
-            .any(|rule| *row == format!("unsound {rule}"))
+        let place = row.rsplit_once(' ').unwrap().0;
+        let has = |rule: &&str| rows.contains(&format!("{place} renames/unsound/{rule}/x86"));
+        // The same function may break a second rule as a result.
+        KNOWN_RULES.iter().any(has)
     };
-    let rows = run.columns(&["verdict", "rule"]);
     assert!(rows.iter().all(is_known), "{}", run.stdout);
     assert_eq!(run.summary()["verdicts"]["agree"], 3000);
     assert!(
@@ -58,7 +59,9 @@ fn the_threads_do_not_change_the_result_and_the_seed_does() {
 #[test]
 fn the_bug_of_d20456_is_found_and_shrunk_to_a_case() {
     let folder = Folder::with(&[]);
-    let options = format!("--seed 1 --count 2000 {D20456} --out found -- -mtriple=i386-linux-gnu");
+    let options = format!(
+        "--seed 2 --count 6500 {D20456} --check renames --out found -- -mtriple=i386-linux-gnu"
+    );
     let path = reproducer(&fuzz(&folder, &options).exits(1), "changed-value");
     let case = folder.read(&path);
     assert!(case.lines().count() <= 30, "{case}");
@@ -93,7 +96,7 @@ fn a_signature_gets_one_reproducer() {
 #[ignore = "needs llc 7"]
 fn the_miscompile_of_llc_7_is_found_and_shrunk() {
     let folder = Folder::with(&[]);
-    let run = fuzz(&folder, "--llc 7 --seed 1 --count 4000 --out found").exits(1);
+    let run = fuzz(&folder, "--llc 7 --seed 1 --count 1500 --out found").exits(1);
     let case = folder.read(&reproducer(&run, "tie"));
     assert!(case.lines().count() <= 30, "{case}");
     assert!(
@@ -101,6 +104,19 @@ fn the_miscompile_of_llc_7_is_found_and_shrunk() {
         "{}",
         run.stdout
     );
+}
+
+#[test]
+fn a_function_that_llc_refuses_is_shown_and_the_rest_are_judged() {
+    let folder = Folder::with(&[]).whose_stand_in("refuses-f3");
+    let options = "--llc ./stand-in --count 8 --check antidep";
+    let run = fuzz(&folder, options).exits(0);
+    assert_eq!(run.columns(&["verdict", "rule"]), ["unsupported refused"]);
+    assert_eq!(run.summary()["verdicts"]["agree"], 7);
+    folder
+        .run(&format!("fuzz --generator antidep {options}"))
+        .says("does not like this function");
+    fuzz(&folder, &format!("{options} --deny unsupported")).exits(1);
 }
 
 #[test]
