@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=aarch64-linux-gnu -mattr=+call-saved-x9 %s -o -
 ; regdiff-checks: csr
-; regdiff-exercises: changed_lists computed_masks
+; regdiff-exercises: changed_lists computed_masks, llc 14..
 ;
 ; +call-saved-x9 adds x9 to every list and mask.
 

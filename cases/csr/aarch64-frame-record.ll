@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=aarch64-linux-gnu %s -o -
 ; regdiff-checks: csr
-; regdiff-exercises: saved_registers=2
+; regdiff-exercises: saved_registers=2, llc 14..
 ;
 ; A frame pointer saves fp and lr together, even in a leaf.
 

@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=aarch64-pc-windows-msvc %s -o -
 ; regdiff-checks: csr
-; regdiff-exercises: saved_registers=2
+; regdiff-exercises: saved_registers=2, llc 14..
 ;
 ; On Windows a frame of more than a page saves the frame record for the call of the probe.
 

@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=armv7-linux-gnueabihf %s -o -
 ; regdiff-checks: csr
-; regdiff-exercises: saved_registers=2
+; regdiff-exercises: saved_registers=2, llc 14..
 ;
 ; A function that neither returns nor unwinds saves nothing. One that may unwind does.
 

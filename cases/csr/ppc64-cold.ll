@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=powerpc64le-linux-gnu %s -o -
 ; regdiff-checks: csr
-; regdiff-exercises: saved_registers call_masks=2
+; regdiff-exercises: saved_registers call_masks=2, llc 14..
 ;
 ; coldcc keeps most volatile registers.
 

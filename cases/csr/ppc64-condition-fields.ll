@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=powerpc64le-linux-gnu %s -o -
 ; regdiff-checks: csr
-; regdiff-exercises: saved_registers=1
+; regdiff-exercises: saved_registers=1, llc 14..
 ;
 ; cr2, cr3 and cr4 share a slot, whose frame object names only the last that is saved.
 

@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=powerpc64le-linux-gnu %s -o -
 ; regdiff-checks: csr
-; regdiff-exercises: saved_registers=1
+; regdiff-exercises: saved_registers=1, llc 14..
 ;
 ; As the frame pointer, r31 has a slot of its own and is not among the saves.
 

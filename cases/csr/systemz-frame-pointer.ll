@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=s390x-linux-gnu %s -o -
 ; regdiff-checks: csr
-; regdiff-exercises: saved_registers=2
+; regdiff-exercises: saved_registers=2, llc 14..
 ;
 ; The frame pointer is r11.
 

@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=x86_64-linux-gnu %s -o -
 ; regdiff-checks: csr
-; regdiff-exercises: saved_registers=6
+; regdiff-exercises: saved_registers=6, llc 14..
 ;
 ; no_callee_saved_registers empties the list, so its caller saves everything.
 
