@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=powerpc64le-linux-gnu %s -o -
 ; regdiff-checks: regusage
-; regdiff-exercises: propagated_masks=1
+; regdiff-exercises: propagated_masks=1, llc 14..
 ;
 ; cr2 counts as saved although the frame object that it shares names only cr4.
 

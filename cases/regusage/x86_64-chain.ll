@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=x86_64-linux-gnu %s -o -
 ; regdiff-checks: regusage
-; regdiff-exercises: propagated_masks=2 clobber_sets=2
+; regdiff-exercises: propagated_masks=2 clobber_sets=2, llc 14..
 ;
 ; A callee's narrowed mask counts towards what its caller clobbers.
 

@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=x86_64-linux-gnu %s -o -
 ; regdiff-checks: regusage
-; regdiff-exercises: clobber_sets=2
+; regdiff-exercises: clobber_sets=2, llc 14..
 ;
 ; Weak and linkonce definitions get an entry, but their callers keep the mask of the convention.
 

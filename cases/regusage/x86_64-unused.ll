@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=x86_64-linux-gnu %s -o -
 ; regdiff-checks: regusage
-; regdiff-exercises: clobber_sets=1
+; regdiff-exercises: clobber_sets=1, llc 14..
 ;
 ; A function that nothing refers to gets no entry. Taking its address is enough for one.
 
