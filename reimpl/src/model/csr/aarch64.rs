@@ -189,16 +189,15 @@ fn has_compact_unwind(context: &Context) -> bool {
 fn saves_in_pairs(context: &Context, saves: &Saves) -> bool {
     let lr = context.reg("lr");
     let before_record = saves.list.iter().take_while(|&&reg| reg != lr);
+    let has_windows_unwind = context.triple.is_windows() && context.needs_unwind_table();
+    let mut params = context.source.params.iter();
+    let is_async = params.any(|param| param.attributes.has("swiftasync"));
     let shares_prologues = context.has_attribute("minsize")
         && context.target.options.is_on("homogeneous-prolog-epilog")
         && !context.target.options.is_on("aarch64-redzone")
-        && !(context.triple.is_windows() && context.needs_unwind_table())
+        && !has_windows_unwind
         && !frame::changes_mode(context)
-        && !context
-            .source
-            .params
-            .iter()
-            .any(|param| param.attributes.has("swiftasync"))
+        && !is_async
         && !context.function.frame.has_variable_sized_objects()
         && max_alignment(context) <= STACK_ALIGNMENT
         && before_record.count() % 2 == 0;

@@ -30,7 +30,7 @@ pub(super) fn hazard_padding(context: &Context, saves: &Saves) -> u64 {
     let may_stream = is_streaming(context)
         || context.has_attribute("aarch64_pstate_sm_compatible")
         || (context.target.options).is_on("aarch64-stack-hazard-in-non-streaming");
-    if size == 0 || size % 16 != 0 || !may_stream {
+    if size == 0 || !size.is_multiple_of(16) || !may_stream {
         return 0;
     }
     let vectors = context.members(&["fpr64", "fpr128", "zpr", "ppr"]);

@@ -75,7 +75,8 @@ pub(super) fn scratch_registers_needed(context: &Context, is_far: bool) -> usize
     };
     let has_high_frame_pointer =
         frame::has_frame_pointer(context) && frame::frame_pointer(context) == context.reg("r11");
-    if !is_far && !(has_high_frame_pointer && frame_accesses(context).any(goes_through_r11)) {
+    let copies_r11 = has_high_frame_pointer && frame_accesses(context).any(goes_through_r11);
+    if !is_far && !copies_r11 {
         return 0;
     }
     // Without `movt` or a constant pool, building an offset takes a second register to keep the flags.
