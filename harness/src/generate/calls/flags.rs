@@ -82,8 +82,11 @@ fn subtarget(g: &mut Gen, triple: &Triple, dialect: &Dialect) -> Vec<String> {
     let works = Target::new(dialect.major.min(newest), &triple.text, options).is_ok_and(|target| {
         witness.is_empty() || Subtarget::new(&target, |_| None).has_feature(witness)
     });
+    // llc crashes when it prints saves that have no frame object.
+    let is_printable = !(dialect.convention.riscv_library_saves_lack_objects
+        && matches!(witness, "save-restore" | "zcmp"));
     let base = if triple.is_64_bit() { "lp64" } else { "ilp32" };
     let abi = (!abi.is_empty()).then(|| format!("-target-abi={base}{abi}"));
     let words = [format!("-{flag}={value}")].into_iter().chain(abi);
-    words.filter(|_| works).collect()
+    words.filter(|_| works && is_printable).collect()
 }

@@ -25,6 +25,7 @@ use std::fmt::Write;
 pub use calls::{CallMask, CallMasks};
 pub(super) use powerpc::parks_saves;
 pub(super) use returned::keeps_r0;
+pub(super) use riscv::saves_without_objects;
 pub use saves::{Cause, Saves, skips_saves};
 
 use super::{Origin, functions_in_pass_order};

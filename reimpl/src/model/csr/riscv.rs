@@ -1,5 +1,6 @@
 //! RISC-V's saves.
 
+use super::frame_size::fixed_objects;
 use super::saves::{BASE_POINTER, Cause, FRAME_RECORD, Saves};
 use crate::analysis::Context;
 use crate::analysis::convention::riscv::VECTOR_CLASSES;
@@ -82,20 +83,26 @@ fn narrow_vector_groups(context: &Context, saves: &mut Saves) {
     }
 }
 
-pub(super) fn assign_slots(context: &Context, saves: &mut Saves) {
+/// Whether one `cm.push` or library call saves the general registers, which get no frame objects.
+pub fn saves_without_objects(context: &Context) -> bool {
     let calls_library = context.has_feature("save-restore")
         && !context.function.frame.has_tail_call
         && !context.has_attribute("interrupt");
-    if context.quirks().riscv_library_saves_lack_objects
+    context.quirks().riscv_library_saves_lack_objects
         && (calls_library && !has_variadic_area(context) || pushes(context))
-    {
-        let standard = context.mask("csr_ilp32_lp64");
-        for reg in saves
-            .recorded()
-            .clone()
-            .iter()
-            .filter(|&reg| standard.is_some_and(|mask| mask.preserves(reg)))
-        {
+}
+
+/// LLVM gives ra, s0 and so on the frame indices -1, -2 and so on. Those belong to the stack
+/// arguments, if there are any, and these are then printed as the saves.
+pub(super) fn assign_slots(context: &Context, saves: &mut Saves) {
+    if !saves_without_objects(context) {
+        return;
+    }
+    let last_fixed = fixed_objects(context).map(|object| object.id.id).max();
+    let numbers = [1, 8, 9].into_iter().chain(18..=27);
+    for number in numbers.skip(last_fixed.map_or(0, |id| id as usize + 1)) {
+        let reg = context.reg(&format!("x{number}"));
+        if saves.recorded().contains(reg) {
             saves.keep_elsewhere(
                 reg,
                 "one instruction or library call saves it with the others",

@@ -3,7 +3,9 @@
 use crate::analysis::convention::call_mask;
 use crate::dialect::SavedFrom;
 use crate::model::View;
-use crate::model::csr::{Saves, keeps_r0, parks_saves, prologue_list, skips_saves};
+use crate::model::csr::{
+    Saves, keeps_r0, parks_saves, prologue_list, saves_without_objects, skips_saves,
+};
 use crate::model::writes::Writes;
 use crate::reg::{PhysReg, RegSet};
 use crate::target::{Arch, Tables};
@@ -74,6 +76,16 @@ fn recorded(view: View, writes: &Writes) -> RegSet {
         if parks_saves(&context) {
             let saves = Saves::decide_under_ipra(&context);
             saved.extend(saves.marked().filter(|&reg| context.in_class(reg, "g8rc")));
+        }
+    } else if view.target.triple.arch == Arch::RiscV {
+        let context = view.context();
+        if saves_without_objects(&context) {
+            let saves = Saves::decide_under_ipra(&context);
+            saved.extend(
+                saves
+                    .marked()
+                    .filter(|&reg| saves.why_unrecorded(reg).is_some()),
+            );
         }
     } else if has_arm_adjustments(view) && keeps_r0(&view.context()) {
         saved.extend(view.target.tables.reg("r0"));
