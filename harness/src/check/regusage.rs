@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use regdiff_reimpl::analysis::Context;
 use regdiff_reimpl::mir::{Function, Instr, MaskOperand};
-use regdiff_reimpl::model::reg_usage::{Collected, Usage};
+use regdiff_reimpl::model::csr::CallMasks;
+use regdiff_reimpl::model::reg_usage::{Collected, Usage, may_be_folded};
 use regdiff_reimpl::model::{Origin, View, functions_in_pass_order};
 use regdiff_reimpl::reg::{RegMask, RegSet};
 use regdiff_reimpl::target::Tables;
@@ -80,6 +82,7 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
         let usage = Usage::collect(view);
         let entry = printed.get(function.name.as_str()).copied();
         let comparison = Comparison {
+            job,
             view,
             result,
             output: &output,
@@ -101,6 +104,7 @@ fn printed_entries(stderr: &str) -> HashMap<&str, &str> {
 }
 
 struct Comparison<'a> {
+    job: &'a Job<'a>,
     view: View<'a>,
     /// The function as llc printed it.
     result: &'a Function,
@@ -197,7 +201,32 @@ impl Comparison<'_> {
         let tables = self.tables();
         let actual = after.masks().next()?.mask(tables);
         let predicted = predicted.unwrap_or(before.masks().next()?.mask(tables));
-        super::csr::diverging_masks(actual, predicted, tables)
+        let outcome = super::csr::diverging_masks(actual, predicted, tables)?;
+        if !self.may_be_folded(before) {
+            return Some(outcome);
+        }
+        let View {
+            ir,
+            function,
+            target,
+            origin,
+        } = self.view;
+        let context = Context::new(ir, function, target, origin);
+        super::csr::compare_masks(after, &CallMasks::new(&context).of(before), tables)
+            .and(Some(outcome))
+    }
+
+    /// The collector's MIR does not show this, so it costs one more run.
+    fn may_be_folded(&self, call: &Instr) -> bool {
+        if self.view.origin != Origin::Pipeline || !self.tables().desc(call.opcode).may_load() {
+            return false;
+        }
+        let early = self.job.mir(&Request::stop_before(Pass::PHI_ELIMINATION));
+        early.is_ok_and(|early| {
+            let mut functions = early.module.functions.iter();
+            (functions.find(|function| function.name == self.result.name))
+                .is_some_and(|caller| may_be_folded(call, caller, self.tables()))
+        })
     }
 }
 

@@ -12,6 +12,7 @@ use super::{Flags, Input, Language};
 pub struct Pass(pub &'static str);
 
 impl Pass {
+    pub const PHI_ELIMINATION: Self = Self("phi-node-elimination");
     pub const PROLOG_EPILOG: Self = Self("prologepilog");
     pub const POST_RA_SCHEDULER: Self = Self("post-RA-sched");
     pub const REG_USAGE_COLLECTOR: Self = Self("RegUsageInfoCollector");

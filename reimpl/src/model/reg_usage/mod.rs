@@ -11,7 +11,7 @@ mod saved;
 use std::fmt::Write;
 
 pub use collector::{Reason, Usage};
-pub use propagation::{Collected, NoMask, callee};
+pub use propagation::{Collected, NoMask, callee, may_be_folded};
 
 use super::{Origin, View, functions_in_pass_order};
 use crate::mir::Module;

@@ -1,10 +1,10 @@
 //! Which calls get the mask that was collected for their callee.
 
 use crate::mir::ir::Linkage;
-use crate::mir::{Instr, Ir, IrFunction};
+use crate::mir::{Function, Instr, Ir, IrFunction, Operand};
 use crate::model::View;
 use crate::reg::RegMask;
-use crate::target::Arch;
+use crate::target::{Arch, Tables};
 
 /// The masks of the functions compiled so far.
 pub struct Collected(Vec<Option<RegMask>>);
@@ -56,6 +56,21 @@ impl Collected {
 /// The index of the function that the first symbol of a call names.
 pub fn callee(ir: &Ir, call: &Instr) -> Option<usize> {
     ir.function_index(&call.symbol()?.name)
+}
+
+/// Whether a call through memory may have gone through a register when propagation saw it, which `early`
+/// shows: the caller before register allocation. The spiller folds such a load into the call.
+pub fn may_be_folded(call: &Instr, early: &Function, tables: &Tables) -> bool {
+    let Some(callee) = call.symbol() else {
+        return false;
+    };
+    let others = early
+        .instrs()
+        .filter(|instr| !tables.desc(instr.opcode).is_call());
+    let operands = others.flat_map(|instr| &instr.operands);
+    operands
+        .filter_map(Operand::as_symbol)
+        .any(|symbol| symbol.name == callee.name)
 }
 
 fn is_exact(caller: View, callee: &IrFunction) -> bool {
