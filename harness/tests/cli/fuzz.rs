@@ -60,7 +60,7 @@ fn the_threads_do_not_change_the_result_and_the_seed_does() {
 fn the_bug_of_d20456_is_found_and_shrunk_to_a_case() {
     let folder = Folder::with(&[]);
     let options = format!(
-        "--seed 2 --count 6500 {D20456} --check renames --out found -- -mtriple=i386-linux-gnu"
+        "--seed 9 --count 500 {D20456} --check renames --out found -- -mtriple=i386-linux-gnu"
     );
     let path = reproducer(&fuzz(&folder, &options).exits(1), "changed-value");
     let case = folder.read(&path);

@@ -190,7 +190,7 @@ impl AntiDep {
     fn kill(&self, part: PhysReg, variant: u8) -> Option<Instr> {
         let wholes: Vec<PhysReg> = self.wider(part).collect();
         let whole = *wholes.get(usize::from(variant / 2).checked_rem(wholes.len())?)?;
-        let widens = variant % 2 == 0;
+        let widens = variant.is_multiple_of(2);
         self.instr(
             "KILL",
             vec![
