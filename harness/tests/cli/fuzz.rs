@@ -59,10 +59,15 @@ fn the_threads_do_not_change_the_result_and_the_seed_does() {
 #[test]
 fn the_bug_of_d20456_is_found_and_shrunk_to_a_case() {
     let folder = Folder::with(&[]);
-    let options = format!(
-        "--seed 9 --count 500 {D20456} --check renames --out found -- -mtriple=i386-linux-gnu"
+    let options = format!("{D20456} --check renames --out found -- -mtriple=i386-linux-gnu");
+    // What a seed draws depends on the llc's tables, so no one seed suits them all.
+    let mut runs =
+        (1..=40).map(|seed| fuzz(&folder, &format!("--seed {seed} --count 2000 {options}")));
+    let run = runs.find(|run| run.stdout.contains("changed-value/x86/model"));
+    let path = reproducer(
+        &run.expect("some seed meets the bug").exits(1),
+        "changed-value",
     );
-    let path = reproducer(&fuzz(&folder, &options).exits(1), "changed-value");
     let case = folder.read(&path);
     assert!(case.lines().count() <= 30, "{case}");
     folder.run("check found").exits(0).says("unsound");
