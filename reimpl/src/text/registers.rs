@@ -28,7 +28,7 @@ impl Reader<'_> {
             return false;
         };
         cursor.peek() == Some(b'$')
-            || name.starts_with(|first: char| first.is_ascii_alphabetic()) && !at_reference(cursor)
+            || !name.starts_with(|first: char| first.is_ascii_digit()) && !at_reference(cursor)
     }
 
     pub fn physical_register(&self, cursor: &mut Cursor) -> Result<PhysReg> {
