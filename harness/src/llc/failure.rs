@@ -29,7 +29,7 @@ const BROKEN_IR: &[&str] = &["input module is broken", "input module cannot be v
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
     /// The input or the flags are at fault.
-    Refused(Refusal),
+    Refused(Box<Refusal>),
     Crashed(Crash),
     TimedOut(Crash),
     /// llc could not be run at all.
@@ -95,15 +95,17 @@ impl Failure {
             .value("mcpu")
             .map(|cpu| format!("'{cpu}' is not a recognized processor"));
         if let Some(message) = unknown_cpu.filter(|message| stderr.contains(message)) {
-            return Some(Self::Refused(Refusal::new(RefusalKind::Cpu, &message)));
+            return Some(Self::Refused(
+                Refusal::new(RefusalKind::Cpu, &message).into(),
+            ));
         }
         if status.success() {
             return None;
         }
-        Some(
-            refusal(stderr, status, dialect)
-                .map_or_else(|| Self::Crashed(crash(stderr, status)), Self::Refused),
-        )
+        Some(refusal(stderr, status, dialect).map_or_else(
+            || Self::Crashed(crash(stderr, status)),
+            |refusal| Self::Refused(refusal.into()),
+        ))
     }
 }
 

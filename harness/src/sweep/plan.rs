@@ -149,7 +149,10 @@ impl Plan {
                 // MIR that no pass ran on is as its author wrote it, so its fault is not llc's.
                 let by_llc = case.language != Language::Mir
                     || Flags::runs_a_pass(&record.origin.configuration);
-                let is_fault_of_llc = by_llc && record.verdict() != Verdict::Diverge;
+                // A quirk puts a fault into the model.
+                let is_fault_of_llc = by_llc
+                    && record.verdict() != Verdict::Diverge
+                    && case.directives.quirks.is_empty();
                 record.expected &= !(way.strict_baseline && is_fault_of_llc);
             }
         }
