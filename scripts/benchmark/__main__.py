@@ -100,7 +100,7 @@ class Benchmark:
             yield memory(once(ours), size)
 
     def fuzz(self) -> Iterator[Figure]:
-        count = 20_000
+        count = 6_000
         case = self.write("small.mir", inputs.SMALL_FUNCTION)
         options = ["--generator=antidep", f"--count={count}", "--no-shrink", "--llc", LLC]
         (ours,) = best(self.rounds, [self.regdiff, "fuzz", *options])
