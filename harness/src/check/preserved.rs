@@ -28,19 +28,26 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
 }
 
 /// The test of a single pass is often a fragment that saves nothing, which is not that pass's fault.
-fn excuse_faults_of_the_input(job: &Job, outcomes: &mut [Outcome]) -> Result<(), Halt> {
+fn excuse_faults_of_the_input(job: &Job, outcomes: &mut Vec<Outcome>) -> Result<(), Halt> {
     let input = job.case_mir()?;
     let program = Program::new(&input.module, job.target, Stage::Unknown);
-    let mut known = HashSet::new();
+    let inserts_prologue = final_code::stage(job) == Stage::PrologueInserted;
+    let (mut known, mut without_prologue) = (HashSet::new(), HashSet::new());
     for (index, function) in input.module.functions.iter().enumerate() {
-        if let Judgement::Faults(faults) = program.preserved(index) {
-            known.extend(
-                faults
-                    .iter()
-                    .map(|fault| (function.name.as_str(), fault.rule.name())),
-            );
+        let name = function.name.as_str();
+        match program.preserved(index) {
+            Judgement::Faults(faults) => {
+                known.extend(faults.iter().map(|fault| (name, fault.rule.name())))
+            }
+            Judgement::NoBearing if !inserts_prologue => without_prologue.extend([Some(name)]),
+            _ => {}
         }
     }
+    // A spill that another pass adds only looks like a prologue.
+    outcomes.retain(|outcome| {
+        outcome.verdict != Verdict::Unsound
+            || !without_prologue.contains(&outcome.function.as_deref())
+    });
     for outcome in outcomes {
         if let (Some(function), Some(rule)) = (&outcome.function, &outcome.rule)
             && known.contains(&(function, rule))

@@ -4,11 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::isa::Signature;
 use super::machine::{Machine, UnitSet};
+use super::popping::{callee_pops, pops_arguments};
 use super::program::Program;
 use super::values::Fate;
-use crate::mir::ir::{Call, CallConv, Callee, Param, TailMark, Type};
+use crate::mir::ir::{Call, CallConv, Callee, TailMark};
 use crate::mir::{Function, Instr, IrFunction, MaskOperand, Operand};
-use crate::target::{Arch, ObjectFormat, Subtarget, Target};
+use crate::target::{ObjectFormat, Subtarget};
 
 /// A function, as the maker of calls.
 pub(super) struct Caller<'p, 'a> {
@@ -17,7 +18,7 @@ pub(super) struct Caller<'p, 'a> {
     pub ir: &'a IrFunction,
     pub subtarget: Subtarget<'a>,
     absent: UnitSet,
-    some_callee_pops: bool,
+    pub some_callee_pops: bool,
     /// One call for each way in which a function is called by name.
     direct_calls: FxHashMap<&'a str, Vec<&'a Call>>,
 }
@@ -234,7 +235,12 @@ impl<'p, 'a> Caller<'p, 'a> {
         survives.union_with(&machine.exempt);
 
         let (mut replacement_may_use, mut thunk_may_use) = (machine.no_units(), machine.no_units());
-        if let Some(callee) = callee.filter(|_| !matches!(mask, Some(MaskOperand::Named(_)))) {
+        // The mask of a call also speaks for the runtime call that Objective-C attaches to it.
+        let is_conventional = |callee: &&IrFunction| match mask {
+            Some(mask) => matches!(mask, MaskOperand::Named(_)),
+            None => instr.bundled || callee.name.starts_with("objc_"),
+        };
+        if let Some(callee) = callee.filter(|callee| !is_conventional(callee)) {
             if replaceable {
                 replacement_may_use.extend(claimed.intersection(&machine.allocatable));
                 replacement_may_use.difference_with(&self.convention_of(callee));
@@ -279,17 +285,6 @@ impl<'p, 'a> Caller<'p, 'a> {
                 kept
             }
             _ => self.machine().no_units(),
-        }
-    }
-
-    fn may_pop(&self, instr: &Instr) -> bool {
-        let target = self.machine().target;
-        match self.callee(instr).map(|callee| self.calls_to(callee)) {
-            // A runtime routine's convention is not in the IR, and on i386 several of them pop.
-            _ if instr.symbol().is_some_and(|symbol| symbol.external) && is_i386(target) => true,
-            _ if self.function.frame.max_call_frame_size == Some(0) => false,
-            None | Some([]) => self.some_callee_pops,
-            Some(calls) => calls.iter().any(|call| callee_pops(call, target)),
         }
     }
 
@@ -350,33 +345,6 @@ impl<'p, 'a> Caller<'p, 'a> {
             self.ir.convention
         }
     }
-}
-
-/// Whether a function of this convention takes its stack arguments with it when it returns.
-pub(super) fn pops_arguments(convention: CallConv, target: &Target) -> bool {
-    match convention {
-        CallConv::TAIL | CallConv::SWIFT_TAIL => true,
-        CallConv::X86_STDCALL
-        | CallConv::X86_FASTCALL
-        | CallConv::X86_THISCALL
-        | CallConv::X86_VECTORCALL => !target.triple.is_64_bit(),
-        CallConv::C => false,
-        _ => target.options.is_on("tailcallopt"),
-    }
-}
-
-fn callee_pops(call: &Call, target: &Target) -> bool {
-    pops_arguments(call.convention, target) || pops_result_address(&call.result, &call.args, target)
-}
-
-fn is_i386(target: &Target) -> bool {
-    target.triple.arch == Arch::X86 && !target.triple.is_64_bit()
-}
-
-/// On i386, a function that may return its result in memory takes the address with it.
-pub(super) fn pops_result_address(result: &Param, params: &[Param], target: &Target) -> bool {
-    let fits_registers = matches!(result.ty, Type::Void | Type::Pointer | Type::Int(0..=64));
-    is_i386(target) && (!fits_registers || params.iter().any(|param| param.attributes.has("sret")))
 }
 
 /// Made by the outliner or as a shared prologue: a piece of its callers, with no convention.

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::calls::{pops_arguments, pops_result_address};
 use super::liveness::live_after_calls;
 use super::machine::UnitSet;
+use super::popping::{pops_arguments, pops_result_address};
 use super::program::Program;
 use crate::analysis::flow::post_order;
 use crate::mir::ir::CallConv;

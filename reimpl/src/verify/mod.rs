@@ -7,6 +7,7 @@ mod fault;
 mod isa;
 mod liveness;
 mod machine;
+mod popping;
 mod preserved;
 mod program;
 pub mod renames;

@@ -1,8 +1,9 @@
 //! Does each exit keep the return address, the stack pointer, the promised registers and the results?
 
-use super::calls::{Caller, pops_arguments};
+use super::calls::Caller;
 use super::fault::{Fault, Judgement, Rule, quote};
 use super::machine::{Machine, UnitSet};
+use super::popping::pops_arguments;
 use super::program::{Program, Stage};
 use super::values::{Base, ExitPoint, Fate, Loss, Restore, Site, Summary, Value};
 use crate::mir::RegOperand;

@@ -20,6 +20,7 @@
 //! balanced at the exit, and the restores are then checked against that.
 
 mod paths;
+mod sequence;
 mod state;
 mod step;
 mod summary;
@@ -29,7 +30,8 @@ pub(super) use state::{Base, Fate, Restore, Site, Value};
 pub(super) use step::Step;
 pub(super) use summary::{ExitPoint, Loss, Summary};
 
-use super::calls::{Caller, pops_arguments};
+use super::calls::Caller;
+use super::popping::pops_arguments;
 use crate::target::Arch;
 use walk::Walk;
 
