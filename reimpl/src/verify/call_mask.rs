@@ -203,7 +203,17 @@ impl<'c, 'a> Call<'c, 'a> {
         let mut lost = body.summary.lost();
         lost.intersect_with(&body.claimed);
         let mut regs = machine.registers(&lost, &body.claimed);
-        regs.sort_by_key(|&reg| !machine.touches(reg, &machine.allocatable));
+        // One of ARM's status registers is in a class or two, and says less to a reader than one that holds data.
+        let is_status = |reg| {
+            let mut classes = machine
+                .tables
+                .classes()
+                .filter(|(_, class)| class.members.contains(reg));
+            machine.target.triple.arch == Arch::Arm && classes.nth(2).is_none()
+        };
+        regs.sort_by_cached_key(|&reg| {
+            (!machine.touches(reg, &machine.allocatable), is_status(reg))
+        });
         let first = *regs.first()?;
         let loss = body.summary.loss_of(first, &lost, machine)?;
         let culprit = body.summary.instr(loss.fate.site()?);

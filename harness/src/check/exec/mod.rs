@@ -189,7 +189,7 @@ fn fault(claim: &Claim, run: &Run, cells: &[Cell], job: &Job) -> Option<Outcome>
     let claimant = if claim.is_promise {
         "its convention promises"
     } else {
-        "its callers count on it"
+        "its callers expect it"
     };
     unsound(rule, lost, &format!("a real call changed REGISTERS, which {claimant} to preserve"))
         .or_else(|| unsound(Rule::ResultOverwritten, stale, "a real call came back with the caller's own value in REGISTERS, in place of the result"))
