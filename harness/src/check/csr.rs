@@ -26,10 +26,47 @@ pub(super) const CHECK: Check = Check {
     ],
 };
 
+/// How often a compilation is repeated while its runs disagree.
+const REPEATS: usize = 5;
+
 fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
     let Some(run) = PrologueRun::of(job)? else {
         return Ok(Vec::new());
     };
+    let mut outcomes = judge_functions(job, &run);
+    if run.origin == Origin::Pipeline {
+        settle_unstable_saves(job, &run, &mut outcomes);
+    }
+    Ok(outcomes)
+}
+
+/// The prologue's input and output come from two runs, in which an llc may allocate differently, as
+/// 14 does. Where the input proves to vary, a difference stands only if every pair of runs has one.
+fn settle_unstable_saves(job: &Job, first: &PrologueRun, outcomes: &mut [Outcome]) {
+    let is_open = |outcome: &Outcome| outcome.rule.as_deref() == Some("saved");
+    let mut input_varies = false;
+    for _ in 0..REPEATS {
+        if !outcomes.iter().any(is_open) {
+            return;
+        }
+        let fresh = Job::new(job.case, job.flags, job.llc, job.target, job.limits);
+        let Ok(again) = PrologueRun::in_pipeline(&fresh) else {
+            return;
+        };
+        input_varies |= again.before.text() != first.before.text();
+        if input_varies {
+            for (old, new) in outcomes.iter_mut().zip(judge_functions(job, &again)) {
+                if is_open(old) && old.function == new.function {
+                    *old = new;
+                }
+            }
+        } else if again.after.text() == first.after.text() {
+            return;
+        }
+    }
+}
+
+fn judge_functions(job: &Job, run: &PrologueRun) -> Vec<Outcome> {
     let outcomes = run.functions().map(|(function, result)| {
         if let Some(abi) = job.target.triple.foreign_abi() {
             let reason = format!("the conventions of {abi} are not modelled");
@@ -38,7 +75,7 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
         let context = Context::new(&run.before.module.ir, function, job.target, run.origin);
         judge(&context, &run.before, result, &run.after)
     });
-    Ok(outcomes.collect())
+    outcomes.collect()
 }
 
 /// The code that the prologue pass is given, and later code that says what it saved.
