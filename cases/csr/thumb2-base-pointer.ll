@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=thumbv7m-none-eabi %s -o -
 ; regdiff-checks: csr
-; regdiff-exercises: saved_registers=4
+; regdiff-exercises: saved_registers=4, llc 14..
 ;
 ; Thumb code with a realigned frame of variable size saves r6 as base pointer and r4 as a temporary.
 

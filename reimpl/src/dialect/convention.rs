@@ -31,10 +31,14 @@ pub struct ConventionQuirks {
     pub aarch64_sve_from_signature: bool,
     /// GlobalISel gives a call with a `returned` argument the mask that keeps x0.
     pub aarch64_global_isel_knows_returned: bool,
+    /// GlobalISel gives every call the mask of the caller's convention.
+    pub aarch64_global_isel_masks_by_caller: bool,
     /// A leaf sets up the frame pointer that it was asked for.
     pub aarch64_leaves_keep_frame_pointer: bool,
     /// A call with over 255 bytes of stack arguments forces a frame pointer.
     pub aarch64_far_calls_need_frame_pointer: bool,
+    /// With SVE, a frame of variable size always has a base pointer.
+    pub aarch64_sve_needs_base_pointer: bool,
     /// Streaming mode counts as SVE when a base pointer is considered.
     pub aarch64_streaming_needs_base_pointer: bool,
     /// fp is reserved on Windows and under a policy that reserves it.
@@ -75,6 +79,8 @@ pub struct ConventionQuirks {
     pub arm_frame_chain_covers_leaves: bool,
     /// A Windows stack probe makes the prologue save r4 and lr.
     pub arm_probe_saves_registers: bool,
+    /// The reach of a frame ignores the base pointer and the short offsets of Thumb1.
+    pub arm_reach_is_rough: bool,
     /// Execute-only Thumb1 code sets two scratch registers aside.
     pub arm_execute_only_needs_two_scratch: bool,
     /// A call that returns twice forces a frame pointer.
@@ -83,6 +89,8 @@ pub struct ConventionQuirks {
     pub powerpc_default_cpu_follows_triple: bool,
     /// A 64-bit SPE register whose upper half is untouched is saved as its lower half.
     pub powerpc_narrows_spe_saves: bool,
+    /// A call's mask follows SPE, as the function's list does.
+    pub powerpc_calls_know_spe: bool,
     /// Pairs of callee-saved vector registers are saved as their halves.
     pub powerpc_saves_vector_halves: bool,
     /// Without `-target-abi`, the D extension selects a hard-float ABI.
@@ -120,8 +128,10 @@ impl ConventionQuirks {
             aarch64_frame_record_first: major < 10,
             aarch64_sve_from_signature: major < 16,
             aarch64_global_isel_knows_returned: major >= 13,
+            aarch64_global_isel_masks_by_caller: major < 10,
             aarch64_leaves_keep_frame_pointer: major >= 8,
             aarch64_far_calls_need_frame_pointer: major >= 7,
+            aarch64_sve_needs_base_pointer: major >= 12,
             aarch64_streaming_needs_base_pointer: major >= 19,
             aarch64_reserves_unused_frame_pointer: major >= 21,
             aarch64_user_reserved_are_not_saved: major >= 21,
@@ -142,10 +152,12 @@ impl ConventionQuirks {
             arm_leaves_keep_frame_record: major >= 20,
             arm_frame_chain_covers_leaves: major >= 19,
             arm_probe_saves_registers: major >= 7,
+            arm_reach_is_rough: major < 9,
             arm_execute_only_needs_two_scratch: major >= 17,
             powerpc_setjmp_needs_frame_pointer: major >= 13,
             powerpc_default_cpu_follows_triple: major >= 20,
             powerpc_narrows_spe_saves: major >= 17,
+            powerpc_calls_know_spe: major >= 11,
             powerpc_saves_vector_halves: major >= 15,
             riscv_abi_follows_features: major >= 15,
             riscv_abi_follows_single_float: major >= 18,

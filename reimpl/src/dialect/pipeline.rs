@@ -7,6 +7,7 @@ const INTRODUCED: &[(&str, u32)] = &[
     ("immarg", 9),
     ("nofree", 9),
     ("nosync", 9),
+    ("vscale", 9),
     ("willreturn", 9),
     ("tailcc", 10),
     ("noundef", 11),

@@ -77,9 +77,10 @@ impl Offer<'_> {
         all: &Choices,
     ) -> Vec<&'static str> {
         let later = self.target.dialect.pipeline.later_syntax;
+        let is_later = |word: &str| later.iter().any(|(new, _)| *new == word);
         let usable: Vec<&str> = all
             .iter()
-            .filter(|(word, applies)| *applies && !later.iter().any(|(new, _)| new == word))
+            .filter(|(word, applies)| *applies && !word.split(['<', ' ']).any(is_later))
             .map(|(word, _)| *word)
             .collect();
         let drawn = (0..g.between(1, most)).map(|_| g.pick(&usable));

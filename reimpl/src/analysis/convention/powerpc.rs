@@ -62,7 +62,11 @@ pub(super) fn list(context: &Context) -> String {
 }
 
 pub(super) fn mask(context: &Context, convention: CallConv) -> String {
-    name(context, convention, "")
+    let name = name(context, convention, "");
+    match name.strip_suffix("_spe") {
+        Some(plain) if !context.quirks().powerpc_calls_know_spe => plain.into(),
+        _ => name,
+    }
 }
 
 fn name(context: &Context, convention: CallConv, r2: &str) -> String {

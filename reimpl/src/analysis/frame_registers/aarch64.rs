@@ -76,7 +76,7 @@ pub fn hazard_size(context: &Context) -> u64 {
 pub fn has_base_pointer(context: &Context) -> bool {
     let function = context.function;
     let quirks = context.quirks();
-    let may_be_scalable = context.has_feature("sve")
+    let may_be_scalable = quirks.aarch64_sve_needs_base_pointer && context.has_feature("sve")
         || quirks.aarch64_streaming_needs_base_pointer && is_streaming(context);
     let locals = function
         .properties

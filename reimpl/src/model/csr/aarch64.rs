@@ -23,11 +23,14 @@ pub(super) fn call_masks<'a>(
 ) -> Vec<CallMask<'a>> {
     let is_upgraded =
         site.has_scalable_values && matches!(site.convention, CallConv::C | CallConv::FAST);
-    let convention = if is_upgraded {
-        CallConv::AARCH64_SVE_VECTOR
-    } else {
-        site.convention
-    };
+    let convention =
+        if context.used_global_isel() && context.quirks().aarch64_global_isel_masks_by_caller {
+            context.convention()
+        } else if is_upgraded {
+            CallConv::AARCH64_SVE_VECTOR
+        } else {
+            site.convention
+        };
     let mut masks = Vec::new();
     let is_tail_call = context.tables.desc(instr.opcode).is_return();
     let returns_this = site.returns_this

@@ -36,8 +36,9 @@ pub(super) fn argument_save_area(context: &Context) -> u64 {
 
 /// `size` is that of the locals and of the saves chosen so far.
 pub(super) fn is_out_of_reach(context: &Context, size: u64) -> bool {
-    let (is_thumb1, has_base_pointer) =
-        (frame::is_thumb1(context), frame::has_base_pointer(context));
+    let is_rough = context.quirks().arm_reach_is_rough;
+    let is_thumb1 = frame::is_thumb1(context) && !is_rough;
+    let has_base_pointer = frame::has_base_pointer(context) && !is_rough;
     let has_frame_pointer = frame::has_frame_pointer(context);
     let ends =
         fixed_objects(context).map(|object| object.offset.saturating_add_unsigned(object.size));
@@ -55,6 +56,9 @@ pub(super) fn is_out_of_reach(context: &Context, size: u64) -> bool {
             (shortest, shortest)
         }
     };
+    // The rough estimate counts an offset at the limit as beyond it.
+    let [reach, reach_of_arguments] =
+        [reach, reach_of_arguments].map(|bytes| bytes.saturating_sub(is_rough.into()));
     let padding = 16;
     let from_stack_pointer = size
         + padding
