@@ -87,6 +87,8 @@ pub struct ConventionQuirks {
     pub powerpc_setjmp_needs_frame_pointer: bool,
     /// Big-endian 64-bit code without `-mcpu` is for the CPU `ppc64`, which has AltiVec.
     pub powerpc_default_cpu_follows_triple: bool,
+    /// 32-bit x86 switches APX off, whatever the CPU and the features say.
+    pub apx_needs_64_bits: bool,
     /// A 64-bit SPE register whose upper half is untouched is saved as its lower half.
     pub powerpc_narrows_spe_saves: bool,
     /// A call's mask follows SPE, as the function's list does.
@@ -156,6 +158,7 @@ impl ConventionQuirks {
             arm_execute_only_needs_two_scratch: major >= 17,
             powerpc_setjmp_needs_frame_pointer: major >= 13,
             powerpc_default_cpu_follows_triple: major >= 20,
+            apx_needs_64_bits: major >= 20,
             powerpc_narrows_spe_saves: major >= 17,
             powerpc_calls_know_spe: major >= 11,
             powerpc_saves_vector_halves: major >= 15,

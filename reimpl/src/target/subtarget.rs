@@ -41,6 +41,10 @@ impl<'a> Subtarget<'a> {
             .into_iter()
             .chain(target.options.all("mattr"));
         lists.for_each(|list| subtarget.apply(list));
+        let is_i386 = target.triple.arch == Arch::X86 && !target.triple.is_64_bit();
+        if is_i386 && target.dialect.convention.apx_needs_64_bits {
+            subtarget.apply("-egpr,-push2pop2,-ppx,-ndd");
+        }
         subtarget
     }
 
