@@ -64,18 +64,22 @@ pub fn frame_pointer(context: &Context) -> PhysReg {
     context.reg(if uses_r7 { "r7" } else { "r11" })
 }
 
-/// FastISel's code is only known to work with a frame pointer.
-fn uses_fast_isel(context: &Context) -> bool {
+pub fn supports_fast_isel(context: &Context) -> bool {
     let is_tested = match is_mach_o(context) {
         true => !is_thumb1(context),
         false => (context.triple.has("linux") || context.triple.has("nacl")) && !is_thumb(context),
     };
+    is_tested && context.has_feature("v6") || context.target.options.is_on("arm-force-fast-isel")
+}
+
+/// FastISel's code is only known to work with a frame pointer.
+fn uses_fast_isel(context: &Context) -> bool {
     let options = &context.target.options;
     let is_enabled = options
         .switch("fast-isel")
         .unwrap_or(options.opt_level() == 0 && !options.is_on("global-isel"));
     options.is_on("arm-force-fast-isel")
-        || context.in_pipeline() && is_enabled && is_tested && context.has_feature("v6")
+        || context.in_pipeline() && is_enabled && supports_fast_isel(context)
 }
 
 /// Whether the function needs a whole frame record, whatever its frame holds.

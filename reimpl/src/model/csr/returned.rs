@@ -2,6 +2,7 @@
 
 use super::arm;
 use crate::analysis::Context;
+use crate::analysis::frame_registers::arm::supports_fast_isel;
 use crate::mir::ir::{CallConv, Param, Type};
 use crate::target::Arch;
 
@@ -77,5 +78,33 @@ pub fn keeps_r0(context: &Context) -> bool {
         _ => false,
     };
     // A larger result takes r0 for its address.
-    arrives_in_r0 && leaves.into_iter().map(words).sum::<u32>() <= 4 && !context.used_global_isel()
+    arrives_in_r0
+        && leaves.into_iter().map(words).sum::<u32>() <= 4
+        && !context.used_global_isel()
+        && !fast_isel_lowers_arguments(context)
+}
+
+/// ARM's FastISel takes up to four plain words, and overlooks `returned`.
+fn fast_isel_lowers_arguments(context: &Context) -> bool {
+    let conventions = [
+        CallConv::C,
+        CallConv::FAST,
+        CallConv::ARM_APCS,
+        CallConv::ARM_AAPCS,
+        CallConv::ARM_AAPCS_VFP,
+        CallConv::SWIFT,
+        CallConv::SWIFT_TAIL,
+    ];
+    let special = ["inreg", "sret", "swiftself", "swifterror", "byval"];
+    let is_plain = |param: &Param| {
+        matches!(param.ty, Type::Pointer | Type::Int(8 | 16 | 32))
+            && !special.iter().any(|name| param.attributes.has(name))
+    };
+    let source = context.source;
+    context.tries_fast_isel()
+        && supports_fast_isel(context)
+        && conventions.contains(&source.convention)
+        && !source.var_arg
+        && source.params.len() <= 4
+        && source.params.iter().all(is_plain)
 }
