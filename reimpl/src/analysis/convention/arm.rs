@@ -56,12 +56,14 @@ impl Split {
 pub(super) fn registers(context: &Context, name: &str) -> Vec<PhysReg> {
     let mut regs = preserved(context, name, &["gpr"]);
     let record_last = name.ends_with("splitfp") || name.ends_with("_r11");
-    let low_first = name.contains("splitpush") || name.starts_with("csr_ios");
+    // What a thread-local's accessor leaves to its prologue is in plain descending order.
+    let extends_ios = name.starts_with("csr_ios") && !name.ends_with("_pe");
+    let low_first = name.contains("splitpush") || extends_ios;
     let r11_leads = name.ends_with("_r7")
         || name == "csr_aapcs_splitpush" && context.known("csr_atpcs_splitpush").is_some();
     let base = context
         .mask("csr_ios")
-        .filter(|_| name.starts_with("csr_ios_cxx"));
+        .filter(|_| extends_ios && name.contains("_cxx"));
     regs.sort_by_key(|&reg| {
         let number = context.tables.encoding(reg);
         let group = match number {
