@@ -12,6 +12,7 @@ use super::machine::{Machine, UnitSet};
 use super::program::{Program, Stage};
 use super::values::{Fate, Summary};
 
+use crate::mir::ir::CallConv;
 use crate::mir::{Instr, IrFunction, MaskOperand};
 use crate::reg::PhysReg;
 use crate::target::Arch;
@@ -180,12 +181,16 @@ impl<'c, 'a> Call<'c, 'a> {
             self.machine.name(part),
             self.machine.name(whole),
         );
-        Some(self.fault(
-            Rule::MalformedMask,
-            wholes,
-            self.caller.cause_of_call(self.instr),
-            message,
-        ))
+        // The mask of such a callee is custom with or without IPRA.
+        let computes_mask = |callee: &&IrFunction| {
+            callee.convention == CallConv::X86_REGCALL
+                || callee.attributes.has("no_caller_saved_registers")
+        };
+        let cause = match self.caller.callee(self.instr).filter(computes_mask) {
+            Some(callee) => self.caller.convention_cause(callee),
+            None => self.caller.cause_of_call(self.instr),
+        };
+        Some(self.fault(Rule::MalformedMask, wholes, cause, message))
     }
 
     fn trusted_body(&self) -> Option<Body<'c, 'a>> {

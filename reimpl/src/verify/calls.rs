@@ -11,6 +11,13 @@ use crate::mir::ir::{Call, CallConv, Callee, TailMark};
 use crate::mir::{Function, Instr, IrFunction, MaskOperand, Operand};
 use crate::target::{ObjectFormat, Subtarget};
 
+/// These decide what is preserved, whatever the convention.
+const OVERRIDING_ATTRIBUTES: [&str; 3] = [
+    "no_caller_saved_registers",
+    "no_callee_saved_registers",
+    "interrupt",
+];
+
 /// A function, as the maker of calls.
 pub(super) struct Caller<'p, 'a> {
     pub program: &'p Program<'a>,
@@ -111,13 +118,8 @@ impl<'p, 'a> Caller<'p, 'a> {
 
     /// A name for the rules that bind `function`, for messages and signatures.
     pub fn convention_name(&self, function: &IrFunction) -> String {
-        let mut overriding = [
-            "no_caller_saved_registers",
-            "no_callee_saved_registers",
-            "interrupt",
-        ]
-        .into_iter();
-        overriding
+        OVERRIDING_ATTRIBUTES
+            .into_iter()
             .find(|name| function.attributes.has(name))
             .map_or_else(|| function.convention.to_string(), str::to_owned)
     }
@@ -156,11 +158,16 @@ impl<'p, 'a> Caller<'p, 'a> {
                     .calls
                     .iter()
                     .filter(|call| is_custom || matches!(call.callee, Callee::Indirect(_)));
-                indirect
-                    .map(|call| call.convention)
-                    .max()
-                    .unwrap_or_default()
-                    .to_string()
+                let is_on_a_call =
+                    |name: &&str| indirect.clone().any(|call| call.attributes.has(name));
+                match OVERRIDING_ATTRIBUTES.into_iter().find(is_on_a_call) {
+                    Some(name) => name.to_owned(),
+                    None => indirect
+                        .map(|call| call.convention)
+                        .max()
+                        .unwrap_or_default()
+                        .to_string(),
+                }
             }
         }
     }
