@@ -67,13 +67,13 @@ impl Units {
             wider.retain(|other| !tables.sub_regs(reg).contains(other));
             wider.sort_by_key(|other| depth(other));
             units.extend(wider.into_iter().filter_map(remainder));
-            // AArch64 names its remainders itself, and a write to the low part zeroes them.
+            // A write to the low part does not keep the remainders that LLVM names itself.
             for &wider in tables.super_regs(reg) {
                 let above = tables.units(wider).iter().map(|unit| Unit(unit.0));
                 let above: Vec<Unit> = above.filter(|unit| !units.contains(unit)).collect();
                 if above
                     .iter()
-                    .all(|unit| tables.reg_name(owners[unit.index()]).ends_with("_hi"))
+                    .all(|unit| is_named_remainder(owners[unit.index()], tables))
                 {
                     units.extend(above);
                 }
@@ -120,4 +120,10 @@ fn only_widens(reg: PhysReg, tables: &Tables) -> bool {
         tables.sub_regs(part).len() + 1 == parts.len()
             && tables.units(part).len() == tables.units(reg).len()
     })
+}
+
+/// The upper parts of AArch64's registers and of PowerPC's vectors, in the LLVMs that have names for them.
+fn is_named_remainder(reg: PhysReg, tables: &Tables) -> bool {
+    let name = tables.reg_name(reg);
+    name.ends_with("_hi") || name.starts_with("fh") || name.starts_with("vfh")
 }
