@@ -62,7 +62,10 @@ pub(super) fn returns_in_memory(context: &Context) -> bool {
     };
     count(Part::General) + 2 * count(Part::GeneralPair) > general
         || count(Part::Float) > floats
-        || count(Part::Float) + count(Part::Vector) > vectors
+        || count(Part::Float)
+            + count(Part::Vector { is_wide: false })
+            + count(Part::Vector { is_wide: true })
+            > vectors
         || count(Part::X87) > 2
 }
 
@@ -85,8 +88,8 @@ pub(super) fn registers(context: &Context) -> Vec<PhysReg> {
         for part in parts(context, &param.ty) {
             let part = match part {
                 // These go by address.
-                Part::Vector if context.convention() == CallConv::X86_VECTORCALL => part,
-                Part::Vector | Part::X87 if in_slots => Part::General,
+                Part::Vector { .. } if context.convention() == CallConv::X86_VECTORCALL => part,
+                Part::Vector { .. } | Part::X87 if in_slots => Part::General,
                 _ => part,
             };
             let is_general = match part {
@@ -130,10 +133,11 @@ fn may_use_register(context: &Context, param: &Param, part: Part, vectors_used: 
         _ if param.attributes.has("byval") => uses_win64_slots(context),
         Part::X87 => false,
         Part::Float if !context.has_feature("sse") => false,
+        Part::Vector { is_wide: true } if is_variadic => false,
         _ if context.triple.is_64_bit() || convention == CallConv::X86_REGCALL => true,
         Part::Float if convention == CallConv::X86_VECTORCALL => true,
         Part::Float => (is_in_reg || is_fast && !is_variadic) && vectors_used < 3,
-        Part::Vector => !is_variadic,
+        Part::Vector { .. } => !is_variadic,
         _ => is_in_reg || is_fast || convention == CallConv::X86_THISCALL,
     }
 }

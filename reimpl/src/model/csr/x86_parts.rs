@@ -16,7 +16,10 @@ pub(super) enum Part {
     /// A mask of 64 bits in 32-bit code, which takes two general registers or none.
     GeneralPair,
     Float,
-    Vector,
+    /// A wide one takes a ymm or zmm register.
+    Vector {
+        is_wide: bool,
+    },
     X87,
 }
 
@@ -66,8 +69,13 @@ fn vector(context: &Context, count: u64, element: &Type) -> Option<(Part, u64)> 
         Type::Pointer => 32,
         _ => return None,
     };
-    let registers = count.saturating_mul(element_bits).div_ceil(width);
-    (registers == 1 || count.is_power_of_two()).then_some((Part::Vector, registers))
+    let (part, registers) = pieces(count.saturating_mul(element_bits), width);
+    (registers == 1 || count.is_power_of_two()).then_some((part, registers))
+}
+
+fn pieces(bits: u64, width: u64) -> (Part, u64) {
+    let is_wide = bits.min(width) > 128;
+    (Part::Vector { is_wide }, bits.div_ceil(width))
 }
 
 fn mask(context: &Context, count: u64, width: u64) -> Option<(Part, u64)> {
@@ -84,9 +92,7 @@ fn mask(context: &Context, count: u64, width: u64) -> Option<(Part, u64)> {
         }
         8.. if is_regcall && count <= longest => Some((Part::General, 1)),
         // Each bit becomes a byte.
-        _ if count <= longest.max(width.min(256) / 8) => {
-            Some((Part::Vector, (8 * count).div_ceil(width)))
-        }
+        _ if count <= longest.max(width.min(256) / 8) => Some(pieces(8 * count, width)),
         _ => None,
     }
 }
