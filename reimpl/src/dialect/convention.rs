@@ -128,7 +128,7 @@ impl ConventionQuirks {
             x86_reserves_unused_frame_pointer: major >= 21,
             x86_preserving_drops_results: major >= 17,
             aarch64_frame_record_first: major < 10,
-            aarch64_sve_from_signature: major < 16,
+            aarch64_sve_from_signature: major < 15,
             aarch64_global_isel_knows_returned: major >= 13,
             aarch64_global_isel_masks_by_caller: major < 10,
             aarch64_leaves_keep_frame_pointer: major >= 8,

@@ -66,8 +66,54 @@ pub fn has_scalable<'a>(ir: &Ir, values: impl IntoIterator<Item = &'a Param>) ->
 
 fn is_sve_function(context: &Context) -> bool {
     let source = context.source;
-    (context.in_pipeline() || context.quirks().aarch64_sve_from_signature)
-        && has_scalable(context.ir, source.params.iter().chain([&source.result]))
+    has_scalable(context.ir, source.params.iter().chain([&source.result]))
+        && (context.quirks().aarch64_sve_from_signature
+            || context.in_pipeline() && !fast_isel_lowers_arguments(context))
+}
+
+/// FastISel takes simple arguments itself, and then never looks at the result's type.
+fn fast_isel_lowers_arguments(context: &Context) -> bool {
+    let (source, options) = (context.source, &context.target.options);
+    // Where GlobalISel is on, what it gives up on goes to SelectionDAG.
+    let is_asked = options.is_on("fast-isel");
+    let has_global_isel =
+        !is_asked && (options.switch("global-isel")).unwrap_or(options.opt_level() == 0);
+    let special = [
+        "byval",
+        "inreg",
+        "sret",
+        "swiftself",
+        "swiftasync",
+        "swifterror",
+        "nest",
+    ];
+    let plain = (source.params.iter())
+        .filter(|param| !special.iter().any(|name| param.attributes.has(name)));
+    let bits = |ty: &Type| match ty {
+        Type::Int(bits) => u64::from(*bits),
+        Type::Float(kind) => kind.bits().into(),
+        _ => 0,
+    };
+    let (mut general, mut floats) = (0, 0);
+    for param in plain {
+        match &param.ty {
+            Type::Pointer | Type::Int(1 | 8 | 16 | 32 | 64) => general += 1,
+            Type::Float(kind) if kind.bits() <= 64 => floats += 1,
+            Type::Vector {
+                count,
+                element,
+                scalable: false,
+            } if matches!(count.saturating_mul(bits(element)), 64 | 128) => floats += 1,
+            _ => {}
+        }
+    }
+    context.tries_fast_isel()
+        && !has_global_isel
+        && matches!(source.convention, CallConv::C | CallConv::SWIFT)
+        && !source.var_arg
+        && custom_saved(context).is_empty()
+        && general + floats == source.params.len()
+        && general.max(floats) <= 8
 }
 
 pub(super) fn list(context: &Context) -> String {
