@@ -1,7 +1,7 @@
 ; RUN: llc -mtriple=riscv64-linux-gnu -O2 -mattr=+save-restore %s -o -
 ; The saves and restores happen in routines of the runtime.
 ; regdiff-checks: preserved, callmask
-; regdiff-requires: llc 15..
+; regdiff-requires: llc 19..
 ; regdiff-exercises: preserved
 declare void @outside()
 define void @work() nounwind {
