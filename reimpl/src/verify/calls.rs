@@ -240,6 +240,13 @@ impl<'p, 'a> Caller<'p, 'a> {
         }
         survives.union_with(&self.frame_pointers_kept(instr));
         survives.union_with(&machine.exempt);
+        // Whoever uses a shadow call stack has set its register aside in the whole program.
+        if self.ir.attributes.has("shadowcallstack") {
+            let mut set_aside = machine.units_written(machine.shadow_stacks.iter().copied());
+            set_aside.difference_with(&self.convention_of(self.ir));
+            survives.union_with(&set_aside);
+            claimed.difference_with(&set_aside);
+        }
 
         let (mut replacement_may_use, mut thunk_may_use) = (machine.no_units(), machine.no_units());
         // The mask of a call also speaks for the runtime call that Objective-C attaches to it.

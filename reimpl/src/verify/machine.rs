@@ -20,7 +20,7 @@ pub(super) struct Machine<'a> {
     pub stack_pointer: PhysReg,
     /// The link register, or x86's program counter, whose entry value stands for the return address.
     pub link: PhysReg,
-    pub shadow_stack: Option<PhysReg>,
+    pub shadow_stacks: Vec<PhysReg>,
     pub frame_pointers: Vec<PhysReg>,
     pub thunk_scratch: UnitSet,
     /// Units that masks do not speak for: they have rules of their own, or cannot change.
@@ -43,7 +43,7 @@ impl<'a> Machine<'a> {
             isa,
             stack_pointer: tables.reg(roles.stack_pointer).unwrap_or_default(),
             link: tables.reg(roles.link).unwrap_or_default(),
-            shadow_stack: roles.shadow_stack.and_then(|name| tables.reg(name)),
+            shadow_stacks: named(roles.shadow_stacks),
             frame_pointers: named(roles.frame_pointers),
             thunk_scratch: UnitSet::new(),
             exempt: UnitSet::new(),

@@ -1,5 +1,7 @@
 //! A module's final code, with a summary of what each function does to its registers.
 
+use std::cell::LazyCell;
+
 use super::calls::{Caller, is_outlined};
 use super::machine::{Machine, UnitSet};
 use super::values::{Summary, summarize};
@@ -114,6 +116,29 @@ impl<'a> Program<'a> {
         let builds_frame = |instr: &Instr| {
             instr.frame_setup || moves_stack(instr) && machine.tables.desc(instr.opcode).may_store()
         };
+        // Before the prologue, a store to the stack names a frame object or is in a call sequence.
+        let saved = LazyCell::new(|| {
+            Caller::new(self, function).convention_of(self.module.ir_function(function))
+        });
+        let is_save = |instr: &Instr| {
+            let mut reads = instr
+                .uses()
+                .filter(|read| !read.flags.implicit)
+                .map(|read| read.reg);
+            let is_incoming = |reg| {
+                function.blocks[0]
+                    .live_ins
+                    .iter()
+                    .any(|live| live.reg == reg)
+            };
+            machine.tables.desc(instr.opcode).may_store()
+                && instr.uses().any(|read| read.reg == machine.stack_pointer)
+                && reads.any(|reg| {
+                    reg != machine.stack_pointer
+                        && is_incoming(reg)
+                        && machine.lies_within(reg, &saved)
+                })
+        };
         let frame = &function.frame;
         // Only AArch64, ARM and SystemZ work out the call frame before the prologue.
         let sized_by_prologue = matches!(
@@ -126,7 +151,9 @@ impl<'a> Program<'a> {
                     || frame.saved_registers().next().is_some()
                     || frame.stack_size > 0 && function.instrs().any(moves_stack)
                     || frame.max_call_frame_size.is_some() && sized_by_prologue
-                    || function.instrs().any(builds_frame))
+                    || function
+                        .instrs()
+                        .any(|instr| builds_frame(instr) || is_save(instr)))
     }
 
     /// Under IPRA, a function whose callers are all known owes them only what their masks say.

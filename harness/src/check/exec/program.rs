@@ -58,6 +58,12 @@ impl Program<'_> {
         let platform = self.platform;
         let scratch = Scratch::new()?;
         let path = |name: &str| scratch.path().join(name);
+        // Up to LLVM 16, RISC-V's attribute names versions of extensions that later assemblers refuse.
+        let old_extensions = assembly.lines().find(|line| line.contains("\"rv64i2p0"));
+        let assembly = match old_extensions {
+            Some(line) => assembly.replacen(line, ".option arch, +m, +a, +d, +c, +v", 1),
+            None => assembly.to_owned(),
+        };
         fs::write(
             path("case.s"),
             format!(

@@ -23,7 +23,7 @@ fn roles(_: &Triple) -> Roles {
     Roles {
         stack_pointer: "sp",
         link: "lr",
-        shadow_stack: Some("x18"),
+        shadow_stacks: &["x18"],
         frame_pointers: &["fp", "x19"],
         thunk_scratch: &["x16", "x17"],
         scratch: &["x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15"],
@@ -113,6 +113,23 @@ fn execute(step: &mut Step) {
         "ORRXrr" | "ORRWrr" if step.value(1) == Value::Const(0) => step.copy(0, 2),
         "ORRv16i8" | "ORRv8i8" | "ORR_ZZZ" if step.reg(1) == step.reg(2) => step.copy(0, 1),
         "MOVi64imm" | "FMOVDr" | "FMOVSr" | "FMOVXDr" | "FMOVDXr" => step.copy(0, 1),
+        // Hardening masks values with x16, which is all ones unless the path is only speculated.
+        "CSINVXr"
+            if step.reg(0) == step.named("x16")
+                && [1, 2].map(|index| step.reg(index)) == [step.named("xzr"); 2] =>
+        {
+            step.set(0, Value::Const(-1))
+        }
+        "CSELXr"
+            if step.reg(0) == step.named("x16")
+                && step.reg(1) == step.reg(0)
+                && step.reg(2) == step.named("xzr") =>
+        {
+            step.copy(0, 1)
+        }
+        "ANDXrs" if step.value(2) == Value::Const(-1) && step.instr.imm(3) == Some(0) => {
+            step.copy(0, 1)
+        }
         "RET" => step.returns_to(step.value(0)),
         "HOM_Prolog" | "HOM_Epilog" => {
             step.cannot_follow("stands for saves that are not expanded yet")

@@ -144,6 +144,19 @@ fn execute(step: &mut Step) {
             let end = multiple(step, is_pop, step.stack(), 2, 4, !is_pop);
             step.write(step.machine.stack_pointer, end);
         }
+        // A realigned frame keeps d8 and up in runs of four or two.
+        "VST1d64Qwb_fixed" | "VLD1d64Qwb_fixed" => {
+            let (first, updated, base) = if is_load { (0, 1, 2) } else { (3, 0, 1) };
+            run_of_doubles(step, is_load, first, base);
+            step.set(updated, step.value(base).plus(32));
+        }
+        "VST1d64Q" | "VST1q64" => run_of_doubles(step, false, 2, 0),
+        "VLD1d64Q" | "VLD1q64" => run_of_doubles(step, true, 0, 1),
+        // Windows' stack probe turns the count of words in r4 into bytes.
+        "tBL" | "tBLXr" if step.instr.frame_setup && step.machine.target.triple.is_windows() => {
+            let r4 = step.named("r4");
+            step.write(r4, step.read(r4).map(|words| words.wrapping_mul(4)));
+        }
         // These keep the secure state's registers across a call into the other one.
         "VLSTM" | "VLLDM" | "VLSTM_T2" | "VLLDM_T2" => {
             let regs: Vec<PhysReg> = (8..16)
@@ -156,6 +169,19 @@ fn execute(step: &mut Step) {
         }
         _ => {}
     }
+}
+
+/// Transfers the halves of a q register, or four d registers from the one at operand `first`.
+fn run_of_doubles(step: &mut Step, is_load: bool, first: usize, base: usize) {
+    let number = step.machine.tables.encoding(step.reg(first));
+    let numbers = match step.name.ends_with("q64") {
+        true => 2 * number..2 * number + 2,
+        false => number..number + 4,
+    };
+    let regs: Vec<PhysReg> = numbers
+        .map(|number| step.named(&format!("d{number}")))
+        .collect();
+    step.transfer_all(is_load, &regs, step.value(base), 8);
 }
 
 /// An offset whose bit `width` says to subtract the bits below it.

@@ -42,7 +42,8 @@ pub(super) struct Predicate {
 pub(super) struct Roles {
     pub stack_pointer: &'static str,
     pub link: &'static str,
-    pub shadow_stack: Option<&'static str>,
+    /// Those that may point to the shadow call stack.
+    pub shadow_stacks: &'static [&'static str],
     /// Those that may serve as frame or base pointer.
     pub frame_pointers: &'static [&'static str],
     /// What lld's range-extension thunks overwrite.

@@ -31,7 +31,8 @@ fn roles(_: &Triple) -> Roles {
     Roles {
         stack_pointer: "x2",
         link: "x1",
-        shadow_stack: Some("x3"),
+        // LLVM moved it from x18 to x3.
+        shadow_stacks: &["x3", "x18"],
         frame_pointers: &["x8", "x9"],
         scratch: &["x10", "x11", "x12", "x13", "x14", "x15"],
         ..Roles::default()

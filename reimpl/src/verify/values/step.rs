@@ -28,6 +28,8 @@ pub struct Effect {
     spills: bool,
     /// The size and value of a store to wherever the stack pointer ends up.
     back_chain: Option<(i64, Value)>,
+    /// The register that it copies to the stack pointer.
+    stack_source: Option<PhysReg>,
     /// Its defs change only themselves, not the bits above them.
     narrow: bool,
     /// Its defs change only the bits above their widest sub-register.
@@ -106,6 +108,9 @@ impl<'a> Step<'a> {
     }
 
     pub fn copy(&mut self, to: usize, from: usize) {
+        if self.reg(to) == self.machine.stack_pointer && self.value(from) == Value::Other {
+            self.effect.stack_source = self.instr.reg(from);
+        }
         self.set(to, self.value(from));
     }
 
@@ -199,10 +204,21 @@ impl<'a> Step<'a> {
 }
 
 impl Effect {
-    /// Whether `instr` saves a register in a way that its architecture did not describe.
+    /// Whether `instr` saves a register in a way, or in a place, that cannot be followed.
     pub fn misses_save(&self, instr: &Instr, frame: &Frame, machine: &Machine) -> bool {
         let stores = machine.tables.desc(instr.opcode).may_store();
-        stores && !self.spills && accesses_save_slot(instr, frame, machine) && self.sets.is_empty()
+        // PowerPC works out where these go by arithmetic that a probing loop hides.
+        let is_lost_save = |&(address, _, value): &(Value, i64, Value)| {
+            let is_it = |reg: &PhysReg| value == Value::entry(*reg);
+            instr.mem_operands.is_empty()
+                && !is_followed(address, machine)
+                && machine.frame_pointers.iter().any(is_it)
+        };
+        self.stores.iter().any(is_lost_save)
+            || stores
+                && !self.spills
+                && accesses_save_slot(instr, frame, machine)
+                && self.sets.is_empty()
     }
 
     /// `moved` is what the stack pointer becomes if it is written with something unknown.
@@ -269,15 +285,20 @@ impl Effect {
             || machine.opcode(instr).starts_with("INLINEASM");
         let is_stack = |reg| machine.tables.overlaps(reg, machine.stack_pointer);
         let mut stack = None;
-        for def in instr.defs() {
-            if is_stack(def.reg) {
+        // llc lets the text of a call leave out its def of the link register.
+        let unwritten = desc
+            .implicit_defs
+            .iter()
+            .filter(|&&reg| reg == machine.link && desc.is_call() && !desc.is_return());
+        for def in instr.defs().map(|def| def.reg).chain(unwritten.copied()) {
+            if is_stack(def) {
                 stack = (!keeps_stack).then_some(moved);
             } else if !self
                 .sets
                 .iter()
-                .any(|&(reg, _)| machine.tables.overlaps(reg, def.reg))
+                .any(|&(reg, _)| machine.tables.overlaps(reg, def))
             {
-                self.overwrite(def.reg, fate, state, machine);
+                self.overwrite(def, fate, state, machine);
             }
         }
         for &(reg, value) in &self.sets {
@@ -291,6 +312,9 @@ impl Effect {
         }
         if let Some(value) = stack {
             set_stack(state, value, machine);
+            state
+                .held
+                .extend(self.stack_source.map(|source| (source, value)));
             if let Some((size, chain)) = self.back_chain {
                 store(state, value, size, chain, machine);
             }
@@ -346,7 +370,7 @@ pub fn set_stack(state: &mut State, value: Value, machine: &Machine) {
 pub fn is_followed(value: Value, machine: &Machine) -> bool {
     match value {
         Value::At(Base::Entry(reg), _) => {
-            reg == machine.stack_pointer || Some(reg) == machine.shadow_stack
+            reg == machine.stack_pointer || machine.shadow_stacks.contains(&reg)
         }
         Value::At(..) => true,
         _ => false,
