@@ -3,9 +3,9 @@
 ; regdiff-checks: preserved, callmask, exec
 ; regdiff-requires: llc 14..
 ; regdiff-expect: callmask unsound callee-clobbers x5, function top
-; regdiff-expect: exec unsound callee-clobbers x5, function f, llc 17..
-; regdiff-expect: exec unsound callee-clobbers x5, function f2, llc 17..
-; regdiff-expect: exec unsound callee-clobbers x5, function f3, llc 17..
+; regdiff-expect: exec unsound callee-clobbers x5, function f
+; regdiff-expect: exec unsound callee-clobbers x5, function f2
+; regdiff-expect: exec unsound callee-clobbers x5, function f3
 @g = global i32 0
 @h = global i32 0
 define internal void @f() noinline nounwind minsize optsize noredzone {

@@ -4,6 +4,7 @@
 ; regdiff-requires: llc 14..
 ; regdiff-expect: preserved unsound frame-pointer fp, function framed
 ; regdiff-expect: exec unsound callee-clobbers fp, function scribble
+; regdiff-expect: exec unsupported, function framed
 define internal void @scribble() norecurse nounwind {
   call void asm sideeffect "mov x29, #7", "~{fp}"()
   ret void

@@ -3,6 +3,7 @@
 ; regdiff-checks: preserved, callmask, exec
 ; regdiff-expect: preserved unsound return-address lr, function relay
 ; regdiff-expect: exec unsound return-address lr, function relay
+; regdiff-expect: exec unsupported, function entry
 declare i32 @outside(i32)
 define internal i32 @relay(i32 %v) noinline norecurse nounwind {
   %r = call i32 @outside(i32 %v)

@@ -4,6 +4,7 @@
 ; regdiff-requires: llc 14..
 ; regdiff-expect: preserved unsound frame-pointer ebp, function framed, llc 14..19
 ; regdiff-expect: exec unsound callee-clobbers ebp, function scribble, llc 14..19
+; regdiff-expect: exec unsupported, function framed, llc 14..19
 define internal void @scribble() norecurse nounwind {
   call void asm sideeffect "movl $$7, %ebp", "~{ebp}"()
   ret void

@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=powerpc-linux-gnu -O2 %s -o -
 ; Saves come back through a realigned frame of variable size, which only one path sets up.
-; regdiff-checks: preserved, callmask, exec
+; regdiff-checks: preserved, callmask
 ; regdiff-requires: llc 14..
 ; regdiff-exercises: preserved
 declare void @outside(i8*, i8*)

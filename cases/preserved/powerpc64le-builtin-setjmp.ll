@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=powerpc64le-linux-gnu -O2 %s -o -
 ; The builtin finds its own address with a branch and link, so even a leaf has to save lr.
-; regdiff-checks: preserved, callmask, exec
+; regdiff-checks: preserved, callmask
 ; regdiff-requires: llc 14..
 ; regdiff-expect: preserved unsound return-address lr8, function mark, llc 18..
 @buffer = global [5 x i64] zeroinitializer

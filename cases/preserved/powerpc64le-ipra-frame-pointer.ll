@@ -4,6 +4,7 @@
 ; regdiff-requires: llc 14..
 ; regdiff-expect: preserved unsound frame-pointer x31, function framed
 ; regdiff-expect: exec unsound callee-clobbers x31, function scribble
+; regdiff-expect: exec unsupported, function framed
 define internal void @scribble() norecurse nounwind {
   call void asm sideeffect "li 31, 7", "~{r31}"()
   ret void

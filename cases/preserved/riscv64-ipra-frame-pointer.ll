@@ -3,7 +3,8 @@
 ; regdiff-checks: preserved, callmask, exec
 ; regdiff-requires: llc 14..
 ; regdiff-expect: preserved unsound frame-pointer x8, function framed
-; regdiff-expect: exec unsound callee-clobbers x8, function scribble, llc 17..
+; regdiff-expect: exec unsound callee-clobbers x8, function scribble
+; regdiff-expect: exec unsupported, function framed
 define internal void @scribble() norecurse nounwind {
   call void asm sideeffect "li x8, 7", "~{x8}"()
   ret void

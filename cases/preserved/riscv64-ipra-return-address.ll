@@ -3,7 +3,8 @@
 ; regdiff-checks: preserved, callmask, exec
 ; regdiff-requires: llc 14..
 ; regdiff-expect: preserved unsound return-address x1, function relay, llc 14..20
-; regdiff-expect: exec unsound return-address x1, function relay, llc 17..20
+; regdiff-expect: exec unsound return-address x1, function relay, llc 14..20
+; regdiff-expect: exec unsupported, function entry, llc 14..20
 declare i32 @outside(i32)
 define internal i32 @relay(i32 %v) noinline norecurse nounwind {
   %r = call i32 @outside(i32 %v)

@@ -4,6 +4,7 @@
 ; regdiff-requires: llc 14..
 ; regdiff-expect: preserved unsound frame-pointer r11d, function framed
 ; regdiff-expect: exec unsound callee-clobbers r11d, function scribble
+; regdiff-expect: exec unsupported, function framed
 define internal void @scribble() norecurse nounwind {
   call void asm sideeffect "lghi %r11, 7", "~{r11}"()
   ret void

@@ -4,6 +4,7 @@
 ; regdiff-requires: llc 14..
 ; regdiff-expect: preserved unsound return-address r14d, function leaf
 ; regdiff-expect: exec unsound return-address r14d, function leaf
+; regdiff-expect: exec unsupported, function entry
 define internal void @leaf() norecurse nounwind {
   %v = call i64 asm sideeffect "lghi $0, 7", "={r14}"()
   ret void

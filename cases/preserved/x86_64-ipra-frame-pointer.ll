@@ -3,6 +3,7 @@
 ; regdiff-checks: preserved, callmask, exec
 ; regdiff-expect: preserved unsound frame-pointer rbp, function framed, llc 6..7 14..19
 ; regdiff-expect: exec unsound callee-clobbers rbp, function scribble, llc 6..7 14..19
+; regdiff-expect: exec unsupported, function framed, llc 6..7 14..19
 define internal void @scribble() noinline norecurse nounwind {
   call void asm sideeffect "movq $$77, %rbp", "~{rbp}"()
   ret void
