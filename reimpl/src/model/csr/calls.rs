@@ -192,7 +192,9 @@ impl<'c, 'a> CallMasks<'c, 'a> {
         let opcode = context.opcode_name(instr);
         // PowerPC's `setjmp` is a call of a block of the function itself.
         let is_local = (instr.operands.iter()).any(|operand| matches!(operand, Operand::Block(_)));
-        if is_local || !context.tables.desc(instr.opcode).is_call() {
+        // ARM's `t2CALL_BTI` has a callee, although its description does not say that it calls.
+        let calls = context.tables.desc(instr.opcode).is_call() || instr.symbol().is_some();
+        if is_local || !calls {
             return [Source::Named(pseudo_mask(context, opcode))].into();
         }
         if matches!(opcode, "STATEPOINT" | "PATCHPOINT") {

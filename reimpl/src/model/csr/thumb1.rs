@@ -66,12 +66,11 @@ pub(super) fn scratch_registers_needed(context: &Context, is_far: bool) -> usize
         return is_far.into();
     }
     let is_execute_only = context.has_feature("execute-only");
-    // A store relative to a high frame pointer copies that to a low register first.
+    // Fixed objects are reached from the frame pointer, and a store relative to a high one copies
+    // that to a low register first.
     let goes_through_r11 = |(instr, index): (&Instr, usize)| {
         let is_fixed = matches!(instr.operands[index], Operand::Frame(object, _) if object.fixed);
-        (is_execute_only || matches!(context.opcode_name(instr), "tSTRspi" | "tSTRi"))
-            && is_fixed
-            && frame::realigns(context)
+        (is_execute_only || matches!(context.opcode_name(instr), "tSTRspi" | "tSTRi")) && is_fixed
     };
     let has_high_frame_pointer =
         frame::has_frame_pointer(context) && frame::frame_pointer(context) == context.reg("r11");
