@@ -128,6 +128,7 @@ fn probe(path: impl Into<PathBuf>) -> Result<Llc, DiscoveryError> {
         path,
         default_triple: word_after("Default target:").unwrap_or_default(),
         dialect: Dialect::of(version.major()),
+        unknown_features: Default::default(),
         version,
     })
 }

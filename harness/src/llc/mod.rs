@@ -7,7 +7,9 @@ mod flags;
 mod request;
 mod version;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use regdiff_reimpl::dialect::Dialect;
 
@@ -57,6 +59,8 @@ pub struct Llc {
     pub version: Version,
     pub default_triple: String,
     dialect: Dialect,
+    /// The features, without their signs, that some run of this llc or of a clone did not know.
+    unknown_features: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl Llc {
@@ -83,6 +87,11 @@ impl Llc {
         let finished = command.run(limits).map_err(|error| {
             Failure::System(format!("cannot run {}: {error}", self.path.display()))
         })?;
+        let unknown = finished.stderr.lines().filter_map(|line| {
+            let (feature, _) = line.split_once("' is not a recognized feature")?;
+            Some(feature.trim_start_matches(['\'', '+', '-']).to_owned())
+        });
+        self.unknown_features().extend(unknown);
         match Failure::of(&finished, flags, limits, &self.dialect) {
             Some(failure) => Err(failure),
             None => Ok(Output {
@@ -90,5 +99,22 @@ impl Llc {
                 stderr: finished.stderr,
             }),
         }
+    }
+
+    /// The features of `-mattr` in `flags` that a run so far has ignored as unknown.
+    pub fn ignored_features<'a>(&self, flags: &'a Flags) -> Vec<&'a str> {
+        let unknown = self.unknown_features();
+        let asked = flags.value("mattr").unwrap_or_default().split(',');
+        asked
+            .filter(|feature| {
+                unknown.contains(&feature.trim_start_matches(['+', '-']).to_lowercase())
+            })
+            .collect()
+    }
+
+    fn unknown_features(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.unknown_features
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -78,7 +78,7 @@ impl Header {
     }
 
     /// Neighbours are alike in cost, so dealing them out in turn gives even shares.
-    pub(super) fn own_units(&self) -> impl ExactSizeIterator<Item = usize> + use<> {
+    pub fn own_units(&self) -> impl ExactSizeIterator<Item = usize> + use<> {
         (self.shard.index - 1..self.units).step_by(self.shard.count)
     }
 }

@@ -102,7 +102,11 @@ impl Merged {
 fn journals(path: &Path) -> Result<Vec<PathBuf>, FileError> {
     let mut found = Vec::new();
     for entry in WalkDir::new(path).sort_by_file_name() {
-        let entry = entry.map_err(|error| FileError::new(path, error))?;
+        let entry = entry.map_err(|error| match error.io_error() {
+            // walkdir's own message repeats the path.
+            Some(cause) => FileError::new(error.path().unwrap_or(path), cause),
+            None => FileError::new(path, &error),
+        })?;
         let name = entry.file_name().to_string_lossy();
         if name.starts_with("shard-") && name.ends_with(".jsonl") {
             found.push(entry.into_path());

@@ -124,9 +124,12 @@ impl Summary {
             .verdicts
             .iter()
             .map(|(verdict, count)| format!("{count} {verdict}"));
-        let nothing = self
-            .judged_nothing()
-            .then(|| "nothing was judged".to_owned());
+        let nothing = self.judged_nothing().then(|| match self.may_be_empty {
+            true => {
+                "this shard judged nothing, which is an error only for a whole sweep".to_owned()
+            }
+            false => "nothing was judged".to_owned(),
+        });
         let mut text = counts.chain(nothing).collect::<Vec<_>>().join(", ");
         for (count, label) in [
             (self.expected, "expected by their cases"),

@@ -171,3 +171,31 @@ fn among_several_versions_one_that_is_too_old_is_skipped() {
         .exits(0);
     assert_eq!(run.columns(&["verdict"]), ["skipped", "sound"]);
 }
+
+#[test]
+fn the_models_of_late_passes_refuse_virtual_registers() {
+    let mir = "# RUN: llc -mtriple=x86_64-linux-gnu %s\n---\nname: f\nbody: |\n  bb.0:\n    %0:gr32 = MOV32ri 1\n    RET64\n...\n";
+    let folder = Folder::with(&[("a.mir", mir)]);
+    for model in ["csr", "regusage", "antidep"] {
+        let run = folder
+            .run(&format!("model {model} a.mir --llvm 22"))
+            .exits(2)
+            .says("a.mir: function `f`: the function still has virtual registers");
+        assert_eq!(run.stdout, "");
+    }
+    folder.run("model regmask a.mir --llvm 22").exits(0);
+}
+
+#[test]
+fn a_feature_that_llc_ignores_gets_one_warning() {
+    let folder = Folder::with(&[("a.ll", CLEAN), ("b.ll", CLEAN)]);
+    for command in ["check", "sweep --out run"] {
+        let run = folder
+            .run(&format!(
+                "{command} a.ll b.ll --check csr -- -mattr=+avx,+avx3"
+            ))
+            .exits(0)
+            .says("ignored `+avx3` in -mattr");
+        assert_eq!(run.stderr.matches("warning").count(), 1);
+    }
+}

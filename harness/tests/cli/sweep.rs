@@ -222,3 +222,28 @@ fn the_slurm_script_runs_the_shard_of_its_task() {
     }
     folder.run("report run").exits(0).says("15 sound");
 }
+
+#[test]
+fn a_shard_may_judge_nothing_but_a_whole_sweep_may_not() {
+    let skipped = format!("; regdiff-requires: llc ..5\n{CLEAN}");
+    let folder = Folder::with(&[("a.ll", &skipped)]);
+    for shard in ["1/2", "2/2"] {
+        let run = folder
+            .run(&format!("sweep a.ll --out shards --shard {shard}"))
+            .exits(0)
+            .says("this shard judged nothing");
+        assert_eq!(run.stderr.contains("has no work"), shard == "2/2");
+    }
+    for whole in ["report shards", "sweep a.ll --out whole"] {
+        folder.run(whole).exits(2).says("nothing was judged");
+    }
+}
+
+#[test]
+fn a_missing_folder_is_named_once() {
+    let run = Folder::with(&[])
+        .run("report nonesuch")
+        .exits(2)
+        .says("nonesuch: No such file or directory");
+    assert_eq!(run.stderr.matches("nonesuch").count(), 1);
+}

@@ -11,7 +11,7 @@ use regdiff::run::{self, Settings};
 use regdiff::verdict::{CheckName, Status, Verdict};
 
 use crate::options::{Format, LlcFlags, Resources};
-use crate::output::{Output, progress_bar};
+use crate::output::{Output, progress_bar, warn_of_ignored_features};
 
 pub const EMBEDDED: &[Source] = include!(concat!(env!("OUT_DIR"), "/embedded_cases.rs"));
 
@@ -102,6 +102,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         junit.iter_mut().try_for_each(|junit| junit.add(&records))
     })?;
 
+    (output.progress).suspend(|| warn_of_ignored_features(&llcs, &settings.flags))?;
     junit.map(JUnit::write).transpose()?;
     Ok(output.finish()?)
 }

@@ -71,6 +71,15 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     if module.functions.is_empty() {
         bail!("{}: the file holds no machine function", file.case.name);
     }
+    if !matches!(args.model, Model::Regmask)
+        && let Some(function) = (module.functions.iter()).find(|own| own.has_virtual_registers())
+    {
+        bail!(
+            "{}: function `{}`: the function still has virtual registers; give MIR from after register allocation",
+            file.case.name,
+            function.name
+        );
+    }
     let text = match args.model {
         Model::Regmask => print_module(&module, &target),
         Model::Csr => csr::print(&module, &target, file.origin(&module)),

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use indicatif::{ProgressBar, ProgressStyle};
 use regdiff::baseline::Baseline;
 use regdiff::compare::Grouping;
+use regdiff::llc::{Flags, Llc};
 use regdiff::report::{Digest, JsonSummary, Standing, Terminal, json_line};
 use regdiff::verdict::{Record, Status, Verdict};
 
@@ -84,6 +85,20 @@ impl Output {
         }
         Ok(self.digest.summary.status())
     }
+}
+
+/// llc goes on without a feature that it does not know, so that a misspelt one would seem to pass.
+pub fn warn_of_ignored_features(llcs: &[Llc], flags: &Flags) -> io::Result<()> {
+    for llc in llcs {
+        for feature in llc.ignored_features(flags) {
+            writeln!(
+                io::stderr(),
+                "warning: llc {} ignored `{feature}` in -mattr: the target has no such feature",
+                llc.version
+            )?;
+        }
+    }
+    Ok(())
 }
 
 /// A bar on standard error, drawn only when that is a terminal.

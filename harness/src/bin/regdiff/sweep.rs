@@ -1,5 +1,6 @@
 //! `regdiff sweep`
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use regdiff::sweep::{self, Config, Header, Journal, Merged, Plan, Shard, Suite};
 use regdiff::verdict::{CheckName, Status, Verdict};
 
 use crate::options::{LlcFlags, Resources, seconds};
-use crate::output::progress_bar;
+use crate::output::{progress_bar, warn_of_ignored_features};
 use crate::report::Reports;
 
 /// Run many cases over several llc versions, and report what is new
@@ -89,6 +90,13 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 
     let header = Header::new(&plan, args.shard, baseline, denied);
     let mut journal = Journal::open(&args.out, &header, args.resume)?;
+    if args.shard.count > 1 && header.own_units().len() == 0 {
+        let Shard { index, count } = args.shard;
+        writeln!(
+            io::stderr(),
+            "note: shard {index}/{count} has no work: the sweep has fewer units than shards"
+        )?;
+    }
     let progress = progress_bar(journal.pending().len());
     let budget = args
         .budget
@@ -98,6 +106,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         progress.inc(1);
     })?;
     progress.finish_and_clear();
+    warn_of_ignored_features(&llcs, &base.flags)?;
 
     let mut digest = Digest::new(header.baseline, &header.deny);
     // With more shards than units some get none, which is for the merged report to judge.
