@@ -33,7 +33,7 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
     };
     let judged = run
         .functions()
-        .map(|versions| judge(run, &versions, job.target));
+        .map(|versions| judge(&run, &versions, job.target));
     Ok(judged.chain(run.refused.iter().cloned()).collect())
 }
 

@@ -9,12 +9,14 @@ use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::parse_module;
 
 use super::breaker::BreakerRun;
-use super::{Halt, Mir};
+use super::{Halt, Mir, renames};
 use crate::case::Case;
 use crate::llc::{Failure, Flags, Input, Language, Llc, Output, RefusalKind, Request};
 use crate::process::Limits;
+use crate::verdict::Outcome;
 
 type Memo<T, E> = RefCell<HashMap<Request, Result<Rc<T>, E>>>;
+type SharedBreakerRun = Result<Option<Rc<BreakerRun>>, Halt>;
 
 /// A case in one configuration, with one llc.
 pub struct Job<'a> {
@@ -26,7 +28,9 @@ pub struct Job<'a> {
     outputs: Memo<Output, Failure>,
     modules: Memo<Mir, Halt>,
     own_module: OnceCell<Result<Rc<Mir>, Halt>>,
-    breaker_run: OnceCell<Result<Option<BreakerRun>, Halt>>,
+    breaker_run: RefCell<OnceCell<SharedBreakerRun>>,
+    /// All that `waste` needs of the breaker's run.
+    futile_renames: OnceCell<Vec<Outcome>>,
     /// A refusal of the case that every other run on it would meet too.
     refusal: OnceCell<Failure>,
 }
@@ -48,7 +52,8 @@ impl<'a> Job<'a> {
             outputs: Memo::default(),
             modules: Memo::default(),
             own_module: OnceCell::new(),
-            breaker_run: OnceCell::new(),
+            breaker_run: RefCell::default(),
+            futile_renames: OnceCell::new(),
             refusal: OnceCell::new(),
         }
     }
@@ -144,9 +149,25 @@ impl<'a> Job<'a> {
     }
 
     /// The code before and after the anti-dependence breaker, if that bears on this compilation.
-    pub(crate) fn breaker_run(&self) -> Result<Option<&BreakerRun>, Halt> {
-        let run = self.breaker_run.get_or_init(|| BreakerRun::new(self));
-        run.as_ref().map(Option::as_ref).map_err(Halt::clone)
+    pub(crate) fn breaker_run(&self) -> SharedBreakerRun {
+        let run = || Ok(BreakerRun::new(self)?.map(Rc::new));
+        self.breaker_run.borrow().get_or_init(run).clone()
+    }
+
+    pub(super) fn has_breaker_run(&self) -> bool {
+        self.breaker_run.borrow().get().is_some()
+    }
+
+    pub(super) fn futile_renames(&self) -> &[Outcome] {
+        self.futile_renames.get_or_init(|| renames::futile(self))
+    }
+
+    /// Frees the breaker's run, which holds the module four times over.
+    pub fn forget_breaker_run(&self, waste_follows: bool) {
+        if self.has_breaker_run() && waste_follows {
+            self.futile_renames();
+        }
+        self.breaker_run.take();
     }
 
     /// The shell command that repeats a run. For a request with its own input, it reads that from

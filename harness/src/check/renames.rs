@@ -23,7 +23,7 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
         return Ok(Vec::new());
     };
     let judge = Judge {
-        run,
+        run: &run,
         target: job.target,
         checker: RenameChecker::new(job.target),
     };
@@ -177,7 +177,11 @@ pub(super) fn futile(job: &Job) -> Vec<Outcome> {
         let mut functions = mir.module.functions.iter();
         functions.any(|function| breaker_is_on(&mir.module.ir, function, job.target))
     };
-    if job.is_mir() && !job.flags.run_passes().any(runs_pass) || !job.final_mir().is_ok_and(is_on) {
+    // Where the breaker has been run already, its input tells that as well.
+    let needs_asking = !job.has_breaker_run();
+    if job.is_mir() && !job.flags.run_passes().any(runs_pass)
+        || needs_asking && !job.final_mir().is_ok_and(is_on)
+    {
         return Vec::new();
     }
     // Why there is no run is for `antidep` and `renames` to say.

@@ -40,7 +40,13 @@ pub fn attempt(
     outcomes: &mut Vec<(CheckName, Outcome)>,
 ) -> Vec<(Case, Vec<CheckName>)> {
     let mut stopped: Vec<(String, Vec<CheckName>)> = Vec::new();
-    for &check in checks {
+    // These go first, so that their large run is freed before the others make theirs.
+    let uses_breaker = |check: &CheckName| matches!(check, CheckName::Antidep | CheckName::Renames);
+    let (first, rest): (Vec<_>, Vec<_>) = checks.iter().copied().partition(uses_breaker);
+    for check in first.into_iter().chain(rest) {
+        if !uses_breaker(&check) {
+            job.forget_breaker_run(checks.contains(&CheckName::Waste));
+        }
         match run_check(job, check) {
             Ok(found) => outcomes.extend(found.into_iter().map(|outcome| (check, outcome))),
             Err(Halt(outcome)) => {
