@@ -181,7 +181,12 @@ fn run_of_doubles(step: &mut Step, is_load: bool, first: usize, base: usize) {
     let regs: Vec<PhysReg> = numbers
         .map(|number| step.named(&format!("d{number}")))
         .collect();
-    step.transfer_all(is_load, &regs, step.value(base), 8);
+    // Only the epilogue's have no memory operand. A landing pad may have rebuilt their base.
+    let address = match step.value(base) {
+        Value::Other if step.instr.mem_operands.is_empty() => Value::Untracked,
+        address => address,
+    };
+    step.transfer_all(is_load, &regs, address, 8);
 }
 
 /// An offset whose bit `width` says to subtract the bits below it.

@@ -106,8 +106,10 @@ impl<'w, 'a> Walk<'w, 'a> {
         let [one, other] =
             [one, other].map(|state| state.read(self.machine.stack_pointer, self.machine));
         for pair in [(one, other), (other, one)] {
-            if let (Value::At(Base::Entry(_), known), Value::At(base @ Base::Moved(_), offset)) =
+            if let (Value::At(Base::Entry(_), known), Value::At(base @ Base::Moved(site), offset)) =
                 pair
+                && let Some(instr) = self.summary.instrs.get(site as usize)
+                && self.machine.tables.desc(instr.opcode).is_call()
             {
                 self.meetings.insert(base, offset.wrapping_sub(known));
             }
