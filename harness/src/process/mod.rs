@@ -20,6 +20,9 @@ pub use files::{find_program, find_tool, numbered_tools, replace_file};
 
 /// How long a program that ran out of time may take to say where it was.
 const LAST_WORDS: Duration = Duration::from_secs(1);
+/// A read of fewer bytes is followed by a pause, which is too short for the pipe to fill.
+const TRICKLE_BYTES: usize = 4096;
+const TRICKLE_PAUSE: Duration = Duration::from_millis(1);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -180,11 +183,24 @@ fn wait(handle: &duct::Handle, time: Duration, group: &Group) -> io::Result<Opti
 /// All that comes through the pipe, or `None` after killing a writer that passed the limit.
 fn drain(pipe: PipeReader, limit: u64, group: &Group) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
-    if pipe.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+    if Unhurried(pipe).take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         group.signal(Signal::KILL);
         return Ok(None);
     }
     Ok(Some(bytes))
+}
+
+/// llc writes standard error a word at a time. Waking for each costs more than judging the output.
+struct Unhurried(PipeReader);
+
+impl Read for Unhurried {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        if (1..buffer.len().min(TRICKLE_BYTES)).contains(&count) {
+            thread::sleep(TRICKLE_PAUSE);
+        }
+        Ok(count)
+    }
 }
 
 /// Like `String::from_utf8_lossy`, without its slow scan and its copy when the text is valid.
