@@ -1,8 +1,8 @@
 //! Which functions take their arguments off the stack, which the MIR of a call does not record.
 
 use super::calls::Caller;
-use crate::mir::Instr;
 use crate::mir::ir::{Call, CallConv, Param, Type};
+use crate::mir::{Instr, Symbol};
 use crate::target::{Arch, Target};
 
 impl Caller<'_, '_> {
@@ -13,7 +13,8 @@ impl Caller<'_, '_> {
             .symbol()
             .filter(|symbol| symbol.external && is_i386(target))
         {
-            return !matches!(&*routine.name, "memcpy" | "memmove" | "memset");
+            let pops_nothing = ["memcpy", "memmove", "memset", "__rust_probestack"];
+            return !(pops_nothing.contains(&&*routine.name) || is_allocating_probe(routine));
         }
         match self.callee(instr).map(|callee| self.calls_to(callee)) {
             _ if self.function.frame.max_call_frame_size == Some(0) => false,
@@ -38,6 +39,11 @@ pub(super) fn pops_arguments(convention: CallConv, target: &Target) -> bool {
 
 pub(super) fn callee_pops(call: &Call, target: &Target) -> bool {
     pops_arguments(call.convention, target) || pops_result_address(&call.result, &call.args, target)
+}
+
+/// The routines with which 32-bit Windows makes a large frame, of the size in eax.
+pub(super) fn is_allocating_probe(routine: &Symbol) -> bool {
+    routine.external && matches!(&*routine.name, "_chkstk" | "_alloca")
 }
 
 fn is_i386(target: &Target) -> bool {

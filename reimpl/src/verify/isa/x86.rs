@@ -5,6 +5,7 @@ use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 use crate::target::Triple;
 use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::popping::is_allocating_probe;
 use crate::verify::values::{Step, Value};
 
 pub(super) static ISA: Isa = Isa {
@@ -166,6 +167,15 @@ fn execute(step: &mut Step) {
         {
             let size = step.named("rax");
             step.write(size, step.read(size));
+        }
+        "CALLpcrel32" if calls_routine(step.instr, "__rust_probestack") => {
+            let size = step.named("eax");
+            step.write(size, step.read(size));
+        }
+        // On 32-bit Windows it also moves the stack.
+        "CALLpcrel32" if step.instr.symbol().is_some_and(is_allocating_probe) => {
+            let size = step.read(step.named("eax"));
+            step.write(step.machine.stack_pointer, step.stack().minus(size));
         }
         "VZEROUPPER" => step.changes_only_upper_bits(),
         "STACKALLOC_W_PROBING" => step.write(
