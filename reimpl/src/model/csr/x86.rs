@@ -45,10 +45,8 @@ pub(super) fn drop_arguments_and_results(context: &Context, list: &mut Vec<PhysR
         matches!(convention, CallConv::PRESERVE_MOST | CallConv::PRESERVE_ALL)
             && (context.source.result.ty == Type::Void
                 || x86_arguments::returns_in_memory(context));
-    if dropped.results
-        && !only_returns_address
-        && !(context.tries_fast_isel() && x86_arguments::result_is_simple(context))
-    {
+    if dropped.results && !only_returns_address {
+        // FastISel forgets this too. Its returns are final opcodes, not this pseudo-instruction.
         let returns = context
             .function
             .instrs()

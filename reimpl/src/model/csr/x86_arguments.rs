@@ -177,25 +177,3 @@ pub(super) fn are_simple(context: &Context) -> bool {
         && floats <= 8
         && params.len() - floats <= 6
 }
-
-/// Whether FastISel lowers the returns.
-pub(super) fn result_is_simple(context: &Context) -> bool {
-    let result = &context.source.result;
-    let is_extended = result.attributes.has("zeroext") || result.attributes.has("signext");
-    let fits = match result.ty {
-        Type::Void => true,
-        Type::Int(1) => is_extended,
-        Type::Float(_) => context.triple.is_64_bit() && is_scalar(&result.ty),
-        Type::Struct(_) | Type::Array { .. } | Type::Named(_) => false,
-        _ => parts(context, &result.ty).len() == 1,
-    };
-    let conventions = [
-        CallConv::C,
-        CallConv::FAST,
-        CallConv::X86_64_SYSV,
-        CallConv::WIN64,
-    ];
-    fits && conventions.contains(&context.convention())
-        && !context.source.var_arg
-        && !context.has_swift_error()
-}
