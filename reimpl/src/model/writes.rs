@@ -2,6 +2,7 @@
 
 use crate::mir::{Block, Instr, Operand};
 use crate::model::View;
+use crate::model::csr::sjlj_dispatch_mask;
 use crate::reg::{PhysReg, RegMask, RegSet};
 use crate::target::Arch;
 
@@ -109,13 +110,24 @@ impl<'a> Writes<'a> {
     }
 }
 
-/// On AArch64 Linux the unwinder restores only what the base convention preserves.
+/// What a landing pad gets back, where that is less than a callee keeps.
 fn unwinder_mask<'a>(view: View<'a>, block: &Block) -> Option<&'a RegMask> {
     let (triple, tables) = (&view.target.triple, &view.target.tables);
-    let applies = triple.arch == Arch::AArch64
-        && triple.has("linux")
-        && view.target.dialect.convention.unwinder_has_mask
-        && block.is_landing_pad();
-    let id = applies.then(|| tables.mask("csr_aarch64_aapcs"))??;
-    Some(tables.named_mask(id).1)
+    let is_label = |instr: &Instr| tables.opcode_name(instr.opcode) == "EH_LABEL";
+    let name = match triple.arch {
+        _ if !block.is_landing_pad() => return None,
+        Arch::AArch64
+            if triple.has("linux") && view.target.dialect.convention.unwinder_has_mask =>
+        {
+            "csr_aarch64_aapcs"
+        }
+        // Only SjLj's pad has no label. llc remembers its mask after the instruction has gone.
+        Arch::Arm
+            if view.in_pipeline() && !triple.is_windows() && !block.instrs.iter().any(is_label) =>
+        {
+            sjlj_dispatch_mask(&view.context())
+        }
+        _ => return None,
+    };
+    Some(tables.named_mask(tables.mask(name)?).1)
 }
