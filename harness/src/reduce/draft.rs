@@ -90,8 +90,15 @@ impl Draft {
             };
             references::mend(function, &known);
         }
-        let roots = self.machine.iter().flat_map(mir::Function::tokens);
-        ir::globals::collect_garbage(&mut self.ir, roots);
+        if self.has_ir() {
+            let roots = self.machine.iter().flat_map(mir::Function::tokens);
+            ir::globals::collect_garbage(&mut self.ir, roots);
+        }
+    }
+
+    /// Without IR, there is no need to search the machine code for its names.
+    fn has_ir(&self) -> bool {
+        !(self.ir.entities.is_empty() && self.ir.functions.is_empty())
     }
 
     pub fn size(&self, text: &str) -> Size {
@@ -108,6 +115,9 @@ impl Draft {
 
     /// The text of each entity and function of the IR.
     fn ir_items(&self) -> Vec<String> {
+        if !self.has_ir() {
+            return Vec::new();
+        }
         let named: HashSet<&str> = (self.machine.iter().flat_map(mir::Function::tokens))
             .filter_map(references::local_name)
             .collect();
@@ -180,7 +190,7 @@ impl File {
             }
             for mut function in draft.machine.iter().cloned() {
                 function.name = suffixed(&function.name, &suffix);
-                for instr in function.instrs_mut() {
+                for instr in function.instrs_mut().filter(|it| it.contains('@')) {
                     *instr = rewrite(instr, renamed);
                 }
                 machine.push((index, function.write()));

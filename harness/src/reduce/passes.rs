@@ -36,6 +36,7 @@ const fn pass(name: &'static str, edit: Edit) -> Pass {
 
 /// Guesses at the functions that matter, each of which saves a search through all of them.
 pub const OPENING: &[Pass] = &[
+    pass("all but one body", Edit::Module(keep_machine_code)),
     pass("other functions", Edit::Module(keep_near::<0, 0>)),
     pass("all but the callees", Edit::Module(keep_near::<1, 0>)),
     pass("all but the callers", Edit::Module(keep_near::<0, 1>)),
@@ -76,6 +77,18 @@ impl Edit {
             Self::Machine(edit) => {
                 (draft.machine.iter_mut()).for_each(|it| edit(it, sites, context.target));
             }
+        }
+    }
+}
+
+/// Most faults in MIR need only the culprit's own code, and then this saves a run for each part.
+fn keep_machine_code(draft: &mut Draft, sites: &mut Sites, context: &Context) {
+    if let Some(culprit) = context.culprit.filter(|_| draft.is_mir && sites.pick()) {
+        draft.drop_functions(|name| name != culprit);
+        draft.ir = ir::Module::default();
+        for function in &mut draft.machine {
+            references::drop_debug_info(function);
+            fields::drop_defaults(function);
         }
     }
 }

@@ -3,7 +3,11 @@
 use std::ops::Range;
 
 fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.$-".contains(&byte)
+    byte.is_ascii_alphanumeric() || !byte.is_ascii() || matches!(byte, b'_' | b'.' | b'$' | b'-')
+}
+
+fn is_sigil(byte: u8) -> bool {
+    matches!(byte, b'%' | b'@' | b'!' | b'#' | b'&')
 }
 
 fn token_length(text: &str) -> usize {
@@ -15,7 +19,7 @@ fn token_length(text: &str) -> usize {
     match bytes {
         [b'/', b'*', ..] => closed_by(2, "*/"),
         [b'"' | b'\'' | b'`', ..] => closed_by(1, &text[..1]),
-        [first, rest @ ..] if is_name_byte(*first) || b"%@!#&".contains(first) => {
+        [first, rest @ ..] if is_name_byte(*first) || is_sigil(*first) => {
             let name = 1 + rest.iter().take_while(|&&byte| is_name_byte(byte)).count();
             match bytes.get(name) {
                 Some(b'"') => closed_by(name + 1, "\""),

@@ -172,7 +172,8 @@ fn prolong(instr: &mut String, register: PhysReg, tables: &Tables) {
 fn define_virtual_registers(function: &mut Function, before: &Function, tables: &Tables) {
     let stem = |name: &str| name.split('.').next().unwrap_or_default().to_owned();
     let definitions = |function: &Function| -> Vec<(String, String)> {
-        let instrs = function.instrs().filter_map(|it| Parts::of(it, tables));
+        let instrs = function.instrs().filter(|it| may_have_virtual_register(it));
+        let instrs = instrs.filter_map(|it| Parts::of(it, tables));
         let defs = instrs.flat_map(|parts| parts.all().filter(|it| it.1).collect::<Vec<_>>());
         defs.filter(|(text, _)| physical(text, tables).is_none())
             .filter_map(|(text, _)| {
@@ -181,7 +182,9 @@ fn define_virtual_registers(function: &mut Function, before: &Function, tables: 
             })
             .collect()
     };
-    let mut undefined: HashSet<String> = (function.instrs().flat_map(|instr| tokens(instr)))
+    let mut undefined: HashSet<String> = (function.instrs())
+        .filter(|instr| may_have_virtual_register(instr))
+        .flat_map(|instr| tokens(instr))
         .filter(|token| token.starts_with('%'))
         .map(stem)
         .collect();
@@ -198,4 +201,11 @@ fn define_virtual_registers(function: &mut Function, before: &Function, tables: 
     if let Some(entry) = function.blocks.first_mut() {
         entry.instrs.splice(..0, added);
     }
+}
+
+/// Far quicker than splitting the instruction, and code from after allocation has none.
+fn may_have_virtual_register(instr: &str) -> bool {
+    let others = ["bb.", "stack.", "fixed-stack.", "const.", "ir."];
+    let mut names = instr.split('%').skip(1);
+    names.any(|name| !others.iter().any(|kind| name.starts_with(kind)))
 }

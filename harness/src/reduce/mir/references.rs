@@ -138,6 +138,11 @@ fn edit_lines(instr: &mut String, edit: impl Fn(&str) -> String) {
     *instr = splice(instr, lines.map(|line| (line, edit(line))));
 }
 
+/// Far quicker than splitting the instruction, and most name only registers.
+fn may_name_ir(instr: &str) -> bool {
+    (["@", "!", "%ir", "%stack.", "bb."].iter()).any(|mark| instr.contains(mark))
+}
+
 pub fn mend(function: &mut Function, known: &Known) {
     function.retain_pairs(|pair| match pair.strip_prefix("name:") {
         Some(name) => known.locals.contains(bare(name.trim())),
@@ -153,7 +158,7 @@ pub fn mend(function: &mut Function, known: &Known) {
         });
         let is_orphan = |instr: &str| instr.starts_with("DBG_") && known.lacks_any(instr);
         block.instrs.retain(|instr| !is_orphan(instr));
-        for instr in &mut block.instrs {
+        for instr in block.instrs.iter_mut().filter(|it| may_name_ir(it)) {
             if known.lacks_any(instr) {
                 edit_lines(instr, |line| known.line(line));
             }

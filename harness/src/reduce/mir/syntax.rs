@@ -53,7 +53,7 @@ fn split_memory<'a>(line: &'a str, pieces: &[&'a str]) -> (&'a str, Option<&'a s
 }
 
 pub fn has_flag(operand: &str, flag: &str) -> bool {
-    tokens(operand).any(|word| word == flag)
+    operand.contains(flag) && tokens(operand).any(|word| word == flag)
 }
 
 /// The name of the physical or virtual register that an operand is.
