@@ -9,13 +9,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::batch::Batch;
-use super::shrink::{reduce_if_large, shrink};
+use super::reproducer::{Oversized, Reproducer, Sighting, cause};
 use super::{Generator, Kind};
-use crate::case::Case;
 use crate::llc::Llc;
-use crate::process::{quote, replace_file};
-use crate::run::{self, Probe, Settings, each_in_order};
-use crate::verdict::{Record, Verdict};
+use crate::process::quote;
+use crate::run::{Settings, each_in_order};
+use crate::verdict::Record;
 
 /// Batches grow to their full size in this many steps, so that a short run still meets many features.
 const RAMP: u64 = 16;
@@ -46,14 +45,8 @@ pub struct Campaign<'a> {
 pub struct Judged {
     pub functions: u64,
     pub records: Vec<Record>,
-    /// One for each cause that no earlier batch showed.
+    /// One for each cause that no earlier batch showed, or showed only in a larger case.
     pub reproducers: Vec<Reproducer>,
-}
-
-pub struct Reproducer {
-    pub text: String,
-    /// The finding as that case shows it.
-    pub record: Record,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -136,6 +129,7 @@ pub(super) fn run<G: Generator>(campaign: &Campaign, sink: Sink) -> Result<(), F
         (size > 0 && in_time).then_some((number, size))
     });
     let (mut seen, mut paths, mut total) = (HashSet::new(), HashMap::new(), 0);
+    let mut oversized = Oversized::default();
     for round in 1.. {
         let drawn = sizes.by_ref().take(campaign.jobs.get() * round.min(ROUND));
         let batches = campaign.map(drawn, |(number, size)| {
@@ -146,25 +140,27 @@ pub(super) fn run<G: Generator>(campaign: &Campaign, sink: Sink) -> Result<(), F
         if batches.is_empty() {
             break;
         }
+        let deadline = deadline.map(|deadline| deadline + GRACE);
         let mut firsts = Vec::new();
         for (place, (records, batch, _)) in batches.iter().enumerate() {
-            let new = records
-                .iter()
-                .filter(|(record, _)| cause(record).is_some_and(|cause| seen.insert(cause)));
-            firsts.extend(new.map(|(record, unit)| (place, batch, record, *unit)));
+            let new = Sighting::all(campaign, batch, records, deadline)
+                .filter(|sighting| seen.insert(sighting.cause.clone()));
+            firsts.extend(new.map(|sighting| (place, sighting)));
         }
-        let deadline = deadline.map(|deadline| deadline + GRACE);
-        let reproducers = campaign.map(firsts.into_iter(), |(place, batch, record, unit)| {
-            (place, reproduce(campaign, batch, record, unit, deadline))
+        let reproducers = campaign.map(firsts.into_iter(), |(place, sighting)| {
+            (place, sighting.save(sighting.smallest_case()))
         });
 
         let mut reproducers = reproducers.into_iter().peekable();
-        for (place, (records, _, functions)) in batches.into_iter().enumerate() {
+        for (place, (records, batch, functions)) in batches.into_iter().enumerate() {
             total += functions;
+            let smaller = oversized.retry(Sighting::all(campaign, &batch, &records, deadline))?;
             let own = std::iter::from_fn(|| reproducers.next_if(|(own, _)| *own == place));
-            let reproducers: Vec<_> = own
+            let mut reproducers: Vec<_> = own
                 .map(|(_, reproducer)| reproducer)
                 .collect::<Result<_, _>>()?;
+            oversized.note(&reproducers);
+            reproducers.extend(smaller);
             paths.extend(
                 reproducers
                     .iter()
@@ -190,86 +186,4 @@ pub(super) fn run<G: Generator>(campaign: &Campaign, sink: Sink) -> Result<(), F
         }
     }
     Ok(())
-}
-
-/// A finding's signature, less the check where every check meets the same failure of llc.
-fn cause(record: &Record) -> Option<String> {
-    let signature = record.signature.as_deref()?;
-    Some(match record.verdict() {
-        Verdict::LlcCrash | Verdict::Timeout => signature.split_once('/')?.1.to_owned(),
-        _ => signature.to_owned(),
-    })
-}
-
-/// The smallest case that shows the finding: its unit shrunk, or as it is, or else the whole batch,
-/// and that reduced if it is large.
-fn reproduce<G: Generator>(
-    campaign: &Campaign,
-    batch: &Batch<G>,
-    finding: &Record,
-    unit: Option<usize>,
-    deadline: Option<Instant>,
-) -> Result<Reproducer, FuzzError> {
-    let Campaign { llc, settings, .. } = campaign;
-    let probe = Probe {
-        llc,
-        settings,
-        target: &batch.target,
-        flags: batch.flags.clone(),
-        finding,
-    };
-    let unit = unit.and_then(|index| batch.units.get(index));
-    // Each candidate that hangs would cost the whole time limit.
-    let may_shrink = campaign.shrink && finding.verdict() != Verdict::Timeout;
-    let shrunk = unit
-        .filter(|_| may_shrink)
-        .map(|unit| shrink(batch, unit, &probe, deadline));
-    let mut alone = shrunk
-        .iter()
-        .chain(unit)
-        .map(|unit| batch.write_alone(unit));
-    let text = alone
-        .find_map(|text| probe.as_complete_case(&text))
-        .unwrap_or_else(|| {
-            let all: Vec<usize> = (0..batch.units.len()).collect();
-            probe.as_case(&batch.write(&batch.units, &all), finding)
-        });
-    let text = match may_shrink {
-        true => reduce_if_large(text, &probe, deadline),
-        false => text,
-    };
-
-    let file = format!(
-        "{}.{}",
-        file_stem(&cause(finding).unwrap_or_default()),
-        G::EXTENSION
-    );
-    let path = campaign.out.map(|folder| folder.join(&file));
-    if let Some(path) = &path {
-        replace_file(path, text.as_bytes())
-            .map_err(|error| FuzzError::Write(path.clone(), error))?;
-    }
-    let path = path.map(|path| path.display().to_string());
-    let case =
-        Case::from_text(path.as_ref().unwrap_or(&file), text.as_str()).map_err(FuzzError::setup)?;
-    let settings = Settings {
-        checks: finding.check.into_iter().collect(),
-        ..(*settings).clone()
-    };
-    let shown = run::judge(&case, llc, &settings)
-        .into_iter()
-        .find(|record| probe.is_same(record));
-    let record = Record {
-        reproducer: path,
-        expected: false,
-        ..shown.unwrap_or_else(|| finding.clone())
-    };
-    Ok(Reproducer { text, record })
-}
-
-fn file_stem(cause: &str) -> String {
-    let words = cause
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("-").to_ascii_lowercase()
 }

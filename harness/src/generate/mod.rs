@@ -6,6 +6,7 @@ mod calls;
 mod campaign;
 mod dice;
 mod masks;
+mod reproducer;
 mod shrink;
 mod triples;
 
@@ -19,7 +20,8 @@ use crate::llc::{Flags, Llc};
 use crate::run::Settings;
 use crate::verdict::{CheckName, Origin, Outcome, Record, Verdict};
 use campaign::Sink;
-pub use campaign::{Budget, Campaign, FuzzError, Judged, Reproducer};
+pub use campaign::{Budget, Campaign, FuzzError, Judged};
+pub use reproducer::Reproducer;
 
 /// A value of this type is the feature switches of one batch, which is one file with one set of flags.
 trait Generator: Sized + Send + Sync {

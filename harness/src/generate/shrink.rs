@@ -18,7 +18,7 @@ const MAX_RUNS: usize = 400;
 /// A run's candidates are this fraction of a batch, which takes llc about as long as starting does.
 const SHARE_OF_BATCH: u64 = 8;
 /// A case of this many lines is not worth the reducer's time.
-const SMALL_ENOUGH: usize = 30;
+pub(super) const SMALL_ENOUGH: usize = 30;
 
 /// A unit that shows the finding and of whose candidates none does, unless runs or time run out.
 pub(super) fn shrink<G: Generator>(

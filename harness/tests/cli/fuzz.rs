@@ -111,6 +111,20 @@ fn the_miscompile_of_llc_7_is_found_and_shrunk() {
     );
 }
 
+/// With this seed, the first function to lose its return address needs 28 live values.
+#[test]
+#[ignore = "needs llc 22"]
+fn a_later_finding_replaces_a_reproducer_that_stayed_large() {
+    let options = "fuzz --generator calls --check preserved --llc 22 --seed 1 --out found";
+    let [first, later] = [68, 1256].map(|count| {
+        let folder = Folder::with(&[]);
+        folder.run(&format!("{options} --count {count}")).exits(1);
+        let case = folder.read("found/preserved-unsound-return-address-aarch64-ipra.ll");
+        case.lines().count()
+    });
+    assert!(first > 30 && later <= 30, "{first} lines, then {later}");
+}
+
 #[test]
 fn a_function_that_llc_refuses_is_shown_and_the_rest_are_judged() {
     let folder = Folder::with(&[]).whose_stand_in("refuses-f3");

@@ -102,7 +102,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         format: args.format,
         budget,
         functions: 0,
-        causes: 0,
+        causes: HashSet::new(),
         problems: HashSet::new(),
     };
     report.output.progress = progress_bar(match budget {
@@ -125,7 +125,8 @@ struct Report {
     format: Format,
     budget: Budget,
     functions: u64,
-    causes: usize,
+    /// The signatures that have a reproducer.
+    causes: HashSet<String>,
     /// The kinds of record that are neither passes nor findings, of which a person sees one each.
     problems: HashSet<(Verdict, Option<String>)>,
 }
@@ -140,7 +141,8 @@ impl Report {
         self.output.digest.add(&mut records);
         records.retain(|record| !record.verdict().is_pass());
         self.functions += functions;
-        self.causes += reproducers.len();
+        let signatures = reproducers.iter().flat_map(|it| &it.record.signature);
+        self.causes.extend(signatures.cloned());
         let progress = &self.output.progress;
         progress.set_position(match self.budget {
             Budget::Functions(_) => self.functions,
@@ -148,7 +150,8 @@ impl Report {
         });
         progress.set_message(format!(
             "{} functions, {} distinct findings",
-            self.functions, self.causes
+            self.functions,
+            self.causes.len()
         ));
         if self.format == Format::Json {
             return self.output.show(&records);
