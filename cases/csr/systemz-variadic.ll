@@ -11,3 +11,7 @@ define void @spills(i64 %a, ...) nounwind {
 define void @does_not(i64, i64, i64, i64, i64, ...) nounwind {
   ret void
 }
+
+define void @nor_after_fields({ i64, i64, i64, i64, i64 }, ...) nounwind {
+  ret void
+}

@@ -276,3 +276,15 @@ fn dumped_tables_are_cached_and_used() {
     folder.write(x86.unwrap(), "damaged");
     folder.run("check a.ll --llc 22").exits(2).says("tables");
 }
+
+#[test]
+fn a_signature_blames_the_section_for_a_thunk() {
+    let case = include_str!("../../cases/preserved/aarch64-promise-across-thunk.mir");
+    let run = Folder::with(&[("a.mir", case)])
+        .run("check a.mir --format json")
+        .exits(0);
+    assert_eq!(
+        run.columns(&["function", "signature"]),
+        ["entry preserved/unsound/linker-thunk/aarch64/section"]
+    );
+}

@@ -191,6 +191,15 @@ fn other_changes_get_no_verdict() {
         matches!(removed, Err(Mismatch::Removed { .. })),
         "{removed:?}"
     );
+    let rerouted = judge(
+        I386,
+        "",
+        "successors: {%bb.1|%bb.2}; bb.1:; RET 0; bb.2:; RET 0",
+    );
+    assert!(
+        matches!(rerouted, Err(Mismatch::ControlFlow)),
+        "{rerouted:?}"
+    );
 }
 
 #[test]
