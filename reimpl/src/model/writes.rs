@@ -2,7 +2,7 @@
 
 use crate::mir::{Block, Instr, Operand};
 use crate::model::View;
-use crate::model::csr::sjlj_dispatch_mask;
+use crate::model::csr::dispatch_mask;
 use crate::reg::{PhysReg, RegMask, RegSet};
 use crate::target::Arch;
 
@@ -125,7 +125,7 @@ fn unwinder_mask<'a>(view: View<'a>, block: &Block) -> Option<&'a RegMask> {
         Arch::Arm
             if view.in_pipeline() && !triple.is_windows() && !block.instrs.iter().any(is_label) =>
         {
-            sjlj_dispatch_mask(&view.context())
+            dispatch_mask(&view.context())
         }
         _ => return None,
     };

@@ -40,14 +40,6 @@ pub(super) fn has_floats(context: &Context) -> bool {
         && !frame::is_thumb1(context)
 }
 
-/// What survives the `longjmp` with which an exception arrives.
-pub(in crate::model) fn sjlj_dispatch_mask(context: &Context) -> &'static str {
-    match has_floats(context) {
-        true => "csr_noregs",
-        false => "csr_fpregs",
-    }
-}
-
 pub(super) fn has_doubles(context: &Context) -> bool {
     has_floats(context) && (context.has_feature("fpregs64") || context.has_feature("vfp2"))
 }
@@ -63,7 +55,7 @@ pub(super) fn has_hard_float_abi(context: &Context) -> bool {
 }
 
 /// What survives a `longjmp` to the dispatcher of setjmp-based exceptions.
-pub(super) fn dispatch_mask(context: &Context) -> &'static str {
+pub(in crate::model) fn dispatch_mask(context: &Context) -> &'static str {
     match has_floats(context) {
         true => "csr_noregs",
         false => "csr_fpregs",

@@ -22,7 +22,7 @@ mod x86_parts;
 
 use std::fmt::Write;
 
-pub(super) use arm::sjlj_dispatch_mask;
+pub(super) use arm::dispatch_mask;
 pub use calls::{CallMask, CallMasks};
 pub(super) use powerpc::parks_saves;
 pub(super) use returned::keeps_r0;
