@@ -13,6 +13,9 @@ pub fn markdown(out: &mut impl Write, digest: &Digest) -> io::Result<()> {
     }
     writeln!(out, "Verdicts: {}.\n", digest.summary.describe_verdicts())?;
     writeln!(out, "Exercised: {}.\n", digest.summary.describe_exercised())?;
+    for note in &digest.summary.notes {
+        writeln!(out, "Note: {}\n", escaped(note))?;
+    }
 
     if !findings.is_empty() {
         let versions: String = digest
@@ -78,11 +81,12 @@ fn details(out: &mut impl Write, signature: &str, finding: &Finding) -> io::Resu
 
 fn record(out: &mut impl Write, record: &Record) -> io::Result<()> {
     let outcome = &record.outcome;
-    let place = outcome
-        .function
-        .as_ref()
-        .map(|name| format!(", in {name}"))
-        .unwrap_or_default();
+    let function = outcome.function.iter().map(|name| format!(", in {name}"));
+    let pass = outcome
+        .pass
+        .iter()
+        .map(|pass| format!(", by the pass {pass}"));
+    let place: String = function.chain(pass).collect();
     let message = outcome.message.as_deref().unwrap_or_default();
     writeln!(
         out,

@@ -96,6 +96,12 @@ impl Terminal {
                 .iter()
                 .map(|name| format!(" in {BOLD}{}{BOLD:#}", printable(name))),
         );
+        head.extend(
+            outcome
+                .pass
+                .iter()
+                .map(|pass| format!(", by the pass {}", printable(pass))),
+        );
         let note = if record.expected {
             ", expected"
         } else if record.known {
@@ -136,6 +142,9 @@ impl Terminal {
     }
 
     pub fn summary(&self, out: &mut impl Write, summary: &Summary) -> io::Result<()> {
+        for note in &summary.notes {
+            writeln!(out, "{BOLD}note{BOLD:#}: {}", printable(note))?;
+        }
         let (style, word) = match summary.status() {
             Status::Passed => (GREEN.bold(), "ok"),
             Status::Failed => (RED.bold(), "FAILED"),

@@ -1,6 +1,7 @@
 //! What the checks conclude, as data: verdicts, outcomes, the records that reports read, and totals.
 
 mod outcome;
+mod pass;
 mod record;
 mod summary;
 
@@ -30,6 +31,7 @@ pub enum Verdict {
     LlcCrash,
     Timeout,
     Invalid,
+    Inexact,
 }
 
 impl Verdict {
@@ -47,7 +49,7 @@ impl Verdict {
 
     /// Says something bad about llc, and so has a signature.
     pub fn is_finding(self) -> bool {
-        self.is_fault() || matches!(self, Self::Wasteful | Self::Unreadable)
+        self.is_fault() || matches!(self, Self::Wasteful | Self::Inexact | Self::Unreadable)
     }
 
     pub fn is_judgement(self) -> bool {

@@ -19,6 +19,9 @@ pub struct Outcome {
     /// Without sigils.
     pub registers: Vec<String>,
     pub message: Option<String>,
+    /// The argument name of the pass at fault, as that llc spells it. Part of the signature.
+    #[serde(default)]
+    pub pass: Option<String>,
     /// What tells this cause from others under the same rule. Part of the signature.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cause: Vec<String>,
@@ -31,6 +34,9 @@ pub struct Outcome {
     pub command: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// Sentences that the summary states once, however many outcomes carry them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     #[serde(default, skip_serializing_if = "Counters::is_empty")]
     pub exercised: Counters,
     /// What llc did, by name, for telling its versions apart even where each agrees with the model.
@@ -46,11 +52,13 @@ impl Outcome {
             rule: None,
             registers: Vec::new(),
             message: None,
+            pass: None,
             cause: Vec::new(),
             diff: None,
             excerpt: None,
             command: None,
             warnings: Vec::new(),
+            notes: Vec::new(),
             exercised: Counters::new(),
             observed: Vec::new(),
         }
@@ -99,6 +107,19 @@ impl Outcome {
     /// survive reduction and a new LLVM, so it is never a function's name, a position or a number.
     pub fn cause(mut self, part: impl Into<String>) -> Self {
         self.cause.push(part.into());
+        self
+    }
+
+    pub fn pass(self, name: impl Into<String>) -> Self {
+        Self {
+            pass: Some(name.into()),
+            ..self
+        }
+    }
+
+    /// States a limit that holds for many functions, so the sentence names none.
+    pub fn note(mut self, sentence: impl Into<String>) -> Self {
+        self.notes.push(sentence.into());
         self
     }
 

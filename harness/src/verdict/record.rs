@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::pass::lasting_name;
 use super::{CheckName, Outcome, Verdict};
 use crate::llc::Version;
 
@@ -64,6 +65,7 @@ impl Record {
             let fixed = fixed.iter().map(|part| part.as_deref().unwrap_or("-"));
             fixed
                 .chain(outcome.cause.iter().map(String::as_str))
+                .chain(outcome.pass.as_deref().map(lasting_name))
                 .collect::<Vec<_>>()
                 .join("/")
         });

@@ -1,6 +1,6 @@
 //! The totals of a run, and the exit status that follows from them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::process::ExitCode;
 
 use serde::Serialize;
@@ -37,6 +37,8 @@ pub struct Summary {
     pub known: u64,
     /// Records that make the run fail.
     pub failures: u64,
+    /// The notes of the records, each once.
+    pub notes: BTreeSet<String>,
     #[serde(skip)]
     pub denied: Vec<Verdict>,
     /// Part of the run is missing, so that it cannot pass.
@@ -60,6 +62,7 @@ impl Summary {
             expected: 0,
             known: 0,
             failures: 0,
+            notes: BTreeSet::new(),
             denied: denied.to_vec(),
             incomplete: false,
             may_be_empty: false,
@@ -76,6 +79,7 @@ impl Summary {
             self.expected += u64::from(record.expected && !verdict.is_pass());
             self.known += u64::from(record.known && !record.expected);
             self.failures += u64::from(fails);
+            self.notes.extend(record.outcome.notes.iter().cloned());
             self.judged |= verdict.is_judgement() || record.expected;
             self.invalid |= fails && verdict == Verdict::Invalid;
         }
