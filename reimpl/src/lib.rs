@@ -4,6 +4,7 @@
 //! implementation detail of `regdiff`, which pins its exact version: nothing here is a stable API.
 
 pub mod analysis;
+mod arch;
 pub mod dialect;
 pub mod mir;
 pub mod model;

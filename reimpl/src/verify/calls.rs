@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::frame::Fate;
 use super::isa::Signature;
 use super::machine::{Machine, UnitSet};
 use super::popping::{callee_pops, pops_arguments};
 use super::program::Program;
-use super::values::Fate;
 use crate::mir::ir::{Call, CallConv, Callee, TailMark};
 use crate::mir::{Function, Instr, IrFunction, MaskOperand, Operand};
 use crate::target::{ObjectFormat, Subtarget};
@@ -19,7 +19,7 @@ const OVERRIDING_ATTRIBUTES: [&str; 3] = [
 ];
 
 /// A function, as the maker of calls.
-pub(super) struct Caller<'p, 'a> {
+pub(crate) struct Caller<'p, 'a> {
     pub program: &'p Program<'a>,
     pub function: &'a Function,
     pub ir: &'a IrFunction,
@@ -30,7 +30,7 @@ pub(super) struct Caller<'p, 'a> {
     direct_calls: FxHashMap<&'a str, Vec<&'a Call>>,
 }
 
-pub(super) struct CallFacts {
+pub(crate) struct CallFacts {
     /// What the caller may count on afterwards, by the mask and the defs.
     pub claimed: UnitSet,
     /// What the walk carries across the call.
@@ -362,7 +362,7 @@ impl<'p, 'a> Caller<'p, 'a> {
 }
 
 /// Made by the outliner or as a shared prologue: a piece of its callers, with no convention.
-pub(super) fn is_outlined(function: &Function) -> bool {
+pub(crate) fn is_outlined(function: &Function) -> bool {
     function.blocks.len() == 1
         && (function.name.starts_with("OUTLINED_FUNCTION_")
             || function.properties.flag("isOutlined"))

@@ -65,7 +65,7 @@ pub enum Judgement {
 
 impl Judgement {
     /// A proven fault stands whatever else could not be followed. Only a rule's first is kept.
-    pub(super) fn of(mut faults: Vec<Fault>, obstacle: Option<String>) -> Self {
+    pub(crate) fn of(mut faults: Vec<Fault>, obstacle: Option<String>) -> Self {
         faults.sort_by(|a, b| (a.rule, &a.cause).cmp(&(b.rule, &b.cause)));
         faults.dedup_by(|later, first| (later.rule, &later.cause) == (first.rule, &first.cause));
         match obstacle {
@@ -77,7 +77,7 @@ impl Judgement {
 }
 
 /// An instruction as a message quotes it: without the operands that only make it long.
-pub(super) fn quote(instr: &Instr, target: &Target) -> String {
+pub(crate) fn quote(instr: &Instr, target: &Target) -> String {
     let shown = instr
         .operands
         .iter()

@@ -5,7 +5,7 @@ use crate::analysis::flow::reverse_post_order;
 use crate::mir::{Block, Function, Instr};
 
 /// One set for each call, in the order of [`Function::instrs`].
-pub(super) fn live_after_calls(function: &Function, machine: &Machine) -> Vec<UnitSet> {
+pub(crate) fn live_after_calls(function: &Function, machine: &Machine) -> Vec<UnitSet> {
     let blocks = &function.blocks;
     let mut live_in = vec![machine.no_units(); blocks.len()];
     let live_out = |block: &Block, live_in: &[UnitSet]| {

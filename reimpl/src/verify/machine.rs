@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::isa::{self, Isa};
+use super::isa::Isa;
 use super::units::{Unit, Units};
 use crate::mir::{Function, Instr, Operand};
 use crate::reg::{PhysReg, RegMask};
@@ -10,9 +10,9 @@ use crate::target::{Subtarget, Tables, Target};
 use crate::text::print_reg;
 
 /// Indexed by [`Unit::index`].
-pub(super) type UnitSet = FixedBitSet;
+pub(crate) type UnitSet = FixedBitSet;
 
-pub(super) struct Machine<'a> {
+pub(crate) struct Machine<'a> {
     pub target: &'a Target,
     pub tables: &'a Tables,
     pub units: Units,
@@ -31,7 +31,7 @@ pub(super) struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     pub fn new(target: &'a Target) -> Self {
-        let (tables, isa) = (&*target.tables, isa::of(target.triple.arch));
+        let (tables, isa) = (&*target.tables, target.triple.arch.isa());
         let roles = (isa.roles)(&target.triple);
         let named = |names: &[&str]| -> Vec<PhysReg> {
             names.iter().filter_map(|name| tables.reg(name)).collect()

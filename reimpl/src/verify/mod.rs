@@ -1,19 +1,17 @@
 //! The checker: whether what llc did is correct. It never imports the model.
 
-mod call_mask;
 mod calls;
 mod claims;
 mod fault;
-mod isa;
+pub(crate) mod frame;
+pub(crate) mod isa;
 mod liveness;
-mod machine;
-mod popping;
-mod preserved;
+pub(crate) mod machine;
+pub(crate) mod popping;
 mod program;
 pub mod renames;
+mod rules;
 pub mod units;
-mod values;
-mod waste;
 
 pub use claims::{Claim, returns_plainly};
 pub use fault::{Fault, Judgement, Rule};

@@ -6,7 +6,7 @@ use crate::mir::{Instr, Symbol};
 use crate::target::{Arch, Target};
 
 impl Caller<'_, '_> {
-    pub(super) fn may_pop(&self, instr: &Instr) -> bool {
+    pub(crate) fn may_pop(&self, instr: &Instr) -> bool {
         let target = self.machine().target;
         // A runtime routine's convention is not in the IR, and on i386 several of them pop.
         if let Some(routine) = instr
@@ -25,7 +25,7 @@ impl Caller<'_, '_> {
 }
 
 /// Whether a function of this convention takes its stack arguments with it when it returns.
-pub(super) fn pops_arguments(convention: CallConv, target: &Target) -> bool {
+pub(crate) fn pops_arguments(convention: CallConv, target: &Target) -> bool {
     match convention {
         CallConv::TAIL | CallConv::SWIFT_TAIL => true,
         CallConv::X86_STDCALL
@@ -37,12 +37,12 @@ pub(super) fn pops_arguments(convention: CallConv, target: &Target) -> bool {
     }
 }
 
-pub(super) fn callee_pops(call: &Call, target: &Target) -> bool {
+pub(crate) fn callee_pops(call: &Call, target: &Target) -> bool {
     pops_arguments(call.convention, target) || pops_result_address(&call.result, &call.args, target)
 }
 
 /// The routines with which 32-bit Windows makes a large frame, of the size in eax.
-pub(super) fn is_allocating_probe(routine: &Symbol) -> bool {
+pub(crate) fn is_allocating_probe(routine: &Symbol) -> bool {
     routine.external && matches!(&*routine.name, "_chkstk" | "_alloca")
 }
 
@@ -51,7 +51,7 @@ fn is_i386(target: &Target) -> bool {
 }
 
 /// On i386, a function that may return its result in memory takes the address with it.
-pub(super) fn pops_result_address(result: &Param, params: &[Param], target: &Target) -> bool {
+pub(crate) fn pops_result_address(result: &Param, params: &[Param], target: &Target) -> bool {
     let fits_registers = matches!(result.ty, Type::Void | Type::Pointer | Type::Int(0..=64));
     is_i386(target) && (!fits_registers || params.iter().any(|param| param.attributes.has("sret")))
 }

@@ -3,8 +3,8 @@
 use std::cell::LazyCell;
 
 use super::calls::{Caller, is_outlined};
+use super::frame::{Summary, summarize};
 use super::machine::{Machine, UnitSet};
-use super::values::{Summary, summarize};
 use crate::analysis::flow::post_order;
 use crate::mir::ir::CallConv;
 use crate::mir::{Function, Instr, Module, Operand};
@@ -23,9 +23,9 @@ pub enum Stage {
 }
 
 pub struct Program<'a> {
-    pub(super) module: &'a Module,
-    pub(super) machine: Machine<'a>,
-    pub(super) stage: Stage,
+    pub(crate) module: &'a Module,
+    pub(crate) machine: Machine<'a>,
+    pub(crate) stage: Stage,
     /// The machine function of each IR function.
     bodies: Vec<Option<usize>>,
     /// None for a function that still has virtual registers.
@@ -62,16 +62,16 @@ impl<'a> Program<'a> {
         program
     }
 
-    pub(super) fn caller(&self, index: usize) -> Caller<'_, 'a> {
+    pub(crate) fn caller(&self, index: usize) -> Caller<'_, 'a> {
         Caller::new(self, &self.module.functions[index])
     }
 
-    pub(super) fn summary(&self, index: usize) -> Option<&Summary<'a>> {
+    pub(crate) fn summary(&self, index: usize) -> Option<&Summary<'a>> {
         self.summaries[index].as_ref()
     }
 
     /// The IR function that a call names. The symbols on patch points and their like are data.
-    pub(super) fn callee(&self, instr: &Instr) -> Option<usize> {
+    pub(crate) fn callee(&self, instr: &Instr) -> Option<usize> {
         let (machine, symbol) = (&self.machine, instr.symbol()?);
         let desc = machine.tables.desc(instr.opcode);
         // x86 can call through memory, which holds the symbol's address only in the linker's tables.
@@ -93,12 +93,12 @@ impl<'a> Program<'a> {
     }
 
     /// The machine function that a call names.
-    pub(super) fn body(&self, instr: &Instr) -> Option<usize> {
+    pub(crate) fn body(&self, instr: &Instr) -> Option<usize> {
         self.bodies[self.callee(instr)?]
     }
 
     /// Whether the function's frame has been laid out and its saves inserted.
-    pub(super) fn has_prologue(&self, function: &Function) -> bool {
+    pub(crate) fn has_prologue(&self, function: &Function) -> bool {
         let machine = &self.machine;
         let is_abstract = |instr: &Instr| {
             let opcode = machine.opcode(instr);
@@ -157,13 +157,13 @@ impl<'a> Program<'a> {
     }
 
     /// Under IPRA, a function whose callers are all known owes them only what their masks say.
-    pub(super) fn answers_only_to_masks(&self, function: &Function) -> bool {
+    pub(crate) fn answers_only_to_masks(&self, function: &Function) -> bool {
         let ir = self.module.ir_function(function);
         self.machine.target.options.ipra() && ir.binding.linkage.is_local() && !ir.address_taken
     }
 
     /// What decides which registers the function saves, for signatures.
-    pub(super) fn binding_name(&self, caller: &Caller) -> String {
+    pub(crate) fn binding_name(&self, caller: &Caller) -> String {
         match self.answers_only_to_masks(caller.function) {
             true => "ipra".to_owned(),
             false => caller.convention_cause(caller.ir),
@@ -171,7 +171,7 @@ impl<'a> Program<'a> {
     }
 
     /// The registers in which the function returns its result.
-    pub(super) fn results(&self, caller: &Caller, summary: &Summary) -> RegSet {
+    pub(crate) fn results(&self, caller: &Caller, summary: &Summary) -> RegSet {
         let machine = &self.machine;
         // Saves made by copying end as operands of the return, to keep them alive.
         let saves_by_copying = caller.ir.convention == CallConv::CXX_FAST_TLS;
@@ -182,7 +182,7 @@ impl<'a> Program<'a> {
     }
 
     /// What the function's convention binds it to preserve.
-    pub(super) fn promise(&self, caller: &Caller) -> UnitSet {
+    pub(crate) fn promise(&self, caller: &Caller) -> UnitSet {
         let machine = &self.machine;
         let mut promise = match &caller.function.callee_saved {
             Some(list) => machine.units_of(list.iter().copied()),
@@ -194,7 +194,7 @@ impl<'a> Program<'a> {
     }
 
     /// A register that the user has set aside is the program's to change.
-    pub(super) fn user_reserved(&self, caller: &Caller) -> UnitSet {
+    pub(crate) fn user_reserved(&self, caller: &Caller) -> UnitSet {
         let names = caller
             .subtarget
             .features()

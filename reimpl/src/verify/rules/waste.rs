@@ -1,11 +1,11 @@
 //! Is a register spilled, or called clobbered, for no reason?
 
-use super::calls::Caller;
-use super::fault::{Fault, Judgement, Rule, quote};
-use super::program::Program;
-use super::values::{Fate, Summary};
 use crate::mir::{Instr, MaskOperand};
 use crate::reg::PhysReg;
+use crate::verify::calls::Caller;
+use crate::verify::fault::{Fault, Judgement, Rule, quote};
+use crate::verify::frame::{Fate, Summary};
+use crate::verify::program::Program;
 
 impl Program<'_> {
     /// Judges the function at `index` in the module.

@@ -1,14 +1,14 @@
 //! i386 and x86-64.
 
-use super::{Isa, Roles, Signature, calls_routine, without};
 use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 use crate::target::Triple;
+use crate::verify::frame::{Step, Value};
+use crate::verify::isa::{Isa, Roles, Signature, calls_routine, without};
 use crate::verify::machine::{Machine, UnitSet};
 use crate::verify::popping::is_allocating_probe;
-use crate::verify::values::{Step, Value};
 
-pub(super) static ISA: Isa = Isa {
+pub(crate) static ISA: Isa = Isa {
     roles,
     convention,
     execute,

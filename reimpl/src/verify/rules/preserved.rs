@@ -1,15 +1,15 @@
 //! Does each exit keep the return address, the stack pointer, the promised registers and the results?
 
-use super::calls::Caller;
-use super::fault::{Fault, Judgement, Rule, quote};
-use super::machine::{Machine, UnitSet};
-use super::popping::pops_arguments;
-use super::program::{Program, Stage};
-use super::values::{Base, ExitPoint, Fate, Loss, Restore, Site, Summary, Value};
 use crate::mir::RegOperand;
 use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 use crate::target::Arch;
+use crate::verify::calls::Caller;
+use crate::verify::fault::{Fault, Judgement, Rule, quote};
+use crate::verify::frame::{Base, ExitPoint, Fate, Loss, Restore, Site, Summary, Value};
+use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::popping::pops_arguments;
+use crate::verify::program::{Program, Stage};
 
 impl Program<'_> {
     /// Judges the function at `index` in the module.

@@ -26,16 +26,16 @@ mod step;
 mod summary;
 mod walk;
 
-pub(super) use state::{Base, Fate, Restore, Site, Value};
-pub(super) use step::Step;
-pub(super) use summary::{ExitPoint, Loss, Summary};
+pub(crate) use state::{Base, Fate, Restore, Site, Value};
+pub(crate) use step::Step;
+pub(crate) use summary::{ExitPoint, Loss, Summary};
 
 use super::calls::Caller;
 use super::popping::pops_arguments;
 use crate::target::Arch;
 use walk::Walk;
 
-pub(super) fn summarize<'a>(caller: &Caller<'_, 'a>) -> Summary<'a> {
+pub(crate) fn summarize<'a>(caller: &Caller<'_, 'a>) -> Summary<'a> {
     let mut walk = Walk::new(caller);
     walk.run();
     let balanced = walk

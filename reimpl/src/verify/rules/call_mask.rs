@@ -5,12 +5,12 @@
 
 use std::cell::LazyCell;
 
-use super::calls::{CallFacts, Caller};
-use super::fault::{Fault, Judgement, Rule, quote};
-use super::liveness::live_after_calls;
-use super::machine::{Machine, UnitSet};
-use super::program::{Program, Stage};
-use super::values::{Fate, Summary};
+use crate::verify::calls::{CallFacts, Caller};
+use crate::verify::fault::{Fault, Judgement, Rule, quote};
+use crate::verify::frame::{Fate, Summary};
+use crate::verify::liveness::live_after_calls;
+use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::program::{Program, Stage};
 
 use crate::mir::ir::CallConv;
 use crate::mir::{Instr, IrFunction, MaskOperand};
@@ -57,7 +57,7 @@ impl Program<'_> {
     }
 
     /// The function that a call names, and the part of the call's claim that its code answers for.
-    pub(super) fn claim_on_body(
+    pub(crate) fn claim_on_body(
         &self,
         caller: &Caller,
         call: &Instr,

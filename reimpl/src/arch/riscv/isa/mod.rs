@@ -1,12 +1,12 @@
 //! RISC-V. Vectors are followed at one length, 128 bits, since layouts scale alike.
 
-use super::{Isa, Roles, Signature, calls_routine};
 use crate::mir::MaskOperand;
 use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 use crate::target::Triple;
+use crate::verify::frame::{Step, Value};
+use crate::verify::isa::{Isa, Roles, Signature, calls_routine};
 use crate::verify::machine::{Machine, UnitSet};
-use crate::verify::values::{Step, Value};
 
 const VECTOR_BYTES: i64 = 16;
 const VLENB_CSR: i64 = 0xc22;
@@ -17,7 +17,7 @@ const SAVED: [&str; 13] = [
     "x1", "x8", "x9", "x18", "x19", "x20", "x21", "x22", "x23", "x24", "x25", "x26", "x27",
 ];
 
-pub(super) static ISA: Isa = Isa {
+pub(crate) static ISA: Isa = Isa {
     roles,
     convention,
     execute,

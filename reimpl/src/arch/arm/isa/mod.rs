@@ -1,14 +1,14 @@
 //! ARM, Thumb-1 and Thumb-2.
 
-use super::{Isa, Predicate, Roles, Signature, without};
 use crate::mir::Instr;
 use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 use crate::target::{Tables, Triple};
+use crate::verify::frame::{Step, Value};
+use crate::verify::isa::{Isa, Predicate, Roles, Signature, without};
 use crate::verify::machine::{Machine, UnitSet};
-use crate::verify::values::{Step, Value};
 
-pub(super) static ISA: Isa = Isa {
+pub(crate) static ISA: Isa = Isa {
     roles,
     convention,
     execute,

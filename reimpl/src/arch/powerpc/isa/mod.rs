@@ -1,13 +1,13 @@
 //! PowerPC, 32-bit and 64-bit.
 
-use super::{Isa, Roles, Signature};
 use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 use crate::target::Triple;
+use crate::verify::frame::{Base, Step, Value};
+use crate::verify::isa::{Isa, Roles, Signature};
 use crate::verify::machine::{Machine, UnitSet};
-use crate::verify::values::{Base, Step, Value};
 
-pub(super) static ISA: Isa = Isa {
+pub(crate) static ISA: Isa = Isa {
     roles,
     convention,
     execute,

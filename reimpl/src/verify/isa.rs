@@ -1,21 +1,14 @@
 //! What the checker knows of each architecture: the roles of its registers, what its conventions
 //! promise, and what its moves, additions, loads and stores do.
 
-mod aarch64;
-mod arm;
-mod powerpc;
-mod riscv;
-mod systemz;
-mod x86;
-
+use super::frame::Step;
 use super::machine::{Machine, UnitSet};
-use super::values::Step;
 use crate::mir::ir::CallConv;
 use crate::mir::{Instr, IrFunction, Module};
 use crate::reg::PhysReg;
-use crate::target::{Arch, Subtarget, Tables, Triple};
+use crate::target::{Subtarget, Tables, Triple};
 
-pub(super) struct Isa {
+pub(crate) struct Isa {
     pub roles: fn(&Triple) -> Roles,
     /// What callers assume that a function preserves.
     pub convention: fn(&Signature, &Machine) -> UnitSet,
@@ -32,14 +25,14 @@ pub(super) struct Isa {
 
 /// An instruction runs if this test of the flags has this outcome.
 #[derive(Clone, Copy)]
-pub(super) struct Predicate {
+pub(crate) struct Predicate {
     pub flags: PhysReg,
     pub test: i64,
     pub outcome: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Roles {
+pub(crate) struct Roles {
     pub stack_pointer: &'static str,
     pub link: &'static str,
     /// Those that may point to the shadow call stack.
@@ -55,7 +48,7 @@ pub(super) struct Roles {
 }
 
 /// What decides a convention's promise.
-pub(super) struct Signature<'s> {
+pub(crate) struct Signature<'s> {
     pub convention: CallConv,
     pub function: Option<&'s IrFunction>,
     pub subtarget: &'s Subtarget<'s>,
@@ -63,12 +56,12 @@ pub(super) struct Signature<'s> {
 }
 
 impl Signature<'_> {
-    fn has_attribute(&self, name: &str) -> bool {
+    pub fn has_attribute(&self, name: &str) -> bool {
         self.function
             .is_some_and(|function| function.attributes.has(name))
     }
 
-    fn has_swift_error(&self) -> bool {
+    pub fn has_swift_error(&self) -> bool {
         self.function.is_some_and(|function| {
             function
                 .params
@@ -77,30 +70,19 @@ impl Signature<'_> {
         })
     }
 
-    fn has_feature(&self, name: &str) -> bool {
+    pub fn has_feature(&self, name: &str) -> bool {
         self.subtarget.has_feature(name)
     }
 }
 
-pub(super) fn of(arch: Arch) -> &'static Isa {
-    match arch {
-        Arch::X86 => &x86::ISA,
-        Arch::AArch64 => &aarch64::ISA,
-        Arch::SystemZ => &systemz::ISA,
-        Arch::PowerPc => &powerpc::ISA,
-        Arch::Arm => &arm::ISA,
-        Arch::RiscV => &riscv::ISA,
-    }
-}
-
-fn without(mut units: UnitSet, names: &[&str], machine: &Machine) -> UnitSet {
+pub(crate) fn without(mut units: UnitSet, names: &[&str], machine: &Machine) -> UnitSet {
     units.difference_with(
         &machine.units_written(names.iter().filter_map(|name| machine.tables.reg(name))),
     );
     units
 }
 
-fn calls_routine(instr: &Instr, prefix: &str) -> bool {
+pub(crate) fn calls_routine(instr: &Instr, prefix: &str) -> bool {
     instr
         .symbol()
         .is_some_and(|symbol| symbol.name.starts_with(prefix))

@@ -1,15 +1,15 @@
 //! AArch64. Scalable vectors are followed at one length, 128 bits, since layouts scale alike.
 
-use super::{Isa, Roles, Signature, without};
 use crate::mir::ir::{CallConv, Type};
 use crate::target::Triple;
+use crate::verify::frame::{Step, Value};
+use crate::verify::isa::{Isa, Roles, Signature, without};
 use crate::verify::machine::{Machine, UnitSet};
-use crate::verify::values::{Step, Value};
 
 const VECTOR_BYTES: i64 = 16;
 const PREDICATE_BYTES: i64 = VECTOR_BYTES / 8;
 
-pub(super) static ISA: Isa = Isa {
+pub(crate) static ISA: Isa = Isa {
     roles,
     convention,
     execute,

@@ -1,13 +1,13 @@
 //! SystemZ.
 
-use super::{Isa, Roles, Signature};
 use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 use crate::target::Triple;
+use crate::verify::frame::{Step, Value};
+use crate::verify::isa::{Isa, Roles, Signature};
 use crate::verify::machine::{Machine, UnitSet};
-use crate::verify::values::{Step, Value};
 
-pub(super) static ISA: Isa = Isa {
+pub(crate) static ISA: Isa = Isa {
     roles,
     convention,
     execute,

@@ -1,0 +1,3 @@
+//! AArch64.
+
+pub(super) mod isa;

@@ -1,0 +1,3 @@
+//! 32-bit ARM and Thumb.
+
+pub(super) mod isa;

@@ -1,0 +1,3 @@
+//! PowerPC, 32 and 64 bits.
+
+pub(super) mod isa;

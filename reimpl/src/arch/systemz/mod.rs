@@ -1,0 +1,3 @@
+//! SystemZ.
+
+pub(super) mod isa;

@@ -1,0 +1,3 @@
+//! x86, 32 and 64 bits.
+
+pub(super) mod isa;

@@ -1,0 +1,5 @@
+//! The rules. Each visits the result of an analysis and reports what is wrong.
+
+mod call_mask;
+mod preserved;
+mod waste;
