@@ -29,6 +29,8 @@ pub struct ConventionQuirks {
     pub aarch64_frame_record_first: bool,
     /// A function with SVE arguments is recognized by its type, not during selection.
     pub aarch64_sve_from_signature: bool,
+    /// With SME and no SVE, only a streaming function passes vectors in SVE registers.
+    pub aarch64_sme_vectors_need_streaming: bool,
     /// GlobalISel gives a call with a `returned` argument the mask that keeps x0.
     pub aarch64_global_isel_knows_returned: bool,
     /// GlobalISel gives every call the mask of the caller's convention.
@@ -129,6 +131,7 @@ impl ConventionQuirks {
             x86_preserving_drops_results: major >= 17,
             aarch64_frame_record_first: major < 10,
             aarch64_sve_from_signature: major < 15,
+            aarch64_sme_vectors_need_streaming: major >= 19,
             aarch64_global_isel_knows_returned: major >= 13,
             aarch64_global_isel_masks_by_caller: major < 10,
             aarch64_leaves_keep_frame_pointer: major >= 8,

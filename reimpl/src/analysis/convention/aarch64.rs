@@ -2,6 +2,7 @@
 
 use super::{outermost, preserved};
 use crate::analysis::Context;
+use crate::analysis::frame_registers::aarch64::is_streaming;
 use crate::mir::Ir;
 use crate::mir::ir::{CallConv, Param, Type};
 use crate::reg::PhysReg;
@@ -68,7 +69,19 @@ fn is_sve_function(context: &Context) -> bool {
     let source = context.source;
     has_scalable(context.ir, source.params.iter().chain([&source.result]))
         && (context.quirks().aarch64_sve_from_signature
-            || context.in_pipeline() && !fast_isel_lowers_arguments(context))
+            || context.in_pipeline()
+                && !fast_isel_lowers_arguments(context)
+                && can_use_sve_registers(context))
+}
+
+/// Without them, a scalable vector is split into scalars. A predicate counter cannot be.
+fn can_use_sve_registers(context: &Context) -> bool {
+    let source = context.source;
+    let mut values = source.params.iter().chain([&source.result]);
+    let may_use_sme = is_streaming(context) || !context.quirks().aarch64_sme_vectors_need_streaming;
+    context.has_feature("sve")
+        || context.has_feature("sme") && may_use_sme
+        || values.any(|value| matches!(value.ty, Type::Target(_)))
 }
 
 /// FastISel takes simple arguments itself, and then never looks at the result's type.

@@ -40,12 +40,13 @@ fn is_elf_v2(context: &Context) -> bool {
 fn saves_x2(context: &Context) -> bool {
     let x2 = context.reg("x2");
     let claims_it = context.function.instrs().any(|instr| {
-        let reads_toc = || {
+        // `__builtin_longjmp` only writes it.
+        let names_toc = || {
             instr
-                .uses()
+                .regs()
                 .any(|operand| operand.reg == x2 && !operand.flags.renamable)
         };
-        context.opcode_name(instr).starts_with("INLINEASM") || context.in_pipeline() && reads_toc()
+        context.opcode_name(instr).starts_with("INLINEASM") || context.in_pipeline() && names_toc()
     });
     let is_pc_relative = context.has_feature("pcrelative-memops")
         && is_elf_v2(context)
