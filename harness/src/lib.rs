@@ -17,6 +17,9 @@ pub mod tables;
 pub mod verdict;
 
 #[doc(hidden)]
+pub mod input;
+
+#[doc(hidden)]
 pub mod case;
 
 #[doc(hidden)]

@@ -1,6 +1,6 @@
 """Measures regdiff against llc, as the ratios of docs/performance.md, and prints them as a table.
 
-usage: python3 scripts/benchmark CORPUS [--only SECTION]...
+usage: python3 scripts/benchmark CORPUS [--only SECTION]... [--source FILE]... [--database FILE]...
 
 CORPUS is what `scripts/build-corpus CORPUS 22` wrote. Needs `cargo build --release`, and
 `scripts/install-tools dev`. The exit status is 1 when a figure misses its goal.
@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import builds
 import inputs
 from measure import Command, Cost, best, once
 
@@ -53,6 +54,8 @@ class Benchmark:
     corpus: Path
     scratch: Path
     rounds: int
+    sources: list[Path]
+    databases: list[Path]
 
     def real_file(self) -> Path:
         return self.corpus / MAJOR / "x86_64/O2/stb_image.ll"
@@ -152,6 +155,24 @@ class Benchmark:
             detail = f"{lines} lines against {rest:,}"
             yield Figure("Its result, against 30 lines", lines / 30, 1, False, detail)
 
+    def debug_info(self) -> Iterator[Figure]:
+        heavy = self.write("debug-heavy.cpp", inputs.DEBUG_HEAVY)
+        for source in heavy, *self.sources:
+            ours: Command = [self.regdiff, "check", source, "--llc", LLC, "--cflags=-O2 -fPIC"]
+            theirs: Command = [f"clang-{MAJOR}", "-O2", "-fPIC", "-c", source, "-o", "/dev/null"]
+            costs = best(self.rounds, ours, [*ours, "--cflags=-g"], theirs, [*theirs, "-g"])
+            own, own_g, other, other_g = (cost.cpu for cost in costs)
+            work = f"The factor that `-g` costs `check {source.name}`, against that for clang"
+            detail = f"{own:.1f} s to {own_g:.1f} s, against {other:.1f} s to {other_g:.1f} s"
+            yield Figure(work, (own_g / own) / (other_g / other), 1, False, detail)
+
+    def fidelity(self) -> Iterator[Figure]:
+        for database in self.databases:
+            found = builds.fidelity(self.regdiff, database, LLC, self.scratch)
+            work = f"Imported functions of {database.parent.name} unlike clang's, against 2%"
+            detail = f"{found.same:,} of {found.functions:,} are the same"
+            yield Figure(work, (1 - found.same / found.functions) / 0.02, 1, False, detail)
+
     def growth(self) -> Iterator[Figure]:
         for what, usual, tenfold in (
             ("functions in a file", (200, 3, 4), (2000, 3, 4)),
@@ -171,9 +192,12 @@ class Benchmark:
 
 def main() -> int:
     sections = ["check", "model", "fuzz", "cases", "start_up", "jobs", "growth", "reduce"]
+    sections += ["debug_info", "fidelity"]
     parser = argparse.ArgumentParser(prog="benchmark", usage=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", action="append", choices=sections)
+    parser.add_argument("--source", type=Path, action="append", default=[])
+    parser.add_argument("--database", type=Path, action="append", default=[])
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--regdiff", type=Path, default=REPOSITORY / "target/release/regdiff")
     args = parser.parse_args()
@@ -181,7 +205,9 @@ def main() -> int:
     print("| Work | Measured | Goal | Detail |\n|---|---|---|---|")
     all_met = True
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(args.regdiff, args.corpus, Path(scratch), args.rounds)
+        benchmark = Benchmark(
+            args.regdiff, args.corpus, Path(scratch), args.rounds, args.source, args.database
+        )
         for section in args.only or sections:
             for figure in getattr(benchmark, section)():
                 print(figure, flush=True)

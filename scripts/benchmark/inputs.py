@@ -96,3 +96,21 @@ esac
 """)
     path.chmod(0o755)
     return path
+
+
+# With -O2 -g this is 17 MB of IR, nearly all of it debug information.
+DEBUG_HEAVY = """\
+#include <regex>
+#include <map>
+#include <unordered_map>
+#include <iostream>
+#include <sstream>
+#include <future>
+#include <random>
+int f(std::string s) {
+  std::regex r(s); std::smatch m; std::map<std::string, std::vector<int>> a;
+  std::unordered_map<int, std::string> u; u[1] = s; a[s].push_back(1);
+  std::wregex w(L"x"); std::wstring ws; std::regex_search(ws, w); std::mt19937 g;
+  return std::regex_search(s, m, r) + g();
+}
+"""

@@ -174,7 +174,9 @@ fn version_hint(message: &str, line: &str, case: &Case, llc: &Llc) -> String {
     match (producer.filter(|&producer| producer != major), needs) {
         (Some(producer), _) => {
             let age = if producer > major { "newer" } else { "older" };
-            format!("; the input was written by LLVM {producer}, which is {age} than llc {major}")
+            format!(
+                "; the input was written by LLVM {producer}, which is {age} than llc {major}, so install llc {producer} or name it with --llc"
+            )
         }
         (None, Some(since)) => {
             format!("; this is the syntax of LLVM {since}, which is newer than llc {major}")

@@ -173,6 +173,10 @@ impl<'a> Job<'a> {
     /// The shell command that repeats a run. For a request with its own input, it reads that from
     /// standard input.
     pub fn command(&self, request: &Request) -> String {
+        if let Some(pipeline) = self.case.pipeline().filter(|_| request.input().is_none()) {
+            let llc = (self.llc).command(self.flags, request, Input::Text(self.case.language, ""));
+            return format!("{pipeline} | {}", llc.display());
+        }
         let input = request
             .input()
             .unwrap_or(Input::File(Path::new(&self.case.name)));

@@ -21,7 +21,9 @@ const VALUED: &str = "
     align-all-functions align-all-blocks tail-dup-size tail-dup-placement-threshold
     jump-table-density min-jump-table-entries max-jump-table-size machine-outliner-reruns
     outliner-benefit-threshold frame-helper-size-threshold lsr-preferred-addressing-mode
-    aarch64-authenticated-lr-check-method arm-implicit-it tail-predication";
+    aarch64-authenticated-lr-check-method arm-implicit-it tail-predication x86-asm-syntax
+    binutils-version trap-func aarch64-neon-syntax emit-dwarf-unwind regalloc-enable-advisor
+    x86-align-branch limit-float-precision";
 
 /// Flags that stand alone, or take a value after `=`.
 const SWITCHES: &str = "
@@ -33,7 +35,11 @@ const SWITCHES: &str = "
     no-stack-coloring no-stack-slot-sharing no-x86-call-frame-opt no-phi-elim-live-out-early-exit
     regbankselect-greedy regbankselect-fast sink-insts-to-avoid-spills mcp-use-is-copy-instr
     join-liveintervals early-live-intervals use-tbaa-in-sched-mi
-    fixup-allow-gcptr-in-csr use-registers-for-deopt-values fixup-byte-word-insts";
+    fixup-allow-gcptr-in-csr use-registers-for-deopt-values fixup-byte-word-insts
+    basic-block-sections basic-block-address-map unique-section-names unique-basic-block-section-names
+    separate-named-sections use-ctors addrsig stack-size-section nozero-initialized-in-bss
+    ignore-xcoff-visibility xcoff-traceback-table mxcoff-roptr precompute-phys-liveness
+    stress-early-ifcvt opaque-pointers partition-static-data-sections split-static-data";
 
 /// Families of tuning knobs. A member is allowed with no value, a Boolean or a number.
 const FAMILIES: &[&str] = &[
@@ -46,11 +52,59 @@ const FAMILIES: &[&str] = &[
     "systemz-",
     "x86-",
     "pipeliner-",
+    "loongarch-",
+    "aarch64prelegalizer",
+    "aarch64postlegalizer",
+    "align-",
+    "cgp-",
+    "combiner-",
+    "ext-tsp-",
+    "greedy-",
+    "ifcvt-",
+    "inline-",
+    "lsr-",
+    "machine-",
+    "misched-",
+    "mfs-",
+    "regalloc-",
+    "sched-",
+    "stack-tagging-",
+    "tail-",
+    "twoaddr-",
+    "unroll-",
+    "vectorize-",
 ];
+
+/// Endings that mark a knob in any family.
+const QUANTITIES: &[&str] = &[
+    "-threshold",
+    "-limit",
+    "-cost",
+    "-count",
+    "-depth",
+    "-width",
+];
+
+/// Flags that change what llc prints, writes or verifies, and never the code. These take a value.
+const HARMLESS_VALUED: &str = "
+    filetype debug-only debug-pass print-after print-before filter-print-funcs pass-remarks
+    pass-remarks-missed pass-remarks-analysis pass-remarks-output pass-remarks-filter pass-remarks-format
+    info-output-file split-dwarf-file split-dwarf-output time-trace-file dwarf-version accel-tables
+    dwarf-linkage-names output-asm-variant";
+
+const HARMLESS: &str = "
+    debug stats stats-json time-passes time-trace asm-verbose asm-show-inst show-mc-encoding simplify-mir
+    debugify-and-strip-all-safe debugify-check-and-strip-all-safe try-experimental-debuginfo-iterators
+    experimental-debuginfo-iterators generate-arange-section generate-type-units dwarf64 strict-dwarf
+    mir-debug-loc preserve-as-comments fatal-warnings no-warn emit-compact-unwind-non-canonical
+    treat-scalable-fixed-error-as-warning pass-remarks-with-hotness";
+
+/// Words that mark such a flag, wherever they stand in its name.
+const HARMLESS_WORDS: &[&str] = &["print", "verify", "dump", "dot", "view"];
 
 /// Parts of the names of family members that print, write or load, or replace the pass manager.
 const EXCEPTIONS: &[&str] = &[
-    "dot", "dump", "print", "file", "plugin", "new-pm", "npm", "output",
+    "dot", "dump", "print", "file", "plugin", "new-pm", "npm", "output", "view", "path", "verify",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,7 +121,8 @@ pub(super) fn kind(name: &str) -> Option<Kind> {
     } else if listed(SWITCHES) {
         Some(Kind::Switch)
     } else {
-        let in_family = FAMILIES.iter().any(|family| name.starts_with(family));
+        let in_family = FAMILIES.iter().any(|family| name.starts_with(family))
+            || QUANTITIES.iter().any(|ending| name.ends_with(ending));
         (in_family && !EXCEPTIONS.iter().any(|part| name.contains(part))).then_some(Kind::Knob)
     }
 }
@@ -78,6 +133,10 @@ pub(super) fn is_allowed(name: &str, value: Option<&str>) -> bool {
     match (kind(name), value) {
         (None, _) | (Some(Kind::Valued), None) => false,
         (Some(_), None) => true,
+        // Any other value names a file.
+        (_, Some(value)) if name == "basic-block-sections" => {
+            ["all", "labels", "none"].contains(&value)
+        }
         (Some(Kind::Knob), Some(value)) => {
             ["true", "false"].contains(&value.to_ascii_lowercase().as_str())
                 || value.parse::<i64>().is_ok()
@@ -88,4 +147,16 @@ pub(super) fn is_allowed(name: &str, value: Option<&str>) -> bool {
 
 pub(super) fn is_input_or_output(name: &str) -> bool {
     ["o", "x", "filetype"].contains(&name)
+}
+
+pub(super) fn is_harmless_with_value(name: &str) -> bool {
+    HARMLESS_VALUED
+        .split_whitespace()
+        .any(|entry| entry == name)
+}
+
+pub(super) fn is_harmless(name: &str) -> bool {
+    is_harmless_with_value(name)
+        || HARMLESS.split_whitespace().any(|entry| entry == name)
+        || name.split('-').any(|word| HARMLESS_WORDS.contains(&word))
 }

@@ -1,8 +1,9 @@
 //! Turns what the user calls an llc (a path, a major version, `all` or nothing) into programs.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use regdiff_reimpl::dialect::Dialect;
@@ -37,7 +38,7 @@ pub fn select(names: &[String]) -> Result<Vec<Llc>, DiscoveryError> {
         found.extend(named(name)?);
     }
     let mut seen = HashSet::new();
-    found.retain(|llc| seen.insert(identity(llc)));
+    found.retain(|llc| seen.insert(llc.real_path()));
     found.sort_by(|a, b| a.version.cmp(&b.version));
     // Builds of one release, such as those before and after a patch, keep the order of the names.
     for builds in found.chunk_by_mut(|a, b| a.version == b.version) {
@@ -48,14 +49,20 @@ pub fn select(names: &[String]) -> Result<Vec<Llc>, DiscoveryError> {
     Ok(found)
 }
 
-/// The same for every name of one program.
-fn identity(llc: &Llc) -> Option<PathBuf> {
-    let on_path = llc
-        .path
-        .to_str()
-        .filter(|name| !name.contains('/'))
-        .and_then(process::find_program);
-    on_path.as_ref().unwrap_or(&llc.path).canonicalize().ok()
+/// The llc of the LLVM that made an input: the one in the compiler's `folder`, else that on PATH.
+pub fn of_producer(major: u32, folder: Option<&Path>) -> Option<Llc> {
+    type Found = BTreeMap<(u32, Option<PathBuf>), Option<Llc>>;
+    // Every unit of a build asks.
+    static FOUND: Mutex<Found> = Mutex::new(BTreeMap::new());
+    let find = || {
+        let beside = folder.and_then(|folder| probe(folder.join("llc")).ok());
+        beside.or_else(|| named(&major.to_string()).ok()?.pop())
+    };
+    let mut found = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
+    found
+        .entry((major, folder.map(Path::to_owned)))
+        .or_insert_with(find)
+        .clone()
 }
 
 /// Every working `llc` and `llc-N` on PATH, one per version, oldest first.
@@ -129,6 +136,7 @@ fn probe(path: impl Into<PathBuf>) -> Result<Llc, DiscoveryError> {
         default_triple: word_after("Default target:").unwrap_or_default(),
         dialect: Dialect::of(version.major()),
         unknown_features: Default::default(),
+        banner: banner.as_str().into(),
         version,
     })
 }

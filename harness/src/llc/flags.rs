@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Language;
 use super::allowed::{self, Kind};
 use crate::process::quote;
 
@@ -36,6 +37,48 @@ pub enum FlagsError {
     Reserved(String),
 }
 
+/// The arguments of an llc command that someone else wrote, sorted by what becomes of them.
+#[derive(Debug, Default)]
+pub struct Invocation {
+    /// Those on the allow-list.
+    pub flags: Flags,
+    /// Flags that change only what llc prints or verifies.
+    pub dropped: Vec<String>,
+    /// Flags that may change the code, and are not known to be safe.
+    pub refused: Vec<String>,
+    pub inputs: Vec<String>,
+    pub output: Option<String>,
+    /// What `-x` says.
+    pub language: Option<Language>,
+}
+
+impl Invocation {
+    pub fn read(words: &[impl AsRef<str>]) -> Self {
+        let mut invocation = Self::default();
+        for item in read(words) {
+            match item {
+                Err(word) => invocation.inputs.push(word),
+                Ok(flag) => invocation.add(flag),
+            }
+        }
+        invocation
+    }
+
+    fn add(&mut self, flag: Flag) {
+        match (flag.name.as_str(), flag.value.as_deref()) {
+            ("o", _) => {
+                self.dropped.push(flag.to_string());
+                self.output = flag.value;
+            }
+            ("x", Some("mir")) => self.language = Some(Language::Mir),
+            ("x", Some(_)) => self.language = Some(Language::Ir),
+            (name, value) if allowed::is_allowed(name, value) => self.flags.add(flag),
+            (name, _) if allowed::is_harmless(name) => self.dropped.push(flag.to_string()),
+            _ => self.refused.push(flag.to_string()),
+        }
+    }
+}
+
 impl Flags {
     /// Flags that the user wrote, who may pass anything but an input or an output.
     pub fn from_user(words: &[impl AsRef<str>]) -> Result<Self, FlagsError> {
@@ -54,15 +97,30 @@ impl Flags {
 
     /// The flags of a RUN line that are on the allow-list, and those that are not.
     pub fn from_run_line(words: &[impl AsRef<str>]) -> (Self, Vec<String>) {
-        let (mut kept, mut dropped) = (Self::default(), Vec::new());
+        let invocation = Invocation::read(words);
+        (
+            invocation.flags,
+            [invocation.dropped, invocation.refused].concat(),
+        )
+    }
+
+    /// The flags that a compiler gave its own code generator, less those that only print or verify.
+    pub fn from_compiler(words: &[impl AsRef<str>]) -> Self {
+        let mut flags = Self::default();
         for flag in read(words).into_iter().flatten() {
-            if allowed::is_allowed(&flag.name, flag.value.as_deref()) {
-                kept.add(flag);
-            } else {
-                dropped.push(flag.to_string());
+            if !Self::only_reports(&flag.to_string()) {
+                flags.add(flag);
             }
         }
-        (kept, dropped)
+        flags
+    }
+
+    /// Whether this flag of LLVM's leaves the code as it is.
+    pub fn only_reports(word: &str) -> bool {
+        let invocation = Invocation::read(&[word]);
+        invocation.flags.0.is_empty()
+            && invocation.refused.is_empty()
+            && invocation.inputs.is_empty()
     }
 
     /// These flags with `stronger` added, which win.
@@ -201,7 +259,8 @@ fn read(words: &[impl AsRef<str>]) -> Vec<Result<Flag, String>> {
             Some((name, value)) => (name, Some(value)),
             None if body.len() == 2 && body.starts_with('O') => ("O", Some(&body[1..])),
             None if allowed::kind(body) == Some(Kind::Valued)
-                || allowed::is_input_or_output(body) =>
+                || allowed::is_input_or_output(body)
+                || allowed::is_harmless_with_value(body) =>
             {
                 (body, words.next())
             }

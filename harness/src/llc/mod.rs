@@ -4,6 +4,7 @@ mod allowed;
 mod discover;
 mod failure;
 mod flags;
+mod opt;
 mod request;
 mod version;
 
@@ -13,10 +14,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use regdiff_reimpl::dialect::Dialect;
 
-use crate::process::{Command, Limits, into_text};
-pub use discover::{DiscoveryError, installed, select};
+use crate::process::{self, Command, Limits, into_text};
+pub use discover::{DiscoveryError, installed, of_producer, select};
 pub use failure::{Crash, Failure, Refusal, RefusalKind};
-pub use flags::{Flags, FlagsError};
+pub use flags::{Flags, FlagsError, Invocation};
+pub use opt::OptRun;
 pub use request::{Breaker, Pass, Request};
 pub use version::Version;
 
@@ -59,11 +61,58 @@ pub struct Llc {
     pub version: Version,
     pub default_triple: String,
     dialect: Dialect,
+    /// What `--version` printed.
+    banner: Arc<str>,
     /// The features, without their signs, that some run of this llc or of a clone did not know.
     unknown_features: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl Llc {
+    pub fn has_assertions(&self) -> bool {
+        self.banner.contains("with assertions")
+    }
+
+    /// The back ends that were built, each by the name of its folder in lower case.
+    pub fn back_ends(&self) -> BTreeSet<&str> {
+        const BY_PREFIX: [(&str, &str); 12] = [
+            ("arm64", "aarch64"),
+            ("thumb", "arm"),
+            ("ppc", "powerpc"),
+            ("amdgcn", "amdgpu"),
+            ("wasm", "webassembly"),
+            ("riscv", "riscv"),
+            ("loongarch", "loongarch"),
+            ("mips", "mips"),
+            ("nvptx", "nvptx"),
+            ("sparc", "sparc"),
+            ("spirv", "spirv"),
+            ("x86", "x86"),
+        ];
+        let list = self
+            .banner
+            .split_once("Registered Targets:")
+            .unwrap_or_default()
+            .1;
+        let back_end = |target| {
+            let known = BY_PREFIX
+                .iter()
+                .find(|(prefix, _)| str::starts_with(target, prefix));
+            known.map_or(target, |(_, name)| *name)
+        };
+        (list
+            .lines()
+            .filter_map(|line| line.split_whitespace().next()))
+        .map(back_end)
+        .collect()
+    }
+
+    /// The same for every name of one program.
+    fn real_path(&self) -> Option<PathBuf> {
+        process::locate(&self.path, Path::new("."))?
+            .canonicalize()
+            .ok()
+    }
+
     /// The command that carries out `request` on `input`, for a compilation that `flags` describe.
     pub fn command(&self, flags: &Flags, request: &Request, input: Input) -> Command {
         let command = Command::new(&self.path)

@@ -32,6 +32,14 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
+/// The file that a shell in `folder` would run for `program`.
+pub fn locate(program: &Path, folder: &Path) -> Option<PathBuf> {
+    match program.to_str() {
+        Some(name) if !name.contains('/') => find_program(name),
+        _ => Some(folder.join(program)).filter(|path| path.is_file()),
+    }
+}
+
 /// The newest `NAME-N` on PATH, else `NAME`.
 pub fn find_tool(name: &str) -> Option<PathBuf> {
     let newest = numbered_tools(name)

@@ -16,7 +16,7 @@ use rustix::process::Signal;
 
 use cleanup::Group;
 pub use cleanup::Scratch;
-pub use files::{find_program, find_tool, numbered_tools, replace_file};
+pub use files::{find_program, find_tool, locate, numbered_tools, replace_file};
 
 /// How long a program that ran out of time may take to say where it was.
 const LAST_WORDS: Duration = Duration::from_secs(1);
@@ -73,7 +73,8 @@ impl Finished {
 pub struct Command {
     program: PathBuf,
     args: Vec<OsString>,
-    env: Vec<(&'static str, &'static str)>,
+    env: Vec<(OsString, OsString)>,
+    folder: Option<PathBuf>,
     stdin: Option<Vec<u8>>,
 }
 
@@ -83,6 +84,7 @@ impl Command {
             program: program.into(),
             args: Vec::new(),
             env: Vec::new(),
+            folder: None,
             stdin: None,
         }
     }
@@ -96,8 +98,13 @@ impl Command {
         self
     }
 
-    pub fn env(mut self, name: &'static str, value: &'static str) -> Self {
-        self.env.push((name, value));
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.env.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn in_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folder = Some(folder.into());
         self
     }
 
@@ -152,11 +159,36 @@ impl Command {
         })
     }
 
+    /// The standard output of a run that succeeds. Otherwise the line that best says why it did not.
+    pub fn output(self, limits: Limits) -> Result<Vec<u8>, String> {
+        let program = self.program.display().to_string();
+        let finished =
+            (self.run(limits)).map_err(|error| format!("cannot run {program}: {error}"))?;
+        let lines = || finished.stderr.lines();
+        let complaint = lines()
+            .find(|line| line.contains("error: "))
+            .or(lines().next());
+        match finished.ending {
+            _ if finished.succeeded() => Ok(finished.stdout),
+            Ending::Exited(status) => {
+                Err(complaint.map_or(format!("{program}: {status}"), str::to_owned))
+            }
+            Ending::TimedOut => Err(format!("{program} ran out of time after {:?}", limits.time)),
+            Ending::Flooded => Err(format!(
+                "{program} wrote more than {} MiB",
+                limits.output >> 20
+            )),
+        }
+    }
+
     fn expression(self) -> duct::Expression {
         // As an `OsString`, a bare name is looked up on PATH; as a path it would mean `./name`.
         let mut expression = duct::cmd(self.program.into_os_string(), self.args).unchecked();
         for (name, value) in self.env {
             expression = expression.env(name, value);
+        }
+        if let Some(folder) = self.folder {
+            expression = expression.dir(folder);
         }
         match self.stdin {
             Some(bytes) => expression.stdin_bytes(bytes),

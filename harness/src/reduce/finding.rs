@@ -23,6 +23,8 @@ const ORDER: &[CheckName] = &[
 ];
 
 pub struct Finding {
+    /// As llc gets it, after the commands that a RUN line puts before llc.
+    pub case: Case,
     pub record: Record,
     pub flags: Flags,
     pub target: Target,
@@ -36,7 +38,16 @@ pub fn choose(
     wanted: &Wanted,
 ) -> Result<Finding, ReduceError> {
     let (mut lesser, mut obstacle) = (None, None);
-    for configuration in case.configurations(!settings.no_run_lines, &settings.flags)? {
+    for configuration in
+        case.configurations_for(Some(llc), !settings.no_run_lines, &settings.flags)?
+    {
+        let case = &match configuration.input(case, llc, settings.limits) {
+            Ok(case) => case,
+            Err(reason) => {
+                obstacle = obstacle.or(Some(format!("{}: {reason}", case.name)));
+                continue;
+            }
+        };
         let flags = configuration.flags;
         let target = match run::target_of(case, &flags, llc, settings) {
             Ok(target) => target,
@@ -51,7 +62,7 @@ pub fn choose(
             ..Origin::of_case(&case.name, &llc.version)
         };
         let job = Job::new(case, &flags, llc, &target, settings.limits);
-        for check in wanted.checks() {
+        for check in wanted.checks(case) {
             let mut records: Vec<Record> = (wanted.outcomes(&job, check).into_iter())
                 .map(|(check, outcome)| Record::new(origin.clone(), Some(check), outcome))
                 .collect();
@@ -64,6 +75,7 @@ pub fn choose(
             };
             let (flags, target) = (flags.clone(), target.clone());
             let finding = Finding {
+                case: case.clone().into_owned(),
                 record,
                 flags,
                 target,
@@ -81,10 +93,13 @@ pub fn choose(
 }
 
 impl Wanted {
-    fn checks(&self) -> Vec<CheckName> {
+    fn checks(&self, case: &Case) -> Vec<CheckName> {
+        let is_usual =
+            |check: &CheckName| !case.is_from_build() || run::BUILD_CHECKS.contains(check);
+        let usual = ORDER.iter().copied().filter(is_usual).collect();
         let in_signature = self.signature.as_ref();
         let in_signature = in_signature.and_then(|it| it.split('/').next()?.parse().ok());
-        (self.check.or(in_signature)).map_or(ORDER.to_vec(), |check| vec![check])
+        (self.check.or(in_signature)).map_or(usual, |check| vec![check])
     }
 
     /// Looking past a crash takes more runs, which are worth it only if it may not be the one wanted.

@@ -74,6 +74,7 @@ pub fn reduce(
 ) -> Result<Reduced, ReduceError> {
     let started = Instant::now();
     let finding::Finding {
+        ref case,
         mut record,
         flags,
         target,
@@ -86,9 +87,12 @@ pub fn reduce(
     }
     let input = run::text_of(case, &flags, llc, settings.limits)
         .map_err(|halt| ReduceError::Input(halt.0.message.unwrap_or_default()))?;
-    if case.language == Language::Bitcode {
-        record.origin.case.push_str(".ll");
-    }
+    // A probe goes by the name, which for bitcode or a unit of a build is not that of text.
+    record.origin.case += if case.language == Language::Mir {
+        ".mir"
+    } else {
+        ".ll"
+    };
     // With the triple in the RUN line, the file's own can go.
     let triple =
         flags.triple(regdiff_reimpl::text::find_triple(&input).unwrap_or(&llc.default_triple));

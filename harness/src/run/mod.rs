@@ -5,6 +5,7 @@ mod isolate;
 mod parallel;
 mod probe;
 mod reproducer;
+mod source;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -12,8 +13,9 @@ use std::collections::HashMap;
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::find_triple;
 
-use crate::case::{Case, CaseError, Source, documents};
+use crate::case::{Case, CaseError, documents};
 use crate::check::{Halt, Job};
+use crate::input::Discovery;
 use crate::llc::{Failure, Flags, Input, Language, Llc, RefusalKind, Request};
 use crate::process::Limits;
 use crate::tables::{self, Llvm, TargetError};
@@ -21,10 +23,11 @@ use crate::verdict::{CheckName, Excerpt, Origin, Outcome, Record, Verdict};
 pub use isolate::{attempt, run_checks};
 pub use parallel::{each_as_done, each_in_order};
 pub use probe::Probe;
+pub use source::{BUILD_CHECKS, judge_source};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
-    /// Empty means all but `exec`.
+    /// Empty means all but `exec`, and [`BUILD_CHECKS`] for a unit of a build.
     pub checks: Vec<CheckName>,
     /// Also runs `exec` for the cases that name it.
     pub allow_exec: bool,
@@ -34,6 +37,11 @@ pub struct Settings {
     /// Quirks to switch on in the model.
     pub quirks: Vec<String>,
     pub limits: Limits,
+    /// The user set the time limit, so it does not grow with a unit.
+    pub has_fixed_time: bool,
+    /// The user named no llc, so an input gets that of the compiler which made it.
+    pub llc_follows_input: bool,
+    pub discovery: Discovery,
 }
 
 impl Settings {
@@ -48,19 +56,13 @@ impl Settings {
                 .any(|wanted| wanted.checks.contains(&CheckName::Exec));
         let selected = |check: &CheckName| match check {
             CheckName::Exec => self.checks.contains(check) || (self.allow_exec && names_exec),
+            _ if self.checks.is_empty() && case.is_from_build() => BUILD_CHECKS.contains(check),
             _ => self.checks.is_empty() || self.checks.contains(check),
         };
         let all = CheckName::all().iter().copied();
         all.filter(|check| selected(check) && (own.is_empty() || own.contains(check)))
             .collect()
     }
-}
-
-pub fn judge_source(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Record> {
-    source.load().map_or_else(
-        |error| vec![invalid(&error, "", llc)],
-        |case| judge(&case, llc, settings),
-    )
 }
 
 /// The records of every configuration of a case, held against what the case expects.
@@ -74,7 +76,7 @@ pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
         )]
     };
     let configurations = expect::validate(case)
-        .and_then(|()| case.configurations(!settings.no_run_lines, &settings.flags));
+        .and_then(|()| case.configurations_for(Some(llc), !settings.no_run_lines, &settings.flags));
     let configurations = match configurations {
         Ok(configurations) => configurations,
         Err(error) => return vec![invalid(&error, &case.text, llc)],
@@ -99,14 +101,22 @@ pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
     for configuration in &configurations {
         let flags = &configuration.flags;
         let mut origin = Origin {
-            configuration: flags.to_string(),
+            configuration: configuration.to_string(),
             ..Origin::of_case(&case.name, &llc.version)
+        };
+        let (limits, first) = (settings.limits_for(case), records.len());
+        let case = &match configuration.input(case, llc, limits) {
+            Ok(case) => case,
+            Err(obstacle) => {
+                records.push(Record::new(origin, None, obstacle.into()));
+                continue;
+            }
         };
         match target_of(case, flags, llc, settings) {
             Ok(target) => {
                 origin.tables = Some(target.tables.version().to_owned());
                 origin.arch = Some(target.triple.arch.name().to_owned());
-                let job = Job::new(case, flags, llc, &target, settings.limits);
+                let job = Job::new(case, flags, llc, &target, limits);
                 let outcomes = isolate::run_checks(&job, &checks).into_iter();
                 records.extend(
                     outcomes
@@ -114,6 +124,9 @@ pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
                 );
             }
             Err(halt) => records.push(Record::new(origin, None, *halt.0)),
+        }
+        for record in &mut records[first..] {
+            configuration.excuse(record);
         }
     }
     expect::apply(case, &llc.version, &checks, &mut records);
@@ -137,7 +150,12 @@ pub fn excuse_older_versions(records: &mut [Record]) {
         let newer = newest
             .get(&record.origin.configuration)
             .is_some_and(|&llc| *llc > record.origin.llc);
-        record.verdict() == Verdict::Invalid && refused && newer && !record.expected
+        // Bitcode that cannot be read tells no flags, so any configuration of a newer llc counts.
+        let is_unreadable = record.outcome.rule.as_deref() == Some("bitcode")
+            && newest.values().any(|&llc| *llc > record.origin.llc);
+        record.verdict() == Verdict::Invalid
+            && (refused && newer || is_unreadable)
+            && !record.expected
     };
     let too_old: Vec<_> = (0..records.len())
         .filter(|&index| is_too_old(&records[index]))

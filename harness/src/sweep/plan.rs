@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Suite;
-use crate::case::{self, Source};
+use crate::case::Source;
 use crate::generate;
 use crate::llc::{Flags, FlagsError, Language, Llc};
 use crate::run::{self, Settings};
@@ -87,7 +87,7 @@ impl Plan {
                         settings,
                         strict_baseline: suite.strict_baseline,
                     });
-                    for work in work_of(suite, &llcs[0], embedded) {
+                    for work in work_of(suite, &llcs[0], base, embedded) {
                         plan.units.push((work, Arc::clone(&way)));
                         // Shards may run in different folders.
                         let name = plan.name(plan.units.len() - 1);
@@ -176,7 +176,7 @@ fn variations(suite: &Suite) -> Result<Vec<Flags>, FlagsError> {
     Ok(vary(by_triple, &suite.cpus, Flags::with_cpu))
 }
 
-fn work_of(suite: &Suite, llc: &Llc, embedded: &[Source]) -> Vec<Work> {
+fn work_of(suite: &Suite, llc: &Llc, base: &Settings, embedded: &[Source]) -> Vec<Work> {
     if let Some(generator) = &suite.generator {
         let batch = |index| Work::Generated {
             generator: generator.name.clone(),
@@ -196,7 +196,7 @@ fn work_of(suite: &Suite, llc: &Llc, embedded: &[Source]) -> Vec<Work> {
     let sources = if paths.is_empty() {
         embedded.to_vec()
     } else {
-        case::collect(&paths)
+        base.discovery.collect(&paths)
     };
     sources.into_iter().map(Work::Case).collect()
 }

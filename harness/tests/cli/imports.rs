@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 use crate::support::repository;
 
 const REIMPL: &str = "dialect reg target mir text analysis model verify arch";
-const HARNESS: &str = "process llc tables verdict case baseline compare check run explain reduce generate sweep report trials";
+const HARNESS: &str = "process llc tables verdict input case baseline compare check run explain reduce generate sweep report trials";
 
 struct File {
     path: String,

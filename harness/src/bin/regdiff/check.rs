@@ -4,32 +4,34 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use regdiff::baseline::Baseline;
-use regdiff::case::{self, Source};
+use regdiff::case::Source;
 use regdiff::llc;
 use regdiff::report::JUnit;
 use regdiff::run::{self, Settings};
 use regdiff::verdict::{CheckName, Status, Verdict};
 
-use crate::options::{Format, LlcFlags, Resources};
+use crate::options::{CompilerFlags, Format, LlcFlags, Resources};
 use crate::output::{Output, progress_bar, warn_of_ignored_features};
 
 pub const EMBEDDED: &[Source] = include!(concat!(env!("OUT_DIR"), "/embedded_cases.rs"));
 
-/// Judge what llc does with .ll, .bc and .mir files
+/// Judge what llc does with a build, or with .ll, .bc and .mir files
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
+  regdiff check build/compile_commands.json
+  regdiff check a.c --cflags '-O2 -fPIC'
   regdiff check --llc all
   regdiff check llvm/test/CodeGen/X86 --llc build/bin/llc --check csr,regusage
   regdiff check a.ll --format json -- -mtriple=aarch64-linux-gnu -enable-ipra")]
 pub struct Args {
-    /// Files, and folders to search [default: the embedded cases]
+    /// Cases, folders of cases, compilation databases, C and C++ files, objects and archives [default: the embedded cases]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// A path, a major version or `all`; may be repeated [default: $LLC, llc, the newest llc-N]
+    /// A path, a major version or `all`; may be repeated [default: $LLC, that of the input's compiler, llc, the newest llc-N]
     #[arg(long, value_name = "L")]
     llc: Vec<String>,
-    /// The checks to run [default: all but exec]
+    /// The checks to run [default: all but exec; fewer for a build]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     check: Vec<CheckName>,
     /// Also run exec on the cases that name it, which executes their code
@@ -56,25 +58,27 @@ pub struct Args {
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
+    cflags: CompilerFlags,
+    #[command(flatten)]
     resources: Resources,
     #[command(flatten)]
     flags: LlcFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    let llcs = llc::select(&args.llc)?;
     let settings = Settings {
         checks: args.check,
         allow_exec: args.allow_exec,
         flags: args.flags.parse()?,
         no_run_lines: args.no_run_lines,
         quirks: args.quirk,
-        limits: args.resources.limits(),
+        ..args.cflags.settings(&args.llc, &llcs, &args.resources)?
     };
-    let llcs = llc::select(&args.llc)?;
     let sources = if args.paths.is_empty() {
         EMBEDDED.to_vec()
     } else {
-        case::collect(&args.paths)
+        settings.discovery.collect(&args.paths)
     };
     let baseline = Baseline::read_optional(args.baseline.as_deref())?;
     let mut output = Output::new(args.format, args.verbose, &args.deny, baseline);

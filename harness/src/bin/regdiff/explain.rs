@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, anyhow};
-use regdiff::case::Source;
+use anyhow::anyhow;
 use regdiff::check::Job;
 use regdiff::explain::explain;
-use regdiff::run::{Settings, target_of};
+use regdiff::input::demangle;
+use regdiff::run::target_of;
 use regdiff::verdict::Status;
 
-use crate::options::{LlcFlags, Resources, one_llc};
+use crate::options::{CompilerFlags, LlcFlags, Resources, cases_of, one_llc};
 
 /// Say why a register is clobbered, preserved, saved or renamed in a function
 #[derive(clap::Args)]
@@ -19,7 +19,9 @@ Examples:
   regdiff explain a.ll --function top --register rcx
   regdiff explain a.ll --function leaf --register r14q --llc 22 -- -mtriple=s390x-linux-gnu")]
 pub struct Args {
+    /// A case, a compilation database, a C or C++ file, an object or an archive
     file: PathBuf,
+    /// Its symbol, or its demangled name
     #[arg(long, value_name = "F")]
     function: String,
     /// As MIR names it, with or without the sigil
@@ -32,6 +34,8 @@ pub struct Args {
     #[arg(long)]
     no_run_lines: bool,
     #[command(flatten)]
+    cflags: CompilerFlags,
+    #[command(flatten)]
     resources: Resources,
     #[command(flatten)]
     flags: LlcFlags,
@@ -39,39 +43,60 @@ pub struct Args {
 
 /// Answers for each configuration that has the register and the function.
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let case = Source::File(args.file).load()?;
-    let llc = one_llc(args.llc)?;
-    let settings = Settings {
-        limits: args.resources.limits(),
-        ..Settings::default()
-    };
+    let llc = one_llc(args.llc.clone())?;
+    let settings = (args.cflags).settings(
+        args.llc.as_slice(),
+        std::slice::from_ref(&llc),
+        &args.resources,
+    )?;
+    let added = args.flags.parse()?;
     let (mut status, mut refusal) = (None, None);
-    for configuration in case.configurations(!args.no_run_lines, &args.flags.parse()?)? {
-        let flags = &configuration.flags;
-        let explanation = target_of(&case, flags, &llc, &settings)
-            .map_err(|halt| anyhow!(halt.0.message.unwrap_or_default()))
-            .and_then(|target| {
-                let job = Job::new(&case, flags, &llc, &target, settings.limits);
-                Ok(explain(&job, &args.function, &args.register)?)
-            });
-        match explanation {
-            Ok(explanation) => {
-                let gap = if status.is_some() { "\n" } else { "" };
-                let heading = format!(
-                    "{} in {}, with llc {} {flags}",
-                    args.register, args.function, llc.version
-                );
-                write!(io::stdout(), "{gap}{}\n{explanation}", heading.trim_end())?;
-                status = match explanation.has_findings() {
-                    true => Some(Status::Failed),
-                    false => status.or(Some(Status::Passed)),
-                };
+    for prepared in cases_of(&args.file, Some(&args.function), &llc, &settings) {
+        let (case, llc) = match prepared {
+            Ok(prepared) => prepared,
+            Err(error) => {
+                refusal = refusal.or(Some(error));
+                continue;
             }
-            Err(error) => refusal = refusal.or(Some(error)),
+        };
+        let function = case.symbol_of(&args.function).unwrap_or(&args.function);
+        let limits = settings.limits_for(&case);
+        for configuration in case.configurations_for(Some(&llc), !args.no_run_lines, &added)? {
+            let flags = &configuration.flags;
+            let explain = || {
+                let case = configuration.input(&case, &llc, limits)?;
+                let target = target_of(&case, flags, &llc, &settings)
+                    .map_err(|halt| anyhow!(halt.0.message.unwrap_or_default()))?;
+                let job = Job::new(&case, flags, &llc, &target, limits);
+                anyhow::Ok(explain(&job, function, &args.register)?)
+            };
+            match explain() {
+                Ok(explanation) => {
+                    let gap = if status.is_some() { "\n" } else { "" };
+                    let (register, name, version) =
+                        (&args.register, demangle(function), &llc.version);
+                    let heading =
+                        format!("{register} in {name}, with llc {version} {configuration}");
+                    write!(io::stdout(), "{gap}{}\n{explanation}", heading.trim_end())?;
+                    status = match explanation.has_findings() {
+                        true => Some(Status::Failed),
+                        false => status.or(Some(Status::Passed)),
+                    };
+                }
+                Err(error) => refusal = refusal.or(Some(error.context(case.name.clone()))),
+            }
+        }
+        // Many units of a build may hold a copy of one inline function.
+        if status.is_some() {
+            break;
         }
     }
-    match (status, refusal) {
-        (None, Some(error)) => Err(error).context(case.name),
-        (status, _) => Ok(status.unwrap_or(Status::Error)),
-    }
+    let absent = || {
+        anyhow!(
+            "{}: no unit defines `{}`",
+            args.file.display(),
+            args.function
+        )
+    };
+    status.ok_or_else(|| refusal.unwrap_or_else(absent))
 }

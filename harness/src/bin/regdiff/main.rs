@@ -5,6 +5,7 @@ mod check;
 mod doctor;
 mod explain;
 mod fuzz;
+mod import;
 mod model;
 mod options;
 mod output;
@@ -34,6 +35,7 @@ const CLOSED_PIPE: u8 = 141;
     version,
     after_help = "\
 Examples:
+  regdiff check build/compile_commands.json     Judge every function of a build
   regdiff check                                 Run the embedded cases against the default llc
   regdiff check a.ll --llc 22 -- -enable-ipra   Judge a file of your own
   regdiff sweep tests --out run --llc all       See which version broke or fixed what
@@ -49,6 +51,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Args),
+    Import(import::Args),
     Model(model::Args),
     Verify(verify::Args),
     Explain(explain::Args),
@@ -69,6 +72,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Check(args) => check::run(args),
+        Command::Import(args) => import::run(args),
         Command::Model(args) => model::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Explain(args) => explain::run(args),

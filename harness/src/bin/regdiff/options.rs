@@ -7,9 +7,12 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use regdiff::case::{Case, Source};
+use regdiff::input::Discovery;
 use regdiff::llc::{self, Flags, Language, Llc};
 use regdiff::process::Limits;
+use regdiff::run::Settings;
 use regdiff::tables::{self, Llvm};
+use regdiff::verdict::Verdict;
 use regdiff_reimpl::mir::Module;
 use regdiff_reimpl::model::Origin;
 use regdiff_reimpl::target::Target;
@@ -28,7 +31,7 @@ pub struct Resources {
     /// Work on N things at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Give up on an llc run after this long [default: 120]
+    /// Give up on an llc run after this long [default: 120, and as much again per 2 MiB of IR]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// Limit an llc run's address space; 0 is no limit, as a sanitized llc needs [default: 8192]
@@ -73,6 +76,68 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
     seconds
         .map(Duration::from_secs_f64)
         .ok_or_else(|| "expected a positive number of seconds, up to a year".to_owned())
+}
+
+#[derive(clap::Args)]
+pub struct CompilerFlags {
+    /// Flags for clang, added to the command of each C or C++ file; may be repeated
+    #[arg(long, value_name = "WORDS", allow_hyphen_values = true)]
+    cflags: Vec<String>,
+}
+
+impl CompilerFlags {
+    /// The settings that say how inputs are found and compiled. `llcs` are what `names` stand for.
+    pub fn settings(
+        &self,
+        names: &[String],
+        llcs: &[Llc],
+        resources: &Resources,
+    ) -> anyhow::Result<Settings> {
+        let words =
+            shlex::split(&self.cflags.join(" ")).context("a quote is not closed in --cflags")?;
+        let is_named =
+            !names.is_empty() || std::env::var_os("LLC").is_some_and(|name| !name.is_empty());
+        Ok(Settings {
+            limits: resources.limits(),
+            has_fixed_time: resources.timeout.is_some(),
+            llc_follows_input: !is_named,
+            discovery: Discovery {
+                cflags: words,
+                // Every newer llc can read what the oldest one's clang makes.
+                llc: llcs.first().filter(|_| is_named).cloned(),
+            },
+            ..Settings::default()
+        })
+    }
+}
+
+/// The cases that one path stands for, each with its llc. Units are compiled as they are asked for.
+/// Of several, those are left out that do not define `function` or are not ours to judge.
+pub fn cases_of<'a>(
+    path: &Path,
+    function: Option<&'a str>,
+    llc: &'a Llc,
+    settings: &'a Settings,
+) -> impl Iterator<Item = anyhow::Result<(Case, Llc)>> + use<'a> {
+    let sources = match path.is_dir() {
+        true => vec![Source::File(path.to_owned())],
+        false => settings.discovery.collect(&[path]),
+    };
+    let is_alone = sources.len() == 1;
+    sources.into_iter().filter_map(move |source| {
+        match settings
+            .open(&source)
+            .and_then(|opened| settings.prepare(opened, llc))
+        {
+            Ok((case, llc)) => {
+                let is_wanted =
+                    is_alone || function.is_none_or(|name| case.symbol_of(name).is_some());
+                is_wanted.then_some(Ok((case, llc)))
+            }
+            Err(obstacle) if obstacle.verdict == Verdict::Invalid => Some(Err(obstacle.into())),
+            Err(obstacle) => is_alone.then(|| Err(obstacle).context(source.name())),
+        }
+    })
 }
 
 #[derive(clap::Args)]

@@ -4,16 +4,15 @@ use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::{anyhow, ensure};
 use indicatif::ProgressBar;
-use regdiff::case::Source;
 use regdiff::llc::Language;
 use regdiff::process::replace_file;
-use regdiff::reduce::{Observer, Wanted, reduce};
+use regdiff::reduce::{Observer, ReduceError, Wanted, reduce};
 use regdiff::run::Settings;
 use regdiff::verdict::{CheckName, Status};
 
-use crate::options::{LlcFlags, Resources, one_llc};
+use crate::options::{CompilerFlags, LlcFlags, Resources, cases_of, one_llc};
 
 /// Shrink a file to a few lines that still show its finding
 #[derive(clap::Args)]
@@ -22,6 +21,7 @@ Examples:
   regdiff reduce big.ll -o small.ll --llc 22 -- -enable-ipra
   regdiff reduce big.mir -o small.mir --check renames --function inflate")]
 pub struct Args {
+    /// A case, or a build, of which the first unit with a finding is taken
     file: PathBuf,
     /// Where the smallest case so far is kept
     #[arg(short, long, value_name = "OUT")]
@@ -44,6 +44,8 @@ pub struct Args {
     /// Ignore the file's RUN lines
     #[arg(long)]
     no_run_lines: bool,
+    #[command(flatten)]
+    cflags: CompilerFlags,
     #[command(flatten)]
     resources: Resources,
     #[command(flatten)]
@@ -70,9 +72,8 @@ impl Observer for OutputFile<'_> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let case = Source::File(args.file.clone()).load()?;
-    let (language, extension) = match case.language {
-        Language::Mir => (Language::Mir, "mir"),
+    let (language, extension) = match Language::of(&args.file) {
+        Some(Language::Mir) => (Language::Mir, "mir"),
         _ => (Language::Ir, "ll"),
     };
     let out = args.output.display();
@@ -82,22 +83,25 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     );
     let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
     ensure!(
-        identity(&args.file) != identity(&args.output),
+        identity(&args.file).is_none_or(|input| Some(input) != identity(&args.output)),
         "{out}: this is the input, which is never changed; name another output"
     );
+    let llc = one_llc(args.llc.clone())?;
     let settings = Settings {
         flags: args.flags.parse()?,
         no_run_lines: args.no_run_lines,
         quirks: args.quirk,
-        limits: args.resources.limits(),
-        ..Settings::default()
+        ..(args.cflags).settings(
+            args.llc.as_slice(),
+            std::slice::from_ref(&llc),
+            &args.resources,
+        )?
     };
     let wanted = Wanted {
         check: args.check,
         signature: args.signature,
         function: args.function,
     };
-    let llc = one_llc(args.llc)?;
     let mut output = OutputFile {
         path: &args.output,
         lines: 0,
@@ -105,7 +109,35 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     };
     output.progress.tick();
     let jobs = args.resources.jobs();
-    let result = reduce(&case, &llc, &settings, &wanted, jobs, &mut output);
+    let (name, function) = (args.file.display(), wanted.function.as_deref());
+    let mut result = Err(anyhow!(
+        "{name}: no unit has such a finding; `regdiff check` lists those that there are"
+    ));
+    for prepared in cases_of(&args.file, function, &llc, &settings) {
+        let (case, llc) = match prepared {
+            Ok(prepared) => prepared,
+            Err(error) => {
+                result = Err(error);
+                continue;
+            }
+        };
+        let wanted = Wanted {
+            function: function.map(|name| case.symbol_of(name).unwrap_or(name).to_owned()),
+            ..wanted.clone()
+        };
+        let settings = Settings {
+            limits: settings.limits_for(&case),
+            ..settings.clone()
+        };
+        match reduce(&case, &llc, &settings, &wanted, jobs, &mut output) {
+            Err(ReduceError::NoFinding(..)) if case.is_from_build() => {}
+            Err(error @ ReduceError::Input(_)) => result = Err(error.into()),
+            last => {
+                result = last.map_err(Into::into);
+                break;
+            }
+        }
+    }
     output.progress.finish_and_clear();
     let reduced = result?;
     writeln!(

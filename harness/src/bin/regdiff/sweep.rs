@@ -11,7 +11,7 @@ use regdiff::run::Settings;
 use regdiff::sweep::{self, Config, Header, Journal, Merged, Plan, Shard, Suite};
 use regdiff::verdict::{CheckName, Status, Verdict};
 
-use crate::options::{LlcFlags, Resources, seconds};
+use crate::options::{CompilerFlags, LlcFlags, Resources, seconds};
 use crate::output::{progress_bar, warn_of_ignored_features};
 use crate::report::Reports;
 
@@ -55,6 +55,8 @@ pub struct Args {
     #[command(flatten)]
     reports: Reports,
     #[command(flatten)]
+    cflags: CompilerFlags,
+    #[command(flatten)]
     resources: Resources,
     #[command(flatten)]
     flags: LlcFlags,
@@ -75,16 +77,16 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     }
     let baseline = Baseline::read_optional(args.baseline.or(config.baseline).as_deref())?;
     let denied = [config.deny, args.deny].concat();
-    let llcs = llc::select(if args.llc.is_empty() {
+    let names = if args.llc.is_empty() {
         &config.llc
     } else {
         &args.llc
-    })?;
+    };
+    let llcs = llc::select(names)?;
     let base = Settings {
         checks: args.check,
         flags: args.flags.parse()?,
-        limits: args.resources.limits(),
-        ..Settings::default()
+        ..args.cflags.settings(names, &llcs, &args.resources)?
     };
     let plan = Plan::new(&config.suites, &llcs, &base, crate::check::EMBEDDED)?;
 

@@ -3,10 +3,12 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use walkdir::WalkDir;
 
-use super::{Case, CaseError, Directives};
+use super::Unit;
+use super::case::{Case, CaseError, Directives};
 use crate::llc::Language;
 use crate::process;
 
@@ -20,6 +22,8 @@ pub enum Source {
         name: &'static str,
         text: &'static str,
     },
+    /// Part of a build.
+    Unit(Arc<Unit>),
 }
 
 impl Source {
@@ -27,13 +31,23 @@ impl Source {
         match self {
             Self::File(path) => path.display().to_string(),
             Self::Embedded { name, .. } => (*name).to_owned(),
+            Self::Unit(unit) => unit.name.clone(),
         }
     }
 
+    /// A unit of a build has no text without an llc: see [`Self::open`].
     pub fn load(&self) -> Result<Case, CaseError> {
         let path = match self {
             Self::File(path) => path,
             Self::Embedded { name, text } => return Case::from_text(name, *text),
+            Self::Unit(_) => {
+                return Err(CaseError {
+                    case: self.name(),
+                    line: None,
+                    cause: "expected a .ll, .bc or .mir file; `regdiff import` makes one"
+                        .to_owned(),
+                });
+            }
         };
         let text = read_text(path)?;
         let file = Some(path.clone());
@@ -45,6 +59,8 @@ impl Source {
                 text,
                 directives,
                 file,
+                compilation: None,
+                pipeline: None,
             });
         }
         // llc refuses a byte order mark, some carriage returns, `...` without a line break, and

@@ -19,6 +19,8 @@ pub struct Directives {
     pub exercises: Vec<Exercise>,
     /// Switched on in the model, as by `--quirk`.
     pub quirks: Vec<String>,
+    /// The major version of the llc to take when the user names none.
+    pub default_llc: Option<u32>,
 }
 
 /// `CHECK[|CHECK] VERDICT [RULE [REGISTER...]][, llc VERSIONS][, function NAME]`
@@ -73,6 +75,10 @@ impl Directives {
                     );
                 }
             },
+            "default-llc" => {
+                let major = body.trim().parse();
+                self.default_llc = Some(major.map_err(|_| "expected a major version, such as 22")?);
+            }
             "checks" => {
                 for check in body.split(',') {
                     self.checks.push(check.trim().parse()?);
@@ -120,7 +126,7 @@ impl Directives {
             }
             _ => {
                 return Err(format!(
-                    "unknown directive `regdiff-{name}`; expected requires, checks, expect, exercises, quirk or format"
+                    "unknown directive `regdiff-{name}`; expected requires, default-llc, checks, expect, exercises, quirk or format"
                 ));
             }
         }

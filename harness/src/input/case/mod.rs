@@ -2,18 +2,15 @@
 
 mod directive;
 pub mod documents;
-mod lit;
-mod run_line;
-mod source;
 mod versions;
 
 use std::path::{Path, PathBuf};
 
 use regdiff_reimpl::text::MAX_NESTING;
 
+use super::LineError;
 use crate::llc::{Flags, Input, Language};
 pub use directive::{Directives, Exercise, Expectation};
-pub use source::{Source, collect, read_text};
 pub use versions::Versions;
 
 /// Why a file cannot serve as a case.
@@ -25,15 +22,13 @@ pub struct CaseError {
     pub cause: String,
 }
 
-/// A fault on a numbered line of a file that is named elsewhere.
-type LineError = (usize, String);
-
-/// What one RUN line asks of llc.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Configuration {
+/// How a compiler compiled the IR of a case, or would have.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Compilation {
     pub flags: Flags,
-    /// The flags that are not on the allow-list.
-    pub dropped: Vec<String>,
+    pub notes: Vec<&'static str>,
+    /// False for a bare `.bc` file, which is an ordinary case.
+    pub is_of_build: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -44,7 +39,10 @@ pub struct Case {
     pub text: String,
     pub directives: Directives,
     /// Where llc can read the same text, if anywhere.
-    file: Option<PathBuf>,
+    pub(super) file: Option<PathBuf>,
+    pub(super) compilation: Option<Compilation>,
+    /// A shell command that prints what llc gets, where that is not the file called `name`.
+    pub(super) pipeline: Option<String>,
 }
 
 impl Case {
@@ -76,6 +74,8 @@ impl Case {
             text,
             directives,
             file: None,
+            compilation: None,
+            pipeline: None,
         })
     }
 
@@ -92,6 +92,8 @@ impl Case {
             text,
             directives: self.directives.clone(),
             file: None,
+            compilation: self.compilation.clone(),
+            pipeline: self.pipeline.clone(),
         }
     }
 
@@ -109,30 +111,19 @@ impl Case {
             .map_or(Input::Text(self.language, &self.text), Input::File)
     }
 
-    /// One for each distinct RUN line, with `added` on top, and at least one.
-    pub fn configurations(
-        &self,
-        use_run_lines: bool,
-        added: &Flags,
-    ) -> Result<Vec<Configuration>, CaseError> {
-        let mut written = run_line::read(if use_run_lines { &self.text } else { "" }).map_err(
-            |(line, cause)| CaseError {
-                case: self.name.clone(),
-                line: Some(line),
-                cause,
-            },
-        )?;
-        if written.is_empty() {
-            written.push(Configuration::default());
-        }
-        let mut distinct: Vec<Configuration> = Vec::new();
-        for Configuration { flags, dropped } in written {
-            let flags = flags.overridden_by(added);
-            if distinct.iter().all(|seen| seen.flags != flags) {
-                distinct.push(Configuration { flags, dropped });
-            }
-        }
-        Ok(distinct)
+    /// Whether this is a unit of a build: a source file, an object, or an entry of a database or an archive.
+    pub fn is_from_build(&self) -> bool {
+        self.compilation.as_ref().is_some_and(|it| it.is_of_build)
+    }
+
+    /// Sentences that say in what this compilation may differ from the one that is shipped.
+    pub fn notes(&self) -> &[&'static str] {
+        self.compilation.as_ref().map_or(&[], |it| &it.notes)
+    }
+
+    /// A shell command that prints what llc gets, where that is not the file called `name`.
+    pub fn pipeline(&self) -> Option<&str> {
+        self.pipeline.as_deref()
     }
 }
 

@@ -1,0 +1,226 @@
+//! Runs clang up to the point where its code generator would start.
+//!
+//! The driver is only asked what it would do (`-###`). Its answer, a `-cc1` command, has one spelling
+//! for each output and each setting of the code generator, whatever the build system wrote. That
+//! command is then run with its outputs moved to a scratch folder.
+
+use std::path::Path;
+
+use super::command_line::{CommandLine, Driver};
+use super::{Bitcode, MAX_BYTES};
+use crate::input::Obstacle;
+use crate::llc::{Flags, Llc};
+use crate::process::{self, Limits, Scratch};
+
+/// What `-cc1` does for a command that ends in machine code, now or at link time.
+const CODE_ACTIONS: [&str; 5] = [
+    "-emit-obj",
+    "-emit-module-interface",
+    "-S",
+    "-emit-llvm-bc",
+    "-emit-llvm",
+];
+/// Flags of `-cc1` that name something to write, after `=` or as the next word.
+const OUTPUTS: &str = "
+    -dependency-file -dependency-dot -header-include-file -module-dependency-dir -diagnostic-log-file
+    -serialize-diagnostic-file -split-dwarf-output -coverage-notes-file -opt-record-file -stats-file
+    -stack-usage-file -ftime-trace= -fthin-link-bitcode -fmodule-output= -fmodules-cache-path
+    -index-store-path --symbol-graph-dir";
+
+/// The command for a source file that the user names.
+pub(super) fn command_for(
+    file: &Path,
+    cflags: &[String],
+    llc: Option<&Llc>,
+) -> Result<CommandLine, Obstacle> {
+    let of_llc = llc.and_then(|llc| llc.companion("clang"));
+    let clang = (of_llc.or_else(|| process::find_program("clang")))
+        .or_else(|| process::find_tool("clang"))
+        .ok_or_else(|| {
+            Obstacle::invalid(
+                "compiler",
+                "a source file needs clang, and there is none on PATH",
+            )
+        })?;
+    // clang would read such a name as a flag or as a file of flags.
+    let is_odd = file.to_string_lossy().starts_with(['-', '@']);
+    let file = Path::new(if is_odd { "." } else { "" }).join(file);
+    let first = [clang.display().to_string(), "-c".to_owned()];
+    Ok(CommandLine {
+        folder: std::path::absolute(".")?,
+        words: [&first, cflags, &[file.display().to_string()]].concat(),
+        file,
+    })
+}
+
+pub(super) fn compile(command: &CommandLine, limits: Limits) -> Result<Bitcode, Obstacle> {
+    let extension = command
+        .file
+        .extension()
+        .unwrap_or_default()
+        .to_ascii_lowercase();
+    if ["s", "sx", "asm"]
+        .iter()
+        .any(|assembly| extension == *assembly)
+    {
+        return Err(assembly());
+    }
+    let driver = command.driver()?;
+    let source = command
+        .folder
+        .join(&command.file)
+        .canonicalize()
+        .map_err(|error| {
+            Obstacle::invalid("source", format!("cannot read the source file: {error}"))
+        })?;
+    let jobs = jobs(&driver, limits)?;
+    let reads_source = |job: &&Vec<String>| {
+        let mut inputs = job.windows(3).filter(|words| words[0] == "-x");
+        inputs.any(|words| {
+            command
+                .folder
+                .join(&words[2])
+                .canonicalize()
+                .is_ok_and(|it| it == source)
+        })
+    };
+    let has = |job: &[String], flag: &str| job.iter().any(|word| word == flag);
+    let job = match jobs.iter().filter(reads_source).collect::<Vec<_>>()[..] {
+        [job] => job,
+        [] if jobs.iter().any(|job| has(job, "-cc1as")) => return Err(assembly()),
+        [] => {
+            return Err(Obstacle::skipped(
+                "no-code",
+                "its command does not compile the file",
+            ));
+        }
+        _ => {
+            return Err(Obstacle::new(
+                crate::verdict::Verdict::Unsupported,
+                "targets",
+                "its command compiles for several targets at once",
+            ));
+        }
+    };
+    if has(job, "assembler-with-cpp") {
+        return Err(assembly());
+    } else if has(job, "-emit-pch") || !CODE_ACTIONS.iter().any(|action| has(job, action)) {
+        return Err(Obstacle::skipped(
+            "no-code",
+            "its command makes no code, as for a precompiled header",
+        ));
+    }
+    // With `-fembed-bitcode`, and for a C++ module, a second job generates the code, from flags of its own.
+    let output = job
+        .windows(2)
+        .find(|words| words[0] == "-o")
+        .map(|words| &words[1]);
+    let backend = jobs
+        .iter()
+        .find(|later| has(later, "-cc1") && later.last() == output);
+
+    let scratch = Scratch::new()?;
+    let arguments = to_bitcode(&job[1..], &command.folder, scratch.path());
+    let limits = Limits {
+        output: MAX_BYTES,
+        ..limits
+    };
+    let bytes = (driver.start(job[0].as_ref()).args(arguments).output(limits))
+        .map_err(|cause| Obstacle::invalid("compile", format!("does not compile: {cause}")))?;
+    let mut bitcode = Bitcode::new(&bytes, driver.pipeline());
+    bitcode.cc1 = Some(backend.unwrap_or(job).clone());
+    bitcode.tools = Path::new(&job[0]).parent().map(Path::to_owned);
+    Ok(bitcode)
+}
+
+fn assembly() -> Obstacle {
+    Obstacle::skipped(
+        "assembly",
+        "written in assembly, which llc does not compile",
+    )
+}
+
+/// The commands that the driver would run.
+fn jobs(driver: &Driver, limits: Limits) -> Result<Vec<Vec<String>>, Obstacle> {
+    // A tool that watches a build records these too.
+    if driver
+        .arguments
+        .first()
+        .is_some_and(|first| first.starts_with("-cc1"))
+    {
+        let program = driver.program.display().to_string();
+        return Ok(vec![[&[program], &driver.arguments[..]].concat()]);
+    }
+    let program = driver.program.display();
+    let question = driver
+        .start(&driver.program)
+        .arg("-###")
+        .args(&driver.arguments);
+    let answer = (question.run(limits))
+        .map_err(|error| Obstacle::invalid("compiler", format!("cannot run {program}: {error}")))?;
+    let lines = || answer.stderr.lines();
+    let is_job = |line: &&str| line.starts_with(" \"");
+    if lines().any(|line| line.starts_with("gcc version ")) {
+        return Err(Obstacle::skipped(
+            "compiler",
+            "compiled by gcc, and regdiff runs only clang",
+        ));
+    }
+    // Older drivers exit with 0 after an error.
+    if let Some(error) = lines().find(|line| !is_job(line) && line.contains("error: ")) {
+        return Err(Obstacle::invalid(
+            "compile",
+            format!("does not compile: {error}"),
+        ));
+    }
+    if !lines().any(|line| line.starts_with("InstalledDir: ")) {
+        let reason = format!("compiled by {program}, which does not answer as clang does");
+        return Err(Obstacle::skipped("compiler", reason));
+    }
+    Ok(lines().filter(is_job).filter_map(shlex::split).collect())
+}
+
+/// The arguments of a `-cc1` that prints bitcode, and writes nothing outside `scratch`.
+fn to_bitcode(arguments: &[String], folder: &Path, scratch: &Path) -> Vec<String> {
+    let mut kept = Vec::new();
+    let mut words = arguments.iter().peekable();
+    while let Some(word) = words.next() {
+        let (flag, value) = word
+            .split_once('=')
+            .map_or((word.as_str(), None), |(flag, value)| (flag, Some(value)));
+        let is_output = |output: &str| {
+            output == flag || value.is_some() && output.strip_suffix('=') == Some(flag)
+        };
+        if OUTPUTS.split_whitespace().any(is_output) {
+            let path = scratch
+                .join(flag.trim_start_matches('-'))
+                .display()
+                .to_string();
+            match value {
+                Some(_) => kept.push(format!("{flag}={path}")),
+                None => kept.extend(
+                    words
+                        .next()
+                        .map(|_| [word.clone(), path])
+                        .into_iter()
+                        .flatten(),
+                ),
+            }
+            continue;
+        }
+        let is_dropped = match flag {
+            "-o" => words.next().is_some(),
+            "-mllvm" => words.next_if(|flag| Flags::only_reports(flag)).is_some(),
+            // A build that is only configured has the header, which cmake also names, and no PCH yet.
+            "-include-pch" if arguments.iter().any(|word| word == "-include") => {
+                words.next_if(|file| !folder.join(file).exists()).is_some()
+            }
+            // A warning is no reason to leave a unit unjudged.
+            "-Werror" | "-fcolor-diagnostics" | "-ftime-trace" | "-fembed-bitcode" => true,
+            _ => CODE_ACTIONS.contains(&flag),
+        };
+        kept.extend((!is_dropped).then(|| word.clone()));
+    }
+    kept.extend(["-emit-llvm-bc", "-emit-llvm-uselists", "-w", "-o", "-"].map(str::to_owned));
+    kept
+}

@@ -1,0 +1,86 @@
+//! Takes a source to the case and the llc that are judged.
+
+use super::{Settings, judge};
+use crate::input::case::Case;
+use crate::input::{Obstacle, Opened, Source};
+use crate::llc::Llc;
+use crate::process::Limits;
+use crate::verdict::{CheckName, Origin, Outcome, Record, Verdict};
+
+/// What a unit of a build is asked, unless the user names the checks.
+pub const BUILD_CHECKS: &[CheckName] = &[CheckName::Preserved, CheckName::Callmask];
+/// A unit gets the limits of an llc run once more for each so many bytes of its IR.
+const BYTES_PER_LIMIT: f64 = (2 << 20) as f64;
+/// The size of a unit is not known before it is compiled.
+const COMPILER_PATIENCE: u32 = 10;
+
+impl Settings {
+    /// Reads a source, or runs its compiler.
+    pub fn open(&self, source: &Source) -> Result<Opened, Obstacle> {
+        source.open(self.compiler_limits())
+    }
+
+    /// The case, and its llc: `llc`, unless the user named none and the input has one of its own.
+    pub fn prepare(&self, opened: Opened, llc: &Llc) -> Result<(Case, Llc), Obstacle> {
+        let llc = match self.llc_follows_input {
+            true => opened.own_llc(llc)?,
+            false => llc.clone(),
+        };
+        Ok((opened.into_case(&llc, self.compiler_limits())?, llc))
+    }
+
+    fn compiler_limits(&self) -> Limits {
+        let factor = if self.has_fixed_time {
+            1
+        } else {
+            COMPILER_PATIENCE
+        };
+        Limits {
+            time: self.limits.time * factor,
+            ..self.limits
+        }
+    }
+
+    /// The limits of an llc run on this case.
+    pub fn limits_for(&self, case: &Case) -> Limits {
+        let factor = 1.0 + (case.text.len() as f64 / BYTES_PER_LIMIT).floor();
+        Limits {
+            time: self
+                .limits
+                .time
+                .mul_f64(if self.has_fixed_time { 1.0 } else { factor }),
+            output: self.limits.output.saturating_mul(factor as u64),
+            ..self.limits
+        }
+    }
+}
+
+pub fn judge_source(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Record> {
+    match settings
+        .open(source)
+        .and_then(|opened| settings.prepare(opened, llc))
+    {
+        Ok((case, llc)) => {
+            let mut records = judge(&case, &llc, settings);
+            if let Some(first) = records.first_mut() {
+                first
+                    .outcome
+                    .notes
+                    .extend(case.notes().iter().map(|&note| note.to_owned()));
+            }
+            records
+        }
+        Err(obstacle) => {
+            let note = format!("Some units were skipped: {obstacle}");
+            let mut outcome = Outcome::from(obstacle);
+            if outcome.verdict == Verdict::Skipped {
+                outcome = outcome.note(note);
+            }
+            vec![Record::new(
+                Origin::of_case(&source.name(), &llc.version),
+                None,
+                outcome,
+            )]
+        }
+    }
+}
