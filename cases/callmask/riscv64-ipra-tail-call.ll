@@ -3,6 +3,7 @@
 ; regdiff-checks: preserved, callmask, exec
 ; regdiff-requires: llc 14..
 ; regdiff-expect: callmask unsound callee-clobbers x13, function entry, llc 14..19
+; regdiff-expect: callmask unsound callee-clobbers x6, function entry, llc 20..
 ; regdiff-expect: exec unsound callee-clobbers x13, function relay, llc 14..19
 define dso_local void @worker() nounwind {
   %v = call i64 asm sideeffect "li $0, 7", "={x13}"()

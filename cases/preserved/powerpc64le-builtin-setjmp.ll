@@ -2,7 +2,7 @@
 ; The builtin finds its own address with a branch and link, so even a leaf has to save lr.
 ; regdiff-checks: preserved, callmask
 ; regdiff-requires: llc 14..
-; regdiff-expect: preserved unsound return-address lr8, function mark, llc 18..
+; regdiff-expect: preserved unsound return-address lr8, function mark
 @buffer = global [5 x i64] zeroinitializer
 declare i32 @llvm.eh.sjlj.setjmp(i8*)
 define i32 @mark() nounwind {

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use regdiff_reimpl::target::{Arch, Tables};
 use walkdir::WalkDir;
 
 use crate::support::repository;
@@ -87,15 +88,40 @@ fn a_module_imports_only_from_those_before_it() {
     }
 }
 
+/// `verify`, and each architecture's `isa` and `abi`.
+fn checker() -> Vec<File> {
+    let is_checker = |file: &File| {
+        let part = file.path.split('/').nth(4);
+        file.module == "verify" || file.module == "arch" && matches!(part, Some("isa" | "abi"))
+    };
+    files("reimpl").into_iter().filter(is_checker).collect()
+}
+
 #[test]
 fn the_checker_knows_nothing_of_the_model() {
-    let checker: Vec<_> = files("reimpl")
-        .into_iter()
-        .filter(|file| file.module == "verify")
-        .collect();
-    assert!(checker.iter().any(|file| file.imports("mir")));
+    let checker = checker();
+    assert!(
+        checker
+            .iter()
+            .any(|file| file.module == "arch" && file.imports("mir"))
+    );
     for file in checker {
         assert!(!file.imports("model"), "{}", file.path);
+        // Which registers a rename may take is a fact about LLVM's allocator.
+        let judges_renames = file.path.contains("/renames");
+        assert!(!file.imports("analysis") || judges_renames, "{}", file.path);
+    }
+}
+
+#[test]
+fn the_analyses_name_no_architecture_and_no_opcode() {
+    let tables = Tables::embedded(22, Arch::X86).unwrap();
+    let is_neutral = |file: &File| file.module == "verify" && !file.path.contains("/renames");
+    for file in checker().into_iter().filter(is_neutral) {
+        assert!(!file.code.contains("Arch::"), "{}", file.path);
+        for text in file.code.split('"').skip(1).step_by(2) {
+            assert!(tables.opcode(text).is_none(), "{} names {text}", file.path);
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 pub mod callee_saved;
 mod context;
 pub mod convention;
-pub mod flow;
+pub use crate::mir::flow;
 pub mod frame_registers;
 
 pub use context::{Context, Origin};

@@ -4,23 +4,35 @@
 
 mod aarch64;
 mod arm;
+mod generic;
 mod powerpc;
 mod riscv;
 mod systemz;
 mod x86;
 
+#[cfg(test)]
+mod tests;
+
 use crate::target::Arch;
-use crate::verify::isa::Isa;
+use crate::verify::effect::{Abi, Isa, Kind};
 
 impl Arch {
-    pub(crate) fn isa(self) -> &'static Isa {
+    /// What the checker knows of it.
+    pub(crate) fn checker(self) -> (&'static dyn Isa, &'static dyn Abi) {
         match self {
-            Arch::X86 => &x86::isa::ISA,
-            Arch::AArch64 => &aarch64::isa::ISA,
-            Arch::Arm => &arm::isa::ISA,
-            Arch::PowerPc => &powerpc::isa::ISA,
-            Arch::RiscV => &riscv::isa::ISA,
-            Arch::SystemZ => &systemz::isa::ISA,
+            Arch::X86 => (&x86::X86, &x86::X86),
+            Arch::AArch64 => (&aarch64::AArch64, &aarch64::AArch64),
+            Arch::Arm => (&arm::Arm, &arm::Arm),
+            Arch::PowerPc => (&powerpc::PowerPc, &powerpc::PowerPc),
+            Arch::RiscV => (&riscv::RiscV, &riscv::RiscV),
+            Arch::SystemZ => (&systemz::SystemZ, &systemz::SystemZ),
+        }
+    }
+
+    pub(crate) fn opcode_kind(self, opcode: &str) -> Kind {
+        match generic::kind(opcode) {
+            Kind::Ordinary => self.checker().0.kind(opcode),
+            kind => kind,
         }
     }
 }

@@ -5,12 +5,14 @@ mod convention;
 mod pipeline;
 mod reg_usage;
 mod syntax;
+mod unwind;
 
 pub use anti_dep::AntiDepQuirks;
 pub use convention::ConventionQuirks;
 pub use pipeline::PipelineQuirks;
 pub use reg_usage::{RegUsageQuirks, SavedFrom};
 pub use syntax::SyntaxQuirks;
+pub use unwind::UnwindQuirks;
 
 /// How one LLVM major behaves. Majors newer than the newest known one behave as that one does.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +24,7 @@ pub struct Dialect {
     pub reg_usage: RegUsageQuirks,
     pub anti_dep: AntiDepQuirks,
     pub pipeline: PipelineQuirks,
+    pub unwind: UnwindQuirks,
 }
 
 impl Dialect {
@@ -33,6 +36,7 @@ impl Dialect {
             reg_usage: RegUsageQuirks::of(major),
             anti_dep: AntiDepQuirks::of(major),
             pipeline: PipelineQuirks::of(major),
+            unwind: UnwindQuirks::of(major),
         }
     }
 

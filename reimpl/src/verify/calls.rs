@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::effect::{Kind, Pops, Signature};
 use super::frame::Fate;
-use super::isa::Signature;
 use super::machine::{Machine, UnitSet};
-use super::popping::{callee_pops, pops_arguments};
+use super::popping::CallPops;
 use super::program::Program;
 use crate::mir::ir::{Call, CallConv, Callee, TailMark};
 use crate::mir::{Function, Instr, IrFunction, MaskOperand, Operand};
@@ -25,7 +25,11 @@ pub(crate) struct Caller<'p, 'a> {
     pub ir: &'a IrFunction,
     pub subtarget: Subtarget<'a>,
     absent: UnitSet,
-    pub some_callee_pops: bool,
+    /// What the ABI has every function leave as it is, less what this one sets on purpose.
+    pub fixed: UnitSet,
+    pub red_zone: i64,
+    pub own_pops: Pops,
+    pub call_pops: CallPops<'a>,
     /// One call for each way in which a function is called by name.
     direct_calls: FxHashMap<&'a str, Vec<&'a Call>>,
 }
@@ -38,9 +42,10 @@ pub(crate) struct CallFacts {
     /// Claimed only because of the body in this module, which may not be the one that runs.
     pub replacement_may_use: UnitSet,
     pub thunk_may_use: UnitSet,
+    /// Not so for another instruction with a mask.
+    pub is_call: bool,
     pub uses_stack: bool,
-    /// The callee may take its arguments off the stack, which the MIR does not record.
-    pub may_pop: bool,
+    pub pops: Pops,
     /// The callee neither returns nor unwinds, so llc saves nothing for the code after it.
     pub ends_path: bool,
 }
@@ -48,10 +53,6 @@ pub(crate) struct CallFacts {
 impl<'p, 'a> Caller<'p, 'a> {
     pub fn new(program: &'p Program<'a>, function: &'a Function) -> Self {
         let (ir, machine) = (program.module.ir_function(function), &program.machine);
-        let some_callee_pops = ir
-            .calls
-            .iter()
-            .any(|call| callee_pops(call, machine.target));
         let mut direct_calls = FxHashMap::<_, Vec<&Call>>::default();
         for call in &ir.calls {
             if let Callee::Direct(name) = &call.callee {
@@ -64,15 +65,41 @@ impl<'p, 'a> Caller<'p, 'a> {
             }
         }
         let subtarget = ir.subtarget(machine.target);
+        let signature = Signature::new(ir, &subtarget, machine.target, program.module);
+        let sets_registers = direct_calls
+            .keys()
+            .any(|name| name.starts_with("llvm.write_register"));
+        let fixed = machine
+            .abi
+            .fixed(&signature)
+            .iter()
+            .filter(|_| !sets_registers);
         Self {
             program,
             function,
             ir,
-            absent: machine.absent(&subtarget),
+            absent: machine.absent(&signature),
+            fixed: machine.units_of(fixed.filter_map(|name| machine.tables.reg(name))),
+            red_zone: machine.abi.red_zone(&signature),
+            own_pops: machine.abi.pops(&signature),
+            call_pops: CallPops::new(&ir.calls, signature, machine.abi),
             subtarget,
-            some_callee_pops,
             direct_calls,
         }
+    }
+
+    pub fn signature(&self) -> Signature<'_> {
+        self.signature_of(self.ir)
+    }
+
+    /// That of `function`, were it compiled for this function's subtarget.
+    pub fn signature_of<'s>(&'s self, function: &'s IrFunction) -> Signature<'s> {
+        Signature::new(
+            function,
+            &self.subtarget,
+            self.machine().target,
+            self.program.module,
+        )
     }
 
     pub fn calls_to(&self, callee: &IrFunction) -> &[&'a Call] {
@@ -102,18 +129,43 @@ impl<'p, 'a> Caller<'p, 'a> {
 
     /// What callers of `function` assume of it, were it compiled for this function's subtarget.
     pub fn convention_of(&self, function: &IrFunction) -> UnitSet {
-        self.convention(function.convention, Some(function))
+        self.machine()
+            .abi
+            .preserved(&self.signature_of(function), self.machine())
     }
 
-    fn convention(&self, convention: CallConv, function: Option<&IrFunction>) -> UnitSet {
-        let machine = self.machine();
-        let signature = Signature {
+    /// The same for a function of which only the convention is known.
+    pub fn convention(&self, convention: CallConv) -> UnitSet {
+        self.convention_of(&IrFunction {
             convention,
-            function,
-            subtarget: &self.subtarget,
-            module: self.program.module,
-        };
-        (machine.isa.convention)(&signature, machine)
+            ..IrFunction::default()
+        })
+    }
+
+    /// What is intact when the unwinder or `longjmp` comes back to a call: they know only C's registers.
+    fn restored_by_runtime(&self) -> UnitSet {
+        let machine = self.machine();
+        let mut restored = self.convention(CallConv::C);
+        restored.union_with(&machine.exempt);
+        restored.union_with(&self.fixed);
+        restored.union_with(&machine.units_of(machine.shadow_stacks.iter().copied()));
+        restored.union_with(&self.program.user_reserved(self));
+        restored
+    }
+
+    /// What a landing pad can count on. A mask that was collected from a callee's code says that
+    /// itself, since a callee that throws calls the unwinder.
+    pub fn restored_by_unwinder(&self, call: &Instr) -> Option<UnitSet> {
+        let is_collected = self.machine().target.options.ipra()
+            && matches!(call.masks().next(), Some(MaskOperand::Custom(_)));
+        let mut restored = (!is_collected).then(|| self.restored_by_runtime())?;
+        let received = self.machine().roles.landing_pad.iter();
+        restored.difference_with(
+            &self
+                .machine()
+                .units_written(received.filter_map(|name| self.machine().tables.reg(name))),
+        );
+        Some(restored)
     }
 
     /// A name for the rules that bind `function`, for messages and signatures.
@@ -132,7 +184,9 @@ impl<'p, 'a> Caller<'p, 'a> {
             result: function.result.clone(),
             ..IrFunction::default()
         };
-        match !pops_arguments(function.convention, self.machine().target)
+        match !self
+            .signature_of(function)
+            .pops_arguments(self.machine().abi)
             && self.convention_of(function) == self.convention_of(&plain)
             && !function.attributes.has("interrupt")
         {
@@ -199,8 +253,19 @@ impl<'p, 'a> Caller<'p, 'a> {
                 || function.section.is_none()
                     && self.machine().target.options.is_on("function-sections")
         };
+        // Blocks that are split off go to sections of their own, and one of them may make the call.
+        let is_split = || {
+            self.function
+                .blocks
+                .iter()
+                .any(|block| block.has_attribute("bbsections"))
+        };
         callee.name != self.ir.name
-            && (callee.section != self.ir.section || has_own(callee) || has_own(self.ir))
+            && (callee.section != self.ir.section
+                || callee.section.is_none() && callee.section_prefix != self.ir.section_prefix
+                || has_own(callee)
+                || has_own(self.ir)
+                || is_split())
     }
 
     pub fn facts(&self, instr: &Instr) -> CallFacts {
@@ -209,15 +274,17 @@ impl<'p, 'a> Caller<'p, 'a> {
         let (mask, callee) = (instr.masks().next(), self.callee(instr));
         let mut claimed = mask.map_or_else(
             || machine.all_units(),
-            |mask| machine.claimed_by(mask.mask(machine.tables)),
+            |mask| machine.claimed_by_operand(mask),
         );
         let mut survives = claimed.clone();
         claimed.difference_with(&machine.units_written(instr.defs().map(|def| def.reg)));
         claimed.difference_with(&machine.exempt);
         claimed.difference_with(&self.absent);
 
-        let is_bare_tail_call =
-            mask.is_none() && desc.is_return() && !(machine.isa.is_return_helper)(instr);
+        let is_return_helper = instr
+            .symbol()
+            .is_some_and(|symbol| machine.abi.is_return_helper(&symbol.name));
+        let is_bare_tail_call = mask.is_none() && desc.is_return() && !is_return_helper;
         let replaceable = callee.is_some_and(|callee| self.replaceable(callee).is_some());
         let lost_in_body = self
             .program
@@ -228,7 +295,7 @@ impl<'p, 'a> Caller<'p, 'a> {
             (Some(lost), _) if mask.is_none() && !replaceable => survives.difference_with(&lost),
             (_, Some(callee)) if is_bare_tail_call => survives = self.convention_of(callee),
             (_, None) if is_bare_tail_call && !self.is_outlined_lookup(instr) => {
-                survives = self.convention(self.unnamed_tail_convention(instr), None)
+                survives = self.convention(self.unnamed_tail_convention(instr))
             }
             _ => {}
         }
@@ -240,6 +307,10 @@ impl<'p, 'a> Caller<'p, 'a> {
         }
         survives.union_with(&self.frame_pointers_kept(instr));
         survives.union_with(&machine.exempt);
+        survives.union_with(&self.fixed);
+        if callee.is_some_and(|callee| callee.attributes.has("returns_twice")) {
+            survives.intersect_with(&self.restored_by_runtime());
+        }
         // Whoever uses a shadow call stack has set its register aside in the whole program.
         if self.ir.attributes.has("shadowcallstack") {
             let mut set_aside = machine.units_written(machine.shadow_stacks.iter().copied());
@@ -279,7 +350,11 @@ impl<'p, 'a> Caller<'p, 'a> {
             replacement_may_use,
             thunk_may_use,
             uses_stack: returns_here && mask.is_some(),
-            may_pop: returns_here && self.may_pop(instr),
+            is_call: desc.is_call(),
+            pops: match desc.is_call() && (mask.is_some() || is_bare_tail_call) {
+                true => self.pops_of(instr),
+                false => Pops::NOTHING,
+            },
             ends_path: callee.is_some_and(|callee| {
                 callee.attributes.has("noreturn") && callee.attributes.has("nounwind")
             }),
@@ -323,7 +398,7 @@ impl<'p, 'a> Caller<'p, 'a> {
                 .any(|operand| matches!(operand, Operand::Block(_)));
         let body = program.body(instr);
         match self.callee(instr) {
-            _ if !is_real_call || machine.opcode(instr).to_ascii_lowercase().contains("sjlj") => {}
+            _ if !is_real_call || machine.kind(instr) == Kind::LongJump => {}
             Some(callee) if body.is_some() && self.replaceable(callee).is_none() => {
                 match body.and_then(|body| program.summary(body)) {
                     Some(summary) => kept.difference_with(&summary.lost()),

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::effect::{Pops, Signature};
 use super::liveness::live_after_calls;
 use super::machine::UnitSet;
-use super::popping::{pops_arguments, pops_result_address};
 use super::program::Program;
-use crate::analysis::flow::post_order;
-use crate::mir::ir::CallConv;
-use crate::mir::{IrFunction, ObjectKind};
+use crate::mir::flow::post_order;
+use crate::mir::{IrFunction, Module, ObjectKind};
 use crate::reg::{PhysReg, RegSet};
 use crate::target::Target;
 
@@ -34,9 +33,14 @@ type Reliance = BTreeMap<Option<Box<str>>, (String, UnitSet)>;
 
 /// Whether a bare return instruction can stand in for the function.
 pub fn returns_plainly(function: &IrFunction, target: &Target) -> bool {
-    !(function.attributes.has("noreturn")
-        || pops_arguments(function.convention, target)
-        || pops_result_address(&function.result, &function.params, target))
+    let (module, subtarget) = (Module::default(), function.subtarget(target));
+    let (signature, (_, abi)) = (
+        Signature::new(function, &subtarget, target, &module),
+        target.triple.arch.checker(),
+    );
+    !function.attributes.has("noreturn")
+        && !signature.pops_arguments(abi)
+        && abi.pops(&signature) == Pops::NOTHING
 }
 
 impl Program<'_> {
@@ -107,7 +111,10 @@ impl Program<'_> {
             .iter()
             .any(|name| ir.attributes.has(name));
         if is_special
-            || ir.convention == CallConv::X86_INTR
+            || machine
+                .abi
+                .handler_preserves(&caller.signature(), machine)
+                .is_some()
             || summary.exits.is_empty()
             || !self.has_prologue(function)
         {
@@ -136,7 +143,7 @@ impl Program<'_> {
         if self.answers_only_to_masks(function) {
             promise.clear();
         }
-        if !pops_arguments(ir.convention, machine.target) {
+        if !caller.signature().pops_arguments(machine.abi) {
             promise.union_with(&machine.units_of([machine.stack_pointer]));
         }
         let claim = |is_promise, section, (source, units): (String, UnitSet)| Claim {

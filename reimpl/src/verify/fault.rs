@@ -1,5 +1,6 @@
 //! What the checker reports about a function's final code.
 
+use super::effect::Kind;
 use crate::mir::{Instr, MaskOperand, Operand};
 use crate::reg::PhysReg;
 use crate::target::Target;
@@ -20,6 +21,13 @@ pub enum Rule {
     LinkerThunk,
     LinkRegisterSpill,
     KeptButClobbered,
+    FixedRegister,
+    StackObject,
+    BelowStack,
+    FrameAddress,
+    ReturnAddressRule,
+    RegisterRule,
+    SigningState,
 }
 
 impl Rule {
@@ -38,6 +46,13 @@ impl Rule {
             Self::LinkerThunk => "linker-thunk",
             Self::LinkRegisterSpill => "link-register-spill",
             Self::KeptButClobbered => "kept-but-clobbered",
+            Self::FixedRegister => "fixed-register",
+            Self::StackObject => "stack-object",
+            Self::BelowStack => "below-stack",
+            Self::FrameAddress => "frame-address",
+            Self::ReturnAddressRule => "return-address-rule",
+            Self::RegisterRule => "register-rule",
+            Self::SigningState => "signing-state",
         }
     }
 }
@@ -84,9 +99,10 @@ pub(crate) fn quote(instr: &Instr, target: &Target) -> String {
         .filter(|operand| !operand.is_implicit());
     // All but the text of inline assembly is encoded constraints.
     let is_assembly = target
-        .tables
-        .opcode_name(instr.opcode)
-        .starts_with("INLINEASM");
+        .triple
+        .arch
+        .opcode_kind(target.tables.opcode_name(instr.opcode))
+        == Kind::InlineAsm;
     let shown = shown.take(if is_assembly { 1 } else { usize::MAX });
     let operands = shown.map(|operand| match operand {
         Operand::Mask(MaskOperand::Custom(_)) => Operand::Other("CustomRegMask(...)".into()),

@@ -1,7 +1,8 @@
 //! Which units a function still needs after each of its calls.
 
+use super::effect::Kind;
 use super::machine::{Machine, UnitSet};
-use crate::analysis::flow::reverse_post_order;
+use crate::mir::flow::reverse_post_order;
 use crate::mir::{Block, Function, Instr};
 
 /// One set for each call, in the order of [`Function::instrs`].
@@ -51,7 +52,7 @@ pub(crate) fn live_after_calls(function: &Function, machine: &Machine) -> Vec<Un
 }
 
 fn step_back(instr: &Instr, live: &mut UnitSet, machine: &Machine) {
-    if machine.opcode(instr) == "BUNDLE" {
+    if machine.kind(instr) == Kind::Bundle {
         return;
     }
     instr
@@ -63,7 +64,7 @@ fn step_back(instr: &Instr, live: &mut UnitSet, machine: &Machine) {
         .next()
         .filter(|_| !machine.tables.desc(instr.opcode).is_return())
     {
-        live.intersect_with(&machine.claimed_by(mask.mask(machine.tables)));
+        live.intersect_with(&machine.claimed_by_operand(mask));
     }
     if !machine.is_annotation(instr) {
         live.extend(

@@ -1,12 +1,15 @@
 //! The registers of a target as the checker sees them: sets of complete units, and special roles.
 
-use fixedbitset::FixedBitSet;
+use std::cell::{OnceCell, RefCell};
 
-use super::isa::Isa;
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
+
+use super::effect::{Abi, Isa, Kind, Roles, Signature};
 use super::units::{Unit, Units};
-use crate::mir::{Function, Instr, Operand};
+use crate::mir::{Function, Instr, MaskOperand, Operand};
 use crate::reg::{PhysReg, RegMask};
-use crate::target::{Subtarget, Tables, Target};
+use crate::target::{MaskId, Tables, Target};
 use crate::text::print_reg;
 
 /// Indexed by [`Unit::index`].
@@ -16,9 +19,13 @@ pub(crate) struct Machine<'a> {
     pub target: &'a Target,
     pub tables: &'a Tables,
     pub units: Units,
-    pub isa: &'static Isa,
+    pub isa: &'static dyn Isa,
+    pub abi: &'static dyn Abi,
+    pub roles: Roles,
+    /// The size of a general register.
+    pub word: i64,
     pub stack_pointer: PhysReg,
-    /// The link register, or x86's program counter, whose entry value stands for the return address.
+    /// The link register, or the program counter, whose entry value stands for the return address.
     pub link: PhysReg,
     pub shadow_stacks: Vec<PhysReg>,
     pub frame_pointers: Vec<PhysReg>,
@@ -27,12 +34,18 @@ pub(crate) struct Machine<'a> {
     pub exempt: UnitSet,
     /// Units in which a value can be kept, unlike those of a status register.
     pub allocatable: UnitSet,
+    zeroes: Vec<PhysReg>,
+    fields: Vec<PhysReg>,
+    /// By opcode.
+    kinds: Vec<OnceCell<Kind>>,
+    lists: RefCell<FxHashMap<&'static str, UnitSet>>,
+    masks: RefCell<FxHashMap<MaskId, UnitSet>>,
 }
 
 impl<'a> Machine<'a> {
     pub fn new(target: &'a Target) -> Self {
-        let (tables, isa) = (&*target.tables, target.triple.arch.isa());
-        let roles = (isa.roles)(&target.triple);
+        let (tables, (isa, abi)) = (&*target.tables, target.triple.arch.checker());
+        let roles = abi.roles(target);
         let named = |names: &[&str]| -> Vec<PhysReg> {
             names.iter().filter_map(|name| tables.reg(name)).collect()
         };
@@ -41,6 +54,8 @@ impl<'a> Machine<'a> {
             tables,
             units: Units::new(tables),
             isa,
+            abi,
+            word: if target.triple.is_64_bit() { 8 } else { 4 },
             stack_pointer: tables.reg(roles.stack_pointer).unwrap_or_default(),
             link: tables.reg(roles.link).unwrap_or_default(),
             shadow_stacks: named(roles.shadow_stacks),
@@ -48,16 +63,22 @@ impl<'a> Machine<'a> {
             thunk_scratch: UnitSet::new(),
             exempt: UnitSet::new(),
             allocatable: UnitSet::new(),
+            zeroes: named(isa.zero_registers()),
+            fields: named(isa.fields()),
+            kinds: tables.opcodes().map(|_| OnceCell::new()).collect(),
+            lists: RefCell::default(),
+            masks: RefCell::default(),
+            roles,
         };
         machine.allocatable = machine.units_of(
             tables
                 .regs()
                 .filter(|&reg| tables.in_allocatable_class(reg)),
         );
-        machine.thunk_scratch = machine.units_of(named(roles.thunk_scratch));
+        machine.thunk_scratch = machine.units_of(named(machine.roles.thunk_scratch));
         let special = [machine.stack_pointer, machine.link]
             .into_iter()
-            .chain(named(roles.unjudged));
+            .chain(named(machine.roles.unjudged));
         let special: Vec<PhysReg> = special
             .chain(tables.regs().filter(|&reg| tables.is_constant(reg)))
             .collect();
@@ -109,25 +130,55 @@ impl<'a> Machine<'a> {
     /// The units of the first of these masks that the target has.
     pub fn named_mask(&self, names: &[&str]) -> UnitSet {
         match names.iter().find_map(|name| self.tables.mask(name)) {
-            Some(id) => self.claimed_by(self.tables.named_mask(id).1),
+            Some(id) => self.claimed_by_operand(&MaskOperand::Named(id)),
             None => self.no_units(),
         }
     }
 
-    /// The upper bits of registers that the tables have and this subtarget lacks.
-    pub fn absent(&self, subtarget: &Subtarget) -> UnitSet {
-        let lacking = self.isa.wide_classes.iter().filter(|(_, features)| {
-            !features
-                .iter()
-                .any(|feature| subtarget.has_feature(feature))
-        });
-        let narrow_target = ["gr64", "g8rc"]
-            .into_iter()
-            .filter(|_| !self.target.triple.is_64_bit());
-        let classes = lacking
-            .map(|(name, _)| *name)
-            .chain(narrow_target)
-            .filter_map(|name| self.tables.class_named(name));
+    pub fn claimed_by_operand(&self, mask: &MaskOperand) -> UnitSet {
+        let claimed = || self.claimed_by(mask.mask(self.tables));
+        match mask {
+            MaskOperand::Named(id) => self
+                .masks
+                .borrow_mut()
+                .entry(*id)
+                .or_insert_with(claimed)
+                .clone(),
+            MaskOperand::Custom(_) => claimed(),
+        }
+    }
+
+    /// The units of the registers in a list such as `fp x19-28 f8-15d`, as far as this LLVM has them.
+    pub fn listed(&self, list: &'static str) -> UnitSet {
+        let units = || {
+            self.units_of(
+                list.split(' ')
+                    .flat_map(expand)
+                    .filter_map(|name| self.tables.reg(&name)),
+            )
+        };
+        self.lists
+            .borrow_mut()
+            .entry(list)
+            .or_insert_with(units)
+            .clone()
+    }
+
+    /// The same for those lists whose feature the function has, or that name none.
+    pub fn listed_for(&self, function: &Signature, lists: &[(&str, &'static str)]) -> UnitSet {
+        let mut units = self.no_units();
+        for (feature, list) in lists {
+            if feature.is_empty() || function.has_feature(feature) {
+                units.union_with(&self.listed(list));
+            }
+        }
+        units
+    }
+
+    /// The upper bits of registers that the tables have and the function's subtarget lacks.
+    pub fn absent(&self, function: &Signature) -> UnitSet {
+        let lacking = self.isa.absent_classes(function).into_iter();
+        let classes = lacking.filter_map(|name| self.tables.class_named(name));
         let mut absent = self.no_units();
         for reg in classes.flat_map(|class| class.members.iter()) {
             let lower = self
@@ -192,7 +243,7 @@ impl<'a> Machine<'a> {
     pub fn is_tuple(&self, reg: PhysReg) -> bool {
         self.tables.indexed_sub_regs(reg).any(|(index, _)| {
             self.isa
-                .tuple_indices
+                .tuple_indices()
                 .iter()
                 .any(|prefix| index.starts_with(prefix))
         })
@@ -216,22 +267,84 @@ impl<'a> Machine<'a> {
         self.tables.opcode_name(instr.opcode)
     }
 
+    pub fn kind(&self, instr: &Instr) -> Kind {
+        let kind = || self.target.triple.arch.opcode_kind(self.opcode(instr));
+        *self.kinds[usize::from(instr.opcode.0)].get_or_init(kind)
+    }
+
     /// Whether it only describes other code. A bundle's members are read in place of its head.
     pub fn is_annotation(&self, instr: &Instr) -> bool {
-        let name = self.opcode(instr);
         matches!(
-            name,
-            "BUNDLE" | "KILL" | "IMPLICIT_DEF" | "CFI_INSTRUCTION" | "FAKE_USE" | "STACKMAP"
-        ) || name.starts_with("DBG_")
-            || name.starts_with("SEH_")
-// PowerPC keeps the pseudo-instruction, which has the mask and the arguments, after the jump.
-|| name.starts_with("TAILB")
+            self.kind(instr),
+            Kind::Annotation | Kind::Bundle | Kind::Undefined | Kind::Cfi | Kind::UnwindCode
+        )
+    }
+
+    pub fn is_call(&self, instr: &Instr) -> bool {
+        self.tables.desc(instr.opcode).is_call()
+    }
+
+    /// Whether a call's symbols are data.
+    pub fn is_patch_point(&self, call: &Instr) -> bool {
+        matches!(self.kind(call), Kind::PatchPoint | Kind::Annotation)
+            && !self.tables.desc(call.opcode).is_return()
+    }
+
+    /// Whether the assembler makes no code of it, so that no signal can arrive there.
+    pub fn has_no_bytes(&self, instr: &Instr) -> bool {
+        let is_empty_assembly = || instr.symbol().is_some_and(|text| text.name.is_empty());
+        match self.kind(instr) {
+            Kind::InlineAsm => is_empty_assembly(),
+            Kind::UnwindLabel | Kind::Lifetime => true,
+            _ => self.is_annotation(instr) || self.tables.desc(instr.opcode).is_flagged_meta(),
+        }
+    }
+
+    pub fn dwarf_register(&self, number: u16) -> Option<PhysReg> {
+        self.tables
+            .reg(&self.abi.dwarf_register(number, self.target)?)
+    }
+
+    /// The whole general register that `reg` is a part of, else `reg`.
+    pub fn general(&self, reg: PhysReg) -> PhysReg {
+        let tables = self.tables;
+        let is_general = |wider: &PhysReg| {
+            *wider == self.stack_pointer
+                || self.units.of(*wider).len() == self.units.of(self.frame_pointers[0]).len()
+                    && !self.is_tuple(*wider)
+        };
+        match reg == self.stack_pointer || self.frame_pointers.contains(&reg) {
+            true => reg,
+            false => tables
+                .super_regs(reg)
+                .iter()
+                .copied()
+                .find(is_general)
+                .unwrap_or(reg),
+        }
+    }
+
+    pub fn is_stack(&self, reg: PhysReg) -> bool {
+        reg == self.stack_pointer || self.tables.overlaps(reg, self.stack_pointer)
+    }
+
+    /// Whether it reads as 0, as `$noreg` does in an address.
+    pub fn is_zero(&self, reg: PhysReg) -> bool {
+        reg == PhysReg::NONE || self.zeroes.contains(&reg)
+    }
+
+    /// The registers that one word packs, each with its bit in a mask of them.
+    pub fn fields(&self) -> impl Iterator<Item = (u8, PhysReg)> {
+        self.fields
+            .iter()
+            .zip(0..)
+            .map(|(&field, place)| (0x80 >> place, field))
     }
 
     /// The registers in which an exit hands over results or arguments.
     pub fn carried_by(&self, exit: &Instr) -> impl Iterator<Item = PhysReg> {
         // A predicated pop reads what it may leave as it is.
-        let is_predicated = (self.isa.predicate)(exit, self.tables).is_some();
+        let is_predicated = self.isa.predicate(exit, self.tables).is_some();
         let is_popped = move |reg| is_predicated && exit.defs().any(|def| def.reg == reg);
         self.reads(exit)
             .filter(move |&reg| !is_popped(reg) && !self.lies_within(reg, &self.exempt))
@@ -240,7 +353,7 @@ impl<'a> Machine<'a> {
     pub fn is_left_undefined(&self, reg: PhysReg, function: &Function) -> bool {
         let undefined = function
             .instrs()
-            .filter(|instr| self.opcode(instr) == "IMPLICIT_DEF");
+            .filter(|instr| self.kind(instr) == Kind::Undefined);
         undefined
             .flat_map(Instr::defs)
             .any(|def| self.tables.overlaps(def.reg, reg))
@@ -255,4 +368,18 @@ impl<'a> Machine<'a> {
             })
             .map(|op| op.reg)
     }
+}
+
+/// The names in a range such as `f8-15d`, or the one name that is no range.
+fn expand(item: &str) -> Vec<String> {
+    let Some((from, to)) = item.split_once('-') else {
+        return vec![item.to_owned()];
+    };
+    let prefix = from.trim_end_matches(|c: char| c.is_ascii_digit());
+    let suffix = to.trim_start_matches(|c: char| c.is_ascii_digit());
+    let [first, last] = [&from[prefix.len()..], &to[..to.len() - suffix.len()]]
+        .map(|number| number.parse().unwrap_or(0_u32));
+    (first..=last)
+        .map(|number| format!("{prefix}{number}{suffix}"))
+        .collect()
 }

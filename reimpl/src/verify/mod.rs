@@ -1,18 +1,23 @@
 //! The checker: whether what llc did is correct. It never imports the model.
 
 mod calls;
+mod cfi;
 mod claims;
+pub(crate) mod effect;
 mod fault;
 pub(crate) mod frame;
-pub(crate) mod isa;
+mod layout;
 mod liveness;
 pub(crate) mod machine;
-pub(crate) mod popping;
+mod popping;
 mod program;
 pub mod renames;
 mod rules;
 pub mod units;
 
+pub use cfi::{Order, RegisterRule, Row, Table};
 pub use claims::{Claim, returns_plainly};
 pub use fault::{Fault, Judgement, Rule};
+pub use frame::{Base, StackAddress, StackAddresses, stack_addresses};
 pub use program::{Program, Stage};
+pub use rules::Unwinding;

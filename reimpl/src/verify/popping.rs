@@ -1,57 +1,105 @@
-//! Which functions take their arguments off the stack, which the MIR of a call does not record.
+//! How many bytes of arguments a callee takes off the stack, which the MIR of a call does not record.
+
+use rustc_hash::FxHashMap;
 
 use super::calls::Caller;
-use crate::mir::ir::{Call, CallConv, Param, Type};
-use crate::mir::{Instr, Symbol};
-use crate::target::{Arch, Target};
+use super::effect::{Abi, Pops, Signature};
+use super::layout::Layout;
+use crate::mir::Instr;
+use crate::mir::ir::{Call, Callee, Param, Type};
+
+/// What the calls in one function's IR pop. A machine call is matched to them by its callee's name.
+pub(crate) struct CallPops<'a> {
+    direct: FxHashMap<&'a str, Pops>,
+    indirect: Option<Pops>,
+}
+
+impl<'a> CallPops<'a> {
+    pub fn new(calls: &'a [Call], function: Signature, abi: &dyn Abi) -> Self {
+        let (mut direct, mut indirect) = (FxHashMap::<_, Pops>::default(), None::<Pops>);
+        for call in calls {
+            let pops = abi.pops(&function.of_call(call));
+            match &call.callee {
+                Callee::Direct(name) => {
+                    let known = direct.entry(&**name).or_insert(pops);
+                    *known = known.or(pops);
+                }
+                Callee::Indirect(_) => {
+                    indirect = Some(indirect.map_or(pops, |known| known.or(pops)))
+                }
+                Callee::Asm { .. } => {}
+            }
+        }
+        Self { direct, indirect }
+    }
+}
 
 impl Caller<'_, '_> {
-    pub(crate) fn may_pop(&self, instr: &Instr) -> bool {
-        let target = self.machine().target;
-        // A runtime routine's convention is not in the IR, and on i386 several of them pop.
-        if let Some(routine) = instr
+    pub(crate) fn pops_of(&self, call: &Instr) -> Pops {
+        let (machine, calls) = (self.machine(), &self.call_pops);
+        let callee = self.callee(call);
+        let names_callee = !machine.isa.calls_through_variable(call, machine.tables);
+        match call
             .symbol()
-            .filter(|symbol| symbol.external && is_i386(target))
+            .filter(|_| names_callee && !machine.is_patch_point(call))
         {
-            let pops_nothing = ["memcpy", "memmove", "memset", "__rust_probestack"];
-            return !(pops_nothing.contains(&&*routine.name) || is_allocating_probe(routine));
-        }
-        match self.callee(instr).map(|callee| self.calls_to(callee)) {
-            _ if self.function.frame.max_call_frame_size == Some(0) => false,
-            None | Some([]) => self.some_callee_pops,
-            Some(calls) => calls.iter().any(|call| callee_pops(call, target)),
+            Some(routine) if routine.external => {
+                machine.abi.routine_pops(&routine.name, machine.target)
+            }
+            Some(symbol) if calls.direct.contains_key(&*symbol.name) => calls.direct[&*symbol.name],
+            // It is called through a cast, or the file's IR has no body.
+            Some(_) => {
+                let declared = callee.map(|callee| machine.abi.pops(&self.signature_of(callee)));
+                let ways = calls.indirect.into_iter().chain(declared);
+                ways.reduce(Pops::or).unwrap_or(Pops::NOTHING)
+            }
+            // A named function's address may have been put in a register.
+            None => {
+                let named = calls.direct.values().copied();
+                named
+                    .chain(calls.indirect)
+                    .reduce(Pops::or)
+                    .unwrap_or(Pops::NOTHING)
+            }
         }
     }
 }
 
-/// Whether a function of this convention takes its stack arguments with it when it returns.
-pub(crate) fn pops_arguments(convention: CallConv, target: &Target) -> bool {
-    match convention {
-        CallConv::TAIL | CallConv::SWIFT_TAIL => true,
-        CallConv::X86_STDCALL
-        | CallConv::X86_FASTCALL
-        | CallConv::X86_THISCALL
-        | CallConv::X86_VECTORCALL => !target.triple.is_64_bit(),
-        CallConv::C => false,
-        _ => target.options.is_on("tailcallopt"),
+impl Signature<'_> {
+    /// Whether its convention has callees pop their arguments, however few there are.
+    pub fn pops_arguments(&self, abi: &dyn Abi) -> bool {
+        self.guarantees_tail_calls() || abi.is_popping_convention(self)
     }
-}
 
-pub(crate) fn callee_pops(call: &Call, target: &Target) -> bool {
-    pops_arguments(call.convention, target) || pops_result_address(&call.result, &call.args, target)
-}
+    /// Whether it has at most `registers` arguments, all of a size that any register holds.
+    pub fn passes_only_words(&self, registers: usize) -> bool {
+        let is_word = |param: &Param| {
+            matches!(param.ty, Type::Pointer | Type::Int(0..=32)) && !param.attributes.has("byval")
+        };
+        let is_small = matches!(
+            self.result.ty,
+            Type::Void | Type::Pointer | Type::Int(0..=64)
+        );
+        is_small
+            && !self.var_arg
+            && self.params.len() <= registers
+            && self.params.iter().all(is_word)
+    }
 
-/// The routines with which 32-bit Windows makes a large frame, of the size in eax.
-pub(crate) fn is_allocating_probe(routine: &Symbol) -> bool {
-    routine.external && matches!(&*routine.name, "_chkstk" | "_alloca")
-}
-
-fn is_i386(target: &Target) -> bool {
-    target.triple.arch == Arch::X86 && !target.triple.is_64_bit()
-}
-
-/// On i386, a function that may return its result in memory takes the address with it.
-pub(crate) fn pops_result_address(result: &Param, params: &[Param], target: &Target) -> bool {
-    let fits_registers = matches!(result.ty, Type::Void | Type::Pointer | Type::Int(0..=64));
-    is_i386(target) && (!fits_registers || params.iter().any(|param| param.attributes.has("sret")))
+    /// More bytes than its arguments can take on the stack, padding and a hidden result address included.
+    pub fn argument_bound(&self) -> Option<i64> {
+        const PADDING: u64 = 16;
+        let layout = Layout::new(&self.module.ir, self.target);
+        let bytes = |param: &Param| {
+            let is_copied = ["byval", "inalloca", "preallocated"]
+                .iter()
+                .any(|name| param.attributes.has(name));
+            // The parts of an aggregate or a vector may each get a slot of their own.
+            let is_scalar = matches!(param.ty, Type::Pointer | Type::Int(_) | Type::Float(_));
+            let size = layout.size(&param.ty).filter(|_| is_scalar && !is_copied)?;
+            Some(size.max(4) * 2)
+        };
+        let total: Option<u64> = self.params.iter().map(bytes).sum();
+        i64::try_from(total? + 3 * PADDING).ok()
+    }
 }

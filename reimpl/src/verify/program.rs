@@ -3,13 +3,14 @@
 use std::cell::LazyCell;
 
 use super::calls::{Caller, is_outlined};
+use super::effect::Kind;
 use super::frame::{Summary, summarize};
 use super::machine::{Machine, UnitSet};
-use crate::analysis::flow::post_order;
+use crate::mir::flow::post_order;
 use crate::mir::ir::CallConv;
 use crate::mir::{Function, Instr, Module, Operand};
 use crate::reg::RegSet;
-use crate::target::{Arch, Target};
+use crate::target::Target;
 
 /// How far llc has taken the module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,18 +74,9 @@ impl<'a> Program<'a> {
     /// The IR function that a call names. The symbols on patch points and their like are data.
     pub(crate) fn callee(&self, instr: &Instr) -> Option<usize> {
         let (machine, symbol) = (&self.machine, instr.symbol()?);
-        let desc = machine.tables.desc(instr.opcode);
-        // x86 can call through memory, which holds the symbol's address only in the linker's tables.
-        let loads_pointer = machine.target.triple.arch == Arch::X86
-            && desc.may_load()
-            && !symbol.target_flags.contains("got")
-            && !symbol.target_flags.contains("dllimport");
-        if !desc.is_call()
-            || loads_pointer
-            || matches!(
-                machine.opcode(instr),
-                "STACKMAP" | "PATCHPOINT" | "STATEPOINT"
-            )
+        if !machine.is_call(instr)
+            || machine.isa.calls_through_variable(instr, machine.tables)
+            || machine.is_patch_point(instr)
         {
             return None;
         }
@@ -101,13 +93,13 @@ impl<'a> Program<'a> {
     pub(crate) fn has_prologue(&self, function: &Function) -> bool {
         let machine = &self.machine;
         let is_abstract = |instr: &Instr| {
-            let opcode = machine.opcode(instr);
+            let kind = machine.kind(instr);
             let has_frame_index = instr
                 .operands
                 .iter()
                 .any(|operand| matches!(operand, Operand::Frame(..)));
-            opcode.contains("ADJCALLSTACK")
-                || has_frame_index && !machine.is_annotation(instr) && opcode != "LIFETIME_START"
+            kind == Kind::CallFrame
+                || has_frame_index && !machine.is_annotation(instr) && kind != Kind::Lifetime
         };
         let moves_stack = |instr: &Instr| {
             instr.defs().any(|def| def.reg == machine.stack_pointer)
@@ -140,11 +132,7 @@ impl<'a> Program<'a> {
                 })
         };
         let frame = &function.frame;
-        // Only AArch64, ARM and SystemZ work out the call frame before the prologue.
-        let sized_by_prologue = matches!(
-            machine.target.triple.arch,
-            Arch::X86 | Arch::PowerPc | Arch::RiscV
-        );
+        let sized_by_prologue = !machine.isa.sizes_call_frames_early();
         self.stage != Stage::Unknown
             || !function.instrs().any(is_abstract)
                 && (function.properties.flag("frameInfo.isCalleeSavedInfoValid")
@@ -184,9 +172,11 @@ impl<'a> Program<'a> {
     /// What the function's convention binds it to preserve.
     pub(crate) fn promise(&self, caller: &Caller) -> UnitSet {
         let machine = &self.machine;
-        let mut promise = match &caller.function.callee_saved {
-            Some(list) => machine.units_of(list.iter().copied()),
-            None => caller.convention_of(caller.ir),
+        let handler = machine.abi.handler_preserves(&caller.signature(), machine);
+        let mut promise = match (handler, &caller.function.callee_saved) {
+            (Some(everything), _) => everything,
+            (None, Some(list)) => machine.units_of(list.iter().copied()),
+            (None, None) => caller.convention_of(caller.ir),
         };
         promise.difference_with(&self.user_reserved(caller));
         promise.difference_with(&machine.exempt);

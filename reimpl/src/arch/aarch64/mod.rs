@@ -1,3 +1,6 @@
 //! AArch64.
 
+mod abi;
 pub(super) mod isa;
+
+pub(super) struct AArch64;

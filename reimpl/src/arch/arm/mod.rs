@@ -1,3 +1,6 @@
 //! 32-bit ARM and Thumb.
 
+mod abi;
 pub(super) mod isa;
+
+pub(super) struct Arm;

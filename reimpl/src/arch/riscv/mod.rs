@@ -1,3 +1,6 @@
 //! RISC-V.
 
+mod abi;
 pub(super) mod isa;
+
+pub(super) struct RiscV;

@@ -1,3 +1,6 @@
 //! SystemZ.
 
+mod abi;
 pub(super) mod isa;
+
+pub(super) struct SystemZ;

@@ -17,12 +17,16 @@ pub struct IrFunction {
     /// Its own and those of its `#N` groups.
     pub attributes: Attributes,
     pub section: Option<Box<str>>,
+    /// The metadata that puts it among the hot or the unlikely code. Equal prefixes have one number.
+    pub section_prefix: Option<Box<str>>,
     pub has_comdat: bool,
     pub personality: Option<Box<str>>,
     /// Calls, invokes and callbrs, intrinsics and inline assembly included, in the file's order.
     pub calls: Vec<Call>,
     /// Arguments, calls, and the instructions that can compute an address.
     pub definitions: FxHashMap<Box<str>, Definition>,
+    /// What each `alloca` holds, and what each `getelementptr` at a constant offset from one steps over.
+    pub element_types: FxHashMap<Box<str>, Type>,
     /// Whether anything but metadata and `blockaddress` refers to it.
     pub is_used: bool,
     pub has_block_address: bool,

@@ -41,6 +41,12 @@ pub(super) fn function(mut tokens: Tokens, is_definition: bool) -> Option<IrFunc
     while let Some(token) = tokens.peek() {
         match token {
             Token::Open(b'{') => body = Some(tokens.step()),
+            Token::Metadata("section_prefix") => {
+                tokens.step();
+                if let Some(Token::Metadata(number)) = tokens.peek() {
+                    function.section_prefix = Some(name(number));
+                }
+            }
             Token::Word("personality") => {
                 function.personality = tokens.0.iter().find_map(|token| match token {
                     Token::Global(written) => Some(name(written)),
@@ -145,8 +151,46 @@ fn read_body(mut body: Tokens, function: &mut IrFunction) {
             _ => Tokens(operands).definition(opcode),
         };
         if let (Some(local), Some(definition)) = (result, definition) {
+            if let Some(ty) = element_type(&definition, Tokens(operands), function) {
+                function.element_types.insert(name(local), ty);
+            }
             function.definitions.insert(name(local), definition);
         }
+    }
+}
+
+/// See [`IrFunction::element_types`].
+fn element_type(definition: &Definition, operands: Tokens, function: &IrFunction) -> Option<Type> {
+    let mut parts = operands.parts();
+    let mut first = || Some(parts.next()?.result().1.ty);
+    match definition {
+        Definition::Alloca => {
+            let element = Box::new(first()?);
+            let has_count = |part: &Tokens| {
+                !matches!(
+                    part.peek(),
+                    Some(Token::Word("align" | "addrspace") | Token::Metadata(_))
+                )
+            };
+            match parts.next().filter(has_count).map(Tokens::typed_value) {
+                None => Some(*element),
+                Some(Value::Int(count)) => Some(Type::Array {
+                    count: count.try_into().ok()?,
+                    element,
+                }),
+                Some(_) => None,
+            }
+        }
+        Definition::GetElementPtr(values) => {
+            let [Value::Local(base), indices @ ..] = &**values else {
+                return None;
+            };
+            let may_be_local = function.element_types.contains_key(base)
+                || matches!(function.definitions.get(base), Some(Definition::Cast(_)));
+            let is_constant = indices.iter().all(|index| matches!(index, Value::Int(_)));
+            (may_be_local && is_constant).then(first)?
+        }
+        _ => None,
     }
 }
 

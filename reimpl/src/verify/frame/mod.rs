@@ -1,4 +1,4 @@
-//! Follows the values that registers had on entry through a function's final code.
+//! Follows the stack pointer and the registers' entry values forwards through one function.
 //!
 //! **The idea.** Run the code on symbols. A register or stack slot holds some register's entry
 //! value, an address at a known distance from the entry's stack pointer, a constant, or something
@@ -10,77 +10,66 @@
 //! and slots survive a join only if both sides have them. All of that can only get worse, so the
 //! walk ends.
 //!
-//! **Transfer.** `isa` describes the moves, additions, loads and stores of each architecture. Any
-//! other instruction loses the registers that it defines. A call loses what its mask clobbers, and
-//! the slots below the stack pointer.
+//! **Transfer.** An instruction does what its effects say, and loses its other defs. A call loses
+//! what its mask clobbers, and the slots below the stack pointer. A landing pad starts from the
+//! state in which the unwinder leaves the call that threw.
 //!
 //! **What it cannot see.** Stores through pointers that are not stack addresses are taken to miss
-//! the save slots. Inline assembly does what its operands say. Where the stack pointer moves by an
-//! amount that the MIR does not state (a callee that pops, a probing loop), it is taken to be
-//! balanced at the exit, and the restores are then checked against that.
+//! the save slots. Inline assembly does what its operands say. `stack` tells what is assumed where
+//! the stack pointer moves by an amount that the MIR does not state.
 
+mod addresses;
+mod code;
+mod evaluate;
+mod objects;
 mod paths;
 mod sequence;
+mod stack;
 mod state;
 mod step;
 mod summary;
+mod value;
 mod walk;
 
-pub(crate) use state::{Base, Fate, Restore, Site, Value};
-pub(crate) use step::Step;
+pub use addresses::{StackAddress, StackAddresses, stack_addresses};
+pub(crate) use stack::Drift;
+pub(crate) use state::{Restore, State};
 pub(crate) use summary::{ExitPoint, Loss, Summary};
+pub use value::Base;
+pub(crate) use value::{Fate, Site, Value};
 
 use super::calls::Caller;
-use super::popping::pops_arguments;
-use crate::target::Arch;
+use code::Code;
 use walk::Walk;
 
 pub(crate) fn summarize<'a>(caller: &Caller<'_, 'a>) -> Summary<'a> {
-    let mut walk = Walk::new(caller);
-    walk.run();
-    let balanced = walk
-        .summary
-        .exits
-        .iter()
-        .filter(|exit| is_balanced(exit, caller));
-    let at_exits = balanced.filter_map(|exit| match exit.stack {
-        Value::At(base, offset) => Some((base, offset)),
-        _ => None,
-    });
-    let implied = walk
-        .meetings
-        .iter()
-        .map(|(&base, &offset)| (base, offset))
-        .chain(at_exits);
-    let anchors = implied.filter(|&(base, _)| may_anchor(base, &walk.summary, caller));
-    walk.anchors = anchors
-        .map(|(base, offset)| (base, offset.wrapping_neg()))
-        .collect();
-    if !walk.anchors.is_empty() {
-        walk.run();
-    }
+    let code = Code::new(caller);
+    let mut walk = Walk::new(caller, &code);
+    walk.settle();
     walk.summary
 }
 
-/// A function that pops its arguments leaves the stack pointer elsewhere, unless x86's `ret` does it.
-fn is_balanced(exit: &ExitPoint, caller: &Caller) -> bool {
-    let machine = caller.machine();
-    let pops_on_return = machine.target.triple.arch == Arch::X86
-        && !machine.tables.desc(exit.instr.opcode).is_call();
-    pops_on_return || !pops_arguments(caller.ir.convention, machine.target)
+#[derive(Clone, Copy)]
+pub(crate) enum Point {
+    Before(Site),
+    /// Of the block with this index.
+    End(usize),
 }
 
-/// A stack pointer that was realigned or lowered by an `alloca` must be set back by the code.
-fn may_anchor(base: Base, summary: &Summary, caller: &Caller) -> bool {
-    let is_fixed_size = !caller.function.frame.has_variable_sized_objects();
-    match base {
-        Base::Entry(_) => false,
-        Base::Joined(_) => is_fixed_size,
-        Base::Moved(site) => summary.instrs.get(site as usize).is_some_and(|instr| {
-            let desc = caller.machine().tables.desc(instr.opcode);
-            instr.frame_destroy
-                || desc.may_load() && !desc.is_call()
-                || is_fixed_size && (desc.is_call() || !instr.frame_setup)
-        }),
-    }
+/// Shows `visit` the state at each point that can be reached, in layout order, less annotations.
+/// A predicated stretch of code is shown once for each outcome of its test. The function's summary
+/// saves working out its anchors again.
+pub(crate) fn visit(
+    caller: &Caller,
+    summary: Option<&Summary>,
+    visit: &mut dyn FnMut(Point, &State),
+) {
+    let code = Code::new(caller);
+    let mut walk = Walk::new(caller, &code);
+    walk.assumed = summary
+        .map(|summary| summary.assumed.clone())
+        .unwrap_or_default();
+    let inputs = walk.solve();
+    walk.visitor = Some(visit);
+    walk.replay(&inputs);
 }

@@ -1,239 +1,287 @@
 //! Runs straight-line code on a state: its predicates, calls, outlined bodies and exits.
 
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::Point;
+use super::code::Decoded;
 use super::paths::Paths;
-use super::state::{Base, Fate, Site, Slot, State, Value};
-use super::step::{Step, is_followed, set_stack};
-use super::summary::Exit;
+use super::stack::Move;
+use super::state::State;
+use super::summary::ExitPoint;
+use super::value::{Base, Fate, Site, Value};
 use super::walk::Walk;
 use crate::mir::Instr;
-use crate::target::Arch;
-use crate::verify::fault::quote;
-use crate::verify::machine::Machine;
+use crate::verify::calls::CallFacts;
+use crate::verify::effect::{Effect, Kind, Location, Pops};
+use crate::verify::machine::{Machine, UnitSet};
 
 /// An outlined body may itself call one.
 const MAX_INLINE_DEPTH: u32 = 8;
 
-impl<'a> Walk<'_, 'a> {
+/// The call that an outlined body runs for, and how many such bodies are to return first.
+#[derive(Clone, Copy)]
+pub struct Inlined {
+    site: Site,
+    returns: u32,
+    depth: u32,
+}
+
+impl<'a> Walk<'_, '_, 'a> {
     /// From a predicated instruction until the flags next change, the code is followed twice: with
     /// the condition true and with it false.
     pub fn sequence(
         &mut self,
-        instrs: &'a [Instr],
-        site: impl Fn(Site) -> Site,
+        code: &Decoded<'a>,
+        range: Range<usize>,
+        inlined: Option<Inlined>,
         state: State,
-        depth: u32,
     ) -> Option<State> {
         let machine = self.machine;
         let mut paths = Paths {
             fork: None,
             states: [Some(state), None],
         };
-        for (instr, index) in instrs
-            .iter()
-            .zip(0..)
-            .filter(|(instr, _)| !machine.is_annotation(instr))
-        {
+        for index in range.filter(|&index| !machine.is_annotation(code.instrs[index])) {
+            let instr = code.instrs[index];
             let desc = machine.tables.desc(instr.opcode);
-            let predicate = (machine.isa.predicate)(instr, machine.tables);
+            let place = inlined.unwrap_or(Inlined {
+                site: index as Site,
+                returns: 0,
+                depth: 0,
+            });
+            let predicate = machine.isa.predicate(instr, machine.tables);
             let may_fall_through =
-                predicate.is_none() && desc.is_return() && !desc.is_barrier() && depth == 0;
-            for path in paths.under(predicate, machine) {
-                let Some(state) = path.take() else { continue };
+                predicate.is_none() && desc.is_return() && !desc.is_barrier() && place.returns == 0;
+            for path in paths.under(predicate) {
+                let Some(state) = path else { continue };
+                if let (Some(visitor), None) = (&mut self.visitor, inlined) {
+                    visitor(Point::Before(place.site), state);
+                }
                 let untaken = may_fall_through.then(|| state.clone());
-                let after = self.instr(instr, site(index), state, depth);
-                *path = untaken.or(after);
+                if !self.instr(instr, code.effects(index), place, state) {
+                    *path = untaken;
+                }
             }
-            if paths
-                .fork
-                .is_some_and(|fork| desc.is_call() || instr.defs().any(|def| def.reg == fork.flags))
-            {
-                paths.merge(machine);
+            let changes_flags = |flags| desc.is_call() || instr.defs().any(|def| def.reg == flags);
+            if paths.fork.is_some_and(|fork| changes_flags(fork.flags)) {
+                paths.merge();
             }
         }
-        paths.merge(machine);
+        paths.merge();
         paths.states[0].take()
     }
 
-    /// The state after `instr`, or none if it leaves the function.
+    /// Runs `instr`, and returns whether the code goes on after it.
     fn instr(
         &mut self,
         instr: &'a Instr,
-        site: Site,
-        mut state: State,
-        depth: u32,
-    ) -> Option<State> {
-        let (machine, frame) = (self.machine, &self.function.frame);
+        effects: &[Effect],
+        place: Inlined,
+        state: &mut State,
+    ) -> bool {
+        let (machine, site) = (self.machine, place.site);
         let desc = machine.tables.desc(instr.opcode);
-        self.summary.note_reads(instr, site, &state, machine);
-        let effect = Step::describe(instr, frame, &state, machine);
-        if let Some(reason) = effect.obstacle {
-            self.summary
-                .distrust(format!("{} {reason}", quote(instr, machine.target)));
-        } else if effect.misses_save(instr, frame, machine) {
-            self.summary.distrust(format!(
-                "{} saves a register in a way that the checker does not know",
-                quote(instr, machine.target)
-            ));
+        if self.is_replaying {
+            self.summary.note_reads(instr, site, state, machine);
         }
         if let Some(body) = self
             .caller
             .outlined_body(instr)
-            .filter(|_| depth < MAX_INLINE_DEPTH)
+            .filter(|_| place.depth < MAX_INLINE_DEPTH)
         {
-            return self.inline(instr, body, site, state, depth);
+            return self.inline(instr, effects, body, place, state);
         }
-        let is_exit = desc.is_return() || depth > 0 && effect.destination.is_some();
-        let is_tail_call = is_exit && desc.is_call() && effect.destination.is_none();
-        effect.apply(
-            instr,
-            site,
-            self.stack_at(Base::Moved(site)),
-            frame,
-            &mut state,
-            machine,
-        );
-        if !is_exit {
-            self.call(instr, site, &mut state);
-            let ends_path = desc.is_call() && self.calls[&std::ptr::from_ref(instr)].ends_path;
-            return (!ends_path).then_some(state);
+        let step = self.step(instr, effects, site, state);
+        if !desc.is_return() && (place.returns == 0 || step.destination.is_none()) {
+            let is_call = desc.is_call() || instr.masks().next().is_some();
+            return !is_call || self.call(instr, place, state);
         }
-        let destination = effect
+        let destination = step
             .destination
-            .unwrap_or_else(|| return_address(&state, machine));
-        let before_callee = is_tail_call.then(|| state.fates.clone());
-        let restores = state.restores.clone();
-        let stack = state.read(machine.stack_pointer, machine);
-        if is_tail_call {
-            self.call(instr, site, &mut state);
+            .unwrap_or_else(|| return_address(state, machine));
+        let is_tail_call = desc.is_call() && step.destination.is_none();
+        let facts = is_tail_call.then(|| self.facts(instr));
+        let (before, restores) = (state.fates.clone(), state.restores.clone());
+        if let Some(facts) = &facts {
+            clobber(facts, site, state, machine);
         }
-        if depth > 0 && destination == resume_address(depth) {
-            return Some(state);
+        if place.returns > 0 && destination == resume_address(place.returns) {
+            return true;
         }
-        if !machine.opcode(instr).contains("EH_RETURN") {
-            self.summary.note_exit(
-                Exit {
-                    instr,
-                    site,
-                    destination,
-                    stack,
-                    restores,
-                    before_callee,
-                    fates: state.fates,
-                },
-                machine,
-            );
+        if self.is_replaying && machine.kind(instr) != Kind::UnwinderReturn {
+            let mut link = machine.units.of(machine.link).iter();
+            let exit = ExitPoint {
+                instr,
+                site,
+                destination,
+                link_lost: link.find_map(|unit| before[unit.index()].site()),
+                stack: state.stack,
+                releases: facts.map_or(Pops::exactly(step.released), |facts| facts.pops),
+                restores,
+                marks: state.marks.clone(),
+            };
+            self.summary.note_exit(exit, &before, &state.fates);
         }
-        None
+        false
     }
 
     /// Outlined code works on its caller's frame and registers, so it is run in place.
     fn inline(
         &mut self,
         call: &'a Instr,
+        effects: &[Effect],
         body: &'a [Instr],
-        site: Site,
-        mut state: State,
-        depth: u32,
-    ) -> Option<State> {
-        let machine = self.machine;
-        if machine.tables.desc(call.opcode).is_return() {
+        mut place: Inlined,
+        state: &mut State,
+    ) -> bool {
+        let (machine, caller) = (self.machine, self.caller);
+        let desc = machine.tables.desc(call.opcode);
+        let decode = || Rc::new(Decoded::new(body.iter(), caller));
+        let code = Rc::clone(self.outlined.entry(body.as_ptr()).or_insert_with(decode));
+        let lose = |reg, state: &mut State| {
+            state.set_fate(
+                machine.units.written_by(reg),
+                Fate::Lost(place.site),
+                machine,
+            )
+        };
+        let mut pushed = 0;
+        if desc.is_return() {
             // The jump itself may need a scratch register.
-            let scratch = &machine.tables.desc(call.opcode).implicit_defs;
-            scratch.iter().for_each(|&reg| {
-                state.set_fate(machine.units.written_by(reg), Fate::Lost(site), machine)
+            let set = effects.iter().filter_map(|effect| match effect {
+                Effect::Set(Location::Reg(reg), _) => Some(reg),
+                _ => None,
             });
-            return self.sequence(body, |_| site, state, depth);
+            desc.implicit_defs
+                .iter()
+                .chain(set)
+                .for_each(|&reg| lose(reg, state));
+        } else if machine.roles.call_pushes_return_address {
+            pushed = machine.word;
+            state.stack = state.stack.plus(-pushed);
+            state.store(
+                state.stack,
+                pushed,
+                resume_address(place.returns + 1),
+                machine,
+            );
+        } else {
+            let named = call.defs().find(|def| !def.flags.implicit);
+            let link = named.map_or(machine.link, |def| def.reg);
+            lose(link, state);
+            state.held.push((link, resume_address(place.returns + 1)));
         }
-        let resume = resume_address(depth + 1);
-        if machine.target.triple.arch == Arch::X86 {
-            let stack = state.read(machine.stack_pointer, machine).plus(-8);
-            if let Value::At(base, offset) = stack {
-                state
-                    .slots
-                    .retain(|slot| slot.base != base || slot.offset > offset);
-                state.slots.push(Slot {
-                    base,
-                    offset,
-                    size: 8,
-                    value: resume,
-                });
-            }
-            set_stack(&mut state, stack, machine);
-            let mut state = self.sequence(body, |_| site, state, depth + 1)?;
-            set_stack(&mut state, stack.plus(8), machine);
-            return Some(state);
-        }
-        let link = call
-            .defs()
-            .find(|def| !def.flags.implicit)
-            .map_or(machine.link, |def| def.reg);
-        state.set_fate(machine.units.written_by(link), Fate::Lost(site), machine);
-        state.held.push((link, resume));
-        self.sequence(body, |_| site, state, depth + 1)
+        place.returns += u32::from(!desc.is_return());
+        place.depth += 1;
+        let Some(after) = self.sequence(&code, 0..body.len(), Some(place), state.clone()) else {
+            return false;
+        };
+        *state = after;
+        state.stack = state.stack.plus(pushed);
+        true
     }
 
-    /// Applies what the callee, or the mask on any other instruction, does.
-    fn call(&mut self, instr: &'a Instr, site: Site, state: &mut State) {
-        let machine = self.machine;
-        let is_call = machine.tables.desc(instr.opcode).is_call();
-        if !is_call && instr.masks().next().is_none() {
-            return;
-        }
-        let facts = self
-            .calls
-            .entry(instr)
-            .or_insert_with(|| self.caller.facts(instr));
-        let is_frame = |&&(reg, value): &&(_, Value)| {
-            is_call && machine.frame_pointers.contains(&reg) && is_followed(value, machine)
-        };
-        let frame = machine.units_of(state.held.iter().filter(is_frame).map(|&(reg, _)| reg));
-        let stack = state.read(machine.stack_pointer, machine);
-        for unit in facts.survives.zeroes() {
-            state.fates[unit] = if frame[unit] {
-                Fate::FrameLost(site)
-            } else {
-                Fate::Lost(site)
-            };
-        }
-        state
-            .held
-            .retain(|&(reg, _)| machine.lies_within(reg, &facts.survives));
-        state
-            .restores
-            .retain(|restore| machine.lies_within(restore.reg, &facts.survives));
-        for unit in facts.thunk_may_use.ones() {
-            state.fates[unit].worsen(Fate::Thunk(site));
-        }
-        for unit in facts.replacement_may_use.ones() {
-            state.fates[unit].worsen(Fate::Replaced(site));
-        }
-        if let (Value::At(base, top), true) = (stack, facts.uses_stack) {
+    fn facts(&mut self, instr: &'a Instr) -> Rc<CallFacts> {
+        let facts = self.calls.entry(instr);
+        Rc::clone(facts.or_insert_with(|| Rc::new(self.caller.facts(instr))))
+    }
+
+    /// Applies what the callee, or the mask on any other instruction, does. Returns whether it comes back.
+    fn call(&mut self, instr: &'a Instr, place: Inlined, state: &mut State) -> bool {
+        let (facts, site) = (self.facts(instr), place.site);
+        clobber(&facts, site, state, self.machine);
+        if let (Value::At(base, top), true) = (state.stack, facts.uses_stack) {
             state
                 .slots
                 .retain(|slot| slot.base != base || slot.offset >= top);
+            state.in_epilogue = false;
         }
-        let stack = if facts.may_pop {
-            self.stack_at(Base::Moved(site))
-        } else {
-            stack
+        if self.invoke == Some(site) {
+            let mut thrown = state.clone();
+            // The MIR does not say how much the unwinder drops, so it is taken to be all of the arguments.
+            if self.code.drops_arguments
+                && !self.function.frame.has_variable_sized_objects()
+                && !self.is_realigned()
+            {
+                let size = self.function.frame.stack_size as i64;
+                thrown.stack = Value::entry(self.machine.stack_pointer).plus(size.wrapping_neg());
+            }
+            if let Some(restored) = self.caller.restored_by_unwinder(instr) {
+                keep_only(&restored, site, &mut thrown, self.machine);
+            }
+            self.thrown = Some(thrown);
+        }
+        state.stack = match facts
+            .pops
+            .known()
+            .or_else(|| self.hinted(facts.pops, place))
+        {
+            Some(bytes) => state.stack.plus(bytes),
+            None => self.moved(site, Move::Popped(state.stack, facts.pops)),
         };
-        set_stack(state, stack, machine);
+        !facts.ends_path
     }
+
+    /// Which of the amounts that the callee's types allow the code after the call suggests.
+    fn hinted(&mut self, pops: Pops, place: Inlined) -> Option<i64> {
+        if self.assumed.ignores_hints || place.depth > 0 {
+            return None;
+        }
+        let following = &self.code.decoded.instrs[place.site as usize + 1..];
+        let hint = self
+            .machine
+            .abi
+            .popped_before(following, self.function, self.machine);
+        self.took_hint |= hint.is_some();
+        hint.filter(|&bytes| pops.allows(bytes))
+    }
+}
+
+fn clobber(facts: &CallFacts, site: Site, state: &mut State, machine: &Machine) {
+    let is_lost_frame = |&&(reg, value): &&(_, Value)| {
+        facts.is_call && machine.frame_pointers.contains(&reg) && value.is_followed(machine)
+    };
+    let frames: Vec<_> = state
+        .held
+        .iter()
+        .filter(is_lost_frame)
+        .map(|&(reg, _)| reg)
+        .collect();
+    keep_only(&facts.survives, site, state, machine);
+    for unit in frames.into_iter().flat_map(|reg| machine.units.of(reg)) {
+        if !facts.survives[unit.index()] {
+            state.fates[unit.index()] = Fate::FrameLost(site);
+        }
+    }
+    for unit in facts.thunk_may_use.ones() {
+        state.fates[unit].worsen(Fate::Thunk(site));
+    }
+    for unit in facts.replacement_may_use.ones() {
+        state.fates[unit].worsen(Fate::Replaced(site));
+    }
+}
+
+fn keep_only(units: &UnitSet, site: Site, state: &mut State, machine: &Machine) {
+    for unit in units.zeroes() {
+        state.fates[unit] = Fate::Lost(site);
+    }
+    state
+        .held
+        .retain(|&(reg, _)| machine.lies_within(reg, units));
+    state
+        .restores
+        .retain(|restore| machine.lies_within(restore.reg, units));
 }
 
 /// Stands for the address after the call that entered an outlined body.
-fn resume_address(depth: u32) -> Value {
-    Value::At(Base::Moved(Site::MAX - depth), 0)
+fn resume_address(returns: u32) -> Value {
+    Value::At(Base::Moved(Site::MAX - returns), 0)
 }
 
 fn return_address(state: &State, machine: &Machine) -> Value {
-    if machine.target.triple.arch != Arch::X86 {
-        return state.read(machine.link, machine);
-    }
-    let stack = state.read(machine.stack_pointer, machine);
-    match (state.slot_at(stack), stack) {
-        (Some(slot), _) => slot.value,
-        (None, Value::At(Base::Entry(_), _)) => Value::Other,
-        _ => Value::Untracked,
+    match machine.roles.call_pushes_return_address {
+        true => state.fetch(state.stack, machine.word),
+        false => state.read(machine.link, machine),
     }
 }

@@ -1,106 +1,13 @@
 //! What is known at one point of a function, and how two such states join.
 
+use super::value::{Base, Fate, Site, Value};
 use crate::reg::PhysReg;
+use crate::verify::effect::Mark;
 use crate::verify::machine::Machine;
 use crate::verify::units::Unit;
 
-/// An instruction, by its place among all those of its function.
-pub type Site = u32;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Base {
-    /// What the register held on entry.
-    Entry(PhysReg),
-    /// The stack pointer that this instruction moved by an unknown amount.
-    Moved(Site),
-    /// The stack pointer at the top of this block, whose predecessors disagree on it.
-    Joined(u32),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Value {
-    At(Base, i64),
-    Const(i64),
-    /// PowerPC's condition register: a bit for each field that still had its entry value, and how far it is rotated left.
-    Fields(u8, u8),
-    /// What PowerPC added to the stack pointer to realign it, from this distance to the entry's.
-    Lowering(i64),
-    /// Something that the function computed.
-    Other,
-    /// Possibly an entry value, which went where we could not follow.
-    Untracked,
-}
-
-impl Value {
-    pub fn entry(reg: PhysReg) -> Self {
-        Self::At(Base::Entry(reg), 0)
-    }
-
-    pub fn plus(self, amount: i64) -> Self {
-        match self {
-            Self::At(base, offset) => Self::At(base, offset.wrapping_add(amount)),
-            Self::Const(value) => Self::Const(value.wrapping_add(amount)),
-            Self::Untracked => self,
-            Self::Fields(..) | Self::Lowering(_) | Self::Other => Self::Other,
-        }
-    }
-
-    pub fn sum(self, other: Self) -> Self {
-        match (self, other) {
-            (value, Self::Const(amount)) | (Self::Const(amount), value) => value.plus(amount),
-            (Self::Untracked, _) | (_, Self::Untracked) => Self::Untracked,
-            _ => Self::Other,
-        }
-    }
-
-    /// Applies `operation` to a constant; anything else becomes unknown.
-    pub fn map(self, operation: impl FnOnce(i64) -> i64) -> Self {
-        match self {
-            Self::Const(value) => Self::Const(operation(value)),
-            _ => Self::Other,
-        }
-    }
-
-    pub fn minus(self, other: Self) -> Self {
-        self.sum(other.map(i64::wrapping_neg))
-    }
-}
-
-/// Where a unit's entry value stands. Later variants win a join, and each names the instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fate {
-    Kept,
-    /// A call claims to keep it, but a linker's thunk may not.
-    Thunk(Site),
-    /// A call claims to keep it, but the callee's body may be replaced.
-    Replaced(Site),
-    Untracked(Site),
-    Lost(Site),
-    /// It held the frame's address when a call clobbered it.
-    FrameLost(Site),
-}
-
-impl Fate {
-    pub fn site(self) -> Option<Site> {
-        match self {
-            Self::Kept => None,
-            Self::Thunk(site)
-            | Self::Replaced(site)
-            | Self::Untracked(site)
-            | Self::Lost(site)
-            | Self::FrameLost(site) => Some(site),
-        }
-    }
-
-    /// Takes `other` if it is of a later kind. Sites are not compared, so that joins settle fast.
-    pub fn worsen(&mut self, other: Self) -> bool {
-        let worse = other > *self && std::mem::discriminant(self) != std::mem::discriminant(&other);
-        if worse {
-            *self = other;
-        }
-        worse
-    }
-}
+/// Slots beyond this are not remembered, which keeps large functions linear. Saves come first.
+const MAX_SLOTS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {
@@ -108,6 +15,8 @@ pub struct Slot {
     pub offset: i64,
     pub size: i64,
     pub value: Value,
+    /// It has been below the stack pointer and its red zone.
+    pub exposed: bool,
 }
 
 /// A load of a saved register's entry value.
@@ -121,6 +30,7 @@ pub struct Restore {
 
 #[derive(Clone, Debug)]
 pub struct State {
+    pub stack: Value,
     /// By unit.
     pub fates: Vec<Fate>,
     /// The registers that hold a known value other than their own entry value.
@@ -128,16 +38,46 @@ pub struct State {
     pub slots: Vec<Slot>,
     /// Those whose register has not been written since.
     pub restores: Vec<Restore>,
+    /// The marks that have been made and not undone, oldest first.
+    pub marks: Vec<(PhysReg, Mark, Site)>,
+    /// Since the last call, the code may have begun to take its frame down.
+    pub in_epilogue: bool,
 }
 
 impl State {
+    pub fn on_entry(machine: &Machine) -> Self {
+        let mut state = Self {
+            stack: Value::entry(machine.stack_pointer),
+            fates: vec![Fate::Kept; machine.units.count()],
+            held: Vec::new(),
+            slots: Vec::new(),
+            restores: Vec::new(),
+            marks: Vec::new(),
+            in_epilogue: false,
+        };
+        // The stack pointer has a field of its own, so its units need no fate.
+        state.set_fate(
+            machine.units.of(machine.stack_pointer),
+            Fate::Lost(0),
+            machine,
+        );
+        if machine.roles.call_pushes_return_address {
+            state.store(
+                state.stack,
+                machine.word,
+                Value::entry(machine.link),
+                machine,
+            );
+        }
+        state
+    }
+
     pub fn read(&self, reg: PhysReg, machine: &Machine) -> Value {
-        let worst = machine
-            .units
-            .of(reg)
-            .iter()
-            .map(|unit| self.fates[unit.index()])
-            .max();
+        if reg == machine.stack_pointer {
+            return self.stack;
+        }
+        let units = machine.units.of(reg).iter();
+        let worst = units.map(|unit| self.fates[unit.index()]).max();
         if worst == Some(Fate::Kept) {
             return Value::entry(reg);
         }
@@ -162,10 +102,52 @@ impl State {
             .find(|slot| Value::At(slot.base, slot.offset) == address)
     }
 
+    /// What a load of `size` bytes gives.
+    pub fn fetch(&self, address: Value, size: i64) -> Value {
+        match (self.slot_at(address), address) {
+            (Some(slot), _) if slot.size == size => slot.value,
+            (_, Value::At(Base::Moved(_) | Base::Joined(_), _) | Value::Untracked) => {
+                Value::Untracked
+            }
+            _ => Value::Other,
+        }
+    }
+
+    pub fn store(&mut self, address: Value, size: i64, value: Value, machine: &Machine) {
+        let (Value::At(base, offset), true) = (address, address.is_followed(machine)) else {
+            return;
+        };
+        let overlaps = |slot: &Slot| {
+            slot.offset < offset.saturating_add(size)
+                && offset < slot.offset.saturating_add(slot.size)
+        };
+        self.slots
+            .retain(|slot| slot.base != base || !overlaps(slot));
+        let is_worth_keeping = !matches!(value, Value::Other | Value::Const(_) | Value::Varying);
+        if is_worth_keeping && self.slots.len() < MAX_SLOTS {
+            self.slots.push(Slot {
+                base,
+                offset,
+                size,
+                value,
+                exposed: false,
+            });
+        }
+    }
+
+    /// Flags the slots that a signal handler may now overwrite.
+    pub fn expose_below_stack(&mut self, red_zone: i64) {
+        if let Value::At(base, top) = self.stack {
+            for slot in &mut self.slots {
+                slot.exposed |= slot.base == base && slot.offset < top.saturating_sub(red_zone);
+            }
+        }
+    }
+
     pub fn set_fate(&mut self, units: &[Unit], fate: Fate, machine: &Machine) {
-        units
-            .iter()
-            .for_each(|unit| self.fates[unit.index()] = fate);
+        for unit in units {
+            self.fates[unit.index()] = fate;
+        }
         let untouched = |reg| {
             !machine
                 .units
@@ -177,48 +159,59 @@ impl State {
         self.restores.retain(|restore| untouched(restore.reg));
     }
 
-    /// Keeps what holds in both. Returns whether that is less than before.
-    pub fn join(&mut self, other: &Self, block: u32, machine: &Machine) -> bool {
-        let stack_pointer = machine.stack_pointer;
-        let (mine, theirs) = (
-            self.read(stack_pointer, machine),
-            other.read(stack_pointer, machine),
-        );
-        let sizes = |state: &Self| (state.held.len(), state.slots.len(), state.restores.len());
+    /// Keeps what holds in both, with `stack` as the stack pointer. Returns whether anything changed.
+    pub fn join(&mut self, other: &Self, stack: Value) -> bool {
+        let sizes = |state: &Self| {
+            let exposed = state.slots.iter().filter(|slot| slot.exposed).count();
+            let lists = [
+                state.held.len(),
+                state.slots.len(),
+                state.restores.len(),
+                state.marks.len(),
+            ];
+            (state.stack, lists, exposed, state.in_epilogue)
+        };
         let before = sizes(self);
-        self.held
-            .retain(|entry| other.held.contains(entry) || entry.0 == stack_pointer);
-        // PowerPC's back chain is at the top of the stack, wherever each path has put that.
-        let top = self.slot_at(mine).filter(|top| {
-            mine != theirs
-                && other
-                    .slot_at(theirs)
-                    .is_some_and(|other| (other.size, other.value) == (top.size, top.value))
-        });
-        let top = top.map(|top| Slot {
-            base: Base::Joined(block),
-            offset: 0,
-            ..top
-        });
-        self.slots
-            .retain(|slot| other.slots.contains(slot) && Some(*slot) != top);
-        self.slots.extend(top);
+        self.held.retain(|entry| other.held.contains(entry));
+        self.join_slots(other, stack);
         for restore in &other.restores {
             if !self.restores.iter().any(|known| known.reg == restore.reg) {
                 self.restores.push(*restore);
             }
         }
+        if other.marks.len() > self.marks.len() {
+            self.marks.clone_from(&other.marks);
+        }
+        self.in_epilogue |= other.in_epilogue;
+        self.stack = stack;
         let mut changed = sizes(self) != before;
         for (fate, &other) in self.fates.iter_mut().zip(&other.fates) {
-            changed |= fate.worsen(other);
-        }
-        let joined = Value::At(Base::Joined(block), 0);
-        if mine != theirs && mine != joined {
-            self.held.retain(|entry| entry.0 != stack_pointer);
-            self.held.push((stack_pointer, joined));
-            changed = true;
+            changed |= fate != &other && fate.worsen(other);
         }
         changed
+    }
+
+    fn join_slots(&mut self, other: &Self, stack: Value) {
+        let is_like = |one: &Slot, other: &Slot| (one.size, one.value) == (other.size, other.value);
+        // A back chain is at the top of the stack, wherever each path has put that.
+        let top = self.slot_at(self.stack).filter(|top| {
+            [self.stack, other.stack] != [stack; 2]
+                && other
+                    .slot_at(other.stack)
+                    .is_some_and(|other| is_like(top, &other))
+        });
+        self.slots.retain_mut(|slot| {
+            let same = other.slot_at(Value::At(slot.base, slot.offset));
+            slot.exposed |= same.is_some_and(|same| same.exposed);
+            same.is_some_and(|same| is_like(slot, &same))
+        });
+        if let (Some(top), Value::At(base, offset), None) = (top, stack, self.slot_at(stack)) {
+            self.slots.push(Slot {
+                base,
+                offset,
+                ..top
+            });
+        }
     }
 }
 

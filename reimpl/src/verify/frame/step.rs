@@ -1,411 +1,403 @@
-//! One instruction's effect. An architecture describes it through [`Step`]; whatever it leaves
-//! undescribed simply loses the registers that it defines.
+//! Applies one instruction's effects to a state.
 
-use super::state::{Base, Fate, Restore, Site, Slot, State, Value};
-use crate::mir::{Frame, Instr, MemBase, Operand};
+use super::evaluate::Evaluator;
+use super::stack::Move;
+use super::state::{Restore, State};
+use super::value::{Fate, Site, Value};
+use super::walk::Walk;
+use crate::mir::Instr;
 use crate::reg::PhysReg;
+use crate::verify::effect::{Effect, Expr, Kind, Location, Mark, Sum, Transfer};
+use crate::verify::fault::quote;
 use crate::verify::machine::Machine;
 
-/// Slots beyond this are not remembered, which keeps large functions linear. Saves come first.
-const MAX_SLOTS: usize = 256;
+/// More marks than this on one path come from a loop, and say nothing new.
+const MAX_MARKS: usize = 4;
 
-/// Reads see the state before the instruction; writes take effect together afterwards.
-pub struct Step<'a> {
-    pub machine: &'a Machine<'a>,
-    pub instr: &'a Instr,
-    pub name: &'a str,
-    frame: &'a Frame,
-    state: &'a State,
-    effect: Effect,
-}
-
+/// The effects of one instruction, with their values worked out.
 #[derive(Default)]
-pub struct Effect {
+pub struct Step {
     sets: Vec<(PhysReg, Value)>,
-    stores: Vec<(Value, i64, Value)>,
-    loads: bool,
-    /// It stores a whole register, whatever that holds.
+    /// The address, its value, the size and what is stored.
+    stores: Vec<(Sum, Value, i64, Value)>,
+    /// The addresses that it reads.
+    reads: Vec<Value>,
+    /// What it sets the stack pointer to.
+    stack_source: Option<Sum>,
+    /// It loads, or stores, a whole register.
+    reloads: bool,
     spills: bool,
-    /// The size and value of a store to wherever the stack pointer ends up.
-    back_chain: Option<(i64, Value)>,
-    /// The register that it copies to the stack pointer.
-    stack_source: Option<PhysReg>,
-    /// Its defs change only themselves, not the bits above them.
-    narrow: bool,
-    /// Its defs change only the bits above their widest sub-register.
-    upper_only: bool,
-    /// Where it returns to, if that is not the link register.
+    upper_bits: UpperBits,
+    /// Where it returns to, if that is not the usual place.
     pub destination: Option<Value>,
-    pub obstacle: Option<&'static str>,
+    pub released: i64,
 }
 
-impl<'a> Step<'a> {
-    pub fn describe(
-        instr: &'a Instr,
-        frame: &'a Frame,
-        state: &'a State,
-        machine: &'a Machine<'a>,
-    ) -> Effect {
-        let mut step = Self {
-            machine,
+#[derive(Clone, Copy, Default)]
+enum UpperBits {
+    #[default]
+    Changed,
+    Kept,
+    OnlyChanged,
+}
+
+impl<'a> Walk<'_, '_, 'a> {
+    pub fn step(
+        &mut self,
+        instr: &Instr,
+        effects: &[Effect],
+        site: Site,
+        state: &mut State,
+    ) -> Step {
+        let step = self.evaluate(instr, effects, state);
+        if self.is_replaying {
+            self.inspect(instr, &step, site, state);
+        }
+        let restores = self.restores(instr, &step, site, state);
+        let stack = self.new_stack(instr, &step, site);
+        self.write_memory(instr, &step, stack, state);
+        self.write_registers(instr, &step, site, state);
+        if let Some(stack) = stack {
+            self.move_stack(instr, &step, stack, site, state);
+        }
+        if stack.is_some() || !step.stores.is_empty() {
+            state.expose_below_stack(self.caller.red_zone);
+        }
+        state.in_epilogue |= instr.frame_destroy || !restores.is_empty();
+        state.restores.extend(restores);
+        for effect in effects {
+            match *effect {
+                Effect::Marks(reg, mark) if state.marks.len() < MAX_MARKS => {
+                    state.marks.push((reg, mark, site))
+                }
+                Effect::Unmarks(reg, mark) => self.unmark(reg, mark, site, state),
+                _ => {}
+            }
+        }
+        step
+    }
+
+    fn evaluate(&mut self, instr: &Instr, effects: &[Effect], state: &State) -> Step {
+        let (caller, machine) = (self.caller, self.machine);
+        let values = Evaluator {
+            caller,
             instr,
-            name: machine.opcode(instr),
-            frame,
             state,
-            effect: Effect::default(),
         };
-        match step.name {
-            "COPY" => step.copy(0, 1),
-            _ => (machine.isa.execute)(&mut step),
+        let mut step = Step::default();
+        for effect in effects {
+            match effect {
+                Effect::Set(to, expr) => {
+                    let Some(reg) = values.register(*to) else {
+                        continue;
+                    };
+                    if let (Expr::Sum(sum), true) = (expr, machine.is_stack(reg)) {
+                        step.stack_source = Some(*sum);
+                    }
+                    step.sets.push((reg, values.expr(expr)));
+                }
+                Effect::Load(load) => {
+                    let address = values.sum(&load.address);
+                    let value = self.loaded(instr, load, address, state);
+                    step.reloads |= load.whole || value != Value::Other;
+                    step.reads.push(address);
+                    step.sets
+                        .extend(values.register(load.register).map(|reg| (reg, value)));
+                }
+                Effect::Store(store) => {
+                    let value = match values.read(store.register) {
+                        value @ Value::Fields(..) if store.size >= 4 => value,
+                        value if store.whole => value,
+                        _ => Value::Other,
+                    };
+                    step.spills = true;
+                    step.stores.push((
+                        store.address,
+                        values.sum(&store.address),
+                        store.size,
+                        value,
+                    ));
+                }
+                Effect::Reads(address) => step.reads.push(values.sum(address)),
+                Effect::Writes(address, size) => {
+                    let size = size.unwrap_or_else(|| stored_size(instr));
+                    step.stores
+                        .push((*address, values.sum(address), size, Value::Other));
+                }
+                Effect::Marks(reg, _) | Effect::Unmarks(reg, _) => {
+                    step.sets.push((*reg, values.read((*reg).into())))
+                }
+                Effect::ReturnsTo(address) => step.destination = Some(values.sum(address)),
+                Effect::ReturnsThrough(address) => {
+                    step.destination = Some(state.fetch(values.sum(address), machine.word))
+                }
+                Effect::Releases(bytes) => step.released = *bytes,
+                Effect::KeepsUpperBits => step.upper_bits = UpperBits::Kept,
+                Effect::ChangesOnlyUpperBits => step.upper_bits = UpperBits::OnlyChanged,
+                Effect::Unfollowable(reason) => self
+                    .summary
+                    .distrust(format!("{} {reason}", quote(instr, machine.target))),
+                Effect::Compares(..) | Effect::Branches { .. } => {}
+            }
         }
-        step.effect
+        step
     }
 
-    pub fn named(&self, name: &str) -> PhysReg {
-        self.machine.tables.reg(name).unwrap_or_default()
-    }
-
-    pub fn reg(&self, index: usize) -> PhysReg {
-        self.instr.reg(index).unwrap_or_default()
-    }
-
-    pub fn read(&self, reg: PhysReg) -> Value {
-        match reg == PhysReg::NONE || self.machine.tables.is_constant(reg) {
-            true => Value::Const(0),
-            false => self.state.read(reg, self.machine),
-        }
-    }
-
-    /// The value of a register or immediate operand; `$noreg` counts as 0.
-    pub fn value(&self, index: usize) -> Value {
-        match self.instr.operands.get(index) {
-            Some(Operand::Reg(operand)) => self.read(operand.reg),
-            Some(Operand::Imm(immediate)) => Value::Const(immediate.value),
-            _ => Value::Other,
-        }
-    }
-
-    pub fn scaled(&self, index: usize, factor: i64) -> Value {
-        self.value(index).map(|value| value.wrapping_mul(factor))
-    }
-
-    pub fn is_stack_address(&self, value: Value) -> bool {
-        is_followed(value, self.machine)
-    }
-
-    pub fn stack(&self) -> Value {
-        self.read(self.machine.stack_pointer)
-    }
-
-    pub fn write(&mut self, reg: PhysReg, value: Value) {
-        if reg != PhysReg::NONE {
-            self.effect.sets.push((reg, value));
-        }
-    }
-
-    pub fn set(&mut self, index: usize, value: Value) {
-        self.write(self.reg(index), value);
-    }
-
-    pub fn copy(&mut self, to: usize, from: usize) {
-        if self.reg(to) == self.machine.stack_pointer && self.value(from) == Value::Other {
-            self.effect.stack_source = self.instr.reg(from);
-        }
-        self.set(to, self.value(from));
-    }
-
-    pub fn move_stack(&mut self, amount: i64) {
-        self.write(self.machine.stack_pointer, self.stack().plus(amount));
-    }
-
-    pub fn fetch(&self, address: Value, size: i64) -> Value {
-        let Value::At(base, offset) = address else {
-            return if address == Value::Untracked {
-                address
-            } else {
-                Value::Other
-            };
-        };
-        let mut slots = self.state.slots.iter();
-        match slots.find(|slot| (slot.base, slot.offset, slot.size) == (base, offset, size)) {
-            Some(slot) => slot.value,
-            None if matches!(base, Base::Entry(_)) => Value::Other,
-            None => Value::Untracked,
-        }
-    }
-
-    pub fn load(&mut self, reg: PhysReg, address: Value, size: i64) {
-        self.effect.loads = true;
-        let is_unfollowed_restore =
-            address == Value::Other && accesses_save_slot(self.instr, self.frame, self.machine);
-        self.write(
-            reg,
-            if is_unfollowed_restore {
+    fn loaded(&self, instr: &Instr, load: &Transfer, address: Value, state: &State) -> Value {
+        let may_be_packed = load.size == 4 && self.machine.fields().next().is_some();
+        match state.fetch(address, load.size) {
+            value @ (Value::Fields(..) | Value::Untracked) if may_be_packed => value,
+            _ if !load.whole => Value::Other,
+            // Only an epilogue's loads have no memory operand. A landing pad may have rebuilt their base.
+            _ if address == Value::Other
+                && (self.caller.accesses_save_slot(instr)
+                    || instr.mem_operands.is_empty() && self.caller.ir.personality.is_some()) =>
+            {
                 Value::Untracked
-            } else {
-                self.fetch(address, size)
-            },
-        );
-    }
-
-    pub fn store(&mut self, value: Value, address: Value, size: i64) {
-        self.effect.spills = true;
-        self.effect.stores.push((address, size, value));
-    }
-
-    pub fn store_at_new_stack(&mut self, value: Value, size: i64) {
-        self.effect.back_chain = Some((size, value));
-    }
-
-    /// Moves all of `reg` to or from memory.
-    pub fn transfer(&mut self, is_load: bool, reg: PhysReg, address: Value, size: i64) {
-        match is_load {
-            true => self.load(reg, address, size),
-            false => self.store(self.read(reg), address, size),
+            }
+            value => value,
         }
     }
 
-    /// Moves registers to or from consecutive slots.
-    pub fn transfer_all(&mut self, is_load: bool, regs: &[PhysReg], address: Value, size: i64) {
-        for (&reg, index) in regs.iter().zip(0..) {
-            self.transfer(is_load, reg, address.plus(index * size), size);
-        }
-    }
-
-    /// A store of part of a register, or of something else. Its memory operand may describe the
-    /// whole object, so only an access at the object's start gives a size.
-    pub fn scribble(&mut self, address: Value) {
-        let size = self
-            .instr
-            .mem_operands
-            .iter()
-            .find(|access| access.store && access.offset == 0)
-            .and_then(|access| access.size);
-        self.effect
-            .stores
-            .push((address, size.map_or(1, |size| size as i64), Value::Other));
-    }
-
-    pub fn returns_to(&mut self, destination: Value) {
-        self.effect.destination = Some(destination);
-    }
-
-    pub fn leaves_upper_bits(&mut self) {
-        self.effect.narrow = true;
-    }
-
-    pub fn changes_only_upper_bits(&mut self) {
-        self.effect.upper_only = true;
-    }
-
-    pub fn cannot_follow(&mut self, reason: &'static str) {
-        self.effect.obstacle = Some(reason);
-    }
-}
-
-impl Effect {
-    /// Whether `instr` saves a register in a way, or in a place, that cannot be followed.
-    pub fn misses_save(&self, instr: &Instr, frame: &Frame, machine: &Machine) -> bool {
-        let stores = machine.tables.desc(instr.opcode).may_store();
-        // PowerPC works out where these go by arithmetic that a probing loop hides.
-        let is_lost_save = |&(address, _, value): &(Value, i64, Value)| {
+    /// Notes what is wrong with the instruction's accesses, or cannot be followed.
+    fn inspect(&mut self, instr: &Instr, step: &Step, site: Site, state: &State) {
+        let (caller, machine) = (self.caller, self.machine);
+        // A probing loop can hide the arithmetic that says where a frame pointer is saved.
+        let is_lost_save = |&(_, address, _, value): &(Sum, Value, i64, Value)| {
             let is_it = |reg: &PhysReg| value == Value::entry(*reg);
             instr.mem_operands.is_empty()
-                && !is_followed(address, machine)
+                && !address.is_followed(machine)
                 && machine.frame_pointers.iter().any(is_it)
         };
-        self.stores.iter().any(is_lost_save)
-            || stores
-                && !self.spills
-                && accesses_save_slot(instr, frame, machine)
-                && self.sets.is_empty()
+        let is_opaque_save = machine.tables.desc(instr.opcode).may_store()
+            && !step.spills
+            && step.sets.is_empty()
+            && caller.accesses_save_slot(instr);
+        if is_opaque_save || step.stores.iter().any(is_lost_save) {
+            let quoted = quote(instr, machine.target);
+            self.summary.distrust(format!(
+                "{quoted} saves a register in a way that the checker does not know"
+            ));
+        }
+        let slots = step
+            .reads
+            .iter()
+            .filter_map(|&address| state.slot_at(address));
+        if let Some(slot) = slots.into_iter().find(|slot| slot.exposed && step.reloads) {
+            self.summary.exposed_load.get_or_insert((site, slot.value));
+        }
+        if !self.checks_objects || instr.mem_operands.is_empty() || self.summary.stray.is_some() {
+            return;
+        }
+        let stray = |stores: bool, addresses: &mut dyn Iterator<Item = Value>| {
+            let heights: Option<Vec<i64>> =
+                addresses.map(|address| address.height(machine)).collect();
+            caller.stray_access(instr, stores, &heights.filter(|all| !all.is_empty())?)
+        };
+        let height = stray(true, &mut step.stores.iter().map(|store| store.1))
+            .or_else(|| stray(false, &mut step.reads.iter().copied()));
+        self.summary.stray = height.map(|height| (site, height));
     }
 
-    /// `moved` is what the stack pointer becomes if it is written with something unknown.
-    pub fn apply(
-        &self,
-        instr: &Instr,
-        site: Site,
-        moved: Value,
-        frame: &Frame,
-        state: &mut State,
-        machine: &Machine,
-    ) {
-        // What the program itself stores out of bounds, perhaps on a path that never runs, is not llc's doing.
-        let accesses = &instr.mem_operands;
-        if accesses.is_empty()
-            || accesses
-                .iter()
-                .any(|access| !matches!(access.base, MemBase::Ir(_)))
-        {
-            self.stores
-                .iter()
-                .for_each(|&(address, size, value)| store(state, address, size, value, machine));
-        }
-        let desc = machine.tables.desc(instr.opcode);
-        let is_restore = |loads| {
-            loads
+    fn restores(&self, instr: &Instr, step: &Step, site: Site, state: &State) -> Vec<Restore> {
+        let (machine, frame) = (self.machine, &self.function.frame);
+        let is_restore = |&&(reg, value): &&(PhysReg, Value)| {
+            value == Value::entry(reg)
                 && (instr.frame_destroy
-                    || instr.mem_operands.is_empty()
-                    || accesses_save_slot(instr, frame, machine))
-        };
-        let restored = self.sets.iter().filter(|&&(reg, value)| {
-            is_restore(self.loads || instr.frame_destroy)
-                && value == Value::entry(reg)
+                    || step.reloads
+                        && (instr.mem_operands.is_empty() || self.caller.accesses_save_slot(instr)))
                 && frame
                     .saved_registers()
                     .any(|saved| machine.tables.overlaps(saved, reg))
-        });
-        let restored: Vec<Restore> = restored
-            .map(|&(reg, _)| {
-                let replaced = machine
-                    .units
-                    .of(reg)
-                    .iter()
-                    .find_map(|unit| state.fates[unit.index()].site());
-                Restore {
-                    reg,
-                    site,
-                    replaced,
-                }
-            })
-            .collect();
-
-        let unread_restore = desc.may_load()
-            && !self.loads
-            && (instr.frame_destroy || accesses_save_slot(instr, frame, machine));
-        let fate = if unread_restore {
-            Fate::Untracked(site)
-        } else {
-            Fate::Lost(site)
         };
+        let restore = |&(reg, _): &(PhysReg, Value)| {
+            let mut units = machine.units.of(reg).iter();
+            let replaced = units.find_map(|unit| state.fates[unit.index()].site());
+            Restore {
+                reg,
+                site,
+                replaced,
+            }
+        };
+        step.sets.iter().filter(is_restore).map(restore).collect()
+    }
+
+    /// The stack pointer afterwards, if the instruction writes it.
+    fn new_stack(&mut self, instr: &Instr, step: &Step, site: Site) -> Option<Value> {
+        let machine = self.machine;
+        let desc = machine.tables.desc(instr.opcode);
         // A call leaves the stack pointer as it was, and assembly that names it is trusted to.
-        let keeps_stack = desc.is_call()
-            || instr.masks().next().is_some()
-            || machine.opcode(instr).starts_with("INLINEASM");
-        let is_stack = |reg| machine.tables.overlaps(reg, machine.stack_pointer);
-        let mut stack = None;
+        let keeps_stack = || {
+            desc.is_call()
+                || instr.masks().next().is_some()
+                || machine.kind(instr) == Kind::InlineAsm
+        };
+        let value = match step.sets.iter().rfind(|set| machine.is_stack(set.0)) {
+            Some(&(_, value)) if value.is_followed(machine) => return Some(value),
+            Some(&(_, value)) => value,
+            None if instr.defs().any(|def| machine.is_stack(def.reg)) && !keeps_stack() => {
+                Value::Other
+            }
+            None => return None,
+        };
+        let is_fixed_size = !self.function.frame.has_variable_sized_objects();
+        let how = if value == Value::Varying {
+            Move::Dynamic
+        } else if instr.frame_destroy
+            || desc.may_load() && !desc.is_call()
+            || is_fixed_size && (desc.is_call() || !instr.frame_setup)
+        {
+            Move::Unread
+        } else if instr.frame_setup || value == Value::Untracked {
+            Move::UnreadSetup
+        } else {
+            Move::Dynamic
+        };
+        Some(self.moved(site, how))
+    }
+
+    fn write_memory(&self, instr: &Instr, step: &Step, stack: Option<Value>, state: &mut State) {
+        let machine = self.machine;
+        for &(sum, address, size, value) in &step.stores {
+            let address = stack
+                .filter(|_| step.stack_source == Some(sum))
+                .unwrap_or(address);
+            if address.is_followed(machine) && !self.caller.stores_for_program(instr) {
+                state.store(address, size, value, machine);
+            }
+        }
+    }
+
+    fn write_registers(&self, instr: &Instr, step: &Step, site: Site, state: &mut State) {
+        let machine = self.machine;
+        let desc = machine.tables.desc(instr.opcode);
+        let is_opaque_restore = desc.may_load()
+            && !step.reloads
+            && (instr.frame_destroy || self.caller.accesses_save_slot(instr));
+        let unknown = if is_opaque_restore {
+            Value::Untracked
+        } else {
+            Value::Other
+        };
         // llc lets the text of a call leave out its def of the link register.
-        let unwritten = desc
-            .implicit_defs
-            .iter()
-            .filter(|&&reg| reg == machine.link && desc.is_call() && !desc.is_return());
-        for def in instr.defs().map(|def| def.reg).chain(unwritten.copied()) {
-            if is_stack(def) {
-                stack = (!keeps_stack).then_some(moved);
-            } else if !self
-                .sets
+        let implied = desc.implicit_defs.iter().copied();
+        let link =
+            implied.filter(|&reg| reg == machine.link && desc.is_call() && !desc.is_return());
+        let is_set = |def| {
+            step.sets
                 .iter()
                 .any(|&(reg, _)| machine.tables.overlaps(reg, def))
-            {
-                self.overwrite(def, fate, state, machine);
-            }
-        }
-        for &(reg, value) in &self.sets {
-            match value {
-                Value::At(..) if is_stack(reg) && is_followed(value, machine) => {
-                    stack = Some(value)
-                }
-                _ if is_stack(reg) => stack = Some(moved),
-                _ => self.assign(reg, value, site, state, machine),
-            }
-        }
-        if let Some(value) = stack {
-            set_stack(state, value, machine);
-            state
-                .held
-                .extend(self.stack_source.map(|source| (source, value)));
-            if let Some((size, chain)) = self.back_chain {
-                store(state, value, size, chain, machine);
-            }
-        }
-        state.restores.extend(restored);
-    }
-
-    fn overwrite(&self, reg: PhysReg, fate: Fate, state: &mut State, machine: &Machine) {
-        let units = machine.units.written_by(reg);
-        let spared = machine
-            .tables
-            .sub_regs(reg)
-            .first()
-            .filter(|_| self.upper_only);
-        match spared {
-            Some(&low) => state.set_fate(&units[machine.units.of(low).len()..], fate, machine),
-            None if self.narrow => state.set_fate(machine.units.of(reg), fate, machine),
-            None => state.set_fate(units, fate, machine),
-        }
-    }
-
-    fn assign(&self, reg: PhysReg, value: Value, site: Site, state: &mut State, machine: &Machine) {
-        let fate = if value == Value::Untracked {
-            Fate::Untracked(site)
-        } else {
-            Fate::Lost(site)
         };
-        self.overwrite(reg, fate, state, machine);
-        if value == Value::entry(reg) {
-            state.set_fate(machine.units.of(reg), Fate::Kept, machine);
-        } else if is_followed(value, machine)
-            || matches!(
-                value,
-                Value::Const(_) | Value::Fields(..) | Value::Lowering(_) | Value::At(_, 0)
-            )
+        // A call brings a fixed register back, and a program may set one on purpose.
+        let may_name_fixed = desc.is_call() || machine.kind(instr) == Kind::InlineAsm;
+        let is_spared = |def| may_name_fixed && machine.touches(def, &self.caller.fixed);
+        let defs = instr.defs().map(|def| def.reg).chain(link);
+        let others = defs
+            .filter(|&def| !is_set(def) && !is_spared(def))
+            .map(|def| (def, unknown));
+        let sets = step.sets.iter().map(|&(reg, value)| match value {
+            Value::Other => (reg, unknown),
+            _ => (reg, value),
+        });
+        for (reg, value) in others
+            .chain(sets)
+            .filter(|&(reg, _)| !machine.is_stack(reg))
         {
+            assign(reg, value, site, step.upper_bits, state, machine);
+        }
+    }
+
+    /// An unknown register that makes the new stack pointer is known from then on, relative to that.
+    fn move_stack(&self, instr: &Instr, step: &Step, stack: Value, site: Site, state: &mut State) {
+        let (machine, before) = (self.machine, state.stack);
+        let is_lower = matches!((before, stack), (Value::At(old, from), Value::At(new, to)) if old == new && to <= from);
+        state.in_epilogue |= !is_lower && stack.height(machine).is_some();
+        state.stack = stack;
+        let register = |location| match location {
+            Location::Operand(index) => instr.reg(index.into()),
+            Location::Reg(reg) => Some(reg),
+        };
+        let Some(source) = step.stack_source.filter(|source| source.offset == 0) else {
+            return;
+        };
+        let mut terms = source
+            .terms()
+            .map(|(location, factor)| (register(location), factor));
+        let (reg, value) = match (
+            terms.next(),
+            terms.next(),
+            terms.next(),
+            before.height(machine),
+        ) {
+            (Some((Some(reg), 1)), None, ..) => (reg, stack),
+            (Some((Some(base), 1)), Some((Some(reg), 1)), None, Some(height))
+                if machine.is_stack(base) && stack.height(machine).is_none() =>
+            {
+                (reg, Value::Lowering(site, height))
+            }
+            _ => return,
+        };
+        if matches!(state.read(reg, machine), Value::Other | Value::Varying) {
+            state.held.retain(|entry| entry.0 != reg);
             state.held.push((reg, value));
         }
     }
-}
 
-/// The stack pointer is always in `held`, so that its units need no fate.
-pub fn set_stack(state: &mut State, value: Value, machine: &Machine) {
-    state.set_fate(
-        machine.units.of(machine.stack_pointer),
-        Fate::Lost(0),
-        machine,
-    );
-    state.held.push((machine.stack_pointer, value));
-}
-
-/// Whether it is an address on the stack or the shadow call stack, the only memory that we follow.
-pub fn is_followed(value: Value, machine: &Machine) -> bool {
-    match value {
-        Value::At(Base::Entry(reg), _) => {
-            reg == machine.stack_pointer || machine.shadow_stacks.contains(&reg)
+    fn unmark(&mut self, reg: PhysReg, mark: Mark, site: Site, state: &mut State) {
+        match state
+            .marks
+            .iter()
+            .rposition(|made| (made.0, made.1) == (reg, mark))
+        {
+            Some(place) => drop(state.marks.remove(place)),
+            None if mark == Mark::Tag => {}
+            None => drop(self.summary.unsigned.get_or_insert(site)),
         }
-        Value::At(..) => true,
-        _ => false,
     }
 }
 
-fn accesses_save_slot(instr: &Instr, frame: &Frame, machine: &Machine) -> bool {
-    let is_judged = |reg| reg == machine.link || !machine.lies_within(reg, &machine.exempt);
-    instr.mem_operands.iter().any(|access| match access.base {
-        MemBase::Frame(id) => frame
-            .object(id)
-            .is_some_and(|object| object.callee_saved.is_some_and(is_judged)),
-        _ => false,
-    })
+/// A memory operand may describe the whole object, so only an access at the object's start gives a size.
+fn stored_size(instr: &Instr) -> i64 {
+    let mut accesses = instr.mem_operands.iter();
+    let access = accesses.find(|access| access.store && access.offset == 0);
+    access
+        .and_then(|access| access.size)
+        .map_or(1, |size| size as i64)
 }
 
-fn store(state: &mut State, address: Value, size: i64, value: Value, machine: &Machine) {
-    let Value::At(base, offset) = address else {
-        return;
+fn assign(
+    reg: PhysReg,
+    value: Value,
+    site: Site,
+    upper_bits: UpperBits,
+    state: &mut State,
+    machine: &Machine,
+) {
+    let fate = match value {
+        Value::Untracked => Fate::Untracked(site),
+        _ => Fate::Lost(site),
     };
-    if !is_followed(address, machine) {
+    let (own, written) = (machine.units.of(reg), machine.units.written_by(reg));
+    let units = match (upper_bits, machine.tables.sub_regs(reg).first()) {
+        (UpperBits::OnlyChanged, Some(&low)) => &written[machine.units.of(low).len()..],
+        (UpperBits::Kept, _) => own,
+        _ => written,
+    };
+    state.set_fate(units, fate, machine);
+    if matches!(value, Value::Other | Value::Untracked) {
         return;
     }
-    let overlaps = |slot: &Slot| {
-        slot.offset < offset.saturating_add(size) && offset < slot.offset.saturating_add(slot.size)
-    };
-    state
-        .slots
-        .retain(|slot| slot.base != base || !overlaps(slot));
-    if !matches!(value, Value::Other | Value::Const(_)) && state.slots.len() < MAX_SLOTS {
-        state.slots.push(Slot {
-            base,
-            offset,
-            size,
-            value,
-        });
+    let is_address = value.is_followed(machine);
+    match (value, machine.isa.zero_extends_into(reg, machine.target)) {
+        _ if value == Value::entry(reg) => state.set_fate(own, Fate::Kept, machine),
+        (Value::Const(bits), Some(whole)) => {
+            state.held.push((whole, Value::Const((bits as u32).into())))
+        }
+        (_, Some(whole)) if is_address && machine.roles.narrow_pointers => {
+            state.held.push((whole, value))
+        }
+        (_, Some(_)) if is_address => {}
+        (Value::At(_, offset), _) if offset != 0 && !is_address => {}
+        _ => state.held.push((reg, value)),
     }
 }

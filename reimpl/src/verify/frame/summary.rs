@@ -1,31 +1,48 @@
-//! What a walk over a function found at its exits.
+//! What a walk over a function found at its exits and on the way.
 
-use super::state::{Fate, Restore, Site, State, Value};
-use crate::mir::{Function, Instr};
+use std::collections::BTreeMap;
+
+use super::stack::{Assumed, Drift};
+use super::state::{Restore, State};
+use super::value::{Base, Fate, Site, Value};
+use crate::mir::Instr;
 use crate::reg::PhysReg;
+use crate::verify::effect::{Mark, Pops};
 use crate::verify::machine::{Machine, UnitSet};
-
-pub struct Exit<'a> {
-    pub instr: &'a Instr,
-    pub site: Site,
-    /// Where control goes once the function, or the target of its tail call, is done.
-    pub destination: Value,
-    pub stack: Value,
-    pub restores: Vec<Restore>,
-    /// At a tail call, the fates before its target runs.
-    pub before_callee: Option<Vec<Fate>>,
-    pub fates: Vec<Fate>,
-}
 
 /// An exit without its fates, which [`Summary::losses`] merges.
 pub struct ExitPoint<'a> {
     pub instr: &'a Instr,
     pub site: Site,
+    /// Where control goes once the function, or the target of its tail call, is done.
     pub destination: Value,
     /// The last write to the link register, unless it is intact.
     pub link_lost: Option<Site>,
     pub stack: Value,
+    /// What the return, or the target of the tail call, then takes off the stack.
+    pub releases: Pops,
     pub restores: Vec<Restore>,
+    pub marks: Vec<(PhysReg, Mark, Site)>,
+}
+
+impl ExitPoint<'_> {
+    /// Whether a function that has to pop `own` may leave here with its stack pointer at `height`.
+    pub fn allows(&self, height: i64, own: Pops) -> bool {
+        height.saturating_add(self.releases.least) <= own.most
+            && height.saturating_add(self.releases.most) >= own.least
+    }
+
+    /// The one height that the convention allows, if there is only one.
+    pub(super) fn required_height(&self, own: Pops, machine: &Machine) -> Option<i64> {
+        match (own.known(), self.releases.known()) {
+            (Some(own), Some(released)) => Some(own - released),
+            // The return address is found only where it came in.
+            _ if machine.roles.call_pushes_return_address && !machine.is_call(self.instr) => {
+                Some(0)
+            }
+            _ => None,
+        }
+    }
 }
 
 /// The worst that any exit saw of one unit.
@@ -52,23 +69,44 @@ pub struct Summary<'a> {
     /// By unit.
     pub losses: Vec<Loss>,
     pub stale_frame: Option<StaleFrame>,
+    /// The first access that misses its stack object, with its distance from the entry's stack pointer.
+    pub stray: Option<(Site, i64)>,
+    /// The first load from a slot that has been below the red zone, with what the slot held.
+    pub exposed_load: Option<(Site, Value)>,
+    /// The first check of a signature that was not made, or made with another key.
+    pub unsigned: Option<Site>,
+    pub drifts: BTreeMap<Base, Drift>,
+    pub(super) assumed: Assumed,
     /// Why nothing here can be relied on.
     pub obstacle: Option<String>,
 }
 
 impl<'a> Summary<'a> {
-    pub(super) fn new(function: &'a Function, machine: &Machine) -> Self {
+    pub(super) fn new(instrs: Vec<&'a Instr>, machine: &Machine) -> Self {
         let intact = Loss {
             fate: Fate::Kept,
             exit: 0,
             by_tail_callee: false,
         };
         Self {
-            instrs: function.instrs().collect(),
+            instrs,
             exits: Vec::new(),
             losses: vec![intact; machine.units.count()],
             stale_frame: None,
+            stray: None,
+            exposed_load: None,
+            unsigned: None,
+            drifts: BTreeMap::new(),
+            assumed: Assumed::default(),
             obstacle: None,
+        }
+    }
+
+    /// Why `value`, an address on the stack, is not at one distance from the entry's stack pointer.
+    pub fn drift(&self, value: Value) -> Option<Drift> {
+        match value {
+            Value::At(base, _) => self.drifts.get(&base).copied(),
+            _ => None,
         }
     }
 
@@ -130,39 +168,18 @@ impl<'a> Summary<'a> {
         }
     }
 
-    pub(super) fn note_exit(&mut self, exit: Exit<'a>, machine: &Machine) {
-        let before = exit.before_callee.as_ref().unwrap_or(&exit.fates);
-        for ((loss, &fate), &before) in self.losses.iter_mut().zip(&exit.fates).zip(before) {
-            let by_tail_callee = before == Fate::Kept;
+    /// `before` are the fates before the target of a tail call runs.
+    pub(super) fn note_exit(&mut self, exit: ExitPoint<'a>, before: &[Fate], after: &[Fate]) {
+        for ((loss, &after), &before) in self.losses.iter_mut().zip(after).zip(before) {
             let fate = if matches!(before, Fate::Lost(_)) {
                 before
             } else {
-                fate
+                after
             };
             if loss.fate.worsen(fate) {
-                (loss.exit, loss.by_tail_callee) = (self.exits.len() as u32, by_tail_callee);
+                (loss.exit, loss.by_tail_callee) = (self.exits.len() as u32, before == Fate::Kept);
             }
         }
-        let link_lost = machine
-            .units
-            .of(machine.link)
-            .iter()
-            .find_map(|unit| before[unit.index()].site());
-        let Exit {
-            instr,
-            site,
-            destination,
-            stack,
-            restores,
-            ..
-        } = exit;
-        self.exits.push(ExitPoint {
-            instr,
-            site,
-            destination,
-            link_lost,
-            stack,
-            restores,
-        });
+        self.exits.push(exit);
     }
 }

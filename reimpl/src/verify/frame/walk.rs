@@ -1,201 +1,194 @@
 //! Runs a function's blocks over abstract states until nothing changes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::state::{Base, Fate, Site, Slot, State, Value};
-use super::step::set_stack;
+use super::Point;
+use super::code::{Code, Decoded};
+use super::evaluate::Evaluator;
+use super::stack::{Assumed, Move};
+use super::state::State;
 use super::summary::Summary;
-use crate::analysis::flow::reverse_post_order;
+use super::value::{Base, Site, Value};
+use crate::mir::flow::reverse_post_order;
 use crate::mir::{Function, Instr};
-use crate::target::Arch;
 use crate::verify::calls::{CallFacts, Caller};
 use crate::verify::machine::Machine;
 
-pub struct Walk<'w, 'a> {
+/// A block whose stack pointer has changed this often keeps one of its own, so that the walk ends.
+const MAX_STACK_CHANGES: u8 = 8;
+
+type Visitor<'v> = &'v mut dyn FnMut(Point, &State);
+
+pub struct Walk<'w, 'v, 'a> {
     pub caller: &'w Caller<'w, 'a>,
     pub machine: &'w Machine<'a>,
     pub function: &'a Function,
+    pub code: &'w Code<'a>,
     /// By the instruction's address, since outlined bodies have no sites of their own.
-    pub calls: FxHashMap<*const Instr, CallFacts>,
-    /// Unknown stack pointers, by their distance from the entry's as an exit implies it.
-    pub anchors: FxHashMap<Base, i64>,
-    /// Unknown stack pointers, each with the offset from it at which a join puts the entry's.
-    pub meetings: FxHashMap<Base, i64>,
+    pub calls: FxHashMap<*const Instr, Rc<CallFacts>>,
+    /// By the address of their first instruction.
+    pub outlined: FxHashMap<*const Instr, Rc<Decoded<'a>>>,
+    pub assumed: Assumed,
+    pub took_hint: bool,
+    pub moves: BTreeMap<Site, Move>,
+    /// For each block, the stack pointer with which each predecessor last reached it.
+    pub arrivals: Vec<BTreeMap<usize, Value>>,
+    /// The block's call that may throw, and the state in which the unwinder leaves it.
+    pub invoke: Option<Site>,
+    pub thrown: Option<State>,
+    /// The states have settled, so what is seen now is true.
+    pub is_replaying: bool,
+    pub checks_objects: bool,
+    pub visitor: Option<Visitor<'v>>,
     pub summary: Summary<'a>,
 }
 
-impl<'w, 'a> Walk<'w, 'a> {
-    pub fn new(caller: &'w Caller<'w, 'a>) -> Self {
+impl<'w, 'a> Walk<'w, '_, 'a> {
+    pub fn new(caller: &'w Caller<'w, 'a>, code: &'w Code<'a>) -> Self {
         let (machine, function) = (caller.machine(), caller.function);
-        let summary = Summary::new(function, machine);
         Self {
             caller,
             machine,
             function,
+            code,
             calls: FxHashMap::default(),
-            anchors: FxHashMap::default(),
-            meetings: FxHashMap::default(),
-            summary,
+            outlined: FxHashMap::default(),
+            assumed: Assumed::default(),
+            took_hint: false,
+            moves: BTreeMap::new(),
+            arrivals: Vec::new(),
+            invoke: None,
+            thrown: None,
+            is_replaying: false,
+            checks_objects: caller.has_plain_layout(),
+            visitor: None,
+            summary: Summary::new(Vec::new(), machine),
         }
     }
 
     /// Leaves in `summary` what the settled states show.
     pub fn run(&mut self) {
+        let inputs = self.solve();
+        self.replay(&inputs);
+    }
+
+    /// The state at the top of each block that can be reached.
+    pub fn solve(&mut self) -> Vec<Option<State>> {
         let blocks = &self.function.blocks;
         let order = reverse_post_order(self.function);
         let mut rank = vec![0; blocks.len()];
-        order
-            .iter()
-            .enumerate()
-            .for_each(|(place, &block)| rank[block] = place);
-        let first_sites: Vec<Site> = blocks
-            .iter()
-            .scan(0, |next, block| {
-                Some(std::mem::replace(next, *next + block.instrs.len() as Site))
-            })
-            .collect();
-        let in_funclet = self.funclet_blocks();
-
+        for (place, &block) in order.iter().enumerate() {
+            rank[block] = place;
+        }
+        self.is_replaying = false;
+        self.arrivals = vec![BTreeMap::new(); blocks.len()];
         let mut inputs: Vec<Option<State>> = vec![None; blocks.len()];
+        let mut stack_changes = vec![0; blocks.len()];
         let mut pending = BTreeSet::new();
         if let Some(entry) = inputs.first_mut() {
-            *entry = Some(self.entry_state());
+            let state = entry.insert(State::on_entry(self.machine));
+            self.arrivals[0].insert(usize::MAX, state.stack);
             pending.insert(0);
         }
-        let run_block = |walk: &mut Self, block: usize, input: &State| match in_funclet[block] {
-            true => Some(input.clone()),
-            false => walk.block(block, first_sites[block], input.clone()),
-        };
         while let Some(place) = pending.pop_first() {
             let block = order[place];
-            let Some(output) = inputs[block]
-                .as_ref()
-                .and_then(|input| run_block(self, block, input))
-            else {
+            if blocks[block].successors.is_empty() {
                 continue;
-            };
+            }
+            let output = inputs[block]
+                .clone()
+                .and_then(|input| self.block(block, input));
+            let thrown = self.thrown.take();
+            let left = output
+                .as_ref()
+                .and_then(|output| self.after_loop(block, output));
             for next in blocks[block]
                 .successors
                 .iter()
                 .map(|successor| successor.index)
             {
-                let changed = match &mut inputs[next] {
-                    Some(input) => {
-                        self.note_meeting(input, &output);
-                        input.join(&output, next as u32, self.machine)
-                    }
-                    input => input.replace(output.clone()).is_none(),
+                let special = match self.code.blocks[next].is_unwound_to {
+                    true => thrown.as_ref(),
+                    false => left.as_ref().filter(|_| next != block),
                 };
-                if changed {
+                let Some(state) = special.or(output.as_ref()) else {
+                    continue;
+                };
+                self.arrivals[next].insert(block, state.stack);
+                if self.arrive(next, state, &mut inputs[next], &mut stack_changes[next]) {
                     pending.insert(rank[next]);
                 }
             }
         }
-        self.summary = Summary::new(self.function, self.machine);
-        for (block, input) in inputs.iter().enumerate() {
-            input
-                .as_ref()
-                .and_then(|input| run_block(self, block, input));
-        }
+        inputs
     }
 
-    /// Paths that meet agree on the stack pointer, which tells how much a callee on one of them popped.
-    fn note_meeting(&mut self, one: &State, other: &State) {
-        let [one, other] =
-            [one, other].map(|state| state.read(self.machine.stack_pointer, self.machine));
-        for pair in [(one, other), (other, one)] {
-            if let (Value::At(Base::Entry(_), known), Value::At(base @ Base::Moved(site), offset)) =
-                pair
-                && let Some(instr) = self.summary.instrs.get(site as usize)
-                && self.machine.tables.desc(instr.opcode).is_call()
-            {
-                self.meetings.insert(base, offset.wrapping_sub(known));
+    pub fn replay(&mut self, inputs: &[Option<State>]) {
+        self.is_replaying = true;
+        self.moves.clear();
+        self.summary = Summary::new(self.code.decoded.instrs.clone(), self.machine);
+        for (block, input) in inputs.iter().enumerate() {
+            let output = input.clone().and_then(|input| self.block(block, input));
+            if let (Some(visitor), Some(output)) = (&mut self.visitor, output) {
+                visitor(Point::End(block), &output);
             }
         }
     }
 
-    fn entry_state(&self) -> State {
-        let machine = self.machine;
-        let fates = vec![Fate::Kept; machine.units.count()];
-        let mut state = State {
-            fates,
-            held: Vec::new(),
-            slots: Vec::new(),
-            restores: Vec::new(),
+    /// Adds `state` to a block's input, and returns whether the block has to run again.
+    fn arrive(
+        &self,
+        block: usize,
+        state: &State,
+        input: &mut Option<State>,
+        changes: &mut u8,
+    ) -> bool {
+        let Some(input) = input
+            .as_mut()
+            .filter(|_| !self.code.blocks[block].has_one_source)
+        else {
+            *input = Some(state.clone());
+            return true;
         };
-        set_stack(&mut state, Value::entry(machine.stack_pointer), machine);
-        if machine.target.triple.arch == Arch::X86 {
-            let size = if machine.target.triple.is_64_bit() {
-                8
-            } else {
-                4
-            };
-            let (base, value) = (
-                Base::Entry(machine.stack_pointer),
-                Value::entry(machine.link),
-            );
-            state.slots.push(Slot {
-                base,
-                offset: 0,
-                size,
-                value,
-            });
-        }
-        state
-    }
-
-    /// Windows' unwinder runs a funclet on a frame of its own and then resumes with the parent's
-    /// registers, so these blocks pass their input on.
-    fn funclet_blocks(&self) -> Vec<bool> {
-        let blocks = &self.function.blocks;
-        let entries =
-            (0..blocks.len()).filter(|&block| blocks[block].has_attribute("ehfunclet-entry"));
-        let onward = |block: usize| {
-            let mut names = blocks[block]
-                .instrs
-                .iter()
-                .map(|instr| self.machine.opcode(instr));
-            let leaves = names.any(|name| matches!(name, "CATCHRET" | "CLEANUPRET"));
-            blocks[block]
-                .successors
-                .iter()
-                .filter(move |_| !leaves)
-                .map(|successor| successor.index)
+        let joined = Value::At(Base::Joined(block as u32), 0);
+        let mut arrivals = self.arrivals[block]
+            .values()
+            .filter(|&&value| value != joined);
+        let stack = match arrivals.next() {
+            _ if state.stack == input.stack && input.stack != joined => input.stack,
+            Some(first) if *changes < MAX_STACK_CHANGES && arrivals.all(|value| value == first) => {
+                *first
+            }
+            _ => joined,
         };
-        let mut inside = vec![false; blocks.len()];
-        crate::analysis::flow::post_order(blocks.len(), entries, onward)
-            .into_iter()
-            .for_each(|block| inside[block] = true);
-        inside
+        *changes = changes.saturating_add(u8::from(stack != input.stack));
+        input.join(state, stack)
     }
 
-    pub fn stack_at(&self, base: Base) -> Value {
-        match self.anchors.get(&base) {
-            Some(&offset) => Value::entry(self.machine.stack_pointer).plus(offset),
-            None => Value::At(base, 0),
-        }
+    /// The state in which a loop ends that steps the stack pointer down to a limit.
+    fn after_loop(&self, block: usize, output: &State) -> Option<State> {
+        let (site, limit) = self.code.blocks[block].limit?;
+        let values = Evaluator {
+            caller: self.caller,
+            instr: self.code.decoded.instrs[site],
+            state: output,
+        };
+        let stack = Some(values.read(limit)).filter(|limit| limit.is_followed(self.machine))?;
+        Some(State {
+            stack,
+            ..output.clone()
+        })
     }
 
-    fn block(&mut self, block: usize, first_site: Site, mut state: State) -> Option<State> {
-        let joined = Base::Joined(block as u32);
-        if state.read(self.machine.stack_pointer, self.machine) == Value::At(joined, 0) {
-            set_stack(&mut state, self.stack_at(joined), self.machine);
+    fn block(&mut self, block: usize, mut state: State) -> Option<State> {
+        let (joined, code) = (Base::Joined(block as u32), self.code);
+        if state.stack == Value::At(joined, 0) {
+            state.stack = self.anchored(joined);
         }
-        let (block, triple) = (&self.function.blocks[block], &self.machine.target.triple);
-        // After a catch, 32-bit Windows hands over other values and this code gets the frame's back.
-        let resumes = block.is_landing_pad() && triple.is_windows() && !triple.is_64_bit();
-        let skipped = block
-            .instrs
-            .iter()
-            .take_while(|instr| resumes && instr.frame_setup)
-            .count();
-        self.sequence(
-            &block.instrs[skipped..],
-            |index| first_site + skipped as Site + index,
-            state,
-            0,
-        )
+        (self.invoke, self.thrown) = (code.blocks[block].invoke, None);
+        self.sequence(&code.decoded, code.blocks[block].sites.clone(), None, state)
     }
 }

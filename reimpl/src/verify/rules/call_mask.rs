@@ -12,10 +12,8 @@ use crate::verify::liveness::live_after_calls;
 use crate::verify::machine::{Machine, UnitSet};
 use crate::verify::program::{Program, Stage};
 
-use crate::mir::ir::CallConv;
 use crate::mir::{Instr, IrFunction, MaskOperand};
 use crate::reg::PhysReg;
-use crate::target::Arch;
 
 impl Program<'_> {
     /// Judges the calls of the function at `index` in the module.
@@ -96,15 +94,13 @@ impl Program<'_> {
                 .flat_map(|exit| machine.reads(exit.instr));
             claimed.difference_with(&machine.units_written(results));
         }
-        // x86-64 never allocates ah and its like, so a result in al takes all of rax.
-        if machine.target.triple.arch == Arch::X86 && machine.target.triple.is_64_bit() {
-            let around = call
-                .defs()
-                .flat_map(|def| machine.tables.super_regs(def.reg));
-            claimed.difference_with(
-                &machine.units_of(around.copied().filter(|&reg| !machine.is_tuple(reg))),
-            );
-        }
+        let results = call
+            .defs()
+            .filter(|def| machine.isa.takes_whole_register(def.reg, machine.target));
+        let around = results.flat_map(|def| machine.tables.super_regs(def.reg));
+        claimed.difference_with(
+            &machine.units_of(around.copied().filter(|&reg| !machine.is_tuple(reg))),
+        );
         claimed.difference_with(&self.user_reserved(caller));
         Some((index, claimed))
     }
@@ -181,10 +177,10 @@ impl<'c, 'a> Call<'c, 'a> {
             self.machine.name(part),
             self.machine.name(whole),
         );
-        // The mask of such a callee is custom with or without IPRA.
         let computes_mask = |callee: &&IrFunction| {
-            callee.convention == CallConv::X86_REGCALL
-                || callee.attributes.has("no_caller_saved_registers")
+            self.machine
+                .abi
+                .has_computed_mask(&self.caller.signature_of(callee))
         };
         let cause = match self.caller.callee(self.instr).filter(computes_mask) {
             Some(callee) => self.caller.convention_cause(callee),
@@ -208,14 +204,8 @@ impl<'c, 'a> Call<'c, 'a> {
         let mut lost = body.summary.lost();
         lost.intersect_with(&body.claimed);
         let mut regs = machine.registers(&lost, &body.claimed);
-        // One of ARM's status registers is in a class or two, and says less to a reader than one that holds data.
-        let is_status = |reg| {
-            let mut classes = machine
-                .tables
-                .classes()
-                .filter(|(_, class)| class.members.contains(reg));
-            machine.target.triple.arch == Arch::Arm && classes.nth(2).is_none()
-        };
+        // A status register says less to a reader than one that holds data.
+        let is_status = |reg| machine.isa.is_status(reg, machine.tables);
         regs.sort_by_cached_key(|&reg| {
             (!machine.touches(reg, &machine.allocatable), is_status(reg))
         });

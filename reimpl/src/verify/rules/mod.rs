@@ -2,4 +2,7 @@
 
 mod call_mask;
 mod preserved;
+mod unwind;
 mod waste;
+
+pub use unwind::Unwinding;

@@ -100,7 +100,8 @@ impl Program<'_> {
                     .any(|member| tables.overlaps(member, reg))
             })
         };
-        let scratch = (machine.isa.roles)(&machine.target.triple)
+        let scratch = machine
+            .roles
             .scratch
             .iter()
             .filter_map(|name| tables.reg(name));

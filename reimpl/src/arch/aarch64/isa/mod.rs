@@ -1,181 +1,195 @@
-//! AArch64. Scalable vectors are followed at one length, 128 bits, since layouts scale alike.
+//! What AArch64's moves, additions, loads and stores do.
 
-use crate::mir::ir::{CallConv, Type};
-use crate::target::Triple;
-use crate::verify::frame::{Step, Value};
-use crate::verify::isa::{Isa, Roles, Signature, without};
-use crate::verify::machine::{Machine, UnitSet};
-
-const VECTOR_BYTES: i64 = 16;
-const PREDICATE_BYTES: i64 = VECTOR_BYTES / 8;
-
-pub(crate) static ISA: Isa = Isa {
-    roles,
-    convention,
-    execute,
-    predicate: |_, _| None,
-    is_return_helper: |_| false,
-    tuple_indices: &["sube", "x8sub", "dsub0", "qsub0", "zsub0", "psub0"],
-    wide_classes: &[("zpr", &["sve", "sme"])],
+use super::AArch64;
+use crate::reg::PhysReg;
+use crate::target::Target;
+use crate::verify::effect::{
+    Decoder, Effect, Expr, Isa, Kind, Location, Mark, Operator, Signature, Sum,
 };
 
-fn roles(_: &Triple) -> Roles {
-    Roles {
-        stack_pointer: "sp",
-        link: "lr",
-        shadow_stacks: &["x18"],
-        frame_pointers: &["fp", "x19"],
-        thunk_scratch: &["x16", "x17"],
-        scratch: &["x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15"],
-        unjudged: &["vg"],
-    }
-}
+const EQUAL: i64 = 0;
+const NOT_EQUAL: i64 = 1;
 
-fn convention(signature: &Signature, machine: &Machine) -> UnitSet {
-    let is_scalable = |ty: &Type| matches!(ty, Type::Vector { scalable: true, .. });
-    let passes_scalable = signature.function.is_some_and(|function| {
-        function
-            .params
-            .iter()
-            .chain([&function.result])
-            .any(|param| is_scalable(&param.ty))
-    });
-    let name = match signature.convention {
-        CallConv::GHC => "csr_aarch64_noregs",
-        CallConv::PRESERVE_NONE => "csr_aarch64_noneregs",
-        CallConv::ANY_REG => "csr_aarch64_allregs",
-        CallConv::CXX_FAST_TLS if machine.target.triple.is_darwin() => "csr_darwin_aarch64_cxx_tls",
-        CallConv::AARCH64_VECTOR => "csr_aarch64_aavpcs",
-        CallConv::AARCH64_SVE_VECTOR => "csr_aarch64_sve_aapcs",
-        CallConv::C | CallConv::FAST if passes_scalable && !signature.has_swift_error() => {
-            "csr_aarch64_sve_aapcs"
-        }
-        CallConv::AARCH64_SME_FROM_X0 => {
-            "csr_aarch64_sme_abi_support_routines_preservemost_from_x0"
-        }
-        CallConv::AARCH64_SME_FROM_X1 => {
-            "csr_aarch64_sme_abi_support_routines_preservemost_from_x1"
-        }
-        CallConv::AARCH64_SME_FROM_X2 => {
-            "csr_aarch64_sme_abi_support_routines_preservemost_from_x2"
-        }
-        CallConv::SWIFT_TAIL => "csr_aarch64_aapcs_swifttail",
-        _ if signature.has_swift_error() => "csr_aarch64_aapcs",
-        CallConv::PRESERVE_MOST => "csr_aarch64_rt_mostregs",
-        CallConv::PRESERVE_ALL => "csr_aarch64_rt_allregs",
-        _ => "csr_aarch64_aapcs",
-    };
-    let mut units = machine.named_mask(&[name, "csr_aarch64_aapcs"]);
-    let extra = signature
-        .subtarget
-        .features()
-        .filter_map(|feature| machine.tables.reg(feature.strip_prefix("call-saved-")?));
-    units.union_with(&machine.units_of(extra));
-    without(
-        units,
-        if signature.has_swift_error() {
-            &["x21"]
-        } else {
-            &[]
-        },
-        machine,
-    )
-}
-
-fn execute(step: &mut Step) {
-    let shifted = |step: &Step, index: usize| {
-        step.scaled(index, 1 << (step.instr.imm(index + 1).unwrap_or(0) & 63))
-    };
-    let extended = |step: &Step| step.scaled(2, 1 << (step.instr.imm(3).unwrap_or(0) & 7));
-    match step.name {
-        "ADDXri" => step.set(0, step.value(1).sum(shifted(step, 2))),
-        "SUBXri" => step.set(0, step.value(1).minus(shifted(step, 2))),
-        "ADDXrx64" => step.set(0, step.value(1).sum(extended(step))),
-        "SUBXrx64" => step.set(0, step.value(1).minus(extended(step))),
-        "ADDVL_XXI" | "ADDSVL_XXI" => step.set(0, step.value(1).sum(step.scaled(2, VECTOR_BYTES))),
-        "ADDPL_XXI" | "ADDSPL_XXI" => {
-            step.set(0, step.value(1).sum(step.scaled(2, PREDICATE_BYTES)))
-        }
-        "MOVZXi" => step.set(0, shifted(step, 1)),
-        "MOVKXi" => {
-            let (bits, shift) = (step.instr.imm(2), step.instr.imm(3).unwrap_or(0) & 63);
-            step.set(
-                0,
-                bits.map_or(Value::Other, |bits| {
-                    step.value(1)
-                        .map(|old| old & !(0xffff << shift) | bits << shift)
-                }),
-            );
-        }
-        "ORRXrs" | "ORRWrs" if step.value(1) == Value::Const(0) && step.instr.imm(3) == Some(0) => {
-            step.copy(0, 2)
-        }
-        "ORRXrr" | "ORRWrr" if step.value(1) == Value::Const(0) => step.copy(0, 2),
-        "ORRv16i8" | "ORRv8i8" | "ORR_ZZZ" if step.reg(1) == step.reg(2) => step.copy(0, 1),
-        "MOVi64imm" | "FMOVDr" | "FMOVSr" | "FMOVXDr" | "FMOVDXr" => step.copy(0, 1),
-        // Hardening masks values with x16, which is all ones unless the path is only speculated.
-        "CSINVXr"
-            if step.reg(0) == step.named("x16")
-                && [1, 2].map(|index| step.reg(index)) == [step.named("xzr"); 2] =>
-        {
-            step.set(0, Value::Const(-1))
-        }
-        "CSELXr"
-            if step.reg(0) == step.named("x16")
-                && step.reg(1) == step.reg(0)
-                && step.reg(2) == step.named("xzr") =>
-        {
-            step.copy(0, 1)
-        }
-        "ANDXrs" if step.value(2) == Value::Const(-1) && step.instr.imm(3) == Some(0) => {
-            step.copy(0, 1)
-        }
-        "RET" => step.returns_to(step.value(0)),
-        "HOM_Prolog" | "HOM_Epilog" => {
-            step.cannot_follow("stands for saves that are not expanded yet")
-        }
-        "STR_ZXI" | "LDR_ZXI" => scalable_access(step, VECTOR_BYTES),
-        "STR_PXI" | "LDR_PXI" => scalable_access(step, PREDICATE_BYTES),
-        "ST1B_2Z_IMM" | "LD1B_2Z_IMM" => {
-            let is_half = |(index, _): &(&str, _)| matches!(*index, "zsub0" | "zsub1");
-            let halves: Vec<_> = step
-                .machine
-                .tables
-                .indexed_sub_regs(step.reg(0))
-                .filter(is_half)
-                .map(|(_, half)| half)
-                .collect();
-            let address = step.value(2).sum(step.scaled(3, 2 * VECTOR_BYTES));
-            step.transfer_all(step.name.starts_with('L'), &halves, address, VECTOR_BYTES);
-        }
-        "STGPostIndex" | "ST2GPostIndex" | "STGPreIndex" | "ST2GPreIndex" => {
-            step.set(0, step.value(2).sum(step.scaled(3, 16)))
-        }
-        // Signing, authenticating and stripping leave the address that a return goes to.
-        name if ["PAC", "AUT", "XPAC", "PAUTH_", "RETA"]
-            .iter()
-            .any(|prefix| name.starts_with(prefix)) =>
-        {
-            let link = step.machine.link;
-            if step.instr.defs().any(|def| def.reg == link) {
-                step.write(link, step.read(link));
+impl Isa for AArch64 {
+    fn decode(&self, d: &mut Decoder) {
+        let shifted = |d: &Decoder, index: usize| match d.instr.imm(index) {
+            Some(value) => Some(Sum::constant(value << (d.imm(index + 1) & 63))),
+            None => (d.imm(index + 1) == 0).then(|| d.value(index)),
+        };
+        let extended = |d: &Decoder| d.value(2) * (1 << (d.imm(3) & 7));
+        match d.name {
+            "ADDXri" | "SUBXri" => {
+                let sign = if d.name == "ADDXri" { 1 } else { -1 };
+                d.set(
+                    0,
+                    shifted(d, 2)
+                        .map_or(Expr::Opaque, |amount| (d.value(1) + amount * sign).into()),
+                )
             }
+            "ADDXrx64" => d.set(0, d.value(1) + extended(d)),
+            "SUBXrx64" => d.set(0, d.value(1) - extended(d)),
+            "ADDVL_XXI" | "ADDSVL_XXI" => d.set(0, d.value(1) + d.value(2) * d.vector_bytes()),
+            "ADDPL_XXI" | "ADDSPL_XXI" => {
+                d.set(0, d.value(1) + d.value(2) * (d.vector_bytes() / 8))
+            }
+            "MOVZXi" if d.instr.imm(1).is_some() => {
+                d.set(0, Sum::constant(d.imm(1) << (d.imm(2) & 63)))
+            }
+            "MOVKXi" if d.instr.imm(2).is_some() => {
+                let shift = d.imm(3) & 63;
+                let (keep, set) = (!(0xffff << shift), d.imm(2) << shift);
+                d.set(
+                    0,
+                    Expr::Insert {
+                        of: 1.into(),
+                        keep,
+                        set,
+                    },
+                );
+            }
+            // Swift tags the frame pointer that it saves in an asynchronous frame.
+            "ORRXri" | "ORRXrs" if d.instr.frame_setup && is_frame_pointer_update(d) => {
+                d.emit(Effect::Marks(d.reg(0), Mark::Tag))
+            }
+            "ORRXrs" if is_frame_pointer_update(d) && d.reg(2) == d.named("x16") && is_async(d) => {
+                d.emit(Effect::Marks(d.reg(0), Mark::Tag))
+            }
+            "ANDXri" if d.instr.frame_destroy && is_frame_pointer_update(d) => {
+                d.emit(Effect::Unmarks(d.reg(0), Mark::Tag))
+            }
+            "ANDXri" => d.set(0, Expr::BitsOf(1.into())),
+            "ORRXrs" | "ORRWrs" if d.is_zero(1) && d.is_zero(3) => d.copy(0, 2),
+            "ORRXrr" | "ORRWrr" if d.is_zero(1) => d.copy(0, 2),
+            "ORRv16i8" | "ORRv8i8" | "ORR_ZZZ" if d.same(1, 2) => d.copy(0, 1),
+            "MOVi64imm" | "FMOVDr" | "FMOVSr" | "FMOVXDr" | "FMOVDXr" => d.copy(0, 1),
+            // Hardening masks values with x16, which is all ones unless the path is only speculated.
+            "CSINVXr" if sets_taint(d) && d.is_zero(1) && d.is_zero(2) => {
+                d.set(0, Sum::constant(-1))
+            }
+            "CSELXr" if sets_taint(d) && d.same(0, 1) && d.is_zero(2) => d.copy(0, 1),
+            "ANDXrs" if d.is_zero(3) => d.set(0, Expr::Binary(Operator::And, 1.into(), 2.into())),
+            "SUBSXrx64" if d.is_zero(0) && d.imm(3) & 7 == 0 => d.compare(1, 2),
+            "Bcc" if matches!(d.imm(0), EQUAL | NOT_EQUAL) => d.branch(1, d.imm(0) == EQUAL),
+            "RET" => d.emit(Effect::ReturnsTo(d.value(0))),
+            "HOM_Prolog" | "HOM_Epilog" => {
+                d.cannot_follow("stands for saves that are not expanded yet")
+            }
+            "STR_ZXI" | "LDR_ZXI" => scalable_access(d, d.vector_bytes()),
+            "STR_PXI" | "LDR_PXI" => scalable_access(d, d.vector_bytes() / 8),
+            "ST1B_2Z_IMM" | "LD1B_2Z_IMM" if d.instr.frame_setup || d.instr.frame_destroy => {
+                let size = d.vector_bytes();
+                d.transfer_all(
+                    d.parts(0, &["zsub0", "zsub1"]),
+                    d.value(2) + d.value(3) * (2 * size),
+                    size,
+                );
+            }
+            "STGPostIndex" | "ST2GPostIndex" | "STGPreIndex" | "ST2GPreIndex" => {
+                d.set(0, d.value(2) + d.value(3) * 16)
+            }
+            name if ["PAC", "AUT", "XPAC", "PAUTH_", "RETA"]
+                .iter()
+                .any(|prefix| name.starts_with(prefix)) =>
+            {
+                authentication(d)
+            }
+            _ => access(d),
         }
-        _ => access(step),
+    }
+
+    fn kind(&self, opcode: &str) -> Kind {
+        match opcode {
+            "EMITBKEY" | "EMITMTETAGGED" => Kind::Annotation,
+            _ => Kind::Ordinary,
+        }
+    }
+
+    fn zero_registers(&self) -> &'static [&'static str] {
+        &["xzr", "wzr"]
+    }
+
+    fn zero_extends_into(&self, reg: PhysReg, target: &Target) -> Option<PhysReg> {
+        let tables = &target.tables;
+        let wider = tables.super_regs(reg).iter().copied();
+        let is_whole = |wide: &PhysReg| {
+            tables.sub_regs(*wide).len() <= 2 && !tables.reg_name(*wide).starts_with('w')
+        };
+        wider
+            .take(if tables.reg_name(reg).starts_with('w') {
+                usize::MAX
+            } else {
+                0
+            })
+            .find(is_whole)
+    }
+
+    fn tuple_indices(&self) -> &'static [&'static str] {
+        &["sube", "x8sub", "dsub0", "qsub0", "zsub0", "psub0"]
+    }
+
+    fn absent_classes(&self, function: &Signature) -> Vec<&'static str> {
+        match function.has_feature("sme") {
+            true => Vec::new(),
+            false => function.lacking(&[("zpr", "sve")]),
+        }
+    }
+
+    fn sizes_call_frames_early(&self) -> bool {
+        true
     }
 }
 
-fn scalable_access(step: &mut Step, size: i64) {
-    step.transfer(
-        step.name.starts_with('L'),
-        step.reg(0),
-        step.value(1).sum(step.scaled(2, size)),
-        size,
-    );
+fn is_frame_pointer_update(d: &Decoder) -> bool {
+    d.reg(0) == d.machine.frame_pointers[0] && d.same(0, 1)
+}
+
+fn is_async(d: &Decoder) -> bool {
+    d.function
+        .params
+        .iter()
+        .any(|param| param.attributes.has("swiftasync"))
+}
+
+fn sets_taint(d: &Decoder) -> bool {
+    d.reg(0) == d.named("x16") && d.function.has_attribute("speculative_load_hardening")
+}
+
+/// Signing, authenticating and stripping leave the address that a return goes to.
+fn authentication(d: &mut Decoder) {
+    let (link, name) = (d.machine.link, d.name);
+    let key = if name.starts_with("PAUTH_") {
+        '?'
+    } else if name.as_bytes().get(4) == Some(&b'B') {
+        'B'
+    } else {
+        'A'
+    };
+    let writes_link = d.instr.defs().any(|def| def.reg == link);
+    let is_in_frame_code = d.instr.frame_setup || d.instr.frame_destroy || name.contains("SP");
+    match name {
+        "XPACLRI" => d.keep(link),
+        _ if name.starts_with("XPAC") && writes_link => d.copy(0, 1),
+        _ if name.starts_with("RETA") => d.emit(Effect::Unmarks(link, Mark::Signature(key))),
+        _ if !is_in_frame_code => {}
+        // The return address goes through x17 where the modifier is not the stack pointer.
+        _ if name.starts_with("AUT") && name.contains("1716") => {
+            d.keep(d.named("x17"));
+            d.emit(Effect::Unmarks(link, Mark::Signature(key)));
+        }
+        "PAUTH_PROLOGUE" => d.emit(Effect::Marks(link, Mark::Signature(key))),
+        "PAUTH_EPILOGUE" => d.emit(Effect::Unmarks(link, Mark::Signature(key))),
+        _ if !writes_link => {}
+        _ if name.starts_with("PAC") => d.emit(Effect::Marks(link, Mark::Signature(key))),
+        _ => d.emit(Effect::Unmarks(link, Mark::Signature(key))),
+    }
+}
+
+fn scalable_access(d: &mut Decoder, size: i64) {
+    d.transfer(0, d.value(1) + d.value(2) * size, size);
 }
 
 /// `LDRXui`, `STURQi`, `STPDpre` and the rest of their family, read from the name.
-fn access(step: &mut Step) {
+fn access(d: &mut Decoder) {
     let kinds = [
         ("LDR", 1),
         ("STR", 1),
@@ -184,10 +198,8 @@ fn access(step: &mut Step) {
         ("LDP", 2),
         ("STP", 2),
     ];
-    let Some((kind, count, rest)) = kinds
-        .iter()
-        .find_map(|&(kind, count)| Some((kind, count, step.name.strip_prefix(kind)?)))
-    else {
+    let split = |&(kind, count): &(&str, usize)| Some((count, d.name.strip_prefix(kind)?));
+    let Some((count, rest)) = kinds.iter().find_map(split) else {
         return;
     };
     let (width, form) = rest.split_at(
@@ -198,8 +210,11 @@ fn access(step: &mut Step) {
         "Q" => (16, true),
         "X" | "D" => (8, true),
         "W" | "S" => (4, true),
-        "H" | "HH" => (2, false),
-        "B" | "BB" => (1, false),
+        "H" => (2, true),
+        "B" => (1, true),
+        "SW" => (4, false),
+        "HH" | "SHW" | "SHX" => (2, false),
+        "BB" | "SBW" | "SBX" => (1, false),
         _ => return,
     };
     let first = match form {
@@ -207,24 +222,17 @@ fn access(step: &mut Step) {
         "pre" | "post" => 1,
         _ => return,
     };
-    let base = step.value(first + count);
-    let moved = base.sum(step.scaled(
-        first + count + 1,
-        if count == 2 || form == "ui" { size } else { 1 },
-    ));
+    let base = d.value(first + count);
+    let moved =
+        base + d.value(first + count + 1) * if count == 2 || form == "ui" { size } else { 1 };
     let address = if form == "post" { base } else { moved };
-    let is_load = kind.starts_with('L');
-    if is_whole {
-        step.transfer_all(
-            is_load,
-            &[step.reg(first), step.reg(first + 1)][..count],
-            address,
-            size,
-        );
-    } else if !is_load {
-        step.store(Value::Other, address, size);
+    for (register, place) in (first..first + count).map(Location::from).zip(0..) {
+        match is_whole {
+            true => d.transfer(register, address + place * size, size),
+            false => d.transfer_part(register, address + place * size, size),
+        }
     }
     if first == 1 {
-        step.set(0, moved);
+        d.set(0, moved);
     }
 }

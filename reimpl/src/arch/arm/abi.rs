@@ -1,0 +1,113 @@
+//! The Procedure Call Standard for the Arm Architecture (AAPCS), and Apple's variant.
+//!
+//! AAPCS, "Universal stack constraints", allows no red zone.
+
+use super::Arm;
+use crate::mir::ir::CallConv;
+use crate::target::{ObjectFormat, Target};
+use crate::verify::effect::{Abi, Pops, Roles, Signature, TableLimits};
+use crate::verify::machine::{Machine, UnitSet};
+
+/// AAPCS, "Core registers" and "VFP register usage conventions".
+const AAPCS: &str = "r4-11 d8-15";
+/// "Writing ARMv6 code for iOS": r9 is scratch.
+const APPLE: &str = "r4-8 r10 r11 d8-15";
+
+impl Abi for Arm {
+    fn roles(&self, _: &Target) -> Roles {
+        Roles {
+            stack_pointer: "sp",
+            link: "lr",
+            frame_pointers: &["r7", "r11", "r6"],
+            // AAPCS, "Use of IP by the linker", as in lld's `ARMV7PILongThunk`.
+            thunk_scratch: &["r12"],
+            scratch: &["r0", "r1", "r2", "r3"],
+            landing_pad: &["r0", "r1"],
+            unjudged: &["pc", "itstate"],
+            ..Roles::default()
+        }
+    }
+
+    fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
+        let darwin = function.target.triple.is_darwin();
+        let mut units = match function.convention {
+            CallConv::GHC => machine.no_units(),
+            CallConv::CXX_FAST_TLS if darwin => machine.named_mask(&["csr_ios_cxx_tls"]),
+            CallConv::SWIFT_TAIL if darwin => machine.named_mask(&["csr_ios_swifttail"]),
+            CallConv::SWIFT_TAIL => machine.named_mask(&["csr_aapcs_swifttail"]),
+            _ => machine.listed(if darwin { APPLE } else { AAPCS }),
+        };
+        if function.has_swift_error() {
+            units.difference_with(&machine.listed("r8"));
+        }
+        if let Some(kept) = self.handler_preserves(function, machine) {
+            units.intersect_with(&kept);
+        }
+        units
+    }
+
+    /// The Architecture Reference Manuals, "Exception entry". An M-profile processor saves what
+    /// AAPCS lets a function change. The others save nothing, but bank r8 to r12 for FIQ. clang
+    /// documents that their handlers leave the floating-point registers to the author.
+    fn handler_preserves(&self, function: &Signature, machine: &Machine) -> Option<UnitSet> {
+        let kind = function.attributes.get("interrupt")?;
+        let core = if kind == "FIQ" { "r0-7" } else { "r0-12" };
+        let lists: &[(&str, &str)] = match function.has_attribute("save-fp") {
+            true => &[("", core), ("fpregs", "d0-15"), ("d32", "d16-31")],
+            false => &[("", core)],
+        };
+        (!function.has_feature("mclass")).then(|| machine.listed_for(function, lists))
+    }
+
+    /// AAPCS, "Core registers": r9 is the static base of position-independent data.
+    fn fixed(&self, function: &Signature) -> &'static [&'static str] {
+        let model = function.target.options.get("relocation-model");
+        if model.is_some_and(|model| model.ends_with("rwpi")) {
+            &["r9"]
+        } else {
+            &[]
+        }
+    }
+
+    fn pops(&self, function: &Signature) -> Pops {
+        let may_pop = matches!(
+            function.convention,
+            CallConv::FAST | CallConv::TAIL | CallConv::SWIFT_TAIL
+        );
+        match may_pop && function.guarantees_tail_calls() && !function.passes_only_words(4) {
+            true => Pops::up_to(function.argument_bound()),
+            false => Pops::NOTHING,
+        }
+    }
+
+    /// "DWARF for the Arm Architecture", "DWARF register names".
+    fn dwarf_register(&self, number: u16, _: &Target) -> Option<String> {
+        Some(match number {
+            0..=12 => format!("r{number}"),
+            13 => "sp".to_owned(),
+            14 => "lr".to_owned(),
+            256..=287 => format!("d{}", number - 256),
+            _ => return None,
+        })
+    }
+
+    fn table_limits(&self, function: &Signature) -> TableLimits {
+        let (triple, model) = (
+            &function.target.triple,
+            function.target.options.get("exception-model"),
+        );
+        let is_dwarf =
+            model == Some("dwarf") || triple.has("netbsd") || triple.arch_name().ends_with("v7k");
+        TableLimits {
+            other_format: match triple.object_format() {
+                _ if is_dwarf => None,
+                ObjectFormat::Elf => Some(
+                    "ARM's EHABI directives are made by the assembly printer and are not in the MIR",
+                ),
+                _ => Some("exceptions on this target use setjmp and longjmp, and no table"),
+            },
+            epilogue: Some("ARM's unwind tables do not describe epilogues"),
+            ..TableLimits::default()
+        }
+    }
+}

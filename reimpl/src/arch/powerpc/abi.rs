@@ -1,0 +1,133 @@
+//! The 64-bit ELF ABIs for PowerPC, versions 1 and 2, and the 32-bit System V supplement.
+
+use super::PowerPc;
+use crate::mir::ir::CallConv;
+use crate::reg::PhysReg;
+use crate::target::Target;
+use crate::verify::effect::{Abi, Pops, Roles, Signature, TableLimits};
+use crate::verify::machine::{Machine, UnitSet};
+
+/// ELFv2, "Register Roles". The other two agree.
+const PRESERVED_64: &[(&str, &str)] = &[("", "x14-31 f14-31 cr2-4"), ("altivec", "v20-31")];
+const PRESERVED_32: &[(&str, &str)] = &[("", "r14-31 f14-31 cr2-4"), ("altivec", "v20-31")];
+
+impl Abi for PowerPc {
+    fn roles(&self, target: &Target) -> Roles {
+        // Masks do not speak for the TOC pointer: the linker and the caller restore it between them.
+        let common = Roles {
+            unjudged: &["x2", "lr", "lr8", "zero8"],
+            ..Roles::default()
+        };
+        let is_pic = target.options.get("relocation-model") == Some("pic");
+        match target.triple.is_64_bit() {
+            true => Roles {
+                stack_pointer: "x1",
+                link: "lr8",
+                frame_pointers: &["x31", "x30"],
+                // lld's `writePPC64LoadAndBranch`, and `PPC64R12SetupStub` for a caller without a TOC.
+                thunk_scratch: &["x11", "x12", "ctr8"],
+                landing_pad: &["x3", "x4"],
+                ..common
+            },
+            false => Roles {
+                stack_pointer: "r1",
+                link: "lr",
+                frame_pointers: &["r31", "r30", "r29"],
+                // lld's `PPC32LongThunk`, whose position-independent form parks the link register in r0.
+                thunk_scratch: if is_pic {
+                    &["r0", "r12", "ctr"]
+                } else {
+                    &["r12", "ctr"]
+                },
+                landing_pad: &["r3", "r4"],
+                ..common
+            },
+        }
+    }
+
+    fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
+        let wide = function.target.triple.is_64_bit();
+        let [altivec, spe] = ["altivec", "spe"].map(|feature| function.has_feature(feature));
+        machine.named_mask(match function.convention {
+            CallConv::ANY_REG if function.has_feature("vsx") => &["csr_64_allregs_vsx"],
+            CallConv::ANY_REG if altivec => &["csr_64_allregs_altivec"],
+            CallConv::ANY_REG => &["csr_64_allregs"],
+            CallConv::COLD if wide && function.has_feature("paired-vector-memops") => {
+                &["csr_svr64_coldcc_vsrp", "csr_svr64_coldcc_altivec"]
+            }
+            CallConv::COLD if wide && altivec => {
+                &["csr_svr64_coldcc_altivec", "csr_svr464_altivec"]
+            }
+            CallConv::COLD if wide => &["csr_svr64_coldcc", "csr_svr464"],
+            CallConv::COLD if altivec => &["csr_svr32_coldcc_altivec", "csr_svr432_altivec"],
+            CallConv::COLD if spe => &["csr_svr32_coldcc_common"],
+            CallConv::COLD => &["csr_svr32_coldcc", "csr_svr432"],
+            _ if wide => return machine.listed_for(function, PRESERVED_64),
+            _ if spe => &["csr_svr432_spe_no_s30_31", "csr_svr432_comm"],
+            _ => return machine.listed_for(function, PRESERVED_32),
+        })
+    }
+
+    /// "Register Roles": the TOC and thread pointers, or the thread pointer and the small data area.
+    /// ELFv2, "Symbol Values", lets a function with PC-relative addressing give up the TOC pointer.
+    fn fixed(&self, function: &Signature) -> &'static [&'static str] {
+        match function.target.triple.is_64_bit() {
+            true if function.has_feature("pcrelative-memops") => &["x13"],
+            true => &["x2", "x13"],
+            false => &["r2", "r13"],
+        }
+    }
+
+    /// ELFv2, "Protected Zone". The 32-bit ABI has none.
+    fn red_zone(&self, function: &Signature) -> i64 {
+        if function.target.triple.is_64_bit() {
+            288
+        } else {
+            0
+        }
+    }
+
+    fn pops(&self, function: &Signature) -> Pops {
+        match function.convention == CallConv::FAST && function.guarantees_tail_calls() {
+            true => Pops::up_to(None),
+            false => Pops::NOTHING,
+        }
+    }
+
+    /// ELFv2, "DWARF Definition".
+    fn dwarf_register(&self, number: u16, target: &Target) -> Option<String> {
+        let bank = if target.triple.is_64_bit() { 'x' } else { 'r' };
+        Some(match number {
+            0..=31 => format!("{bank}{number}"),
+            32..=63 => format!("f{}", number - 32),
+            65 => self.roles(target).link.to_owned(),
+            68..=75 => format!("cr{}", number - 68),
+            77..=108 => format!("v{}", number - 77),
+            _ => return None,
+        })
+    }
+
+    fn column(&self, reg: PhysReg, target: &Target) -> PhysReg {
+        let is_link = matches!(target.tables.reg_name(reg), "lr" | "lr8");
+        let link = is_link.then(|| target.tables.reg(self.roles(target).link));
+        link.flatten().unwrap_or(reg)
+    }
+
+    /// Before ELFv2, the rule of cr2 stands for the whole condition register.
+    fn shares_rule_with(&self, reg: PhysReg, target: &Target) -> Option<PhysReg> {
+        let is_field = matches!(target.tables.reg_name(reg), "cr3" | "cr4");
+        let is_version_2 = target.triple.is_64_bit() && target.triple.is_little_endian();
+        target
+            .tables
+            .reg("cr2")
+            .filter(|_| is_field && !is_version_2)
+    }
+
+    fn table_limits(&self, _: &Signature) -> TableLimits {
+        TableLimits {
+            prologue: Some("PowerPC's unwind tables describe a prologue in one batch"),
+            epilogue: Some("PowerPC's unwind tables do not describe epilogues"),
+            ..TableLimits::default()
+        }
+    }
+}

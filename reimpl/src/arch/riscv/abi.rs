@@ -1,0 +1,151 @@
+//! The RISC-V ELF psABI.
+//!
+//! There is no red zone, and `call` spans 4 GiB, so lld makes no thunks.
+
+use super::RiscV;
+use super::isa::RESTORE;
+use crate::mir::MaskOperand;
+use crate::mir::ir::CallConv;
+use crate::target::Target;
+use crate::verify::effect::{Abi, Roles, Signature, TableLimits};
+use crate::verify::machine::{Machine, UnitSet};
+
+/// "Register Convention". A floating-point register is preserved as far as the ABI's FLEN.
+const INTEGER: &str = "x8 x9 x18-27";
+const SINGLE: &str = "x8 x9 x18-27 f8-9_f f18-27_f";
+const DOUBLE: &str = "x8 x9 x18-27 f8-9_d f18-27_d";
+/// "ILP32E Calling Convention".
+const EMBEDDED: &str = "x8 x9";
+/// "Vector Register Convention", for the standard vector calling convention variant.
+const VECTORS: &str = "v1-7 v24-31";
+
+/// Scalable frames are followed at this length, at which no scalable size passes for a usual fixed one.
+const SOME_VECTOR_BYTES: i64 = 8192;
+
+impl Abi for RiscV {
+    fn roles(&self, _: &Target) -> Roles {
+        Roles {
+            stack_pointer: "x2",
+            link: "x1",
+            // LLVM moved it from x18 to x3.
+            shadow_stacks: &["x3", "x18"],
+            frame_pointers: &["x8", "x9"],
+            scratch: &["x10", "x11", "x12", "x13", "x14", "x15"],
+            landing_pad: &["x10", "x11"],
+            ..Roles::default()
+        }
+    }
+
+    fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
+        let flags = &function.module.ir.module_flags;
+        let stated = function
+            .target
+            .options
+            .get("target-abi")
+            .or(flags.get("target-abi"));
+        let abi = stated
+            .and_then(|abi| abi.chars().last())
+            .or_else(|| abi_in_use(function, machine));
+        let base = match abi {
+            _ if function.convention == CallConv::GHC => return machine.no_units(),
+            _ if function.has_feature("e") || abi == Some('e') => EMBEDDED,
+            Some('d') if function.has_feature("d") => DOUBLE,
+            Some('f') if function.has_feature("f") => SINGLE,
+            _ => INTEGER,
+        };
+        let has_most = machine.tables.mask("csr_rt_mostregs").is_some();
+        match function.convention {
+            CallConv::RISCV_VECTOR => {
+                machine.listed_for(function, &[("", base), ("zve32x", VECTORS)])
+            }
+            CallConv::PRESERVE_MOST if has_most && base != EMBEDDED => {
+                machine.named_mask(&["csr_rt_mostregs"])
+            }
+            _ => machine.listed(base),
+        }
+    }
+
+    /// The C API, "`interrupt`": a trap saves no register, so the handler saves all that it changes.
+    fn handler_preserves(&self, function: &Signature, machine: &Machine) -> Option<UnitSet> {
+        let integer = if function.has_feature("e") {
+            "x5-15"
+        } else {
+            "x5-31"
+        };
+        let lists = [
+            ("", integer),
+            ("f", "f0-31_f"),
+            ("d", "f0-31_d"),
+            ("zve32x", "v0-31"),
+        ];
+        function
+            .has_attribute("interrupt")
+            .then(|| machine.listed_for(function, &lists))
+    }
+
+    /// "Integer Register Convention": a signal handler may rely on gp and tp.
+    fn fixed(&self, _: &Signature) -> &'static [&'static str] {
+        &["x3", "x4"]
+    }
+
+    fn is_return_helper(&self, routine: &str) -> bool {
+        routine.starts_with(RESTORE)
+    }
+
+    fn vector_bytes(&self, function: &Signature) -> i64 {
+        let stated = function
+            .target
+            .options
+            .get("riscv-v-vector-bits-max")
+            .and_then(|bits| bits.parse::<i64>().ok());
+        let stated = stated
+            .filter(|bits| (64..=65536).contains(bits))
+            .map(|bits| bits / 8);
+        function
+            .fixed_vscale()
+            .map(|vscale| vscale * 8)
+            .or(stated)
+            .unwrap_or(SOME_VECTOR_BYTES)
+    }
+
+    fn vector_measure(&self, register: &str, function: &Signature) -> Option<i64> {
+        (register == "vlenb").then(|| self.vector_bytes(function))
+    }
+
+    /// "DWARF Register Numbers".
+    fn dwarf_register(&self, number: u16, _: &Target) -> Option<String> {
+        Some(match number {
+            0..=31 => format!("x{number}"),
+            32..=63 => format!("f{}_d", number - 32),
+            96..=127 => format!("v{}", number - 96),
+            0x1c22 => "vlenb".to_owned(),
+            _ => return None,
+        })
+    }
+
+    fn table_limits(&self, function: &Signature) -> TableLimits {
+        let lacks_epilogues = !function.target.dialect.unwind.riscv_describes_epilogues;
+        TableLimits {
+            epilogue: lacks_epilogues
+                .then_some("this llc's unwind tables for RISC-V do not describe epilogues"),
+            ..TableLimits::default()
+        }
+    }
+}
+
+/// The default ABI differs between releases, so it is read from the masks of the function's calls.
+fn abi_in_use(function: &Signature, machine: &Machine) -> Option<char> {
+    let instrs = function
+        .module
+        .functions
+        .iter()
+        .take(64)
+        .flat_map(|function| function.instrs());
+    let mut names = instrs
+        .flat_map(|instr| instr.masks())
+        .filter_map(|mask| match mask {
+            MaskOperand::Named(id) => machine.tables.named_mask(*id).0.strip_prefix("csr_ilp32"),
+            MaskOperand::Custom(_) => None,
+        });
+    names.next()?.chars().next()
+}

@@ -1,0 +1,334 @@
+//! The System V psABIs for x86-64 and i386, and Microsoft's conventions.
+//!
+//! lld makes no range-extension thunks for x86.
+
+use super::X86;
+use crate::mir::ir::{CallConv, FloatKind, Param, Type};
+use crate::mir::{Function, Instr, Operand};
+use crate::target::Target;
+use crate::verify::effect::{Abi, Kind, Pops, Roles, Signature, TableLimits};
+use crate::verify::machine::{Machine, UnitSet};
+
+/// x86-64 psABI, "Registers and the Stack Frame", figure "Register Usage".
+const SYSTEM_V: &str = "rbx rbp r12-15";
+/// Microsoft, "x64 calling convention", "Caller/callee saved registers".
+const WINDOWS: &str = "rbx rbp rdi rsi r12-15 xmm6-15";
+/// i386 psABI, "Registers", table "Register Usage".
+const I386: &str = "ebx ebp esi edi";
+
+impl Abi for X86 {
+    fn roles(&self, target: &Target) -> Roles {
+        let triple = &target.triple;
+        let (stack_pointer, link, frame_pointers, cfa_offset): (_, _, &[&str], _) =
+            match triple.is_64_bit() {
+                true => ("rsp", "rip", &["rbp", "rbx"], 8),
+                false => ("esp", "eip", &["ebp", "esi"], 4),
+            };
+        Roles {
+            stack_pointer,
+            link,
+            call_pushes_return_address: true,
+            cfa_offset,
+            narrow_pointers: triple.is_x32(),
+            frame_pointers,
+            landing_pad: if triple.is_64_bit() {
+                &["rax", "rdx"]
+            } else {
+                &["eax", "edx"]
+            },
+            unjudged: &["ssp", "rsp", "rip"],
+            ..Roles::default()
+        }
+    }
+
+    fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
+        let mut units = match llvm_masks(function) {
+            Some(names) => machine.named_mask(names),
+            None => machine.listed(match function.convention {
+                _ if !function.target.triple.is_64_bit() => I386,
+                _ if is_win64(function) => WINDOWS,
+                _ => SYSTEM_V,
+            }),
+        };
+        if !function.has_feature("sse") {
+            units.difference_with(&machine.listed("zmm0-15"));
+        }
+        if function.has_swift_error() {
+            units.difference_with(&machine.listed("r12"));
+        }
+        units
+    }
+
+    /// Intel's manual, volume 3, "Exception and Interrupt Handling": the processor saves only the
+    /// flags and the return address. GCC and clang leave the x87 and MMX registers to the author.
+    fn handler_preserves(&self, function: &Signature, machine: &Machine) -> Option<UnitSet> {
+        if function.convention != CallConv::X86_INTR {
+            return None;
+        }
+        let lists: &[(&str, &str)] = match function.target.triple.is_64_bit() {
+            true => &[
+                ("", "rax rbx rcx rdx rsi rdi rbp r8-15"),
+                ("sse", "xmm0-15"),
+                ("avx", "ymm0-15"),
+                ("avx512f", "zmm0-31 k0-7"),
+                ("egpr", "r16-31"),
+            ],
+            false => &[
+                ("", "eax ebx ecx edx esi edi ebp"),
+                ("sse", "xmm0-7"),
+                ("avx", "ymm0-7"),
+                ("avx512f", "zmm0-7 k0-7"),
+            ],
+        };
+        Some(machine.listed_for(function, lists))
+    }
+
+    /// x86-64 psABI, "The Stack Frame". Windows and i386 have none.
+    fn red_zone(&self, function: &Signature) -> i64 {
+        let is_granted = function.target.triple.is_64_bit()
+            && !function.target.triple.is_windows()
+            && !function.has_attribute("noredzone");
+        if is_granted { 128 } else { 0 }
+    }
+
+    fn pops(&self, function: &Signature) -> Pops {
+        let is_64_bit = function.target.triple.is_64_bit();
+        match function.convention {
+            // The handler takes the error code off the stack.
+            CallConv::X86_INTR if function.params.len() == 2 => {
+                Pops::exactly(if is_64_bit { 8 } else { 4 })
+            }
+            _ if !function.var_arg && self.is_popping_convention(function) => {
+                argument_bytes(function)
+            }
+            _ if !function.var_arg
+                && function.guarantees_tail_calls()
+                && may_guarantee_tail_calls(function) =>
+            {
+                Pops::up_to(function.argument_bound())
+            }
+            _ if is_64_bit || may_guarantee_tail_calls(function) => Pops::NOTHING,
+            _ => result_address_bytes(function),
+        }
+    }
+
+    fn is_popping_convention(&self, function: &Signature) -> bool {
+        use CallConv as Cc;
+        !function.target.triple.is_64_bit()
+            && matches!(
+                function.convention,
+                Cc::X86_STDCALL | Cc::X86_FASTCALL | Cc::X86_THISCALL | Cc::X86_VECTORCALL
+            )
+    }
+
+    /// Microsoft's 64-bit arithmetic is stdcall, and a 128-bit result is returned in memory.
+    fn routine_pops(&self, name: &str, target: &Target) -> Pops {
+        let may_be_wide = name.ends_with('l')
+            || ["tf", "ti", "128", "_16"]
+                .iter()
+                .any(|part| name.contains(part));
+        match name {
+            _ if target.triple.is_64_bit() => Pops::NOTHING,
+            "_alldiv" | "_aulldiv" | "_allrem" | "_aullrem" | "_allmul" => Pops::exactly(16),
+            _ if may_be_wide => Pops::up_to(Some(4)),
+            _ => Pops::NOTHING,
+        }
+    }
+
+    /// llc either puts the bytes back at once, or tells the unwind table that they are gone.
+    fn popped_before(
+        &self,
+        following: &[&Instr],
+        function: &Function,
+        machine: &Machine,
+    ) -> Option<i64> {
+        let is_silent =
+            |instr: &&&Instr| matches!(machine.kind(instr), Kind::UnwindLabel | Kind::Annotation);
+        let next = following.iter().find(|instr| !is_silent(instr))?;
+        if let (Kind::Cfi, Some(Operand::Other(text))) = (machine.kind(next), next.operands.first())
+        {
+            return text.strip_prefix("adjust_cfa_offset -")?.parse().ok();
+        }
+        if machine.opcode(next).starts_with("SUB") && next.reg(0) == Some(machine.stack_pointer) {
+            return next.imm(2);
+        }
+        // With a frame pointer, the table says nothing about the stack pointer.
+        let mut prologue = function
+            .instrs()
+            .take_while(|instr| !machine.is_call(instr));
+        let sets_frame_pointer = |instr: &Instr| {
+            instr.frame_setup
+                && instr.reg(1) == Some(machine.stack_pointer)
+                && instr.reg(0) == Some(machine.frame_pointers[0])
+        };
+        (!prologue.any(sets_frame_pointer)).then_some(0)
+    }
+
+    fn has_computed_mask(&self, function: &Signature) -> bool {
+        function.convention == CallConv::X86_REGCALL
+            || function.has_attribute("no_caller_saved_registers")
+    }
+
+    fn is_return_helper(&self, routine: &str) -> bool {
+        routine.starts_with("__x86_return_thunk")
+    }
+
+    /// After a catch, 32-bit Windows hands over other values in esp and ebp.
+    fn pads_rebuild_frame(&self, target: &Target) -> bool {
+        target.triple.is_windows() && !target.triple.is_64_bit()
+    }
+
+    /// Each psABI's table "DWARF Register Number Mapping".
+    fn dwarf_register(&self, number: u16, target: &Target) -> Option<String> {
+        let names = match target.triple.is_64_bit() {
+            true => "rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip",
+            // Darwin's `.eh_frame` has these two the other way round.
+            false if target.triple.is_darwin() => "eax ecx edx ebx ebp esp esi edi eip",
+            false => "eax ecx edx ebx esp ebp esi edi eip",
+        };
+        names.split(' ').nth(number.into()).map(str::to_owned)
+    }
+
+    fn table_limits(&self, function: &Signature) -> TableLimits {
+        let triple = &function.target.triple;
+        TableLimits {
+            epilogue: triple
+                .is_darwin()
+                .then_some("x86's unwind tables for Darwin do not describe epilogues"),
+            ..TableLimits::default()
+        }
+    }
+}
+
+/// The routines with which 32-bit Windows makes a large frame, of the size in eax.
+pub(super) fn is_allocating_probe(routine: &str) -> bool {
+    matches!(routine, "_chkstk" | "_alloca")
+}
+
+fn is_win64(function: &Signature) -> bool {
+    let triple = &function.target.triple;
+    match function.convention {
+        CallConv::X86_64_SYSV => false,
+        CallConv::WIN64 => true,
+        _ => triple.is_windows() || triple.has("uefi"),
+    }
+}
+
+/// The masks, first choice first, of a convention that no psABI defines.
+fn llvm_masks(function: &Signature) -> Option<&'static [&'static str]> {
+    let [sse, avx, avx512] = ["sse", "avx", "avx512f"].map(|feature| function.has_feature(feature));
+    let windows = is_win64(function);
+    let convention = match function.convention {
+        _ if function.has_attribute("no_callee_saved_registers") => CallConv::GHC,
+        _ if function.has_attribute("no_caller_saved_registers") => CallConv::X86_INTR,
+        convention => convention,
+    };
+    Some(match (convention, function.target.triple.is_64_bit()) {
+        (CallConv::GHC | CallConv::HIPE, _) => &[],
+        (CallConv::X86_INTR, false) if avx512 => &["csr_32_allregs_avx512"],
+        (CallConv::X86_INTR, false) if avx => &["csr_32_allregs_avx"],
+        (CallConv::X86_INTR, false) if sse => &["csr_32_allregs_sse"],
+        (CallConv::X86_INTR, false) => &["csr_32_allregs"],
+        (CallConv::X86_REGCALL, false) => &["csr_32_regcall"],
+        (_, false) => return None,
+        (CallConv::X86_INTR, _) if avx512 => &["csr_64_allregs_avx512"],
+        (CallConv::X86_INTR | CallConv::ANY_REG, _) if avx => &["csr_64_allregs_avx"],
+        (CallConv::X86_INTR | CallConv::ANY_REG, _) => &["csr_64_allregs"],
+        (CallConv::PRESERVE_MOST, _) if windows => &["csr_win64_rt_mostregs", "csr_64_rt_mostregs"],
+        (CallConv::PRESERVE_MOST, _) => &["csr_64_rt_mostregs"],
+        (CallConv::PRESERVE_ALL, _) if avx => &["csr_64_rt_allregs_avx"],
+        (CallConv::PRESERVE_ALL, _) => &["csr_64_rt_allregs"],
+        (CallConv::PRESERVE_NONE, _) => &["csr_64_noneregs"],
+        (CallConv::CXX_FAST_TLS, _) => &["csr_64_tls_darwin"],
+        (CallConv::COLD, _) => &["csr_64_mostregs"],
+        (CallConv::HHVM, _) => &["csr_64_hhvm", "csr_64"],
+        (CallConv::INTEL_OCL_BI, _) if avx512 && windows => &["csr_win64_intel_ocl_bi_avx512"],
+        (CallConv::INTEL_OCL_BI, _) if avx512 => &["csr_64_intel_ocl_bi_avx512"],
+        (CallConv::INTEL_OCL_BI, _) if avx && windows => &["csr_win64_intel_ocl_bi_avx"],
+        (CallConv::INTEL_OCL_BI, _) if avx => &["csr_64_intel_ocl_bi_avx"],
+        (CallConv::INTEL_OCL_BI, _) if !windows => &["csr_64_intel_ocl_bi"],
+        (CallConv::X86_REGCALL, _) if windows => &["csr_win64_regcall"],
+        (CallConv::X86_REGCALL, _) => &["csr_sysv64_regcall"],
+        (CallConv::SWIFT_TAIL, _) if windows => &["csr_win64_swifttail"],
+        (CallConv::SWIFT_TAIL, _) => &["csr_64_swifttail"],
+        _ => return None,
+    })
+}
+
+fn may_guarantee_tail_calls(function: &Signature) -> bool {
+    use CallConv as Cc;
+    matches!(
+        function.convention,
+        Cc::FAST | Cc::GHC | Cc::HIPE | Cc::X86_REGCALL | Cc::TAIL | Cc::SWIFT_TAIL
+    )
+}
+
+/// Whether LLVM surely does not turn the result into a hidden pointer.
+fn returns_in_registers(function: &Signature) -> bool {
+    function.result.ty == Type::Void || scalar_bytes(function.result).is_some()
+}
+
+/// i386 psABI, "Returning Values": the callee takes the result's address off the stack. Microsoft's
+/// and Intel's MCU conventions leave it there.
+fn result_address_bytes(function: &Signature) -> Pops {
+    let triple = &function.target.triple;
+    let is_on_stack =
+        |param: &Param| param.attributes.has("sret") && !param.attributes.has("inreg");
+    match function.params.first() {
+        _ if triple.has("elfiamcu") => Pops::NOTHING,
+        Some(first) if is_on_stack(first) && !triple.is_windows() => Pops::exactly(4),
+        _ if function.params.iter().any(is_on_stack) || !returns_in_registers(function) => {
+            Pops::up_to(Some(4))
+        }
+        _ => Pops::NOTHING,
+    }
+}
+
+/// Microsoft, "Argument Passing and Naming Conventions": the callee pops all that is not in registers.
+fn argument_bytes(function: &Signature) -> Pops {
+    let mut free_registers = match function.convention {
+        CallConv::X86_STDCALL => 3,
+        CallConv::X86_THISCALL => 1,
+        _ => 2,
+    };
+    let bytes = |param: &Param| {
+        let has = |name| param.attributes.has(name);
+        let is_word = matches!(param.ty, Type::Pointer | Type::Int(0..=32));
+        let is_special = [
+            "byval",
+            "inalloca",
+            "preallocated",
+            "nest",
+            "sret",
+            "swiftself",
+            "swifterror",
+        ]
+        .into_iter()
+        .any(has)
+            || function.convention == CallConv::X86_VECTORCALL && !is_word;
+        let wants_register =
+            has("inreg") || function.convention == CallConv::X86_THISCALL && free_registers > 0;
+        match wants_register {
+            _ if is_special => None,
+            true if is_word && free_registers > 0 => {
+                free_registers -= 1;
+                Some(0)
+            }
+            true => None,
+            false => scalar_bytes(param),
+        }
+    };
+    let total: Option<i64> = function.params.iter().map(bytes).sum();
+    match total.filter(|_| returns_in_registers(function)) {
+        Some(total) => Pops::exactly(total),
+        None => Pops::up_to(function.argument_bound()),
+    }
+}
+
+fn scalar_bytes(param: &Param) -> Option<i64> {
+    match param.ty {
+        Type::Pointer | Type::Int(0..=32) | Type::Float(FloatKind::Float) => Some(4),
+        Type::Int(33..=64) | Type::Float(FloatKind::Double) => Some(8),
+        _ => None,
+    }
+}

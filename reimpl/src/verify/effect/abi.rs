@@ -1,0 +1,271 @@
+//! What a platform's psABI, linker and unwinder expect of a function.
+
+use std::fmt;
+
+use crate::mir::ir::{Attributes, Call, CallConv, Param};
+use crate::mir::{Function, Instr, IrFunction, Module};
+use crate::reg::PhysReg;
+use crate::target::{Subtarget, Target};
+use crate::verify::machine::{Machine, UnitSet};
+
+/// The first three are required. The defaults of the others suit a plain RISC machine.
+pub trait Abi: Sync {
+    fn roles(&self, target: &Target) -> Roles;
+
+    /// What the callers of a function may count on. For the C conventions this comes from the
+    /// psABI. A convention that only LLVM defines is read from LLVM's mask.
+    fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet;
+
+    /// What a register's DWARF number stands for in an expression of the unwind table.
+    fn dwarf_register(&self, number: u16, target: &Target) -> Option<String>;
+
+    /// What an interrupt handler must give back to the code that it interrupted. None for any other function.
+    fn handler_preserves(&self, _function: &Signature, _machine: &Machine) -> Option<UnitSet> {
+        None
+    }
+
+    /// Registers such as the thread pointer, which every function and every call leaves as they are.
+    fn fixed(&self, _function: &Signature) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// How many bytes below the stack pointer a signal handler leaves alone.
+    fn red_zone(&self, _function: &Signature) -> i64 {
+        0
+    }
+
+    /// How many bytes of arguments a function takes off the stack.
+    fn pops(&self, _function: &Signature) -> Pops {
+        Pops::NOTHING
+    }
+
+    /// The same for a runtime routine, whose signature is not in the IR.
+    fn routine_pops(&self, _name: &str, _target: &Target) -> Pops {
+        Pops::NOTHING
+    }
+
+    /// Whether the convention has its callees pop, where C's does not.
+    fn is_popping_convention(&self, _function: &Signature) -> bool {
+        false
+    }
+
+    /// How much the code after a call takes the callee to have popped, if it shows that.
+    fn popped_before(
+        &self,
+        _following: &[&Instr],
+        _function: &Function,
+        _machine: &Machine,
+    ) -> Option<i64> {
+        None
+    }
+
+    /// Whether LLVM works out the mask of a call to it from the arguments, with or without IPRA.
+    fn has_computed_mask(&self, _function: &Signature) -> bool {
+        false
+    }
+
+    /// Whether a tail call goes to a routine that only finishes the return.
+    fn is_return_helper(&self, _routine: &str) -> bool {
+        false
+    }
+
+    /// Whether a landing pad starts by rebuilding the frame's registers from what the unwinder hands over.
+    fn pads_rebuild_frame(&self, _target: &Target) -> bool {
+        false
+    }
+
+    /// The size in bytes of a scalable vector, at which the function's frame is followed.
+    fn vector_bytes(&self, _function: &Signature) -> i64 {
+        0
+    }
+
+    /// The value of a register that measures scalable vectors.
+    fn vector_measure(&self, _register: &str, _function: &Signature) -> Option<i64> {
+        None
+    }
+
+    /// The register that a directive means by `reg`, where LLVM has two names that do not overlap.
+    fn column(&self, reg: PhysReg, _target: &Target) -> PhysReg {
+        reg
+    }
+
+    /// The register whose unwind rule also serves `reg`, if that has none of its own.
+    fn shares_rule_with(&self, _reg: PhysReg, _target: &Target) -> Option<PhysReg> {
+        None
+    }
+
+    fn table_limits(&self, _function: &Signature) -> TableLimits {
+        TableLimits::default()
+    }
+}
+
+#[derive(Default)]
+pub struct Roles {
+    pub stack_pointer: &'static str,
+    /// The link register. Where a call pushes the return address, the program counter stands for it.
+    pub link: &'static str,
+    pub call_pushes_return_address: bool,
+    /// How far the canonical frame address (CFA) lies above the stack pointer on entry. The
+    /// offsets of LLVM's stack objects count from it too.
+    pub cfa_offset: i64,
+    /// Addresses have 32 bits although registers have 64.
+    pub narrow_pointers: bool,
+    /// Those that may point to the shadow call stack.
+    pub shadow_stacks: &'static [&'static str],
+    /// Those that may serve as frame or base pointer.
+    pub frame_pointers: &'static [&'static str],
+    /// What lld's range-extension thunks overwrite.
+    pub thunk_scratch: &'static [&'static str],
+    /// Plain scratch registers that no subtarget reserves, where the link register is allocatable.
+    pub scratch: &'static [&'static str],
+    /// Those in which the unwinder hands a landing pad the exception and its selector.
+    pub landing_pad: &'static [&'static str],
+    /// Those that the call sequence itself looks after, so that masks do not speak for them.
+    pub unjudged: &'static [&'static str],
+}
+
+/// Where LLVM's unwind tables are inexact by design, each as a sentence for the summary.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TableLimits {
+    /// The table that exceptions use is not made from the directives in the MIR.
+    pub other_format: Option<&'static str>,
+    pub prologue: Option<&'static str>,
+    pub epilogue: Option<&'static str>,
+    /// The table is only meant to hold at calls.
+    pub between_calls: Option<&'static str>,
+}
+
+/// The least and the most bytes that the IR's types allow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pops {
+    pub least: i64,
+    pub most: i64,
+}
+
+impl Pops {
+    pub const NOTHING: Self = Self::exactly(0);
+
+    pub const fn exactly(bytes: i64) -> Self {
+        Self {
+            least: bytes,
+            most: bytes,
+        }
+    }
+
+    /// Without a bound, any amount.
+    pub fn up_to(bytes: Option<i64>) -> Self {
+        Self {
+            least: 0,
+            most: bytes.unwrap_or(i32::MAX.into()),
+        }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            least: self.least.min(other.least),
+            most: self.most.max(other.most),
+        }
+    }
+
+    pub fn known(self) -> Option<i64> {
+        (self.least == self.most).then_some(self.least)
+    }
+
+    pub fn allows(self, bytes: i64) -> bool {
+        (self.least..=self.most).contains(&bytes)
+    }
+}
+
+impl fmt::Display for Pops {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.known() {
+            Some(bytes) => write!(f, "{bytes}"),
+            None => write!(f, "{} to {}", self.least, self.most),
+        }
+    }
+}
+
+/// A function or a call, as the ABI sees it on one subtarget.
+#[derive(Clone, Copy)]
+pub struct Signature<'s> {
+    pub convention: CallConv,
+    pub attributes: &'s Attributes,
+    pub result: &'s Param,
+    pub params: &'s [Param],
+    pub var_arg: bool,
+    pub subtarget: &'s Subtarget<'s>,
+    pub target: &'s Target,
+    pub module: &'s Module,
+}
+
+impl<'s> Signature<'s> {
+    pub fn new(
+        function: &'s IrFunction,
+        subtarget: &'s Subtarget<'s>,
+        target: &'s Target,
+        module: &'s Module,
+    ) -> Self {
+        Self {
+            convention: function.convention,
+            attributes: &function.attributes,
+            result: &function.result,
+            params: &function.params,
+            var_arg: function.var_arg,
+            subtarget,
+            target,
+            module,
+        }
+    }
+
+    /// That of a call on the same subtarget.
+    pub fn of_call(self, call: &'s Call) -> Self {
+        Self {
+            convention: call.convention,
+            attributes: &call.attributes,
+            result: &call.result,
+            params: &call.args,
+            var_arg: call.fixed_args.is_some(),
+            ..self
+        }
+    }
+
+    pub fn has_attribute(&self, name: &str) -> bool {
+        self.attributes.has(name)
+    }
+
+    pub fn has_swift_error(&self) -> bool {
+        let mut params = self.params.iter();
+        params.any(|param| param.attributes.has("swifterror"))
+    }
+
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.subtarget.has_feature(name)
+    }
+
+    /// Of these classes, those whose feature the subtarget does not have.
+    pub fn lacking(&self, classes: &[(&'static str, &str)]) -> Vec<&'static str> {
+        let lacking = classes
+            .iter()
+            .filter(|(_, feature)| !self.has_feature(feature));
+        lacking.map(|(class, _)| *class).collect()
+    }
+
+    /// Whether every tail call is to be a jump, for which the callee has to pop its arguments.
+    pub fn guarantees_tail_calls(&self) -> bool {
+        match self.convention {
+            CallConv::TAIL | CallConv::SWIFT_TAIL => true,
+            CallConv::C => false,
+            _ => self.target.options.is_on("tailcallopt"),
+        }
+    }
+
+    /// The one `vscale` that the function is compiled for, if it is fixed.
+    pub fn fixed_vscale(&self) -> Option<i64> {
+        let range = self.attributes.get("vscale_range")?;
+        let mut bounds = range
+            .split([',', ' '])
+            .filter_map(|bound| bound.parse().ok());
+        let least = bounds.next().filter(|least| (1..=1024).contains(least))?;
+        (bounds.next().unwrap_or(least) == least).then_some(least)
+    }
+}

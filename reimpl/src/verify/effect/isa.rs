@@ -1,0 +1,106 @@
+//! What the checker needs to know of an instruction set.
+
+use super::{Decoder, Signature};
+use crate::mir::Instr;
+use crate::reg::PhysReg;
+use crate::target::{Tables, Target};
+
+/// Only `decode` is required.
+pub trait Isa: Sync {
+    /// Describes the instruction's moves, additions, loads and stores.
+    fn decode(&self, decoder: &mut Decoder);
+
+    /// The kind of one of the target's own opcodes.
+    fn kind(&self, _opcode: &str) -> Kind {
+        Kind::Ordinary
+    }
+
+    /// The condition under which an instruction runs, if it has one.
+    fn predicate(&self, _instr: &Instr, _tables: &Tables) -> Option<Predicate> {
+        None
+    }
+
+    /// Registers that always read as zero.
+    fn zero_registers(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The 64-bit register whose upper half a write to `reg` zeroes.
+    fn zero_extends_into(&self, _reg: PhysReg, _target: &Target) -> Option<PhysReg> {
+        None
+    }
+
+    /// Whether a result in `reg` takes the registers around it too, since no value is kept in the rest.
+    fn takes_whole_register(&self, _reg: PhysReg, _target: &Target) -> bool {
+        false
+    }
+
+    /// The registers that one word packs, from the highest bit of a field mask down.
+    fn fields(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The prefixes of the sub-register indices that only tuples of registers have.
+    fn tuple_indices(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The classes that widen other registers and that the function's subtarget lacks.
+    fn absent_classes(&self, _function: &Signature) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// Whether a register of an allocatable class holds only status bits.
+    fn is_status(&self, _reg: PhysReg, _tables: &Tables) -> bool {
+        false
+    }
+
+    /// Whether the symbol on a call names a variable that holds the callee's address.
+    fn calls_through_variable(&self, _call: &Instr, _tables: &Tables) -> bool {
+        false
+    }
+
+    /// Whether LLVM knows `maxCallFrameSize` before it inserts the prologue.
+    fn sizes_call_frames_early(&self) -> bool {
+        false
+    }
+}
+
+/// The part that an opcode plays, where its effects do not tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Ordinary,
+    Copy,
+    /// It only describes other code.
+    Annotation,
+    /// The head of a bundle, whose members are read in its place.
+    Bundle,
+    /// It gives its def no value in particular.
+    Undefined,
+    /// A directive of the DWARF unwind table.
+    Cfi,
+    /// A Windows unwind code.
+    UnwindCode,
+    /// One end of a range of calls that have a landing pad, or the start of that pad.
+    UnwindLabel,
+    Lifetime,
+    InlineAsm,
+    /// The start or end of a call sequence, which the prologue's pass removes.
+    CallFrame,
+    /// A call whose symbols are data.
+    PatchPoint,
+    /// A part of the built-in `setjmp` or `longjmp`.
+    LongJump,
+    /// The exit of a Windows funclet.
+    FuncletReturn,
+    /// The unwinder's own return, into another frame.
+    UnwinderReturn,
+}
+
+/// An instruction runs if this test of the flags has this outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Predicate {
+    pub flags: PhysReg,
+    pub test: i64,
+    pub outcome: bool,
+}

@@ -1,0 +1,241 @@
+//! Stack pointers whose distance from the entry's is not in the MIR.
+//!
+//! A realignment, an `alloca` and paths that disagree make the distance vary, so the code has to
+//! set the stack pointer back from another register. Other moves have one amount that we cannot
+//! read: a callee that pops, a counted loop, a constant from memory. Such a stack pointer is
+//! *anchored* where an exit needs it, as far as the callee's types allow, and the walk is repeated
+//! so that the restores are checked against that.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use super::value::{Base, Site, Value};
+use super::walk::Walk;
+use crate::verify::effect::Pops;
+
+/// Each round anchors at least one stack pointer, and real code needs one or two.
+const MAX_ROUNDS: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Move {
+    /// By an amount that is settled at run time.
+    Dynamic,
+    /// By a callee, from this value.
+    Popped(Value, Pops),
+    Unread,
+    /// In a prologue. The epilogue's move is the one to anchor.
+    UnreadSetup,
+}
+
+/// Why the stack pointer is not at one distance from the entry's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Drift {
+    Dynamic(Site),
+    /// Paths reach the block of this index with stack pointers that are this far apart.
+    Paths(usize, u64),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Assumed {
+    /// By their distance from the entry's stack pointer.
+    anchors: BTreeMap<Base, i64>,
+    /// A callee whose types leave a choice is not taken to pop what the code after the call suggests.
+    pub ignores_hints: bool,
+}
+
+impl Walk<'_, '_, '_> {
+    /// Walks the function until nothing more can be anchored.
+    pub fn settle(&mut self) {
+        self.run();
+        if self.took_hint && !self.is_consistent() {
+            self.assumed.ignores_hints = true;
+            self.run();
+        }
+        for _ in 0..MAX_ROUNDS {
+            let anchors = self.implied_anchors();
+            if anchors.is_empty() {
+                break;
+            }
+            self.assumed.anchors.extend(anchors);
+            self.run();
+        }
+        let bases = self.moves.keys().map(|&site| Base::Moved(site));
+        let joins = (0..self.arrivals.len()).filter(|&block| self.disagrees(block));
+        let bases = bases.chain(joins.map(|block| Base::Joined(block as u32)));
+        self.summary.drifts = self.drifts(bases);
+        self.summary.assumed = self.assumed.clone();
+    }
+
+    /// The stack pointer after an instruction that moves it by an unknown amount.
+    pub fn moved(&mut self, site: Site, how: Move) -> Value {
+        self.moves.insert(site, how);
+        self.anchored(Base::Moved(site))
+    }
+
+    pub fn anchored(&self, base: Base) -> Value {
+        match self.assumed.anchors.get(&base) {
+            Some(&height) => Value::entry(self.machine.stack_pointer).plus(height),
+            None => Value::At(base, 0),
+        }
+    }
+
+    pub fn is_realigned(&self) -> bool {
+        self.moves.values().any(|how| matches!(how, Move::Dynamic))
+    }
+
+    fn disagrees(&self, block: usize) -> bool {
+        let mut values = self.arrivals[block].values();
+        let first = values.next();
+        values.any(|value| Some(value) != first)
+    }
+
+    fn is_consistent(&self) -> bool {
+        let own = self.caller.own_pops;
+        let mut exits = self.summary.exits.iter();
+        self.summary.stray.is_none()
+            && exits.all(|exit| {
+                exit.stack
+                    .height(self.machine)
+                    .is_some_and(|height| exit.allows(height, own))
+            })
+            && !(0..self.arrivals.len()).any(|block| self.disagrees(block))
+    }
+
+    fn implied_anchors(&self) -> BTreeMap<Base, i64> {
+        let machine = self.machine;
+        let mut implied = Vec::new();
+        // Paths that meet agree on the stack pointer, which tells how much a callee on one of them popped.
+        for arrivals in &self.arrivals {
+            let known = arrivals.values().find_map(|value| value.height(machine));
+            let is_popped = |value: &&Value| matches!(value, Value::At(Base::Moved(site), _) if matches!(self.moves.get(site), Some(Move::Popped(..))));
+            implied.extend(
+                arrivals
+                    .values()
+                    .filter(is_popped)
+                    .filter_map(|&value| Some((value, known?))),
+            );
+        }
+        let exits = self.summary.exits.iter();
+        implied.extend(exits.filter_map(|exit| {
+            Some((
+                exit.stack,
+                exit.required_height(self.caller.own_pops, machine)?,
+            ))
+        }));
+        let bases = implied.iter().filter_map(|(value, _)| match value {
+            Value::At(base, _) => Some(*base),
+            _ => None,
+        });
+        let drifts = self.drifts(bases);
+        let anchor = |(value, height): (Value, i64)| match value {
+            Value::At(base, offset) if !drifts.contains_key(&base) && self.may_anchor(base) => {
+                let (least, most) = self.bounds(base);
+                Some((base, height.wrapping_sub(offset).clamp(least, most)))
+            }
+            _ => None,
+        };
+        implied.into_iter().filter_map(anchor).collect()
+    }
+
+    fn may_anchor(&self, base: Base) -> bool {
+        let is_fixed_size = !self.function.frame.has_variable_sized_objects();
+        match base {
+            Base::Entry(_) => false,
+            Base::Joined(_) => is_fixed_size,
+            Base::Moved(site) => match self.moves.get(&site) {
+                Some(Move::Unread) => true,
+                Some(Move::Popped(..)) => is_fixed_size,
+                _ => false,
+            },
+        }
+    }
+
+    /// The lowest and highest distance from the entry's stack pointer that the callees allow.
+    fn bounds(&self, mut base: Base) -> (i64, i64) {
+        let (mut least, mut most) = (0_i64, 0_i64);
+        for _ in 0..=self.moves.len() {
+            match base {
+                Base::Entry(_) => return (least, most),
+                Base::Moved(site) => {
+                    let Some(&Move::Popped(Value::At(from, offset), pops)) = self.moves.get(&site)
+                    else {
+                        break;
+                    };
+                    least = least.saturating_add(offset).saturating_add(pops.least);
+                    most = most.saturating_add(offset).saturating_add(pops.most);
+                    base = from;
+                }
+                Base::Joined(_) => break,
+            }
+        }
+        (i64::MIN, i64::MAX)
+    }
+
+    /// Those of `bases` that provably vary.
+    fn drifts(&self, bases: impl Iterator<Item = Base>) -> BTreeMap<Base, Drift> {
+        let mut known: BTreeMap<Base, Option<Drift>> = BTreeMap::new();
+        for root in bases {
+            // Depth first, and without recursion, since a chain can be as long as the function.
+            let mut pending = vec![(root, false)];
+            while let Some((base, is_expanded)) = pending.pop() {
+                if is_expanded {
+                    let inherited = self.sources(base).find_map(|source| known[&source]);
+                    known.insert(base, self.own_drift(base).or(inherited));
+                } else if let Entry::Vacant(entry) = known.entry(base) {
+                    entry.insert(None);
+                    pending.push((base, true));
+                    pending.extend(self.sources(base).map(|source| (source, false)));
+                }
+            }
+        }
+        known
+            .into_iter()
+            .filter_map(|(base, drift)| Some((base, drift?)))
+            .collect()
+    }
+
+    /// The stack pointers that `base` is made from.
+    fn sources(&self, base: Base) -> impl Iterator<Item = Base> {
+        let values: Vec<Value> = match base {
+            Base::Joined(block) => {
+                let arrivals = self.arrivals.get(block as usize);
+                arrivals
+                    .into_iter()
+                    .flat_map(BTreeMap::values)
+                    .copied()
+                    .collect()
+            }
+            Base::Moved(site) => match self.moves.get(&site) {
+                Some(&Move::Popped(from, _)) => vec![from],
+                _ => Vec::new(),
+            },
+            Base::Entry(_) => Vec::new(),
+        };
+        values.into_iter().filter_map(|value| match value {
+            Value::At(source, _) => Some(source),
+            _ => None,
+        })
+    }
+
+    fn own_drift(&self, base: Base) -> Option<Drift> {
+        let block = match base {
+            Base::Entry(_) => return None,
+            Base::Moved(site) => {
+                return matches!(self.moves.get(&site)?, Move::Dynamic)
+                    .then_some(Drift::Dynamic(site));
+            }
+            Base::Joined(block) => block as usize,
+        };
+        if self.code.blocks.get(block)?.is_tight_loop {
+            return None;
+        }
+        let mut offsets = BTreeMap::from([(base, 0)]);
+        self.arrivals[block].values().find_map(|&value| {
+            let Value::At(source, offset) = value else {
+                return None;
+            };
+            let gap = offset.abs_diff(*offsets.entry(source).or_insert(offset));
+            (gap != 0).then_some(Drift::Paths(block, gap))
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! Does each exit keep the return address, the stack pointer, the promised registers and the results?
+
+mod registers;
+mod stack;
+
+use crate::reg::PhysReg;
+use crate::verify::calls::Caller;
+use crate::verify::fault::{Fault, Judgement, Rule, quote};
+use crate::verify::frame::{Site, Summary};
+use crate::verify::machine::Machine;
+use crate::verify::program::Program;
+
+impl Program<'_> {
+    /// Judges the function at `index` in the module.
+    pub fn preserved(&self, index: usize) -> Judgement {
+        let caller = self.caller(index);
+        let is_bound = self.has_prologue(caller.function) && !caller.ir.attributes.has("naked");
+        let Some(summary) = self.summary(index).filter(|_| is_bound) else {
+            return Judgement::NoBearing;
+        };
+        if let Some(reason) = &summary.obstacle {
+            return Judgement::Unsupported(reason.clone());
+        }
+        let mut judge = Judge {
+            caller: &caller,
+            machine: &self.machine,
+            summary,
+            faults: Vec::new(),
+            obstacle: None,
+        };
+        judge.frame_pointer();
+        // To return from a `noreturn` function is undefined, so it need not save anything.
+        // Whatever goes wrong after the frame is lost follows from that.
+        if !caller.ir.attributes.has("noreturn") && judge.faults.is_empty() {
+            for exit in &summary.exits {
+                if judge.stack_pointer(exit) {
+                    judge.return_address(exit);
+                }
+                judge.marks(exit);
+                judge.outgoing_values(exit);
+            }
+            judge.fixed_registers();
+            if !self.answers_only_to_masks(caller.function) {
+                judge.promised_registers(self.promise(&caller));
+            }
+        }
+        // An access that hits a save, or goes by a wrong stack pointer, has been reported by now.
+        if judge.faults.is_empty() {
+            judge.stack_objects();
+            judge.red_zone();
+        }
+        Judgement::of(judge.faults, judge.obstacle)
+    }
+}
+
+struct Judge<'j, 'a> {
+    caller: &'j Caller<'j, 'a>,
+    machine: &'j Machine<'a>,
+    summary: &'j Summary<'a>,
+    faults: Vec<Fault>,
+    obstacle: Option<String>,
+}
+
+impl Judge<'_, '_> {
+    fn quote(&self, site: Site) -> String {
+        quote(self.summary.instr(site), self.machine.target)
+    }
+
+    fn report(&mut self, rule: Rule, registers: Vec<PhysReg>, site: Site, message: String) {
+        let cause = match rule {
+            Rule::ReturnAddress => self.caller.program.binding_name(self.caller),
+            Rule::FramePointer => self.caller.cause_of_call(self.summary.instr(site)),
+            Rule::LinkerThunk => "section".to_owned(),
+            Rule::ReplaceableCallee => {
+                let callee = self.caller.callee(self.summary.instr(site));
+                callee
+                    .and_then(|callee| self.caller.replaceable(callee))
+                    .unwrap_or_default()
+                    .to_owned()
+            }
+            _ => self.caller.convention_cause(self.caller.ir),
+        };
+        let cause = match (rule, self.machine.bank(registers[0])) {
+            (Rule::CalleeSaved, Some(bank)) => format!("{cause}/{bank}"),
+            _ => cause,
+        };
+        self.faults.push(Fault {
+            rule,
+            registers,
+            line: self.summary.instr(site).line,
+            cause,
+            message,
+        });
+    }
+}
