@@ -27,6 +27,8 @@ jobs:
         with:
           name: shard-${{ matrix.shard }}
           path: results/*.jsonl
+          # A job that is run again uploads under the same name.
+          overwrite: true
 
   report:
     needs: sweep
@@ -46,3 +48,4 @@ jobs:
         with:
           name: report
           path: page
+          overwrite: true

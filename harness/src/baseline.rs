@@ -1,5 +1,6 @@
 //! The file of known findings. Only findings that it does not list fail a run.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -7,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::case::Versions;
 use crate::process::replace_file;
-use crate::verdict::Record;
+use crate::verdict::{BROKEN_PROMISE, Record, root_cause};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// A stored file that cannot be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -68,20 +69,75 @@ pub struct Entry {
     pub signature: String,
     #[serde(default)]
     pub llc: Versions,
-    /// A case that shows the finding, by which a run can tell that it was fixed.
+    /// A case that shows the finding.
     pub case: Option<String>,
     pub link: Option<String>,
     pub note: Option<String>,
+    /// The entry is from format 1, and covers a finding whatever its further conditions are.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub broad: bool,
+    /// Compilations that showed the finding, each with the versions on which it did.
+    #[serde(
+        default,
+        rename = "seen-in",
+        skip_serializing_if = "BTreeMap::is_empty"
+    )]
+    pub seen_in: BTreeMap<String, Versions>,
+}
+
+impl Entry {
+    /// The compilations that must be clean on this major for the finding to count as fixed there.
+    pub fn witnesses(&self, major: u32) -> Vec<&str> {
+        let has_own = self.seen_in.values().any(|llc| llc.contains(major));
+        let fitting = self
+            .seen_in
+            .iter()
+            .filter(|(_, llc)| !has_own || llc.contains(major));
+        fitting
+            .map(|(compilation, _)| compilation.as_str())
+            .collect()
+    }
+
+    /// Whether the signature alone shows that this entry covers faults of many causes.
+    pub fn names_no_cause(&self) -> bool {
+        let parts: Vec<_> = self.signature.split('/').collect();
+        // The last part may be the name of a bank of registers, which no condition is as short as.
+        let is_vague = match parts[..] {
+            ["preserved" | "exec", _, "callee-saved", _, _, ref bank @ ..]
+            | [
+                _,
+                "unsound",
+                _,
+                _,
+                "ccc" | "ipra-write" | BROKEN_PROMISE,
+                ref bank @ ..,
+            ] => bank.iter().all(|bank| bank.len() <= 3),
+            _ => false,
+        };
+        self.broad && is_vague
+    }
 }
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        read_toml(path, FORMAT)
+        read_toml(path, FORMAT).map(Self::migrated)
     }
 
     /// Empty without a path.
     pub fn read_optional(path: Option<&Path>) -> Result<Self, FileError> {
         path.map_or_else(|| Ok(Self::default()), Self::read)
+    }
+
+    /// In today's format, and covering what it always did.
+    #[must_use]
+    pub fn migrated(mut self) -> Self {
+        for entry in &mut self.entries {
+            entry.broad |= self.format < 2;
+        }
+        Self {
+            format: FORMAT,
+            ..self
+        }
     }
 
     pub fn write(mut self, path: &Path) -> Result<(), FileError> {
@@ -92,41 +148,70 @@ impl Baseline {
     }
 
     pub fn entry(&self, signature: &str) -> Option<&Entry> {
-        self.entries
-            .iter()
-            .find(|entry| entry.signature == signature)
+        self.position(signature).map(|index| &self.entries[index])
+    }
+
+    fn position(&self, signature: &str) -> Option<usize> {
+        let (root, entries) = (root_cause(signature), || self.entries.iter());
+        let exact = entries().position(|entry| entry.signature == signature);
+        exact.or_else(|| entries().position(|entry| root_cause(&entry.signature) == root))
+    }
+
+    /// The entries that list this finding, on whichever versions. Broad ones come last.
+    pub fn listing(&self, record: &Record) -> Vec<&Entry> {
+        let Some(signature) = &record.signature else {
+            return Vec::new();
+        };
+        let (root, broad) = (root_cause(signature), root_cause(&record.broad_signature()));
+        let mut entries: Vec<_> = (self.entries.iter())
+            .filter(|entry| {
+                let own = root_cause(&entry.signature);
+                own == root || entry.broad && own == broad
+            })
+            .collect();
+        entries.sort_by_key(|entry| (entry.broad, entry.signature != *signature));
+        entries
     }
 
     /// Sets `known` on each record.
     pub fn mark(&self, records: &mut [Record]) {
         for record in records {
-            let lists = |entry: &Entry| {
-                record.signature.as_ref() == Some(&entry.signature)
-                    && entry.llc.contains(record.origin.llc.major())
-            };
-            record.known = self.entries.iter().any(lists);
+            let major = record.origin.llc.major();
+            record.known = self
+                .listing(record)
+                .iter()
+                .any(|entry| entry.llc.contains(major));
         }
     }
 
     /// Records on which majors a finding is present and on which it is absent. An entry that is
     /// present on none is dropped, and one that was there keeps its link and its note.
     pub fn update(&mut self, signature: &str, case: Option<&str>, evidence: &[(u32, bool)]) {
-        let index = self
-            .entries
+        let entry = self.entry_mut(signature);
+        entry.llc = entry.llc.revised(evidence);
+        entry.case = entry.case.take().or(case.map(str::to_owned));
+        let absent: Vec<_> = evidence
             .iter()
-            .position(|entry| entry.signature == signature);
-        let mut entry = index.map_or_else(
-            || Entry {
+            .copied()
+            .filter(|(_, present)| !present)
+            .collect();
+        entry.seen_in.retain(|_, llc| {
+            *llc = llc.revised(&absent);
+            !llc.is_empty()
+        });
+        self.entries.retain(|entry| !entry.llc.is_empty());
+    }
+
+    /// The entry for this finding, which lists no version if it is new.
+    pub fn entry_mut(&mut self, signature: &str) -> &mut Entry {
+        let index = self.position(signature).unwrap_or_else(|| {
+            self.entries.push(Entry {
                 signature: signature.to_owned(),
                 llc: Versions::of([]),
                 ..Entry::default()
-            },
-            |index| self.entries.remove(index),
-        );
-        entry.llc = entry.llc.revised(evidence);
-        entry.case = entry.case.or(case.map(str::to_owned));
-        if !entry.llc.is_empty() {
-            self.entries.push(entry);
-        }
+            });
+            self.entries.len() - 1
+        });
+        &mut self.entries[index]
     }
 }

@@ -54,7 +54,8 @@ impl Trials {
             allow_exec: self.allow_exec,
             ..Settings::default()
         });
-        // Listing is done once per test under nextest, so llc is only looked for when one runs.
+        let arguments = Arguments::from_args();
+        // nextest starts this program once per test, so llc is only looked for when it is needed.
         let llcs = Arc::new(OnceLock::new());
         let trial = |source: Source| {
             let name = source.name();
@@ -63,9 +64,13 @@ impl Trials {
                 .filter(|rest| !rest.is_empty())
                 .unwrap_or(&name);
             let (settings, llcs) = (Arc::clone(&settings), Arc::clone(&llcs));
+            // nextest learns what is ignored from the list alone, and takes a later skip for a pass.
+            let is_ignored = (arguments.list || arguments.ignored)
+                && will_be_skipped(&source, llcs.get_or_init(|| llc::select(&[])), &settings);
             Trial::ignorable_test(name.trim_start_matches('/'), move || {
                 test(&source, llcs.get_or_init(|| llc::select(&[])), &settings)
             })
+            .with_ignored_flag(is_ignored)
         };
         let mut trials: Vec<_> = case::collect(&[&self.folder])
             .into_iter()
@@ -75,8 +80,20 @@ impl Trials {
             let message = format!("no .ll, .bc or .mir file under {}", self.folder.display());
             trials.push(Trial::test("cases", || Err(message.into())));
         }
-        libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+        libtest_mimic::run(&arguments, trials).exit_code()
     }
+}
+
+fn will_be_skipped(
+    source: &Source,
+    llcs: &Result<Vec<Llc>, DiscoveryError>,
+    settings: &Settings,
+) -> bool {
+    let (Ok(llcs), Ok(case)) = (llcs, source.load()) else {
+        return false;
+    };
+    llcs.iter()
+        .all(|llc| settings.reason_to_skip(&case, llc).is_some())
 }
 
 fn test(
@@ -86,7 +103,8 @@ fn test(
 ) -> Result<Completion, Failed> {
     const DENIED: &[Verdict] = &[Verdict::Unsupported];
     let judge = |llc| run::judge_source(source, llc, settings);
-    let records: Vec<Record> = llcs.as_ref()?.iter().flat_map(judge).collect();
+    let llcs = llcs.as_ref()?;
+    let records: Vec<Record> = llcs.iter().flat_map(judge).collect();
     if !records.is_empty()
         && records
             .iter()

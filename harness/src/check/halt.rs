@@ -4,6 +4,7 @@ use regdiff_reimpl::dialect::Dialect;
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::{Cause, ParseError};
 
+use super::added_flags;
 use crate::case::Case;
 use crate::llc::{Crash, Failure, Llc, Refusal, RefusalKind};
 use crate::verdict::{Excerpt, Outcome, Verdict};
@@ -44,6 +45,13 @@ impl Halt {
     pub fn failed(failure: &Failure, case: &Case, llc: &Llc) -> Self {
         match failure {
             Failure::Refused(refusal) => refused(refusal, case, llc).into(),
+            Failure::Crashed(crash) if crash.rule == added_flags::RULE => {
+                let message = format!("llc stopped with an error: {}", crash.message);
+                let mut outcome = Outcome::new(Verdict::LlcCrash, crash.rule, message);
+                outcome.cause.extend(crash.pass.clone());
+                outcome.conditions = Some(outcome.cause.clone());
+                outcome.into()
+            }
             Failure::Crashed(crash) => crashed(Verdict::LlcCrash, "crashed", crash).into(),
             Failure::TimedOut(crash) => crashed(Verdict::Timeout, "ran out of time", crash).into(),
             Failure::System(message) => Self::system(message),

@@ -9,7 +9,7 @@ use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::parse_module;
 
 use super::breaker::BreakerRun;
-use super::{Halt, Mir, renames};
+use super::{Halt, Mir, added_flags, renames};
 use crate::case::Case;
 use crate::llc::{Failure, Flags, Input, Language, Llc, Output, RefusalKind, Request};
 use crate::process::Limits;
@@ -74,7 +74,12 @@ impl<'a> Job<'a> {
         if let Some(refusal) = self.refusal.get().filter(|_| on_case) {
             return Err(refusal.clone());
         }
-        let result = memoized(&self.outputs, request, || self.run_once(request));
+        let result = memoized(&self.outputs, request, || {
+            self.run_once(request).map_err(|failure| match on_case {
+                true => added_flags::blame(self, request, failure),
+                false => failure,
+            })
+        });
         if let Err(failure @ Failure::Refused(refusal)) = &result
             && on_case
             && matches!(

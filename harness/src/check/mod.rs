@@ -2,6 +2,7 @@
 //!
 //! A check gives an outcome for every function that it bears on, and none for the others.
 
+mod added_flags;
 mod antidep;
 mod breaker;
 mod callmask;

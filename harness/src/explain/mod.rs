@@ -15,7 +15,7 @@ use regdiff_reimpl::target::Tables;
 
 use crate::check::{Check, Halt, Job};
 use crate::compare::shortened;
-use crate::verdict::{CheckName, Outcome, Verdict};
+use crate::verdict::{CheckName, Outcome, Verdict, printable};
 use section::Section;
 
 #[derive(Debug, thiserror::Error)]
@@ -162,7 +162,7 @@ impl fmt::Display for Explanation {
             write!(f, "\n{section}")?;
         }
         for (check, outcome) in &self.findings {
-            let message = outcome.message.as_deref().unwrap_or_default();
+            let message = printable(outcome.message.as_deref().unwrap_or_default());
             writeln!(f, "\n{} ({check}): {message}", outcome.verdict)?;
         }
         Ok(())

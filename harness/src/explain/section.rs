@@ -9,6 +9,7 @@ use regdiff_reimpl::reg::PhysReg;
 use super::Question;
 use crate::check::Mir;
 use crate::compare::abbreviate_masks;
+use crate::verdict::printable;
 
 pub(super) struct Section {
     topic: &'static str,
@@ -119,11 +120,11 @@ pub(super) fn save_of<'a>(
 
 impl fmt::Display for Section {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}: {}", self.topic, self.answer)?;
+        writeln!(f, "{}: {}", self.topic, printable(&self.answer))?;
         for step in &self.steps {
-            writeln!(f, "  {}", step.sentence)?;
+            writeln!(f, "  {}", printable(&step.sentence))?;
             if let Some(code) = &step.code {
-                writeln!(f, "    | {code}")?;
+                writeln!(f, "    | {}", printable(code))?;
             }
         }
         Ok(())

@@ -1,10 +1,10 @@
 //! Boils a run down to its findings by signature and version. Its size does not grow with the run.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use serde::Serialize;
 
+use super::evidence::Evidence;
 use crate::baseline::{Baseline, Entry};
 use crate::compare::could_have_shown;
 use crate::llc::Version;
@@ -96,20 +96,13 @@ pub struct Finding {
     /// `None` when no version shows it.
     pub example: Option<Record>,
     pub entry: Option<Entry>,
+    /// The versions on which the entry's own compilation is clean.
+    cleared: BTreeSet<Version>,
 }
 
 impl Finding {
     pub fn standing(&self) -> Standing {
-        let listed = |version: &Version| {
-            self.entry
-                .as_ref()
-                .is_some_and(|entry| entry.llc.contains(version.major()))
-        };
-        let fixed = self
-            .history
-            .0
-            .iter()
-            .any(|(version, &count)| count == 0 && listed(version));
+        let fixed = (self.cleared.iter()).any(|llc| self.history.0.get(llc) == Some(&0));
         match self.example.as_ref().map(Standing::of) {
             Some(standing) if standing == Standing::New || !fixed => standing,
             _ => Standing::Fixed,
@@ -147,6 +140,7 @@ pub struct Digest {
     pub gaps: Vec<String>,
     findings: BTreeMap<String, Finding>,
     baseline: Baseline,
+    evidence: Evidence,
 }
 
 impl Digest {
@@ -158,6 +152,7 @@ impl Digest {
             gaps: Vec::new(),
             findings: BTreeMap::new(),
             baseline,
+            evidence: Evidence::default(),
         }
     }
 
@@ -195,30 +190,69 @@ impl Digest {
             for record in showing {
                 *history.0.entry(record.origin.llc.clone()).or_default() += 1;
                 finding.offer(record);
+                self.evidence.add_finding(record, signature, &self.baseline);
             }
-            finding.entry = self.baseline.entry(signature).cloned();
+            finding.entry = self
+                .baseline
+                .listing(showing[0])
+                .first()
+                .map(|&it| it.clone());
             finding.history.add(&history);
             let case = &showing[0].origin.case;
             if finding.cases.len() < MAX_CASES || finding.cases.contains_key(case) {
                 finding.cases.entry(case.clone()).or_default().add(&history);
             }
         }
-        for entry in self
-            .baseline
-            .entries
-            .iter()
-            .filter(|entry| !shown.contains_key(entry.signature.as_str()))
-        {
-            for own in by_llc.iter().filter(|own| clears(entry, own)) {
-                let finding = self.findings.entry(entry.signature.clone()).or_default();
-                finding.entry = Some(entry.clone());
-                finding
-                    .history
-                    .0
-                    .entry(own[0].origin.llc.clone())
-                    .or_default();
+        for own in records.chunk_by(|a, b| a.origin == b.origin) {
+            for entry in &self.baseline.entries {
+                if self.evidence.looks_fixed(entry, own) {
+                    let finding = self.findings.entry(entry.signature.clone()).or_default();
+                    finding.entry = Some(entry.clone());
+                    finding.cleared.insert(own[0].origin.llc.clone());
+                    finding
+                        .history
+                        .0
+                        .entry(own[0].origin.llc.clone())
+                        .or_default();
+                }
             }
         }
+    }
+
+    /// All that keeps the run from being whole, in sentences.
+    pub fn missing(&self) -> Vec<String> {
+        [self.gaps.clone(), self.summary.idle_versions()].concat()
+    }
+
+    /// Which entries of the baseline are too broad, and how to narrow them.
+    pub fn warnings(&self) -> Vec<String> {
+        let warning = |entry: &Entry| {
+            let start = format!("the baseline's entry `{}` is too broad", entry.signature);
+            match &self.evidence.narrower(entry)[..] {
+                [] => entry.names_no_cause().then_some(start),
+                narrower => Some(format!(
+                    "{start}; narrow it to `{}`",
+                    narrower.join("` and `")
+                )),
+            }
+        };
+        let mut warnings: Vec<_> = self.baseline.entries.iter().filter_map(warning).collect();
+        if !warnings.is_empty() {
+            warnings.push(
+                "such an entry also covers new faults; to narrow them all, run `regdiff sweep --out DIR` \
+                 on their cases, then `regdiff baseline DIR --update FILE`"
+                    .to_owned(),
+            );
+        }
+        warnings
+    }
+
+    /// How many entries are proved fixed on some version.
+    pub fn proved_fixed(&self) -> usize {
+        let entries = self.baseline.entries.iter();
+        entries
+            .filter(|entry| !self.evidence.fixed_on(entry).is_empty())
+            .count()
     }
 
     /// With their signatures, new ones first.
@@ -248,44 +282,6 @@ impl Digest {
 
     /// The baseline that lists what this run found and drops what it saw fixed.
     pub fn updated_baseline(&self) -> Baseline {
-        let mut baseline = self.baseline.clone();
-        for (signature, finding) in self
-            .findings()
-            .into_iter()
-            .filter(|(_, own)| own.standing() != Standing::Expected)
-        {
-            let evidence: Vec<_> = finding
-                .history
-                .0
-                .iter()
-                .map(|(llc, &count)| (llc.major(), count > 0))
-                .collect();
-            let case = finding
-                .example
-                .as_ref()
-                .map(|example| example.origin.case.as_str());
-            baseline.update(signature, case, &evidence);
-        }
-        baseline
+        self.evidence.applied_to(&self.baseline)
     }
-}
-
-/// Whether records of one llc that lack the entry's finding are evidence that it is gone.
-fn clears(entry: &Entry, records: &[Record]) -> bool {
-    let origin = &records[0].origin;
-    let is_its_case = |case: &String| {
-        Path::new(&origin.case).ends_with(case) || Path::new(case).ends_with(&origin.case)
-    };
-    if !entry.llc.contains(origin.llc.major()) || !entry.case.as_ref().is_none_or(is_its_case) {
-        return false;
-    }
-    let parts: Vec<_> = entry.signature.split('/').collect();
-    let [check, _, _, arch, ..] = parts[..] else {
-        return false;
-    };
-    let check = check.parse().ok();
-    let mut own = records
-        .iter()
-        .filter(|record| record.check == check && record.origin.arch.as_deref() == Some(arch));
-    own.clone().next().is_some() && own.all(|record| record.verdict().is_judgement())
 }

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::{Digest, Finding};
+use super::{Digest, Finding, printable, printable_lines};
 use crate::verdict::Record;
 
 #[derive(Template)]
@@ -20,11 +20,8 @@ struct Line<'a> {
 }
 
 pub fn html(digest: &Digest) -> String {
-    Page {
-        digest,
-        findings: digest.findings(),
-    }
-    .to_string()
+    let findings = digest.findings();
+    printable_lines(&Page { digest, findings }.to_string())
 }
 
 impl Page<'_> {
@@ -55,6 +52,10 @@ impl Page<'_> {
             }
         };
         excerpt.numbered_lines().map(line).collect()
+    }
+
+    fn line(&self, text: impl AsRef<str>) -> String {
+        printable(text.as_ref())
     }
 
     /// Only a web address becomes a link, since a `javascript:` one would run.

@@ -7,16 +7,18 @@ use std::path::PathBuf;
 use anstream::StripStream;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::Terminal;
+use super::{Digest, Terminal, printable};
 use crate::baseline::FileError;
 use crate::llc::Version;
 use crate::process::replace_file;
-use crate::verdict::{Record, Verdict};
+use crate::verdict::{Record, Status, Verdict};
 
 pub struct JUnit {
     path: PathBuf,
     denied: Vec<Verdict>,
     suites: BTreeMap<Version, TestSuite>,
+    /// What fails the run although no test does.
+    whole_run: Option<TestSuite>,
 }
 
 impl JUnit {
@@ -25,6 +27,7 @@ impl JUnit {
             path,
             denied: denied.to_vec(),
             suites: BTreeMap::new(),
+            whole_run: None,
         }
     }
 
@@ -35,11 +38,11 @@ impl JUnit {
                 .check
                 .map_or_else(|| "case".to_owned(), |check| check.to_string());
             let mut case = TestCase::new(
-                format!("{check} {}", origin.configuration).trim_end(),
+                printable(format!("{check} {}", origin.configuration).trim_end()),
                 self.status(test)?,
             );
-            case.set_classname(&origin.case);
-            let new_suite = || TestSuite::new(format!("llc {}", origin.llc));
+            case.set_classname(printable(&origin.case));
+            let new_suite = || TestSuite::new(printable(&format!("llc {}", origin.llc)));
             self.suites
                 .entry(origin.llc.clone())
                 .or_insert_with(new_suite)
@@ -71,14 +74,29 @@ impl JUnit {
         Terminal::new(false, &self.denied).records(&mut details, &failures)?;
         status
             .set_type(reason.verdict().to_string())
-            .set_message(reason.outcome.message.clone().unwrap_or_default())
+            .set_message(printable(
+                reason.outcome.message.as_deref().unwrap_or_default(),
+            ))
             .set_description(String::from_utf8_lossy(&details.into_inner()).into_owned());
         Ok(status)
     }
 
+    /// Adds an error if the run lacks a part, so that the report is not green when the run is not.
+    pub fn conclude(&mut self, digest: &Digest) {
+        let summary = &digest.summary;
+        if summary.status() == Status::Error && summary.invalid == 0 {
+            let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+            status.set_message(printable(&summary.sentence()));
+            status.set_description(printable(&digest.missing().join("; ")));
+            let mut suite = TestSuite::new("regdiff");
+            suite.add_test_case(TestCase::new("the run is whole", status));
+            self.whole_run = Some(suite);
+        }
+    }
+
     pub fn write(self) -> Result<(), FileError> {
         let mut report = Report::new("regdiff");
-        report.add_test_suites(self.suites.into_values());
+        report.add_test_suites(self.suites.into_values().chain(self.whole_run));
         let xml = report
             .to_string()
             .map_err(|error| FileError::new(&self.path, error))?;

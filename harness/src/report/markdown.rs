@@ -2,19 +2,28 @@
 
 use std::io::{self, Write};
 
-use super::{Digest, Finding, Standing};
+use super::{Digest, Finding, Standing, printable, printable_lines};
+use crate::input::demangle;
 use crate::verdict::Record;
 
 pub fn markdown(out: &mut impl Write, digest: &Digest) -> io::Result<()> {
     let findings = digest.findings();
     writeln!(out, "# regdiff: {}\n", digest.headline())?;
+    let summary = &digest.summary;
+    writeln!(
+        out,
+        "**{}:** {}\n",
+        summary.status_word(),
+        escaped(&summary.sentence())
+    )?;
     for gap in &digest.gaps {
         writeln!(out, "**Incomplete:** {}\n", escaped(gap))?;
     }
     writeln!(out, "Verdicts: {}.\n", digest.summary.describe_verdicts())?;
     writeln!(out, "Exercised: {}.\n", digest.summary.describe_exercised())?;
-    for note in &digest.summary.notes {
-        writeln!(out, "Note: {}\n", escaped(note))?;
+    let warnings = digest.warnings().into_iter().map(|text| ("warning", text));
+    for (label, remark) in warnings.chain(summary.remarks()) {
+        writeln!(out, "**{label}:** {}\n", escaped(&remark))?;
     }
 
     if !findings.is_empty() {
@@ -81,7 +90,10 @@ fn details(out: &mut impl Write, signature: &str, finding: &Finding) -> io::Resu
 
 fn record(out: &mut impl Write, record: &Record) -> io::Result<()> {
     let outcome = &record.outcome;
-    let function = outcome.function.iter().map(|name| format!(", in {name}"));
+    let function = outcome
+        .function
+        .iter()
+        .map(|name| format!(", in {}", demangle(name)));
     let pass = outcome
         .pass
         .iter()
@@ -110,13 +122,17 @@ fn record(out: &mut impl Write, record: &Record) -> io::Result<()> {
         ("", &code),
         ("diff", &outcome.diff),
         ("llvm", &record.source),
-        ("sh", &outcome.command),
+        ("sh", &outcome.command.as_deref().map(printable)),
     ] {
         let Some(text) = text else { continue };
         // A fence longer than any run of backticks in the text cannot be closed by it.
         let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest.max(2) + 1);
-        writeln!(out, "\n{fence}{language}\n{}\n{fence}", text.trim_end())?;
+        writeln!(
+            out,
+            "\n{fence}{language}\n{}\n{fence}",
+            printable_lines(text.trim_end())
+        )?;
     }
     Ok(())
 }
@@ -124,11 +140,11 @@ fn record(out: &mut impl Write, record: &Record) -> io::Result<()> {
 /// Text that stays text, in a paragraph or in a cell of a table.
 fn escaped(text: &str) -> String {
     let mut escaped = String::new();
-    for c in text.chars() {
+    for c in printable(text).chars() {
         if "\\`*_[]<>|&#$~@!".contains(c) {
             escaped.push('\\');
         }
-        escaped.push(if c.is_control() { ' ' } else { c });
+        escaped.push(c);
     }
     escaped
 }

@@ -1,16 +1,19 @@
 //! Reports. They only read records.
 
 mod digest;
+mod evidence;
 mod html;
 mod junit;
 mod markdown;
 mod overview;
+mod sentences;
 mod terminal;
 
 use std::io::{self, Write};
 
 use serde::Serialize;
 
+pub use crate::verdict::{printable, printable_lines};
 pub use digest::{Digest, Finding, Standing};
 pub use html::html;
 pub use junit::JUnit;

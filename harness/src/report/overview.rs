@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::terminal::{BOLD, DIM, GREEN, RED, printable};
-use super::{Digest, Finding, Standing, Terminal};
+use super::terminal::{BOLD, DIM, GREEN, RED, YELLOW};
+use super::{Digest, Finding, Standing, Terminal, printable};
 use crate::compare::Grouping;
 use crate::llc::Version;
 use crate::verdict::Summary;
@@ -20,7 +20,8 @@ pub struct JsonSummary<'a> {
     summary: &'a Summary,
     findings: Vec<Value>,
     versions: &'a [Grouping],
-    missing: &'a [String],
+    missing: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl<'a> JsonSummary<'a> {
@@ -44,7 +45,8 @@ impl<'a> JsonSummary<'a> {
             summary: &digest.summary,
             findings,
             versions,
-            missing: &digest.gaps,
+            missing: digest.missing(),
+            warnings: digest.warnings(),
         }
     }
 }
@@ -66,10 +68,16 @@ impl Terminal {
         for (signature, finding) in findings {
             self.finding(out, signature, finding)?;
         }
+        self.warnings(out, digest)?;
         digest
             .gaps
             .iter()
             .try_for_each(|gap| writeln!(out, "{RED}incomplete{RED:#}: {gap}"))
+    }
+
+    pub fn warnings(&self, out: &mut impl Write, digest: &Digest) -> io::Result<()> {
+        (digest.warnings().iter())
+            .try_for_each(|text| writeln!(out, "{YELLOW}warning{YELLOW:#}: {}", printable(text)))
     }
 
     pub fn finding(

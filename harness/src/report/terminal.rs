@@ -6,13 +6,15 @@ use std::io::{self, Write};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
+use super::printable;
+use crate::input::demangle;
 use crate::verdict::{Excerpt, Record, Status, Summary, Verdict};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
 pub(super) const RED: Style = AnsiColor::Red.on_default();
 pub(super) const GREEN: Style = AnsiColor::Green.on_default();
-const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 /// Lines shown on each side of the offending one.
 const CONTEXT: usize = 4;
@@ -22,7 +24,6 @@ pub struct Terminal {
     /// Shows every record, not just those that need attention.
     verbose: bool,
     denied: Vec<Verdict>,
-    first_skip: Option<String>,
 }
 
 impl Terminal {
@@ -30,7 +31,6 @@ impl Terminal {
         Self {
             verbose,
             denied: denied.to_vec(),
-            first_skip: None,
         }
     }
 
@@ -46,9 +46,6 @@ impl Terminal {
                     printable(&record.origin.case),
                     printable(warning)
                 )?;
-            }
-            if record.verdict() == Verdict::Skipped && self.first_skip.is_none() {
-                self.first_skip.clone_from(&record.outcome.message);
             }
             if self.verbose {
                 groups.push(vec![record]);
@@ -94,7 +91,7 @@ impl Terminal {
             outcome
                 .function
                 .iter()
-                .map(|name| format!(" in {BOLD}{}{BOLD:#}", printable(name))),
+                .map(|name| format!(" in {BOLD}{}{BOLD:#}", printable(&demangle(name)))),
         );
         head.extend(
             outcome
@@ -112,8 +109,8 @@ impl Terminal {
         let llc = format!("llc {} {}", origin.llc, printable(&origin.configuration));
         writeln!(out, "{head} {DIM}({}{note}){DIM:#}", llc.trim_end())?;
 
-        for line in outcome.message.iter().flat_map(|message| message.lines()) {
-            writeln!(out, "  {}", printable(line))?;
+        if let Some(message) = &outcome.message {
+            writeln!(out, "  {}", printable(message))?;
         }
         if let Some(excerpt) = outcome
             .excerpt
@@ -142,31 +139,23 @@ impl Terminal {
     }
 
     pub fn summary(&self, out: &mut impl Write, summary: &Summary) -> io::Result<()> {
-        for note in &summary.notes {
-            writeln!(out, "{BOLD}note{BOLD:#}: {}", printable(note))?;
+        if self.verbose {
+            writeln!(out, "{DIM}verdicts: {}{DIM:#}", summary.describe_verdicts())?;
+            writeln!(
+                out,
+                "{DIM}exercised: {}{DIM:#}",
+                summary.describe_exercised()
+            )?;
         }
-        let (style, word) = match summary.status() {
-            Status::Passed => (GREEN.bold(), "ok"),
-            Status::Failed => (RED.bold(), "FAILED"),
-            Status::Error => (RED.bold(), "ERROR"),
+        for (label, remark) in summary.remarks() {
+            writeln!(out, "{BOLD}{label}{BOLD:#}: {}", printable(&remark))?;
+        }
+        let style = match summary.status() {
+            Status::Passed => GREEN.bold(),
+            Status::Failed | Status::Error => RED.bold(),
         };
-        write!(
-            out,
-            "{style}{word}{style:#}: {}",
-            summary.describe_verdicts()
-        )?;
-        if let Some(reason) = self
-            .first_skip
-            .as_ref()
-            .filter(|_| summary.judged_nothing())
-        {
-            write!(out, " ({})", printable(reason))?;
-        }
-        writeln!(
-            out,
-            "\n{DIM}exercised: {}{DIM:#}",
-            summary.describe_exercised()
-        )
+        let (word, sentence) = (summary.status_word(), printable(&summary.sentence()));
+        writeln!(out, "{style}{word}{style:#}: {sentence}")
     }
 }
 
@@ -194,7 +183,8 @@ fn others(out: &mut impl Write, group: &[&Record]) -> io::Result<()> {
     if functions.is_empty() {
         return Ok(());
     }
-    let named = printable(&functions[..functions.len().min(MAX_NAMED)].join(", "));
+    let named = functions.iter().take(MAX_NAMED).map(|name| demangle(name));
+    let named = printable(&named.collect::<Vec<_>>().join(", "));
     let ellipsis = if functions.len() > MAX_NAMED {
         ", ..."
     } else {
@@ -215,6 +205,7 @@ fn snippet(excerpt: &Excerpt, registers: &[String]) -> String {
         .numbered_lines()
         .filter(|(number, _)| number.abs_diff(marked) <= CONTEXT)
     {
+        let line = &*printable(line);
         if number == marked {
             let whole = line.len() - line.trim_start().len()..line.len();
             let part = excerpt
@@ -232,9 +223,4 @@ fn snippet(excerpt: &Excerpt, registers: &[String]) -> String {
         .annotation(AnnotationKind::Primary.span(span));
     Renderer::styled()
         .render(&[annotate_snippets::Group::with_level(Level::ERROR).element(snippet)])
-}
-
-/// Text from a case or from llc, which must not steer the terminal.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\t', "\u{fffd}")
 }

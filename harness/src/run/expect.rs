@@ -45,6 +45,7 @@ pub(super) fn apply(case: &Case, llc: &Version, checks: &[CheckName], records: &
     {
         return;
     }
+    records.iter_mut().for_each(|record| mark(case, record));
     let mut unmet = Vec::new();
     for expectation in case
         .directives
@@ -52,13 +53,7 @@ pub(super) fn apply(case: &Case, llc: &Version, checks: &[CheckName], records: &
         .iter()
         .filter(|wish| wish.versions.contains(llc.major()))
     {
-        let mut met = false;
-        for record in records
-            .iter_mut()
-            .filter(|record| expectation.matches(record))
-        {
-            (record.expected, met) = (true, true);
-        }
+        let met = records.iter().any(|record| expectation.matches(record));
         if !met
             && expectation
                 .checks
@@ -104,6 +99,32 @@ pub(super) fn apply(case: &Case, llc: &Version, checks: &[CheckName], records: &
             .excerpt(Excerpt::of_line(&case.text, line));
         Record::new(origin.clone(), Some(check), outcome)
     }));
+}
+
+/// Expectations that name registers cover a record only if, between them, they name all of its own.
+fn mark(case: &Case, record: &mut Record) {
+    let wishes = case.directives.expectations.iter();
+    let matching: Vec<_> = wishes.filter(|wish| wish.matches(record)).collect();
+    if matching.is_empty() {
+        return;
+    }
+    let is_named = |register: &&String| {
+        (matching.iter()).any(|wish| wish.registers.is_empty() || wish.registers.contains(register))
+    };
+    let unnamed = record
+        .outcome
+        .registers
+        .iter()
+        .filter(|register| !is_named(register));
+    let unnamed: Vec<_> = unnamed.map(String::as_str).collect();
+    record.expected = unnamed.is_empty();
+    if !record.expected {
+        let (line, unnamed) = (matching[0].line, unnamed.join(" "));
+        let message = record.outcome.message.get_or_insert_default();
+        message.push_str(&format!(
+            "; the expectation on line {line} does not name {unnamed}"
+        ));
+    }
 }
 
 /// The checks that raise the counter, or else the check of that name.

@@ -3,7 +3,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::text_of;
+use super::{conditions, text_of};
 use crate::case::{Case, documents};
 use crate::check::{Check, Halt, Job};
 use crate::verdict::{CheckName, Outcome, Verdict};
@@ -13,6 +13,13 @@ const MAX_CRASHES: usize = 64;
 
 /// The outcomes of each check, in the order of the checks.
 pub fn run_checks(job: &Job, checks: &[CheckName]) -> Vec<(CheckName, Outcome)> {
+    let mut outcomes = past_crashes(job, checks);
+    conditions::experiment::find_needs(job, &mut outcomes);
+    outcomes
+}
+
+/// The same, without the experiments that complete a signature.
+pub(super) fn past_crashes(job: &Job, checks: &[CheckName]) -> Vec<(CheckName, Outcome)> {
     let mut outcomes = Vec::new();
     let mut waiting = attempt(job, checks, &mut outcomes);
     let mut crashes = 0;
@@ -81,8 +88,17 @@ fn is_isolated(outcome: &Outcome) -> bool {
 }
 
 fn run_check(job: &Job, check: CheckName) -> Result<Vec<Outcome>, Halt> {
+    let run = || {
+        let mut result = (Check::named(check).run)(job);
+        let outcomes = match &mut result {
+            Ok(outcomes) => outcomes.as_mut_slice(),
+            Err(Halt(outcome)) => std::slice::from_mut(&mut **outcome),
+        };
+        conditions::read_off(job, check, outcomes);
+        result
+    };
     // A bug of ours on one file must not cost the records of all the others.
-    catch_unwind(AssertUnwindSafe(|| (Check::named(check).run)(job))).unwrap_or_else(|_| {
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
         let message = format!(
             "{}: `{check}` met a bug in regdiff; please report it with this file",
             job.case.name

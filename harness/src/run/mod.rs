@@ -1,5 +1,7 @@
 //! Case × llc × check → records. Every entry point judges through here.
 
+mod compilation;
+mod conditions;
 mod expect;
 mod isolate;
 mod parallel;
@@ -45,6 +47,18 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The rule and the message, if the case's directives alone show that it is `skipped`.
+    pub fn reason_to_skip(&self, case: &Case, llc: &Llc) -> Option<(&'static str, String)> {
+        let mut requires = case.directives.requires.iter();
+        if let Some(versions) = requires.find(|versions| !versions.contains(llc.version.major())) {
+            return Some(("version", format!("the case needs llc {versions}")));
+        }
+        let reason = "none of the checks that the case is about was selected";
+        self.checks_for(case)
+            .is_empty()
+            .then(|| ("checks", reason.to_owned()))
+    }
+
     /// The checks that both the user and the case ask for.
     fn checks_for(&self, case: &Case) -> Vec<CheckName> {
         let own = &case.directives.checks;
@@ -81,21 +95,10 @@ pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
         Ok(configurations) => configurations,
         Err(error) => return vec![invalid(&error, &case.text, llc)],
     };
-    if let Some(versions) = case
-        .directives
-        .requires
-        .iter()
-        .find(|versions| !versions.contains(llc.version.major()))
-    {
-        return skipped("version", format!("the case needs llc {versions}"));
+    if let Some((rule, reason)) = settings.reason_to_skip(case, llc) {
+        return skipped(rule, reason);
     }
     let checks = settings.checks_for(case);
-    if checks.is_empty() {
-        return skipped(
-            "checks",
-            "none of the checks that the case is about was selected".to_owned(),
-        );
-    }
 
     let mut records = Vec::new();
     for configuration in &configurations {
@@ -114,6 +117,7 @@ pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
         };
         match target_of(case, flags, llc, settings) {
             Ok(target) => {
+                origin.compilation = compilation::fingerprint(case, flags);
                 origin.tables = Some(target.tables.version().to_owned());
                 origin.arch = Some(target.triple.arch.name().to_owned());
                 let job = Job::new(case, flags, llc, &target, limits);

@@ -43,7 +43,7 @@ impl Probe<'_> {
     }
 
     pub fn is_same(&self, record: &Record) -> bool {
-        record.signature == self.finding.signature
+        record.is_like(self.finding)
     }
 
     /// The finding as `text` shows it, if it does.

@@ -24,16 +24,13 @@ impl Probe<'_> {
         for record in records.iter().filter(|record| record.fails(&[])) {
             let wanted = self.expectation(record);
             let is_alike = |other: &&mut Expectation| {
-                (other.verdict, &other.rule) == (wanted.verdict, &wanted.rule)
+                (other.verdict, &other.rule, &other.registers)
+                    == (wanted.verdict, &wanted.rule, &wanted.registers)
             };
             match expectations.iter_mut().find(is_alike) {
                 Some(alike) => {
-                    alike
-                        .registers
-                        .retain(|register| record.outcome.registers.contains(register));
-                    alike
-                        .checks
-                        .extend(record.check.filter(|check| !alike.checks.contains(check)));
+                    let check = record.check.filter(|check| !alike.checks.contains(check));
+                    alike.checks.extend(check);
                 }
                 None => expectations.push(wanted),
             }
@@ -52,7 +49,7 @@ impl Probe<'_> {
             registers: outcome
                 .registers
                 .iter()
-                .take(names_register.into())
+                .filter(|_| names_register)
                 .cloned()
                 .collect(),
             versions: Versions::of([self.llc.version.major()]),

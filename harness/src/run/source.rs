@@ -5,7 +5,7 @@ use crate::input::case::Case;
 use crate::input::{Obstacle, Opened, Source};
 use crate::llc::Llc;
 use crate::process::Limits;
-use crate::verdict::{CheckName, Origin, Outcome, Record, Verdict};
+use crate::verdict::{CheckName, Origin, Outcome, Record};
 
 /// What a unit of a build is asked, unless the user names the checks.
 pub const BUILD_CHECKS: &[CheckName] = &[CheckName::Preserved, CheckName::Callmask];
@@ -71,11 +71,7 @@ pub fn judge_source(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Reco
             records
         }
         Err(obstacle) => {
-            let note = format!("Some units were skipped: {obstacle}");
-            let mut outcome = Outcome::from(obstacle);
-            if outcome.verdict == Verdict::Skipped {
-                outcome = outcome.note(note);
-            }
+            let outcome = Outcome::from(obstacle);
             vec![Record::new(
                 Origin::of_case(&source.name(), &llc.version),
                 None,

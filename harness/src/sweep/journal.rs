@@ -2,18 +2,20 @@
 //! break is there, so whatever stops a sweep costs no more than the units that were under way.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use super::Plan;
 use crate::baseline::{Baseline, FileError, Format};
+use crate::llc::Version;
 use crate::process::replace_file;
 use crate::verdict::{Record, Verdict};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// Share `index` of `count`, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,7 +55,7 @@ impl FromStr for Shard {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     format: u32,
     pub(super) plan: String,
@@ -63,6 +65,9 @@ pub struct Header {
     /// What the sweep was started with, so that a report needs nothing but the journals.
     pub baseline: Baseline,
     pub deny: Vec<Verdict>,
+    /// Each of these must judge something. Format 1 does not say.
+    #[serde(default)]
+    pub llc: Option<Vec<Version>>,
 }
 
 impl Header {
@@ -72,8 +77,9 @@ impl Header {
             plan: plan.fingerprint(),
             units: plan.unit_count(),
             shard,
-            baseline,
+            baseline: baseline.migrated(),
             deny,
+            llc: Some(plan.required.clone()),
         }
     }
 
@@ -88,6 +94,9 @@ impl Header {
 pub(super) enum Line<R = Vec<Record>> {
     Unit {
         unit: usize,
+        /// Stands for all that the records depend on. Format 1 has none.
+        #[serde(default)]
+        key: Option<String>,
         records: R,
     },
     /// The budget ended the sweep here.
@@ -100,6 +109,8 @@ pub(super) struct Index {
     pub header: Header,
     /// Each finished unit with the offset of its line.
     pub units: Vec<(usize, u64)>,
+    /// The key of each of `units`.
+    keys: Vec<Option<String>>,
     pub out_of_time: bool,
     /// Without a last line that was cut off.
     length: u64,
@@ -125,11 +136,13 @@ impl Index {
         let header = serde_json::from_slice(&first)
             .ok()
             .filter(|header: &Header| header.shard.is_valid());
-        let (header, length) = (header.ok_or_else(|| damaged(1))?, first.len() as u64);
+        let (mut header, length) = (header.ok_or_else(|| damaged(1))?, first.len() as u64);
+        header.baseline = header.baseline.migrated();
         let mut index = Self {
             path: path.to_owned(),
             header,
             units: Vec::new(),
+            keys: Vec::new(),
             out_of_time: false,
             length,
         };
@@ -144,7 +157,8 @@ impl Index {
 
     fn note<R>(&mut self, line: &Line<R>, bytes: usize) {
         self.out_of_time = matches!(line, Line::OutOfTime);
-        if let Line::Unit { unit, .. } = line {
+        if let Line::Unit { unit, key, .. } = line {
+            self.keys.push(key.clone());
             self.units.push((*unit, self.length));
         }
         self.length += bytes as u64;
@@ -173,15 +187,7 @@ impl Journal {
             ));
         }
         let file = File::options().append(true).open(&path).map_err(failed)?;
-        rustix::fs::flock(&file, rustix::fs::FlockOperation::NonBlockingLockExclusive)
-            .or_else(|error| {
-                if error == rustix::io::Errno::WOULDBLOCK {
-                    Err(error)
-                } else {
-                    Ok(())
-                }
-            })
-            .map_err(|_| FileError::new(&path, "another sweep is writing this shard"))?;
+        lock(&file, &path)?;
         let index = Index::read(&path)?;
         if index.header.plan != header.plan {
             return Err(FileError::new(
@@ -191,6 +197,45 @@ impl Journal {
         }
         file.set_len(index.length).map_err(failed)?;
         Ok(Self { file, index })
+    }
+
+    /// Forgets each unit that cannot be shown to be current, and takes on this run's header. Returns
+    /// how many units that was.
+    pub fn drop_outdated(&mut self, plan: &Plan, header: &Header) -> Result<usize, FileError> {
+        let units = self.index.units.iter().zip(&self.index.keys);
+        let current: Vec<u64> = units
+            .filter(|&(&(unit, _), key)| {
+                key.is_some() && unit < plan.unit_count() && *key == plan.key(unit)
+            })
+            .map(|(&(_, offset), _)| offset)
+            .collect();
+        let outdated = self.index.units.len() - current.len();
+        if outdated > 0 || self.index.header != *header {
+            let path = self.index.path.clone();
+            let failed = |error| FileError::new(&path, error);
+            let copy = self.copy(header, &current).map_err(failed)?;
+            lock(copy.as_file(), &path)?;
+            self.file = copy.persist(&path).map_err(|error| failed(error.error))?;
+            self.index = Index::read(&path)?;
+        }
+        Ok(outdated)
+    }
+
+    /// A journal beside this one, with the lines at `offsets`.
+    fn copy(&self, header: &Header, offsets: &[u64]) -> io::Result<NamedTempFile> {
+        let path = &self.index.path;
+        let mut copy = tempfile::Builder::new()
+            .permissions(self.file.metadata()?.permissions())
+            .tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
+        copy.write_all(&json_line(header))?;
+        let mut reader = BufReader::new(File::open(path)?);
+        for &offset in offsets {
+            let mut line = Vec::new();
+            reader.seek(SeekFrom::Start(offset))?;
+            reader.read_until(b'\n', &mut line)?;
+            copy.write_all(&line)?;
+        }
+        Ok(copy)
     }
 
     pub fn path(&self) -> &Path {
@@ -219,6 +264,16 @@ impl Journal {
         self.file.write_all(&bytes).map_err(failed)?;
         self.index.note(line, bytes.len());
         Ok(())
+    }
+}
+
+/// A file system without locks is let through.
+fn lock(file: &File, path: &Path) -> Result<(), FileError> {
+    match rustix::fs::flock(file, rustix::fs::FlockOperation::NonBlockingLockExclusive) {
+        Err(rustix::io::Errno::WOULDBLOCK) => {
+            Err(FileError::new(path, "another sweep is writing this shard"))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -51,6 +51,10 @@ impl Merged {
         &self.shards[0].header
     }
 
+    pub fn journals(&self) -> impl Iterator<Item = &Path> {
+        self.shards.iter().map(|index| index.path.as_path())
+    }
+
     /// A sentence for each shard that is not here.
     pub fn missing_shards(&self) -> Vec<String> {
         let count = self.header().shard.count;

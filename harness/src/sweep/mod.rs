@@ -3,6 +3,7 @@
 
 mod config;
 mod journal;
+mod key;
 mod merge;
 mod plan;
 
@@ -33,8 +34,9 @@ pub fn run(
     run::each_as_done(
         pending,
         jobs,
-        |unit| (unit, plan.judge(unit)),
-        |(unit, records)| {
+        // The key comes first, so that a case which is edited meanwhile is judged again.
+        |unit| (unit, plan.key(unit), plan.judge(unit)),
+        |(unit, key, records)| {
             // A full disk or the like says nothing about llc. The unit stays pending for `--resume`.
             if let Some(record) = records
                 .iter()
@@ -46,7 +48,7 @@ pub fn run(
                 ));
             }
             on_unit(&plan.name(unit));
-            journal.append(&Line::Unit { unit, records })
+            journal.append(&Line::Unit { unit, key, records })
         },
     )?;
     if journal.pending().is_empty() {

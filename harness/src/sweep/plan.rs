@@ -1,14 +1,15 @@
 //! The numbered units of a sweep. Every shard makes the same plan, and takes its share by number.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Suite;
+use super::{Suite, key};
 use crate::case::Source;
 use crate::generate;
-use crate::llc::{Flags, FlagsError, Language, Llc};
+use crate::llc::{Flags, FlagsError, Language, Llc, Version};
 use crate::run::{self, Settings};
-use crate::verdict::{Record, Verdict};
+use crate::verdict::{Fingerprint, Record, Verdict};
 
 /// A larger case is not copied into the record of its finding.
 const MAX_SOURCE_BYTES: usize = 8 << 10;
@@ -27,12 +28,15 @@ struct Way {
     llcs: Vec<Llc>,
     settings: Settings,
     strict_baseline: bool,
+    key: Option<Fingerprint>,
 }
 
 pub struct Plan {
     units: Vec<(Work, Arc<Way>)>,
     /// Differs when the units do, so that shards of different sweeps are never mixed.
-    fingerprint: u64,
+    fingerprint: Fingerprint,
+    /// The versions, if there are several.
+    pub(super) required: Vec<Version>,
 }
 
 impl Plan {
@@ -44,9 +48,15 @@ impl Plan {
         base: &Settings,
         embedded: &[Source],
     ) -> Result<Self, FlagsError> {
+        let programs: HashMap<_, _> = llcs
+            .iter()
+            .map(|llc| (&llc.version, key::of_llc(llc)))
+            .collect();
+        let several = llcs.iter().filter(|_| llcs.len() > 1);
         let mut plan = Self {
             units: Vec::new(),
-            fingerprint: 0xcbf2_9ce4_8422_2325,
+            fingerprint: Fingerprint::default(),
+            required: several.map(|llc| llc.version.clone()).collect(),
         };
         for suite in suites {
             let llcs: Vec<_> = llcs
@@ -82,7 +92,9 @@ impl Plan {
                         ])
                         .to_string(),
                     );
+                    let own: Vec<_> = versions.iter().map(|&llc| programs[llc]).collect();
                     let way = Arc::new(Way {
+                        key: key::of_way(&own, &settings),
                         llcs: llcs.to_vec(),
                         settings,
                         strict_baseline: suite.strict_baseline,
@@ -99,15 +111,22 @@ impl Plan {
         Ok(plan)
     }
 
-    /// FNV-1a, which unlike the standard library's hash is the same in every build.
     fn absorb(&mut self, text: &str) {
-        for byte in text.bytes().chain([0]) {
-            self.fingerprint = (self.fingerprint ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        }
+        self.fingerprint = self.fingerprint.and(text);
     }
 
     pub fn fingerprint(&self) -> String {
-        format!("{:016x}", self.fingerprint)
+        self.fingerprint.to_string()
+    }
+
+    /// Differs when the unit's records may. `None` when that cannot be known.
+    pub(super) fn key(&self, unit: usize) -> Option<String> {
+        let (work, way) = &self.units[unit];
+        let key = match work {
+            Work::Case(source) => key::of_case(way.key?, source, way.llcs.last()?, &way.settings)?,
+            Work::Generated { .. } => way.key?,
+        };
+        Some(key.to_string())
     }
 
     pub fn unit_count(&self) -> usize {

@@ -1,9 +1,12 @@
 //! What the checks conclude, as data: verdicts, outcomes, the records that reports read, and totals.
 
+mod coverage;
+mod fingerprint;
 mod outcome;
-mod pass;
 mod record;
+mod signature;
 mod summary;
+mod text;
 
 use std::fmt;
 use std::str::FromStr;
@@ -11,9 +14,13 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+pub use coverage::{Coverage, LeftOut};
+pub use fingerprint::Fingerprint;
 pub use outcome::{Counters, Excerpt, Outcome, without_particulars};
 pub use record::{Origin, Record};
+pub use signature::{BROKEN_PROMISE, root_cause};
 pub use summary::{Status, Summary};
+pub use text::{printable, printable_lines};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ValueEnum,

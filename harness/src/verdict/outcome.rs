@@ -25,6 +25,12 @@ pub struct Outcome {
     /// What tells this cause from others under the same rule. Part of the signature.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cause: Vec<String>,
+    /// What stands for `cause` in the signature, once the code around the fault has been read.
+    #[serde(skip)]
+    pub conditions: Option<Vec<String>>,
+    /// The flags and attributes without which the fault went away. Part of the signature.
+    #[serde(skip)]
+    pub needs: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -54,6 +60,8 @@ impl Outcome {
             message: None,
             pass: None,
             cause: Vec::new(),
+            conditions: None,
+            needs: Vec::new(),
             diff: None,
             excerpt: None,
             command: None,
@@ -108,6 +116,11 @@ impl Outcome {
     pub fn cause(mut self, part: impl Into<String>) -> Self {
         self.cause.push(part.into());
         self
+    }
+
+    /// Those that it takes no experiment to know.
+    pub fn evident_conditions(&self) -> &[String] {
+        self.conditions.as_ref().unwrap_or(&self.cause)
     }
 
     pub fn pass(self, name: impl Into<String>) -> Self {

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::pass::lasting_name;
-use super::{CheckName, Outcome, Verdict};
+use super::{CheckName, Outcome, Verdict, signature};
 use crate::llc::Version;
 
 /// One compilation: a case, in one configuration, by one llc.
@@ -16,6 +15,9 @@ pub struct Origin {
     /// The version of LLVM that the target tables were dumped from.
     pub tables: Option<String>,
     pub arch: Option<String>,
+    /// Changes with the code and the flags, but not with the case's name, its comments or the llc.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compilation: Option<String>,
 }
 
 impl Origin {
@@ -27,6 +29,7 @@ impl Origin {
             llc: llc.clone(),
             tables: None,
             arch: None,
+            compilation: None,
         }
     }
 }
@@ -55,20 +58,8 @@ pub struct Record {
 
 impl Record {
     pub fn new(origin: Origin, check: Option<CheckName>, outcome: Outcome) -> Self {
-        let signature = outcome.verdict.is_finding().then(|| {
-            let fixed = [
-                check.map(|check| check.to_string()),
-                Some(outcome.verdict.to_string()),
-                outcome.rule.clone(),
-                origin.arch.clone(),
-            ];
-            let fixed = fixed.iter().map(|part| part.as_deref().unwrap_or("-"));
-            fixed
-                .chain(outcome.cause.iter().map(String::as_str))
-                .chain(outcome.pass.as_deref().map(lasting_name))
-                .collect::<Vec<_>>()
-                .join("/")
-        });
+        let signature = (outcome.verdict.is_finding())
+            .then(|| signature::of(check, origin.arch.as_deref(), &outcome));
         Self {
             origin,
             check,
@@ -79,6 +70,21 @@ impl Record {
             reproducer: None,
             source: None,
         }
+    }
+
+    /// The signature that a baseline of format 1 has for this finding.
+    pub fn broad_signature(&self) -> String {
+        signature::broad(self.check, self.origin.arch.as_deref(), &self.outcome)
+    }
+
+    /// Whether the signatures are the same, but for what only an experiment shows.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let evident = |record: &Self| {
+            let arch = record.origin.arch.as_deref();
+            (record.signature.is_some())
+                .then(|| signature::evident(record.check, arch, &record.outcome))
+        };
+        evident(self) == evident(other)
     }
 
     pub fn verdict(&self) -> Verdict {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::{Counters, Record, Verdict};
+use super::{Counters, Coverage, Record, Verdict};
 
 /// The version of the JSON report.
 const FORMAT: u32 = 1;
@@ -48,9 +48,13 @@ pub struct Summary {
     #[serde(skip)]
     pub may_be_empty: bool,
     #[serde(skip)]
-    judged: bool,
+    pub coverage: Coverage,
+    /// Findings that would fail the run only if their verdict were denied.
     #[serde(skip)]
-    invalid: bool,
+    pub tolerated: BTreeMap<Verdict, u64>,
+    /// Those of the failures that are the input's fault.
+    #[serde(skip)]
+    pub invalid: u64,
 }
 
 impl Summary {
@@ -66,8 +70,9 @@ impl Summary {
             denied: denied.to_vec(),
             incomplete: false,
             may_be_empty: false,
-            judged: false,
-            invalid: false,
+            coverage: Coverage::default(),
+            tolerated: BTreeMap::new(),
+            invalid: 0,
         }
     }
 
@@ -80,9 +85,12 @@ impl Summary {
             self.known += u64::from(record.known && !record.expected);
             self.failures += u64::from(fails);
             self.notes.extend(record.outcome.notes.iter().cloned());
-            self.judged |= verdict.is_judgement() || record.expected;
-            self.invalid |= fails && verdict == Verdict::Invalid;
+            self.invalid += u64::from(fails && verdict == Verdict::Invalid);
+            if verdict.is_finding() && !(fails || record.expected || record.known) {
+                *self.tolerated.entry(verdict).or_default() += 1;
+            }
         }
+        self.coverage.add(records, &self.denied);
         for compilation in records.chunk_by(|a, b| a.origin == b.origin) {
             self.add_counters(&Self::exercised_by(compilation));
         }
@@ -119,7 +127,18 @@ impl Summary {
     }
 
     pub fn judged_nothing(&self) -> bool {
-        !self.judged
+        self.coverage.cases.is_empty()
+    }
+
+    /// A sentence for each llc that judged nothing although another did.
+    pub fn idle_versions(&self) -> Vec<String> {
+        let matters = !self.may_be_empty && !self.judged_nothing();
+        let idle = self
+            .coverage
+            .idle()
+            .filter(|(llc, _)| matters && self.coverage.requires(llc));
+        idle.map(|(llc, reason)| format!("llc {llc} judged nothing ({reason})"))
+            .collect()
     }
 
     /// Such as `12 agree, 1 unsound; 1 in the baseline`.
@@ -155,11 +174,11 @@ impl Summary {
     }
 
     pub fn status(&self) -> Status {
-        if self.invalid || self.incomplete {
+        if self.invalid > 0 || self.incomplete || !self.idle_versions().is_empty() {
             Status::Error
         } else if self.failures > 0 {
             Status::Failed
-        } else if self.judged || self.may_be_empty {
+        } else if !self.judged_nothing() || self.may_be_empty {
             Status::Passed
         } else {
             Status::Error

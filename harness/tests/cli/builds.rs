@@ -216,8 +216,8 @@ fn a_bad_unit_says_why_and_the_others_are_judged() {
         .says("response file gone.rsp")
         .says("compiled by gcc")
         .says("assembly")
-        .says("1 sound")
-        .says("4 skipped");
+        .says("in 1 function of 1 case")
+        .says("4 cases not fully judged");
     assert!(!folder.path("ran").exists() && !folder.path("all.pch").exists());
 }
 

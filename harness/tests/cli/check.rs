@@ -94,7 +94,7 @@ fn an_expected_finding_passes_and_a_missing_one_fails() {
     let expect = "; regdiff-expect: preserved unsound result-overwritten\n";
     check(&format!("{expect}{FAULTY}"), "--check preserved")
         .exits(0)
-        .says("1 expected");
+        .says("1 case behaved as expected");
     check(&format!("{expect}{CLEAN}"), "--check preserved")
         .exits(1)
         .says("which did not appear");

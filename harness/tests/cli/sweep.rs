@@ -125,10 +125,11 @@ fn a_configuration_tries_each_triple_and_finds_its_files_from_its_own_folder() {
 
 #[test]
 fn findings_are_new_then_known_then_fixed() {
-    let folder = cases();
+    let folder = Folder::with(&[("cases/a.ll", CLEAN)]).whose_stand_in("forgets-a-restore");
     let status = |run: Run| run.summary()["findings"][0]["status"].clone();
+    let faulty = format!("{SWEEP} --llc ./stand-in");
     assert_eq!(
-        status(folder.run(&format!("{SWEEP} --out first")).exits(1)),
+        status(folder.run(&format!("{faulty} --out first")).exits(1)),
         "new"
     );
     folder
@@ -137,28 +138,19 @@ fn findings_are_new_then_known_then_fixed() {
         .says("1 findings accepted");
     let written = folder.read("known.toml");
 
-    assert_eq!(
-        status(
-            folder
-                .run(&format!("{SWEEP} --out second --baseline known.toml"))
-                .exits(0)
-        ),
-        "known"
-    );
+    let second = folder.run(&format!("{faulty} --out second --baseline known.toml"));
+    assert_eq!(status(second.exits(0)), "known");
     folder
-        .run("check cases/faulty.ll --check preserved --baseline known.toml")
+        .run("check cases --llc ./stand-in --check preserved --baseline known.toml")
         .exits(0)
-        .says("1 in the baseline");
+        .says("1 finding in the baseline");
 
-    folder.write("cases/faulty.ll", CLEAN);
-    assert_eq!(
-        status(
-            folder
-                .run(&format!("{SWEEP} --out third --baseline known.toml"))
-                .exits(0)
-        ),
-        "fixed"
+    folder.write(
+        "cases/a.ll",
+        format!("; A comment changes no compilation.\n{CLEAN}"),
     );
+    let third = folder.run(&format!("{SWEEP} --out third --baseline known.toml"));
+    assert_eq!(status(third.exits(0)), "fixed");
     assert_eq!(folder.read("known.toml"), written);
     folder.run("baseline third --update known.toml").exits(0);
     assert!(!folder.read("known.toml").contains("signature"));
@@ -220,7 +212,7 @@ fn the_slurm_script_runs_the_shard_of_its_task() {
         )
         .exits(0);
     }
-    folder.run("report run").exits(0).says("15 sound");
+    folder.run("report run -v").exits(0).says("15 sound");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use regdiff::baseline::Baseline;
-use regdiff::report::{Digest, Standing};
+use regdiff::report::{Digest, Standing, printable};
 use regdiff::sweep::Merged;
 use regdiff::verdict::Status;
 
@@ -26,12 +26,38 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     for records in Merged::open(&args.folders)?.units() {
         digest.add(&mut records?);
     }
-    digest.updated_baseline().write(&args.update)?;
-    let (new, fixed) = (digest.count(Standing::New), digest.count(Standing::Fixed));
+    let updated = digest.updated_baseline();
+    updated.clone().write(&args.update)?;
+    let (new, fixed) = (digest.count(Standing::New), digest.proved_fixed());
+    let mut out = io::stdout();
+    let file = printable(&args.update.display().to_string());
     writeln!(
-        io::stdout(),
-        "{}: {new} findings accepted, {fixed} marked as fixed",
-        args.update.display()
+        out,
+        "{file}: {new} findings accepted, {fixed} marked as fixed"
     )?;
+    for (signature, finding) in digest.findings() {
+        let has_no_witness = finding
+            .entry
+            .as_ref()
+            .is_some_and(|it| it.seen_in.is_empty());
+        if finding.standing() == Standing::Fixed && has_no_witness {
+            writeln!(
+                out,
+                "kept `{}`: its case is clean, but may have changed since; if llc was fixed, edit the entry",
+                printable(signature)
+            )?;
+        }
+    }
+    for entry in updated
+        .entries
+        .iter()
+        .filter(|entry| entry.names_no_cause())
+    {
+        let signature = printable(&entry.signature);
+        writeln!(
+            out,
+            "`{signature}` is still too broad: a new sweep of its case narrows it"
+        )?;
+    }
     Ok(Status::Passed)
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use regdiff::baseline::Baseline;
 use regdiff::case::Source;
 use regdiff::llc;
-use regdiff::report::JUnit;
+use regdiff::report::{JUnit, printable};
 use regdiff::run::{self, Settings};
 use regdiff::verdict::{CheckName, Status, Verdict};
 
@@ -54,7 +54,7 @@ pub struct Args {
     /// Switch on a quirk in the model
     #[arg(long, value_name = "NAME", value_parser = crate::model::quirk)]
     quirk: Vec<String>,
-    /// Show every record, and the flags that were dropped from RUN lines
+    /// Show every record, the counters, and the flags that were dropped from RUN lines
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
@@ -81,7 +81,15 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         settings.discovery.collect(&args.paths)
     };
     let baseline = Baseline::read_optional(args.baseline.as_deref())?;
+    if let Some(report) = &args.junit {
+        let named = args.paths.iter().chain(&args.baseline).cloned();
+        let found = sources.iter().map(|source| source.name().into());
+        crate::overwrite::spare_from_junit(report, named.chain(found))?;
+    }
     let mut output = Output::new(args.format, args.verbose, &args.deny, baseline);
+    for llc in llcs.iter().filter(|_| llcs.len() > 1) {
+        output.digest.summary.coverage.require(&llc.version);
+    }
     output.progress = progress_bar(sources.len() * llcs.len());
     let mut junit = args.junit.map(|path| JUnit::new(path, &args.deny));
 
@@ -91,7 +99,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let judge = |(source, llc)| (source, run::judge_source(source, llc, &settings));
     let mut by_llc = Vec::new();
     run::each_in_order(units, args.resources.jobs(), judge, |(source, records)| {
-        output.progress.set_message(source.name());
+        output.progress.set_message(printable(&source.name()));
         output.progress.inc(1);
         by_llc.push(records);
         if by_llc.len() < llcs.len() {
@@ -107,6 +115,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     })?;
 
     (output.progress).suspend(|| warn_of_ignored_features(&llcs, &settings.flags))?;
+    junit
+        .iter_mut()
+        .for_each(|junit| junit.conclude(&output.digest));
     junit.map(JUnit::write).transpose()?;
     Ok(output.finish()?)
 }
@@ -125,7 +136,7 @@ fn dropped_flags(source: &Source, settings: &Settings) -> std::io::Result<Vec<u8
         writeln!(
             text,
             "note: {}: dropped from a RUN line: {}",
-            source.name(),
+            printable(&source.name()),
             dropped.escape_debug()
         )?;
     }

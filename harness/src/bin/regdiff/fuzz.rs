@@ -59,6 +59,9 @@ pub struct Args {
     baseline: Option<PathBuf>,
     #[arg(long, default_value = "text")]
     format: Format,
+    /// Also show the count of each verdict, and what the run exercised
+    #[arg(short, long)]
+    verbose: bool,
     #[command(flatten)]
     resources: Resources,
     #[command(flatten)]
@@ -98,7 +101,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         settings: &settings,
     };
     let mut report = Report {
-        output: Output::new(args.format, false, &args.deny, baseline),
+        output: Output::new(args.format, args.verbose, &args.deny, baseline),
         format: args.format,
         budget,
         functions: 0,

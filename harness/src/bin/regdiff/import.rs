@@ -53,7 +53,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let (mut names, mut notes) = (HashSet::new(), HashSet::new());
     let (mut written, mut skipped, mut failed) = (0, 0, 0);
     let say = |line: String| {
-        progress.suspend(|| writeln!(io::stderr(), "{}", line.replace(char::is_control, " ")))
+        progress.suspend(|| writeln!(io::stderr(), "{}", regdiff::report::printable(&line)))
     };
 
     let import = |source| (Source::name(source), import(source, &llc, &settings));
@@ -62,11 +62,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         args.resources.jobs(),
         import,
         |(name, result)| {
-            progress.set_message(name.clone());
+            progress.set_message(regdiff::report::printable(&name));
             progress.inc(1);
             match result {
                 Ok((text, own_notes)) => {
                     let path = args.output.join(file_name(&name, &mut names));
+                    crate::overwrite::spare_inputs(&path, &args.inputs)?;
                     replace_file(&path, text.as_bytes())
                         .with_context(|| format!("cannot write {}", path.display()))?;
                     written += 1;

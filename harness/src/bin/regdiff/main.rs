@@ -9,6 +9,7 @@ mod import;
 mod model;
 mod options;
 mod output;
+mod overwrite;
 mod reduce;
 mod report;
 mod sweep;
@@ -19,6 +20,7 @@ use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use regdiff::report::printable_lines;
 use regdiff::verdict::Status;
 
 /// Reading MIR makes millions of small allocations, on which the system's allocator is much slower.
@@ -95,7 +97,11 @@ fn main() -> ExitCode {
             CLOSED_PIPE.into()
         }
         Err(error) => {
-            let _ = writeln!(io::stderr(), "regdiff: {error:#}");
+            let _ = writeln!(
+                io::stderr(),
+                "regdiff: {}",
+                printable_lines(&format!("{error:#}")).replace('\n', "\n  ")
+            );
             Status::Error.into()
         }
     }

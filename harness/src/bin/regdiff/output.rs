@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use regdiff::baseline::Baseline;
 use regdiff::compare::Grouping;
 use regdiff::llc::{Flags, Llc};
-use regdiff::report::{Digest, JsonSummary, Standing, Terminal, json_line};
+use regdiff::report::{Digest, JsonSummary, Standing, Terminal, json_line, printable};
 use regdiff::verdict::{Record, Status, Verdict};
 
 use crate::options::Format;
@@ -73,6 +73,7 @@ impl Output {
                         self.terminal.finding(&mut bytes, signature, finding)?;
                     }
                 }
+                self.terminal.warnings(&mut bytes, &self.digest)?;
                 self.terminal.summary(&mut bytes, &self.digest.summary)?;
             }
             Format::Json => {
@@ -80,11 +81,24 @@ impl Output {
             }
         }
         self.write(&bytes)?;
-        if self.format == Format::Json && self.digest.summary.judged_nothing() {
-            writeln!(io::stderr(), "regdiff: nothing was judged")?;
+        if self.format == Format::Json {
+            tell_what_json_hides(&self.digest)?;
         }
         Ok(self.digest.summary.status())
     }
+}
+
+/// Nobody reads a report for programs, so what a person must act on goes to standard error too.
+pub fn tell_what_json_hides(digest: &Digest) -> io::Result<()> {
+    Terminal::default().warnings(&mut anstream::stderr(), digest)?;
+    if digest.summary.status() == Status::Error {
+        writeln!(
+            io::stderr(),
+            "regdiff: {}",
+            printable(&digest.summary.sentence())
+        )?;
+    }
+    Ok(())
 }
 
 /// llc goes on without a feature that it does not know, so that a misspelt one would seem to pass.

@@ -1,7 +1,7 @@
 //! `regdiff report`
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use regdiff::baseline::Baseline;
@@ -9,6 +9,9 @@ use regdiff::process::replace_file;
 use regdiff::report::{self, Digest, JUnit, JsonSummary, Terminal, json_line};
 use regdiff::sweep::Merged;
 use regdiff::verdict::Status;
+
+use crate::output::tell_what_json_hides;
+use crate::overwrite;
 
 /// Merge the shards of a sweep, and report on them
 #[derive(clap::Args)]
@@ -45,10 +48,19 @@ pub struct Reports {
     /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Also show the count of each verdict, and what the run exercised
+    #[arg(short, long)]
+    verbose: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let sweep = Merged::open(&args.folders)?;
+    args.reports.spare(
+        &sweep
+            .journals()
+            .chain(args.baseline.as_deref())
+            .collect::<Vec<_>>(),
+    )?;
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
     let mut digest = Digest::new(
         baseline.unwrap_or_else(|| sweep.header().baseline.clone()),
@@ -60,17 +72,38 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 }
 
 impl Reports {
+    /// Refuses to write a report over one of `inputs`, or over any file of another kind.
+    pub fn spare(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {
+        if let Some(page) = self.page() {
+            overwrite::spare_inputs(&page, inputs)?;
+            overwrite::spare_other_files(&page, "html", "<!doctype")?;
+        }
+        self.junit
+            .iter()
+            .try_for_each(|path| overwrite::spare_from_junit(path, inputs))
+    }
+
+    fn page(&self) -> Option<PathBuf> {
+        Some(self.html.as_ref()?.join("index.html"))
+    }
+
     pub fn write(self, sweep: &Merged, mut digest: Digest) -> anyhow::Result<Status> {
         for (gap, by_budget) in sweep.unfinished_shards() {
             digest.gaps.push(gap);
             digest.summary.incomplete |= !by_budget;
         }
+        for llc in sweep.header().llc.iter().flatten() {
+            digest.summary.coverage.require(llc);
+        }
         let denied = digest.summary.denied.clone();
-        let mut junit = self.junit.map(|path| JUnit::new(path, &denied));
+        let mut junit = self.junit.clone().map(|path| JUnit::new(path, &denied));
         let mut out = BufWriter::new(io::stdout());
         for records in sweep.units() {
             let mut records = records?;
             digest.add(&mut records);
+            for record in records.iter().filter(|_| sweep.header().llc.is_none()) {
+                digest.summary.coverage.require(&record.origin.llc);
+            }
             junit.iter_mut().try_for_each(|junit| junit.add(&records))?;
             if self.format == Format::Json {
                 records
@@ -78,16 +111,21 @@ impl Reports {
                     .try_for_each(|record| json_line(&mut out, record))?;
             }
         }
+        junit.iter_mut().for_each(|junit| junit.conclude(&digest));
         junit.map(JUnit::write).transpose()?;
-        if let Some(page) = self.html.map(|folder| folder.join("index.html")) {
+        if let Some(page) = self.page() {
             replace_file(&page, report::html(&digest).as_bytes())
                 .with_context(|| page.display().to_string())?;
         }
         match self.format {
-            Format::Json => json_line(&mut out, &JsonSummary::new(&digest, &[]))?,
+            Format::Json => {
+                json_line(&mut out, &JsonSummary::new(&digest, &[]))?;
+                tell_what_json_hides(&digest)?;
+            }
             Format::Markdown => report::markdown(&mut out, &digest)?,
             Format::Text => {
-                let (mut terminal, mut out) = (Terminal::new(false, &denied), anstream::stdout());
+                let (mut terminal, mut out) =
+                    (Terminal::new(self.verbose, &denied), anstream::stdout());
                 terminal.digest(&mut out, &digest)?;
                 terminal.summary(&mut out, &digest.summary)?;
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use regdiff::baseline::Baseline;
 use regdiff::llc;
-use regdiff::report::Digest;
+use regdiff::report::{Digest, printable};
 use regdiff::run::Settings;
 use regdiff::sweep::{self, Config, Header, Journal, Merged, Plan, Shard, Suite};
 use regdiff::verdict::{CheckName, Status, Verdict};
@@ -75,7 +75,15 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             ..Suite::default()
         });
     }
-    let baseline = Baseline::read_optional(args.baseline.or(config.baseline).as_deref())?;
+    let baseline = args.baseline.or(config.baseline);
+    let cases = config.suites.iter().flat_map(|suite| &suite.paths);
+    let mut inputs: Vec<_> = cases
+        .chain(&args.config)
+        .chain(&baseline)
+        .cloned()
+        .collect();
+    args.reports.spare(&inputs)?;
+    let baseline = Baseline::read_optional(baseline.as_deref())?;
     let denied = [config.deny, args.deny].concat();
     let names = if args.llc.is_empty() {
         &config.llc
@@ -92,6 +100,14 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 
     let header = Header::new(&plan, args.shard, baseline, denied);
     let mut journal = Journal::open(&args.out, &header, args.resume)?;
+    inputs.push(journal.path().to_owned());
+    args.reports.spare(&inputs)?;
+    if let outdated @ 1.. = journal.drop_outdated(&plan, &header)? {
+        writeln!(
+            io::stderr(),
+            "note: judging {outdated} of the finished units again: a case, an llc or regdiff has changed"
+        )?;
+    }
     if args.shard.count > 1 && header.own_units().len() == 0 {
         let Shard { index, count } = args.shard;
         writeln!(
@@ -104,7 +120,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         .budget
         .or(config.budget_seconds.map(Duration::from_secs));
     sweep::run(&plan, &mut journal, args.resources.jobs(), budget, |name| {
-        progress.set_message(name.to_owned());
+        progress.set_message(printable(name));
         progress.inc(1);
     })?;
     progress.finish_and_clear();

@@ -1,0 +1,173 @@
+//! The summary of a run in words: what was judged, on which llc, what was not and why, and what next.
+
+use crate::verdict::{LeftOut, Status, Summary, Verdict};
+
+const MAX_REASONS: usize = 5;
+
+/// Such as `1 case` or `2 cases`.
+pub(super) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
+/// Such as `a, b and c`.
+fn listed(mut items: Vec<String>) -> String {
+    match items.pop() {
+        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+impl Summary {
+    /// `ok`, `FAILED` or `ERROR`.
+    pub fn status_word(&self) -> &'static str {
+        match self.status() {
+            Status::Passed => "ok",
+            Status::Failed => "FAILED",
+            Status::Error => "ERROR",
+        }
+    }
+
+    /// What follows the status word.
+    pub fn sentence(&self) -> String {
+        let coverage = &self.coverage;
+        let versions = listed(coverage.working().map(ToString::to_string).collect());
+        let cases = counted(coverage.cases.len(), "case");
+        let scope = match coverage.functions {
+            0 => format!("{cases} on llc {versions}"),
+            count => format!(
+                "{} of {cases} on llc {versions}",
+                counted(count, "function")
+            ),
+        };
+        let mut parts = self.errors();
+        if self.judged_nothing() {
+            let reason = coverage
+                .idle()
+                .next()
+                .map_or("there is no case", |(_, reason)| reason);
+            parts.push(match self.may_be_empty {
+                true => {
+                    "this shard judged nothing, which is an error only for a whole sweep".to_owned()
+                }
+                false if self.invalid > 0 => "nothing was judged".to_owned(),
+                false => format!("nothing was judged ({reason})"),
+            });
+            return parts.join("; ");
+        }
+        let failing = coverage.failing.len();
+        parts.push(match self.failures - self.invalid {
+            0 if self.invalid > 0 => format!("no other problem in {scope}"),
+            0 if !coverage.expecting.is_empty() => {
+                format!("{cases} behaved as expected on llc {versions}")
+            }
+            0 if self.known > 0 => format!("no new fault in {scope}"),
+            0 => format!("no fault in {scope}"),
+            count if failing > 1 => format!(
+                "{} in {failing} cases, after judging {scope}",
+                counted(count, "problem")
+            ),
+            count => format!("{} in {scope}", counted(count, "problem")),
+        });
+        let left_out = [
+            (coverage.unsupported_functions.count, "function"),
+            (
+                coverage.unsupported_cases.count + coverage.skipped.count + coverage.unconcerned,
+                "case",
+            ),
+        ];
+        let left_out: Vec<_> = (left_out.into_iter())
+            .filter_map(|(count, noun)| (count > 0).then(|| counted(count, noun)))
+            .collect();
+        parts.extend(
+            (!left_out.is_empty()).then(|| format!("{} not fully judged", listed(left_out))),
+        );
+        parts.extend(
+            (self.known > 0).then(|| format!("{} in the baseline", counted(self.known, "finding"))),
+        );
+        parts.join("; ")
+    }
+
+    fn errors(&self) -> Vec<String> {
+        let mut errors = self.idle_versions();
+        errors.extend((self.invalid > 0).then(|| "some input is invalid".to_owned()));
+        errors.extend(self.incomplete.then(|| "the run is incomplete".to_owned()));
+        errors
+    }
+
+    /// The lines before the sentence, each with its label.
+    pub fn remarks(&self) -> Vec<(&'static str, String)> {
+        let coverage = &self.coverage;
+        let mut remarks: Vec<_> = self
+            .notes
+            .iter()
+            .map(|note| ("note", note.clone()))
+            .collect();
+        if !coverage.expecting.is_empty() {
+            let cases = counted(coverage.expecting.len(), "case");
+            remarks.push(("note", format!("what a `regdiff-expect` line foretells, such as a known fault of LLVM, appeared in {cases}")));
+        }
+        for (verdict, &count) in &self.tolerated {
+            let findings = counted(count, &format!("`{verdict}` finding"));
+            remarks.push((
+                "note",
+                format!("{findings} would fail the run with --deny {verdict}"),
+            ));
+        }
+        for (left_out, noun, label) in [
+            (&coverage.unsupported_functions, "function", "unsupported"),
+            (&coverage.unsupported_cases, "case", "unsupported"),
+            (&coverage.skipped, "case", "skipped"),
+        ] {
+            remarks.extend(
+                reasons(left_out, noun)
+                    .into_iter()
+                    .map(|text| (label, text)),
+            );
+        }
+        if coverage.unconcerned > 0 && !self.judged_nothing() {
+            let cases = counted(coverage.unconcerned, "case");
+            remarks.push((
+                "skipped",
+                format!("{cases}: no selected check bears on the input"),
+            ));
+        }
+        remarks.extend(self.advice().map(|advice| ("next", advice.to_owned())));
+        remarks
+    }
+
+    fn advice(&self) -> Option<&'static str> {
+        let coverage = &self.coverage;
+        let unsupported = coverage.unsupported_functions.count + coverage.unsupported_cases.count;
+        Some(match self.status() {
+            Status::Error if self.invalid > 0 => {
+                "correct the input that is called `invalid` above, or choose an --llc that reads it"
+            }
+            Status::Error if self.incomplete => return None,
+            Status::Error => {
+                "choose another --llc, --check or input; `regdiff doctor` lists the versions that are installed"
+            }
+            Status::Failed => {
+                "`regdiff reduce FILE -o OUT` shrinks a finding, and --baseline passes over those that you know"
+            }
+            Status::Passed if unsupported > 0 && !self.denied.contains(&Verdict::Unsupported) => {
+                "what is unsupported was not proved; --deny unsupported makes it fail the run"
+            }
+            Status::Passed if coverage.skipped.count > 0 => {
+                "another --llc or --check may judge what was skipped"
+            }
+            Status::Passed => return None,
+        })
+    }
+}
+
+fn reasons(left_out: &LeftOut, noun: &str) -> Vec<String> {
+    let mut reasons = left_out.reasons();
+    reasons.truncate(MAX_REASONS);
+    let rest = left_out.count - reasons.iter().map(|(_, count)| count).sum::<u64>();
+    reasons.extend((rest > 0).then_some(("other reasons, which `regdiff check -v` lists", rest)));
+    let line = |(reason, count)| format!("{}: {reason}", counted(count, noun));
+    reasons.into_iter().map(line).collect()
+}

@@ -1,0 +1,121 @@
+//! How much a run judged and what it left out, in the units that a person counts in.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::{Record, Verdict};
+use crate::llc::Version;
+
+/// Reasons quote names, so there may be as many as there are functions.
+const MAX_REASONS: usize = 1000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Coverage {
+    /// Each llc of the run. One that judged nothing has the first reason for that, or an empty one.
+    versions: BTreeMap<Version, Option<String>>,
+    required: BTreeSet<Version>,
+    /// Those in which something was judged.
+    pub cases: BTreeSet<String>,
+    /// Each counts once, however many checks, configurations and versions judged it.
+    pub functions: u64,
+    /// Cases that expect something other than a pass.
+    pub expecting: BTreeSet<String>,
+    /// Cases with a record that fails the run.
+    pub failing: BTreeSet<String>,
+    /// Cases on which no selected check bears.
+    pub unconcerned: u64,
+    pub skipped: LeftOut,
+    pub unsupported_cases: LeftOut,
+    pub unsupported_functions: LeftOut,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LeftOut {
+    pub count: u64,
+    reasons: BTreeMap<String, u64>,
+}
+
+impl LeftOut {
+    fn add(&mut self, reason: &str) {
+        self.count += 1;
+        if self.reasons.len() < MAX_REASONS || self.reasons.contains_key(reason) {
+            *self.reasons.entry(reason.to_owned()).or_default() += 1;
+        }
+    }
+
+    /// The commonest first.
+    pub fn reasons(&self) -> Vec<(&str, u64)> {
+        let mut reasons: Vec<_> = self.reasons.iter().map(|(text, &n)| (&**text, n)).collect();
+        reasons.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        reasons
+    }
+}
+
+impl Coverage {
+    /// Makes the run fail unless this llc judges something.
+    pub fn require(&mut self, llc: &Version) {
+        self.required.insert(llc.clone());
+        self.state_of(llc);
+    }
+
+    pub(super) fn requires(&self, llc: &Version) -> bool {
+        self.required.contains(llc)
+    }
+
+    fn state_of(&mut self, llc: &Version) -> &mut Option<String> {
+        self.versions
+            .entry(llc.clone())
+            .or_insert(Some(String::new()))
+    }
+
+    pub(super) fn add(&mut self, records: &[Record], denied: &[Verdict]) {
+        self.unconcerned += u64::from(records.is_empty());
+        let mut counted = HashSet::new();
+        for record in records {
+            let (case, verdict) = (&record.origin.case, record.verdict());
+            let function = record.outcome.function.as_deref();
+            let reason = record.outcome.message.as_deref().unwrap_or_default();
+            let judged = verdict.is_judgement() || record.expected;
+            match self.state_of(&record.origin.llc) {
+                idle if judged => *idle = None,
+                Some(first) if first.is_empty() => reason.clone_into(first),
+                _ => {}
+            }
+            for (set, belongs) in [
+                (&mut self.cases, judged),
+                (&mut self.expecting, record.expected && !verdict.is_pass()),
+                (&mut self.failing, record.fails(denied)),
+            ] {
+                if belongs && !set.contains(case) {
+                    set.insert(case.clone());
+                }
+            }
+            if !counted.insert((case, function, (!judged).then_some(verdict))) {
+                continue;
+            }
+            match (verdict, function) {
+                _ if judged => self.functions += u64::from(function.is_some()),
+                (Verdict::Skipped, _) => self.skipped.add(reason),
+                (Verdict::Unsupported, None) => self.unsupported_cases.add(reason),
+                (Verdict::Unsupported, Some(_)) => self.unsupported_functions.add(reason),
+                _ => {}
+            }
+        }
+    }
+
+    /// The versions that judged something.
+    pub fn working(&self) -> impl Iterator<Item = &Version> {
+        let working = self.versions.iter().filter(|(_, idle)| idle.is_none());
+        working.map(|(llc, _)| llc)
+    }
+
+    /// The versions that judged nothing, each with the first reason.
+    pub fn idle(&self) -> impl Iterator<Item = (&Version, &str)> {
+        self.versions.iter().filter_map(|(llc, idle)| {
+            let reason = Some(idle.as_deref()?).filter(|reason| !reason.is_empty());
+            Some((
+                llc,
+                reason.unwrap_or("no selected check bears on the input"),
+            ))
+        })
+    }
+}
