@@ -23,7 +23,9 @@ const VALUED: &str = "
     outliner-benefit-threshold frame-helper-size-threshold lsr-preferred-addressing-mode
     aarch64-authenticated-lr-check-method arm-implicit-it tail-predication x86-asm-syntax
     binutils-version trap-func aarch64-neon-syntax emit-dwarf-unwind regalloc-enable-advisor
-    x86-align-branch limit-float-precision";
+    x86-align-branch limit-float-precision huge-size-for-split
+    aarch64prelegalizercombiner-only-enable-rule aarch64postlegalizercombiner-only-enable-rule
+    aarch64postlegalizerlowering-only-enable-rule disable-hoisting-to-hotter-blocks ppc-gpr-icmps";
 
 /// Flags that stand alone, or take a value after `=`.
 const SWITCHES: &str = "
@@ -39,7 +41,8 @@ const SWITCHES: &str = "
     basic-block-sections basic-block-address-map unique-section-names unique-basic-block-section-names
     separate-named-sections use-ctors addrsig stack-size-section nozero-initialized-in-bss
     ignore-xcoff-visibility xcoff-traceback-table mxcoff-roptr precompute-phys-liveness
-    stress-early-ifcvt opaque-pointers partition-static-data-sections split-static-data";
+    stress-early-ifcvt opaque-pointers partition-static-data-sections split-static-data
+    mir-vreg-namer-use-stable-hash mir-strip-debugify-only simplifycfg-require-and-preserve-domtree";
 
 /// Families of tuning knobs. A member is allowed with no value, a Boolean or a number.
 const FAMILIES: &[&str] = &[
@@ -104,7 +107,18 @@ const HARMLESS_WORDS: &[&str] = &["print", "verify", "dump", "dot", "view"];
 
 /// Parts of the names of family members that print, write or load, or replace the pass manager.
 const EXCEPTIONS: &[&str] = &[
-    "dot", "dump", "print", "file", "plugin", "new-pm", "npm", "output", "view", "path", "verify",
+    "dot",
+    "dump",
+    "print",
+    "file",
+    "plugin",
+    "new-pm",
+    "npm",
+    "output",
+    "view",
+    "training",
+    "interactive",
+    "verify",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -290,6 +290,12 @@ fn bitcode_is_found_in_objects_and_archives() {
         let checked = check(ready).exits(0).says("-relocation-model=pic");
         assert!(!checked.stdout.contains("code generator will get"));
     }
+    folder.write("cfi.c", "void call(void (*f)(void)) { f(); }");
+    tool(
+        &folder,
+        "clang-22 -O2 -c cfi.c -flto -fsanitize=cfi-icall -fno-sanitize-ignorelist",
+    );
+    assert_eq!(check("cfi.o").columns(&["verdict"]), ["unsupported"]);
     check("lto.o --llc 14").exits(2).says("use llc 22");
     check("lto.o --llc 14 --llc 22").exits(0);
 

@@ -8,6 +8,7 @@ use crate::input::Obstacle;
 use crate::input::case::{Case, Compilation, Directives, documents};
 use crate::llc::{Flags, Input, Language, Llc, Request};
 use crate::process::{Limits, Scratch, quote};
+use crate::verdict::Verdict;
 
 pub(super) const MAGIC: &[u8] = b"BC\xc0\xde";
 /// Darwin puts a header before the bitcode.
@@ -90,9 +91,16 @@ impl Bitcode {
             Some(cc1) => backend::flags(cc1, &text, llc.version.major()),
             None => module::flags(&text),
         };
+        let note = self.note(name, &text);
+        if let Some((note, intrinsic)) =
+            note.and_then(|note| Some((note, module::unlowered_intrinsic(&text)?)))
+        {
+            let reason = format!("llc cannot compile its calls of `{intrinsic}`. {note}");
+            return Err(Obstacle::new(Verdict::Unsupported, "bitcode-stage", reason));
+        }
         let compilation = Compilation {
             flags,
-            notes: self.note(name, &text).into_iter().collect(),
+            notes: note.into_iter().collect(),
             is_of_build: self.pipeline.is_some(),
         };
         Ok(Case {
@@ -109,8 +117,8 @@ impl Bitcode {
     /// For an llc that has no opt. The debug information stays.
     fn disassemble(&self, llc: &Llc, limits: Limits) -> std::io::Result<Result<String, String>> {
         let scratch = Scratch::new()?;
-        std::fs::write(scratch.path().join("unit.bc"), &self.bytes)?;
         let file = scratch.path().join("unit.bc");
+        std::fs::write(&file, &self.bytes)?;
         let command = llc.command(
             &Flags::default(),
             &Request::disassembly(),

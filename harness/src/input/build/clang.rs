@@ -11,6 +11,7 @@ use super::{Bitcode, MAX_BYTES};
 use crate::input::Obstacle;
 use crate::llc::{Flags, Llc};
 use crate::process::{self, Limits, Scratch};
+use crate::verdict::Verdict;
 
 /// What `-cc1` does for a command that ends in machine code, now or at link time.
 const CODE_ACTIONS: [&str; 5] = [
@@ -96,7 +97,7 @@ pub(super) fn compile(command: &CommandLine, limits: Limits) -> Result<Bitcode, 
         }
         _ => {
             return Err(Obstacle::new(
-                crate::verdict::Verdict::Unsupported,
+                Verdict::Unsupported,
                 "targets",
                 "its command compiles for several targets at once",
             ));

@@ -51,18 +51,6 @@ impl Unit {
         };
         bitcode.map_err(|obstacle| obstacle.naming(&self.name))
     }
-
-    /// Bytes that change when the unit's command, its main source file or its bitcode does.
-    pub fn identity(&self) -> Vec<u8> {
-        match &self.content {
-            Ok(Content::Command(command)) => {
-                let source = read(&command.folder.join(&command.file)).unwrap_or_default();
-                [command.words.join("\0").into_bytes(), source].concat()
-            }
-            Ok(Content::Bitcode(bitcode)) => bitcode.bytes.to_vec(),
-            Err(obstacle) => obstacle.message.clone().into_bytes(),
-        }
-    }
 }
 
 /// Turns the paths that a user names into sources.

@@ -86,6 +86,22 @@ pub(super) fn awaits_link(ir: &str) -> bool {
     flag(ir, "EnableSplitLTOUnit").is_some()
 }
 
+/// The first intrinsic that the linker or the optimizer would have replaced, and that llc cannot compile.
+pub(super) fn unlowered_intrinsic(ir: &str) -> Option<&'static str> {
+    let names = [
+        "llvm.type.test",
+        "llvm.public.type.test",
+        "llvm.type.checked.load",
+        "llvm.coro.begin",
+    ];
+    let is_called = |name: &&str| {
+        let callee = format!("@{name}(");
+        // One of them is its declaration.
+        ir.matches(&callee).nth(1).is_some()
+    };
+    names.into_iter().find(is_called)
+}
+
 /// Call this on a module whose debug information was stripped.
 pub(super) fn keep_unwind_directives(ir: &mut String) {
     // The version alone is also set where locations are tracked for remarks, and nothing is emitted.
