@@ -148,6 +148,9 @@ impl<'a> Job<'a> {
             self.mir(&Request::whole_pipeline())
         } else if self.flags.run_passes().next().is_some() {
             self.mir(&Request::own_stages())
+        } else if self.flags.has_start_point() {
+            let reason = "the RUN line compiles MIR from a `-start-*` point, and only the output of `-run-pass` is judged";
+            Err(Halt::unsupported("run-line", reason))
         } else {
             self.case_mir()
         }

@@ -11,9 +11,6 @@ use crate::verdict::{Outcome, Verdict};
 pub(super) const CHECK: Check = Check { run, counters: &[] };
 
 fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
-    if job.is_mir() && job.flags.value("start-before") == Some(Pass::PROLOG_EPILOG.0) {
-        return Ok(Vec::new());
-    }
     let mut outcomes =
         final_code::outcomes(job, Verdict::Unsound, |judgements| &judgements.preserved)?;
     let runs_a_pass = job.is_mir() && job.flags.run_passes().any(|pass| pass != Pass::NONE.0);

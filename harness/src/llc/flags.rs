@@ -181,6 +181,11 @@ impl Flags {
         flags.run_passes().any(|pass| pass != super::Pass::NONE.0)
     }
 
+    /// Whether these flags make llc skip its first passes.
+    pub fn has_start_point(&self) -> bool {
+        self.has("start-before") || self.has("start-after")
+    }
+
     /// Whether these flags stop llc early, so that it prints MIR.
     pub fn has_stop_point(&self) -> bool {
         ["run-pass", "stop-before", "stop-after"]

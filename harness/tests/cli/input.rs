@@ -57,6 +57,13 @@ fn other_spellings_give_the_same_result() {
 }
 
 #[test]
+fn mir_that_llc_would_compile_further_is_not_judged_as_written() {
+    let text = MIR.replace("-run-pass=", "-start-before=");
+    let run = Folder::with(&[("a.mir", &text)]).run("check a.mir --check preserved --format json");
+    assert_eq!(run.columns(&["verdict", "rule"]), ["unsupported run-line"]);
+}
+
+#[test]
 fn a_quoted_name_is_judged_like_any_other() {
     const NAME: &str = "naïve: it's #1";
     let expected: Vec<_> = judged("a.ll", CLEAN, "")

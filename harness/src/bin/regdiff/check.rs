@@ -80,6 +80,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     } else {
         settings.discovery.collect(&args.paths)
     };
+    let is_unit = |source: &Source| matches!(source, Source::Unit(_));
+    anyhow::ensure!(
+        settings.discovery.cflags.is_empty() || sources.iter().any(is_unit),
+        "--cflags needs a C or C++ file or a compilation database; flags for llc go after `--`"
+    );
     let baseline = Baseline::read_optional(args.baseline.as_deref())?;
     if let Some(report) = &args.junit {
         let named = args.paths.iter().chain(&args.baseline).cloned();

@@ -289,13 +289,12 @@ impl Session<'_> {
 /// Why the checks, which go by the language of the file, would compile it in another way.
 fn mismatch(invocation: &Invocation, language: Language) -> Option<String> {
     let is_mir = language == Language::Mir;
-    let starts_late = (invocation.flags.iter()).any(|(name, _)| name.starts_with("start-"));
     if invocation
         .language
         .is_some_and(|asked| (asked == Language::Mir) != is_mir)
     {
         Some("the `-x` of the RUN line is at odds with the name of the file".to_owned())
-    } else if starts_late && !is_mir {
+    } else if invocation.flags.has_start_point() && !is_mir {
         Some(
             "the RUN line skips the first passes, and regdiff compiles IR from the start"
                 .to_owned(),
