@@ -7,9 +7,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-FUNCTION = re.compile(
-    r"^\t\.type\t([^\n]+),[@%]function$(.*?)^\.Lfunc_end", re.MULTILINE | re.DOTALL
-)
+FUNCTION = re.compile(r"^\t\.type\t(.+),[@%]function$", re.MULTILINE)
 LOCAL_LABEL = re.compile(r"\.L[\w.$]+")
 
 
@@ -29,7 +27,10 @@ def code_by_function(assembly: str) -> dict[str, list[str]]:
         renumbered = LOCAL_LABEL.sub(lambda it: numbers.setdefault(it[0], f"{len(numbers)}"), kept)
         return renumbered.splitlines()
 
-    return {name: code(body) for name, body in FUNCTION.findall(assembly)}
+    pieces = FUNCTION.split(assembly)
+    bodies = (piece.partition("\n.Lfunc_end") for piece in pieces[2::2])
+    # An alias has a type and no body.
+    return {name: code(body) for name, (body, end, _) in zip(pieces[1::2], bodies) if end}
 
 
 def fidelity(regdiff: Path, database: Path, llc: str, scratch: Path) -> Fidelity:

@@ -297,7 +297,10 @@ fn bitcode_is_found_in_objects_and_archives() {
     );
     assert_eq!(check("cfi.o").columns(&["verdict"]), ["unsupported"]);
     check("lto.o --llc 14").exits(2).says("use llc 22");
-    check("lto.o --llc 14 --llc 22").exits(0);
+    assert_eq!(
+        check("lto.o --llc 14 --llc 22").columns(&["verdict"]),
+        ["skipped", "sound"]
+    );
 
     let archive = fs::read(folder.path("all.a")).unwrap();
     let last = archive.len() - fs::read(folder.path("lto.o")).unwrap().len();
