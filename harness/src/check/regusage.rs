@@ -80,7 +80,10 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
             origin,
         };
         let usage = Usage::collect(view);
-        let entry = printed.get(function.name.as_str()).copied();
+        let entry = match function.name.contains('\n') {
+            true => entry_over_lines(output.stderr(), &function.name),
+            false => printed.get(function.name.as_str()).copied(),
+        };
         let comparison = Comparison {
             job,
             view,
@@ -101,6 +104,12 @@ fn printed_entries(stderr: &str) -> HashMap<&str, &str> {
     lines
         .filter_map(|line| line.rsplit_once(" Clobbered Registers:"))
         .collect()
+}
+
+/// llc prints a name as it is, line breaks included.
+fn entry_over_lines<'a>(stderr: &'a str, name: &str) -> Option<&'a str> {
+    let (_, rest) = stderr.split_once(&format!("{name} Clobbered Registers:"))?;
+    rest.lines().next()
 }
 
 struct Comparison<'a> {

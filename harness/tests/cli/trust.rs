@@ -225,6 +225,7 @@ fn a_name_forges_no_line_and_breaks_no_report() {
         "report run --format markdown",
     ];
     let printed = runs.map(|command| folder.run(command).exits(1).stdout);
+    assert!(!printed[0].contains("diverge"), "{}", printed[0]);
     let written = ["check.xml", "sweep.xml", "page/index.html"].map(|name| folder.read(name));
     for text in printed.iter().chain(&written) {
         assert!(text.contains(r"\0Aok: 9 sound"), "{text}");

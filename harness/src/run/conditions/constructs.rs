@@ -151,6 +151,12 @@ static CONSTRUCTS: &[Construct] = &[
         };
         it.all(|reg, name| name.starts_with('v') && !it.saves(reg) && in_group(reg))
     }),
+    Construct::new("returned-call", Some(Arch::AArch64), CALLEE_SAVED, |it| {
+        let returns_argument = |call: &Call| {
+            call.convention != it.ir.convention && call.args.iter().any(|arg| arg.attributes.has("returned"))
+        };
+        it.calls(returns_argument) && it.all(|reg, _| !it.saves(reg))
+    }).in_any_convention(),
 ];
 
 /// A crash leaves no code to look at, only the pass and the options.
