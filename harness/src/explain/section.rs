@@ -120,7 +120,7 @@ pub(super) fn save_of<'a>(
 
 impl fmt::Display for Section {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}: {}", self.topic, printable(&self.answer))?;
+        writeln!(f, "{}: {}", self.topic, printable(self.answer))?;
         for step in &self.steps {
             writeln!(f, "  {}", printable(&step.sentence))?;
             if let Some(code) = &step.code {

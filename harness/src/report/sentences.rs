@@ -79,7 +79,8 @@ impl Summary {
             ),
         ];
         let left_out: Vec<_> = (left_out.into_iter())
-            .filter_map(|(count, noun)| (count > 0).then(|| counted(count, noun)))
+            .filter(|&(count, _)| count > 0)
+            .map(|(count, noun)| counted(count, noun))
             .collect();
         parts.extend(
             (!left_out.is_empty()).then(|| format!("{} not fully judged", listed(left_out))),

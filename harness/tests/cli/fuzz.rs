@@ -70,7 +70,7 @@ fn the_bug_of_d20456_is_found_and_shrunk_to_a_case() {
     );
     let case = folder.read(&path);
     assert!(case.lines().count() <= 30, "{case}");
-    folder.run("check found").exits(0).says("unsound");
+    folder.run("check found -v").exits(0).says("unsound");
 
     let without_quirk = case.replace("# regdiff-quirk: kept-def-skips-liveness\n", "");
     folder.write("fixed.mir", without_quirk);

@@ -98,7 +98,7 @@ static CONSTRUCTS: &[Construct] = &[
     }),
     Construct::new("frame-scratch", Some(Arch::AArch64), CALLEE_SAVED, |it| {
         let sets_up = |instr: &Instr| instr.frame_setup && instr.defs().any(|def| def.reg == it.registers[0]);
-        it.registers.len() == 1 && it.function.instrs().any(sets_up)
+        it.all(|_, name| name == "x9") && it.function.instrs().any(sets_up)
     }).in_any_convention(),
     Construct::new("scalable-result", Some(Arch::AArch64), CALLEE_SAVED, |it| {
         matches!(it.ir.result.ty, Type::Vector { scalable: true, .. })
