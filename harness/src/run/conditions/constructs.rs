@@ -94,7 +94,7 @@ static CONSTRUCTS: &[Construct] = &[
         probes && it.function.frame.stack_size >= PAGE && it.all(|_, name| ["rax", "eax", "r11"].contains(&name))
     }),
     Construct::new("tail-call", Some(Arch::X86), CALLEE_SAVED, |it| {
-        it.ir.attributes.has("no_caller_saved_registers") && it.has_tail_call() && it.all(|reg, _| !it.saves(reg))
+        it.ir.attributes.has("no_caller_saved_registers") && it.has_tail_call()
     }),
     Construct::new("frame-scratch", Some(Arch::AArch64), CALLEE_SAVED, |it| {
         let sets_up = |instr: &Instr| instr.frame_setup && instr.defs().any(|def| def.reg == it.registers[0]);
