@@ -17,6 +17,7 @@ mod regmask;
 mod regusage;
 mod reload;
 mod renames;
+mod unwind;
 mod waste;
 
 use crate::verdict::{CheckName, Outcome};
@@ -45,6 +46,7 @@ impl Check {
             CheckName::Callmask => callmask::CHECK,
             CheckName::Waste => waste::CHECK,
             CheckName::Reload => reload::CHECK,
+            CheckName::Unwind => unwind::CHECK,
             CheckName::Exec => exec::CHECK,
         }
     }

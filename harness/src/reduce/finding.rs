@@ -9,10 +9,11 @@ use crate::llc::{Flags, Llc};
 use crate::run::{self, Settings};
 use crate::verdict::{CheckName, Origin, Outcome, Record, Verdict};
 
-/// The first three share one llc run, and the later ones cost more each.
+/// The first four share one llc run, and the later ones cost more each.
 const ORDER: &[CheckName] = &[
     CheckName::Preserved,
     CheckName::Callmask,
+    CheckName::Unwind,
     CheckName::Waste,
     CheckName::Renames,
     CheckName::Antidep,

@@ -105,7 +105,7 @@ pub fn reduce(
     };
     let reads_final_code = matches!(
         record.check,
-        Some(CheckName::Preserved | CheckName::Callmask | CheckName::Waste)
+        Some(CheckName::Preserved | CheckName::Callmask | CheckName::Unwind | CheckName::Waste)
     );
     let as_written = case.language == Language::Mir
         && reads_final_code

@@ -89,6 +89,8 @@ pub enum CheckName {
     Reload,
     /// Do the claimed registers survive a real call? Executes the case, so runs only when named
     Exec,
+    /// Does the unwind table say where the frame, the return address and the saved registers are?
+    Unwind,
 }
 
 impl CheckName {

@@ -323,7 +323,12 @@ impl<'p, 'a> Caller<'p, 'a> {
         // The mask of a call also speaks for the runtime call that Objective-C attaches to it.
         let is_conventional = |callee: &&IrFunction| match mask {
             Some(mask) => matches!(mask, MaskOperand::Named(_)),
-            None => instr.bundled || callee.name.starts_with("objc_"),
+            // Some LLVMs drop the mask when they put a branch target after the call.
+            None => {
+                instr.bundled
+                    || callee.name.starts_with("objc_")
+                    || callee.attributes.has("returns_twice")
+            }
         };
         if let Some(callee) = callee.filter(|callee| !is_conventional(callee)) {
             if replaceable {

@@ -1,6 +1,6 @@
 //! The checker: whether what llc did is correct. It never imports the model.
 
-mod calls;
+pub(crate) mod calls;
 mod cfi;
 mod claims;
 pub(crate) mod effect;

@@ -77,6 +77,7 @@ impl Abi for RiscV {
             ("f", "f0-31_f"),
             ("d", "f0-31_d"),
             ("zve32x", "v0-31"),
+            ("v", "v0-31"),
         ];
         function
             .has_attribute("interrupt")

@@ -4,8 +4,9 @@
 
 use super::X86;
 use crate::mir::ir::{CallConv, FloatKind, Param, Type};
-use crate::mir::{Function, Instr, Operand};
+use crate::mir::{Instr, Operand};
 use crate::target::Target;
+use crate::verify::calls::Caller;
 use crate::verify::effect::{Abi, Kind, Pops, Roles, Signature, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
@@ -136,20 +137,25 @@ impl Abi for X86 {
     }
 
     /// llc either puts the bytes back at once, or tells the unwind table that they are gone.
-    fn popped_before(
-        &self,
-        following: &[&Instr],
-        function: &Function,
-        machine: &Machine,
-    ) -> Option<i64> {
+    fn popped_before(&self, following: &[&Instr], caller: &Caller) -> Option<i64> {
+        let (machine, function) = (caller.machine(), caller.function);
         let is_silent =
             |instr: &&&Instr| matches!(machine.kind(instr), Kind::UnwindLabel | Kind::Annotation);
-        let next = following.iter().find(|instr| !is_silent(instr))?;
-        if let (Kind::Cfi, Some(Operand::Other(text))) = (machine.kind(next), next.operands.first())
-        {
-            return text.strip_prefix("adjust_cfa_offset -")?.parse().ok();
+        let mut code = following.iter().filter(|instr| !is_silent(instr));
+        let (next, after) = (code.next()?, code.next());
+        let adjustment = |instr: &Instr| match (machine.kind(instr), instr.operands.first()) {
+            (Kind::Cfi, Some(Operand::Other(text))) => {
+                text.strip_prefix("adjust_cfa_offset ")?.parse::<i64>().ok()
+            }
+            _ => None,
+        };
+        if let Some(amount) = adjustment(next) {
+            return amount.checked_neg();
         }
-        if machine.opcode(next).starts_with("SUB") && next.reg(0) == Some(machine.stack_pointer) {
+        // A subtraction that the table is told of makes room for the next call.
+        let subtracts =
+            machine.opcode(next).starts_with("SUB") && next.reg(0) == Some(machine.stack_pointer);
+        if subtracts && after.and_then(|instr| adjustment(instr)).is_none() {
             return next.imm(2);
         }
         // With a frame pointer, the table says nothing about the stack pointer.
@@ -158,7 +164,7 @@ impl Abi for X86 {
             .take_while(|instr| !machine.is_call(instr));
         let sets_frame_pointer = |instr: &Instr| {
             instr.frame_setup
-                && instr.reg(1) == Some(machine.stack_pointer)
+                && machine.opcode(instr).starts_with("MOV")
                 && instr.reg(0) == Some(machine.frame_pointers[0])
         };
         (!prologue.any(sets_frame_pointer)).then_some(0)
@@ -265,7 +271,20 @@ fn may_guarantee_tail_calls(function: &Signature) -> bool {
 
 /// Whether LLVM surely does not turn the result into a hidden pointer.
 fn returns_in_registers(function: &Signature) -> bool {
-    function.result.ty == Type::Void || scalar_bytes(function.result).is_some()
+    let words = |ty: &Type| match ty {
+        Type::Pointer | Type::Int(0..=32) => Some(1),
+        Type::Int(33..=64) => Some(2),
+        _ => None,
+    };
+    match function.module.ir.resolve(&function.result.ty) {
+        Type::Void | Type::Float(FloatKind::X86Fp80) => true,
+        Type::Struct(fields) => fields
+            .iter()
+            .map(words)
+            .sum::<Option<u32>>()
+            .is_some_and(|words| words <= 2),
+        _ => scalar_bytes(function.result).is_some(),
+    }
 }
 
 /// i386 psABI, "Returning Values": the callee takes the result's address off the stack. Microsoft's

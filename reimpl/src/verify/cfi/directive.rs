@@ -42,13 +42,18 @@ impl Directive {
     pub fn read(instr: &Instr, machine: &Machine) -> Option<Self> {
         let text = text(instr)?;
         let (name, rest) = text.split_once(' ').unwrap_or((text, ""));
+        // Some directives name a label, which stands at the same place.
+        let label_end = rest
+            .strip_prefix("<mcsymbol")
+            .and_then(|label| label.split_once('>'));
+        let rest = label_end.map_or(rest, |(_, after)| after);
         let operands: Vec<&str> = rest.split(',').map(str::trim).collect();
         let number = |place: usize| operands.get(place)?.parse::<i64>().ok();
         let reg = |place: usize| {
             let named = machine
                 .tables
                 .reg(operands.get(place)?.strip_prefix(['$', '%'])?)?;
-            Some(machine.abi.column(named, machine.target))
+            (named != PhysReg::NONE).then(|| machine.abi.column(named, machine.target))
         };
         let rule = |rule| Some(Change::Rule(reg(0)?, rule));
         let change = match name {

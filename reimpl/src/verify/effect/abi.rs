@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use super::{Effect, Expr};
 use crate::mir::ir::{Attributes, Call, CallConv, Param};
-use crate::mir::{Function, Instr, IrFunction, Module};
+use crate::mir::{Instr, IrFunction, Module};
 use crate::reg::PhysReg;
 use crate::target::{Subtarget, Target};
+use crate::verify::calls::Caller;
 use crate::verify::machine::{Machine, UnitSet};
 
 /// The first three are required. The defaults of the others suit a plain RISC machine.
@@ -49,14 +51,17 @@ pub trait Abi: Sync {
         false
     }
 
-    /// How much the code after a call takes the callee to have popped, if it shows that.
-    fn popped_before(
-        &self,
-        _following: &[&Instr],
-        _function: &Function,
-        _machine: &Machine,
-    ) -> Option<i64> {
-        None
+    /// How much the code after a call takes the callee to have popped, if it shows that. As a
+    /// rule, llc puts the bytes back with the next move of the stack pointer.
+    fn popped_before(&self, following: &[&Instr], caller: &Caller) -> Option<i64> {
+        let (machine, mut effects) = (caller.machine(), Vec::new());
+        let mut straight = following.iter().take_while(|instr| !machine.is_call(instr));
+        let next = straight.find(|instr| instr.defs().any(|def| machine.is_stack(def.reg)))?;
+        machine.decode(next, &caller.signature(), &mut effects);
+        match effects[..] {
+            [Effect::Set(_, Expr::Sum(sum))] if sum.offset < 0 => Some(sum.offset.wrapping_neg()),
+            _ => None,
+        }
     }
 
     /// Whether LLVM works out the mask of a call to it from the arguments, with or without IPRA.

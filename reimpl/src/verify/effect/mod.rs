@@ -97,6 +97,12 @@ pub enum Effect {
         to: u32,
         if_equal: bool,
     },
+    /// Goes to the block of this number if the first of the compared values is the higher.
+    BranchesIfHigher(u32),
+    /// Takes one from the register, and goes round again unless that leaves zero.
+    CountsDown(PhysReg),
+    /// It is a return, although its opcode is not marked as one.
+    Leaves,
     /// The return goes to this address, not to the one in the link register.
     ReturnsTo(Sum),
     /// The return goes to the address that is stored here.

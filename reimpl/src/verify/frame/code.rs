@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::value::Site;
 use crate::mir::flow::post_order;
 use crate::mir::{Block, Instr};
+use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
 use crate::verify::cfi;
 use crate::verify::effect::{Effect, Kind, Location};
@@ -56,8 +57,16 @@ pub struct BlockFacts {
     pub invoke: Option<Site>,
     /// Whether it is a loop of its own without a call, as one that probes or tags the stack is.
     pub is_tight_loop: bool,
-    /// What the stack pointer equals when such a loop ends: an instruction, and a location of it.
-    pub limit: Option<(usize, Location)>,
+    pub limit: Option<Limit>,
+}
+
+/// What ends such a loop.
+#[derive(Clone, Copy)]
+pub enum Limit {
+    /// The stack pointer reaches what this instruction has at this location.
+    Address(usize, Location),
+    /// It has gone round as often as this register said.
+    Count(PhysReg),
 }
 
 impl<'a> Code<'a> {
@@ -88,7 +97,8 @@ impl<'a> Code<'a> {
             };
             let is_tight_loop = block.successors.iter().any(|next| next.index == index)
                 && !block.instrs.iter().any(|instr| machine.is_call(instr));
-            let limit = is_tight_loop.then(|| limit(block.number, start..end, &decoded, machine));
+            let limit = (is_tight_loop && sources[index] == 2)
+                .then(|| limit(block.number, start..end, &decoded, machine));
             facts.push(BlockFacts {
                 sites: start + skipped..end,
                 has_one_source: index > 0 && sources[index] == 1,
@@ -140,23 +150,19 @@ fn invoking_call(block: &Block, blocks: &[Block], caller: &Caller) -> Option<usi
         .then_some(call)
 }
 
-/// Reads a loop that goes round until the stack pointer equals another register.
-fn limit(
-    block: u32,
-    sites: Range<usize>,
-    decoded: &Decoded,
-    machine: &Machine,
-) -> Option<(usize, Location)> {
+fn limit(block: u32, sites: Range<usize>, decoded: &Decoded, machine: &Machine) -> Option<Limit> {
     let mut repeats = false;
     for site in sites.rev() {
         let instr = decoded.instrs[site];
         for effect in decoded.effects(site).iter().rev() {
             match *effect {
                 Effect::Branches { to, if_equal } => repeats = (to == block) != if_equal,
+                Effect::BranchesIfHigher(to) => repeats = to == block,
+                Effect::CountsDown(counter) => return Some(Limit::Count(counter)),
                 Effect::Compares(Location::Operand(first), other) => {
                     let is_stack = |reg| machine.tables.overlaps(reg, machine.stack_pointer);
                     let tests_stack = instr.reg(first.into()).is_some_and(is_stack);
-                    return (repeats && tests_stack).then_some((site, other));
+                    return (repeats && tests_stack).then_some(Limit::Address(site, other));
                 }
                 _ => {}
             }

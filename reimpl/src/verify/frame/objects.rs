@@ -98,8 +98,14 @@ impl<'a> Caller<'_, 'a> {
     fn may_hit(&self, aim: Aim, height: i64) -> bool {
         let offset = height.saturating_sub(self.machine().roles.cfa_offset);
         let holds = |object: &FrameObject| {
+            // An argument that is narrower than its slot may lie at either end of it.
+            let unit = if object.id.fixed {
+                self.machine().word as u64
+            } else {
+                1
+            };
             object.kind == ObjectKind::VariableSized
-                || offset >= object.offset && offset.abs_diff(object.offset) < object.size
+                || offset >= object.offset && offset.abs_diff(object.offset) < object.size.max(unit)
         };
         match aim {
             Aim::Inside(object) => holds(object),

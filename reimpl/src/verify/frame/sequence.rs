@@ -93,7 +93,8 @@ impl<'a> Walk<'_, '_, 'a> {
             return self.inline(instr, effects, body, place, state);
         }
         let step = self.step(instr, effects, site, state);
-        if !desc.is_return() && (place.returns == 0 || step.destination.is_none()) {
+        let is_return = desc.is_return() || effects.contains(&Effect::Leaves);
+        if !is_return && (place.returns == 0 || step.destination.is_none()) {
             let is_call = desc.is_call() || instr.masks().next().is_some();
             return !is_call || self.call(instr, place, state);
         }
@@ -200,10 +201,7 @@ impl<'a> Walk<'_, '_, 'a> {
         if self.invoke == Some(site) {
             let mut thrown = state.clone();
             // The MIR does not say how much the unwinder drops, so it is taken to be all of the arguments.
-            if self.code.drops_arguments
-                && !self.function.frame.has_variable_sized_objects()
-                && !self.is_realigned()
-            {
+            if self.code.drops_arguments && self.has_constant_size() {
                 let size = self.function.frame.stack_size as i64;
                 thrown.stack = Value::entry(self.machine.stack_pointer).plus(size.wrapping_neg());
             }
@@ -229,10 +227,7 @@ impl<'a> Walk<'_, '_, 'a> {
             return None;
         }
         let following = &self.code.decoded.instrs[place.site as usize + 1..];
-        let hint = self
-            .machine
-            .abi
-            .popped_before(following, self.function, self.machine);
+        let hint = self.machine.abi.popped_before(following, self.caller);
         self.took_hint |= hint.is_some();
         hint.filter(|&bytes| pops.allows(bytes))
     }

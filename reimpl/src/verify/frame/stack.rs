@@ -2,7 +2,7 @@
 //!
 //! A realignment, an `alloca` and paths that disagree make the distance vary, so the code has to
 //! set the stack pointer back from another register. Other moves have one amount that we cannot
-//! read: a callee that pops, a counted loop, a constant from memory. Such a stack pointer is
+//! read: a callee that pops, a loop without a known limit, a constant from memory. Such a stack pointer is
 //! *anchored* where an exit needs it, as far as the callee's types allow, and the walk is repeated
 //! so that the restores are checked against that.
 
@@ -22,6 +22,8 @@ pub enum Move {
     Dynamic,
     /// By a callee, from this value.
     Popped(Value, Pops),
+    /// To what is stored at this address.
+    Loaded(Value),
     Unread,
     /// In a prologue. The epilogue's move is the one to anchor.
     UnreadSetup,
@@ -79,8 +81,9 @@ impl Walk<'_, '_, '_> {
         }
     }
 
-    pub fn is_realigned(&self) -> bool {
-        self.moves.values().any(|how| matches!(how, Move::Dynamic))
+    pub fn has_constant_size(&self) -> bool {
+        !self.function.frame.has_variable_sized_objects()
+            && !self.moves.values().any(|how| matches!(how, Move::Dynamic))
     }
 
     fn disagrees(&self, block: usize) -> bool {
@@ -143,7 +146,7 @@ impl Walk<'_, '_, '_> {
             Base::Entry(_) => false,
             Base::Joined(_) => is_fixed_size,
             Base::Moved(site) => match self.moves.get(&site) {
-                Some(Move::Unread) => true,
+                Some(Move::Unread | Move::Loaded(_)) => true,
                 Some(Move::Popped(..)) => is_fixed_size,
                 _ => false,
             },
@@ -207,6 +210,8 @@ impl Walk<'_, '_, '_> {
             }
             Base::Moved(site) => match self.moves.get(&site) {
                 Some(&Move::Popped(from, _)) => vec![from],
+                // In a frame of varying size, what is loaded may be a back chain that we lost.
+                Some(&Move::Loaded(address)) if self.has_constant_size() => vec![address],
                 _ => Vec::new(),
             },
             Base::Entry(_) => Vec::new(),

@@ -137,7 +137,11 @@ impl<'a> Walk<'_, '_, 'a> {
                 Effect::Unfollowable(reason) => self
                     .summary
                     .distrust(format!("{} {reason}", quote(instr, machine.target))),
-                Effect::Compares(..) | Effect::Branches { .. } => {}
+                Effect::Compares(..)
+                | Effect::Branches { .. }
+                | Effect::BranchesIfHigher(_)
+                | Effect::CountsDown(_)
+                | Effect::Leaves => {}
             }
         }
         step
@@ -186,7 +190,13 @@ impl<'a> Walk<'_, '_, 'a> {
         if let Some(slot) = slots.into_iter().find(|slot| slot.exposed && step.reloads) {
             self.summary.exposed_load.get_or_insert((site, slot.value));
         }
-        if !self.checks_objects || instr.mem_operands.is_empty() || self.summary.stray.is_some() {
+        // What a prologue saves is followed by its value.
+        let is_frame_code = instr.frame_setup || instr.frame_destroy;
+        if !self.checks_objects
+            || is_frame_code
+            || instr.mem_operands.is_empty()
+            || self.summary.stray.is_some()
+        {
             return;
         }
         let stray = |stores: bool, addresses: &mut dyn Iterator<Item = Value>| {
@@ -243,6 +253,8 @@ impl<'a> Walk<'_, '_, 'a> {
         let is_fixed_size = !self.function.frame.has_variable_sized_objects();
         let how = if value == Value::Varying {
             Move::Dynamic
+        } else if let Some(&address) = step.reads.last().filter(|_| !desc.is_call()) {
+            Move::Loaded(address)
         } else if instr.frame_destroy
             || desc.may_load() && !desc.is_call()
             || is_fixed_size && (desc.is_call() || !instr.frame_setup)

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Point;
-use super::code::{Code, Decoded};
+use super::code::{Code, Decoded, Limit};
 use super::evaluate::Evaluator;
 use super::stack::{Assumed, Move};
 use super::state::State;
@@ -36,6 +36,8 @@ pub struct Walk<'w, 'v, 'a> {
     pub moves: BTreeMap<Site, Move>,
     /// For each block, the stack pointer with which each predecessor last reached it.
     pub arrivals: Vec<BTreeMap<usize, Value>>,
+    /// For each loop with a limit, the stack pointer and the count with which it is entered.
+    loop_entries: FxHashMap<usize, (Value, Value)>,
     /// The block's call that may throw, and the state in which the unwinder leaves it.
     pub invoke: Option<Site>,
     pub thrown: Option<State>,
@@ -60,6 +62,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
             took_hint: false,
             moves: BTreeMap::new(),
             arrivals: Vec::new(),
+            loop_entries: FxHashMap::default(),
             invoke: None,
             thrown: None,
             is_replaying: false,
@@ -118,6 +121,13 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
                     continue;
                 };
                 self.arrivals[next].insert(block, state.stack);
+                if let Some(limit) = self.code.blocks[next].limit.filter(|_| next != block) {
+                    let count = match limit {
+                        Limit::Count(counter) => state.read(counter, self.machine),
+                        Limit::Address(..) => Value::Other,
+                    };
+                    self.loop_entries.insert(next, (state.stack, count));
+                }
                 if self.arrive(next, state, &mut inputs[next], &mut stack_changes[next]) {
                     pending.insert(rank[next]);
                 }
@@ -168,19 +178,37 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
         input.join(state, stack)
     }
 
-    /// The state in which a loop ends that steps the stack pointer down to a limit.
+    /// The state in which a loop ends that moves the stack pointer by the same step each time round.
     fn after_loop(&self, block: usize, output: &State) -> Option<State> {
-        let (site, limit) = self.code.blocks[block].limit?;
-        let values = Evaluator {
-            caller: self.caller,
-            instr: self.code.decoded.instrs[site],
-            state: output,
+        let (start, count) = *self.loop_entries.get(&block)?;
+        let Value::At(Base::Joined(_), step) = output.stack else {
+            return None;
         };
-        let stack = Some(values.read(limit)).filter(|limit| limit.is_followed(self.machine))?;
-        Some(State {
+        let stack = match (self.code.blocks[block].limit?, count) {
+            (Limit::Count(_), Value::Const(count @ 1..)) => start.plus(step.wrapping_mul(count)),
+            (Limit::Count(_), _) => return None,
+            (Limit::Address(site, location), _) => {
+                let values = Evaluator {
+                    caller: self.caller,
+                    instr: self.code.decoded.instrs[site],
+                    state: output,
+                };
+                let limit = values.read(location);
+                let distance = limit
+                    .height(self.machine)?
+                    .checked_sub(start.height(self.machine)?)?;
+                (distance.checked_rem(step)? == 0 && distance / step > 0).then_some(limit)?
+            }
+        };
+        let mut state = State {
             stack,
             ..output.clone()
-        })
+        };
+        // The last round left its back chain at the top of the stack.
+        if let Some(top) = output.slot_at(output.stack) {
+            state.store(stack, top.size, top.value, self.machine);
+        }
+        Some(state)
     }
 
     fn block(&mut self, block: usize, mut state: State) -> Option<State> {

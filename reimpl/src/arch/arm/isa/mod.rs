@@ -11,6 +11,11 @@ const ALWAYS: i64 = 14;
 impl Isa for Arm {
     fn decode(&self, d: &mut Decoder) {
         match d.name {
+            // The return from an exception, which also undoes the offset that the processor added to lr.
+            "SUBri" if d.reg(0) == d.named("pc") => {
+                d.emit(Effect::Leaves);
+                d.emit(Effect::ReturnsTo(d.value(1)));
+            }
             "MOVr" | "MOVr_TC" | "tMOVr" | "t2MOVr" | "tMOVSr" | "VMOVD" | "VMOVS" | "VMOVRS"
             | "VMOVSR" => d.copy(0, 1),
             "MOVi" | "MOVi16" | "t2MOVi" | "t2MOVi16" | "MOVi32imm" | "t2MOVi32imm" => d.copy(0, 1),

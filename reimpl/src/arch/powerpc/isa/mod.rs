@@ -1,7 +1,8 @@
 //! What PowerPC's moves, additions, loads and stores do.
 
 use super::PowerPc;
-use crate::verify::effect::{Decoder, Expr, Isa, Kind, Signature, Sum};
+use crate::reg::PhysReg;
+use crate::verify::effect::{Decoder, Effect, Expr, Isa, Kind, Signature, Sum};
 
 impl Isa for PowerPc {
     fn decode(&self, d: &mut Decoder) {
@@ -9,6 +10,8 @@ impl Isa for PowerPc {
         match d.name {
             "MFLR" | "MFLR8" => d.set(0, Sum::of(link)),
             "MTLR" | "MTLR8" => d.set(link, d.value(0)),
+            "MTCTR" | "MTCTR8" => d.set(counter(d), d.value(0)),
+            "BDNZ" | "BDNZ8" => d.emit(Effect::CountsDown(counter(d))),
             "OR" | "OR8" | "VOR" | "XXLOR" | "XXLORf" | "EVOR" if d.same(1, 2) => d.copy(0, 1),
             "FMR" | "MTVSRD" | "MFVSRD" | "MCRF" | "LI" | "LI8" => d.copy(0, 1),
             "MTVSRDD"
@@ -105,6 +108,10 @@ impl Isa for PowerPc {
         classes.extend((!function.target.triple.is_64_bit()).then_some("g8rc"));
         classes
     }
+}
+
+fn counter(d: &Decoder) -> PhysReg {
+    d.named(if d.name.ends_with('8') { "ctr8" } else { "ctr" })
 }
 
 /// The bit in the mask of `mtcrf` for the field in an operand.

@@ -1,7 +1,11 @@
 //! What SystemZ's moves, additions, loads and stores do.
 
 use super::SystemZ;
-use crate::verify::effect::{Decoder, Expr, Isa, Signature};
+use crate::mir::Operand;
+use crate::verify::effect::{Decoder, Effect, Expr, Isa, Signature};
+
+/// The mask of condition code 2.
+const HIGHER: i64 = 2;
 
 impl Isa for SystemZ {
     fn decode(&self, d: &mut Decoder) {
@@ -24,6 +28,12 @@ impl Isa for SystemZ {
             "LB" | "LGB" | "LLC" | "LLGC" | "STC" | "STCY" => d.transfer_part(0, address(d), 1),
             "MVI" | "MVIY" | "MVHHI" | "MVHI" | "MVGHI" | "ASI" | "AGSI" => {
                 d.access(d.value(0) + d.value(1))
+            }
+            "CLGR" => d.compare(0, 1),
+            "BRC" if d.imm(1) == HIGHER => branch_if_higher(d, 2),
+            "CLGRJ" if d.imm(2) == HIGHER => {
+                d.compare(0, 1);
+                branch_if_higher(d, 3);
             }
             "STMG" | "LMG" => {
                 // The processor moves every register in the range, listed or not, and wraps after r15.
@@ -48,5 +58,11 @@ impl Isa for SystemZ {
 
     fn sizes_call_frames_early(&self) -> bool {
         true
+    }
+}
+
+fn branch_if_higher(d: &mut Decoder, target: usize) {
+    if let Some(&Operand::Block(to)) = d.instr.operands.get(target) {
+        d.emit(Effect::BranchesIfHigher(to));
     }
 }

@@ -4,7 +4,7 @@ use super::expression::evaluate;
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
 use crate::verify::cfi::{RegisterRule, Row};
-use crate::verify::effect::Mark;
+use crate::verify::effect::{Kind, Mark};
 use crate::verify::fault::Rule;
 use crate::verify::frame::{Base, Fate, State, Summary, Value};
 use crate::verify::machine::Machine;
@@ -56,12 +56,26 @@ impl<'c, 'a> Comparison<'c, 'a> {
             } else {
                 machine.general(row.cfa.0)
             };
-            return Some(mismatch(Rule::FrameAddress, reg, cfa));
+            // Assembly that overwrites the frame pointer is the program's fault.
+            let writer = state.fates[machine.units.of(reg)[0].index()]
+                .site()
+                .zip(self.summary);
+            let is_assembly = |(site, summary): (_, &Summary)| {
+                machine.kind(summary.instr(site)) == Kind::InlineAsm
+            };
+            let is_blameless = reg != machine.stack_pointer && writer.is_some_and(is_assembly);
+            return Some(mismatch(
+                Rule::FrameAddress,
+                reg,
+                if is_blameless { Value::Untracked } else { cfa },
+            ));
         }
-        // The stack pointer comes back as the CFA, unless a rule says otherwise.
-        let stack = row
-            .rule(machine.stack_pointer, machine)
-            .map(|_| &machine.stack_pointer);
+        // Without a rule, the stack pointer comes back as the CFA. That is right if a call's push is all that lies between.
+        let is_cfa = machine.roles.cfa_offset == 0 || machine.roles.call_pushes_return_address;
+        let has_moved = state.stack != Value::entry(machine.stack_pointer);
+        let needs_rule =
+            in_call && !is_cfa && has_moved || row.rule(machine.stack_pointer, machine).is_some();
+        let stack = needs_rule.then_some(&machine.stack_pointer);
         for &reg in self.registers.iter().chain(stack) {
             let value = self.recovered(reg, row, state, in_call);
             if !self.is_entry_value(value, reg) {

@@ -142,8 +142,7 @@ impl Program<'_> {
                 reason
             } else if options
                 .get("exception-model")
-                .is_some_and(|model| model != "dwarf" && model != "default")
-                && !has(Kind::Cfi)
+                .is_some_and(|model| matches!(model, "sjlj" | "wineh" | "wasm"))
             {
                 "this exception model has no DWARF table"
             } else if function.instrs().any(has_own_directives) {

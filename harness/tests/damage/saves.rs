@@ -1,61 +1,16 @@
-//! The checker catches each kind of damage to correct code, on every target.
+//! Damage to saves, restores and masks.
 
 use std::ops::Range;
 
-use quickcheck::{Arbitrary, Gen};
-use regdiff_reimpl::mir::{Function, Instr, MaskOperand, Module, Operand};
+use quickcheck::Gen;
+use regdiff_reimpl::mir::{Function, Instr, MaskOperand, Operand};
 use regdiff_reimpl::reg::{PhysReg, RegMask};
-use regdiff_reimpl::target::Target;
-use regdiff_reimpl::text::{parse_printed, print_function};
+use regdiff_reimpl::text::print_function;
 use regdiff_reimpl::verify::{Judgement, Program, Rule, Stage};
 
-const FUNCTIONS: usize = 8;
-
-/// A triple, registers that its C convention preserves, and registers that it does not.
-const TARGETS: [(&str, &str, &str); 7] = [
-    ("x86_64-linux-gnu", "rbx r12 r13 r14 r15", "rcx rsi r8 xmm3"),
-    ("i686-linux-gnu", "ebx esi edi", "eax ecx edx"),
-    (
-        "aarch64-linux-gnu",
-        "x19 x20 x23 x24 x27 x28 d8 d9 d14",
-        "x2 x9 x15 q20",
-    ),
-    (
-        "armv7-linux-gnueabihf",
-        "r4 r5 r8 d8 d10 d12 d14",
-        "r1 r3 d2",
-    ),
-    (
-        "powerpc64le-linux-gnu",
-        "r14 r20 r29 f14 f30 v25",
-        "r5 r9 f3",
-    ),
-    ("riscv64-linux-gnu", "x9 x18 x22 x27", "x12 x15 x29"),
-    ("s390x-linux-gnu", "r6 r9 r13 f8 f9 f15", "r3 r5 f3"),
-];
-
-struct Compiled {
-    target: Target,
-    module: Module,
-}
+use crate::support::{Compiled, FUNCTIONS, TARGETS, clobber_some};
 
 impl Compiled {
-    fn new(triple: &str, flags: &[&str], ir: &str) -> Self {
-        let found = regdiff::llc::select(&[]).unwrap_or_else(|error| panic!("{error}"));
-        let triple_flag = format!("-mtriple={triple}");
-        let arguments = [&triple_flag, "-stop-after=livedebugvalues"]
-            .into_iter()
-            .chain(flags.iter().copied());
-        let mir = duct::cmd(found[0].path.as_os_str(), arguments)
-            .stdin_bytes(ir)
-            .read()
-            .unwrap();
-        let options = flags.iter().map(|flag| (&flag[1..], "")).collect();
-        let target = Target::new(found[0].version.major(), triple, options).unwrap();
-        let module = parse_printed(&mir, &target).unwrap();
-        Self { target, module }
-    }
-
     /// Callee-saved registers around a call, with and without a frame pointer.
     fn with_saves(triple: &str, saved: &str, g: &mut Gen) -> Self {
         let function = |number| {
@@ -128,12 +83,6 @@ impl Compiled {
         });
         fault.unwrap_or_else(|| panic!("{faults:?}:\n{text}")).rule
     }
-}
-
-fn clobber_some(names: &str, g: &mut Gen) -> String {
-    let chosen = names.split(' ').filter(|_| u8::arbitrary(g) % 3 > 0);
-    let list: Vec<String> = chosen.map(|name| format!("~{{{name}}}")).collect();
-    format!("call void asm sideeffect \"\", \"{}\"()", list.join(","))
 }
 
 #[test]

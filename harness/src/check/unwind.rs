@@ -1,0 +1,56 @@
+//! Does the unwind table say where the frame, the return address and the saved registers are?
+
+use regdiff_reimpl::verify::{Order, Program};
+
+use super::{Check, Halt, Job, final_code};
+use crate::llc::Pass;
+use crate::verdict::{Outcome, Verdict};
+
+pub(super) const CHECK: Check = Check { run, counters: &[] };
+
+/// The passes that fit the directives to the order of the blocks.
+const LAYOUT_PASSES: [&str; 2] = ["cfi-fixup", "cfi-instr-inserter"];
+
+fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
+    if job.is_mir() && job.flags.value("start-before") == Some(Pass::PROLOG_EPILOG.0) {
+        return Ok(Vec::new());
+    }
+    let mir = job.final_mir()?;
+    let (program, order) = (
+        Program::new(&mir.module, job.target, final_code::stage(job)),
+        order(job),
+    );
+    let mut outcomes = Vec::new();
+    for (index, function) in mir.module.functions.iter().enumerate() {
+        let unwinding = program.unwind(index, order);
+        let verdict = if unwinding.is_inexact {
+            Verdict::Inexact
+        } else {
+            Verdict::Unsound
+        };
+        let found = final_code::outcomes_of(job, &mir, function, &unwinding.judgement, verdict);
+        let noted = |outcome| unwinding.notes.iter().copied().fold(outcome, Outcome::note);
+        outcomes.extend(found.into_iter().map(noted));
+    }
+    final_code::excuse_faults_of_the_input(job, &mut outcomes, |program, index| {
+        program.unwind(index, Order::Flow).judgement
+    })?;
+    Ok(outcomes)
+}
+
+/// MIR that a RUN line puts in the middle of the pipeline has not been fitted to its layout yet.
+fn order(job: &Job) -> Order {
+    let resumes = ["start-before", "start-after"]
+        .iter()
+        .any(|flag| job.flags.value(flag).is_some());
+    let is_midway = job.is_mir() && resumes || final_code::runs_a_pass(job);
+    match is_midway
+        && !job
+            .flags
+            .run_passes()
+            .any(|pass| LAYOUT_PASSES.contains(&pass))
+    {
+        true => Order::Flow,
+        false => Order::Layout,
+    }
+}
