@@ -1,7 +1,6 @@
 //! Does each exit keep the return address, the promised registers and the results?
 
 use super::{Check, Halt, Job, final_code};
-use crate::llc::Pass;
 use crate::verdict::{Outcome, Verdict};
 
 pub(super) const CHECK: Check = Check { run, counters: &[] };

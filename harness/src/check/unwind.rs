@@ -3,7 +3,6 @@
 use regdiff_reimpl::verify::{Order, Program};
 
 use super::{Check, Halt, Job, final_code};
-use crate::llc::Pass;
 use crate::verdict::{Outcome, Verdict};
 
 pub(super) const CHECK: Check = Check { run, counters: &[] };
@@ -12,9 +11,6 @@ pub(super) const CHECK: Check = Check { run, counters: &[] };
 const LAYOUT_PASSES: [&str; 2] = ["cfi-fixup", "cfi-instr-inserter"];
 
 fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
-    if job.is_mir() && job.flags.value("start-before") == Some(Pass::PROLOG_EPILOG.0) {
-        return Ok(Vec::new());
-    }
     let mir = job.final_mir()?;
     let (program, order) = (
         Program::new(&mir.module, job.target, final_code::stage(job)),
@@ -38,18 +34,13 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
     Ok(outcomes)
 }
 
-/// MIR that a RUN line puts in the middle of the pipeline has not been fitted to its layout yet.
+/// The output of a single pass has not been fitted to its layout yet.
 fn order(job: &Job) -> Order {
-    let resumes = ["start-before", "start-after"]
-        .iter()
-        .any(|flag| job.flags.value(flag).is_some());
-    let is_midway = job.is_mir() && resumes || final_code::runs_a_pass(job);
-    match is_midway
-        && !job
-            .flags
-            .run_passes()
-            .any(|pass| LAYOUT_PASSES.contains(&pass))
-    {
+    let fits_layout = job
+        .flags
+        .run_passes()
+        .any(|pass| LAYOUT_PASSES.contains(&pass));
+    match final_code::runs_a_pass(job) && !fits_layout {
         true => Order::Flow,
         false => Order::Layout,
     }

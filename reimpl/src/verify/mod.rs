@@ -9,7 +9,6 @@ pub(crate) mod frame;
 mod layout;
 mod liveness;
 pub(crate) mod machine;
-mod popping;
 mod program;
 pub mod renames;
 mod rules;

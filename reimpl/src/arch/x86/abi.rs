@@ -198,9 +198,8 @@ impl Abi for X86 {
     fn table_limits(&self, function: &Signature) -> TableLimits {
         let triple = &function.target.triple;
         TableLimits {
-            epilogue: triple
-                .is_darwin()
-                .then_some("x86's unwind tables for Darwin do not describe epilogues"),
+            epilogue: (triple.is_darwin() || triple.is_windows())
+                .then_some("x86's unwind tables for Darwin and Windows do not describe epilogues"),
             ..TableLimits::default()
         }
     }

@@ -28,7 +28,9 @@ pub enum Change {
     /// From the CFA's register, not from the CFA.
     RelativeOffset(PhysReg, i64),
     Restore(PhysReg),
-    NegateSigning,
+    NegateSigning {
+        with_pc: bool,
+    },
 }
 
 pub fn text(instr: &Instr) -> Option<&str> {
@@ -73,7 +75,8 @@ impl Directive {
             "undefined" => rule(Some(RegisterRule::Undefined))?,
             "same_value" => rule(None)?,
             "restore" => Change::Restore(reg(0)?),
-            "negate_ra_sign_state" | "negate_ra_sign_state_with_pc" => Change::NegateSigning,
+            "negate_ra_sign_state" => Change::NegateSigning { with_pc: false },
+            "negate_ra_sign_state_with_pc" => Change::NegateSigning { with_pc: true },
             _ => return None,
         };
         Some(Self::Changes(vec![change]))

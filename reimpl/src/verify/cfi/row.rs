@@ -15,6 +15,8 @@ pub struct Row {
     pub rules: Vec<(PhysReg, RegisterRule)>,
     /// Whether the return address carries a signature.
     pub is_signed: bool,
+    /// The signature covers the directive's own address, so the directive comes before the instruction.
+    pub signs_with_pc: bool,
 }
 
 /// DWARF 5, section 6.4.1. Offsets count from the CFA, and an expression starts with the CFA on its stack.
@@ -36,6 +38,7 @@ impl Row {
             cfa_expression: None,
             rules: Vec::from_iter(machine.roles.call_pushes_return_address.then_some(pushed)),
             is_signed: false,
+            signs_with_pc: false,
         }
     }
 
@@ -63,7 +66,9 @@ impl Row {
                 self.set(reg, Some(rule), machine)
             }
             Change::Restore(reg) => self.set(reg, initial.rule(reg, machine).cloned(), machine),
-            Change::NegateSigning => self.is_signed = !self.is_signed,
+            Change::NegateSigning { with_pc } => {
+                (self.is_signed, self.signs_with_pc) = (!self.is_signed, with_pc)
+            }
         }
     }
 

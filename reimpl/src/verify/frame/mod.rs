@@ -21,6 +21,7 @@
 mod addresses;
 mod code;
 mod evaluate;
+mod inspect;
 mod objects;
 mod paths;
 mod sequence;

@@ -123,7 +123,7 @@ impl State {
         };
         self.slots
             .retain(|slot| slot.base != base || !overlaps(slot));
-        let is_worth_keeping = !matches!(value, Value::Other | Value::Const(_) | Value::Varying);
+        let is_worth_keeping = !matches!(value, Value::Other | Value::Varying);
         if is_worth_keeping && self.slots.len() < MAX_SLOTS {
             self.slots.push(Slot {
                 base,

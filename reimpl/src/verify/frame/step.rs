@@ -17,16 +17,16 @@ const MAX_MARKS: usize = 4;
 /// The effects of one instruction, with their values worked out.
 #[derive(Default)]
 pub struct Step {
-    sets: Vec<(PhysReg, Value)>,
+    pub sets: Vec<(PhysReg, Value)>,
     /// The address, its value, the size and what is stored.
-    stores: Vec<(Sum, Value, i64, Value)>,
+    pub stores: Vec<(Sum, Value, i64, Value)>,
     /// The addresses that it reads.
-    reads: Vec<Value>,
+    pub reads: Vec<Value>,
     /// What it sets the stack pointer to.
     stack_source: Option<Sum>,
     /// It loads, or stores, a whole register.
-    reloads: bool,
-    spills: bool,
+    pub reloads: bool,
+    pub spills: bool,
     upper_bits: UpperBits,
     /// Where it returns to, if that is not the usual place.
     pub destination: Option<Value>,
@@ -107,6 +107,8 @@ impl<'a> Walk<'_, '_, 'a> {
                 Effect::Store(store) => {
                     let value = match values.read(store.register) {
                         value @ Value::Fields(..) if store.size >= 4 => value,
+                        // A prologue may store the vector length for the unwinder. No other constant matters.
+                        Value::Const(_) if !instr.frame_setup => Value::Other,
                         value if store.whole => value,
                         _ => Value::Other,
                     };
@@ -161,52 +163,6 @@ impl<'a> Walk<'_, '_, 'a> {
             }
             value => value,
         }
-    }
-
-    /// Notes what is wrong with the instruction's accesses, or cannot be followed.
-    fn inspect(&mut self, instr: &Instr, step: &Step, site: Site, state: &State) {
-        let (caller, machine) = (self.caller, self.machine);
-        // A probing loop can hide the arithmetic that says where a frame pointer is saved.
-        let is_lost_save = |&(_, address, _, value): &(Sum, Value, i64, Value)| {
-            let is_it = |reg: &PhysReg| value == Value::entry(*reg);
-            instr.mem_operands.is_empty()
-                && !address.is_followed(machine)
-                && machine.frame_pointers.iter().any(is_it)
-        };
-        let is_opaque_save = machine.tables.desc(instr.opcode).may_store()
-            && !step.spills
-            && step.sets.is_empty()
-            && caller.accesses_save_slot(instr);
-        if is_opaque_save || step.stores.iter().any(is_lost_save) {
-            let quoted = quote(instr, machine.target);
-            self.summary.distrust(format!(
-                "{quoted} saves a register in a way that the checker does not know"
-            ));
-        }
-        let slots = step
-            .reads
-            .iter()
-            .filter_map(|&address| state.slot_at(address));
-        if let Some(slot) = slots.into_iter().find(|slot| slot.exposed && step.reloads) {
-            self.summary.exposed_load.get_or_insert((site, slot.value));
-        }
-        // What a prologue saves is followed by its value.
-        let is_frame_code = instr.frame_setup || instr.frame_destroy;
-        if !self.checks_objects
-            || is_frame_code
-            || instr.mem_operands.is_empty()
-            || self.summary.stray.is_some()
-        {
-            return;
-        }
-        let stray = |stores: bool, addresses: &mut dyn Iterator<Item = Value>| {
-            let heights: Option<Vec<i64>> =
-                addresses.map(|address| address.height(machine)).collect();
-            caller.stray_access(instr, stores, &heights.filter(|all| !all.is_empty())?)
-        };
-        let height = stray(true, &mut step.stores.iter().map(|store| store.1))
-            .or_else(|| stray(false, &mut step.reads.iter().copied()));
-        self.summary.stray = height.map(|height| (site, height));
     }
 
     fn restores(&self, instr: &Instr, step: &Step, site: Site, state: &State) -> Vec<Restore> {

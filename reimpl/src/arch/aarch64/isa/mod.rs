@@ -7,6 +7,7 @@ use crate::verify::effect::{
     Decoder, Effect, Expr, Isa, Kind, Location, Mark, Operator, Signature, Sum,
 };
 
+const ALL_ELEMENTS: i64 = 31;
 const EQUAL: i64 = 0;
 const NOT_EQUAL: i64 = 1;
 
@@ -32,6 +33,10 @@ impl Isa for AArch64 {
             "ADDPL_XXI" | "ADDSPL_XXI" => {
                 d.set(0, d.value(1) + d.value(2) * (d.vector_bytes() / 8))
             }
+            "CNTD_XPiI" if d.imm(1) == ALL_ELEMENTS => d.set(
+                0,
+                Sum::constant((d.vector_bytes() / 8).wrapping_mul(d.imm(2))),
+            ),
             "MOVZXi" if d.instr.imm(1).is_some() => {
                 d.set(0, Sum::constant(d.imm(1) << (d.imm(2) & 63)))
             }
@@ -110,17 +115,14 @@ impl Isa for AArch64 {
 
     fn zero_extends_into(&self, reg: PhysReg, target: &Target) -> Option<PhysReg> {
         let tables = &target.tables;
-        let wider = tables.super_regs(reg).iter().copied();
-        let is_whole = |wide: &PhysReg| {
-            tables.sub_regs(*wide).len() <= 2 && !tables.reg_name(*wide).starts_with('w')
+        if !tables.reg_name(reg).starts_with('w') {
+            return None;
+        }
+        // The others around it are pairs and longer tuples.
+        let is_whole = |wider: &PhysReg| {
+            tables.sub_regs(*wider).len() <= 2 && !tables.reg_name(*wider).starts_with('w')
         };
-        wider
-            .take(if tables.reg_name(reg).starts_with('w') {
-                usize::MAX
-            } else {
-                0
-            })
-            .find(is_whole)
+        tables.super_regs(reg).iter().copied().find(is_whole)
     }
 
     fn tuple_indices(&self) -> &'static [&'static str] {

@@ -5,6 +5,7 @@
 
 mod compare;
 mod expression;
+mod judge;
 
 use crate::mir::ir::CallConv;
 use crate::mir::{Instr, Operand};
@@ -12,10 +13,11 @@ use crate::reg::PhysReg;
 use crate::verify::calls::{Caller, is_outlined};
 use crate::verify::cfi::{Order, Table};
 use crate::verify::effect::{Kind, TableLimits};
-use crate::verify::fault::{Fault, Judgement, quote};
-use crate::verify::frame::{self, Point, Site, State, Summary};
+use crate::verify::fault::{Judgement, quote};
+use crate::verify::frame::{self, Point, Summary};
 use crate::verify::program::{Program, Stage};
-use compare::{Comparison, Mismatch};
+use compare::Comparison;
+use judge::Judge;
 
 /// The outcome for one function's table.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,26 +58,12 @@ impl Program<'_> {
                 return Judgement::Unsupported(reason).into();
             }
         };
-        let is_asynchronous = caller
-            .ir
-            .attributes
-            .get("uwtable")
-            .is_some_and(|kind| kind != "sync");
-        let mut judge = Judge {
-            comparison: Comparison::new(
-                &caller,
-                summary,
-                self.registers_to_recover(&caller, summary),
-            ),
-            caller: &caller,
-            instrs: function.instrs().collect(),
-            table: &table,
-            limits,
-            looks_between_calls: is_asynchronous,
-            at_calls: Findings::default(),
-            between_calls: Findings::default(),
-            notes: Vec::from_iter(limits.other_format),
-        };
+        let comparison = Comparison::new(
+            &caller,
+            summary,
+            self.registers_to_recover(&caller, summary),
+        );
+        let mut judge = Judge::new(&caller, comparison, &table, limits);
         frame::visit(&caller, summary, &mut |point, state| {
             if let Point::Before(site) = point {
                 judge.instruction(site, state);
@@ -199,125 +187,5 @@ impl Caller<'_, '_> {
             && self
                 .outlined_body(instr)
                 .map_or_else(|| is_real(instr), |body| body.iter().any(calls_on))
-    }
-}
-
-#[derive(Default)]
-struct Findings {
-    faults: Vec<Fault>,
-    obstacle: Option<String>,
-}
-
-struct Judge<'j, 'a> {
-    caller: &'j Caller<'j, 'a>,
-    comparison: Comparison<'j, 'a>,
-    instrs: Vec<&'a Instr>,
-    table: &'j Table,
-    limits: TableLimits,
-    looks_between_calls: bool,
-    at_calls: Findings,
-    between_calls: Findings,
-    notes: Vec<&'static str>,
-}
-
-impl Judge<'_, '_> {
-    fn instruction(&mut self, site: Site, state: &State) {
-        let (machine, instr) = (self.caller.machine(), self.instrs[site as usize]);
-        let is_call = machine.is_call(instr) && self.caller.can_unwind_at(instr);
-        if !is_call && (!self.looks_between_calls || machine.has_no_bytes(instr)) {
-            return;
-        }
-        let Some(mismatch) = self
-            .comparison
-            .first_mismatch(self.table.row(site), state, is_call)
-        else {
-            return;
-        };
-        if let Some(limit) = (!is_call)
-            .then(|| self.excuse(&mismatch, site, state))
-            .flatten()
-        {
-            self.looks_between_calls = self.limits.between_calls.is_none();
-            if !self.notes.contains(&limit) {
-                self.notes.push(limit);
-            }
-            return;
-        }
-        let findings = if is_call {
-            &mut self.at_calls
-        } else {
-            &mut self.between_calls
-        };
-        // What is wrong further on mostly follows from the first fault.
-        if !findings.faults.is_empty() {
-            return;
-        }
-        let place = quote(instr, machine.target);
-        let text = self
-            .comparison
-            .describe(&mismatch, self.table.row(site), state, is_call);
-        if !mismatch.is_proved {
-            findings
-                .obstacle
-                .get_or_insert(format!("at {place}, {text}"));
-            return;
-        }
-        self.looks_between_calls = false;
-        let Mismatch { rule, reg, .. } = mismatch;
-        let stretch = if state.in_epilogue { "epilogue" } else { "" };
-        findings.faults.push(Fault {
-            rule,
-            registers: vec![reg],
-            line: instr.line,
-            cause: if is_call {
-                machine
-                    .bank(reg)
-                    .filter(|_| reg != machine.link && !machine.is_stack(reg))
-                    .unwrap_or_default()
-            } else {
-                stretch
-            }
-            .to_owned(),
-            message: format!("at {place}, {text}"),
-        });
-    }
-
-    /// The limit of the target under which a mismatch between calls falls.
-    fn excuse(&self, mismatch: &Mismatch, site: Site, state: &State) -> Option<&'static str> {
-        let (machine, limits) = (self.caller.machine(), &self.limits);
-        // Without directives for the epilogue, a block that has no frame inherits the rules of one that had.
-        let is_frameless = || {
-            self.comparison
-                .first_mismatch(self.table.initial(), state, false)
-                .is_none()
-        };
-        let is_announced_early = || self.comparison.is_untouched(mismatch.reg, state);
-        let awaits_directive = || {
-            let rest = self.instrs[site as usize..].iter();
-            let ends_stretch = |instr: &&&Instr| {
-                machine.is_call(instr) || machine.tables.desc(instr.opcode).is_terminator()
-            };
-            rest.take_while(|instr| !ends_stretch(instr))
-                .any(|instr| machine.kind(instr) == Kind::Cfi)
-        };
-        limits
-            .between_calls
-            .or(limits
-                .epilogue
-                .filter(|_| state.in_epilogue || is_frameless()))
-            .or(limits
-                .prologue
-                .filter(|_| awaits_directive() || is_announced_early()))
-    }
-
-    fn conclude(self) -> Unwinding {
-        let (at_calls, between_calls) = (self.at_calls, self.between_calls);
-        let is_inexact = at_calls.faults.is_empty() && at_calls.obstacle.is_none();
-        let Findings { faults, obstacle } = if is_inexact { between_calls } else { at_calls };
-        Unwinding {
-            is_inexact: is_inexact && !faults.is_empty(),
-            judgement: Judgement::of(faults, obstacle),
-            notes: self.notes,
-        }
     }
 }

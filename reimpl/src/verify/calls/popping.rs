@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::calls::Caller;
-use super::effect::{Abi, Pops, Signature};
-use super::layout::Layout;
+use super::Caller;
 use crate::mir::Instr;
 use crate::mir::ir::{Call, Callee, Param, Type};
+use crate::verify::effect::{Abi, Pops, Signature};
+use crate::verify::layout::Layout;
 
 /// What the calls in one function's IR pop. A machine call is matched to them by its callee's name.
 pub(crate) struct CallPops<'a> {

@@ -1,0 +1,218 @@
+//! A function as the maker of calls: its subtarget, its callees and their conventions.
+
+mod facts;
+mod popping;
+
+pub(crate) use facts::CallFacts;
+
+use rustc_hash::FxHashMap;
+
+use super::effect::{Pops, Signature};
+use super::machine::{Machine, UnitSet};
+use super::program::Program;
+use crate::mir::ir::{Call, CallConv, Callee};
+use crate::mir::{Function, Instr, IrFunction, MaskOperand};
+use crate::target::{ObjectFormat, Subtarget};
+use popping::CallPops;
+
+/// These decide what is preserved, whatever the convention.
+const OVERRIDING_ATTRIBUTES: [&str; 3] = [
+    "no_caller_saved_registers",
+    "no_callee_saved_registers",
+    "interrupt",
+];
+
+/// A function, as the maker of calls.
+pub(crate) struct Caller<'p, 'a> {
+    pub program: &'p Program<'a>,
+    pub function: &'a Function,
+    pub ir: &'a IrFunction,
+    pub subtarget: Subtarget<'a>,
+    absent: UnitSet,
+    /// What the ABI has every function leave as it is, less what this one sets on purpose.
+    pub fixed: UnitSet,
+    pub red_zone: i64,
+    pub own_pops: Pops,
+    call_pops: CallPops<'a>,
+    /// One call for each way in which a function is called by name.
+    direct_calls: FxHashMap<&'a str, Vec<&'a Call>>,
+}
+
+impl<'p, 'a> Caller<'p, 'a> {
+    pub fn new(program: &'p Program<'a>, function: &'a Function) -> Self {
+        let (ir, machine) = (program.module.ir_function(function), &program.machine);
+        let mut direct_calls = FxHashMap::<_, Vec<&Call>>::default();
+        for call in &ir.calls {
+            if let Callee::Direct(name) = &call.callee {
+                let ways = direct_calls.entry(&**name).or_default();
+                if !ways.iter().any(|way| {
+                    (way.convention, &way.attributes) == (call.convention, &call.attributes)
+                }) {
+                    ways.push(call);
+                }
+            }
+        }
+        let subtarget = ir.subtarget(machine.target);
+        let signature = Signature::new(ir, &subtarget, machine.target, program.module);
+        let sets_registers = direct_calls
+            .keys()
+            .any(|name| name.starts_with("llvm.write_register"));
+        let fixed = machine
+            .abi
+            .fixed(&signature)
+            .iter()
+            .filter(|_| !sets_registers);
+        Self {
+            program,
+            function,
+            ir,
+            absent: machine.absent(&signature),
+            fixed: machine.units_of(fixed.filter_map(|name| machine.tables.reg(name))),
+            red_zone: machine.abi.red_zone(&signature),
+            own_pops: machine.abi.pops(&signature),
+            call_pops: CallPops::new(&ir.calls, signature, machine.abi),
+            subtarget,
+            direct_calls,
+        }
+    }
+
+    pub fn signature(&self) -> Signature<'_> {
+        self.signature_of(self.ir)
+    }
+
+    /// That of `function`, were it compiled for this function's subtarget.
+    pub fn signature_of<'s>(&'s self, function: &'s IrFunction) -> Signature<'s> {
+        Signature::new(
+            function,
+            &self.subtarget,
+            self.machine().target,
+            self.program.module,
+        )
+    }
+
+    pub fn calls_to(&self, callee: &IrFunction) -> &[&'a Call] {
+        self.direct_calls
+            .get(&*callee.name)
+            .map_or(&[], Vec::as_slice)
+    }
+
+    pub fn machine(&self) -> &'p Machine<'a> {
+        &self.program.machine
+    }
+
+    /// The IR function that a call names.
+    pub fn callee(&self, instr: &Instr) -> Option<&'a IrFunction> {
+        self.program
+            .callee(instr)
+            .map(|index| &self.program.module.ir.functions[index])
+    }
+
+    pub fn outlined_body(&self, instr: &Instr) -> Option<&'a [Instr]> {
+        let body = self
+            .program
+            .body(instr)
+            .map(|index| &self.program.module.functions[index]);
+        Some(&body.filter(|body| is_outlined(body))?.blocks[0].instrs)
+    }
+
+    /// What callers of `function` assume of it, were it compiled for this function's subtarget.
+    pub fn convention_of(&self, function: &IrFunction) -> UnitSet {
+        self.machine()
+            .abi
+            .preserved(&self.signature_of(function), self.machine())
+    }
+
+    /// The same for a function of which only the convention is known.
+    pub fn convention(&self, convention: CallConv) -> UnitSet {
+        self.convention_of(&IrFunction {
+            convention,
+            ..IrFunction::default()
+        })
+    }
+
+    /// A name for the rules that bind `function`, for messages and signatures.
+    pub fn convention_name(&self, function: &IrFunction) -> String {
+        OVERRIDING_ATTRIBUTES
+            .into_iter()
+            .find(|name| function.attributes.has(name))
+            .map_or_else(|| function.convention.to_string(), str::to_owned)
+    }
+
+    /// The same, but that conventions which differ from C only in their arguments go by its name.
+    pub fn convention_cause(&self, function: &IrFunction) -> String {
+        let plain = IrFunction {
+            convention: CallConv::C,
+            params: function.params.clone(),
+            result: function.result.clone(),
+            ..IrFunction::default()
+        };
+        match !self
+            .signature_of(function)
+            .pops_arguments(self.machine().abi)
+            && self.convention_of(function) == self.convention_of(&plain)
+            && !function.attributes.has("interrupt")
+        {
+            true => CallConv::C.to_string(),
+            false => self.convention_name(function),
+        }
+    }
+
+    /// What gave a call its mask, for signatures.
+    pub fn cause_of_call(&self, instr: &Instr) -> String {
+        let is_custom = matches!(instr.masks().next(), Some(MaskOperand::Custom(_)));
+        match self.callee(instr) {
+            Some(callee)
+                if is_custom && callee.is_definition && self.machine().target.options.ipra() =>
+            {
+                "ipra".to_owned()
+            }
+            Some(callee) => self.convention_cause(callee),
+            None if instr.symbol().is_some_and(|symbol| symbol.external) => CallConv::C.to_string(),
+            None => {
+                let indirect = self
+                    .ir
+                    .calls
+                    .iter()
+                    .filter(|call| is_custom || matches!(call.callee, Callee::Indirect(_)));
+                let is_on_a_call =
+                    |name: &&str| indirect.clone().any(|call| call.attributes.has(name));
+                match OVERRIDING_ATTRIBUTES.into_iter().find(is_on_a_call) {
+                    Some(name) => name.to_owned(),
+                    None => indirect
+                        .map(|call| call.convention)
+                        .max()
+                        .unwrap_or_default()
+                        .to_string(),
+                }
+            }
+        }
+    }
+
+    /// Why another body than this module's may answer a call to `callee`.
+    pub fn replaceable(&self, callee: &IrFunction) -> Option<&'static str> {
+        let target = self.machine().target;
+        let in_shared_object = target.options.get("relocation-model") == Some("pic")
+            && target.triple.object_format() == ObjectFormat::Elf
+            && self
+                .program
+                .module
+                .ir
+                .module_flags
+                .get("PIE Level")
+                .is_none_or(|level| level == "0");
+        if !callee.is_definition {
+            Some("declared")
+        } else if callee.binding.linkage.is_replaceable() {
+            Some(callee.binding.linkage.keyword())
+        } else {
+            (in_shared_object && !callee.binding.dso_local).then_some("preemptible")
+        }
+    }
+}
+
+/// Made by the outliner or as a shared prologue: a piece of its callers, with no convention.
+pub(crate) fn is_outlined(function: &Function) -> bool {
+    function.blocks.len() == 1
+        && (function.name.starts_with("OUTLINED_FUNCTION_")
+            || function.properties.flag("isOutlined"))
+}

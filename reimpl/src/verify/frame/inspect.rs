@@ -1,0 +1,58 @@
+//! Looks at an instruction's accesses once the states have settled.
+
+use super::state::State;
+use super::step::Step;
+use super::value::{Site, Value};
+use super::walk::Walk;
+use crate::mir::Instr;
+use crate::reg::PhysReg;
+use crate::verify::effect::Sum;
+use crate::verify::fault::quote;
+
+impl Walk<'_, '_, '_> {
+    /// Notes what is wrong with the instruction's accesses, or cannot be followed.
+    pub fn inspect(&mut self, instr: &Instr, step: &Step, site: Site, state: &State) {
+        let (caller, machine) = (self.caller, self.machine);
+        // A probing loop can hide the arithmetic that says where a frame pointer is saved.
+        let is_lost_save = |&(_, address, _, value): &(Sum, Value, i64, Value)| {
+            let is_it = |reg: &PhysReg| value == Value::entry(*reg);
+            instr.mem_operands.is_empty()
+                && !address.is_followed(machine)
+                && machine.frame_pointers.iter().any(is_it)
+        };
+        let is_opaque_save = machine.tables.desc(instr.opcode).may_store()
+            && !step.spills
+            && step.sets.is_empty()
+            && caller.accesses_save_slot(instr);
+        if is_opaque_save || step.stores.iter().any(is_lost_save) {
+            let quoted = quote(instr, machine.target);
+            self.summary.distrust(format!(
+                "{quoted} saves a register in a way that the checker does not know"
+            ));
+        }
+        let slots = step
+            .reads
+            .iter()
+            .filter_map(|&address| state.slot_at(address));
+        if let Some(slot) = slots.into_iter().find(|slot| slot.exposed && step.reloads) {
+            self.summary.exposed_load.get_or_insert((site, slot.value));
+        }
+        // What a prologue saves is followed by its value.
+        let is_frame_code = instr.frame_setup || instr.frame_destroy;
+        if !self.checks_objects
+            || is_frame_code
+            || instr.mem_operands.is_empty()
+            || self.summary.stray.is_some()
+        {
+            return;
+        }
+        let stray = |stores: bool, addresses: &mut dyn Iterator<Item = Value>| {
+            let heights: Option<Vec<i64>> =
+                addresses.map(|address| address.height(machine)).collect();
+            caller.stray_access(instr, stores, &heights.filter(|all| !all.is_empty())?)
+        };
+        let height = stray(true, &mut step.stores.iter().map(|store| store.1))
+            .or_else(|| stray(false, &mut step.reads.iter().copied()));
+        self.summary.stray = height.map(|height| (site, height));
+    }
+}
