@@ -2,7 +2,7 @@
 ; What the target of a tail call clobbers counts, whether or not the jump has a mask.
 ; regdiff-checks: preserved, callmask, exec
 ; regdiff-requires: llc 14..
-; regdiff-expect: callmask unsound callee-clobbers x13, function entry, llc 14..19
+; regdiff-expect: callmask unsound callee-clobbers x6 x13, function entry, llc 14..19
 ; regdiff-expect: callmask unsound callee-clobbers x6, function entry, llc 20..
 ; regdiff-expect: exec unsound callee-clobbers x13, function relay, llc 14..19
 define dso_local void @worker() nounwind {

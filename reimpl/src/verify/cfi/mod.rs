@@ -67,7 +67,15 @@ impl Table {
                 match Directive::read(instr, machine).ok_or(instr)? {
                     Directive::Remember | Directive::Recall if order == Order::Flow => {}
                     Directive::Remember => remembered.push(current),
-                    Directive::Recall => current = remembered.pop().ok_or(instr)?,
+                    Directive::Recall => {
+                        current = remembered.pop().unwrap_or_else(|| {
+                            table.rows.push(Row {
+                                is_broken: true,
+                                ..table.rows[current].clone()
+                            });
+                            table.rows.len() - 1
+                        })
+                    }
                     Directive::Changes(changes) => {
                         let mut row = table.rows[current].clone();
                         for change in changes {

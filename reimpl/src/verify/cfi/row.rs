@@ -17,6 +17,8 @@ pub struct Row {
     pub is_signed: bool,
     /// The signature covers the directive's own address, so the directive comes before the instruction.
     pub signs_with_pc: bool,
+    /// A directive before it recalls a state that was never remembered, at which an unwinder gives up.
+    pub is_broken: bool,
 }
 
 /// DWARF 5, section 6.4.1. Offsets count from the CFA, and an expression starts with the CFA on its stack.
@@ -39,6 +41,7 @@ impl Row {
             rules: Vec::from_iter(machine.roles.call_pushes_return_address.then_some(pushed)),
             is_signed: false,
             signs_with_pc: false,
+            is_broken: false,
         }
     }
 

@@ -17,6 +17,7 @@ pub use decoder::Decoder;
 pub use isa::{Isa, Kind, Predicate};
 pub use sum::Sum;
 
+use crate::mir::Instr;
 use crate::reg::PhysReg;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -115,6 +116,16 @@ pub enum Effect {
     ChangesOnlyUpperBits,
     /// It does something that effects cannot say. The text completes a sentence about it.
     Unfollowable(&'static str),
+}
+
+impl Location {
+    /// The physical register that it is in `instr`, if it is one.
+    pub fn register(self, instr: &Instr) -> Option<PhysReg> {
+        match self {
+            Self::Operand(index) => instr.reg(index.into()),
+            Self::Reg(reg) => Some(reg).filter(|&reg| reg != PhysReg::NONE),
+        }
+    }
 }
 
 impl From<usize> for Location {

@@ -14,13 +14,6 @@ pub struct Evaluator<'e, 'a> {
 }
 
 impl Evaluator<'_, '_> {
-    pub fn register(&self, location: Location) -> Option<PhysReg> {
-        match location {
-            Location::Operand(index) => self.instr.reg(index.into()),
-            Location::Reg(reg) => Some(reg).filter(|&reg| reg != PhysReg::NONE),
-        }
-    }
-
     pub fn read(&self, location: Location) -> Value {
         match location {
             Location::Reg(reg) => self.read_register(reg),

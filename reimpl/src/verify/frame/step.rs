@@ -7,7 +7,7 @@ use super::value::{Fate, Site, Value};
 use super::walk::Walk;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
-use crate::verify::effect::{Effect, Expr, Kind, Location, Mark, Sum, Transfer};
+use crate::verify::effect::{Effect, Expr, Kind, Mark, Sum, Transfer};
 use crate::verify::fault::quote;
 use crate::verify::machine::Machine;
 
@@ -88,7 +88,7 @@ impl<'a> Walk<'_, '_, 'a> {
         for effect in effects {
             match effect {
                 Effect::Set(to, expr) => {
-                    let Some(reg) = values.register(*to) else {
+                    let Some(reg) = to.register(instr) else {
                         continue;
                     };
                     if let (Expr::Sum(sum), true) = (expr, machine.is_stack(reg)) {
@@ -102,7 +102,7 @@ impl<'a> Walk<'_, '_, 'a> {
                     step.reloads |= load.whole || value != Value::Other;
                     step.reads.push(address);
                     step.sets
-                        .extend(values.register(load.register).map(|reg| (reg, value)));
+                        .extend(load.register.register(instr).map(|reg| (reg, value)));
                 }
                 Effect::Store(store) => {
                     let value = match values.read(store.register) {
@@ -230,7 +230,7 @@ impl<'a> Walk<'_, '_, 'a> {
             let address = stack
                 .filter(|_| step.stack_source == Some(sum))
                 .unwrap_or(address);
-            if address.is_followed(machine) && !self.caller.stores_for_program(instr) {
+            if address.is_followed(machine) && !self.caller.stores_for_program(instr, &sum, value) {
                 state.store(address, size, value, machine);
             }
         }
@@ -281,16 +281,12 @@ impl<'a> Walk<'_, '_, 'a> {
         let is_lower = matches!((before, stack), (Value::At(old, from), Value::At(new, to)) if old == new && to <= from);
         state.in_epilogue |= !is_lower && stack.height(machine).is_some();
         state.stack = stack;
-        let register = |location| match location {
-            Location::Operand(index) => instr.reg(index.into()),
-            Location::Reg(reg) => Some(reg),
-        };
         let Some(source) = step.stack_source.filter(|source| source.offset == 0) else {
             return;
         };
         let mut terms = source
             .terms()
-            .map(|(location, factor)| (register(location), factor));
+            .map(|(location, factor)| (location.register(instr), factor));
         let (reg, value) = match (
             terms.next(),
             terms.next(),

@@ -49,6 +49,13 @@ impl<'c, 'a> Comparison<'c, 'a> {
             reg,
             is_proved: self.is_known(value),
         };
+        if row.is_broken {
+            return Some(mismatch(
+                Rule::FrameAddress,
+                machine.stack_pointer,
+                Value::Other,
+            ));
+        }
         let cfa = self.cfa(row, state);
         if cfa != self.true_cfa {
             let reg = if row.cfa_expression.is_some() {
@@ -184,6 +191,10 @@ impl<'c, 'a> Comparison<'c, 'a> {
     pub fn describe(&self, mismatch: &Mismatch, row: &Row, state: &State, in_call: bool) -> String {
         let (machine, reg) = (self.machine, mismatch.reg);
         let (claim, truth) = match mismatch.rule {
+            _ if row.is_broken => (
+                "to restore a remembered state".to_owned(),
+                "this section has remembered none".to_owned(),
+            ),
             Rule::FrameAddress => {
                 let claim = match (&row.cfa_expression, self.cfa(row, state).height(machine)) {
                     (None, _) => format!("that the CFA is {}{:+}", machine.name(reg), row.cfa.1),

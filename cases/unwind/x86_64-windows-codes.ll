@@ -1,0 +1,11 @@
+; RUN: llc -mtriple=x86_64-windows-msvc -O2 %s -o -
+; Windows has unwind codes in place of a DWARF table.
+; regdiff-checks: unwind
+; regdiff-requires: llc 14..
+; regdiff-expect: unwind unsupported
+declare void @use(i8*)
+define void @f() uwtable {
+  %p = alloca i8
+  call void @use(i8* %p)
+  ret void
+}
