@@ -51,4 +51,6 @@ pub mod report;
 
 mod trials;
 
+mod arch;
+
 pub use trials::Trials;

@@ -3,8 +3,7 @@
 //! This crate touches no process, file, environment, clock or source of randomness. It is an
 //! implementation detail of `regdiff`, which pins its exact version: nothing here is a stable API.
 
-pub mod analysis;
-mod arch;
+pub mod arch;
 pub mod dialect;
 pub mod mir;
 pub mod model;
@@ -12,3 +11,5 @@ pub mod reg;
 pub mod target;
 pub mod text;
 pub mod verify;
+
+pub use arch::older_paths as analysis;

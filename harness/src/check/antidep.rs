@@ -3,7 +3,7 @@
 use regdiff_reimpl::mir::{Block, Function, Instr};
 use regdiff_reimpl::model::anti_dep::Obstacle;
 use regdiff_reimpl::reg::PhysReg;
-use regdiff_reimpl::target::{Arch, Target};
+use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::print_instr;
 use regdiff_reimpl::verify::renames::{Matching, is_inert};
 
@@ -25,7 +25,7 @@ const COUNTERS: [&str; Obstacle::NAMES.len() + 2] = {
 };
 
 fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
-    if job.target.triple.arch != Arch::X86 {
+    if !job.target.triple.arch.runs_breaker() {
         return Ok(Vec::new());
     }
     let Some(run) = job.breaker_run()? else {

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use regdiff_reimpl::analysis::convention::SaveList;
-use regdiff_reimpl::analysis::{Context, Origin};
 use regdiff_reimpl::mir::{Function, Instr, MaskOperand};
 use regdiff_reimpl::model::csr::{CallMask, CallMasks, Saves, selected_list};
+use regdiff_reimpl::model::hooks::convention::SaveList;
+use regdiff_reimpl::model::hooks::{Context, Origin};
 use regdiff_reimpl::reg::{RegMask, RegSet};
 use regdiff_reimpl::target::Tables;
 

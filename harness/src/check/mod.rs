@@ -7,7 +7,7 @@ mod antidep;
 mod breaker;
 mod callmask;
 mod csr;
-mod exec;
+pub(crate) mod exec;
 mod final_code;
 mod halt;
 mod job;
@@ -22,6 +22,7 @@ mod waste;
 
 use crate::verdict::{CheckName, Outcome};
 pub(crate) use csr::PrologueRun;
+pub use exec::emulators;
 pub use halt::Halt;
 pub use job::Job;
 pub use mir::Mir;

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use regdiff_reimpl::analysis::Context;
 use regdiff_reimpl::mir::{Function, Instr, MaskOperand};
 use regdiff_reimpl::model::csr::CallMasks;
+use regdiff_reimpl::model::hooks::Context;
 use regdiff_reimpl::model::reg_usage::{Collected, Usage, may_be_folded};
 use regdiff_reimpl::model::{Origin, View, functions_in_pass_order};
 use regdiff_reimpl::reg::{RegMask, RegSet};

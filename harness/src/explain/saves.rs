@@ -1,9 +1,9 @@
 //! Why the prologue saves a register, or does not.
 
-use regdiff_reimpl::analysis::Context;
-use regdiff_reimpl::analysis::convention::SaveList;
 use regdiff_reimpl::mir::Function;
 use regdiff_reimpl::model::csr::{Cause, Saves};
+use regdiff_reimpl::model::hooks::Context;
+use regdiff_reimpl::model::hooks::convention::SaveList;
 use regdiff_reimpl::reg::PhysReg;
 
 use super::Question;

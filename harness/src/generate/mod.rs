@@ -1,11 +1,11 @@
 //! Generated cases: made in batches, judged like any other case, and shrunk when they find something.
 
-mod antidep;
 mod batch;
 mod calls;
 mod campaign;
-mod dice;
+pub(crate) mod dice;
 mod masks;
+pub(crate) mod repertoire;
 mod reproducer;
 mod shrink;
 mod triples;
@@ -24,7 +24,7 @@ pub use campaign::{Budget, Campaign, FuzzError, Judged};
 pub use reproducer::Reproducer;
 
 /// A value of this type is the feature switches of one batch, which is one file with one set of flags.
-trait Generator: Sized + Send + Sync {
+pub(crate) trait Generator: Sized + Send + Sync {
     /// Functions that stand alone, so that they can be judged and shrunk without the rest.
     type Unit: Arbitrary + Send + Sync;
 
@@ -68,14 +68,14 @@ impl Kind {
     pub const ALL: &[Self] = &[
         Self::of::<masks::Masks>("masks", "custom_masks"),
         Self::of::<calls::Calls>("calls", "functions"),
-        Self::of::<antidep::AntiDep>("antidep", "renames"),
+        Self::ANTIDEP,
     ];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|kind| kind.name == name)
     }
 
-    const fn of<G: Generator>(name: &'static str, purpose: &'static str) -> Self {
+    pub(crate) const fn of<G: Generator>(name: &'static str, purpose: &'static str) -> Self {
         Self {
             name,
             purpose,

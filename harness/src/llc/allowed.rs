@@ -1,6 +1,8 @@
 //! The flags that a RUN line may pass to llc: those that describe the compilation. None of them
 //! names a file or a plug-in, or changes what llc prints.
 
+use super::Vocabulary;
+
 /// Flags that pick a part of the pipeline.
 pub(super) const STAGES: &[&str] = &[
     "run-pass",
@@ -21,11 +23,9 @@ const VALUED: &str = "
     align-all-functions align-all-blocks tail-dup-size tail-dup-placement-threshold
     jump-table-density min-jump-table-entries max-jump-table-size machine-outliner-reruns
     outliner-benefit-threshold frame-helper-size-threshold lsr-preferred-addressing-mode
-    aarch64-authenticated-lr-check-method arm-implicit-it tail-predication x86-asm-syntax
-    binutils-version trap-func aarch64-neon-syntax emit-dwarf-unwind regalloc-enable-advisor
-    x86-align-branch limit-float-precision huge-size-for-split
-    aarch64prelegalizercombiner-only-enable-rule aarch64postlegalizercombiner-only-enable-rule
-    aarch64postlegalizerlowering-only-enable-rule disable-hoisting-to-hotter-blocks ppc-gpr-icmps";
+    binutils-version trap-func emit-dwarf-unwind regalloc-enable-advisor
+    limit-float-precision huge-size-for-split
+    disable-hoisting-to-hotter-blocks";
 
 /// Flags that stand alone, or take a value after `=`.
 const SWITCHES: &str = "
@@ -34,7 +34,7 @@ const SWITCHES: &str = "
     trap-unreachable no-trap-after-noreturn split-machine-functions homogeneous-prolog-epilog
     outliner-leaf-descendants enable-machine-outliner emit-call-site-info debug-entry-values
     experimental-debug-variable-locations force-dwarf-frame-section vec-extabi no-integrated-as
-    no-stack-coloring no-stack-slot-sharing no-x86-call-frame-opt no-phi-elim-live-out-early-exit
+    no-stack-coloring no-stack-slot-sharing no-phi-elim-live-out-early-exit
     regbankselect-greedy regbankselect-fast sink-insts-to-avoid-spills mcp-use-is-copy-instr
     join-liveintervals early-live-intervals use-tbaa-in-sched-mi
     fixup-allow-gcptr-in-csr use-registers-for-deopt-values fixup-byte-word-insts
@@ -48,16 +48,8 @@ const SWITCHES: &str = "
 const FAMILIES: &[&str] = &[
     "enable-",
     "disable-",
-    "aarch64-",
-    "arm-",
-    "ppc-",
-    "riscv-",
-    "systemz-",
-    "x86-",
     "pipeliner-",
     "loongarch-",
-    "aarch64prelegalizer",
-    "aarch64postlegalizer",
     "align-",
     "cgp-",
     "combiner-",
@@ -130,12 +122,15 @@ pub(super) enum Kind {
 
 pub(super) fn kind(name: &str) -> Option<Kind> {
     let listed = |list: &str| list.split_whitespace().any(|entry| entry == name);
-    if listed(VALUED) || STAGES.contains(&name) {
+    let own = |has: &dyn Fn(&Vocabulary) -> bool| Vocabulary::all().any(has);
+    if listed(VALUED) || own(&|it| listed(it.valued_flags)) || STAGES.contains(&name) {
         Some(Kind::Valued)
-    } else if listed(SWITCHES) {
+    } else if listed(SWITCHES) || own(&|it| listed(it.switches)) {
         Some(Kind::Switch)
     } else {
-        let in_family = FAMILIES.iter().any(|family| name.starts_with(family))
+        let starts = |family: &&str| name.starts_with(family);
+        let in_family = FAMILIES.iter().any(starts)
+            || own(&|it| it.flag_families.iter().any(starts))
             || QUANTITIES.iter().any(|ending| name.ends_with(ending));
         (in_family && !EXCEPTIONS.iter().any(|part| name.contains(part))).then_some(Kind::Knob)
     }

@@ -152,15 +152,7 @@ impl Flags {
             .unwrap_or(fallback);
         let arch = match self.value("march") {
             None => return triple.to_owned(),
-            Some("x86") => "i386",
-            Some("x86-64") => "x86_64",
-            Some("arm64") => "aarch64",
-            Some("systemz") => "s390x",
-            Some("ppc32") => "powerpc",
-            Some("ppc32le") => "powerpcle",
-            Some("ppc64") => "powerpc64",
-            Some("ppc64le") => "powerpc64le",
-            Some(arch) => arch,
+            Some(march) => super::Vocabulary::spelling_of_march(march),
         };
         format!(
             "{arch}{}",

@@ -7,12 +7,14 @@ mod flags;
 mod opt;
 mod request;
 mod version;
+mod vocabulary;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use regdiff_reimpl::dialect::Dialect;
+use regdiff_reimpl::target::Triple;
 
 use crate::process::{self, Command, Limits, into_text};
 pub use discover::{DiscoveryError, installed, of_producer, select};
@@ -21,6 +23,7 @@ pub use flags::{Flags, FlagsError, Invocation};
 pub use opt::OptRun;
 pub use request::{Breaker, Pass, Request};
 pub use version::Version;
+pub(crate) use vocabulary::Vocabulary;
 
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,19 +77,15 @@ impl Llc {
 
     /// The back ends that were built, each by the name of its folder in lower case.
     pub fn back_ends(&self) -> BTreeSet<&str> {
-        const BY_PREFIX: [(&str, &str); 12] = [
-            ("arm64", "aarch64"),
-            ("thumb", "arm"),
-            ("ppc", "powerpc"),
+        // Of the back ends that regdiff has no tables for.
+        const BY_PREFIX: [(&str, &str); 7] = [
             ("amdgcn", "amdgpu"),
             ("wasm", "webassembly"),
-            ("riscv", "riscv"),
             ("loongarch", "loongarch"),
             ("mips", "mips"),
             ("nvptx", "nvptx"),
             ("sparc", "sparc"),
             ("spirv", "spirv"),
-            ("x86", "x86"),
         ];
         let list = self
             .banner
@@ -94,6 +93,9 @@ impl Llc {
             .unwrap_or_default()
             .1;
         let back_end = |target| {
+            if let Ok(triple) = Triple::parse(Vocabulary::spelling_of_march(target)) {
+                return triple.arch.name();
+            }
             let known = BY_PREFIX
                 .iter()
                 .find(|(prefix, _)| str::starts_with(target, prefix));

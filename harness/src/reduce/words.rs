@@ -1,44 +1,8 @@
-//! Splits a line of IR or MIR just far enough to edit it, whichever LLVM wrote it.
+//! Edits a line of IR or MIR by its tokens, whichever LLVM wrote it.
 
 use std::ops::Range;
 
-fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || !byte.is_ascii() || matches!(byte, b'_' | b'.' | b'$' | b'-')
-}
-
-fn is_sigil(byte: u8) -> bool {
-    matches!(byte, b'%' | b'@' | b'!' | b'#' | b'&')
-}
-
-fn token_length(text: &str) -> usize {
-    let bytes = text.as_bytes();
-    let closed_by = |start: usize, end: &str| {
-        let found = text[start..].find(end);
-        found.map_or(text.len(), |at| start + at + end.len())
-    };
-    match bytes {
-        [b'/', b'*', ..] => closed_by(2, "*/"),
-        [b'"' | b'\'' | b'`', ..] => closed_by(1, &text[..1]),
-        [first, rest @ ..] if is_name_byte(*first) || is_sigil(*first) => {
-            let name = 1 + rest.iter().take_while(|&&byte| is_name_byte(byte)).count();
-            match bytes.get(name) {
-                Some(b'"') => closed_by(name + 1, "\""),
-                _ => name,
-            }
-        }
-        _ => 1,
-    }
-}
-
-/// Names with their sigils, quoted strings, and single marks.
-pub fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        text = text.trim_ascii_start();
-        let (token, rest) = text.split_at_checked(token_length(text))?;
-        text = rest;
-        Some(token)
-    })
-}
+pub use regdiff_reimpl::text::spans as tokens;
 
 fn nesting(token: &str) -> isize {
     match token {

@@ -1,7 +1,7 @@
 //! Case × llc × check → records. Every entry point judges through here.
 
 mod compilation;
-mod conditions;
+pub(crate) mod conditions;
 mod expect;
 mod isolate;
 mod parallel;

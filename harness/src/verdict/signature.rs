@@ -1,21 +1,15 @@
 //! Signatures: `CHECK/VERDICT/RULE/ARCHITECTURE`, then the conditions of the fault, then its pass.
 
 use super::{CheckName, Outcome};
+use crate::llc::Vocabulary;
 
 /// What `callmask` gives as the cause when the fault is that of the callee.
 pub const BROKEN_PROMISE: &str = "broken-promise";
 
 /// Older argument names of passes, each with that of LLVM 22.
-const RENAMED: [(&str, &str); 9] = [
+const RENAMED: [(&str, &str); 2] = [
     ("expand-isel-pseudos", "finalize-isel"),
-    ("lowertilecopy", "x86-lower-tile-copy"),
-    ("riscv-expand-pseudolisimm32", "riscv-post-ra-expand-pseudo"),
     ("simple-register-coalescing", "register-coalescer"),
-    ("tileconfig", "x86-tile-config"),
-    ("x86-codegen", "x86-fp-stackifier"),
-    ("x86-evex-to-vex-compress", "x86-compress-evex"),
-    ("x86-fixup-LEAs", "x86-fixup-leas"),
-    ("x86-pseudo", "x86-expand-pseudo"),
 ];
 
 pub(super) fn of(check: Option<CheckName>, arch: Option<&str>, outcome: &Outcome) -> String {
@@ -87,7 +81,10 @@ pub fn root_cause(signature: &str) -> String {
 /// Also drops the `,N` that picks one run of a pass, since pipelines change.
 fn lasting_name(pass: &str) -> &str {
     let name = pass.split_once(',').map_or(pass, |(name, _)| name);
-    let renamed = RENAMED.iter().find(|(old, _)| *old == name);
+    let renamed = RENAMED
+        .iter()
+        .chain(Vocabulary::all().flat_map(|it| it.renamed_passes))
+        .find(|(old, _)| *old == name);
     renamed.map_or(name, |(_, new)| new)
 }
 

@@ -7,8 +7,8 @@ use walkdir::WalkDir;
 
 use crate::support::repository;
 
-const REIMPL: &str = "dialect reg target mir text analysis model verify arch";
-const HARNESS: &str = "process llc tables verdict input case baseline compare check run explain reduce generate sweep report trials";
+const REIMPL: &str = "dialect reg target mir text model verify arch";
+const HARNESS: &str = "process llc tables verdict input case baseline compare check run explain reduce generate sweep report trials arch";
 
 struct File {
     path: String,
@@ -106,10 +106,86 @@ fn the_checker_knows_nothing_of_the_model() {
             .any(|file| file.module == "arch" && file.imports("mir"))
     );
     for file in checker {
-        assert!(!file.imports("model"), "{}", file.path);
         // Which registers a rename may take is a fact about LLVM's allocator.
-        let judges_renames = file.path.contains("/renames");
-        assert!(!file.imports("analysis") || judges_renames, "{}", file.path);
+        let judges_renames = file.path.ends_with("verify/renames");
+        assert!(
+            !file.code.contains("model::") || judges_renames,
+            "{}",
+            file.path
+        );
+        assert!(
+            !file.imports("analysis") && !file.code.contains("hooks()"),
+            "{}",
+            file.path
+        );
+    }
+}
+
+#[test]
+fn the_model_knows_nothing_of_the_checker() {
+    let is_hook =
+        |file: &File| file.module == "arch" && file.path.split('/').nth(4) == Some("model");
+    let hooks: Vec<File> = files("reimpl").into_iter().filter(is_hook).collect();
+    assert!(hooks.len() >= Arch::ALL.len());
+    for file in hooks {
+        let reaches = ["isa::", "abi::", "checker()"]
+            .iter()
+            .any(|path| file.code.contains(path));
+        assert!(!file.imports("verify") && !reaches, "{}", file.path);
+    }
+}
+
+/// IR's own types and keywords do not count, since a module for any target may have them.
+fn names_an_architecture(file: &File) -> bool {
+    const IR_WORDS: &str = "x86_fp80 x86fp80 x86_mmx x86_amx ppc_fp128 ppcfp128 aarch64_vector_pcs riscv_vector_cc libmvec-x86";
+    const SPELLINGS: &[&str] = &["i386", "i686", "amd64", "arm64", "thumb", "s390", "ppc"];
+    let code = IR_WORDS
+        .split(' ')
+        .fold(file.code.to_lowercase(), |code, word| {
+            code.replace(word, "")
+        });
+    let mut words = code.split(|c: char| !c.is_alphanumeric());
+    let names = || {
+        Arch::ALL
+            .iter()
+            .map(|arch| arch.name())
+            .chain(SPELLINGS.iter().copied())
+    };
+    !file.path.ends_with("mir/ir/convention")
+        && words.any(|word| names().any(|name| word.starts_with(name)))
+}
+
+#[test]
+fn at_most_two_files_outside_arch_name_an_architecture() {
+    let all = ["reimpl", "harness"].into_iter().flat_map(files);
+    let outside = all.filter(|file| file.module != "arch" && names_an_architecture(file));
+    let paths: Vec<String> = outside.map(|file| file.path).collect();
+    // The list of targets, and the features that lit defines for its host.
+    assert_eq!(
+        paths,
+        ["reimpl/src/target/arch", "harness/src/input/lit/condition"]
+    );
+}
+
+#[test]
+fn a_folder_under_arch_knows_no_other() {
+    for file in ["reimpl", "harness"].into_iter().flat_map(files) {
+        let Some(own) = file
+            .path
+            .split('/')
+            .nth(3)
+            .filter(|_| file.module == "arch")
+        else {
+            continue;
+        };
+        for other in Arch::ALL.map(Arch::name) {
+            let is_allowed = [other, "older_paths"].contains(&own);
+            assert!(
+                is_allowed || !file.code.contains(&format!("{other}::")),
+                "{} imports `{other}`",
+                file.path
+            );
+        }
     }
 }
 

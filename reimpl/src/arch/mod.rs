@@ -5,28 +5,49 @@
 mod aarch64;
 mod arm;
 mod generic;
+#[doc(hidden)]
+pub mod older_paths;
 mod powerpc;
-mod riscv;
+pub mod riscv;
 mod systemz;
-mod x86;
+pub mod x86;
 
 #[cfg(test)]
 mod tests;
 
-use crate::target::Arch;
+use crate::model::hooks::Hooks;
+use crate::target::{Arch, BackEnd};
 use crate::verify::effect::{Abi, Isa, Kind};
 
+/// All that a folder implements.
+trait Folder: BackEnd + Hooks + Isa + Abi {}
+
+impl<T: BackEnd + Hooks + Isa + Abi> Folder for T {}
+
 impl Arch {
+    fn folder(self) -> &'static dyn Folder {
+        match self {
+            Arch::X86 => &x86::X86,
+            Arch::AArch64 => &aarch64::AArch64,
+            Arch::SystemZ => &systemz::SystemZ,
+            Arch::PowerPc => &powerpc::PowerPc,
+            Arch::Arm => &arm::Arm,
+            Arch::RiscV => &riscv::RiscV,
+        }
+    }
+
+    pub(crate) fn back_end(self) -> &'static dyn BackEnd {
+        self.folder()
+    }
+
+    /// What the model knows of it.
+    pub(crate) fn hooks(self) -> &'static dyn Hooks {
+        self.folder()
+    }
+
     /// What the checker knows of it.
     pub(crate) fn checker(self) -> (&'static dyn Isa, &'static dyn Abi) {
-        match self {
-            Arch::X86 => (&x86::X86, &x86::X86),
-            Arch::AArch64 => (&aarch64::AArch64, &aarch64::AArch64),
-            Arch::Arm => (&arm::Arm, &arm::Arm),
-            Arch::PowerPc => (&powerpc::PowerPc, &powerpc::PowerPc),
-            Arch::RiscV => (&riscv::RiscV, &riscv::RiscV),
-            Arch::SystemZ => (&systemz::SystemZ, &systemz::SystemZ),
-        }
+        (self.folder(), self.folder())
     }
 
     pub(crate) fn opcode_kind(self, opcode: &str) -> Kind {

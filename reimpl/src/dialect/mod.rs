@@ -1,30 +1,28 @@
-//! Every difference between LLVM versions, as named quirks. No other code compares version numbers.
+//! The differences between LLVM versions, as named quirks. Those of one back end are in its
+//! `arch/NAME/quirks`. No other code compares version numbers.
 
 mod anti_dep;
 mod convention;
 mod pipeline;
 mod reg_usage;
 mod syntax;
-mod unwind;
 
 pub use anti_dep::AntiDepQuirks;
 pub use convention::ConventionQuirks;
 pub use pipeline::PipelineQuirks;
 pub use reg_usage::{RegUsageQuirks, SavedFrom};
 pub use syntax::SyntaxQuirks;
-pub use unwind::UnwindQuirks;
 
 /// How one LLVM major behaves. Majors newer than the newest known one behave as that one does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dialect {
-    /// For messages and for finding tables, never for deciding behaviour.
+    /// For messages, for finding tables and for deriving quirks.
     pub major: u32,
     pub syntax: SyntaxQuirks,
     pub convention: ConventionQuirks,
     pub reg_usage: RegUsageQuirks,
     pub anti_dep: AntiDepQuirks,
     pub pipeline: PipelineQuirks,
-    pub unwind: UnwindQuirks,
 }
 
 impl Dialect {
@@ -36,7 +34,6 @@ impl Dialect {
             reg_usage: RegUsageQuirks::of(major),
             anti_dep: AntiDepQuirks::of(major),
             pipeline: PipelineQuirks::of(major),
-            unwind: UnwindQuirks::of(major),
         }
     }
 

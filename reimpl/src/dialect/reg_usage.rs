@@ -19,8 +19,6 @@ pub struct RegUsageQuirks {
     pub skips_unused_functions: bool,
     /// The address of a block counts as a use of its function.
     pub block_address_is_use: bool,
-    /// ARM's collector knows that a veneer clobbers r12 and that a `returned` argument keeps r0.
-    pub arm_adjustments: bool,
     /// A mask is not propagated when the linker may pick another definition.
     pub needs_exact_definition: bool,
     /// A `nobuiltin` definition is not exact.
@@ -39,7 +37,6 @@ impl RegUsageQuirks {
             },
             skips_unused_functions: major >= 9,
             block_address_is_use: major < 21,
-            arm_adjustments: major >= 10,
             needs_exact_definition: major >= 10,
             nobuiltin_is_inexact: major >= 15,
             mask_keeps_noreg: major < 19,

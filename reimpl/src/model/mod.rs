@@ -2,10 +2,11 @@
 
 pub mod anti_dep;
 pub mod csr;
+pub mod hooks;
 pub mod reg_usage;
 mod view;
-mod writes;
+pub(crate) mod writes;
 
-pub use crate::analysis::Origin;
+pub use hooks::Origin;
 pub use view::{View, functions_in_pass_order};
 pub use writes::Write;

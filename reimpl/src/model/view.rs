@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::analysis::{Context, Origin};
 use crate::mir::ir::Linkage;
 use crate::mir::{Function, Ir, IrFunction, Module};
+use crate::model::hooks::{Context, Hooks, Origin};
 use crate::target::Target;
 
 /// What a pass sees.
@@ -21,11 +21,15 @@ impl<'a> View<'a> {
         &self.ir.functions[self.function.ir_index]
     }
 
-    pub(super) fn context(&self) -> Context<'a> {
+    pub(crate) fn context(&self) -> Context<'a> {
         Context::new(self.ir, self.function, self.target, self.origin)
     }
 
-    pub(super) fn in_pipeline(&self) -> bool {
+    pub(super) fn hooks(&self) -> &'static dyn Hooks {
+        self.target.triple.arch.hooks()
+    }
+
+    pub(crate) fn in_pipeline(&self) -> bool {
         self.origin == Origin::Pipeline
     }
 }

@@ -2,11 +2,9 @@
 
 use crate::mir::{Block, Instr, Operand};
 use crate::model::View;
-use crate::model::csr::dispatch_mask;
 use crate::reg::{PhysReg, RegMask, RegSet};
-use crate::target::Arch;
 
-pub(super) struct Writes<'a> {
+pub(crate) struct Writes<'a> {
     /// The registers that some operand defines, without their aliases.
     pub defined: RegSet,
     /// What every mask of the function preserves. `None` when it has no mask.
@@ -112,22 +110,12 @@ impl<'a> Writes<'a> {
 
 /// What a landing pad gets back, where that is less than a callee keeps.
 fn unwinder_mask<'a>(view: View<'a>, block: &Block) -> Option<&'a RegMask> {
-    let (triple, tables) = (&view.target.triple, &view.target.tables);
-    let is_label = |instr: &Instr| tables.opcode_name(instr.opcode) == "EH_LABEL";
-    let name = match triple.arch {
-        _ if !block.is_landing_pad() => return None,
-        Arch::AArch64
-            if triple.has("linux") && view.target.dialect.convention.unwinder_has_mask =>
-        {
-            "csr_aarch64_aapcs"
-        }
-        // Only SjLj's pad has no label. llc remembers its mask after the instruction has gone.
-        Arch::Arm
-            if view.in_pipeline() && !triple.is_windows() && !block.instrs.iter().any(is_label) =>
-        {
-            dispatch_mask(&view.context())
-        }
-        _ => return None,
-    };
+    if !block.is_landing_pad() {
+        return None;
+    }
+    let (name, tables) = (
+        view.hooks().unwinder_mask(view, block)?,
+        &view.target.tables,
+    );
     Some(tables.named_mask(tables.mask(name)?).1)
 }

@@ -1,5 +1,6 @@
 //! What is being compiled for: a triple, llc's options, and the tables of one LLVM back end.
 
+mod arch;
 mod dump;
 mod embedded;
 mod opcode;
@@ -12,6 +13,8 @@ mod triple;
 
 use std::sync::Arc;
 
+pub(crate) use arch::BackEnd;
+pub use arch::{Arch, UnknownTriple};
 pub use dump::{Class, ClassId, MaskId, TablesError};
 pub use embedded::embedded_majors;
 pub use opcode::{Opcode, OpcodeDesc, OperandDesc};
@@ -19,7 +22,7 @@ pub use operand_classes::OperandClasses;
 pub use options::Options;
 pub use subtarget::Subtarget;
 pub use tables::Tables;
-pub use triple::{Arch, ObjectFormat, Os, Triple, UnknownTriple};
+pub use triple::{ObjectFormat, Os, Triple};
 
 use crate::dialect::Dialect;
 

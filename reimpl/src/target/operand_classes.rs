@@ -1,7 +1,7 @@
 //! The register class of an operand in a particular function.
 
 use super::sched::Schedule;
-use super::{Arch, ClassId, Opcode, Subtarget, Tables, Target};
+use super::{ClassId, Opcode, Subtarget, Tables, Target};
 
 pub struct OperandClasses<'a> {
     tables: &'a Tables,
@@ -18,7 +18,7 @@ impl<'a> OperandClasses<'a> {
         let tables = &*target.tables;
         let named = |name| Some(tables.classes().find(|(_, class)| class.name == name)?.0);
         let is_x32 = target.triple.is_x32();
-        let has_apx = target.triple.arch == Arch::X86 && subtarget.has_feature("egpr");
+        let has_apx = subtarget.has_feature("egpr");
         Self {
             tables,
             is_64_bit: target.triple.is_64_bit(),

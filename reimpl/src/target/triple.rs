@@ -1,37 +1,6 @@
 //! Target triples, read as leniently as LLVM's `Triple::normalize` reads them.
 
-/// An LLVM back end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Arch {
-    X86,
-    AArch64,
-    SystemZ,
-    PowerPc,
-    Arm,
-    RiscV,
-}
-
-impl Arch {
-    pub const ALL: [Self; 6] = [
-        Self::X86,
-        Self::AArch64,
-        Self::SystemZ,
-        Self::PowerPc,
-        Self::Arm,
-        Self::RiscV,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::X86 => "x86",
-            Self::AArch64 => "aarch64",
-            Self::SystemZ => "systemz",
-            Self::PowerPc => "powerpc",
-            Self::Arm => "arm",
-            Self::RiscV => "riscv",
-        }
-    }
-}
+use super::{Arch, UnknownTriple};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Os {
@@ -61,12 +30,6 @@ pub struct Triple {
     pub os: Os,
     is_64_bit: bool,
 }
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error(
-    "the triple `{0}` names none of regdiff's targets: x86, AArch64, SystemZ, PowerPC, ARM and RISC-V"
-)]
-pub struct UnknownTriple(pub String);
 
 impl Triple {
     pub fn parse(text: &str) -> Result<Self, UnknownTriple> {
@@ -101,21 +64,12 @@ impl Triple {
         self.is_64_bit
     }
 
-    pub fn is_x32(&self) -> bool {
-        self.arch == Arch::X86 && self.is_64_bit && (self.has("gnux32") || self.has("muslx32"))
-    }
-
-    pub fn is_thumb(&self) -> bool {
-        self.arch_name().starts_with("thumb")
+    pub fn has_wide_pointers(&self) -> bool {
+        self.is_64_bit && !self.arch.back_end().narrows_pointers(self)
     }
 
     pub fn is_little_endian(&self) -> bool {
-        let name = self.arch_name();
-        match self.arch {
-            Arch::SystemZ => false,
-            Arch::PowerPc => name.ends_with("le"),
-            _ => !name.contains("eb") && !name.ends_with("be"),
-        }
+        self.arch.back_end().is_little_endian(self.arch_name())
     }
 
     pub fn is_darwin(&self) -> bool {
@@ -143,36 +97,17 @@ impl Triple {
 
     /// The name of this triple's ABI if it is one whose conventions regdiff does not know.
     pub fn foreign_abi(&self) -> Option<&'static str> {
-        match (self.os, self.arch_name()) {
-            (Os::Aix, _) => Some("AIX"),
-            (Os::ZOs, _) => Some("z/OS"),
-            (_, "arm64ec") => Some("arm64ec"),
-            (_, "arm64_32" | "aarch64_32") => Some("arm64_32"),
-            _ => None,
+        match self.os {
+            Os::Aix => Some("AIX"),
+            Os::ZOs => Some("z/OS"),
+            _ => self.arch.back_end().foreign_abi(self.arch_name()),
         }
     }
 }
 
 fn read_arch(name: &str) -> Option<(Arch, bool)> {
-    Some(match name {
-        "i386" | "i486" | "i586" | "i686" | "i786" | "i886" | "i986" => (Arch::X86, false),
-        "x86_64" | "x86_64h" | "amd64" => (Arch::X86, true),
-        "s390x" | "systemz" => (Arch::SystemZ, true),
-        "powerpc" | "powerpcspe" | "powerpcle" | "ppc" | "ppcle" | "ppc32" | "ppc32le" => {
-            (Arch::PowerPc, false)
-        }
-        "powerpc64" | "powerpc64le" | "ppc64" | "ppc64le" | "ppu" => (Arch::PowerPc, true),
-        "riscv32" | "riscv32be" => (Arch::RiscV, false),
-        "riscv64" | "riscv64be" => (Arch::RiscV, true),
-        _ if name.starts_with("aarch64") || name.starts_with("arm64") => (Arch::AArch64, true),
-        _ if ["arm", "thumb", "xscale"]
-            .iter()
-            .any(|prefix| name.starts_with(prefix)) =>
-        {
-            (Arch::Arm, false)
-        }
-        _ => return None,
-    })
+    let read = |arch: Arch| Some((arch, arch.back_end().register_bits(name)? == 64));
+    Arch::ALL.into_iter().find_map(read)
 }
 
 fn read_os(name: &str) -> Option<Os> {

@@ -7,6 +7,7 @@ mod error;
 mod header;
 mod instr;
 mod ir;
+mod lexer;
 mod memory;
 mod module;
 mod operand;
@@ -16,6 +17,7 @@ mod yaml;
 
 pub use error::{Cause, ParseError};
 pub use ir::{find_triple, read_ir};
+pub use lexer::spans;
 pub use module::{parse_module, parse_printed};
 pub use print::{print_function, print_instr, print_module, print_operand, print_reg};
 

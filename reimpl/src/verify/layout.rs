@@ -13,7 +13,7 @@ pub(crate) struct Layout<'l> {
 
 impl<'l> Layout<'l> {
     pub fn new(ir: &'l Ir, target: &Target) -> Self {
-        let is_wide = target.triple.is_64_bit() && !target.triple.is_x32();
+        let is_wide = target.triple.has_wide_pointers();
         Self {
             ir,
             pointer: if is_wide { 8 } else { 4 },

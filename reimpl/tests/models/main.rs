@@ -5,8 +5,8 @@ mod conventions;
 mod reg_usage;
 mod saves;
 
-use regdiff_reimpl::analysis::{Context, Origin};
 use regdiff_reimpl::mir::Module;
+use regdiff_reimpl::model::hooks::{Context, Origin};
 use regdiff_reimpl::reg::PhysReg;
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::parse_module;

@@ -8,18 +8,7 @@ use regdiff::{llc, tables};
 use regdiff_reimpl::target::{Arch, embedded_majors};
 
 /// Programs that only some commands need, and for what.
-const TOOLS: &[(&str, &str)] = &[
-    ("c++", "tables"),
-    ("clang", "exec"),
-    ("ld.lld", "exec"),
-    ("qemu-x86_64", "exec"),
-    ("qemu-i386", "exec"),
-    ("qemu-aarch64", "exec"),
-    ("qemu-s390x", "exec"),
-    ("qemu-ppc64le", "exec"),
-    ("qemu-arm", "exec"),
-    ("qemu-riscv64", "exec"),
-];
+const TOOLS: &[(&str, &str)] = &[("c++", "tables"), ("clang", "exec"), ("ld.lld", "exec")];
 
 pub fn run() -> anyhow::Result<Status> {
     let mut out = io::stdout();
@@ -49,7 +38,7 @@ pub fn run() -> anyhow::Result<Status> {
         .map(|llc| (llc.clone(), " (default)"))
         .chain(others.map(|llc| (llc, "")));
     for (llc, mark) in marked {
-        let tables = match tables::for_version(&llc.version, Arch::X86) {
+        let tables = match tables::for_version(&llc.version, Arch::ALL[0]) {
             Ok(tables)
                 if tables
                     .version()
@@ -75,10 +64,12 @@ pub fn run() -> anyhow::Result<Status> {
     }
 
     writeln!(out, "\noptional tools:")?;
-    for (name, user) in TOOLS {
-        match find_tool(name) {
-            Some(path) => writeln!(out, "  {name:<13} {}", path.display())?,
-            None => writeln!(out, "  {name:<13} missing; only `{user}` needs it")?,
+    let tools = TOOLS.iter().map(|&(name, user)| (name.to_owned(), user));
+    let emulators = regdiff::check::emulators().map(|name| (name, "exec"));
+    for (name, user) in tools.chain(emulators) {
+        match find_tool(&name) {
+            Some(path) => writeln!(out, "  {name:<16} {}", path.display())?,
+            None => writeln!(out, "  {name:<16} missing; only `{user}` needs it")?,
         }
     }
     Ok(if default.is_ok() {

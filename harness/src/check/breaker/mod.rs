@@ -8,7 +8,6 @@ use std::rc::Rc;
 
 use regdiff_reimpl::mir::{Function, Module};
 use regdiff_reimpl::model::anti_dep::{self, Changes};
-use regdiff_reimpl::target::Arch;
 use regdiff_reimpl::text::print_module;
 
 use super::{Halt, Job, Mir};
@@ -135,7 +134,7 @@ fn pass_input(job: &Job) -> Result<Option<Rc<Mir>>, Halt> {
         .run_passes()
         .any(|pass| pass == Pass::POST_RA_SCHEDULER.0)
         || job.flags.value("break-anti-dependencies").is_some();
-    if job.target.triple.arch != Arch::X86 && !is_asked_for {
+    if !job.target.triple.arch.runs_breaker() && !is_asked_for {
         Ok(None)
     } else if job.is_mir() {
         job.case_mir().map(Some)

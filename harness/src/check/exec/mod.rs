@@ -4,7 +4,7 @@
 //! arguments, and reports what came back changed. A function that only ever crashes or hangs on
 //! such arguments is not judged, unless its return address is gone from registers and memory.
 
-mod platform;
+pub(crate) mod platform;
 mod program;
 
 use regdiff_reimpl::reg::PhysReg;
@@ -24,6 +24,11 @@ pub(super) const CHECK: Check = Check {
 };
 
 const SIGPROF: usize = 27;
+
+/// The programs that run code of other architectures.
+pub fn emulators() -> impl Iterator<Item = String> {
+    Platform::all().map(Platform::emulator)
+}
 
 fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
     let (mir, target) = (job.final_mir()?, job.target);
@@ -48,9 +53,10 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
         return Ok(outcomes);
     }
     let no_stub = || {
+        let names: Vec<_> = Platform::all().map(|platform| platform.name).collect();
         Halt::unsupported(
             "target",
-            "there are stubs only for ELF on x86-64, i386, SystemZ, and little-endian AArch64, ARM, PowerPC64 and RISC-V 64",
+            format!("there are stubs only for ELF on {}", names.join(", ")),
         )
     };
     let platform = Platform::of(target).ok_or_else(no_stub)?;

@@ -13,7 +13,7 @@ use super::platform::{Cell, Platform};
 use crate::check::Halt;
 use crate::process::{Command, Ending, Limits, Scratch, find_tool};
 
-const RUNTIME: &str = include_str!("stubs/runtime.c");
+const RUNTIME: &str = include_str!("runtime.c");
 /// Beyond the reach of any direct call, and a few of them still fit 32 bits.
 const FAR: usize = 0x1000_0000;
 const MAX_FAR_SECTIONS: usize = 7;
@@ -58,12 +58,7 @@ impl Program<'_> {
         let platform = self.platform;
         let scratch = Scratch::new()?;
         let path = |name: &str| scratch.path().join(name);
-        // Up to LLVM 16, RISC-V's attribute names versions of extensions that later assemblers refuse.
-        let old_extensions = assembly.lines().find(|line| line.contains("\"rv64i2p0"));
-        let assembly = match old_extensions {
-            Some(line) => assembly.replacen(line, ".option arch, +m, +a, +d, +c, +v", 1),
-            None => assembly.to_owned(),
-        };
+        let assembly = (platform.prepare)(assembly);
         fs::write(
             path("case.s"),
             format!(
@@ -113,7 +108,7 @@ impl Program<'_> {
         }
         let command = match platform.runs_natively() {
             true => Command::new(path("program")),
-            false => Command::new(tool(&format!("qemu-{}", platform.name))?)
+            false => Command::new(tool(&platform.emulator())?)
                 .args(["-cpu", platform.cpu])
                 .arg(path("program")),
         };
@@ -193,9 +188,11 @@ impl Program<'_> {
             "ENTRY(_start)\nSECTIONS {\n\
              .regdiff_memory 0x20000 : { regdiff_memory = .; *(.regdiff_memory) }\n\
              .regdiff_stack 0x100000 : { regdiff_stack = .; *(.regdiff_stack) regdiff_entry_stack = . - 4096; }\n\
-             .text 0x400000 : { *(.text) }\n.rodata ALIGN(0x10000) : { *(.rodata .rodata.*) }\n/DISCARD/ : { *(.ARM.exidx* .ARM.extab* .eh_frame .note*) }\n\
+             .text 0x400000 : { *(.text) }\n.rodata ALIGN(0x10000) : { *(.rodata .rodata.*) }\n\
              .data ALIGN(0x10000) : { *(.data .data.*) }\n.got : { *(.got .toc) }\n.bss : { *(.bss .bss.*) }\n",
         );
+        let discarded = self.platform.discarded;
+        let _ = writeln!(script, "/DISCARD/ : {{ *({discarded} .eh_frame .note*) }}");
         let definitions = self
             .module
             .ir

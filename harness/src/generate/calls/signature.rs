@@ -1,9 +1,8 @@
 //! A function's heading in IR, with whatever its convention or its place in the graph forbids left out.
 
-use regdiff_reimpl::target::Arch;
-
 use super::graph::{Function, Graph, Twist};
 use super::{Calls, Feature};
+use crate::generate::repertoire::Repertoire;
 
 /// Attributes that a call through a pointer has to repeat.
 const OF_THE_CONVENTION: &[&str] = &["no_caller_saved", "no_callee_saved"];
@@ -88,11 +87,12 @@ impl Signature {
             // It is made for accessors of thread-local variables.
             (params, result) = (Vec::new(), palette.types[0]);
         }
+        let repertoire = Repertoire::of(calls.target.triple.arch);
         let is_scalable = params
             .iter()
             .chain([&result])
             .any(|ty| ty.contains("vscale"));
-        let convention = if is_scalable && convention != "riscv_vector_cc" {
+        let convention = if is_scalable && convention != repertoire.scalable_convention {
             ""
         } else {
             convention
@@ -121,7 +121,7 @@ impl Signature {
                 attributes.push(attribute);
             }
         }
-        if !convention.is_empty() && calls.target.triple.arch == Arch::X86 {
+        if !convention.is_empty() && repertoire.attributes_replace_conventions {
             attributes.retain(|attribute| topic(attribute) != "convention");
         }
         attributes.extend((!function.may_unwind).then_some("nounwind"));

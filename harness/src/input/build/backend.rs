@@ -3,7 +3,11 @@
 //! Most settings travel in the IR, as attributes. These are the rest: those that clang gives to the
 //! target machine, and `-mllvm`.
 
+use regdiff_reimpl::target::Triple;
+use regdiff_reimpl::text::find_triple;
+
 use crate::llc::Flags;
+use crate::llc::Vocabulary;
 
 /// Flags of `-cc1` whose value, after `=` or as the next word, llc takes as it is.
 const VALUED: [(&str, &str); 17] = [
@@ -115,9 +119,9 @@ fn shared_features<'a>(features: &[&'a str], ir: &str) -> Vec<&'a str> {
             .iter()
             .all(|list| list.split(',').any(|own| own == *feature))
     };
-    // For RISC-V, clang names each of some 200 extensions that are off.
-    let is_risc_v = regdiff_reimpl::text::find_triple(ir).is_some_and(|it| it.starts_with("riscv"));
-    let is_telling = |feature: &&str| !(is_risc_v && feature.starts_with('-'));
+    let triple = find_triple(ir).and_then(|text| Triple::parse(text).ok());
+    let lists_absent = triple.is_some_and(|it| Vocabulary::of(it.arch).lists_absent_features);
+    let is_telling = |feature: &&str| !(lists_absent && feature.starts_with('-'));
     features
         .iter()
         .copied()

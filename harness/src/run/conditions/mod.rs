@@ -4,7 +4,7 @@
 //! Some can be read off the code: the check's own `cause`, and a [`constructs`] that is at work where
 //! the fault is. When those say nothing, an [`experiment`] takes flags and attributes away.
 
-mod constructs;
+pub(crate) mod constructs;
 pub(super) mod experiment;
 mod scene;
 

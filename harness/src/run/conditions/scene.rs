@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use regdiff_reimpl::mir::ir::{Call, Callee};
 use regdiff_reimpl::mir::{Function, Instr, IrFunction, Module};
 use regdiff_reimpl::reg::PhysReg;
-use regdiff_reimpl::target::{Arch, Target};
+use regdiff_reimpl::target::Target;
 
+use super::constructs::Construct;
 use crate::verdict::Outcome;
 
 /// The final code of a compilation.
@@ -56,7 +57,7 @@ impl<'a> Code<'a> {
 }
 
 /// A fault in the code that has it.
-pub(super) struct Scene<'a> {
+pub(crate) struct Scene<'a> {
     pub module: &'a Module,
     pub target: &'a Target,
     pub function: &'a Function,
@@ -100,7 +101,7 @@ impl Scene<'_> {
         let is_lost = |&part: &PhysReg| {
             tables.sub_regs(part).is_empty() && !mask.mask(tables).preserved().contains(part)
         };
-        self.target.triple.arch == Arch::X86
+        Construct::masks_split_registers(self.target.triple.arch)
             && self.all(|reg, _| {
                 let mut wholes = tables.super_regs(reg).iter().chain([&reg]);
                 wholes.any(|&whole| tables.sub_regs(whole).iter().any(is_lost))

@@ -2,6 +2,7 @@
 //! Microsoft's additions.
 
 use super::AArch64;
+use super::quirks::Quirks;
 use crate::mir::ir::{CallConv, Type};
 use crate::target::Target;
 use crate::verify::effect::{Abi, Pops, Roles, Signature, TableLimits};
@@ -139,7 +140,7 @@ impl Abi for AArch64 {
     }
 
     fn table_limits(&self, function: &Signature) -> TableLimits {
-        let between_calls = if !function.target.dialect.unwind.aarch64_is_asynchronous {
+        let between_calls = if !Quirks::of(function.target).is_asynchronous {
             Some("this llc's unwind tables for AArch64 are only meant to hold at calls")
         } else if function.has_attribute("minsize") {
             Some("AArch64's unwind tables for `minsize` functions are only meant to hold at calls")

@@ -2,5 +2,23 @@
 
 mod abi;
 pub(super) mod isa;
+pub(super) mod model;
+mod quirks;
+
+use crate::target::BackEnd;
 
 pub(super) struct AArch64;
+
+impl BackEnd for AArch64 {
+    fn register_bits(&self, spelling: &str) -> Option<u32> {
+        (spelling.starts_with("aarch64") || spelling.starts_with("arm64")).then_some(64)
+    }
+
+    fn foreign_abi(&self, spelling: &str) -> Option<&'static str> {
+        match spelling {
+            "arm64ec" => Some("arm64ec"),
+            "arm64_32" | "aarch64_32" => Some("arm64_32"),
+            _ => None,
+        }
+    }
+}

@@ -4,6 +4,7 @@
 
 use super::RiscV;
 use super::isa::RESTORE;
+use super::quirks::Quirks;
 use crate::mir::MaskOperand;
 use crate::mir::ir::CallConv;
 use crate::target::Target;
@@ -125,7 +126,7 @@ impl Abi for RiscV {
     }
 
     fn table_limits(&self, function: &Signature) -> TableLimits {
-        let lacks_epilogues = !function.target.dialect.unwind.riscv_describes_epilogues;
+        let lacks_epilogues = !Quirks::of(function.target).describes_epilogues;
         TableLimits {
             epilogue: lacks_epilogues
                 .then_some("this llc's unwind tables for RISC-V do not describe epilogues"),

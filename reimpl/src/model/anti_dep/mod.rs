@@ -23,7 +23,7 @@ mod step;
 use crate::mir::{Function, Instr, Ir};
 use crate::reg::PhysReg;
 use crate::target::sched::{CpuModel, ScheduleError};
-use crate::target::{Arch, Subtarget, Target};
+use crate::target::{Subtarget, Target};
 use access::Memory;
 use breaker::Breaker;
 use graph::Graph;
@@ -35,7 +35,7 @@ use step::Step;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unsupported {
-    #[error("only x86 runs the critical anti-dependence breaker")]
+    #[error("this back end does not run the critical anti-dependence breaker")]
     Architecture,
     #[error("the function still has virtual registers")]
     VirtualRegisters,
@@ -114,7 +114,7 @@ pub fn break_anti_dependences(
 }
 
 fn cpu_model<'a>(target: &'a Target, subtarget: &Subtarget) -> Result<&'a CpuModel, Unsupported> {
-    if target.triple.arch != Arch::X86 {
+    if !target.triple.arch.runs_breaker() {
         return Err(Unsupported::Architecture);
     }
     let schedule = target.tables.schedule()?;

@@ -1,8 +1,8 @@
 //! The registers that the breaker may choose from in one function, and in which order.
 
-use crate::analysis::callee_saved::CalleeSaved;
-use crate::analysis::frame_registers;
 use crate::mir::{Function, Ir};
+use crate::model::hooks::callee_saved::CalleeSaved;
+use crate::model::hooks::frame_registers;
 use crate::reg::{PhysReg, RegSet};
 use crate::target::{ClassId, Opcode, OperandClasses, Subtarget, Target};
 

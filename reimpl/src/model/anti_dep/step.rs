@@ -53,7 +53,7 @@ const ASM_STORES: i64 = 16;
 
 pub(super) fn steps(instrs: &[Instr], target: &Target) -> Vec<Step> {
     let tables = &*target.tables;
-    let wide = target.triple.is_64_bit() && !target.triple.is_x32();
+    let wide = target.triple.has_wide_pointers();
     let stack_pointer = tables.reg(if wide { "rsp" } else { "esp" });
     let mut steps = Vec::with_capacity(instrs.len());
     let mut position = 0;

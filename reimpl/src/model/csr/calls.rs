@@ -9,14 +9,11 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::returned::fills_first_register;
-use super::{aarch64, arm, x86};
-use crate::analysis::Context;
-use crate::analysis::convention::{aarch64::has_scalable, call_mask};
 use crate::mir::ir::{Call, CallConv, Callee, Value};
 use crate::mir::{Instr, Operand};
+use crate::model::hooks::Context;
+use crate::model::hooks::convention::{call_mask, has_scalable};
 use crate::reg::RegMask;
-use crate::target::Arch;
 
 #[derive(Clone, Debug)]
 pub struct CallMask<'a> {
@@ -29,7 +26,7 @@ pub struct CallMask<'a> {
 
 /// All that the mask of an IR call depends on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Site {
+pub(crate) struct Site {
     pub convention: CallConv,
     pub is_invoke: bool,
     pub no_caller_saved: bool,
@@ -72,7 +69,7 @@ impl Site {
             no_caller_saved: has("no_caller_saved_registers"),
             no_callee_saved: has("no_callee_saved_registers"),
             returns_this: first_is("returned") && !first_is("swiftself"),
-            returns_word: fills_first_register(context, &call.result),
+            returns_word: context.hooks().returns_word(context, &call.result),
             has_scalable_values: has_scalable(context.ir, call.args.iter().chain([&call.result])),
         }
     }
@@ -143,8 +140,8 @@ impl<'c, 'a> CallMasks<'c, 'a> {
                 self.indirect.extend(self.named_call(&symbol.name));
             }
         }
-        // ARM takes far addresses from a constant pool, whose entries are opaque.
-        if context.triple.arch == Arch::Arm
+        // The entries of a constant pool are opaque.
+        if context.hooks().pools_callees()
             && context
                 .function
                 .properties
@@ -165,15 +162,14 @@ impl<'c, 'a> CallMasks<'c, 'a> {
     }
 
     fn library_call(&self, name: &str) -> Sources {
-        let helper =
-            (self.context.triple.arch == Arch::AArch64).then(|| aarch64::helper_mask(name));
+        let helper = self.context.hooks().helper_mask(name);
         let mut sources = self.by_callee.get(name).cloned().unwrap_or_default();
         // Only GlobalISel tells these that they return their first argument.
         let site = Site {
             returns_this: matches!(name, "memcpy" | "memmove" | "memset"),
             ..Site::LIBRARY
         };
-        sources.insert(helper.flatten().map_or(Source::Site(site), Source::Named));
+        sources.insert(helper.map_or(Source::Site(site), Source::Named));
         sources
     }
 
@@ -195,7 +191,7 @@ impl<'c, 'a> CallMasks<'c, 'a> {
         // ARM's `t2CALL_BTI` has a callee, although its description does not say that it calls.
         let calls = context.tables.desc(instr.opcode).is_call() || instr.symbol().is_some();
         if is_local || !calls {
-            return [Source::Named(pseudo_mask(context, opcode))].into();
+            return [Source::Named(context.hooks().pseudo_mask(context, opcode))].into();
         }
         if matches!(opcode, "STATEPOINT" | "PATCHPOINT") {
             let mut sources = self.patchable.clone();
@@ -247,23 +243,18 @@ impl<'c, 'a> CallMasks<'c, 'a> {
         let context = self.context;
         let mut masks = Vec::new();
         for source in self.sources(instr) {
-            match (source, context.triple.arch) {
-                (Source::Named(name), _) => masks.extend(named(context, CallConv::C, name.into())),
-                (Source::Site(site), Arch::X86) => {
-                    masks.extend(x86::call_mask(context, site, instr))
+            match source {
+                Source::Named(name) => masks.extend(named(context, CallConv::C, name.into())),
+                Source::Site(site) => {
+                    masks.extend(context.hooks().call_masks(context, site, instr))
                 }
-                (Source::Site(site), Arch::AArch64) => {
-                    masks.extend(aarch64::call_masks(context, site, instr))
-                }
-                (Source::Site(site), Arch::Arm) => masks.extend(arm::call_masks(context, site)),
-                (Source::Site(site), _) => masks.extend(of_convention(context, site.convention)),
             }
         }
         masks
     }
 }
 
-pub(super) fn named<'a>(
+pub(crate) fn named<'a>(
     context: &Context<'a>,
     convention: CallConv,
     name: String,
@@ -276,7 +267,7 @@ pub(super) fn named<'a>(
     })
 }
 
-pub(super) fn of_convention<'a>(
+pub(crate) fn of_convention<'a>(
     context: &Context<'a>,
     convention: CallConv,
 ) -> Option<CallMask<'a>> {
@@ -293,26 +284,7 @@ fn is_thread_local(context: &Context, name: &str) -> bool {
 
 /// Darwin reaches a thread-local through a function that preserves nearly everything.
 fn thread_local_access(context: &Context) -> Source {
-    let names = [
-        "csr_64_tls_darwin",
-        "csr_darwin_aarch64_tls",
-        "csr_aarch64_tls_darwin",
-        "csr_ios_tlscall",
-    ];
-    let applies = context.triple.is_darwin()
-        && (context.triple.is_64_bit() || context.triple.arch == Arch::Arm);
-    let name = names
-        .into_iter()
-        .find_map(|name| context.known(name).filter(|_| applies));
+    let name = context.hooks().thread_local_mask(context);
+    let name = name.filter(|_| context.triple.is_darwin());
     name.map_or(Source::Site(Site::LIBRARY), Source::Named)
-}
-
-/// The mask of an instruction that is no call: a switch of streaming mode, or the target of a `longjmp`.
-fn pseudo_mask(context: &Context, opcode: &str) -> &'static str {
-    match context.triple.arch {
-        Arch::AArch64 => aarch64::pseudo_mask(opcode),
-        Arch::Arm => arm::dispatch_mask(context),
-        Arch::SystemZ => "csr_systemz_noregs",
-        _ => "csr_noregs",
-    }
 }

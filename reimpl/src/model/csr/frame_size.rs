@@ -1,11 +1,11 @@
-//! The estimate of a frame's size on which ARM and AArch64 decide to set a scratch register aside.
+//! The estimate of a frame's size on which a back end decides to set a scratch register aside.
 
-use crate::analysis::Context;
-use crate::analysis::frame_registers::{max_alignment, max_call_frame_size};
 use crate::mir::{FrameObject, Instr, Operand};
+use crate::model::hooks::Context;
+use crate::model::hooks::frame_registers::{max_alignment, max_call_frame_size};
 
 /// What the estimate needs to know of a target.
-pub(super) struct Stack {
+pub(crate) struct Stack {
     pub alignment: u64,
     /// What is enough in a function that makes no call.
     pub leaf_alignment: u64,
@@ -13,7 +13,7 @@ pub(super) struct Stack {
     pub is_realigned: bool,
 }
 
-pub(super) fn adjusts_stack(context: &Context) -> bool {
+pub(crate) fn adjusts_stack(context: &Context) -> bool {
     let is_marker = |instr| {
         context.opcode_name(instr).starts_with("ADJCALLSTACK")
             || context.opcode_name(instr).starts_with("tADJCALLSTACK")
@@ -21,13 +21,13 @@ pub(super) fn adjusts_stack(context: &Context) -> bool {
     context.function.frame.adjusts_stack || context.function.instrs().any(is_marker)
 }
 
-pub(super) fn fixed_objects<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a FrameObject> {
+pub(crate) fn fixed_objects<'a>(context: &Context<'a>) -> impl Iterator<Item = &'a FrameObject> {
     let objects = context.function.frame.objects.iter();
     objects.filter(|object| object.id.fixed)
 }
 
 /// In bytes, without the saves and the scalable area.
-pub(super) fn estimate(context: &Context, stack: &Stack) -> u64 {
+pub(crate) fn estimate(context: &Context, stack: &Stack) -> u64 {
     let frame = &context.function.frame;
     let round_up =
         |size: u64, alignment: u64| size.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
@@ -59,7 +59,7 @@ pub(super) fn estimate(context: &Context, stack: &Stack) -> u64 {
 }
 
 /// Each instruction that refers to a stack object, with the index of its first such operand.
-pub(super) fn frame_accesses<'a>(
+pub(crate) fn frame_accesses<'a>(
     context: &Context<'a>,
 ) -> impl Iterator<Item = (&'a Instr, usize)> {
     let tables = context.tables;
@@ -73,7 +73,7 @@ pub(super) fn frame_accesses<'a>(
 }
 
 /// Whether Windows wants the pages of a frame of this size touched in order.
-pub(super) fn needs_windows_probe(context: &Context, size: u64, page: u64) -> bool {
+pub(crate) fn needs_windows_probe(context: &Context, size: u64, page: u64) -> bool {
     let asked = context
         .attribute("stack-probe-size")
         .or(context.ir.module_flags.get("stack-probe-size"));

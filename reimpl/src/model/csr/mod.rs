@@ -4,64 +4,42 @@
 //! The saves are predicted from the list that the MIR has, so that a wrong list is one finding.
 //! Where the saves go, and in which order, is not modelled.
 
-mod aarch64;
-mod aarch64_streaming;
-mod arm;
-mod arm_reach;
-mod calls;
-mod frame_size;
-mod powerpc;
-mod returned;
-mod riscv;
-mod saves;
-mod systemz;
-mod thumb1;
-mod x86;
-mod x86_arguments;
-mod x86_parts;
+pub(crate) mod calls;
+pub(crate) mod frame_size;
+pub(crate) mod returned;
+pub(crate) mod saves;
 
 use std::fmt::Write;
 
-pub(super) use arm::dispatch_mask;
 pub use calls::{CallMask, CallMasks};
-pub(super) use powerpc::parks_saves;
-pub(super) use returned::keeps_r0;
-pub(super) use riscv::saves_without_objects;
 pub use saves::{Cause, Saves, skips_saves};
 
 use super::{Origin, functions_in_pass_order};
-use crate::analysis::Context;
-use crate::analysis::convention::{SaveList, aarch64::custom_saved};
 use crate::mir::Module;
 use crate::mir::ir::CallConv;
-use crate::target::{Arch, Target};
+use crate::model::hooks::Context;
+use crate::model::hooks::convention::SaveList;
+use crate::target::Target;
 use crate::text::print_reg;
 
 /// The function's list after instruction selection, which is what `calleeSavedRegisters` prints
 /// once it has been changed.
 pub fn selected_list(context: &Context) -> SaveList {
     let mut list = prologue_list(context);
-    match context.triple.arch {
-        Arch::X86 => x86::drop_arguments_and_results(context, &mut list.regs),
-        Arch::AArch64 => list.regs.extend(custom_saved(context)),
-        _ => {}
-    }
+    context.hooks().finish_list(context, &mut list.regs);
     list
 }
 
 /// The part of the convention's list that is the prologue's concern. An accessor of a C++
 /// thread-local keeps the rest in virtual registers, so that only its slow path pays for them.
-pub(super) fn prologue_list(context: &Context) -> SaveList {
+pub(crate) fn prologue_list(context: &Context) -> SaveList {
     let list = SaveList::of(context);
     let uses_copies = context.in_pipeline()
         && context.convention() == CallConv::CXX_FAST_TLS
         && context.has_attribute("nounwind")
         && context.is_optimized();
-    let reduced = match list.name.as_str() {
-        _ if !uses_copies => None,
-        "csr_64_tls_darwin" => context.known("csr_64_cxx_tls_darwin_pe".to_owned()),
-        name => context.known(format!("{name}_pe")),
-    };
+    let reduced = uses_copies.then(|| context.hooks().list_without_copies(&list.name));
+    let reduced = reduced.and_then(|name| context.known(name));
     reduced.map_or(list, |name| SaveList::named(context, name))
 }
 

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{aarch64, aarch64_streaming, arm, powerpc, prologue_list, riscv, systemz, x86};
-use crate::analysis::Context;
-use crate::analysis::convention::SaveList;
+use super::prologue_list;
 use crate::mir::{Block, Instr, IrFunction};
+use crate::model::hooks::Context;
+use crate::model::hooks::convention::SaveList;
 use crate::model::reg_usage::callee;
 use crate::model::writes::Writes;
 use crate::model::{View, Write};
 use crate::reg::{PhysReg, RegSet};
-use crate::target::Arch;
 
 /// Why a register is saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,11 +22,11 @@ pub enum Cause {
     Rule(&'static str),
 }
 
-pub(super) const FRAME_RECORD: Cause = Cause::Rule("the function sets up a frame pointer");
-pub(super) const BASE_POINTER: Cause = Cause::Rule("the function needs it as a base pointer");
-pub(super) const SCRATCH: Cause =
+pub(crate) const FRAME_RECORD: Cause = Cause::Rule("the function sets up a frame pointer");
+pub(crate) const BASE_POINTER: Cause = Cause::Rule("the function needs it as a base pointer");
+pub(crate) const SCRATCH: Cause =
     Cause::Rule("some stack slots may be out of reach without a scratch register");
-pub(super) const STACK_PROBE: Cause = Cause::Rule("the prologue calls a stack probe");
+pub(crate) const STACK_PROBE: Cause = Cause::Rule("the prologue calls a stack probe");
 
 pub struct Saves<'a> {
     /// The function's callee-saved list.
@@ -37,7 +36,7 @@ pub struct Saves<'a> {
     /// Marked registers that get no frame object, each with the reason.
     unrecorded: BTreeMap<PhysReg, &'static str>,
     exemption: Option<&'static str>,
-    pub(super) writes: Writes<'a>,
+    pub(crate) writes: Writes<'a>,
 }
 
 impl<'a> Saves<'a> {
@@ -46,7 +45,7 @@ impl<'a> Saves<'a> {
     }
 
     /// For the collector, which runs under IPRA whatever the flags say.
-    pub(in crate::model) fn decide_under_ipra(context: &Context<'a>) -> Self {
+    pub(crate) fn decide_under_ipra(context: &Context<'a>) -> Self {
         Self::decide_with(context, true)
     }
 
@@ -69,23 +68,9 @@ impl<'a> Saves<'a> {
             }),
         };
         saves.mark_modified(context, ipra);
-        match context.triple.arch {
-            Arch::X86 => x86::add_saves(context, &mut saves),
-            Arch::AArch64 => aarch64::add_saves(context, &mut saves),
-            Arch::SystemZ => systemz::add_saves(context, &mut saves),
-            Arch::PowerPc => powerpc::add_saves(context, &mut saves),
-            Arch::Arm => arm::add_saves(context, &mut saves),
-            Arch::RiscV => riscv::add_saves(context, &mut saves),
-        }
+        context.hooks().add_saves(context, &mut saves);
         saves.record_listed(context);
-        match context.triple.arch {
-            Arch::X86 => x86::assign_slots(context, &mut saves),
-            Arch::AArch64 => aarch64_streaming::record_granule(context, &mut saves),
-            Arch::PowerPc => powerpc::assign_slots(context, &mut saves),
-            Arch::Arm => arm::assign_slots(context, &mut saves),
-            Arch::RiscV => riscv::assign_slots(context, &mut saves),
-            Arch::SystemZ => {}
-        }
+        context.hooks().assign_slots(context, &mut saves);
         saves
     }
 
@@ -117,48 +102,43 @@ impl<'a> Saves<'a> {
         self.writes.find(reg)
     }
 
-    pub(super) fn has(&self, reg: PhysReg) -> bool {
+    pub(crate) fn has(&self, reg: PhysReg) -> bool {
         self.marked.contains_key(&reg)
     }
 
     /// The first cause stands.
-    pub(super) fn mark(&mut self, reg: PhysReg, cause: Cause) {
+    pub(crate) fn mark(&mut self, reg: PhysReg, cause: Cause) {
         self.marked.entry(reg).or_insert(cause);
     }
 
-    pub(super) fn unmark(&mut self, reg: PhysReg) {
+    pub(crate) fn unmark(&mut self, reg: PhysReg) {
         self.marked.remove(&reg);
     }
 
     /// Gives a frame object to a register, whether or not it is on the list.
-    pub(super) fn record(&mut self, reg: PhysReg, cause: Cause) {
+    pub(crate) fn record(&mut self, reg: PhysReg, cause: Cause) {
         self.mark(reg, cause);
         self.recorded.insert(reg);
     }
 
-    pub(super) fn keep_elsewhere(&mut self, reg: PhysReg, how: &'static str) {
+    pub(crate) fn keep_elsewhere(&mut self, reg: PhysReg, how: &'static str) {
         self.recorded.remove(reg);
         self.unrecorded.insert(reg, how);
     }
 
     fn mark_modified(&mut self, context: &Context, ipra: bool) {
-        let is_arm = context.triple.arch == Arch::Arm;
-        let declines_to_skip = is_arm && context.quirks().arm_saves_under_ipra;
         let mut candidates = self.list.clone();
-        if ipra && skips_saves(context.source) && !declines_to_skip {
+        if ipra
+            && skips_saves(context.source)
+            && let Some(name) = context.hooks().list_under_ipra(context)
+        {
             self.exemption =
                 Some("under IPRA every caller knows what this local function clobbers");
-            let suffix = match context.triple.arch {
-                Arch::X86 if context.triple.is_64_bit() => "_64",
-                Arch::X86 => "_32",
-                _ => "",
-            };
-            candidates = SaveList::named(context, format!("csr_ipra{suffix}")).regs;
+            candidates = SaveList::named(context, name.into()).regs;
         }
         if context.has_attribute("naked") {
             self.exemption = Some("the function is naked");
-        } else if is_arm
-            && context.quirks().arm_noreturn_skips_saves
+        } else if context.hooks().noreturn_skips_saves(context)
             && never_returns(context.source)
             && !context.has_attribute("uwtable")
         {

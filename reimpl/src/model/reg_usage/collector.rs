@@ -106,5 +106,6 @@ fn with_aliases(tables: &Tables, reg: PhysReg) -> impl Iterator<Item = PhysReg> 
 }
 
 fn veneer_register(view: View) -> Option<PhysReg> {
-    saved::has_arm_adjustments(view).then(|| view.target.tables.reg("r12"))?
+    let name = view.hooks().veneer_register(view.target)?;
+    view.target.tables.reg(name)
 }

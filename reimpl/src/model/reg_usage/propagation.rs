@@ -4,7 +4,7 @@ use crate::mir::ir::Linkage;
 use crate::mir::{Function, Instr, Ir, IrFunction, Operand};
 use crate::model::View;
 use crate::reg::RegMask;
-use crate::target::{Arch, Tables};
+use crate::target::Tables;
 
 /// The masks of the functions compiled so far.
 pub struct Collected(Vec<Option<RegMask>>);
@@ -35,10 +35,7 @@ impl Collected {
 
     /// The mask that propagation puts on a call of this caller.
     pub fn mask_for(&self, caller: View, call: &Instr) -> Result<&RegMask, NoMask> {
-        if caller.in_pipeline()
-            && caller.target.triple.arch == Arch::AArch64
-            && caller.target.options.is_on("homogeneous-prolog-epilog")
-        {
+        if caller.in_pipeline() && caller.hooks().collects_last(caller.target) {
             return Err(NoMask::CollectorRunsLast);
         }
         let index = callee(caller.ir, call).ok_or(NoMask::UnknownCallee)?;
@@ -85,9 +82,9 @@ fn is_exact(caller: View, callee: &IrFunction) -> bool {
 
 fn is_visited(caller: View) -> bool {
     let function = caller.function;
-    // Old versions do not print the flag, which every back end but SystemZ sets for a tail call.
+    // Old versions do not print the flag.
     let has_unprinted_flag = caller.in_pipeline()
         && function.properties.text("frameInfo.hasTailCall").is_none()
-        && caller.target.triple.arch != Arch::SystemZ;
+        && caller.hooks().notes_tail_calls();
     function.frame.has_calls || function.frame.has_tail_call || has_unprinted_flag
 }

@@ -1,14 +1,12 @@
 //! The registers that the collector counts as handed back, as each version works them out.
 
-use crate::analysis::convention::call_mask;
 use crate::dialect::SavedFrom;
 use crate::model::View;
-use crate::model::csr::{
-    Saves, keeps_r0, parks_saves, prologue_list, saves_without_objects, skips_saves,
-};
+use crate::model::csr::{Saves, prologue_list, skips_saves};
+use crate::model::hooks::convention::call_mask;
 use crate::model::writes::Writes;
-use crate::reg::{PhysReg, RegSet};
-use crate::target::{Arch, Tables};
+use crate::reg::RegSet;
+use crate::target::Tables;
 
 /// The saves that are known before any def is spread to its aliases.
 pub(super) fn with_parts(view: View, writes: &Writes) -> RegSet {
@@ -43,10 +41,6 @@ pub(super) fn by_convention(view: View) -> RegSet {
     mask.map_or_else(RegSet::new, |mask| mask.preserved().clone())
 }
 
-pub(super) fn has_arm_adjustments(view: View) -> bool {
-    view.target.triple.arch == Arch::Arm && view.target.dialect.reg_usage.arm_adjustments
-}
-
 /// One pass by register number, which misses a tuple that comes before the smaller tuples in it.
 /// A register with no parts passes the test too, as all of ARM's general registers do.
 fn add_covered(saved: &mut RegSet, tables: &Tables) {
@@ -67,44 +61,8 @@ fn add_covered(saved: &mut RegSet, tables: &Tables) {
 /// The frame objects, and in a pipeline what llc knows beyond them.
 fn recorded(view: View, writes: &Writes) -> RegSet {
     let mut saved: RegSet = view.function.frame.saved_registers().collect();
-    if !view.in_pipeline() {
-        return saved;
-    }
-    if view.target.triple.arch == Arch::PowerPc {
-        saved.extend(unrecorded_condition_fields(view, writes));
-        let context = view.context();
-        if parks_saves(&context) {
-            let saves = Saves::decide_under_ipra(&context);
-            saved.extend(saves.marked().filter(|&reg| context.in_class(reg, "g8rc")));
-        }
-    } else if view.target.triple.arch == Arch::RiscV {
-        let context = view.context();
-        if saves_without_objects(&context) {
-            let saves = Saves::decide_under_ipra(&context);
-            saved.extend(
-                saves
-                    .marked()
-                    .filter(|&reg| saves.why_unrecorded(reg).is_some()),
-            );
-        }
-    } else if has_arm_adjustments(view) && keeps_r0(&view.context()) {
-        saved.extend(view.target.tables.reg("r0"));
+    if view.in_pipeline() {
+        saved.extend(view.hooks().unrecorded_saves(view, writes));
     }
     saved
-}
-
-/// PowerPC saves cr2, cr3 and cr4 in one slot, whose frame object names only the last of them.
-fn unrecorded_condition_fields(view: View, writes: &Writes) -> Vec<PhysReg> {
-    let (function, tables) = (view.function, &view.target.tables);
-    let fields = ["cr2", "cr3", "cr4"].map(|name| tables.reg(name));
-    let is_recorded = |field: &_| {
-        let mut recorded = function.frame.saved_registers();
-        recorded.any(|reg| Some(reg) == *field)
-    };
-    let earlier = &fields[..fields.iter().rposition(is_recorded).unwrap_or(0)];
-    let saves_all = function.properties.flag("callsUnwindInit");
-    let earlier = earlier.iter().flatten().copied();
-    earlier
-        .filter(|&field| saves_all || writes.modifies(field))
-        .collect()
 }

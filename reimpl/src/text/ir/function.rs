@@ -1,10 +1,10 @@
 //! Reads a `define` or `declare`.
 
-use super::lexer::Token;
 use super::tokens::{Tokens, name};
 use crate::mir::ir::{
     Attributes, Binding, Call, Callee, Definition, IrFunction, Linkage, TailMark, Type, Value,
 };
+use crate::text::lexer::Token;
 
 /// Reads what follows the keyword.
 pub(super) fn function(mut tokens: Tokens, is_definition: bool) -> Option<IrFunction> {

@@ -1,7 +1,7 @@
 //! Reads the facts that machine passes take from textual IR.
 
+mod entities;
 mod function;
-mod lexer;
 mod tokens;
 mod uses;
 
@@ -9,9 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
 use super::error::Result;
+use super::lexer::Token;
 use crate::mir::Position;
 use crate::mir::ir::{Attributes, Global, GlobalKind, Ir, Value};
-use lexer::{Lexer, Token};
+use entities::Entities;
 use tokens::{Tokens, name};
 
 /// The `target triple` of a `.ll` file or of the IR in a `.mir` file.
@@ -39,7 +40,7 @@ pub fn read_ir(source: &str) -> Result<Ir> {
 
 pub(super) fn read_constant(text: &str, start: Position) -> Result<Value> {
     let mut tokens = Vec::new();
-    Lexer(Cursor::new(text, start)).entity(&mut tokens)?;
+    Entities(Cursor::new(text, start)).entity(&mut tokens)?;
     Ok(Tokens(&tokens).typed_value())
 }
 
@@ -49,8 +50,8 @@ pub(super) fn read(cursor: Cursor) -> Result<Ir> {
     let mut groups = FxHashMap::default();
     let mut flag_nodes = Vec::new();
     let mut flags = FxHashMap::default();
-    let (mut lexer, mut entity) = (Lexer(cursor), Vec::new());
-    while lexer.entity(&mut entity)? {
+    let (mut entities, mut entity) = (Entities(cursor), Vec::new());
+    while entities.entity(&mut entity)? {
         use Token::{Group, Local, Mark, Metadata, Open, Text, Word};
         uses.count(&entity);
         match &entity[..] {

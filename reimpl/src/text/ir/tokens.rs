@@ -3,9 +3,9 @@
 //! Whether IR is valid is for llc to say. This reader takes what it understands and steps over
 //! the rest, so that syntax from a newer LLVM does no harm.
 
-use super::lexer::Token;
 use crate::mir::ir::{Attributes, CallConv, Definition, FloatKind, Param, Type, Value};
 use crate::text::cursor::unescape;
+use crate::text::lexer::Token;
 
 #[derive(Clone, Copy)]
 pub(super) struct Tokens<'t>(pub &'t [Token<'t>]);

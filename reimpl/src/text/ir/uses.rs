@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::lexer::Token;
 use super::tokens::name;
 use crate::mir::ir::{Call, Callee, Ir, IrFunction, TailMark};
+use crate::text::lexer::Token;
 
 #[derive(Default)]
 pub(super) struct Uses<'a>(FxHashMap<&'a str, Mentions>);

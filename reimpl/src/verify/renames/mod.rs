@@ -43,9 +43,9 @@ pub use fault::{Fault, Rule};
 pub use matching::{Matching, Mismatch, is_inert};
 
 use super::units::Units;
-use crate::analysis::callee_saved::CalleeSaved;
-use crate::analysis::frame_registers;
 use crate::mir::{Instr, Ir};
+use crate::model::hooks::callee_saved::CalleeSaved;
+use crate::model::hooks::frame_registers;
 use crate::reg::{PhysReg, RegSet};
 use crate::target::{Arch, OperandClasses, Target};
 use encoding::{Encoding, Rex};

@@ -1,0 +1,72 @@
+//! What generated cases may use on AArch64.
+
+use regdiff_reimpl::target::Target;
+
+use crate::generate::repertoire::{Assembly, Choices, Offer, Repertoire, Variant};
+
+pub(super) const REPERTOIRE: Repertoire = Repertoire {
+    triples: &[
+        (14, "aarch64-linux-gnu"),
+        (3, "arm64-apple-macosx"),
+        (2, "aarch64-pc-windows-msvc"),
+    ],
+    variants,
+    conventions,
+    attributes,
+    wide_types,
+    assembly,
+    takes_tailcallopt: true,
+    ..Repertoire::PLAIN
+};
+
+fn variants(_target: &Target) -> Vec<Variant> {
+    vec![
+        Variant::new("mattr", "+neon", "neon"),
+        Variant::new("mattr", "+v8.3a", "v8.3a"),
+        Variant::new("mattr", "+sve", "sve"),
+    ]
+}
+
+fn conventions(offer: &Offer) -> Choices {
+    let triple = &offer.target.triple;
+    // Windows' unwind codes cannot describe the saves of the other conventions.
+    let can_describe = !triple.is_windows();
+    vec![
+        ("preserve_mostcc", can_describe),
+        (
+            "preserve_allcc",
+            can_describe && offer.has_mask("csr_aarch64_rt_allregs"),
+        ),
+        ("preserve_nonecc", can_describe),
+        ("swiftcc", true),
+        ("swifttailcc", true),
+        ("tailcc", offer.has_mask("csr_aarch64_aapcs_swifttail")),
+        ("cxx_fast_tlscc", triple.is_darwin()),
+        ("win64cc", !triple.is_darwin()),
+        ("aarch64_vector_pcs", can_describe),
+    ]
+}
+
+fn attributes(offer: &Offer) -> Choices {
+    vec![
+        (r#""probe-stack"="inline-asm""#, offer.is_elf()),
+        (r#""zero-call-used-regs"="all""#, true),
+        (r#""zero-call-used-regs"="used-gpr""#, true),
+        (r#""sign-return-address"="all""#, offer.is_elf()),
+    ]
+}
+
+fn wide_types(offer: &Offer) -> Choices {
+    vec![(
+        "<vscale x 4 x i32>",
+        offer.has_feature("sve") && offer.is_elf(),
+    )]
+}
+
+fn assembly(_offer: &Offer) -> Assembly {
+    Assembly {
+        integers: "x0-17 x20-28",
+        others: "lr d0-15 q6-23",
+        load_constant: "mov $0, #7",
+    }
+}

@@ -1,0 +1,45 @@
+//! What generated cases may use on ARM.
+
+use crate::generate::repertoire::{Assembly, Choices, Offer, Repertoire};
+
+pub(super) const REPERTOIRE: Repertoire = Repertoire {
+    triples: &[
+        (3, "armv7-linux-gnueabihf"),
+        (3, "thumbv7-linux-gnueabihf"),
+        (2, "thumbv6m-none-eabi"),
+        (1, "thumbv7-apple-ios9"),
+    ],
+    conventions,
+    attributes,
+    assembly,
+
+    ..Repertoire::PLAIN
+};
+
+fn conventions(offer: &Offer) -> Choices {
+    let is_darwin = offer.target.triple.is_darwin();
+    vec![
+        ("swiftcc", true),
+        ("cxx_fast_tlscc", is_darwin),
+        ("arm_aapcscc", !is_darwin),
+    ]
+}
+
+fn attributes(_offer: &Offer) -> Choices {
+    vec![(r#""interrupt"="IRQ""#, true)]
+}
+
+fn assembly(offer: &Offer) -> Assembly {
+    match offer.has_feature("neon") {
+        true => Assembly {
+            integers: "r0-5 r8 r10 r12",
+            others: "lr d4-17",
+            load_constant: "mov $0, #7",
+        },
+        false => Assembly {
+            integers: "r0-5",
+            others: "lr r8 r10 r12",
+            load_constant: "movs $0, #7",
+        },
+    }
+}

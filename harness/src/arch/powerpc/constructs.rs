@@ -1,0 +1,31 @@
+//! The constructs that the known faults of LLVM's PowerPC back end need.
+
+use crate::run::conditions::constructs::{CALLEE_SAVED, Construct};
+
+pub(super) const CONSTRUCTS: &[Construct] = &[
+    Construct::new("tailcallopt", CALLEE_SAVED, |it| {
+        it.has_guaranteed_tail_call() && it.all(|_, name| ["r31", "x31"].contains(&name))
+    }),
+    Construct::new("condition-slot", CALLEE_SAVED, |it| {
+        let saves = |name| it.target.tables.reg(name).is_some_and(|reg| it.saves(reg));
+        !it.target.triple.is_64_bit() && !saves("cr2") && (saves("cr3") || saves("cr4"))
+    })
+    .in_any_convention(),
+    Construct::new("save-below-stack", CALLEE_SAVED, |it| {
+        let frame = &it.function.frame;
+        let lies_below = |reg| {
+            let mut slots = frame
+                .objects
+                .iter()
+                .filter(|slot| slot.callee_saved == Some(reg));
+            slots.any(|slot| slot.offset.saturating_add_unsigned(frame.stack_size) < 0)
+        };
+        frame.has_calls && it.all(|reg, _| lies_below(reg))
+    }),
+    Construct::new("vector-pairs", CALLEE_SAVED, |it| {
+        it.ir
+            .subtarget(it.target)
+            .has_feature("paired-vector-memops")
+            && it.all(|reg, name| name.starts_with('v') && !it.saves(reg))
+    }),
+];

@@ -1,0 +1,66 @@
+//! What generated cases may use on RISC-V.
+
+use regdiff_reimpl::arch::riscv::quirks::Quirks;
+use regdiff_reimpl::target::Target;
+
+use crate::generate::repertoire::{Assembly, Choices, Offer, Repertoire, Variant};
+
+pub(super) const REPERTOIRE: Repertoire = Repertoire {
+    triples: &[(6, "riscv64-linux-gnu"), (3, "riscv32-linux-gnu")],
+    variants,
+    conventions,
+    attributes,
+    wide_types,
+    assembly,
+    scalable_convention: "riscv_vector_cc",
+    ..Repertoire::PLAIN
+};
+
+fn variants(target: &Target) -> Vec<Variant> {
+    let base = if target.triple.is_64_bit() {
+        "lp64"
+    } else {
+        "ilp32"
+    };
+    let mut variants = vec![
+        Variant::new("mattr", "+m", "m"),
+        Variant::new("mattr", "+m,+f", "f").with_abi(&format!("{base}f")),
+        Variant::new("mattr", "+m,+c,+d", "d").with_abi(&format!("{base}d")),
+        Variant::new("mattr", "+m,+d,+v", "zve64d").with_abi(&format!("{base}d")),
+    ];
+    // llc crashes when it prints saves that have no frame object.
+    if !Quirks::of(target).library_saves_lack_objects {
+        variants.extend([
+            Variant::new("mattr", "+m,+save-restore", "save-restore"),
+            Variant::new("mattr", "+m,+zcmp", "zcmp"),
+        ]);
+    }
+    variants
+}
+
+fn conventions(offer: &Offer) -> Choices {
+    vec![
+        ("preserve_mostcc", offer.has_mask("csr_rt_mostregs")),
+        ("riscv_vector_cc", offer.has_feature("zve64d")),
+    ]
+}
+
+fn attributes(_offer: &Offer) -> Choices {
+    vec![(r#""interrupt"="machine""#, true)]
+}
+
+fn wide_types(offer: &Offer) -> Choices {
+    vec![("<vscale x 4 x i32>", offer.has_feature("zve64d"))]
+}
+
+fn assembly(offer: &Offer) -> Assembly {
+    Assembly {
+        integers: "x5-7 x10-31",
+        others: if offer.has_feature("f") {
+            "x1 f6-20"
+        } else {
+            "x1"
+        },
+        load_constant: "li $0, 7",
+    }
+}

@@ -1,0 +1,22 @@
+//! RISC-V.
+
+mod constructs;
+mod exec;
+mod generate;
+
+use super::Port;
+use crate::llc::Vocabulary;
+
+pub(super) static PORT: Port = Port {
+    vocabulary: Vocabulary {
+        flag_families: &["riscv-"],
+        renamed_passes: &[("riscv-expand-pseudolisimm32", "riscv-post-ra-expand-pseudo")],
+        lists_absent_features: true,
+        ..Vocabulary::NONE
+    },
+    platforms: exec::PLATFORMS,
+    repertoire: generate::REPERTOIRE,
+    constructs: constructs::CONSTRUCTS,
+    crashes: constructs::CRASHES,
+    ..Port::PLAIN
+};

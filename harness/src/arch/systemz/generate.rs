@@ -1,0 +1,41 @@
+//! What generated cases may use on SystemZ.
+
+use regdiff_reimpl::target::Target;
+
+use crate::generate::repertoire::{Assembly, Choices, Offer, Repertoire, Variant};
+
+pub(super) const REPERTOIRE: Repertoire = Repertoire {
+    triples: &[(6, "s390x-linux-gnu")],
+    variants,
+    conventions,
+    attributes,
+    assembly,
+
+    ..Repertoire::PLAIN
+};
+
+fn variants(_target: &Target) -> Vec<Variant> {
+    vec![
+        Variant::new("mcpu", "z10", ""),
+        Variant::new("mcpu", "z13", "vector"),
+    ]
+}
+
+fn conventions(_offer: &Offer) -> Choices {
+    vec![("swiftcc", true)]
+}
+
+fn attributes(offer: &Offer) -> Choices {
+    vec![
+        (r#""probe-stack"="inline-asm""#, offer.is_elf()),
+        (r#""backchain""#, true),
+    ]
+}
+
+fn assembly(_offer: &Offer) -> Assembly {
+    Assembly {
+        integers: "r0-10 r12-13",
+        others: "r14 f0-15",
+        load_constant: "lghi $0, 7",
+    }
+}

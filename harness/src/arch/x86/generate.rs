@@ -1,0 +1,98 @@
+//! What generated cases may use on x86.
+
+use regdiff_reimpl::arch::x86::quirks::Quirks;
+use regdiff_reimpl::target::Target;
+
+use crate::generate::repertoire::{Assembly, Choices, Offer, Repertoire, Variant};
+
+pub(super) const REPERTOIRE: Repertoire = Repertoire {
+    triples: &[
+        (14, "x86_64-linux-gnu"),
+        (4, "x86_64-pc-windows-msvc"),
+        (2, "x86_64-apple-macosx"),
+        (5, "i686-linux-gnu"),
+        (2, "i686-pc-windows-msvc"),
+    ],
+    variants,
+    conventions,
+    attributes,
+    wide_types,
+    assembly,
+    attributes_replace_conventions: true,
+    takes_tailcallopt: true,
+    ..Repertoire::PLAIN
+};
+
+fn variants(target: &Target) -> Vec<Variant> {
+    let mut variants = vec![
+        Variant::new("mattr", "+sse2", "sse2"),
+        Variant::new("mattr", "+avx2", "avx2"),
+    ];
+    if target.triple.is_64_bit() {
+        variants.extend([
+            Variant::new("mattr", "+avx512f", "avx512f"),
+            Variant::new("mattr", "+egpr,+push2pop2,+ppx", "egpr"),
+        ]);
+    }
+    variants
+}
+
+fn conventions(offer: &Offer) -> Choices {
+    let triple = &offer.target.triple;
+    let is_64_bit = triple.is_64_bit();
+    // llc cannot yet move the return address for a tail call on Win64.
+    let is_win64 = is_64_bit && triple.is_windows();
+    vec![
+        ("coldcc", true),
+        ("preserve_mostcc", is_64_bit),
+        ("preserve_allcc", is_64_bit),
+        ("preserve_nonecc", is_64_bit),
+        ("swiftcc", is_64_bit),
+        ("swifttailcc", is_64_bit && !is_win64),
+        ("tailcc", !is_win64),
+        ("cxx_fast_tlscc", triple.is_darwin()),
+        ("win64cc", is_64_bit),
+        ("x86_64_sysvcc", is_64_bit),
+        ("x86_regcallcc", true),
+        ("x86_regcallcc", true),
+        ("x86_vectorcallcc", triple.is_windows()),
+        ("intel_ocl_bicc", is_64_bit),
+        ("x86_stdcallcc", !is_64_bit),
+        ("x86_fastcallcc", !is_64_bit),
+    ]
+}
+
+fn attributes(offer: &Offer) -> Choices {
+    vec![
+        (r#""stackrealign""#, true),
+        (r#""no_caller_saved_registers""#, true),
+        (r#""no_caller_saved_registers""#, true),
+        (
+            r#""no_callee_saved_registers""#,
+            Quirks::of(offer.target).no_callee_saved_attribute,
+        ),
+        (r#""probe-stack"="inline-asm""#, offer.is_elf()),
+        (r#""zero-call-used-regs"="all""#, true),
+        (r#""zero-call-used-regs"="used-gpr""#, true),
+    ]
+}
+
+fn wide_types(offer: &Offer) -> Choices {
+    vec![
+        ("<8 x float>", offer.has_feature("avx")),
+        ("<16 x i32>", offer.has_feature("avx512f")),
+    ]
+}
+
+fn assembly(offer: &Offer) -> Assembly {
+    let (integers, others) = match offer.target.triple.is_64_bit() {
+        true => ("rax rcx rdx rsi rdi r8-15", "xmm0-15"),
+        false if offer.has_feature("sse") => ("eax ecx edx edi", "xmm0-7"),
+        false => ("eax ecx edx edi", ""),
+    };
+    Assembly {
+        integers,
+        others,
+        load_constant: "mov $$7, $0",
+    }
+}

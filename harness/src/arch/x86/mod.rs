@@ -1,0 +1,32 @@
+//! x86.
+
+mod antidep;
+mod constructs;
+mod exec;
+mod generate;
+
+use super::Port;
+use crate::llc::Vocabulary;
+
+pub(super) static PORT: Port = Port {
+    vocabulary: Vocabulary {
+        marches: &[("x86", "i386"), ("x86-64", "x86_64")],
+        valued_flags: "x86-asm-syntax x86-align-branch",
+        switches: "no-x86-call-frame-opt",
+        flag_families: &["x86-"],
+        renamed_passes: &[
+            ("lowertilecopy", "x86-lower-tile-copy"),
+            ("tileconfig", "x86-tile-config"),
+            ("x86-codegen", "x86-fp-stackifier"),
+            ("x86-evex-to-vex-compress", "x86-compress-evex"),
+            ("x86-fixup-LEAs", "x86-fixup-leas"),
+            ("x86-pseudo", "x86-expand-pseudo"),
+        ],
+        ..Vocabulary::NONE
+    },
+    platforms: exec::PLATFORMS,
+    repertoire: generate::REPERTOIRE,
+    constructs: constructs::CONSTRUCTS,
+    crashes: constructs::CRASHES,
+    masks_split_registers: true,
+};

@@ -1,0 +1,103 @@
+//! What the generators may ask of an architecture. Each `arch/NAME/generate.rs` has the answers.
+
+use regdiff_reimpl::target::{ObjectFormat, Subtarget, Target};
+
+/// Words of IR, each with whether this target takes it. One that is listed twice comes up more often.
+pub(crate) type Choices = Vec<(&'static str, bool)>;
+
+pub(crate) struct Repertoire {
+    /// Each with its weight among the triples of all architectures.
+    pub triples: &'static [(usize, &'static str)],
+    /// The subtargets that have other registers or another prologue.
+    pub variants: fn(&Target) -> Vec<Variant>,
+    /// Beyond C and `fastcc`.
+    pub conventions: fn(&Offer) -> Choices,
+    /// Beyond the function attributes that every target takes.
+    pub attributes: fn(&Offer) -> Choices,
+    /// The vector types of more than 128 bits.
+    pub wide_types: fn(&Offer) -> Choices,
+    pub assembly: fn(&Offer) -> Assembly,
+    /// The convention that passes scalable vectors, if C is not the only one.
+    pub scalable_convention: &'static str,
+    /// Some of its attributes replace the convention, and so cannot be combined with one.
+    pub attributes_replace_conventions: bool,
+    pub takes_tailcallopt: bool,
+}
+
+impl Repertoire {
+    /// The fields that a plain architecture need not give.
+    pub const PLAIN: Self = Self {
+        triples: &[],
+        variants: |_| Vec::new(),
+        conventions: |_| Vec::new(),
+        attributes: |_| Vec::new(),
+        wide_types: |_| Vec::new(),
+        assembly: |_| Assembly::default(),
+        scalable_convention: "",
+        attributes_replace_conventions: false,
+        takes_tailcallopt: false,
+    };
+}
+
+#[derive(Clone)]
+pub(crate) struct Variant {
+    /// llc's flags, as names and values.
+    pub flags: Vec<(&'static str, String)>,
+    /// A feature that shows that this LLVM knows them. Empty if every LLVM does.
+    pub witness: &'static str,
+}
+
+impl Variant {
+    pub fn new(flag: &'static str, value: &str, witness: &'static str) -> Self {
+        Self {
+            flags: vec![(flag, value.to_owned())],
+            witness,
+        }
+    }
+
+    pub fn with_abi(mut self, abi: &str) -> Self {
+        self.flags.push(("target-abi", abi.to_owned()));
+        self
+    }
+}
+
+/// Registers as inline assembly names them, in lists such as `rax r8-15`.
+#[derive(Default)]
+pub(crate) struct Assembly {
+    /// None of them serves as a frame or base pointer.
+    pub integers: &'static str,
+    pub others: &'static str,
+    /// Puts a constant in operand 0.
+    pub load_constant: &'static str,
+}
+
+/// The compilation of one batch.
+pub(crate) struct Offer<'a> {
+    pub target: &'a Target,
+    subtarget: Subtarget<'a>,
+}
+
+impl<'a> Offer<'a> {
+    pub fn new(target: &'a Target) -> Self {
+        Self {
+            target,
+            subtarget: Subtarget::new(target, |_| None),
+        }
+    }
+
+    pub fn repertoire(&self) -> &'static Repertoire {
+        Repertoire::of(self.target.triple.arch)
+    }
+
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.subtarget.has_feature(name)
+    }
+
+    pub fn has_mask(&self, name: &str) -> bool {
+        self.target.tables.mask(name).is_some()
+    }
+
+    pub fn is_elf(&self) -> bool {
+        self.target.triple.object_format() == ObjectFormat::Elf
+    }
+}

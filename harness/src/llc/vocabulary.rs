@@ -1,0 +1,41 @@
+//! The words that a back end adds to llc's command line. Each `arch/NAME/mod.rs` has its own.
+
+use regdiff_reimpl::target::Arch;
+
+pub(crate) struct Vocabulary {
+    /// The values of `-march` that a triple spells otherwise, each with that spelling.
+    pub marches: &'static [(&'static str, &'static str)],
+    /// Its flags that take a value, between blanks.
+    pub valued_flags: &'static str,
+    /// Its flags that stand alone and are in no family.
+    pub switches: &'static str,
+    /// The prefixes of its tuning knobs.
+    pub flag_families: &'static [&'static str],
+    /// Older argument names of its passes, each with that of LLVM 22.
+    pub renamed_passes: &'static [(&'static str, &'static str)],
+    /// clang names each feature that is off, and there are hundreds.
+    pub lists_absent_features: bool,
+}
+
+impl Vocabulary {
+    pub const NONE: Self = Self {
+        marches: &[],
+        valued_flags: "",
+        switches: "",
+        flag_families: &[],
+        renamed_passes: &[],
+        lists_absent_features: false,
+    };
+
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        Arch::ALL.into_iter().map(Self::of)
+    }
+
+    /// How a triple starts that means the same as this value of `-march`.
+    pub fn spelling_of_march(march: &str) -> &str {
+        let mut marches = Self::all().flat_map(|it| it.marches);
+        marches
+            .find(|(name, _)| *name == march)
+            .map_or(march, |(_, spelling)| spelling)
+    }
+}

@@ -1,0 +1,35 @@
+//! Where LLVM's x86 back end differs between versions.
+
+use crate::target::Target;
+
+pub struct Quirks {
+    /// `no_callee_saved_registers` empties a function's list and a call's mask.
+    pub no_callee_saved_attribute: bool,
+    /// UEFI targets use the conventions of Win64.
+    pub uefi_is_win64: bool,
+    /// Reading or writing the flags needs a frame pointer outside Win64 too.
+    pub flag_copies_need_frame_pointer: bool,
+    /// A 32-bit interrupt handler always realigns its stack.
+    pub interrupts_realign: bool,
+    /// rbp follows a policy that reserves it.
+    pub reserves_unused_frame_pointer: bool,
+    /// `preserve_most` and `preserve_all` do not keep the registers of a result.
+    pub preserving_drops_results: bool,
+    /// 32-bit x86 switches APX off, whatever the CPU and the features say.
+    pub apx_needs_64_bits: bool,
+}
+
+impl Quirks {
+    pub fn of(target: &Target) -> Self {
+        let major = target.dialect.major;
+        Self {
+            no_callee_saved_attribute: major >= 13,
+            uefi_is_win64: major >= 21,
+            flag_copies_need_frame_pointer: major < 14,
+            interrupts_realign: major >= 17,
+            reserves_unused_frame_pointer: major >= 21,
+            preserving_drops_results: major >= 17,
+            apx_needs_64_bits: major >= 20,
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Calling conventions: the list of registers that a function keeps, and the mask of a call.
+//!
+//! Each architecture picks one of LLVM's named masks. The registers of a list are those of the
+//! mask with its name, less the parts and tuples that a mask spells out and a list leaves implied.
+
+use super::Context;
+use crate::mir::Ir;
+use crate::mir::ir::{CallConv, Param, Type};
+use crate::reg::PhysReg;
+
+/// One of LLVM's `CSR_*_SaveList`s.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SaveList {
+    /// That of its mask, such as `csr_64`.
+    pub name: String,
+    /// In LLVM's order on ARM and AArch64, where the order decides what is saved.
+    pub regs: Vec<PhysReg>,
+}
+
+impl SaveList {
+    /// The list of the function's convention, before arguments and results are taken out.
+    pub fn of(context: &Context) -> Self {
+        Self::named(context, context.hooks().list(context))
+    }
+
+    pub fn named(context: &Context, name: String) -> Self {
+        let regs = context.hooks().registers(context, &name);
+        Self { name, regs }
+    }
+}
+
+/// The name of the mask that this function puts on a call with the given convention.
+pub fn call_mask(context: &Context, convention: CallConv) -> String {
+    context.hooks().mask(context, convention)
+}
+
+/// The members of the classes that a mask preserves. Masks also hold the constant registers.
+pub(crate) fn preserved(context: &Context, mask: &str, classes: &[&str]) -> Vec<PhysReg> {
+    let Some(mask) = context.mask(mask) else {
+        return Vec::new();
+    };
+    let mut members = context.members(classes);
+    members.intersect_with(mask.preserved());
+    let members = members.iter();
+    members
+        .filter(|&reg| !context.tables.is_constant(reg))
+        .collect()
+}
+
+/// Like [`preserved`], without those that are part of another.
+pub(crate) fn outermost(context: &Context, mask: &str, classes: &[&str]) -> Vec<PhysReg> {
+    let all = preserved(context, mask, classes);
+    let is_part = |reg| {
+        let mut wholes = context.tables.super_regs(reg).iter();
+        wholes.any(|whole| all.binary_search(whole).is_ok())
+    };
+    all.iter().copied().filter(|&reg| !is_part(reg)).collect()
+}
+
+/// Whether a value of one of these types is a scalable vector, or holds one.
+pub fn has_scalable<'a>(ir: &Ir, values: impl IntoIterator<Item = &'a Param>) -> bool {
+    fn is_scalable(ir: &Ir, ty: &Type, depth: usize) -> bool {
+        match ir.resolve(ty) {
+            _ if depth == 0 => false,
+            Type::Vector { scalable, .. } => *scalable,
+            Type::Target(name) => name.ends_with(".svcount"),
+            Type::Array { element, .. } => is_scalable(ir, element, depth - 1),
+            Type::Struct(fields) => fields
+                .first()
+                .is_some_and(|field| is_scalable(ir, field, depth - 1)),
+            _ => false,
+        }
+    }
+    values
+        .into_iter()
+        .any(|value| is_scalable(ir, &value.ty, 8))
+}
