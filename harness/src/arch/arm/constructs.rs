@@ -2,9 +2,15 @@
 
 use regdiff_reimpl::mir::ir::CallConv;
 
-use crate::run::conditions::constructs::{CALLEE_SAVED, Construct, RETURN_ADDRESS};
+use crate::run::conditions::constructs::{CALLEE_SAVED, Construct, FRAME_ADDRESS, RETURN_ADDRESS};
 
 pub(super) const CONSTRUCTS: &[Construct] = &[
+    Construct::new("high-registers", FRAME_ADDRESS, |it| {
+        let saves = |name| it.target.tables.reg(name).is_some_and(|reg| it.saves(reg));
+        !it.ir.subtarget(it.target).has_feature("thumb2")
+            && it.has_opcode("tPUSH")
+            && ["r8", "r9", "r10", "r11"].into_iter().any(saves)
+    }),
     Construct::new("returns-twice", RETURN_ADDRESS, |it| {
         it.calls(|call| it.call_has(call, "returns_twice")) && !it.saves(it.registers[0])
     })

@@ -1,8 +1,12 @@
 //! The constructs that the known faults of LLVM's PowerPC back end need.
 
-use crate::run::conditions::constructs::{CALLEE_SAVED, Construct};
+use crate::run::conditions::constructs::{CALLEE_SAVED, Construct, STACK_POINTER};
 
 pub(super) const CONSTRUCTS: &[Construct] = &[
+    Construct::new("returns-twice-realigned", STACK_POINTER, |it| {
+        it.function.frame.max_alignment > 16 && it.calls(|call| it.call_has(call, "returns_twice"))
+    })
+    .in_any_convention(),
     Construct::new("tailcallopt", CALLEE_SAVED, |it| {
         it.has_guaranteed_tail_call() && it.all(|_, name| ["r31", "x31"].contains(&name))
     }),

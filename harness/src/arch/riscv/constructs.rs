@@ -2,9 +2,17 @@
 
 use regdiff_reimpl::mir::Instr;
 
-use crate::run::conditions::constructs::{CALLEE_SAVED, Construct, Crash, Needs};
+use crate::run::conditions::constructs::{CALLEE_SAVED, Construct, Crash, Needs, STACK_POINTER};
 
 pub(super) const CONSTRUCTS: &[Construct] = &[
+    Construct::new("landing-pad", STACK_POINTER, |it| {
+        it.function
+            .blocks
+            .iter()
+            .any(|block| block.is_landing_pad())
+            && it.ir.subtarget(it.target).has_feature("v")
+    })
+    .in_any_convention(),
     Construct::new("save-routine", CALLEE_SAVED, |it| {
         it.has_opcode("PseudoCALLReg") && it.all(|_, name| ["x5", "x6"].contains(&name))
     }),

@@ -13,6 +13,8 @@ use crate::verdict::{CheckName, Outcome};
 pub(crate) const CALLEE_SAVED: &[&str] = &["callee-saved"];
 pub(crate) const RETURN_ADDRESS: &[&str] = &["return-address"];
 pub(crate) const ANY_SAVE: &[&str] = &["callee-saved", "return-address"];
+pub(crate) const STACK_POINTER: &[&str] = &["stack-pointer"];
+pub(crate) const FRAME_ADDRESS: &[&str] = &["frame-address"];
 pub(crate) const CLOBBERS: &[&str] = &["callee-clobbers"];
 
 pub(crate) struct Construct {
@@ -53,6 +55,19 @@ static CONSTRUCTS: &[Construct] = &[
         )
     })
     .in_any_convention(),
+    Construct::new("sections", FRAME_ADDRESS, |it| {
+        it.function
+            .blocks
+            .iter()
+            .any(|block| block.has_attribute("bbsections"))
+    }),
+    Construct::new("scalable", FRAME_ADDRESS, |it| {
+        it.function
+            .frame
+            .objects
+            .iter()
+            .any(|object| object.stack_id.is_some())
+    }),
     Construct::new("saved-half", CLOBBERS, |it| {
         let is_saved_in_part = |reg, callee: &Function| {
             let mut saved = callee.frame.saved_registers();

@@ -16,7 +16,7 @@ use scene::{Code, Scene};
 pub(super) fn read_off(job: &Job, check: CheckName, outcomes: &mut [Outcome]) {
     let is_of_frames = matches!(
         check,
-        CheckName::Preserved | CheckName::Callmask | CheckName::Exec
+        CheckName::Preserved | CheckName::Callmask | CheckName::Unwind | CheckName::Exec
     );
     let is_unsound = |outcome: &Outcome| outcome.verdict == Verdict::Unsound;
     let mir = (is_of_frames && outcomes.iter().any(is_unsound)).then(|| job.final_mir());

@@ -128,7 +128,7 @@ impl<'a> Caller<'_, 'a> {
             Aim::Inside(object) => holds(object),
             Aim::SomeLocal => {
                 let mut objects = self.function.frame.objects.iter();
-                objects.any(|object| object.callee_saved.is_none() && holds(object))
+                objects.any(|object| object.kind != ObjectKind::SpillSlot && holds(object))
             }
             Aim::Program | Aim::Unstated => true,
         }
