@@ -152,7 +152,12 @@ fn a_store_that_misses_its_local_is_caught() {
 
 #[test]
 fn a_clobbered_fixed_register_is_caught() {
-    for (code, spelling) in compiled(5, "nounwind", CALL) {
+    // Without an exit, only the callee needs the register.
+    let bodies = [CALL, "call double @outside(i32 %a)\nunreachable"];
+    for (code, spelling) in bodies
+        .into_iter()
+        .flat_map(|body| compiled(5, "nounwind", body))
+    {
         for call in code.calls() {
             for clobber in spelling.fixed {
                 code.breaks(

@@ -69,6 +69,8 @@ pub struct Summary<'a> {
     /// By unit.
     pub losses: Vec<Loss>,
     pub stale_frame: Option<StaleFrame>,
+    /// The first fixed register that is needed while it holds something else, with its write and its reader.
+    pub stale_fixed: Option<(PhysReg, Site, Site)>,
     /// The first access that misses its stack object, with its distance from the entry's stack pointer.
     pub stray: Option<(Site, i64)>,
     /// The first load from a slot that has been below the red zone, with what the slot held.
@@ -93,6 +95,7 @@ impl<'a> Summary<'a> {
             exits: Vec::new(),
             losses: vec![intact; machine.units.count()],
             stale_frame: None,
+            stale_fixed: None,
             stray: None,
             exposed_load: None,
             unsigned: None,

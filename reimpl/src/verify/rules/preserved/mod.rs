@@ -44,6 +44,7 @@ impl Program<'_> {
                 judge.promised_registers(self.promise(&caller));
             }
         }
+        judge.stale_fixed_register();
         // An access that hits a save, or goes by a wrong stack pointer, has been reported by now.
         if judge.faults.is_empty() {
             judge.stack_objects();

@@ -10,6 +10,19 @@ use crate::verify::machine::UnitSet;
 use crate::verify::program::Stage;
 
 impl Judge<'_, '_> {
+    pub fn stale_fixed_register(&mut self) {
+        let Some((reg, write, reader)) = self.summary.stale_fixed else {
+            return;
+        };
+        let message = format!(
+            "the ABI has every function leave {} as it is, but {} overwrites it and {} then needs it",
+            self.machine.name(reg),
+            self.quote(write),
+            self.quote(reader),
+        );
+        self.report(Rule::FixedRegister, vec![reg], write, message);
+    }
+
     pub fn fixed_registers(&mut self) {
         let (machine, summary) = (self.machine, self.summary);
         let mut changed = summary.units(|fate| fate >= Fate::Untracked(0));
