@@ -324,6 +324,18 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Whether it is a patch point without a target, which is only padding until a runtime fills it.
+    pub fn is_empty_patch_point(&self, instr: &Instr) -> bool {
+        let mut inputs = instr
+            .operands
+            .iter()
+            .filter(|operand| !operand.reg_flags().is_some_and(|flags| flags.def))
+            .map(Operand::as_imm);
+        self.kind(instr) == Kind::PatchPoint
+            && inputs.nth(2) == Some(Some(0))
+            && matches!(inputs.next(), Some(Some(_)))
+    }
+
     pub fn is_stack(&self, reg: PhysReg) -> bool {
         reg == self.stack_pointer || self.tables.overlaps(reg, self.stack_pointer)
     }

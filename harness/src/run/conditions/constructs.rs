@@ -55,6 +55,12 @@ static CONSTRUCTS: &[Construct] = &[
         )
     })
     .in_any_convention(),
+    Construct::new(
+        "patch-point",
+        &["return-address", "return-address-rule"],
+        |it| it.has_opcode("PATCHPOINT"),
+    )
+    .in_any_convention(),
     Construct::new("sections", FRAME_ADDRESS, |it| {
         it.function
             .blocks

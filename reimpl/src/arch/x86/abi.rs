@@ -192,7 +192,15 @@ impl Abi for X86 {
             false if target.triple.is_darwin() => "eax ecx edx ebx ebp esp esi edi eip",
             false => "eax ecx edx ebx esp ebp esi edi eip",
         };
-        names.split(' ').nth(number.into()).map(str::to_owned)
+        let vectors = if target.triple.is_64_bit() {
+            17..33
+        } else {
+            21..29
+        };
+        match vectors.contains(&number) {
+            true => Some(format!("xmm{}", number - vectors.start)),
+            false => names.split(' ').nth(number.into()).map(str::to_owned),
+        }
     }
 
     fn table_limits(&self, function: &Signature) -> TableLimits {

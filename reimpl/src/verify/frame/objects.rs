@@ -7,7 +7,7 @@ use super::value::{Base, Value as Stored};
 use crate::mir::ir::{Definition, Value};
 use crate::mir::{FrameObject, Instr, MemBase, MemOperand, ObjectKind};
 use crate::verify::calls::Caller;
-use crate::verify::effect::Sum;
+use crate::verify::effect::{Pops, Sum};
 use crate::verify::layout::Layout;
 
 /// A chain of casts and offsets is followed this far.
@@ -138,6 +138,17 @@ impl<'a> Caller<'_, 'a> {
     pub(crate) fn has_plain_layout(&self) -> bool {
         let mut objects = self.function.frame.objects.iter();
         objects.all(|object| object.stack_id.is_none())
+    }
+
+    /// What the processor pushes for an interrupt handler shifts its objects too.
+    pub(super) fn has_known_offsets(&self) -> bool {
+        let machine = self.machine();
+        self.has_plain_layout()
+            && (self.own_pops == Pops::NOTHING
+                || machine
+                    .abi
+                    .handler_preserves(&self.signature(), machine)
+                    .is_none())
     }
 
     pub(super) fn accesses_save_slot(&self, instr: &Instr) -> bool {

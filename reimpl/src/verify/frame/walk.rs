@@ -66,7 +66,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
             invoke: None,
             thrown: None,
             is_replaying: false,
-            checks_objects: caller.has_plain_layout(),
+            checks_objects: caller.has_known_offsets(),
             visitor: None,
             summary: Summary::new(Vec::new(), machine),
         }

@@ -65,6 +65,10 @@ impl Isa for RiscV {
                     name[2..3].parse().unwrap_or(1) * d.vector_bytes(),
                 )
             }
+            // The assembly printer makes a call of it, which its operands do not show.
+            "PATCHPOINT" if !d.machine.is_empty_patch_point(d.instr) => {
+                d.set(d.machine.link, Expr::Opaque)
+            }
             name if d.desc().is_call() => {
                 save_routine(d);
                 // The assembly manual, "Pseudoinstructions": `tail` builds the address in t1, or with

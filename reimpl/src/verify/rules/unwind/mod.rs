@@ -171,13 +171,14 @@ impl Program<'_> {
 
 impl Caller<'_, '_> {
     /// Whether an exception or a backtrace may pass through `instr`. The routines that a prologue
-    /// calls have no mask and call nothing.
+    /// calls are not in the IR, have no mask and call nothing.
     fn can_unwind_at(&self, instr: &Instr) -> bool {
         let is_real = |instr: &Instr| {
             let desc = self.machine().tables.desc(instr.opcode);
             desc.is_call()
                 && !instr.frame_setup
-                && instr.masks().next().is_some()
+                && (instr.masks().next().is_some() || self.callee(instr).is_some())
+                && !self.machine().is_empty_patch_point(instr)
                 && self.machine().kind(instr) != Kind::LongJump
         };
         let is_tail = self.machine().tables.desc(instr.opcode).is_return();
