@@ -106,13 +106,7 @@ fn the_checker_knows_nothing_of_the_model() {
             .any(|file| file.module == "arch" && file.imports("mir"))
     );
     for file in checker {
-        // Which registers a rename may take is a fact about LLVM's allocator.
-        let judges_renames = file.path.ends_with("verify/renames");
-        assert!(
-            !file.code.contains("model::") || judges_renames,
-            "{}",
-            file.path
-        );
+        assert!(!file.code.contains("model::"), "{}", file.path);
         assert!(
             !file.imports("analysis") && !file.code.contains("hooks()"),
             "{}",
@@ -192,7 +186,7 @@ fn a_folder_under_arch_knows_no_other() {
 #[test]
 fn the_analyses_name_no_architecture_and_no_opcode() {
     let tables = Tables::embedded(22, Arch::X86).unwrap();
-    let is_neutral = |file: &File| file.module == "verify" && !file.path.contains("/renames");
+    let is_neutral = |file: &File| file.module == "verify";
     for file in checker().into_iter().filter(is_neutral) {
         assert!(!file.code.contains("Arch::"), "{}", file.path);
         for text in file.code.split('"').skip(1).step_by(2) {

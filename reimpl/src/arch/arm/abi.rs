@@ -69,6 +69,17 @@ impl Abi for Arm {
         }
     }
 
+    fn frame_registers(&self, function: &Signature) -> &'static [&'static str] {
+        let triple = &function.target.triple;
+        let is_low = function.has_feature("thumb-mode")
+            && !triple.is_windows()
+            && !function.has_feature("aapcs-frame-chain");
+        match is_low || triple.is_darwin() {
+            true => &["r7", "r6"],
+            false => &["r11", "r6"],
+        }
+    }
+
     fn pops(&self, function: &Signature) -> Pops {
         let may_pop = matches!(
             function.convention,

@@ -31,6 +31,11 @@ pub trait Abi: Sync {
         &[]
     }
 
+    /// The function's frame pointer and then its base pointer, should it need them.
+    fn frame_registers(&self, function: &Signature) -> &'static [&'static str] {
+        self.roles(function.target).frame_pointers
+    }
+
     /// How many bytes below the stack pointer a signal handler leaves alone.
     fn red_zone(&self, _function: &Signature) -> i64 {
         0

@@ -2,7 +2,7 @@
 
 use super::{Decoder, Signature};
 use crate::mir::Instr;
-use crate::reg::PhysReg;
+use crate::reg::{PhysReg, RegSet};
 use crate::target::{Tables, Target};
 
 /// Only `decode` is required.
@@ -52,6 +52,25 @@ pub trait Isa: Sync {
 
     /// Whether a register of an allocatable class holds only status bits.
     fn is_status(&self, _reg: PhysReg, _tables: &Tables) -> bool {
+        false
+    }
+
+    /// The registers that can hold no value of the function's, beyond those that the ABI fixes.
+    fn unusable_registers(&self, function: &Signature) -> RegSet {
+        let tables = &function.target.tables;
+        tables
+            .regs()
+            .filter(|&reg| !tables.in_allocatable_class(reg))
+            .collect()
+    }
+
+    /// A register that cannot be encoded under a prefix, and one that makes the instruction need it.
+    fn prefix_clash(&self, _instr: &Instr, _tables: &Tables) -> Option<[PhysReg; 2]> {
+        None
+    }
+
+    /// Whether the processor tracks two registers that do not overlap as one.
+    fn share_hardware(&self, _one: PhysReg, _other: PhysReg, _tables: &Tables) -> bool {
         false
     }
 

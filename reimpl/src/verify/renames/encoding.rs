@@ -4,13 +4,14 @@ use super::Facts;
 use super::fault::{Fault, Rule, name, quote};
 use crate::mir::{Instr, RegOperand};
 use crate::reg::{PhysReg, RegSet};
-use crate::target::{Arch, OperandClasses, Tables, Target};
+use crate::target::{OperandClasses, Target};
+use crate::verify::effect::Isa;
 
 pub(super) struct Encoding<'a> {
     pub target: &'a Target,
     pub facts: &'a Facts,
     pub classes: OperandClasses<'a>,
-    pub rex: &'a Rex,
+    pub isa: &'a dyn Isa,
 }
 
 /// The same operand in both versions.
@@ -65,7 +66,8 @@ impl Encoding<'_> {
             }
         }
         if changes.clone().any(|change| is_renamed(&change))
-            && let (None, Some([high, cause])) = (self.rex.clash(before), self.rex.clash(after))
+            && let [None, Some([high, cause])] =
+                [before, after].map(|instr| self.isa.prefix_clash(instr, &self.target.tables))
         {
             let what = format!(
                 "{} needs a REX prefix, with which {} cannot be encoded",
@@ -156,49 +158,4 @@ impl Encoding<'_> {
             None
         }
     }
-}
-
-/// x86's registers by how they get on with a REX prefix. All are empty on other targets.
-#[derive(Default)]
-pub(super) struct Rex {
-    high_bytes: RegSet,
-    extended: RegSet,
-    /// As a result, these need REX.W.
-    wide: RegSet,
-}
-
-impl Rex {
-    pub fn new(target: &Target) -> Self {
-        if target.triple.arch != Arch::X86 {
-            return Self::default();
-        }
-        let members = |name: &str| members(&target.tables, name);
-        let mut extended = RegSet::new();
-        for class in ["gr8", "gr16", "gr32", "gr64"] {
-            extended.union_with(&members(class).difference(&members(&format!("{class}_norex"))));
-        }
-        Self {
-            high_bytes: members("gr8_abcd_h"),
-            extended,
-            wide: members("gr64"),
-        }
-    }
-
-    /// A high byte and a register that forces the prefix.
-    fn clash(&self, instr: &Instr) -> Option<[PhysReg; 2]> {
-        let explicit = || instr.regs().filter(|operand| !operand.flags.implicit);
-        let high = explicit().find(|operand| self.high_bytes.contains(operand.reg))?;
-        let cause = explicit().find(|operand| {
-            self.extended.contains(operand.reg)
-                || operand.flags.def && self.wide.contains(operand.reg)
-        })?;
-        Some([high.reg, cause.reg])
-    }
-}
-
-fn members(tables: &Tables, class: &str) -> RegSet {
-    tables
-        .class_named(class)
-        .map(|class| class.members.clone())
-        .unwrap_or_default()
 }

@@ -33,6 +33,7 @@
 //! and, where liveness is tracked, its live-ins.
 
 mod encoding;
+mod facts;
 mod fault;
 mod flow;
 mod matching;
@@ -42,33 +43,22 @@ mod values;
 pub use fault::{Fault, Rule};
 pub use matching::{Matching, Mismatch, is_inert};
 
-use super::units::Units;
+use super::machine::Machine;
 use crate::mir::{Instr, Ir};
-use crate::model::hooks::callee_saved::CalleeSaved;
-use crate::model::hooks::frame_registers;
-use crate::reg::{PhysReg, RegSet};
-use crate::target::{Arch, OperandClasses, Target};
-use encoding::{Encoding, Rex};
+use crate::reg::PhysReg;
+use crate::target::{OperandClasses, Target};
+use encoding::Encoding;
+use facts::Facts;
 
 /// The checker for one target.
 pub struct RenameChecker<'a> {
-    target: &'a Target,
-    units: Units,
-    rex: Rex,
-}
-
-/// What a function's frame and convention say of its registers.
-struct Facts {
-    reserved: RegSet,
-    callee_saved: CalleeSaved,
+    machine: Machine<'a>,
 }
 
 impl<'a> RenameChecker<'a> {
     pub fn new(target: &'a Target) -> Self {
         Self {
-            target,
-            units: Units::new(&target.tables),
-            rex: Rex::new(target),
+            machine: Machine::new(target),
         }
     }
 
@@ -78,30 +68,27 @@ impl<'a> RenameChecker<'a> {
         if matching.is_identity() {
             return Vec::new();
         }
-        let (function, target) = (matching.before, self.target);
-        let facts = Facts {
-            reserved: frame_registers::reserved(ir, function, target),
-            callee_saved: CalleeSaved::of(ir, function, target),
-        };
-        let classes =
-            OperandClasses::new(target, &ir.functions[function.ir_index].subtarget(target));
+        let (function, machine) = (matching.before, &self.machine);
+        let target = machine.target;
+        let subtarget = ir.functions[function.ir_index].subtarget(target);
+        let facts = Facts::of(ir, function, &subtarget, machine);
         let encoding = Encoding {
             target,
             facts: &facts,
-            classes,
-            rex: &self.rex,
+            classes: OperandClasses::new(target, &subtarget),
+            isa: machine.isa,
         };
         let mut faults: Vec<Fault> = matching
             .pairs()
             .flat_map(|(before, after)| encoding.faults(before, after))
             .collect();
-        faults.extend(flow::faults(matching, &facts, &self.units, self.target));
+        faults.extend(flow::faults(matching, &facts, &machine.units, target));
         faults.sort_by_key(|fault| fault.line);
         faults
     }
 }
 
-/// A write that moved to another part of the same hardware register, as from bl to bh. An x86 CPU
+/// A write that moved to another part of the same hardware register, as from bl to bh. The CPU
 /// tracks the whole register, so the write still waits for whatever it waited for.
 #[derive(Clone, Copy, Debug)]
 pub struct FutileRename<'a> {
@@ -111,21 +98,12 @@ pub struct FutileRename<'a> {
 }
 
 pub fn futile_renames<'a>(matching: &Matching<'a>, target: &Target) -> Vec<FutileRename<'a>> {
-    let tables = &target.tables;
-    // Mask registers have a common super-register too, but that is a pair of hardware registers.
-    let words = tables.class_named("gr16");
-    let share_hardware = |from, to| {
-        let is_shared_word = |whole: &PhysReg| {
-            words.is_some_and(|class| class.members.contains(*whole))
-                && tables.super_regs(to).contains(whole)
-        };
-        target.triple.arch == Arch::X86 && tables.super_regs(from).iter().any(is_shared_word)
-    };
+    let (isa, _) = target.triple.arch.checker();
     let mut futile = Vec::new();
     for (before, instr) in matching.pairs() {
         for (old, new) in before.defs().zip(instr.defs()) {
             let (from, to) = (old.reg, new.reg);
-            if from != to && share_hardware(from, to) {
+            if from != to && isa.share_hardware(from, to, &target.tables) {
                 futile.push(FutileRename { instr, from, to });
             }
         }

@@ -1,9 +1,11 @@
 //! What x86's moves, additions, loads and stores do.
 
+mod encoding;
+
 use super::X86;
 use super::abi::is_allocating_probe;
 use crate::mir::Instr;
-use crate::reg::PhysReg;
+use crate::reg::{PhysReg, RegSet};
 use crate::target::{Tables, Target};
 use crate::verify::effect::{Decoder, Effect, Expr, Isa, Location, Mark, Signature, Sum};
 
@@ -23,6 +25,18 @@ impl Isa for X86 {
         } else {
             operation(d)
         }
+    }
+
+    fn unusable_registers(&self, function: &Signature) -> RegSet {
+        encoding::unusable_registers(function)
+    }
+
+    fn prefix_clash(&self, instr: &Instr, tables: &Tables) -> Option<[PhysReg; 2]> {
+        encoding::rex_clash(instr, tables)
+    }
+
+    fn share_hardware(&self, one: PhysReg, other: PhysReg, tables: &Tables) -> bool {
+        encoding::share_a_word(one, other, tables)
     }
 
     fn zero_extends_into(&self, reg: PhysReg, target: &Target) -> Option<PhysReg> {
