@@ -45,6 +45,7 @@ constexpr BackEnd BackEnds[] = {
     {"powerpc", "powerpc-unknown-linux-gnu", "powerpc64le-unknown-linux-gnu"},
     {"arm", "armv7-unknown-linux-gnueabihf", "armv7-unknown-linux-gnueabihf"},
     {"riscv", "riscv32-unknown-linux-gnu", "riscv64-unknown-linux-gnu"},
+    {"loongarch", "loongarch32-unknown-linux-gnu", "loongarch64-unknown-linux-gnu"},
 };
 
 class Bytes {
@@ -304,6 +305,6 @@ int main(int Count, char **Arguments) {
     outs() << Out.text(Stream.str()).Data;
     return 0;
   }
-  errs() << "usage: tables x86|aarch64|systemz|powerpc|arm|riscv\n";
+  errs() << "usage: tables x86|aarch64|systemz|powerpc|arm|riscv|loongarch\n";
   return 2;
 }

@@ -4,6 +4,7 @@
 
 mod aarch64;
 mod arm;
+mod loongarch;
 mod powerpc;
 mod riscv;
 mod systemz;
@@ -44,6 +45,7 @@ impl Port {
             Arch::SystemZ => &systemz::PORT,
             Arch::PowerPc => &powerpc::PORT,
             Arch::Arm => &arm::PORT,
+            Arch::LoongArch => &loongarch::PORT,
             Arch::RiscV => &riscv::PORT,
         }
     }

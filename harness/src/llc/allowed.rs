@@ -49,7 +49,6 @@ const FAMILIES: &[&str] = &[
     "enable-",
     "disable-",
     "pipeliner-",
-    "loongarch-",
     "align-",
     "cgp-",
     "combiner-",

@@ -78,10 +78,9 @@ impl Llc {
     /// The back ends that were built, each by the name of its folder in lower case.
     pub fn back_ends(&self) -> BTreeSet<&str> {
         // Of the back ends that regdiff has no tables for.
-        const BY_PREFIX: [(&str, &str); 7] = [
+        const BY_PREFIX: [(&str, &str); 6] = [
             ("amdgcn", "amdgpu"),
             ("wasm", "webassembly"),
-            ("loongarch", "loongarch"),
             ("mips", "mips"),
             ("nvptx", "nvptx"),
             ("sparc", "sparc"),

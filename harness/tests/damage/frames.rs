@@ -5,9 +5,9 @@ use regdiff_reimpl::mir::{Instr, Operand};
 use regdiff_reimpl::text::print_instr;
 use regdiff_reimpl::verify::{Judgement, Rule};
 
-use crate::support::{Compiled, FUNCTIONS, TARGETS, clobber_some};
+use crate::support::{Compiled, FUNCTIONS, clobber_some, targets};
 
-/// What the damage needs of each of [`TARGETS`].
+/// What the damage needs of each of the [`targets`].
 struct Spelling {
     /// Adds `N` to the stack pointer.
     raise: &'static str,
@@ -18,7 +18,7 @@ struct Spelling {
     fixed: &'static [&'static str],
 }
 
-const SPELLINGS: [Spelling; 7] = [
+const SPELLINGS: [Spelling; 8] = [
     Spelling {
         raise: "$rsp = LEA64r $rsp, 1, $noreg, N, $noreg",
         lower: "$rsp = LEA64r $rsp, 1, $noreg, -N, $noreg",
@@ -61,6 +61,12 @@ const SPELLINGS: [Spelling; 7] = [
         offset: (2, 8),
         fixed: &["$a0 = SAR $r2l", "$a1 = SAR $r2l"],
     },
+    Spelling {
+        raise: "$r3 = ADDI_D $r3, N",
+        lower: "$r3 = ADDI_D $r3, -N",
+        offset: (2, 8),
+        fixed: &["$r2 = COPY $r4", "$r21 = COPY $r4"],
+    },
 ];
 
 /// Each target's spelling, with functions that save some registers and then run `body`.
@@ -75,7 +81,7 @@ fn compiled(seed: u64, attributes: &str, body: &str) -> Vec<(Compiled, &'static 
         let declarations = "declare double @outside(i32)\ndeclare i32 @__gxx_personality_v0(...)";
         Compiled::new(triple, &[], &format!("{declarations}\n{functions}"))
     };
-    TARGETS
+    targets()
         .into_iter()
         .map(&mut compile)
         .zip(&SPELLINGS)

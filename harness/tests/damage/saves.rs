@@ -8,7 +8,7 @@ use regdiff_reimpl::reg::{PhysReg, RegMask};
 use regdiff_reimpl::text::print_function;
 use regdiff_reimpl::verify::{Judgement, Program, Rule, Stage};
 
-use crate::support::{Compiled, FUNCTIONS, TARGETS, clobber_some};
+use crate::support::{Compiled, FUNCTIONS, clobber_some, targets};
 
 impl Compiled {
     /// Callee-saved registers around a call, with and without a frame pointer.
@@ -88,7 +88,7 @@ impl Compiled {
 #[test]
 fn a_dropped_restore_is_caught() {
     let g = &mut Gen::from_size_and_seed(8, 1);
-    for (triple, saved, _) in TARGETS {
+    for (triple, saved, _) in targets() {
         let (code, mut count) = (Compiled::with_saves(triple, saved, g), 0);
         for (index, function) in code.module.functions.iter().enumerate() {
             for at in code.epilogue(function) {
@@ -112,7 +112,7 @@ fn a_dropped_restore_is_caught() {
 #[test]
 fn two_swapped_slots_are_caught() {
     let g = &mut Gen::from_size_and_seed(8, 2);
-    for (triple, saved, _) in TARGETS {
+    for (triple, saved, _) in targets() {
         let (code, mut count) = (Compiled::with_saves(triple, saved, g), 0);
         for (index, function) in code.module.functions.iter().enumerate() {
             let (instrs, epilogue) = (&function.blocks[0].instrs, code.epilogue(function));
@@ -146,7 +146,7 @@ fn two_swapped_slots_are_caught() {
 #[test]
 fn a_widened_mask_is_caught() {
     let g = &mut Gen::from_size_and_seed(8, 3);
-    for (triple, _, scratch) in TARGETS {
+    for (triple, _, scratch) in targets() {
         let pair = |number| {
             let clobber = clobber_some(scratch, g);
             format!(

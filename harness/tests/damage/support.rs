@@ -9,7 +9,7 @@ use regdiff_reimpl::verify::{Program, Stage};
 pub const FUNCTIONS: usize = 8;
 
 /// A triple, registers that its C convention preserves, and registers that it does not.
-pub const TARGETS: [(&str, &str, &str); 7] = [
+const TARGETS: [(&str, &str, &str); 8] = [
     ("x86_64-linux-gnu", "rbx r12 r13 r14 r15", "rcx rsi r8 xmm3"),
     ("i686-linux-gnu", "ebx esi edi", "eax ecx edx"),
     (
@@ -29,7 +29,15 @@ pub const TARGETS: [(&str, &str, &str); 7] = [
     ),
     ("riscv64-linux-gnu", "x9 x18 x22 x27", "x12 x15 x29"),
     ("s390x-linux-gnu", "r6 r9 r13 f8 f9 f15", "r3 r5 f3"),
+    ("loongarch64-linux-gnu", "$r23 $r26 $r30", "$r6 $r12 $r19"),
 ];
+
+/// Those that the llc at hand has. Only the last is missing from some that the tests support.
+pub fn targets() -> Vec<(&'static str, &'static str, &'static str)> {
+    let found = regdiff::llc::select(&[]).unwrap_or_else(|error| panic!("{error}"));
+    let has_all = found[0].back_ends().contains("loongarch");
+    TARGETS[..TARGETS.len() - usize::from(!has_all)].to_vec()
+}
 
 pub struct Compiled {
     pub target: Target,

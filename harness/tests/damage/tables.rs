@@ -3,7 +3,7 @@
 use quickcheck::Gen;
 use regdiff_reimpl::verify::{Judgement, Order, Rule};
 
-use crate::support::{Compiled, FUNCTIONS, TARGETS, clobber_some};
+use crate::support::{Compiled, FUNCTIONS, clobber_some, targets};
 
 /// ARM writes a DWARF table only for debuggers.
 pub const FLAGS: &[&str] = &["-force-dwarf-frame-section"];
@@ -30,7 +30,7 @@ pub fn functions(saved: &str, g: &mut Gen) -> String {
 /// Gives `damage` each directive before a function's call, with those after it. An empty answer drops it.
 fn damage_each(seed: u64, rules: &[Rule], damage: impl Fn(&str, &[&str]) -> Option<String>) {
     let g = &mut Gen::from_size_and_seed(8, seed);
-    for (triple, saved, _) in TARGETS {
+    for (triple, saved, _) in targets() {
         let (code, mut count) = (Compiled::new(triple, FLAGS, &functions(saved, g)), 0);
         for (index, function) in code.module.functions.iter().enumerate() {
             let before = code.program().unwind(index, Order::Layout);

@@ -8,7 +8,7 @@ use quickcheck::Gen;
 use regdiff_reimpl::reg::PhysReg;
 use regdiff_reimpl::verify::RegisterRule;
 
-use crate::support::{Compiled, TARGETS, llc};
+use crate::support::{Compiled, llc, targets};
 use crate::tables::{FLAGS, functions};
 
 type Bytes<'a> = EndianSlice<'a, RunTimeEndian>;
@@ -158,7 +158,7 @@ fn agree(triple: &str, flags: &[&str], ir: &str) {
 #[test]
 fn the_assembled_table_has_the_rows_that_we_compute() {
     let g = &mut Gen::from_size_and_seed(8, 12);
-    for (triple, saved, _) in TARGETS {
+    for (triple, saved, _) in targets() {
         agree(triple, FLAGS, &functions(saved, g));
     }
     agree("aarch64-linux-gnu", &["-mattr=+sve"], SCALABLE);

@@ -5,6 +5,7 @@
 mod aarch64;
 mod arm;
 mod generic;
+mod loongarch;
 #[doc(hidden)]
 pub mod older_paths;
 mod powerpc;
@@ -32,6 +33,7 @@ impl Arch {
             Arch::SystemZ => &systemz::SystemZ,
             Arch::PowerPc => &powerpc::PowerPc,
             Arch::Arm => &arm::Arm,
+            Arch::LoongArch => &loongarch::LoongArch,
             Arch::RiscV => &riscv::RiscV,
         }
     }

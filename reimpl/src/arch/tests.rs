@@ -84,6 +84,19 @@ const MASKS: &[(&str, &str, CallConv, &str)] = &[
         CallConv::RISCV_VECTOR,
         "csr_ilp32d_lp64d_v",
     ),
+    ("loongarch64-linux-gnu", "", CallConv::C, "csr_ilp32d_lp64d"),
+    (
+        "loongarch64-linux-gnuf32",
+        "",
+        CallConv::C,
+        "csr_ilp32f_lp64f",
+    ),
+    (
+        "loongarch64-linux-gnu",
+        "target-abi=lp64s",
+        CallConv::C,
+        "csr_ilp32s_lp64s",
+    ),
     ("s390x-linux-gnu", "", CallConv::C, "csr_systemz_elf"),
 ];
 
@@ -93,10 +106,10 @@ fn llvms_masks_for_the_c_conventions_say_what_the_abis_say() {
         let mut compared = 0;
         for major in embedded_majors().into_iter().filter(|&major| major >= 14) {
             let options = flags.split(' ').filter_map(|flag| flag.split_once('='));
-            let target = Target::new(major, triple, options.collect()).unwrap();
-            if target.tables.mask(name).is_none() {
+            let target = Target::new(major, triple, options.collect()).ok();
+            let Some(target) = target.filter(|target| target.tables.mask(name).is_some()) else {
                 continue;
-            }
+            };
             let (machine, module) = (Machine::new(&target), Module::default());
             let function = IrFunction {
                 convention,

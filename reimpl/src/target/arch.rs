@@ -11,16 +11,18 @@ pub enum Arch {
     PowerPc,
     Arm,
     RiscV,
+    LoongArch,
 }
 
 impl Arch {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::X86,
         Self::AArch64,
         Self::SystemZ,
         Self::PowerPc,
         Self::Arm,
         Self::RiscV,
+        Self::LoongArch,
     ];
 
     pub fn name(self) -> &'static str {
@@ -31,6 +33,7 @@ impl Arch {
             Self::PowerPc => "powerpc",
             Self::Arm => "arm",
             Self::RiscV => "riscv",
+            Self::LoongArch => "loongarch",
         }
     }
 
@@ -42,7 +45,7 @@ impl Arch {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "the triple `{0}` names none of regdiff's targets: x86, AArch64, SystemZ, PowerPC, ARM and RISC-V"
+    "the triple `{0}` names none of regdiff's targets: x86, AArch64, SystemZ, PowerPC, ARM, RISC-V and LoongArch"
 )]
 pub struct UnknownTriple(pub String);
 

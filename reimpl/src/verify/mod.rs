@@ -14,6 +14,7 @@ pub mod renames;
 mod rules;
 pub mod units;
 
+pub use calls::split_calls;
 pub use cfi::{Order, RegisterRule, Row, Table};
 pub use claims::{Claim, returns_plainly};
 pub use fault::{Fault, Judgement, Rule};

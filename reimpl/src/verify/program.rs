@@ -2,13 +2,15 @@
 
 use std::cell::LazyCell;
 
-use super::calls::{Caller, is_outlined};
+use rustc_hash::FxHashMap;
+
+use super::calls::{Caller, is_outlined, split_calls};
 use super::effect::Kind;
 use super::frame::{Summary, summarize};
 use super::machine::{Machine, UnitSet};
 use crate::mir::flow::post_order;
 use crate::mir::ir::CallConv;
-use crate::mir::{Function, Instr, Module, Operand};
+use crate::mir::{Function, Instr, Module, Operand, Symbol};
 use crate::reg::RegSet;
 use crate::target::Target;
 
@@ -26,6 +28,8 @@ pub enum Stage {
 pub struct Program<'a> {
     pub(crate) module: &'a Module,
     pub(crate) machine: Machine<'a>,
+    /// By the line of the call.
+    split_callees: FxHashMap<u32, &'a Symbol>,
     pub(crate) stage: Stage,
     /// The machine function of each IR function.
     bodies: Vec<Option<usize>>,
@@ -42,7 +46,12 @@ impl<'a> Program<'a> {
             .enumerate()
             .for_each(|(index, function)| bodies[function.ir_index] = Some(index));
         let summaries = functions.iter().map(|_| None).collect();
+        let split = module
+            .functions
+            .iter()
+            .flat_map(|function| split_calls(function, target));
         let mut program = Self {
+            split_callees: split.map(|(call, callee)| (call.line, callee)).collect(),
             module,
             machine: Machine::new(target),
             stage,
@@ -71,9 +80,14 @@ impl<'a> Program<'a> {
         self.summaries[index].as_ref()
     }
 
+    /// The first symbol of an instruction, or the callee of a split call.
+    pub(crate) fn symbol<'s>(&'s self, instr: &'s Instr) -> Option<&'s Symbol> {
+        (instr.symbol()).or_else(|| self.split_callees.get(&instr.line).copied())
+    }
+
     /// The IR function that a call names. The symbols on patch points and their like are data.
     pub(crate) fn callee(&self, instr: &Instr) -> Option<usize> {
-        let (machine, symbol) = (&self.machine, instr.symbol()?);
+        let (machine, symbol) = (&self.machine, self.symbol(instr)?);
         if !machine.is_call(instr)
             || machine.isa.calls_through_variable(instr, machine.tables)
             || machine.is_patch_point(instr)

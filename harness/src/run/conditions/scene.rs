@@ -6,6 +6,7 @@ use regdiff_reimpl::mir::ir::{Call, Callee};
 use regdiff_reimpl::mir::{Function, Instr, IrFunction, Module};
 use regdiff_reimpl::reg::PhysReg;
 use regdiff_reimpl::target::Target;
+use regdiff_reimpl::verify::split_calls;
 
 use super::constructs::Construct;
 use crate::verdict::Outcome;
@@ -37,7 +38,10 @@ impl<'a> Code<'a> {
         let blamed = function
             .instrs()
             .find(|instr| Some(instr.line as usize) == line);
-        let symbol = blamed.and_then(Instr::symbol);
+        let symbol = blamed.and_then(Instr::symbol).or_else(|| {
+            let mut split = split_calls(function, self.target).into_iter();
+            Some(split.find(|(call, _)| Some(call.line as usize) == line)?.1)
+        });
         let registers = fault
             .registers
             .iter()

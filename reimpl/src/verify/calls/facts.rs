@@ -176,7 +176,11 @@ impl Caller<'_, '_> {
 
     /// The convention of a tail call to a runtime routine or through a pointer.
     fn unnamed_tail_convention(&self, instr: &Instr) -> CallConv {
-        if instr.symbol().is_some_and(|symbol| symbol.external) {
+        if self
+            .program
+            .symbol(instr)
+            .is_some_and(|symbol| symbol.external)
+        {
             return CallConv::C;
         }
         let candidates = self

@@ -2,8 +2,11 @@
 
 mod facts;
 mod popping;
+mod split;
 
 pub(crate) use facts::CallFacts;
+
+pub use split::split_calls;
 
 use rustc_hash::FxHashMap;
 
@@ -167,7 +170,13 @@ impl<'p, 'a> Caller<'p, 'a> {
                 "ipra".to_owned()
             }
             Some(callee) => self.convention_cause(callee),
-            None if instr.symbol().is_some_and(|symbol| symbol.external) => CallConv::C.to_string(),
+            None if self
+                .program
+                .symbol(instr)
+                .is_some_and(|symbol| symbol.external) =>
+            {
+                CallConv::C.to_string()
+            }
             None => {
                 let indirect = self
                     .ir

@@ -1,7 +1,7 @@
 //! What the checker needs to know of an instruction set.
 
 use super::{Decoder, Signature};
-use crate::mir::Instr;
+use crate::mir::{Instr, Symbol};
 use crate::reg::{PhysReg, RegSet};
 use crate::target::{Tables, Target};
 
@@ -72,6 +72,21 @@ pub trait Isa: Sync {
     /// Whether the processor tracks two registers that do not overlap as one.
     fn share_hardware(&self, _one: PhysReg, _other: PhysReg, _tables: &Tables) -> bool {
         false
+    }
+
+    /// Whether a direct call may name no callee, because the instructions before it build the address.
+    fn splits_direct_calls(&self) -> bool {
+        false
+    }
+
+    /// The callee of such a call, if the `earlier` instructions of its block show it.
+    fn callee_before<'i>(
+        &self,
+        _call: &Instr,
+        _earlier: &'i [Instr],
+        _tables: &Tables,
+    ) -> Option<&'i Symbol> {
+        None
     }
 
     /// Whether the symbol on a call names a variable that holds the callee's address.

@@ -40,6 +40,7 @@ impl Program<'_> {
             };
             faults.extend(call.malformed());
             let Some(callee) = caller.callee(instr) else {
+                obstacle = obstacle.or_else(|| call.hides_its_callee());
                 continue;
             };
             let body = call.trusted_body();
@@ -187,6 +188,17 @@ impl<'c, 'a> Call<'c, 'a> {
             None => self.caller.cause_of_call(self.instr),
         };
         Some(self.fault(Rule::MalformedMask, wholes, cause, message))
+    }
+
+    /// IPRA has narrowed the mask, so the call is direct, yet nothing near it says to what.
+    fn hides_its_callee(&self) -> Option<String> {
+        let is_narrowed = matches!(self.instr.masks().next(), Some(MaskOperand::Custom(_)));
+        let is_hidden = self.machine.isa.splits_direct_calls()
+            && self.caller.program.symbol(self.instr).is_none();
+        (is_narrowed && is_hidden).then(|| {
+            let call = quote(self.instr, self.machine.target);
+            format!("the callee of {call} is not named in its block")
+        })
     }
 
     fn trusted_body(&self) -> Option<Body<'c, 'a>> {
