@@ -190,7 +190,14 @@ fn the_analyses_name_no_architecture_and_no_opcode() {
     for file in checker().into_iter().filter(is_neutral) {
         assert!(!file.code.contains("Arch::"), "{}", file.path);
         for text in file.code.split('"').skip(1).step_by(2) {
-            assert!(tables.opcode(text).is_none(), "{} names {text}", file.path);
+            // `renames` reads no effects, and so knows a few opcodes that every target has.
+            let is_shared = file.path.contains("/renames")
+                && ["KILL", "IMPLICIT_DEF", "INLINEASM"].contains(&text);
+            assert!(
+                tables.opcode(text).is_none() || is_shared,
+                "{} names {text}",
+                file.path
+            );
         }
     }
 }

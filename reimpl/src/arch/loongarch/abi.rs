@@ -61,15 +61,18 @@ impl Abi for LoongArch {
     }
 }
 
-/// "The base ABI variants". Where none is named, the triple's environment implies one.
+/// "The base ABI variants". Where none is named, the triple's environment implies one. No
+/// variant speaks for bits that the processor lacks.
 fn static_registers(function: &Signature) -> &'static str {
     let (flags, target) = (&function.module.ir.module_flags, function.target);
     let named = flags.get("target-abi").or(target.options.get("target-abi"));
     match named.and_then(|abi| abi.chars().last()) {
+        _ if !function.has_feature("f") => SOFT,
         Some('s') => SOFT,
-        Some('f') => SINGLE,
         None if target.triple.text.ends_with("sf") => SOFT,
+        Some('f') => SINGLE,
         None if target.triple.text.ends_with("f32") => SINGLE,
+        _ if !function.has_feature("d") => SINGLE,
         _ => DOUBLE,
     }
 }

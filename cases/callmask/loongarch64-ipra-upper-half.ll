@@ -1,0 +1,13 @@
+; RUN: llc -mtriple=loongarch64-linux-gnu -mattr=+lsx -O2 -enable-ipra %s -o -
+; Only the low half of the register is saved, so the collected mask may not preserve the whole.
+; regdiff-checks: preserved, callmask
+; regdiff-requires: llc 17..
+; regdiff-expect: callmask unsound callee-clobbers vr24, function entry
+define dso_local void @callee() nounwind {
+  call void asm sideeffect "", "~{$f24}"()
+  ret void
+}
+define void @entry() nounwind {
+  call void @callee()
+  ret void
+}
