@@ -185,14 +185,14 @@ fn a_folder_under_arch_knows_no_other() {
 
 #[test]
 fn the_analyses_name_no_architecture_and_no_opcode() {
-    let tables = Tables::embedded(22, Arch::X86).unwrap();
+    let [tables, other] =
+        [Arch::X86, Arch::SystemZ].map(|arch| Tables::embedded(22, arch).unwrap());
     let is_neutral = |file: &File| file.module == "verify";
     for file in checker().into_iter().filter(is_neutral) {
         assert!(!file.code.contains("Arch::"), "{}", file.path);
         for text in file.code.split('"').skip(1).step_by(2) {
             // `renames` reads no effects, and so knows a few opcodes that every target has.
-            let is_shared = file.path.contains("/renames")
-                && ["KILL", "IMPLICIT_DEF", "INLINEASM"].contains(&text);
+            let is_shared = file.path.contains("/renames") && other.opcode(text).is_some();
             assert!(
                 tables.opcode(text).is_none() || is_shared,
                 "{} names {text}",
