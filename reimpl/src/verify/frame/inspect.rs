@@ -14,12 +14,13 @@ impl Walk<'_, '_, '_> {
     /// Notes what is wrong with the instruction's accesses, or cannot be followed.
     pub fn inspect(&mut self, instr: &Instr, step: &Step, site: Site, state: &State) {
         let (caller, machine) = (self.caller, self.machine);
-        // A probing loop can hide the arithmetic that says where a frame pointer is saved.
+        // A probing loop, or an offset that is built in an unknown way, can hide where a save goes.
         let is_lost_save = |&(_, address, _, value): &(Sum, Value, i64, Value)| {
             let is_it = |reg: &PhysReg| value == Value::entry(*reg);
-            instr.mem_operands.is_empty()
-                && !address.is_followed(machine)
-                && machine.frame_pointers.iter().any(is_it)
+            let saves_frame_pointer =
+                instr.mem_operands.is_empty() && machine.frame_pointers.iter().any(is_it);
+            !address.is_followed(machine)
+                && (saves_frame_pointer || caller.accesses_save_slot(instr))
         };
         let is_opaque_save = machine.tables.desc(instr.opcode).may_store()
             && !step.spills
