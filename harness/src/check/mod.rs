@@ -17,7 +17,9 @@ mod regmask;
 mod regusage;
 mod reload;
 mod renames;
+mod snapshots;
 mod unwind;
+mod values;
 mod waste;
 
 use crate::verdict::{CheckName, Outcome};
@@ -28,6 +30,7 @@ pub use job::Job;
 pub use mir::Mir;
 pub(crate) use regusage::CollectorRun;
 pub use renames::compare_renames;
+pub use values::compare_values;
 
 pub struct Check {
     pub run: fn(&Job) -> Result<Vec<Outcome>, Halt>,
@@ -49,6 +52,18 @@ impl Check {
             CheckName::Reload => reload::CHECK,
             CheckName::Unwind => unwind::CHECK,
             CheckName::Exec => exec::CHECK,
+            CheckName::Values => values::CHECK,
+            CheckName::Build => Self {
+                run: run_build,
+                counters: &[],
+            },
         }
     }
+}
+
+fn run_build(job: &Job) -> Result<Vec<Outcome>, Halt> {
+    let members = CheckName::BUILD
+        .iter()
+        .map(|&check| (Check::named(check).run)(job));
+    Ok(members.collect::<Result<Vec<_>, _>>()?.concat())
 }

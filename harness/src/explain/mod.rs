@@ -131,7 +131,7 @@ fn hint<'a>(lead: &str, names: impl Iterator<Item = &'a str>) -> String {
 
 /// What the checks hold against this register in this function.
 fn findings(question: Question) -> Vec<(CheckName, Outcome)> {
-    use CheckName::{Antidep, Callmask, Csr, Preserved, Regusage, Renames};
+    use CheckName::{Antidep, Callmask, Csr, Preserved, Regusage, Renames, Values};
     let tables = question.tables();
     let bears_on_it = |outcome: &Outcome| {
         let mut named = outcome.registers.iter().filter_map(|name| tables.reg(name));
@@ -144,7 +144,7 @@ fn findings(question: Question) -> Vec<(CheckName, Outcome)> {
         let outcomes = outcomes.into_iter().filter(bears_on_it);
         outcomes.map(move |outcome| (check, outcome))
     };
-    [Regusage, Csr, Antidep, Renames, Preserved, Callmask]
+    [Regusage, Csr, Antidep, Renames, Preserved, Callmask, Values]
         .into_iter()
         .flat_map(of_check)
         .collect()

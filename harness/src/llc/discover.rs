@@ -136,6 +136,7 @@ fn probe(path: impl Into<PathBuf>) -> Result<Llc, DiscoveryError> {
         default_triple: word_after("Default target:").unwrap_or_default(),
         dialect: Dialect::of(version.major()),
         unknown_features: Default::default(),
+        pipelines: Default::default(),
         banner: banner.as_str().into(),
         version,
     })

@@ -5,6 +5,7 @@ mod discover;
 mod failure;
 mod flags;
 mod opt;
+mod pipeline;
 mod request;
 mod version;
 mod vocabulary;
@@ -21,6 +22,7 @@ pub use discover::{DiscoveryError, installed, of_producer, select};
 pub use failure::{Crash, Failure, Refusal, RefusalKind};
 pub use flags::{Flags, FlagsError, Invocation};
 pub use opt::OptRun;
+pub use pipeline::{Pipeline, Stage};
 pub use request::{Breaker, Pass, Request};
 pub use version::Version;
 pub(crate) use vocabulary::Vocabulary;
@@ -68,6 +70,7 @@ pub struct Llc {
     banner: Arc<str>,
     /// The features, without their signs, that some run of this llc or of a clone did not know.
     unknown_features: Arc<Mutex<BTreeSet<String>>>,
+    pipelines: pipeline::Pipelines,
 }
 
 impl Llc {

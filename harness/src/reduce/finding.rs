@@ -15,6 +15,7 @@ const ORDER: &[CheckName] = &[
     CheckName::Callmask,
     CheckName::Unwind,
     CheckName::Waste,
+    CheckName::Values,
     CheckName::Renames,
     CheckName::Antidep,
     CheckName::Regusage,
@@ -100,7 +101,7 @@ impl Wanted {
         let usual = ORDER.iter().copied().filter(is_usual).collect();
         let in_signature = self.signature.as_ref();
         let in_signature = in_signature.and_then(|it| it.split('/').next()?.parse().ok());
-        (self.check.or(in_signature)).map_or(usual, |check| vec![check])
+        (self.check.or(in_signature)).map_or(usual, |check| CheckName::expand(&[check]))
     }
 
     /// Looking past a crash takes more runs, which are worth it only if it may not be the one wanted.

@@ -61,7 +61,8 @@ impl Settings {
 
     /// The checks that both the user and the case ask for.
     fn checks_for(&self, case: &Case) -> Vec<CheckName> {
-        let own = &case.directives.checks;
+        let [named, own] =
+            [&self.checks, &case.directives.checks].map(|names| CheckName::expand(names));
         let names_exec = own.contains(&CheckName::Exec)
             || case
                 .directives
@@ -71,7 +72,7 @@ impl Settings {
         let selected = |check: &CheckName| match check {
             CheckName::Exec => self.checks.contains(check) || (self.allow_exec && names_exec),
             _ if self.checks.is_empty() && case.is_from_build() => BUILD_CHECKS.contains(check),
-            _ => self.checks.is_empty() || self.checks.contains(check),
+            _ => named.is_empty() || named.contains(check),
         };
         let all = CheckName::all().iter().copied();
         all.filter(|check| selected(check) && (own.is_empty() || own.contains(check)))

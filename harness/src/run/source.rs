@@ -8,8 +8,7 @@ use crate::process::Limits;
 use crate::verdict::{CheckName, Origin, Outcome, Record};
 
 /// What a unit of a build is asked, unless the user names the checks.
-pub const BUILD_CHECKS: &[CheckName] =
-    &[CheckName::Preserved, CheckName::Callmask, CheckName::Unwind];
+pub const BUILD_CHECKS: &[CheckName] = CheckName::BUILD;
 /// A unit gets the limits of an llc run once more for each so many bytes of its IR.
 const BYTES_PER_LIMIT: f64 = (2 << 20) as f64;
 /// The size of a unit is not known before it is compiled.

@@ -91,11 +91,32 @@ pub enum CheckName {
     Exec,
     /// Does the unwind table say where the frame, the return address and the saved registers are?
     Unwind,
+    /// Does every call, store, branch and return see the values that it saw before register allocation?
+    Values,
+    /// The checks of the code that is shipped: values, preserved, callmask and unwind
+    Build,
 }
 
 impl CheckName {
+    /// What `build` stands for. None of them adds a flag to the compilation.
+    pub const BUILD: &[Self] = &[Self::Preserved, Self::Callmask, Self::Unwind, Self::Values];
+
+    /// Every check. `build`, which is last, is only a name for several.
     pub fn all() -> &'static [Self] {
-        Self::value_variants()
+        let names = Self::value_variants();
+        &names[..names.len() - 1]
+    }
+
+    /// The checks that these names stand for.
+    pub fn expand(names: &[Self]) -> Vec<Self> {
+        let members = |name| {
+            if name == &Self::Build {
+                Self::BUILD
+            } else {
+                std::slice::from_ref(name)
+            }
+        };
+        names.iter().flat_map(members).copied().collect()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The opcodes that all targets share, and the names that they give to like pseudo-instructions.
 
 use crate::verify::effect::Kind;
+use crate::verify::equivalence::Pseudo;
 
 pub(super) fn kind(opcode: &str) -> Kind {
     match opcode {
@@ -21,4 +22,23 @@ pub(super) fn kind(opcode: &str) -> Kind {
         _ if opcode.to_ascii_lowercase().contains("sjlj") => Kind::LongJump,
         _ => Kind::Ordinary,
     }
+}
+
+pub(super) fn pseudo(opcode: &str) -> Option<Pseudo> {
+    Some(match opcode {
+        "PHI" => Pseudo::Phi,
+        "EXTRACT_SUBREG" => Pseudo::ExtractPart,
+        "SUBREG_TO_REG" => Pseudo::Widen,
+        "INSERT_SUBREG" => Pseudo::InsertPart,
+        "REG_SEQUENCE" => Pseudo::JoinParts,
+        "INIT_UNDEF" => Pseudo::Undefined,
+        "KILL" => Pseudo::Resize,
+        "LOAD_STACK_GUARD" => Pseudo::Canary,
+        "MEMBARRIER" => Pseudo::Fence,
+        "STACKMAP" => Pseudo::StackMap,
+        "INLINEASM_BR" => Pseudo::AsmGoto,
+        _ if opcode.starts_with("DBG_") => Pseudo::Debug,
+        _ if opcode.contains("ADJCALLSTACKDOWN") => Pseudo::CallStart,
+        _ => return None,
+    })
 }

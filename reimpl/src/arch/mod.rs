@@ -19,11 +19,12 @@ mod tests;
 use crate::model::hooks::Hooks;
 use crate::target::{Arch, BackEnd};
 use crate::verify::effect::{Abi, Isa, Kind};
+use crate::verify::equivalence::{Equalities, Pseudo};
 
 /// All that a folder implements.
-trait Folder: BackEnd + Hooks + Isa + Abi {}
+trait Folder: BackEnd + Hooks + Isa + Abi + Equalities {}
 
-impl<T: BackEnd + Hooks + Isa + Abi> Folder for T {}
+impl<T: BackEnd + Hooks + Isa + Abi + Equalities> Folder for T {}
 
 impl Arch {
     fn folder(self) -> &'static dyn Folder {
@@ -50,6 +51,15 @@ impl Arch {
     /// What the checker knows of it.
     pub(crate) fn checker(self) -> (&'static dyn Isa, &'static dyn Abi) {
         (self.folder(), self.folder())
+    }
+
+    /// What `values` knows of it.
+    pub(crate) fn equalities(self) -> &'static dyn Equalities {
+        self.folder()
+    }
+
+    pub(crate) fn pseudo(self, opcode: &str) -> Option<Pseudo> {
+        generic::pseudo(opcode)
     }
 
     pub(crate) fn opcode_kind(self, opcode: &str) -> Kind {

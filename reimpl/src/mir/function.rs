@@ -23,6 +23,10 @@ pub struct Function {
     pub frame: Frame,
     /// The target block numbers of each jump table, by its id.
     pub jump_tables: Vec<(u32, Vec<u32>)>,
+    /// The value of each entry of the constant pool, as IR, by its id.
+    pub constants: Vec<(u32, Box<str>)>,
+    /// The class of each virtual register that the header lists, by its number.
+    pub virtual_classes: Vec<(Box<str>, Box<str>)>,
     pub blocks: Vec<Block>,
 }
 

@@ -115,6 +115,18 @@ pub struct VirtualOperand {
     pub suffix: Box<str>,
 }
 
+impl VirtualOperand {
+    /// The index of the part that it names, such as `sub_32`.
+    pub fn sub_register(&self) -> Option<&str> {
+        self.suffix.strip_prefix('.')?.split([':', '(', ' ']).next()
+    }
+
+    /// Its class or bank, where that is written.
+    pub fn class(&self) -> Option<&str> {
+        self.suffix.split_once(':')?.1.split(['(', ' ']).next()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Immediate {
     pub value: i64,

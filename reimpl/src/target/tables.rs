@@ -148,6 +148,10 @@ impl Tables {
         names.zip(register.sub_regs.iter().copied())
     }
 
+    pub fn sub_reg_index_name(&self, index: usize) -> Option<&str> {
+        self.dump.sub_reg_index_names.get(index).map(String::as_str)
+    }
+
     /// The other registers that share a unit with `reg`, in ascending order.
     pub fn aliases(&self, reg: PhysReg) -> &[PhysReg] {
         self.aliases[reg.index()].get_or_init(|| {

@@ -53,6 +53,12 @@ impl Reader<'_> {
                 .map_err(ParseError::in_register_list)?,
             frame: self.frame(&root)?,
             jump_tables: jump_tables(&root)?,
+            constants: listed(&root, "constants", "value")
+                .filter_map(|(id, value)| Some((id.parse().ok()?, value.into())))
+                .collect(),
+            virtual_classes: listed(&root, "registers", "class")
+                .map(|(id, class)| (id.into(), class.into()))
+                .collect(),
             properties,
             ..Function::default()
         })
@@ -127,6 +133,12 @@ impl Reader<'_> {
             callee_saved_restored: node.flag("callee-saved-restored").unwrap_or(true),
         })
     }
+}
+
+/// The `id` and one other field of each entry of a list.
+fn listed<'n>(root: &'n Node, list: &str, field: &str) -> impl Iterator<Item = (&'n str, &'n str)> {
+    let entries = root.list(list).unwrap_or_default().iter();
+    entries.filter_map(move |entry| Some((entry.get("id")?.text(), entry.get(field)?.text())))
 }
 
 fn jump_tables(root: &Node) -> Result<Vec<(u32, Vec<u32>)>> {

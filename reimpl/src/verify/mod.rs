@@ -1,9 +1,11 @@
 //! The checker: whether what llc did is correct. It never imports the model.
 
+mod activity;
 pub(crate) mod calls;
 mod cfi;
 mod claims;
 pub(crate) mod effect;
+pub(crate) mod equivalence;
 mod fault;
 pub(crate) mod frame;
 mod layout;
@@ -14,10 +16,13 @@ pub mod renames;
 mod rules;
 pub mod units;
 
+pub use activity::Activity;
 pub use calls::split_calls;
 pub use cfi::{Order, RegisterRule, Row, Table};
 pub use claims::{Claim, returns_plainly};
+pub use equivalence::Reading;
 pub use fault::{Fault, Judgement, Rule};
 pub use frame::{Base, StackAddress, StackAddresses, stack_addresses};
 pub use program::{Program, Stage};
 pub use rules::Unwinding;
+pub use rules::{Comparison, Kept, LostValue};

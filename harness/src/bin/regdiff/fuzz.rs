@@ -75,7 +75,7 @@ fn generator() -> impl TypedValueParser<Value = Kind> {
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let settings = Settings {
-        checks: args.check,
+        checks: CheckName::expand(&args.check),
         flags: args.flags.parse()?,
         quirks: args.quirk,
         limits: args.resources.limits(),

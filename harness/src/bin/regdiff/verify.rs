@@ -3,17 +3,17 @@
 use std::path::PathBuf;
 
 use regdiff::baseline::Baseline;
-use regdiff::check::compare_renames;
+use regdiff::check::{compare_renames, compare_values};
 use regdiff::verdict::{CheckName, Origin, Record, Status, Verdict};
 use regdiff_reimpl::text::find_triple;
 
 use crate::options::{Format, LlcFlags, MirFile};
 use crate::output::Output;
 
-/// Check that a pass kept every value while it renamed and reordered; needs no llc
+/// Check that every value was kept between two points of one compilation; needs no llc
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  regdiff verify before.mir after.mir --llvm 22 -- -mtriple=x86_64-linux-gnu"
+    after_help = "Example:\n  regdiff verify before.mir after.mir --llvm 22 --check values -- -mtriple=x86_64-linux-gnu"
 )]
 pub struct Args {
     #[arg(value_name = "BEFORE.mir")]
@@ -23,6 +23,9 @@ pub struct Args {
     /// The major version of LLVM that the files are written for
     #[arg(long, value_name = "MAJOR")]
     llvm: u32,
+    /// The check to make
+    #[arg(long, default_value = "renames")]
+    check: Check,
     #[arg(long, default_value = "text")]
     format: Format,
     /// Fail on this verdict too; may be repeated
@@ -30,6 +33,14 @@ pub struct Args {
     deny: Vec<Verdict>,
     #[command(flatten)]
     flags: LlcFlags,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Check {
+    /// For a pass that only renames and reorders: also whether each register is legal
+    Renames,
+    /// For any passes from `phi-node-elimination` on
+    Values,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
@@ -59,9 +70,20 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             &tables.try_into().map_err(anyhow::Error::msg)?,
         )
     };
-    let mut records: Vec<_> = compare_renames(&original, &changed, &after.case.text, &target)
+    let text = &after.case.text;
+    let (check, outcomes) = match args.check {
+        Check::Renames => (
+            CheckName::Renames,
+            compare_renames(&original, &changed, text, &target),
+        ),
+        Check::Values => (
+            CheckName::Values,
+            compare_values(&original, &changed, text, &target),
+        ),
+    };
+    let mut records: Vec<_> = outcomes
         .into_iter()
-        .map(|outcome| Record::new(origin.clone(), Some(CheckName::Renames), outcome))
+        .map(|outcome| Record::new(origin.clone(), Some(check), outcome))
         .collect();
     let mut output = Output::new(args.format, false, &args.deny, Baseline::default());
     output.add(&mut records)?;

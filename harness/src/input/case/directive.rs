@@ -143,10 +143,12 @@ impl Expectation {
         };
         Ok(Self {
             line,
-            checks: checks
-                .split('|')
-                .map(str::parse)
-                .collect::<Result<_, _>>()?,
+            checks: CheckName::expand(
+                &checks
+                    .split('|')
+                    .map(str::parse)
+                    .collect::<Result<Vec<_>, _>>()?,
+            ),
             verdict: verdict.parse()?,
             rule: words.next().filter(|&rule| rule != "*").map(str::to_owned),
             registers: words

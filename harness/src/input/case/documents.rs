@@ -1,6 +1,7 @@
 //! Edits IR and MIR as text, one function at a time. It works on text that no parser accepts, and
 //! keeps every line where it is, so that llc's positions stay true.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 /// The YAML document of one machine function.
@@ -93,6 +94,30 @@ pub fn without_function(text: &str, name: &str) -> Option<String> {
     (edited != text).then_some(edited)
 }
 
+/// Printed IR in which only the named functions keep their bodies. The others keep their linkage, so
+/// that calls to them stay as they are. `None` where one function can name the blocks of another.
+pub fn with_bodies_of(text: &str, names: &HashSet<&str>) -> Option<String> {
+    let mut kept = String::new();
+    let mut is_left_out = false;
+    for line in text.split_inclusive('\n') {
+        if is_left_out && line.trim_end() == "}" {
+            kept.push_str("  unreachable\n");
+            is_left_out = false;
+        }
+        if !is_left_out {
+            kept.push_str(line);
+        }
+        if line.starts_with("define ") && line.trim_end().ends_with('{') {
+            let name = line.split_once('@')?.1;
+            let name = name
+                .strip_prefix('"')
+                .map_or(name.split('(').next(), |quoted| quoted.split('"').next())?;
+            is_left_out = !names.contains(name);
+        }
+    }
+    (!text.contains("blockaddress(")).then_some(kept)
+}
+
 fn available_externally(header: &str) -> String {
     let is_linkage = |word: &str| {
         LINKAGES.contains(&word) || word == "available_externally" || word.starts_with("comdat(")
@@ -106,6 +131,16 @@ fn available_externally(header: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn other_functions_lose_their_bodies_and_keep_their_linkage() {
+        let text = "define internal void @f() {\n  ret void\n}\ndefine void @\"g h\"() {\n  call void @f()\n}\n";
+        let expected = text.replace("ret void", "unreachable");
+        assert_eq!(
+            with_bodies_of(text, &HashSet::from(["g h"])),
+            Some(expected)
+        );
+    }
 
     #[test]
     fn a_function_is_taken_out_and_lines_stay_put() {

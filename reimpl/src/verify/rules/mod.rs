@@ -3,6 +3,8 @@
 mod call_mask;
 mod preserved;
 mod unwind;
+mod values;
 mod waste;
 
 pub use unwind::Unwinding;
+pub use values::{Comparison, Kept, LostValue};

@@ -1,5 +1,7 @@
 //! What AArch64's moves, additions, loads and stores do.
 
+mod equalities;
+
 use super::AArch64;
 use crate::reg::PhysReg;
 use crate::target::Target;

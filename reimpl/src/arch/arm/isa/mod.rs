@@ -1,5 +1,7 @@
 //! What the moves, additions, loads and stores of ARM, Thumb-1 and Thumb-2 do.
 
+mod equalities;
+
 use super::Arm;
 use crate::mir::Instr;
 use crate::reg::PhysReg;

@@ -1,5 +1,7 @@
 //! What LoongArch's moves, additions, loads and stores do.
 
+mod equalities;
+
 use super::LoongArch;
 use crate::mir::{Instr, Symbol};
 use crate::target::Tables;

@@ -1,5 +1,7 @@
 //! What PowerPC's moves, additions, loads and stores do.
 
+mod equalities;
+
 use super::PowerPc;
 use crate::reg::PhysReg;
 use crate::verify::effect::{Decoder, Effect, Expr, Isa, Kind, Signature, Sum};

@@ -1,5 +1,7 @@
 //! What RISC-V's moves, additions, loads and stores do.
 
+mod equalities;
+
 use super::RiscV;
 use crate::reg::PhysReg;
 use crate::verify::effect::{Decoder, Effect, Expr, Isa, Operator, Signature, Sum};

@@ -1,5 +1,7 @@
 //! What SystemZ's moves, additions, loads and stores do.
 
+mod equalities;
+
 use super::SystemZ;
 use crate::mir::Operand;
 use crate::verify::effect::{Decoder, Effect, Expr, Isa, Signature};

@@ -1,6 +1,7 @@
 //! What x86's moves, additions, loads and stores do.
 
 mod encoding;
+mod equalities;
 
 use super::X86;
 use super::abi::is_allocating_probe;

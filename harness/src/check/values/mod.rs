@@ -1,0 +1,179 @@
+//! Does every call, store, branch and return still see the values that it saw before?
+//!
+//! Runs of llc are the cost, so one proof spans all passes from `phi-node-elimination` to
+//! `postrapseudos`. It is split only where it fails, which names the pass.
+
+mod late;
+mod plan;
+mod proof;
+
+use std::collections::HashSet;
+
+use regdiff_reimpl::mir::Module;
+use regdiff_reimpl::target::Target;
+use regdiff_reimpl::verify::{Activity, Kept, LostValue, Reading};
+
+use super::snapshots::Snapshots;
+use super::{Check, Halt, Job, Mir};
+use crate::llc::Request;
+use crate::verdict::{Excerpt, Outcome, Verdict};
+use plan::{Plan, Span};
+use proof::Proof;
+
+pub(super) const CHECK: Check = Check {
+    run,
+    counters: &[
+        "spills",
+        "reloads",
+        "splits",
+        "rematerializations",
+        "deleted-copies",
+        "scavenged",
+    ],
+};
+
+fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
+    let snapshots = Snapshots::of_case(job);
+    let Some(span) = Plan::of(job, &snapshots)? else {
+        return Ok(Vec::new());
+    };
+    let (before, after) = (
+        span.first(job, &snapshots)?,
+        snapshots.take(span.last.clone())?,
+    );
+    let proof = Proof::new(&before.module, &after.module, job.target);
+    let (mut outcomes, mut lost, mut kept) = (Vec::new(), Vec::new(), Vec::new());
+    for function in proof.functions() {
+        // The later passes act on the flags, so it matters to them whether those are right too.
+        let has_true_flags = span.goes_on && proof.values(function, Reading::Flags) == Kept::All;
+        let verdict = if has_true_flags {
+            Kept::All
+        } else {
+            proof.values(function, Reading::Hardware)
+        };
+        let outcome = match verdict {
+            Kept::All => {
+                kept.push(late::Candidate {
+                    function,
+                    place: outcomes.len(),
+                    has_true_flags,
+                });
+                Outcome::sound(function.name)
+            }
+            Kept::Lost(loss) if span.is_covered => {
+                lost.push((function, outcomes.len()));
+                located(&loss, &after, function.name, job.target)
+            }
+            Kept::Lost(LostValue {
+                message: reason, ..
+            })
+            | Kept::Unproved(reason) => {
+                Outcome::unsupported(function.name, format!("{}{reason}", span.caveat))
+            }
+        };
+        outcomes.push(counted(outcome, proof.activity(function)));
+    }
+    if !lost.is_empty() {
+        let names: HashSet<&str> = lost.iter().map(|(function, _)| function.name).collect();
+        let snapshots = Snapshots::of_functions(job, &names, &span.last, &after);
+        for (function, place) in lost {
+            outcomes[place].pass = blame(job, &span, &snapshots, function.name)?;
+        }
+    }
+    if span.goes_on {
+        late::judge(job, &span, [&before, &after], &kept, &mut outcomes)?;
+    }
+    Ok(outcomes)
+}
+
+/// The first pass after which the value is lost.
+fn blame(
+    job: &Job,
+    span: &Span,
+    snapshots: &Snapshots,
+    function: &str,
+) -> Result<Option<String>, Halt> {
+    let (steps, before) = (span.steps(snapshots)?, span.first(job, snapshots)?);
+    let verdict = |request: &Request| {
+        let after = snapshots.take(request.clone()).ok()?;
+        let proof = Proof::new(&before.module, &after.module, job.target);
+        Some(proof.values(proof.function(function)?, Reading::Hardware))
+    };
+    let (mut open, mut culprit) = (&steps[..steps.len().saturating_sub(1)], steps.last());
+    let mut is_unclear = false;
+    // A point at which nothing can be told is passed over for its neighbours.
+    let mut untold = HashSet::new();
+    while let Some(middle) = nearest_to_middle(open.len(), |place| !untold.contains(&open[place].1))
+    {
+        match verdict(&open[middle].1) {
+            Some(Kept::All) => open = &open[middle + 1..],
+            Some(Kept::Lost(_)) => (open, culprit) = (&open[..middle], Some(&open[middle])),
+            _ => drop(untold.insert(&open[middle].1)),
+        }
+        is_unclear = !open.is_empty();
+    }
+    Ok(culprit.filter(|_| !is_unclear).map(|step| step.0.clone()))
+}
+
+fn nearest_to_middle(count: usize, is_open: impl Fn(usize) -> bool) -> Option<usize> {
+    (0..count)
+        .filter(|&place| is_open(place))
+        .min_by_key(|place| place.abs_diff(count / 2))
+}
+
+fn finding(loss: &LostValue, target: &Target) -> Outcome {
+    let register = loss.register.map(|reg| target.tables.reg_name(reg));
+    Outcome::new(Verdict::Unsound, loss.rule, &loss.message).registers(register)
+}
+
+fn located(loss: &LostValue, mir: &Mir, function: &str, target: &Target) -> Outcome {
+    match mir.module.function(function) {
+        Some(function) => mir.locate(finding(loss, target), function, loss.line),
+        None => finding(loss, target).in_function(function),
+    }
+}
+
+fn counted(outcome: Outcome, activity: Activity) -> Outcome {
+    let Activity {
+        spills,
+        reloads,
+        splits,
+        rematerializations,
+        deleted_copies,
+        scavenged,
+    } = activity;
+    let counts = [
+        spills,
+        reloads,
+        splits,
+        rematerializations,
+        deleted_copies,
+        scavenged,
+    ];
+    (CHECK.counters.iter().zip(counts))
+        .fold(outcome, |outcome, (name, times)| outcome.count(name, times))
+}
+
+/// For `regdiff verify`: two files from any two points of one compilation.
+pub fn compare_values(
+    before: &Module,
+    after: &Module,
+    after_text: &str,
+    target: &Target,
+) -> Vec<Outcome> {
+    let proof = Proof::new(before, after, target);
+    let judged =
+        proof
+            .functions()
+            .map(|function| match proof.values(function, Reading::Hardware) {
+                Kept::All => Outcome::sound(function.name),
+                Kept::Unproved(reason) => Outcome::unsupported(function.name, reason),
+                Kept::Lost(loss) => Outcome {
+                    excerpt: loss
+                        .line
+                        .map(|line| Excerpt::of_line(after_text, line as usize)),
+                    ..finding(&loss, target).in_function(function.name)
+                },
+            });
+    judged.collect()
+}

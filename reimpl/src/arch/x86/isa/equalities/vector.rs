@@ -1,0 +1,303 @@
+//! x86's vector and mask instructions, in their register forms.
+
+use std::borrow::Cow;
+
+use super::{ADDRESS_OPERANDS, Form, folding, split};
+use crate::verify::equivalence::{
+    Kind, List, Meaning, Operation, Term, after_one_of, first_of_group, is_one_of,
+};
+
+/// The mnemonic without the marks of its encoding and length, and what tells the operands.
+fn parse(opcode: &str) -> (&str, &str) {
+    let (mnemonic, form) = split(opcode);
+    let mnemonic = mnemonic.strip_prefix('V').unwrap_or(mnemonic);
+    let stem = ["Z128", "Z256", "Z", "Y"]
+        .iter()
+        .find_map(|length| mnemonic.strip_suffix(length));
+    (stem.unwrap_or(mnemonic), form)
+}
+
+/// How many low bits a move between a vector and memory or another bank takes. It zeroes the rest.
+fn moved_bits(opcode: &str) -> Option<u32> {
+    let name = opcode
+        .strip_prefix('V')
+        .unwrap_or(opcode)
+        .replace("Zr", "r")
+        .replace("Zm", "m");
+    let (stem, form) = name
+        .trim_end_matches("_alt")
+        .split_at_checked(name.trim_end_matches("_alt").len().checked_sub(2)?)?;
+    let is_memory = form.contains('m');
+    Some(match stem {
+        _ if !is_one_of("rr rm mr kk kr rk km mk", form) => return None,
+        "MOVSH" if is_memory => 16,
+        "MOVSS" if is_memory => 32,
+        "MOVSD" if is_memory => 64,
+        "MOVLPS" | "MOVLPD" if form == "mr" => 64,
+        "KMOVB" => 8,
+        "KMOVW" => 16,
+        "KMOVD" | "MOVDI2PDI" | "MOVPDI2DI" | "MOVDI2SS" | "MOVSS2DI" => 32,
+        "KMOVQ" | "MOV64toPQI" | "MOVPQIto64" | "MOV64toSD" | "MOVSDto64" | "MOVQI2PQI"
+        | "MOVPQI2QI" | "MOVZPQILo2PQI" => 64,
+        "MMX_MOVQ64" | "MMX_MOVD64to64" | "MMX_MOVD64from64" => 64,
+        _ => return None,
+    })
+}
+
+/// A load or store of part of a vector, which has no register form that does the same.
+pub fn scalar_move<'m>(m: &Meaning<'m>, name: &str, first: usize, at: Term) -> Option<Form<'m>> {
+    let form = |value, stored: Option<(Term, u32)>| Form {
+        name: "MOVAPSrr".into(),
+        inputs: List::from_slice(&[value]),
+        bits: stored.map_or_else(|| m.width(0), |stored| stored.1),
+        stored,
+        repeats_input: false,
+    };
+    let load = |bits| folding::load(m, first, at, bits);
+    Some(match (moved_bits(name), parse(name)) {
+        (Some(bits), _) if first == 0 => form(m.low(ADDRESS_OPERANDS, bits), Some((at, bits))),
+        (Some(bits), _) => form(m.zero_extend(load(bits), m.width(0)), None),
+        (_, ("MOVLPS" | "MOVLPD", "rm")) => form(m.insert(m.get(1), 0, load(64)), None),
+        (_, ("MOVHPS" | "MOVHPD", "rm")) => form(m.insert(m.get(1), 64, load(64)), None),
+        _ => return None,
+    })
+}
+
+/// The first result, where other instructions can compute it too.
+pub fn value(m: &Meaning, form: &Form) -> Option<Term> {
+    let (name, bits) = (&*form.name, form.bits);
+    if bits == 0 {
+        return None;
+    }
+    let input = |index: usize| Some(m.resize(*form.inputs.get(index)?, bits));
+    let immediate = || match m.kind(*form.inputs.last()?) {
+        Kind::Immediate(value) => Some(value),
+        _ => None,
+    };
+    let halves = |first: (usize, u32), second: (usize, u32)| {
+        let half = |(index, half): (usize, u32)| Some(m.slice(input(index)?, 64 * half, 64));
+        Some(m.concat(&[half(first)?, half(second)?])).filter(|_| bits == 128)
+    };
+    let blend = |size: u32, choice: i64| {
+        let element = |place: u32| {
+            Some(m.slice(
+                input((choice >> (place % 8) & 1) as usize)?,
+                place * size,
+                size,
+            ))
+        };
+        Some(m.concat(&(0..bits / size).map(element).collect::<Option<List>>()?))
+    };
+    let signs = |size: u32| {
+        let vector = *form.inputs.first()?;
+        Some(m.zero_extend(
+            m.apply(
+                "signs",
+                &[m.immediate(size.into()), vector],
+                m.bits(vector) / size,
+            ),
+            bits,
+        ))
+    };
+    if name.contains("SET0") || name.contains("FLD0") {
+        return Some(m.constant(0, bits));
+    }
+    if name.ends_with("SETALLONES") || name.starts_with("KSET1") {
+        return Some(m.constant(-1, bits));
+    }
+    if let Some(moved) = moved_bits(name) {
+        return Some(m.zero_extend(m.resize(*form.inputs.first()?, moved), bits));
+    }
+    match parse(name) {
+        (stem, "rr") if after_one_of("MOVAP MOVUP MOVDQ", stem).is_some() => input(0),
+        (stem, "rr" | "kk")
+            if form.repeats_input && after_one_of("XORP PXOR MMX_PXOR KXOR", stem).is_some() =>
+        {
+            Some(m.constant(0, bits))
+        }
+        (stem, "rr" | "kk")
+            if form.repeats_input
+                && (stem.starts_with("KXNOR") || stem == "PCMPEQD" && !name.contains('Z')) =>
+        {
+            Some(m.constant(-1, bits))
+        }
+        ("PTERNLOGD", "rri") if immediate()? & 0xff == 0xff => Some(m.constant(-1, bits)),
+        ("CMPPS", "rri") if immediate()? == 15 && !name.contains('Z') => Some(m.constant(-1, bits)),
+        ("MOVSS", "rr") => blend(32, 1),
+        ("MOVSD", "rr") => blend(64, 1),
+        ("BLENDPS" | "PBLENDD", "rri") => blend(32, immediate()?),
+        ("BLENDPD", "rri") => blend(64, immediate()?),
+        ("PBLENDW", "rri") => blend(16, immediate()?),
+        ("MOVLHPS" | "UNPCKLPD" | "PUNPCKLQDQ", "rr") => halves((0, 0), (1, 0)),
+        ("UNPCKHPD" | "PUNPCKHQDQ", "rr") => halves((0, 1), (1, 1)),
+        ("MOVHLPS", "rr") => halves((1, 1), (0, 1)),
+        ("SHUFPD", "rri") => halves(
+            (0, immediate()? as u32 & 1),
+            (1, immediate()? as u32 >> 1 & 1),
+        ),
+        ("PMOVB2M", "kr" | "rr") | ("PMOVMSKB", "rr") => signs(8),
+        ("PMOVD2M", "kr" | "rr") | ("MOVMSKPS", "rr") => signs(32),
+        ("PMOVQ2M", "kr" | "rr") | ("MOVMSKPD", "rr") => signs(64),
+        _ => None,
+    }
+}
+
+/// An operation whose spelling depends on the order of its inputs.
+pub fn operation<'m>(m: &Meaning<'m>, name: &str, inputs: &mut List) -> Option<Operation<'m>> {
+    let (stem, form) = parse(name);
+    if let Some(digits) = ["132", "213", "231"]
+        .into_iter()
+        .find(|digits| stem.starts_with('F') && stem.contains(digits))
+    {
+        return fused(m, name, digits, inputs);
+    }
+    if form.contains("_Int") {
+        narrow_scalar(m, stem, inputs);
+    }
+    let is_float = is_one_of("CMPPS CMPPD CMPSS CMPSD CMPPH", stem) && !form.contains("_Int");
+    let is_integer = stem
+        .strip_prefix("PCMP")
+        .is_some_and(|rest| is_one_of("B W D Q UB UW UD UQ", rest));
+    let first = inputs
+        .len()
+        .checked_sub(3)
+        .filter(|_| is_float || is_integer)?;
+    let Kind::Immediate(predicate) = m.kind(inputs[first + 2]) else {
+        return None;
+    };
+    // Equality and orderedness hold both ways round. The other predicates have a mirror image.
+    let mirror = match predicate & 3 {
+        0 | 3 => return Some(m.as_opcode(name, inputs).commuting(0b11 << first)),
+        _ if is_float => predicate ^ 15,
+        _ => predicate ^ 7,
+    };
+    if mirror < predicate {
+        inputs.swap(first, first + 1);
+        inputs[first + 2] = m.immediate(mirror);
+    }
+    None
+}
+
+/// The digits name the two factors and then the addend. The first input may also supply what a
+/// mask or a scalar operation leaves as it is.
+fn fused<'m>(m: &Meaning<'m>, name: &str, digits: &str, inputs: &[Term]) -> Option<Operation<'m>> {
+    let (stem, form) = parse(name);
+    let mut sources = List::from_slice(inputs);
+    let mask = form
+        .contains('k')
+        .then(|| sources.drain(1..2.min(inputs.len())).next())
+        .flatten();
+    let is_scalar = form.contains("_Int");
+    let kept =
+        Some(*sources.first()?).filter(|_| is_scalar || mask.is_some() && !form.contains("kz"));
+    let bits = match stem.chars().last() {
+        Some('S') if is_scalar => 32,
+        Some('D') if is_scalar => 64,
+        _ => m.bits(sources[0]),
+    };
+    let source = |digit: u8| Some(m.resize(*sources.get(usize::from(digit - b'1'))?, bits));
+    let mut ordered: List = digits.bytes().map(source).collect::<Option<_>>()?;
+    ordered.extend(sources.iter().skip(3).copied().chain(mask).chain(kept));
+    // With a broadcast, the last source is an address.
+    let is_plain = !form.contains('m');
+    is_plain.then(|| {
+        m.as_opcode(&name.replacen(digits, "213", 1), &ordered)
+            .commuting(0b11)
+    })
+}
+
+/// A scalar operation on vectors reads only the lowest element of its last source.
+fn narrow_scalar(m: &Meaning, stem: &str, inputs: &mut List) {
+    let kind = after_one_of("CVTT CVT", stem)
+        .map_or(&stem[stem.len().saturating_sub(2)..], |rest| {
+            &rest[..rest.len().min(2)]
+        });
+    let bits = match kind {
+        "SS" => 32,
+        "SD" => 64,
+        _ => return,
+    };
+    if let Some(last) = inputs.iter_mut().rfind(|input| m.bits(**input) == 128) {
+        *last = m.resize(*last, bits);
+    }
+}
+
+/// Mnemonics that differ only in the type that they give to the same bits, or in their encoding.
+const SAME_BITS: &[&str] = &[
+    "ANDPS ANDPD PAND PANDD PANDQ",
+    "ANDNPS ANDNPD PANDN PANDND PANDNQ",
+    "ORPS ORPD POR PORD PORQ",
+    "XORPS XORPD PXOR PXORD PXORQ",
+    "UNPCKLPS PUNPCKLDQ",
+    "UNPCKHPS PUNPCKHDQ",
+    "UNPCKLPD PUNPCKLQDQ",
+    "UNPCKHPD PUNPCKHQDQ",
+    "PSHUFD PERMILPS",
+    "BROADCASTSS PBROADCASTD",
+    "BROADCASTSD PBROADCASTQ",
+    "ROUNDPS RNDSCALEPS",
+    "ROUNDPD RNDSCALEPD",
+    "ROUNDSS RNDSCALESS",
+    "ROUNDSD RNDSCALESD",
+    "INSERTF128 INSERTI128 INSERTF32X4 INSERTI32X4 INSERTF64X2 INSERTI64X2",
+    "EXTRACTF128 EXTRACTI128 EXTRACTF32X4 EXTRACTI32X4 EXTRACTF64X2 EXTRACTI64X2",
+];
+
+/// An EVEX instruction without a mask is its VEX counterpart.
+pub fn canonical(opcode: &str) -> Cow<'_, str> {
+    let opcode_name = opcode.replace("x4", "X4").replace("x2", "X2");
+    let ((stem, form), mnemonic) = (parse(&opcode_name), split(&opcode_name).0);
+    // A comparison into a mask is not one into a vector.
+    let makes_mask = after_one_of("CMP PCMP", stem).is_some() && mnemonic.contains('Z');
+    if form.is_empty() || form.contains(['k', 'b']) || makes_mask {
+        return opcode.into();
+    }
+    let is_short = ["SS", "SD"]
+        .iter()
+        .any(|kind| stem.ends_with(kind) || stem.starts_with("CVT") && stem.contains(kind))
+        && !stem.contains("CAST")
+        && !stem.starts_with('P')
+        || after_one_of("PEXTR PINSR EXTRACTPS INSERTPS MOV", stem).is_some()
+            && !stem.contains("DUP")
+            && !stem.contains("NT");
+    let group = first_of_group(SAME_BITS, stem);
+    let length = match &mnemonic[usize::from(mnemonic.starts_with('V')) + stem.len()..] {
+        _ if group.ends_with("F128") && !mnemonic.ends_with('Z') => "",
+        "Z256" | "Y" => "Y",
+        "Z" if !is_short => "Z",
+        _ => "",
+    };
+    // A vector of indices picks elements in a way of its own.
+    let group = if group == "PSHUFD" && !form.contains('i') {
+        stem
+    } else {
+        group
+    };
+    let form = if group.ends_with("F128") || group.starts_with("ROUND") {
+        form.replacen('i', "", 1).replacen("rr", "r", 1)
+    } else {
+        form.to_owned()
+    };
+    format!(
+        "{}{group}{length}{form}",
+        if mnemonic.starts_with('V') { "V" } else { "" }
+    )
+    .into()
+}
+
+pub fn commuting(opcode: &str) -> u8 {
+    let (stem, form) = parse(opcode);
+    let prefixes = "ADDP ADDS MULP MULS MAXC MINC ANDP ORP XORP PADD PMUL PAND POR PXOR PCMPEQ PMAX PMIN PAVG \
+                    PMADDWD PSADBW PTESTM PTESTNM GF2P8MULB KAND KOR KXOR KXNOR KADD MMX_PADD MMX_PMUL MMX_POR MMX_PXOR";
+    let is_one_sided =
+        stem.contains("ANDN") || stem.starts_with("ADDSUB") || stem.starts_with("PMULTI");
+    match form {
+        _ if after_one_of(prefixes, stem).is_none() || is_one_sided => 0,
+        "rr" | "kk" => 0b11,
+        // A comparison has a mask and nothing to merge with.
+        "rrk" if stem.starts_with("PCMP") || stem.starts_with("PTEST") => 0b110,
+        "rrkz" => 0b110,
+        "rrk" => 0b1100,
+        _ => 0,
+    }
+}

@@ -1,0 +1,143 @@
+//! What the proof needs to know of an instruction set beyond its effects.
+
+use std::borrow::Cow;
+
+use super::Meaning;
+use super::term::Term;
+use crate::target::{Subtarget, Target};
+
+/// Each method states facts of the hardware, or of how LLVM spells one operation in several ways.
+/// A missing fact makes a function `unsupported`. A wrong one can hide a fault, so each has a test.
+pub trait Equalities: Sync {
+    /// States what the instruction does, where other opcodes can do the same. After `None`, its
+    /// effects describe it if they can, and otherwise it equals only itself.
+    fn describe(&self, meaning: &Meaning) -> Option<()>;
+
+    /// One name for all opcodes that do the same to the same operands.
+    fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
+        opcode.into()
+    }
+
+    /// Which inputs of a canonical opcode may be swapped, as a set of their positions.
+    fn commuting(&self, _opcode: &str) -> u8 {
+        0
+    }
+
+    /// The sub-register indices that name a part of one register. All others make tuples.
+    fn parts(&self) -> &'static [(&'static str, Position)];
+
+    /// The width of a register whose spill size is not its width.
+    fn register_bits(&self, _register: &str) -> Option<u32> {
+        None
+    }
+
+    /// Whether a class's values fill their register although they are spilled in a shorter format.
+    fn fills_register(&self, _class: &str) -> bool {
+        false
+    }
+
+    /// What happens to the rest of the register `whole` when `opcode` writes `bits` of it.
+    fn rest(&self, _whole: &str, _bits: u32, _opcode: &str) -> Rest {
+        Rest::Undefined
+    }
+
+    /// Whether a copy of one register may become a move for each of its parts.
+    fn copies_in_pieces(&self) -> bool {
+        false
+    }
+
+    /// Registers that no call changes, whatever its mask says.
+    fn fixed(&self) -> &'static [&'static str];
+
+    /// Registers that only keep LLVM's own books, and hold no value of the program.
+    fn ignored(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Names that stand for the frame or base pointer until the prologue is inserted.
+    fn frame_placeholders(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether inline assembly with this register as an operand does only what its operands say.
+    fn is_plain_operand(&self, _register: &str) -> bool {
+        true
+    }
+
+    /// The address in `count` operands from `first`.
+    fn address(&self, meaning: &Meaning, first: usize, count: usize) -> Term {
+        meaning.sum_of(first..first + count)
+    }
+
+    /// How far a call sequence for `bytes` of arguments lowers the stack pointer, in a function with
+    /// a dynamic `alloca`.
+    fn call_frame(&self, bytes: i64, _target: &Target) -> i64 {
+        bytes.wrapping_add(15) & !15
+    }
+
+    /// All passes after `postrapseudos` that a RUN line may name for the proof to judge.
+    fn other_passes(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The passes after `postrapseudos` that only rename, copy or re-encode, and that may change
+    /// a function of this subtarget which has these opcodes.
+    fn late_passes(&self, _subtarget: &Subtarget, _opcodes: &[&str]) -> Vec<&'static str> {
+        vec!["machine-cp"]
+    }
+}
+
+/// The opcodes of every target that the proof tells apart, beyond the kinds that `frame` does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pseudo {
+    Phi,
+    ExtractPart,
+    /// Makes a register the low part of a wider one, whose other bits are what the hardware left.
+    Widen,
+    InsertPart,
+    JoinParts,
+    Undefined,
+    /// Renames a register to one that overlaps it, and emits no code.
+    Resize,
+    Canary,
+    Fence,
+    StackMap,
+    AsmGoto,
+    Debug,
+    CallStart,
+}
+
+/// Where a part lies in its register.
+#[derive(Clone, Copy, Debug)]
+pub enum Position {
+    From(u32),
+    Top,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rest {
+    Kept,
+    /// The bits above become zero.
+    Zeroed,
+    Undefined,
+}
+
+/// The first name of the group that has `opcode`. Names are separated by spaces.
+pub fn first_of_group<'n>(groups: &[&'static str], opcode: &'n str) -> &'n str {
+    let group = groups.iter().find(|group| is_one_of(group, opcode));
+    group
+        .and_then(|group| group.split(' ').next())
+        .unwrap_or(opcode)
+}
+
+/// Whether `opcode` is among `names`, which are separated by spaces.
+pub fn is_one_of(names: &str, opcode: &str) -> bool {
+    names.split(' ').any(|name| name == opcode)
+}
+
+/// What follows the first of `prefixes` that `opcode` starts with. They are separated by spaces.
+pub fn after_one_of<'n>(prefixes: &str, opcode: &'n str) -> Option<&'n str> {
+    prefixes
+        .split(' ')
+        .find_map(|prefix| opcode.strip_prefix(prefix))
+}

@@ -1,0 +1,226 @@
+//! Where the bits of each register are.
+//!
+//! A lane is a range of bits in a whole register. A sub-register is one lane, and a tuple has one
+//! for each member. A virtual register is laid out like the first physical register of its class.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::facts::{Equalities, Position};
+use crate::reg::{PhysReg, RegMask, RegSet};
+use crate::target::{ClassId, Tables, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lane {
+    pub whole: PhysReg,
+    pub low: u32,
+    pub bits: u32,
+}
+
+impl Lane {
+    pub fn overlaps(self, other: Self) -> bool {
+        self.whole == other.whole
+            && self.low < other.low + other.bits
+            && other.low < self.low + self.bits
+    }
+}
+
+/// The lanes that a mask preserves, by whole register.
+pub type Kept = FxHashMap<PhysReg, SmallVec<[Lane; 2]>>;
+
+pub struct Lanes<'a> {
+    tables: &'a Tables,
+    of_register: Vec<SmallVec<[Lane; 1]>>,
+    /// Of the classes whose values are narrower than their registers.
+    class_bits: Vec<Option<u32>>,
+    classes: FxHashMap<&'a str, ClassId>,
+    pub fixed: RegSet,
+    pub ignored: RegSet,
+    masks: RefCell<FxHashMap<RegMask, Rc<Kept>>>,
+}
+
+impl<'a> Lanes<'a> {
+    pub fn new(target: &'a Target, facts: &dyn Equalities) -> Self {
+        let (tables, is_64_bit) = (&*target.tables, target.triple.is_64_bit());
+        let mut spill_bits = vec![0; tables.reg_count()];
+        for (_, class) in tables.classes() {
+            for reg in class.members.iter() {
+                let bits = &mut spill_bits[reg.index()];
+                *bits = class.spill_bytes(is_64_bit).saturating_mul(8).max(*bits);
+            }
+        }
+        let shapes = Shapes {
+            tables,
+            facts,
+            spill_bits: &spill_bits,
+        };
+        let class_bits = tables.classes().map(|(_, class)| {
+            let (first, bits) = (
+                class.members.iter().next()?,
+                class.spill_bytes(is_64_bit) * 8,
+            );
+            (0 < bits && bits < spill_bits[first.index()] && !facts.fills_register(&class.name))
+                .then_some(bits)
+        });
+        let mut lanes = Self {
+            tables,
+            of_register: std::iter::once(SmallVec::new())
+                .chain(tables.regs().map(|reg| shapes.lanes(reg)))
+                .collect(),
+            class_bits: class_bits.collect(),
+            classes: (tables.classes().map(|(id, class)| (&*class.name, id))).collect(),
+            fixed: RegSet::new(),
+            ignored: RegSet::new(),
+            masks: RefCell::default(),
+        };
+        [lanes.fixed, lanes.ignored] = [facts.fixed(), facts.ignored()].map(|names| {
+            let regs = names.iter().filter_map(|name| tables.reg(name));
+            regs.map(|reg| lanes.whole(reg)).collect()
+        });
+        lanes
+    }
+
+    pub fn of(&self, reg: PhysReg) -> &[Lane] {
+        &self.of_register[reg.index()]
+    }
+
+    /// The whole register around `reg`, or around its first member.
+    pub fn whole(&self, reg: PhysReg) -> PhysReg {
+        self.of(reg).first().map_or(reg, |lane| lane.whole)
+    }
+
+    pub fn bits(&self, reg: PhysReg) -> u32 {
+        self.of(reg).iter().map(|lane| lane.bits).sum()
+    }
+
+    pub fn class(&self, name: &str) -> Option<ClassId> {
+        self.classes.get(name).copied()
+    }
+
+    /// How many of a register's `bits` a value of the class takes.
+    pub fn narrowed(&self, bits: u32, class: Option<ClassId>) -> u32 {
+        let limit = class.and_then(|class| self.class_bits[usize::from(class.0)]);
+        limit.map_or(bits, |limit| limit.min(bits))
+    }
+
+    pub fn part(&self, reg: PhysReg, index: &str) -> Option<PhysReg> {
+        let mut parts = self.tables.indexed_sub_regs(reg);
+        Some(parts.find(|(name, _)| *name == index)?.1)
+    }
+
+    /// The register that stands for a class, and its part with this index.
+    pub fn representative(&self, class: ClassId, index: Option<&str>) -> Option<[PhysReg; 2]> {
+        let mut members = self.tables.class(class).members.iter();
+        let first = members.next()?;
+        let Some(index) = index else {
+            // Some classes also list a special register, which may be numbered before the usual ones.
+            let order = self.tables.class(class).raw_order(true);
+            let usual = order.first().copied().unwrap_or(first);
+            return Some([usual, usual]);
+        };
+        let mut members = std::iter::once(first).chain(members);
+        members.find_map(|reg| Some([reg, self.part(reg, index)?]))
+    }
+
+    pub fn kept(&self, mask: &RegMask) -> Rc<Kept> {
+        if let Some(kept) = self.masks.borrow().get(mask) {
+            return Rc::clone(kept);
+        }
+        let mut kept = Kept::default();
+        for reg in mask
+            .preserved()
+            .iter()
+            .filter(|reg| reg.index() < self.of_register.len())
+        {
+            // A tuple is preserved through its members, and a name for spare bits promises nothing.
+            if let [lane] = *self.of(reg) {
+                kept.entry(lane.whole).or_default().push(lane);
+            }
+        }
+        for lanes in kept.values_mut() {
+            let all = lanes.clone();
+            let holds =
+                |outer: &Lane, inner: &Lane| outer.bits > inner.bits && outer.overlaps(*inner);
+            lanes.retain(|lane| !all.iter().any(|outer| holds(outer, lane)));
+        }
+        let kept = Rc::new(kept);
+        self.masks
+            .borrow_mut()
+            .insert(mask.clone(), Rc::clone(&kept));
+        kept
+    }
+}
+
+/// Works out the lanes from the tables' sub-registers.
+struct Shapes<'s> {
+    tables: &'s Tables,
+    facts: &'s dyn Equalities,
+    spill_bits: &'s [u32],
+}
+
+impl Shapes<'_> {
+    fn position(&self, index: &str) -> Option<Position> {
+        Some(self.facts.parts().iter().find(|part| part.0 == index)?.1)
+    }
+
+    /// LLVM's names for bits that no instruction addresses, such as the upper half of eax.
+    fn is_spare(&self, index: &str) -> bool {
+        self.position(index).is_none() && (index.ends_with("_hi") || index.ends_with("_phony"))
+    }
+
+    fn is_single(&self, reg: PhysReg) -> bool {
+        let mut parts = self.tables.indexed_sub_regs(reg);
+        parts.all(|(index, _)| self.position(index).is_some() || self.is_spare(index))
+    }
+
+    fn bits(&self, reg: PhysReg) -> u32 {
+        let stated = self.facts.register_bits(self.tables.reg_name(reg));
+        stated.unwrap_or(match self.spill_bits[reg.index()] {
+            0 => 64,
+            bits => bits,
+        })
+    }
+
+    fn lanes(&self, reg: PhysReg) -> SmallVec<[Lane; 1]> {
+        let tables = self.tables;
+        if !self.is_single(reg) {
+            let singles = || {
+                tables
+                    .indexed_sub_regs(reg)
+                    .filter(|part| self.is_single(part.1))
+            };
+            let is_inner = |part| singles().any(|outer| tables.sub_regs(outer.1).contains(&part));
+            let mut members: Vec<_> = singles().filter(|part| !is_inner(part.1)).collect();
+            members.sort_by_key(|&(index, _)| (index.len(), index));
+            return members
+                .iter()
+                .flat_map(|member| self.lanes(member.1))
+                .collect();
+        }
+        // Two registers may widen the same one, as on PowerPC with SPE, and must then share a cell.
+        let parts = tables
+            .indexed_sub_regs(reg)
+            .filter(|part| !self.is_spare(part.0));
+        let core = parts.map(|part| part.1).min_by_key(|&part| self.bits(part));
+        let core = core.unwrap_or(reg);
+        let around = std::iter::once(&core)
+            .chain(tables.super_regs(core))
+            .copied();
+        let whole = around
+            .filter(|&outer| self.is_single(outer))
+            .max_by_key(|&outer| (tables.sub_regs(outer).len(), outer))
+            .unwrap_or(reg);
+        let bits = self.bits(reg).min(self.bits(whole));
+        let index = tables.indexed_sub_regs(whole).find(|part| part.1 == reg);
+        let low = match index.map(|part| self.position(part.0)) {
+            None => 0,
+            Some(Some(Position::From(low))) => low,
+            Some(Some(Position::Top)) => self.bits(whole) - bits,
+            Some(None) => return SmallVec::new(),
+        };
+        [Lane { whole, low, bits }].into()
+    }
+}

@@ -1,0 +1,242 @@
+//! The opcodes that every target has.
+
+use super::Meaning;
+use crate::mir::Operand;
+use crate::verify::effect;
+use crate::verify::equivalence::facts::{Pseudo, Rest};
+use crate::verify::equivalence::term::{Area, Cell, Kind, List, Term};
+use crate::verify::equivalence::version::Framing;
+
+/// The bits of inline assembly's second operand, and the kinds in the word before each group of operands.
+const SIDE_EFFECT: i64 = 1;
+const MAY_LOAD: i64 = 8;
+const MAY_STORE: i64 = 16;
+const CLOBBER: i64 = 4;
+const MEMORY: i64 = 6;
+
+impl Meaning<'_> {
+    pub(super) fn generic(&self) -> Option<()> {
+        let machine = &self.version.prover.machine;
+        let each_def = |describe: &dyn Fn(usize)| self.register_operands(true).for_each(describe);
+        match (
+            self.version.prover.pseudo(self.instr),
+            machine.kind(self.instr),
+        ) {
+            (_, effect::Kind::Copy) => self.copy(0, 1),
+            (Some(Pseudo::ExtractPart), _) => self.set(
+                0,
+                self.read(&self.view_of_part(1, Some(self.part_name(2)?))),
+            ),
+            (Some(Pseudo::Widen), _) => {
+                let last = self.explicit_count().checked_sub(2)?;
+                self.forget(0);
+                self.copy_into(0, Some(self.part_name(last + 1)?), last);
+            }
+            (Some(Pseudo::InsertPart), _) => {
+                self.copy(0, 1);
+                self.write_lanes(&self.view_of_part(0, Some(self.part_name(3)?)), self.get(2));
+            }
+            (Some(Pseudo::JoinParts), _) => {
+                self.forget(0);
+                for source in (1..self.explicit_count()).step_by(2) {
+                    let part = self.view_of_part(0, Some(self.part_name(source + 1)?));
+                    self.write_lanes(&part, self.get(source));
+                }
+            }
+            (Some(Pseudo::Undefined), _) | (_, effect::Kind::Undefined) => {
+                each_def(&|def| self.forget(def))
+            }
+            (Some(Pseudo::Resize), _) => each_def(&|def| self.resize_in_place(def)),
+            (Some(Pseudo::Canary), _) => self.set(0, self.leaf(Kind::Canary, self.width(0))),
+            (Some(Pseudo::Fence), _) => self.perform_in_order(&self.pure(self.name, &[])),
+            (Some(Pseudo::StackMap), _) => return None,
+            (_, effect::Kind::InlineAsm) => self.inline_assembly()?,
+            (_, effect::Kind::CallFrame) => self.call_frame(),
+            (_, effect::Kind::FuncletReturn) => self.cannot_follow("leaves a Windows funclet"),
+            (_, effect::Kind::UnwindLabel | effect::Kind::Lifetime) => {}
+            _ if machine.is_annotation(self.instr) => self.pass_over_defs(),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn part_name(&self, index: usize) -> Option<&str> {
+        match self.instr.operands.get(index)? {
+            Operand::Other(text) => text.strip_prefix("%subreg."),
+            Operand::Imm(number) => self
+                .tables
+                .sub_reg_index_name(number.value.try_into().ok()?),
+            _ => None,
+        }
+    }
+
+    /// Leaves the registers that the instruction lists as defs, and has not written, as they are.
+    pub fn pass_over_defs(&self) {
+        let defs: Vec<usize> = self.undefined_defs().collect();
+        self.out.borrow_mut().defined.extend(defs);
+    }
+
+    /// A move that may be left out, or made wider, when the registers allow.
+    pub fn copy(&self, to: usize, from: usize) {
+        self.copy_into(to, None, from);
+    }
+
+    fn copy_into(&self, to: usize, part: Option<&str>, from: usize) {
+        let source = self.view(from);
+        let view = match part {
+            Some(_) => self.view_of_part(to, part),
+            None => self.view(to),
+        };
+        self.start_def(to);
+        match self.is_flagged_undefined(from, &source) {
+            true => self.write(&view, self.undefined(view.bits), Some(&Default::default())),
+            false => self.write(
+                &view,
+                self.resize(self.read(&source), view.bits),
+                Some(&source),
+            ),
+        }
+    }
+
+    /// No code is emitted for this, so only the flags' reading loses the old value.
+    fn forget(&self, def: usize) {
+        self.start_def(def);
+        if self.trusts_flags_of(def) {
+            let view = self.view(def);
+            self.write_lanes(&view, self.undefined(view.bits));
+        }
+    }
+
+    /// `KILL` keeps what its uses name, and the zeros above that.
+    fn resize_in_place(&self, def: usize) {
+        if self.is_virtual(def) {
+            return match self.register_operands(false).next() {
+                Some(source) if !self.flags(def).implicit => self.copy(def, source),
+                _ => self.start_def(def),
+            };
+        }
+        let view = self.view(def);
+        if self.is_written_at_once(&view) {
+            self.forget(def);
+        }
+        self.start_def(def);
+        let uses = self
+            .register_operands(false)
+            .filter(|&index| !self.flags(index).undef);
+        for (cell, lane) in uses.flat_map(|index| self.view(index).lanes) {
+            let (old, end) = (self.cell(cell, lane), lane.low + lane.bits);
+            let mut value = self.pending(cell, lane);
+            if value == old {
+                continue;
+            }
+            if self.rest(lane) == Rest::Zeroed
+                && self.kind(self.slice(value, end, 1)) == Kind::Undefined
+            {
+                let above = self.slice(old, end, self.bits(old) - end);
+                value = self.insert(value, end, self.residue(above));
+            }
+            let kept = self.slice(old, lane.low, lane.bits);
+            self.put(cell, lane, self.insert(value, lane.low, kept));
+        }
+    }
+
+    /// Until there is a frame, the stack pointer of a call sequence is an unknown of its own.
+    /// With a dynamic `alloca` it is no constant, and moves by just the size of the arguments.
+    fn call_frame(&self) {
+        self.pass_over_defs();
+        let version = self.version;
+        if version.framing != Framing::Ahead {
+            return;
+        }
+        let (stack_pointer, starts) = (
+            version.prover.machine.stack_pointer,
+            version.prover.pseudo(self.instr) == Some(Pseudo::CallStart),
+        );
+        let value = if version.has_dynamic_stack() {
+            let [size, by_others] = [0, 1].map(|index| self.imm(index).unwrap_or(0));
+            let amount = match version.prover.facts.call_frame(size, self.target) {
+                0 => 0,
+                rounded => rounded.wrapping_sub(by_others.max(0)),
+            };
+            let moved = if starts {
+                amount.wrapping_neg()
+            } else {
+                amount
+            };
+            self.offset(self.register(stack_pointer), moved)
+        } else if starts {
+            version.address(Area::Outgoing(self.instr.line), 0)
+        } else {
+            version.address(Area::Body(version.prover.stack_pointer()), 0)
+        };
+        self.set_register(stack_pointer, value);
+    }
+
+    pub(super) fn is_assembly(&self) -> bool {
+        self.version.prover.machine.kind(self.instr) == effect::Kind::InlineAsm
+    }
+
+    fn inline_assembly(&self) -> Option<()> {
+        let properties = self.imm(1)?;
+        let mut inputs: List = [self.get(0), self.input(1)].into_iter().collect();
+        let mut index = 2;
+        while let Some(word) = self.imm(index) {
+            let (first, count) = (index + 1, (word as usize & 0xffff) >> 3);
+            index = first + count;
+            match word & 7 {
+                MEMORY => inputs.push(self.version.prover.facts.address(self, first, count)),
+                CLOBBER => (first..index).for_each(|def| self.clobber(def)),
+                _ => inputs.extend(self.inputs(first..index)),
+            }
+        }
+        let facts = self.version.prover.facts;
+        let lanes = (0..index).flat_map(|operand| self.view(operand).lanes);
+        if !lanes
+            .into_iter()
+            .all(|(_, lane)| facts.is_plain_operand(self.tables.reg_name(lane.whole)))
+        {
+            self.cannot_follow("may move the registers around its operands");
+        }
+        // What follows the groups only tells liveness.
+        let notes = self.register_operands(true).filter(|&def| def >= index);
+        self.out
+            .borrow_mut()
+            .defined
+            .extend(notes.collect::<Vec<_>>());
+        self.refuse_spill_slots();
+        let operation = self.pure("inline assembly", &inputs);
+        match properties & SIDE_EFFECT != 0
+            || self.version.prover.pseudo(self.instr) == Some(Pseudo::AsmGoto)
+        {
+            true => self.perform_in_order(&operation),
+            false => self.perform_on_memory(
+                operation,
+                properties & MAY_LOAD != 0,
+                properties & MAY_STORE != 0,
+            ),
+        }
+        Some(())
+    }
+
+    /// The stack pointer and the fixed registers come back from assembly that says it clobbers them.
+    fn clobber(&self, def: usize) {
+        let prover = self.version.prover;
+        let whole = self.instr.reg(def).map(|reg| prover.lanes.whole(reg));
+        match whole.is_some_and(|whole| {
+            whole == prover.stack_pointer() || prover.lanes.fixed.contains(whole)
+        }) {
+            true => self.start_def(def),
+            false => self.set(def, self.undefined(self.width(def))),
+        }
+    }
+
+    /// The value that a `PHI` takes from a block, as a write.
+    pub(in crate::verify::equivalence) fn phi(self, from: u32) -> Vec<(Cell, Term)> {
+        let mut operands = self.instr.operands.iter();
+        match operands.position(|operand| *operand == Operand::Block(from)) {
+            Some(label @ 2..) => self.copy(0, label - 1),
+            _ => self.forget(0),
+        }
+        self.out.take().step.writes.into_vec()
+    }
+}

@@ -1,0 +1,263 @@
+//! One proof, from two versions of a function to a conclusion.
+
+use rustc_hash::FxHashSet;
+
+use super::code::Code;
+use super::demands::{self, Failure, Settled};
+use super::doubt::Doubts;
+use super::explain::{self, Loss};
+use super::frame_code::Addresses;
+use super::placement::Layout;
+use super::product::{Misfit, MisfitKind, Product};
+use super::reasoning::Reasoner;
+use super::step::StepId;
+use super::term::Terms;
+use super::version::{self, Framing, Reading, Version};
+use super::{Prover, merged};
+use crate::mir::{FrameRef, Function, Instr, Module};
+use crate::verify::effect::Signature;
+use crate::verify::frame::StackAddresses;
+
+/// How many guesses at dropped branches are tried.
+const MOST_GUESSES: usize = 24;
+
+pub struct Pair<'a> {
+    /// The earlier, then the later.
+    pub modules: [&'a Module; 2],
+    pub functions: [&'a Function; 2],
+    /// How the later version is read. The earlier one is always read by its flags.
+    pub reading: Reading,
+}
+
+pub enum Conclusion<'a> {
+    Proved,
+    Lost(Loss<'a>),
+    /// A store of the earlier version is gone, and would stand near this instruction of the later.
+    LostStore(&'a Instr, Option<&'a Instr>),
+    PassedStore(&'a Instr),
+    SpillOverObject(&'a Instr, FrameRef),
+    ObjectsOverlap([FrameRef; 2]),
+    /// The text completes a sentence about the instruction, or else about the block.
+    Unfollowed {
+        is_earlier: bool,
+        block: u32,
+        instr: Option<&'a Instr>,
+        reason: &'static str,
+    },
+    Unproved(&'static str),
+}
+
+impl Prover<'_> {
+    /// `frame` is asked only if the prologue was inserted in between. `report` words the conclusion.
+    pub fn prove<T>(
+        &self,
+        pair: &Pair,
+        frame: impl FnOnce() -> Option<StackAddresses>,
+        report: impl FnOnce(Conclusion) -> T,
+    ) -> T {
+        let (terms, target) = (Terms::default(), self.machine.target);
+        let ir = pair.modules[0].ir_function(pair.functions[0]);
+        let subtarget = ir.subtarget(target);
+        let framings = match version::gains_frame(pair.functions[0], pair.functions[1], self) {
+            true => [Framing::Ahead, Framing::Built],
+            false => [Framing::Same; 2],
+        };
+        let versions = [0, 1].map(|side| Version {
+            prover: self,
+            terms: &terms,
+            module: pair.modules[side],
+            function: pair.functions[side],
+            signature: Signature::new(ir, &subtarget, target, pair.modules[0]),
+            is_earlier: side == 0,
+            reading: [Reading::Flags, pair.reading][side],
+            framing: framings[side],
+            last_frame: &pair.functions[1].frame,
+            virtuals: version::virtuals(pair.functions[side], self),
+        });
+        let mut addresses = [Addresses::default(), Addresses::default()];
+        if framings[1] == Framing::Built {
+            let Some(known) = frame() else {
+                return report(Conclusion::Unproved(
+                    "the stack pointer cannot be followed; `preserved` says where",
+                ));
+            };
+            addresses[1] = Addresses::new(&versions[1], &known);
+        }
+        let layout = Layout::new(&versions[1], addresses[1].is_realigned);
+        let codes = [0, 1].map(|side| Code::new(&versions[side], &addresses[side]));
+        let proof = Proof {
+            codes: codes.each_ref(),
+            layout: &layout,
+        };
+        let nothing = FxHashSet::default();
+        let product = Product::new(proof.codes, &layout, &nothing);
+        report(proof.conclude(&product))
+    }
+}
+
+struct Proof<'p> {
+    codes: [&'p Code<'p>; 2],
+    layout: &'p Layout<'p>,
+}
+
+/// Where an attempt went wrong.
+enum Setback {
+    Misfit(Misfit),
+    Demand(Failure),
+    TooMany,
+}
+
+impl<'p> Proof<'p> {
+    fn conclude(&self, product: &'p Product<'p>) -> Conclusion<'p> {
+        let setback = match self.attempt(product) {
+            Ok(conclusion) => return conclusion,
+            Err(setback) => setback,
+        };
+        if let Some(conclusion) = self.with_dropped_branches(product, &setback) {
+            return conclusion;
+        }
+        // Once two branches are wrongly paired, every later difference may come from that.
+        let is_paired = product
+            .first_oddity
+            .is_none_or(|first| first + 1 == product.segments.len() && product.misfit.is_some());
+        match setback {
+            Setback::Misfit(misfit) => self.misfit(product, misfit, is_paired),
+            Setback::TooMany => Conclusion::Unproved("the proof grows too large"),
+            Setback::Demand(failure) => self.failed_demand(product, &failure, is_paired),
+        }
+    }
+
+    fn attempt(&self, product: &Product) -> Result<Conclusion<'p>, Setback> {
+        if let Some(misfit) = product.misfit {
+            return Err(Setback::Misfit(misfit));
+        }
+        let mut reasoner = Reasoner::new(product, self.layout, None);
+        match demands::settle(product, &mut reasoner) {
+            Settled::Holds => {}
+            Settled::Fails(failure) => return Err(Setback::Demand(failure)),
+            Settled::TooMany => return Err(Setback::TooMany),
+        }
+        let mut spills = product
+            .segments
+            .iter()
+            .flat_map(|segment| &segment.states[1].spills);
+        let overwrite = spills.find_map(|&(place, bytes, step)| {
+            let object = self.layout.overwritten(&reasoner.placement, place, bytes)?;
+            Some(Conclusion::SpillOverObject(
+                self.codes[1].step(step).instr?,
+                object,
+            ))
+        });
+        Ok(overwrite
+            .or(self.layout.collision().map(Conclusion::ObjectsOverlap))
+            .unwrap_or(Conclusion::Proved))
+    }
+
+    /// Any guess at which branches were dropped is sound, since both arms are then proved.
+    fn with_dropped_branches(
+        &self,
+        product: &Product,
+        setback: &Setback,
+    ) -> Option<Conclusion<'p>> {
+        let guesses = |product: &Product, setback: &Setback, dropped: &FxHashSet<StepId>| {
+            let segment = match setback {
+                Setback::Demand(failure) => product
+                    .first_oddity
+                    .map_or(failure.segment, |first| first.min(failure.segment)),
+                _ => product.first_oddity.unwrap_or(product.segments.len() - 1),
+            };
+            let suspects = merged::suspects(product, segment, dropped).into_iter();
+            suspects
+                .map(|fork| dropped.iter().copied().chain([fork]).collect())
+                .collect::<Vec<FxHashSet<_>>>()
+        };
+        let progress = |product: &Product| product.first_oddity.unwrap_or(usize::MAX);
+        let mut open = guesses(product, setback, &FxHashSet::default());
+        open.reverse();
+        let mut best = progress(product);
+        for _ in 0..MOST_GUESSES {
+            let dropped = open.pop()?;
+            let product = Product::new(self.codes, self.layout, &dropped);
+            match self.attempt(&product) {
+                Ok(conclusion) => return Some(conclusion),
+                Err(setback) if progress(&product) >= best => {
+                    best = progress(&product);
+                    open.extend(guesses(&product, &setback, &dropped).into_iter().rev());
+                }
+                Err(_) => {}
+            }
+        }
+        None
+    }
+
+    fn unfollowed(&self, side: usize, step: StepId, reason: &'static str) -> Conclusion<'p> {
+        let step = self.codes[side].step(step);
+        Conclusion::Unfollowed {
+            is_earlier: side == 0,
+            block: step.block,
+            instr: step.instr,
+            reason,
+        }
+    }
+
+    fn misfit(&self, product: &Product, misfit: Misfit, is_paired: bool) -> Conclusion<'p> {
+        let instr = |side: usize, step| self.codes[side].step(step).instr;
+        let last = product.segments.len() - 1;
+        let is_clear = is_paired
+            && merged::suspects(product, last, &FxHashSet::default()).is_empty()
+            && !Doubts::new(product).has_new_operation(last);
+        match (misfit.kind, instr(misfit.side, misfit.step)) {
+            (MisfitKind::Stuck(reason), _) => self.unfollowed(misfit.side, misfit.step, reason),
+            (MisfitKind::LostStore, Some(store)) if is_clear => {
+                Conclusion::LostStore(store, instr(1, misfit.near))
+            }
+            (MisfitKind::PassedStore, Some(store)) if is_clear => Conclusion::PassedStore(store),
+            _ => self.unfollowed(
+                misfit.side,
+                misfit.step,
+                "has no counterpart in the other version",
+            ),
+        }
+    }
+
+    fn failed_demand(
+        &self,
+        product: &'p Product<'p>,
+        failure: &Failure,
+        is_paired: bool,
+    ) -> Conclusion<'p> {
+        let unclear = product
+            .segments
+            .iter()
+            .find_map(|segment| segment.states[1].unclear_load);
+        if let Some(step) = unclear {
+            return self.unfollowed(1, step, "may use a spill slot, and does not say so");
+        }
+        let mut reasoner = Reasoner::new(product, self.layout, Some(Doubts::new(product)));
+        let lost = match demands::settle(product, &mut reasoner) {
+            Settled::Fails(failure) if is_paired => {
+                explain::explain(product, self.layout, &failure)
+            }
+            _ => None,
+        };
+        if let Some(loss) = lost {
+            return Conclusion::Lost(loss);
+        }
+        const REWRITTEN: &str = "may have been rewritten in a way that is not known";
+        let rewrite = reasoner.doubts.and_then(|doubts| doubts.first);
+        match (rewrite, explain::explain(product, self.layout, failure)) {
+            (Some((side, step)), _) => self.unfollowed(side, step, REWRITTEN),
+            (None, Some(loss)) => Conclusion::Unfollowed {
+                is_earlier: false,
+                block: 0,
+                instr: Some(loss.reader),
+                reason: REWRITTEN,
+            },
+            (None, None) => self.unfollowed(
+                1,
+                product.segments[failure.segment].needs[failure.need].steps[1],
+                REWRITTEN,
+            ),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! One version of a function, with what is needed to read its operands.
+
+use rustc_hash::FxHashMap;
+
+use super::Prover;
+use super::term::{Area, Kind, Term, Terms};
+use crate::mir::{Frame, FrameRef, Function, Instr, Module, ObjectKind, Operand};
+use crate::target::ClassId;
+use crate::verify::effect::{self, Signature};
+
+/// Liveness flags are claims about the code, and the hardware does not see them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    /// What a flag calls undefined is undefined. This is all that later passes have to keep.
+    Flags,
+    /// A physical register holds whatever was last put there.
+    Hardware,
+}
+
+/// What the proof makes of a version's frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Framing {
+    /// Both versions have their frame, or neither has.
+    Same,
+    /// The other version has its frame, and this one does not.
+    Ahead,
+    /// This version has its frame, and the other does not.
+    Built,
+}
+
+pub struct Version<'v> {
+    pub prover: &'v Prover<'v>,
+    pub terms: &'v Terms,
+    pub module: &'v Module,
+    pub function: &'v Function,
+    pub signature: Signature<'v>,
+    pub is_earlier: bool,
+    pub reading: Reading,
+    pub framing: Framing,
+    /// The later version's frame, whose sizes some instructions of the earlier one stand for.
+    pub last_frame: &'v Frame,
+    pub virtuals: Virtuals<'v>,
+}
+
+/// The number and class of each virtual register, by name.
+pub type Virtuals<'v> = FxHashMap<&'v str, (u32, Option<ClassId>)>;
+
+pub fn virtuals<'v>(function: &'v Function, prover: &Prover) -> Virtuals<'v> {
+    let declared = function.virtual_classes.iter();
+    let declared = declared.map(|(name, class)| (&**name, Some(&**class)));
+    let operands = function.instrs().flat_map(|instr| &instr.operands);
+    let written = operands.filter_map(|operand| match operand {
+        Operand::Virtual(reg) => Some((&*reg.name, reg.class())),
+        _ => None,
+    });
+    let mut virtuals = Virtuals::default();
+    for (name, class) in declared.chain(written) {
+        let next = virtuals.len() as u32;
+        let (_, known) = virtuals.entry(name).or_insert((next, None));
+        *known = known.or_else(|| prover.lanes.class(class?));
+    }
+    virtuals
+}
+
+impl Version<'_> {
+    /// The width of an address.
+    pub fn word(&self) -> u32 {
+        self.prover.machine.word as u32 * 8
+    }
+
+    pub fn address(&self, area: Area, offset: i64) -> Term {
+        let start = self.terms.leaf(Kind::Address(area, 0), self.word());
+        self.terms.offset(start, offset)
+    }
+
+    /// Fixed objects are numbered anew when more are added, so they go by their offset.
+    pub fn object_address(&self, id: FrameRef) -> Term {
+        let cfa_offset = self.prover.machine.roles.cfa_offset;
+        match self.function.frame.object(id) {
+            Some(object) if id.fixed => {
+                self.address(Area::Incoming, object.offset.wrapping_add(cfa_offset))
+            }
+            _ => self.address(Area::Object(id.id), 0),
+        }
+    }
+
+    pub fn is_spill_slot(&self, id: FrameRef) -> bool {
+        let object = self.function.frame.object(id);
+        object.is_some_and(|object| object.kind == ObjectKind::SpillSlot)
+    }
+
+    /// Whether the program itself moves the stack pointer.
+    pub fn has_dynamic_stack(&self) -> bool {
+        self.last_frame.has_variable_sized_objects() || self.last_frame.has_opaque_sp_adjustment
+    }
+}
+
+/// Whether the prologue was inserted between two versions.
+pub fn gains_frame(before: &Function, after: &Function, prover: &Prover) -> bool {
+    let needs_frame = |instr: &Instr| {
+        let is_open =
+            |operand: &Operand| matches!(operand, Operand::Frame(..) | Operand::Virtual(_));
+        prover.machine.kind(instr) == effect::Kind::CallFrame
+            || !prover.machine.is_annotation(instr) && instr.operands.iter().any(is_open)
+    };
+    let has_prologue = |function: &Function| {
+        function.frame.stack_size > 0
+            || function.frame.saved_registers().next().is_some()
+            || function.instrs().any(|instr| instr.frame_setup)
+    };
+    !after.instrs().any(needs_frame)
+        && (before.instrs().any(needs_frame) || has_prologue(after) && !has_prologue(before))
+}

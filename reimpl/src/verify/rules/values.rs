@@ -1,0 +1,229 @@
+//! Does every call, store, branch and return still see the values that it saw before?
+
+use std::cell::OnceCell;
+
+use crate::mir::{FrameRef, Function, Instr, Module, Operand};
+use crate::reg::PhysReg;
+use crate::target::Target;
+use crate::text::print_operand;
+use crate::verify::activity::Activity;
+use crate::verify::effect::Kind;
+use crate::verify::equivalence::{Conclusion, Loss, Pair, Prover, Reading, Value};
+use crate::verify::fault::quote;
+use crate::verify::{Program, Stage, stack_addresses};
+
+/// A message lists this many blocks of a path at each end.
+const PATH_ENDS: usize = 4;
+
+/// A module at two points of one compilation.
+pub struct Comparison<'a> {
+    prover: Prover<'a>,
+    modules: [&'a Module; 2],
+    /// The analysis of the later one's frames, once a proof needs it.
+    frames: OnceCell<Program<'a>>,
+}
+
+/// The outcome for one function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Kept {
+    All,
+    Lost(LostValue),
+    /// Nothing is known to be lost, and the proof does not go through.
+    Unproved(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LostValue {
+    pub rule: &'static str,
+    /// Where the value should have been.
+    pub register: Option<PhysReg>,
+    /// The line, in the later version, of the instruction that needs the value.
+    pub line: Option<u32>,
+    /// The line of the instruction that put something else in its place.
+    pub lost_at: Option<u32>,
+    pub message: String,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(before: &'a Module, after: &'a Module, target: &'a Target) -> Self {
+        Self {
+            prover: Prover::new(target),
+            modules: [before, after],
+            frames: OnceCell::new(),
+        }
+    }
+
+    /// The passes after `postrapseudos` whose rewrites the proof knows, when they are run on their own.
+    pub fn other_passes(target: &Target) -> &'static [&'static str] {
+        target.triple.arch.equalities().other_passes()
+    }
+
+    /// For the functions at these places in the two modules. `reading` is how the later is read.
+    pub fn values(&self, indices: [usize; 2], reading: Reading) -> Kept {
+        let pair = Pair {
+            modules: self.modules,
+            functions: [0, 1].map(|side| &self.modules[side].functions[indices[side]]),
+            reading,
+        };
+        let frame = || {
+            let analyse = || Program::new(self.modules[1], self.target(), Stage::PrologueInserted);
+            stack_addresses(self.frames.get_or_init(analyse), indices[1])
+        };
+        self.prover
+            .prove(&pair, frame, |conclusion| self.word(conclusion))
+    }
+
+    /// The passes after `postrapseudos` that the proof covers, and that may change a function of the later module.
+    pub fn late_passes(&self, function: &Function) -> Vec<&'static str> {
+        let subtarget = self.modules[1]
+            .ir_function(function)
+            .subtarget(self.target());
+        let opcodes = function
+            .instrs()
+            .map(|instr| self.prover.machine.opcode(instr));
+        self.prover
+            .facts
+            .late_passes(&subtarget, &opcodes.collect::<Vec<_>>())
+    }
+
+    /// What the allocator did to the functions at these places, as far as the two versions show it.
+    pub fn activity(&self, indices: [usize; 2]) -> Activity {
+        let functions = [0, 1].map(|side| &self.modules[side].functions[indices[side]]);
+        Activity::of(&self.prover.machine, self.modules[0], functions)
+    }
+
+    fn target(&self) -> &'a Target {
+        self.prover.machine.target
+    }
+
+    fn quote(&self, instr: &Instr) -> String {
+        quote(instr, self.target())
+    }
+
+    fn word(&self, conclusion: Conclusion) -> Kept {
+        let lost = |rule, instr: Option<&Instr>, message| {
+            let line = instr.map(|instr| instr.line);
+            Kept::Lost(LostValue {
+                rule,
+                register: None,
+                line,
+                lost_at: line,
+                message,
+            })
+        };
+        let object = |id: FrameRef| format!("%stack.{}", id.id);
+        match conclusion {
+            Conclusion::Proved => Kept::All,
+            Conclusion::Lost(loss) => Kept::Lost(self.word_loss(&loss)),
+            Conclusion::LostStore(store, near) => lost(
+                "lost-store",
+                near,
+                format!("the store {} is gone", self.quote(store)),
+            ),
+            Conclusion::PassedStore(store) => {
+                let message = format!(
+                    "{} has moved ahead of an earlier store to the same bytes",
+                    self.quote(store)
+                );
+                lost("store-order", Some(store), message)
+            }
+            Conclusion::SpillOverObject(spill, id) => {
+                let message = format!("the spill {} overwrites {}", self.quote(spill), object(id));
+                lost("overlapping-slots", Some(spill), message)
+            }
+            Conclusion::ObjectsOverlap(ids) => {
+                let message = format!(
+                    "{} and {} share bytes of the frame",
+                    object(ids[0]),
+                    object(ids[1])
+                );
+                lost("overlapping-slots", None, message)
+            }
+            Conclusion::Unfollowed {
+                is_earlier,
+                block,
+                instr,
+                reason,
+            } => {
+                let subject = instr.map_or(format!("bb.{block}"), |instr| self.quote(instr));
+                let version = if is_earlier { "earlier" } else { "later" };
+                Kept::Unproved(format!("{subject} in the {version} version {reason}"))
+            }
+            Conclusion::Unproved(reason) => Kept::Unproved(reason.to_owned()),
+        }
+    }
+
+    fn word_loss(&self, loss: &Loss) -> LostValue {
+        let machine = &self.prover.machine;
+        let value = match loss.value {
+            Value::Result(instr) => format!("the result of {}", self.quote(instr)),
+            Value::Incoming(reg) => format!("the incoming {}", machine.name(reg)),
+            Value::Constant(value) => format!("the constant {value}"),
+            Value::StackAddress => "the address of a stack object".to_owned(),
+            Value::Unnamed => "an earlier value".to_owned(),
+        };
+        let place = match loss.operand {
+            Some(Operand::Reg(operand)) => format!(" in {}", machine.name(operand.reg)),
+            Some(Operand::Virtual(reg)) => format!(
+                " in %{}{}",
+                reg.name,
+                reg.sub_register()
+                    .map_or(String::new(), |part| format!(".{part}"))
+            ),
+            Some(other) => format!(" in {}", print_operand(other, self.target())),
+            None => String::new(),
+        };
+        let found = match loss.writer {
+            Some(writer)
+                if std::ptr::eq(writer, loss.reader)
+                    && loss.moves.is_empty()
+                    && loss.path.len() <= 1 =>
+            {
+                match loss.operand {
+                    Some(operand) if operand.reg_flags().is_some_and(|flags| flags.undef) => {
+                        "reads it as `undef`".to_owned()
+                    }
+                    Some(_) => "overwrites that itself before it reads it".to_owned(),
+                    None => "gets another".to_owned(),
+                }
+            }
+            Some(writer) if machine.tables.desc(writer.opcode).is_call() => {
+                format!("gets what the call {} leaves", self.quote(writer))
+            }
+            Some(writer) if machine.kind(writer) == Kind::UnwindLabel => {
+                "gets what the unwinder leaves at the landing pad".to_owned()
+            }
+            Some(writer) => format!("gets what {} wrote", self.quote(writer)),
+            None => match loss.incoming {
+                Some(reg) => format!("gets the incoming {}", machine.name(reg)),
+                None => "nothing puts it there".to_owned(),
+            },
+        };
+        let by_way_of = match loss.moves.last() {
+            Some(last) => format!(", by way of {}", self.quote(last)),
+            None => String::new(),
+        };
+        let mut blocks: Vec<String> = loss
+            .path
+            .iter()
+            .map(|number| format!("bb.{number}"))
+            .collect();
+        if blocks.len() > 2 * PATH_ENDS + 1 {
+            blocks.splice(PATH_ENDS..blocks.len() - PATH_ENDS, ["...".to_owned()]);
+        }
+        LostValue {
+            rule: "lost-value",
+            register: loss
+                .operand
+                .and_then(Operand::as_reg)
+                .map(|operand| operand.reg),
+            line: Some(loss.reader.line),
+            lost_at: loss.writer.map(|writer| writer.line),
+            message: format!(
+                "{} needs {value}{place}, but {found}{by_way_of}, on the path {}",
+                self.quote(loss.reader),
+                blocks.join(" > ")
+            ),
+        }
+    }
+}
