@@ -4,7 +4,7 @@ mod equalities;
 
 use super::SystemZ;
 use crate::mir::Operand;
-use crate::verify::effect::{Decoder, Effect, Expr, Isa, Signature};
+use crate::verify::effect::{Decoder, Effect, Expr, Isa, Signature, Sum};
 
 /// The mask of condition code 2.
 const HIGHER: i64 = 2;
@@ -15,6 +15,8 @@ impl Isa for SystemZ {
         let address = |d: &Decoder| d.value(1) + d.value(2) + d.value(3);
         match d.name {
             "LGR" | "LR" | "LDR" | "VLR" | "LDGR" | "LGDR" | "LGHI" | "LGFI" => d.copy(0, 1),
+            "LLILL" | "LLILF" => d.copy(0, 1),
+            "LLILH" => d.set(0, Sum::constant(d.imm(1) << 16)),
             "AGHI" | "AGFI" | "AGHIK" | "AGR" | "AGRK" => d.set(0, d.value(1) + d.value(2)),
             "NILL" | "NILL64" | "NILF" | "NILF64" => d.set(0, Expr::BitsOf(1.into())),
             "LA" | "LAY" => d.set(0, address(d)),
