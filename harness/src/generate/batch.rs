@@ -24,6 +24,7 @@ const MAX_REFUSED: usize = 32;
 
 pub(super) struct Batch<G: Generator> {
     pub name: String,
+    pub style: u64,
     pub flags: Flags,
     pub target: Target,
     pub generator: G,
@@ -31,16 +32,25 @@ pub(super) struct Batch<G: Generator> {
 }
 
 impl<G: Generator> Batch<G> {
-    pub fn new(campaign: &Campaign, number: u64, mut room: u64) -> Result<Self, FuzzError> {
+    /// Its flags and its palette are those of the batch numbered `style`.
+    pub fn new(
+        campaign: &Campaign,
+        number: u64,
+        style: u64,
+        mut room: u64,
+    ) -> Result<Self, FuzzError> {
         let Campaign {
             llc,
             settings,
             seed,
             ..
         } = campaign;
-        let mut hasher = DefaultHasher::new();
-        (seed, number).hash(&mut hasher);
-        let g = &mut Gen::from_size_and_seed(GEN_SIZE, hasher.finish());
+        let dice = |number: u64| {
+            let mut hasher = DefaultHasher::new();
+            (seed, number).hash(&mut hasher);
+            Gen::from_size_and_seed(GEN_SIZE, hasher.finish())
+        };
+        let g = &mut dice(style);
 
         let words = G::flags(g, &Dialect::of(llc.version.major()), &settings.flags);
         let flags = Flags::from_user(&words)
@@ -55,6 +65,9 @@ impl<G: Generator> Batch<G> {
         )
         .map_err(FuzzError::setup)?;
         let generator = G::new(g, &target).map_err(FuzzError::Setup)?;
+        if style != number {
+            *g = dice(number);
+        }
         let mut units = Vec::new();
         while room > 0 {
             let unit = generator.unit(g, room);
@@ -68,6 +81,7 @@ impl<G: Generator> Batch<G> {
         );
         Ok(Self {
             name,
+            style,
             flags,
             target,
             generator,
@@ -116,6 +130,8 @@ impl<G: Generator> Batch<G> {
             checks,
             flags: self.flags.clone(),
             no_run_lines: true,
+            // Only reproducers are run.
+            allow_exec: false,
             ..campaign.settings.clone()
         };
         let records = run::judge(&case, campaign.llc, &settings);

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::batch::Batch;
+use super::lean::History;
 use super::reproducer::{Oversized, Reproducer, Sighting, cause};
 use super::{Generator, Kind};
 use crate::llc::Llc;
@@ -130,10 +131,23 @@ pub(super) fn run<G: Generator>(campaign: &Campaign, sink: Sink) -> Result<(), F
     });
     let (mut seen, mut paths, mut total) = (HashSet::new(), HashMap::new(), 0);
     let mut oversized = Oversized::default();
+    let mut history = History::default();
     for round in 1.. {
-        let drawn = sizes.by_ref().take(campaign.jobs.get() * round.min(ROUND));
+        let most = if G::LEANS {
+            history.left_in_epoch()
+        } else {
+            usize::MAX
+        };
+        let drawn = sizes
+            .by_ref()
+            .take(most.min(campaign.jobs.get() * round.min(ROUND)));
         let batches = campaign.map(drawn, |(number, size)| {
-            let batch = Batch::<G>::new(campaign, number, size)?;
+            let style = if G::LEANS {
+                history.style_of(number)
+            } else {
+                number
+            };
+            let batch = Batch::<G>::new(campaign, number, style, size)?;
             Ok((batch.judge(campaign)?, batch, size))
         });
         let batches: Vec<_> = batches.into_iter().collect::<Result<_, FuzzError>>()?;
@@ -154,6 +168,9 @@ pub(super) fn run<G: Generator>(campaign: &Campaign, sink: Sink) -> Result<(), F
         let mut reproducers = reproducers.into_iter().peekable();
         for (place, (records, batch, functions)) in batches.into_iter().enumerate() {
             total += functions;
+            if G::LEANS {
+                history.add(batch.style, records.iter().map(|(record, _)| record));
+            }
             let smaller = oversized.retry(Sighting::all(campaign, &batch, &records, deadline))?;
             let own = std::iter::from_fn(|| reproducers.next_if(|(own, _)| *own == place));
             let mut reproducers: Vec<_> = own

@@ -3,8 +3,12 @@
 mod batch;
 mod calls;
 mod campaign;
+pub(crate) mod copies;
 pub(crate) mod dice;
+mod lean;
+mod lists;
 mod masks;
+mod pressure;
 pub(crate) mod repertoire;
 mod reproducer;
 mod shrink;
@@ -32,6 +36,8 @@ pub(crate) trait Generator: Sized + Send + Sync {
     const EXTENSION: &str;
     /// The functions in a full batch.
     const BATCH: u64;
+    /// Whether the run favours the styles of batch that raised rare counters.
+    const LEANS: bool = false;
 
     /// llc's flags for a batch. `given` are the user's, which are added afterwards and win.
     fn flags(g: &mut Gen, dialect: &Dialect, given: &Flags) -> Vec<String>;
@@ -69,6 +75,8 @@ impl Kind {
         Self::of::<masks::Masks>("masks", "custom_masks"),
         Self::of::<calls::Calls>("calls", "functions"),
         Self::ANTIDEP,
+        Self::of::<copies::Copies>("copies", "deleted-copies"),
+        Self::of::<pressure::Pressure>("pressure", "spills"),
     ];
 
     pub fn named(name: &str) -> Option<Self> {

@@ -1,6 +1,8 @@
 //! What the generators may ask of an architecture. Each `arch/NAME/generate.rs` has the answers.
 
-use regdiff_reimpl::target::{ObjectFormat, Subtarget, Target};
+use regdiff_reimpl::target::{ObjectFormat, Subtarget, Target, Triple};
+
+use super::copies::dictionary::Dictionary;
 
 /// Words of IR, each with whether this target takes it. One that is listed twice comes up more often.
 pub(crate) type Choices = Vec<(&'static str, bool)>;
@@ -8,6 +10,10 @@ pub(crate) type Choices = Vec<(&'static str, bool)>;
 pub(crate) struct Repertoire {
     /// Each with its weight among the triples of all architectures.
     pub triples: &'static [(usize, &'static str)],
+    /// Those of the less usual byte order, which only `pressure` draws.
+    pub swapped_triples: &'static [(usize, &'static str)],
+    /// Processors whose scheduling or tuning changes the allocator's input.
+    pub cpus: fn(&Triple) -> &'static [&'static str],
     /// The subtargets that have other registers or another prologue.
     pub variants: fn(&Target) -> Vec<Variant>,
     /// Beyond C and `fastcc`.
@@ -22,12 +28,19 @@ pub(crate) struct Repertoire {
     /// Some of its attributes replace the convention, and so cannot be combined with one.
     pub attributes_replace_conventions: bool,
     pub takes_tailcallopt: bool,
+    /// Outside Windows, its unwind tables are made of CFI directives, which `unwind` can judge.
+    pub unwinds_by_cfi: bool,
+    /// Without one, `copies` leaves the architecture out.
+    pub dictionaries: &'static [Dictionary],
 }
 
 impl Repertoire {
     /// The fields that a plain architecture need not give.
     pub const PLAIN: Self = Self {
         triples: &[],
+        swapped_triples: &[],
+        cpus: |_| &[],
+        dictionaries: &[],
         variants: |_| Vec::new(),
         conventions: |_| Vec::new(),
         attributes: |_| Vec::new(),
@@ -36,6 +49,7 @@ impl Repertoire {
         scalable_convention: "",
         attributes_replace_conventions: false,
         takes_tailcallopt: false,
+        unwinds_by_cfi: true,
     };
 }
 

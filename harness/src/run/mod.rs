@@ -2,6 +2,7 @@
 
 mod compilation;
 pub(crate) mod conditions;
+mod confirm;
 mod expect;
 mod isolate;
 mod parallel;
@@ -31,7 +32,7 @@ pub use source::{BUILD_CHECKS, judge_source};
 pub struct Settings {
     /// Empty means all but `exec`, and [`BUILD_CHECKS`] for a unit of a build.
     pub checks: Vec<CheckName>,
-    /// Also runs `exec` for the cases that name it.
+    /// Also runs `exec` for the cases that name it, and the functions in which `values` finds a fault.
     pub allow_exec: bool,
     /// Added to every configuration, and win.
     pub flags: Flags,
@@ -127,6 +128,9 @@ pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
                     outcomes
                         .map(|(check, outcome)| Record::new(origin.clone(), Some(check), outcome)),
                 );
+                if settings.allow_exec || settings.checks.contains(&CheckName::Exec) {
+                    confirm::by_running(&job, &mut records[first..]);
+                }
             }
             Err(halt) => records.push(Record::new(origin, None, *halt.0)),
         }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Folder, Run};
+use crate::support::{Folder, Run, repository};
 
 const FUZZ: &str = "fuzz --generator antidep --format json";
 const D20456: &str = "--quirk kept-def-skips-liveness";
@@ -155,4 +155,38 @@ fn a_target_or_cpu_that_cannot_serve_ends_the_run() {
     fuzz(&folder, "--count 10 -- -mcpu=nonesuch")
         .exits(2)
         .says("nonesuch");
+}
+
+/// A refusal would mean that the generator wrote invalid code.
+#[test]
+fn copies_and_pressure_write_valid_code_that_is_proved() {
+    for (generator, count, purpose) in [
+        ("copies", 600, "deleted-copies"),
+        ("pressure", 90, "spills"),
+    ] {
+        let options = format!("--generator {generator} --count {count} --seed 1 --no-shrink");
+        let run = Folder::with(&[]).run(&format!("fuzz {options} --check values --format json"));
+        assert!(
+            !run.columns(&["rule"]).contains(&"refused".to_owned()),
+            "{}",
+            run.stdout
+        );
+        let proved = run.summary()["verdicts"]["sound"].as_u64().unwrap();
+        assert!(proved * 10 >= count * 9, "{}", run.summary());
+        assert!(counter(&run, purpose) > 0);
+    }
+}
+
+#[test]
+#[ignore = "needs llc 22, clang and lld"]
+fn a_lost_value_is_confirmed_by_running_only_when_asked() {
+    let case = repository().join("cases/values/x86_64-asm-goto-spill.ll");
+    let folder = Folder::with(&[("a.ll", &fs::read_to_string(case).unwrap())]);
+    let check = |option| {
+        folder
+            .run(&format!("check a.ll --llc 22 -v {option}"))
+            .exits(0)
+    };
+    assert!(!check("").stdout.contains("running"));
+    (check("--allow-exec").says("Confirmed by running")).says("build returns 08000000");
 }

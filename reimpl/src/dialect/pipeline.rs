@@ -41,6 +41,8 @@ pub struct PipelineQuirks {
     pub collector_has_name: bool,
     /// An internal error aborts. Before, it exited with status 1, as a refusal of the input does.
     pub fatal_errors_abort: bool,
+    /// The argument name of the register coalescer.
+    pub coalescer: &'static str,
     /// Words that only a later LLVM reads, each with the major that brought it.
     pub later_syntax: &'static [(&'static str, u32)],
 }
@@ -50,6 +52,11 @@ impl PipelineQuirks {
         Self {
             collector_has_name: major >= 7,
             fatal_errors_abort: major >= 11,
+            coalescer: if major >= 17 {
+                "register-coalescer"
+            } else {
+                "simple-register-coalescing"
+            },
             later_syntax: &INTRODUCED[INTRODUCED.partition_point(|&(_, since)| since <= major)..],
         }
     }

@@ -12,6 +12,8 @@ pub struct SyntaxQuirks {
     pub frame_has_tail_call: bool,
     /// IR writes every pointer type as `ptr`. Later readers still take `i8*`.
     pub opaque_pointers: bool,
+    /// The outputs of `callbr` are valid on its indirect edges too.
+    pub asm_goto_outputs: bool,
 }
 
 impl SyntaxQuirks {
@@ -22,6 +24,7 @@ impl SyntaxQuirks {
             instr_numbers: major >= 12,
             frame_has_tail_call: major >= 13,
             opaque_pointers: major >= 15,
+            asm_goto_outputs: major >= 16,
         }
     }
 }

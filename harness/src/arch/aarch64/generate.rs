@@ -16,6 +16,9 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     wide_types,
     assembly,
     takes_tailcallopt: true,
+    swapped_triples: &[(8, "aarch64_be-linux-gnu")],
+    cpus: |_| &["cortex-a53", "cortex-a57", "falkor", "neoverse-n1"],
+    dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };
 

@@ -1,6 +1,7 @@
 //! AArch64.
 
 mod constructs;
+mod copies;
 mod exec;
 mod generate;
 

@@ -12,7 +12,13 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     conventions,
     attributes,
     assembly,
-
+    swapped_triples: &[(2, "armebv7-linux-gnueabihf")],
+    cpus: |triple| match triple.text.contains("v7-") {
+        true => &["cortex-a9", "cortex-a15"],
+        false => &[],
+    },
+    unwinds_by_cfi: false,
+    dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };
 

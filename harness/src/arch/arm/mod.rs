@@ -1,6 +1,7 @@
 //! ARM.
 
 mod constructs;
+mod copies;
 mod exec;
 mod generate;
 

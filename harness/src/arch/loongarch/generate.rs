@@ -10,6 +10,7 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     conventions,
     wide_types,
     assembly,
+    dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };
 

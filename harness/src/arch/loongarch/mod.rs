@@ -1,5 +1,6 @@
 //! LoongArch.
 
+mod copies;
 mod exec;
 mod generate;
 

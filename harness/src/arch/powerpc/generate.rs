@@ -14,7 +14,7 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     conventions,
     attributes,
     assembly,
-
+    dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };
 

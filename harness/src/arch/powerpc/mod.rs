@@ -1,6 +1,7 @@
 //! PowerPC.
 
 mod constructs;
+mod copies;
 mod exec;
 mod generate;
 

@@ -13,6 +13,7 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     wide_types,
     assembly,
     scalable_convention: "riscv_vector_cc",
+    dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };
 

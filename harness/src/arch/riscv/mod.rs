@@ -1,6 +1,7 @@
 //! RISC-V.
 
 mod constructs;
+mod copies;
 mod exec;
 mod generate;
 

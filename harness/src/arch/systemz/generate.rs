@@ -10,7 +10,8 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     conventions,
     attributes,
     assembly,
-
+    cpus: |_| &["z196", "z14", "z15"],
+    dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };
 

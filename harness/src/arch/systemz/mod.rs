@@ -1,5 +1,6 @@
 //! SystemZ.
 
+mod copies;
 mod exec;
 mod generate;
 

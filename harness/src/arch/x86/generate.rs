@@ -20,6 +20,8 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     assembly,
     attributes_replace_conventions: true,
     takes_tailcallopt: true,
+    cpus: |_| &["slm", "btver2", "haswell", "skylake-avx512", "znver1"],
+    dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };
 

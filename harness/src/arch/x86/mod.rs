@@ -2,6 +2,7 @@
 
 mod antidep;
 mod constructs;
+mod copies;
 mod exec;
 mod generate;
 

@@ -34,7 +34,7 @@ pub struct Args {
     /// The checks to run [default: all but exec; fewer for a build]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     check: Vec<CheckName>,
-    /// Also run exec on the cases that name it, which executes their code
+    /// Also run exec on the cases that name it, and confirm lost values by running; executes their code
     #[arg(long)]
     allow_exec: bool,
     #[arg(long, default_value = "text")]

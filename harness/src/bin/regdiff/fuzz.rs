@@ -51,6 +51,9 @@ pub struct Args {
     /// The checks to run [default: those that the generator aims at]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     check: Vec<CheckName>,
+    /// Confirm a lost value by running the reduced function, which executes its code
+    #[arg(long)]
+    allow_exec: bool,
     /// Fail on this verdict too; may be repeated
     #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
     deny: Vec<Verdict>,
@@ -78,6 +81,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         checks: CheckName::expand(&args.check),
         flags: args.flags.parse()?,
         quirks: args.quirk,
+        allow_exec: args.allow_exec,
         limits: args.resources.limits(),
         ..Settings::default()
     };

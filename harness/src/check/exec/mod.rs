@@ -6,6 +6,7 @@
 
 pub(crate) mod platform;
 mod program;
+pub(crate) mod trace;
 
 use regdiff_reimpl::reg::PhysReg;
 use regdiff_reimpl::text::print_reg;

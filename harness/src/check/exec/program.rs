@@ -11,7 +11,7 @@ use regdiff_reimpl::verify::{Claim, returns_plainly};
 
 use super::platform::{Cell, Platform};
 use crate::check::Halt;
-use crate::process::{Command, Ending, Limits, Scratch, find_tool};
+use crate::process::{Command, Ending, Finished, Limits, Scratch, find_tool};
 
 const RUNTIME: &str = include_str!("runtime.c");
 /// Beyond the reach of any direct call, and a few of them still fit 32 bits.
@@ -50,69 +50,16 @@ pub(super) fn is_quotable(name: &str) -> bool {
 impl Program<'_> {
     /// The runs of each probe.
     pub fn run(&self, assembly: &str, limits: Limits) -> Result<Vec<Vec<Run>>, Halt> {
-        // Emulators and linkers reserve far more address space than they use.
-        let limits = Limits {
-            memory: None,
-            ..limits
-        };
         let platform = self.platform;
-        let scratch = Scratch::new()?;
-        let path = |name: &str| scratch.path().join(name);
         let assembly = (platform.prepare)(assembly);
-        fs::write(
-            path("case.s"),
-            format!(
-                "{}{assembly}\n{}{}",
-                platform.directives,
-                platform.stub,
-                self.calls()
-            ),
-        )?;
-        fs::write(path("runtime.c"), RUNTIME)?;
-        fs::write(path("layout.ld"), self.layout())?;
-        let mut linker = std::ffi::OsString::from("--ld-path=");
-        linker.push(tool("ld.lld")?);
-        let link = Command::new(tool("clang")?)
-            .args(platform.clang_flags)
-            .args([
-                "-O1",
-                "-ffreestanding",
-                "-fno-pic",
-                "-fno-stack-protector",
-                "-fno-strict-aliasing",
-                "-nostdlib",
-                "-static",
-                "-Wl,--build-id=none,-z,norelro",
-                "-w",
-            ])
-            .args([linker, "-T".into(), path("layout.ld").into()])
-            .args([
-                path("case.s"),
-                path("runtime.c"),
-                "-o".into(),
-                path("program"),
-            ])
-            .run(limits)?;
-        if !link.succeeded() {
-            let error = link
-                .stderr
-                .lines()
-                .find_map(|line| Some(line.split_once("error: ")?.1));
-            return Err(Halt::unsupported(
-                "link",
-                format!(
-                    "the code cannot be assembled and linked: {}",
-                    error.unwrap_or("no reason given")
-                ),
-            ));
-        }
-        let command = match platform.runs_natively() {
-            true => Command::new(path("program")),
-            false => Command::new(tool(&platform.emulator())?)
-                .args(["-cpu", platform.cpu])
-                .arg(path("program")),
-        };
-        let finished = command.run(limits)?;
+        let code = format!(
+            "{}{assembly}\n{}{}",
+            platform.directives,
+            platform.stub,
+            self.calls()
+        );
+        let files = [("case.s", code), ("runtime.c", RUNTIME.to_owned())];
+        let finished = link_and_run(platform, &files, &self.layout(), limits)?;
         if !finished.succeeded() && finished.ending != Ending::TimedOut {
             return Err(Halt::unsupported(
                 "run",
@@ -245,6 +192,65 @@ impl Program<'_> {
         }
         script
     }
+}
+
+/// Builds `files`, each a name and a text, into a program without a C library, and runs that.
+pub(super) fn link_and_run(
+    platform: &Platform,
+    files: &[(&str, String)],
+    script: &str,
+    limits: Limits,
+) -> Result<Finished, Halt> {
+    // Emulators and linkers reserve far more address space than they use.
+    let limits = Limits {
+        memory: None,
+        ..limits
+    };
+    let scratch = Scratch::new()?;
+    let path = |name: &str| scratch.path().join(name);
+    for (name, text) in files {
+        fs::write(path(name), text)?;
+    }
+    fs::write(path("layout.ld"), script)?;
+    let mut linker = std::ffi::OsString::from("--ld-path=");
+    linker.push(tool("ld.lld")?);
+    let link = Command::new(tool("clang")?)
+        .args(platform.clang_flags)
+        .args([
+            "-O1",
+            "-ffreestanding",
+            "-fno-pic",
+            "-fno-stack-protector",
+            "-fno-strict-aliasing",
+            "-nostdlib",
+            "-static",
+            "-Wl,--build-id=none,-z,norelro",
+            "-w",
+        ])
+        .args([linker, "-T".into(), path("layout.ld").into()])
+        .args(files.iter().map(|(name, _)| path(name)))
+        .args(["-o".into(), path("program")])
+        .run(limits)?;
+    if !link.succeeded() {
+        let error = link
+            .stderr
+            .lines()
+            .find_map(|line| Some(line.split_once("error: ")?.1));
+        return Err(Halt::unsupported(
+            "link",
+            format!(
+                "the code cannot be assembled and linked: {}",
+                error.unwrap_or("no reason given")
+            ),
+        ));
+    }
+    let command = match platform.runs_natively() {
+        true => Command::new(path("program")),
+        false => Command::new(tool(&platform.emulator())?)
+            .args(["-cpu", platform.cpu])
+            .arg(path("program")),
+    };
+    Ok(command.run(limits)?)
 }
 
 fn tool(name: &str) -> Result<PathBuf, Halt> {

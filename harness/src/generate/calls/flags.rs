@@ -39,7 +39,7 @@ pub(super) fn draw(g: &mut Gen, dialect: &Dialect, given: &Flags) -> Vec<String>
 }
 
 /// Flags for a subtarget with other registers or another prologue, if this LLVM has it.
-fn subtarget(g: &mut Gen, triple: &Triple, dialect: &Dialect) -> Vec<String> {
+pub fn subtarget(g: &mut Gen, triple: &Triple, dialect: &Dialect) -> Vec<String> {
     let newest = embedded_majors().last().copied().unwrap_or_default();
     let Ok(mut target) = Target::new(dialect.major.min(newest), &triple.text, Options::default())
     else {

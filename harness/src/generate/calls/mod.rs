@@ -1,9 +1,9 @@
 //! IR call graphs that vary whatever decides which registers a function saves and a call keeps.
 
 mod body;
-mod flags;
+pub(super) mod flags;
 mod graph;
-mod palette;
+pub(super) mod palette;
 mod signature;
 mod simplify;
 

@@ -49,7 +49,7 @@ impl Palette {
 }
 
 /// Expands `r8-10` to `r8`, `r9` and `r10`.
-fn spelt_out(list: &str) -> Vec<String> {
+pub fn spelt_out(list: &str) -> Vec<String> {
     let expand = |word: &str| -> Option<Vec<String>> {
         let (first, last) = word.split_once('-')?;
         let (prefix, first) = first.split_at(first.find(|c: char| c.is_ascii_digit())?);
