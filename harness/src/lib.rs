@@ -44,6 +44,9 @@ pub mod generate;
 pub mod reduce;
 
 #[doc(hidden)]
+pub mod bug;
+
+#[doc(hidden)]
 pub mod sweep;
 
 #[doc(hidden)]

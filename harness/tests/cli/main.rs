@@ -2,6 +2,7 @@
 //! and `.ci/run` runs them with `--ignored`.
 
 mod antidep;
+mod bug;
 mod builds;
 mod check;
 mod explain;

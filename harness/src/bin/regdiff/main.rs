@@ -1,6 +1,7 @@
 //! The `regdiff` command. Each subcommand has a file.
 
 mod baseline;
+mod bug;
 mod check;
 mod doctor;
 mod explain;
@@ -59,6 +60,7 @@ enum Command {
     Explain(explain::Args),
     Fuzz(fuzz::Args),
     Reduce(reduce::Args),
+    Bug(bug::Args),
     Sweep(sweep::Args),
     Report(report::Args),
     Baseline(baseline::Args),
@@ -80,6 +82,7 @@ fn main() -> ExitCode {
         Command::Explain(args) => explain::run(args),
         Command::Fuzz(args) => fuzz::run(args),
         Command::Reduce(args) => reduce::run(args),
+        Command::Bug(args) => bug::run(args),
         Command::Sweep(args) => sweep::run(args),
         Command::Report(args) => report::run(args),
         Command::Baseline(args) => baseline::run(args),

@@ -1,0 +1,153 @@
+//! `regdiff bug`
+
+use std::convert::Infallible;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use regdiff::bug::{Bug, Causes};
+use regdiff::case::Source;
+use regdiff::llc::{self, Llc};
+use regdiff::process::replace_file;
+use regdiff::report::printable;
+use regdiff::run::{self, Settings};
+use regdiff::verdict::{CheckName, Origin, Record, Status, Verdict};
+
+use crate::options::{CompilerFlags, LlcFlags, Resources};
+use crate::output::progress_bar;
+use crate::overwrite::spare_inputs;
+
+/// Write a report for LLVM's tracker, and a test, for each cause that the inputs show
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  regdiff bug build/compile_commands.json -o bugs
+  regdiff bug found/ -o bugs --llc all")]
+pub struct Args {
+    /// Anything that `check` takes
+    #[arg(value_name = "INPUT", required = true)]
+    paths: Vec<PathBuf>,
+    /// Gets a folder for each cause, with report.md and test.ll
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// A path, a major version or `all`; may be repeated [default: as for `check`]
+    #[arg(long, value_name = "L")]
+    llc: Vec<String>,
+    /// The checks to run [default: as for `check`]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    check: Vec<CheckName>,
+    /// Confirm a lost value by running the reduced function, which executes its code
+    #[arg(long)]
+    allow_exec: bool,
+    /// Ignore the RUN lines of the cases
+    #[arg(long)]
+    no_run_lines: bool,
+    #[command(flatten)]
+    cflags: CompilerFlags,
+    #[command(flatten)]
+    resources: Resources,
+    #[command(flatten)]
+    flags: LlcFlags,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Status> {
+    let out = &args.output;
+    ensure!(
+        out.is_dir() || !out.exists(),
+        "{}: the output must be a folder",
+        out.display()
+    );
+    let llcs = llc::select(&args.llc)?;
+    let settings = Settings {
+        checks: CheckName::expand(&args.check),
+        flags: args.flags.parse()?,
+        no_run_lines: args.no_run_lines,
+        ..args.cflags.settings(&args.llc, &llcs, &args.resources)?
+    };
+    let sources = settings.discovery.collect(&args.paths);
+    let (mut causes, mut problems) = find(&sources, &llcs, &settings, &args.resources);
+    let settings = Settings {
+        allow_exec: args.allow_exec,
+        ..settings
+    };
+    // An input that chose its own llc is not tried on the default one, which nobody asked for.
+    let others = if settings.llc_follows_input {
+        &[]
+    } else {
+        &llcs[..]
+    };
+    let mut stdout = io::stdout();
+    if !args.check.contains(&CheckName::Unwind) && causes.keep_gravest() > 0 {
+        writeln!(
+            io::stderr(),
+            "note: some unwind tables are `inexact` too; `--check unwind` reports those"
+        )?;
+    }
+    for cause in causes.iter() {
+        let folder = out.join(cause.name());
+        match cause.write_up(others, &settings, args.resources.jobs()) {
+            Ok(bug) => {
+                save(&bug, &folder, &sources)?;
+                writeln!(stdout, "{}: {}", folder.display(), printable(&bug.title))?;
+            }
+            Err(error) => problems.push(format!("no report for {}: {error}", cause.signature)),
+        }
+    }
+    ensure!(problems.is_empty(), "{}", problems.join("\n"));
+    if causes.iter().next().is_none() {
+        writeln!(stdout, "nothing to report: no fault of llc was found")?;
+    }
+    Ok(Status::Passed)
+}
+
+/// The causes, and a message for each input that is bad.
+fn find(
+    sources: &[Source],
+    llcs: &[Llc],
+    settings: &Settings,
+    resources: &Resources,
+) -> (Causes, Vec<String>) {
+    let judge = |source: &Source| {
+        let with = |llc: &Llc| {
+            let opened = settings.open(source);
+            match opened.and_then(|opened| settings.prepare(opened, llc)) {
+                Ok((case, llc)) => (run::judge(&case, &llc, settings), Some((case, llc))),
+                Err(obstacle) => {
+                    let origin = Origin::of_case(&source.name(), &llc.version);
+                    (vec![Record::new(origin, None, obstacle.into())], None)
+                }
+            }
+        };
+        llcs.iter().map(with).collect::<Vec<_>>()
+    };
+    let (mut causes, mut problems, mut is_judged) = (Causes::default(), Vec::new(), false);
+    let progress = progress_bar(sources.len());
+    let Ok(()) = run::each_in_order(sources.iter(), resources.jobs(), judge, |by_llc| {
+        let mut all = Vec::new();
+        for (records, prepared) in by_llc {
+            (prepared.iter()).for_each(|(case, llc)| causes.add(case, llc, &records));
+            all.extend(records);
+        }
+        run::excuse_older_versions(&mut all);
+        is_judged |= all.iter().any(|record| record.verdict().is_judgement());
+        let bad = (all.into_iter()).find(|it| it.verdict() == Verdict::Invalid && !it.expected);
+        problems.extend(bad.and_then(|record| record.outcome.message));
+        progress.inc(1);
+        Ok::<_, Infallible>(())
+    });
+    progress.finish_and_clear();
+    if !is_judged && problems.is_empty() {
+        problems.push("nothing was judged; `regdiff check -v` says why".to_owned());
+    }
+    (causes, problems)
+}
+
+fn save(bug: &Bug, folder: &Path, sources: &[Source]) -> anyhow::Result<()> {
+    for (name, text) in [(bug.test_name, &bug.test), ("report.md", &bug.report)] {
+        let path = folder.join(name);
+        spare_inputs(&path, sources.iter().map(Source::name))?;
+        replace_file(&path, text.as_bytes())
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(())
+}
