@@ -165,7 +165,9 @@ fn copies_and_pressure_write_valid_code_that_is_proved() {
         ("pressure", 90, "spills"),
     ] {
         let options = format!("--generator {generator} --count {count} --seed 1 --no-shrink");
-        let run = Folder::with(&[]).run(&format!("fuzz {options} --check values --format json"));
+        let run = Folder::with(&[]).run(&format!(
+            "fuzz {options} --check values --format json -- -mtriple=aarch64-linux-gnu"
+        ));
         assert!(
             !run.columns(&["rule"]).contains(&"refused".to_owned()),
             "{}",
