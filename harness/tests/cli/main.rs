@@ -18,3 +18,4 @@ mod stored;
 mod support;
 mod sweep;
 mod trust;
+mod unwind;

@@ -1,7 +1,7 @@
 //! What the checker needs to know of an instruction set.
 
 use super::{Decoder, Signature};
-use crate::mir::{Instr, Symbol};
+use crate::mir::{Function, Instr, Symbol};
 use crate::reg::{PhysReg, RegSet};
 use crate::target::{Tables, Target};
 
@@ -13,6 +13,16 @@ pub trait Isa: Sync {
     /// The kind of one of the target's own opcodes.
     fn kind(&self, _opcode: &str) -> Kind {
         Kind::Ordinary
+    }
+
+    /// The constant that `instr` loads into its first operand, where a frame's size may come from the constant pool.
+    fn pooled_constant(
+        &self,
+        _instr: &Instr,
+        _function: &Function,
+        _tables: &Tables,
+    ) -> Option<i64> {
+        None
     }
 
     /// The condition under which an instruction runs, if it has one.

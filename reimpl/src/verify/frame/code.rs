@@ -8,7 +8,7 @@ use crate::mir::{Block, Instr};
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
 use crate::verify::cfi;
-use crate::verify::effect::{Effect, Kind, Location};
+use crate::verify::effect::{Effect, Kind, Location, Sum};
 use crate::verify::machine::Machine;
 
 /// Instructions with their effects.
@@ -22,9 +22,16 @@ pub struct Decoded<'a> {
 impl<'a> Decoded<'a> {
     pub fn new(instrs: impl Iterator<Item = &'a Instr>, caller: &Caller) -> Self {
         let (instrs, signature): (Vec<_>, _) = (instrs.collect(), caller.signature());
-        let (mut effects, mut starts) = (Vec::new(), vec![0]);
+        let (machine, mut effects, mut starts) = (caller.machine(), Vec::new(), vec![0]);
         for instr in &instrs {
-            caller.machine().decode(instr, &signature, &mut effects);
+            machine.decode(instr, &signature, &mut effects);
+            if let Some(constant) =
+                machine
+                    .isa
+                    .pooled_constant(instr, caller.function, machine.tables)
+            {
+                effects.push(Effect::Set(0.into(), Sum::constant(constant).into()));
+            }
             starts.push(effects.len());
         }
         Self {

@@ -3,7 +3,7 @@
 mod equalities;
 
 use super::Arm;
-use crate::mir::Instr;
+use crate::mir::{Function, Instr, Operand};
 use crate::reg::PhysReg;
 use crate::target::Tables;
 use crate::verify::effect::{Decoder, Effect, Expr, Isa, Location, Operator, Predicate, Sum};
@@ -55,6 +55,36 @@ impl Isa for Arm {
             }
             _ => {}
         }
+    }
+
+    /// Thumb-1 has no other way to a large offset. Once the pool is among the code, a load names an
+    /// entry's label, and the entry names the constant.
+    fn pooled_constant(&self, instr: &Instr, function: &Function, tables: &Tables) -> Option<i64> {
+        const LARGEST_IMMEDIATE: u64 = 508;
+        let is = |instr: &Instr, name| tables.opcode_name(instr.opcode) == name;
+        if function.frame.stack_size <= LARGEST_IMMEDIATE || !is(instr, "tLDRpci") {
+            return None;
+        }
+        let number = |instr: &Instr| match instr.operands.get(1)? {
+            Operand::Other(text) => text.strip_prefix("%const.")?.parse::<u32>().ok(),
+            _ => None,
+        };
+        let label = number(instr)?;
+        let islands = function.blocks.iter().filter(|block| {
+            block
+                .instrs
+                .first()
+                .is_some_and(|first| is(first, "CONSTPOOL_ENTRY"))
+        });
+        let mut entries = islands.flat_map(|block| &block.instrs);
+        let id = entries
+            .find(|entry| entry.imm(0) == Some(label.into()))
+            .map_or(Some(label), number)?;
+        let (_, value) = function
+            .constants
+            .iter()
+            .find(|constant| constant.0 == id)?;
+        value.strip_prefix("i32 ")?.parse().ok()
     }
 
     fn predicate(&self, instr: &Instr, tables: &Tables) -> Option<Predicate> {

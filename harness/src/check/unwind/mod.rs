@@ -1,9 +1,12 @@
 //! Does the unwind table say where the frame, the return address and the saved registers are?
 
-use regdiff_reimpl::verify::{Order, Program};
+mod blame;
+
+use regdiff_reimpl::verify::{Judgement, Order, Program};
 
 use super::{Check, Halt, Job, final_code};
 use crate::verdict::{Outcome, Verdict};
+use blame::Suspect;
 
 pub(super) const CHECK: Check = Check { run, counters: &[] };
 
@@ -16,9 +19,16 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
         Program::new(&mir.module, job.target, final_code::stage(job)),
         order(job),
     );
-    let mut outcomes = Vec::new();
+    let (mut outcomes, mut suspects) = (Vec::new(), Vec::new());
     for (index, function) in mir.module.functions.iter().enumerate() {
         let unwinding = program.unwind(index, order);
+        if matches!(unwinding.judgement, Judgement::Faults(_)) && !job.is_mir() {
+            suspects.push(Suspect::new(
+                &function.name,
+                &unwinding,
+                &program.unwind(index, Order::Flow),
+            ));
+        }
         let verdict = if unwinding.is_inexact {
             Verdict::Inexact
         } else {
@@ -27,6 +37,18 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
         let found = final_code::outcomes_of(job, &mir, function, &unwinding.judgement, verdict);
         let noted = |outcome| unwinding.notes.iter().copied().fold(outcome, Outcome::note);
         outcomes.extend(found.into_iter().map(noted));
+    }
+    if !suspects.is_empty() && job.target.triple.foreign_abi().is_none() {
+        let passes = blame::passes(job, &mir, suspects);
+        let name_pass = |outcome: Outcome| match outcome
+            .function
+            .as_deref()
+            .and_then(|name| passes.get(name))
+        {
+            Some(pass) => outcome.pass(pass),
+            None => outcome,
+        };
+        outcomes = outcomes.into_iter().map(name_pass).collect();
     }
     final_code::excuse_faults_of_the_input(job, &mut outcomes, |program, index| {
         program.unwind(index, Order::Flow).judgement
