@@ -15,7 +15,7 @@ use crate::check::Job;
 use crate::llc::{Flags, Language, Llc, Version};
 use crate::reduce::{Observer, ReduceError, Wanted, reduce};
 use crate::run::{self, Settings};
-use crate::verdict::{BROKEN_PROMISE, Record, Verdict, root_cause};
+use crate::verdict::{BROKEN_PROMISE, CheckName, Record, Verdict, root_cause};
 use listing::Listing;
 
 /// One cause, with the compilation that shows it best.
@@ -46,7 +46,8 @@ impl Causes {
             use Verdict::{Inexact, LlcCrash, Unsound};
             matches!(record.verdict(), Unsound | Inexact | LlcCrash)
         };
-        for record in records.iter().filter(is_of_llvm) {
+        let is_own_cause = |record: &&Record| !records.iter().any(|it| follows_from(record, it));
+        for record in records.iter().filter(is_of_llvm).filter(is_own_cause) {
             let signature = root_cause(record.signature.as_deref().unwrap_or_default());
             let known = self.0.iter().position(|it| it.signature == signature);
             let cause = |seen_with| Cause {
@@ -81,6 +82,18 @@ impl Causes {
     pub fn iter(&self) -> impl Iterator<Item = &Cause> {
         self.0.iter()
     }
+}
+
+/// No unwind table can say where a register is that the function has lost.
+fn follows_from(table: &Record, loss: &Record) -> bool {
+    let (ours, theirs) = (&table.outcome, &loss.outcome);
+    (table.check, loss.check) == (Some(CheckName::Unwind), Some(CheckName::Preserved))
+        && theirs.verdict == Verdict::Unsound
+        && (&table.origin, &ours.function) == (&loss.origin, &theirs.function)
+        && ours
+            .registers
+            .iter()
+            .any(|it| theirs.registers.contains(it))
 }
 
 /// The files of one cause.
