@@ -4,4 +4,5 @@ mod frames;
 mod saves;
 mod support;
 mod tables;
+mod values;
 mod witness;

@@ -72,13 +72,42 @@ pub fn judge<'a>(
         .map(|(candidate, _)| candidate.function.name)
         .collect();
     let snapshots = Snapshots::of_functions(job, &names, &Request::whole_pipeline(), &last);
-    for stage in later {
+    for (place, stage) in later.iter().enumerate() {
         let concerned = open.iter().filter(|(candidate, stages)| {
             stages.contains(&stage) && outcomes[candidate.place].verdict == Verdict::Sound
         });
         let concerned: Vec<Candidate> = concerned.map(|(candidate, _)| *candidate).collect();
-        if !concerned.is_empty() {
-            judge_stage(job, span, &snapshots, stage, &concerned, outcomes)?;
+        if concerned.is_empty() {
+            continue;
+        }
+        // Up to LLVM 16, `break-false-deps` cannot be named, but the passes around it can.
+        let take = |own: Request, other: Option<Request>| {
+            snapshots
+                .take(own)
+                .or_else(|halt| other.map_or(Err(halt), |other| snapshots.take(other)))
+        };
+        let before = take(stage.before(), later[..place].last().map(Stage::after));
+        let after = take(stage.after(), later.get(place + 1).map(Stage::before));
+        match before.and_then(|before| Ok([before, after?])) {
+            Ok([before, after]) => judge_stage(
+                job,
+                span,
+                &snapshots,
+                (stage, [&before, &after]),
+                &concerned,
+                outcomes,
+            )?,
+            Err(Halt(obstacle)) => {
+                for candidate in concerned {
+                    let reason = format!(
+                        "llc cannot be stopped at `{}`: {}",
+                        stage.pass,
+                        obstacle.message.as_deref().unwrap_or_default()
+                    );
+                    outcomes[candidate.place] =
+                        Outcome::unsupported(candidate.function.name, reason);
+                }
+            }
         }
     }
     Ok(())
@@ -88,14 +117,10 @@ fn judge_stage(
     job: &Job,
     span: &Span,
     snapshots: &Snapshots,
-    stage: &Stage,
+    (stage, [before, after]): (&Stage, [&Mir; 2]),
     candidates: &[Candidate],
     outcomes: &mut [Outcome],
 ) -> Result<(), Halt> {
-    let (before, after) = (
-        snapshots.take(stage.before())?,
-        snapshots.take(stage.after())?,
-    );
     let local = Proof::new(&before.module, &after.module, job.target);
     // A false flag would excuse the pass that acts on it, so such a function is proved from the start.
     let first = candidates
@@ -103,9 +128,9 @@ fn judge_stage(
         .any(|candidate| !candidate.has_true_flags)
         .then(|| span.first(job, snapshots))
         .transpose()?;
-    let anchored = first.as_ref().map(|first| {
-        [&before, &after].map(|end| Proof::new(&first.module, &end.module, job.target))
-    });
+    let anchored = first
+        .as_ref()
+        .map(|first| [before, after].map(|end| Proof::new(&first.module, &end.module, job.target)));
     for candidate in candidates {
         let name = candidate.function.name;
         let values = |proof: &Proof| match proof.function(name) {
@@ -124,7 +149,7 @@ fn judge_stage(
         };
         let outcome = match verdict {
             Kept::All => continue,
-            Kept::Lost(loss) => located(&loss, &after, name, job.target).pass(&stage.pass),
+            Kept::Lost(loss) => located(&loss, after, name, job.target).pass(&stage.pass),
             Kept::Unproved(reason) => {
                 Outcome::unsupported(name, format!("in `{}`, {reason}", stage.pass))
             }

@@ -219,6 +219,15 @@ impl Terms {
         }
     }
 
+    /// A term without the immediate that is added to it, and that immediate.
+    pub fn unoffset(&self, term: Term) -> (Term, i64) {
+        let amount = match self.kind(term) {
+            Kind::Offset(amount) | Kind::Address(_, amount) => amount,
+            _ => 0,
+        };
+        (self.offset(term, amount.wrapping_neg()), amount)
+    }
+
     /// In the width of the first.
     pub fn add(&self, one: Term, other: Term) -> Term {
         let bits = self.bits(one);

@@ -287,6 +287,9 @@ impl<'v> BlockBuilder<'_, 'v> {
             Control::Stuck(reason)
         } else if is_asm_goto {
             let mut arms = self.labels_of(instr);
+            for arm in &mut arms {
+                arm.1 = self.skipping(place + 1, arm.1);
+            }
             arms.push((Label::Returns, self.push_control(next)));
             Control::Goto(self.push_control(Control::Fork { test: None, arms }))
         } else if desc.is_return() && described.condition.is_some() {
@@ -321,6 +324,26 @@ impl<'v> BlockBuilder<'_, 'v> {
             }
         };
         Control::Goto(self.push(step))
+    }
+
+    /// A jump out of inline assembly skips the rest of its block. The virtual registers that are defined
+    /// there are then undefined, even if an earlier turn of a loop gave them a value.
+    fn skipping(&mut self, rest: usize, next: StepId) -> StepId {
+        let version = self.version();
+        let instrs = self.block.instrs[rest..]
+            .iter()
+            .filter(|_| version.is_earlier);
+        let writes =
+            instrs.flat_map(|instr| Meaning::new(version, instr, &[]).describe().step.writes);
+        let writes = writes.filter(|(cell, _)| matches!(cell, Cell::Virtual { .. }));
+        let step = Step {
+            writes: writes
+                .map(|(cell, value)| (cell, version.terms.undefined(version.terms.bits(value))))
+                .collect(),
+            control: Control::Goto(next),
+            ..Step::default()
+        };
+        self.push(step)
     }
 
     /// Up to LLVM 14 the labels are addresses of IR blocks.

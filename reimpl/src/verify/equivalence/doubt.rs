@@ -14,6 +14,9 @@ use super::product::Product;
 use super::step::StepId;
 use super::term::{Area, Kind, Term, Terms};
 
+/// What a census counts additions under.
+const ADDITION: u64 = 0;
+
 /// How often each operation occurs, and a step that has it.
 type Census = FxHashMap<u64, (u32, StepId)>;
 
@@ -51,7 +54,7 @@ impl<'d> Doubts<'d> {
             .filter(|&step| !state.code.step(step).builds_frame);
         census(state.code, steps)
             .keys()
-            .any(|operation| !self.in_function[0].contains_key(operation))
+            .any(|operation| *operation != ADDITION && !self.in_function[0].contains_key(operation))
     }
 
     /// Whether two terms that differ as they stand may be one value in two spellings.
@@ -111,7 +114,22 @@ impl<'d> Doubts<'d> {
             (Some(_), None) => here(0, before).filter(|_| is_computed(cores[1])),
             (None, _) => here(1, after).filter(|_| is_computed(cores[0])),
         };
-        let found = is_new.or(is_traded).or(is_gone);
+        let may_simplify = version.prover.facts.simplifies_operations()
+            && terms.arguments(cores[0]).iter().any(|&input| {
+                let input = if matches!(terms.kind(input), Kind::Scale(_)) {
+                    terms.argument(input)
+                } else {
+                    input
+                };
+                terms.as_constant(input) == Some(0) || terms.node(input).is_pending
+            });
+        let is_simplified = excess(
+            &self.in_function,
+            0,
+            before.or((terms.kind(cores[0]) == Kind::Add).then_some(ADDITION)),
+        )
+        .filter(|_| may_simplify);
+        let found = is_new.or(is_traded).or(is_gone).or(is_simplified);
         self.first = self.first.or(found.map(|(side, step, _)| (side, step)));
         found.is_some()
     }
@@ -157,8 +175,10 @@ fn census(code: &Code, steps: impl Iterator<Item = StepId>) -> Census {
         let mut stack: Vec<Term> = code.step(id).terms().collect();
         seen.clear();
         while let Some(term) = stack.pop() {
-            if let Some(operation) =
-                identity(terms, term).filter(|&operation| seen.insert(operation))
+            let addition = (terms.kind(term) == Kind::Add).then_some(ADDITION);
+            if let Some(operation) = identity(terms, term)
+                .or(addition)
+                .filter(|&operation| seen.insert(operation))
             {
                 census.entry(operation).or_insert((0, id)).0 += 1;
             }

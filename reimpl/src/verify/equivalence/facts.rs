@@ -46,6 +46,11 @@ pub trait Equalities: Sync {
         false
     }
 
+    /// Whether copy propagation may replace an operation by a move, once an input is known to be zero.
+    fn simplifies_operations(&self) -> bool {
+        false
+    }
+
     /// Registers that no call changes, whatever its mask says.
     fn fixed(&self) -> &'static [&'static str];
 

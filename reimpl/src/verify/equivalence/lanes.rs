@@ -167,13 +167,15 @@ impl Shapes<'_> {
     }
 
     /// LLVM's names for bits that no instruction addresses, such as the upper half of eax.
-    fn is_spare(&self, index: &str) -> bool {
-        self.position(index).is_none() && (index.ends_with("_hi") || index.ends_with("_phony"))
+    fn is_spare(&self, (index, part): (&str, PhysReg)) -> bool {
+        self.position(index).is_none()
+            && !self.tables.in_allocatable_class(part)
+            && (index.ends_with("_hi") || index.ends_with("_phony"))
     }
 
     fn is_single(&self, reg: PhysReg) -> bool {
         let mut parts = self.tables.indexed_sub_regs(reg);
-        parts.all(|(index, _)| self.position(index).is_some() || self.is_spare(index))
+        parts.all(|part| self.position(part.0).is_some() || self.is_spare(part))
     }
 
     fn bits(&self, reg: PhysReg) -> u32 {
@@ -203,7 +205,7 @@ impl Shapes<'_> {
         // Two registers may widen the same one, as on PowerPC with SPE, and must then share a cell.
         let parts = tables
             .indexed_sub_regs(reg)
-            .filter(|part| !self.is_spare(part.0));
+            .filter(|&part| !self.is_spare(part));
         let core = parts.map(|part| part.1).min_by_key(|&part| self.bits(part));
         let core = core.unwrap_or(reg);
         let around = std::iter::once(&core)

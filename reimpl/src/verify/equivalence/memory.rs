@@ -90,6 +90,13 @@ pub fn partners(terms: &Terms, before: &[Stored], after: &[Stored]) -> Vec<Optio
                 continue;
             }
             let is_guess = !likeness.place && offered.len().max(stores.len()) > 1;
+            let [stores, offered] = match (
+                by_offset(terms, before, stores),
+                by_offset(terms, after, &offered),
+            ) {
+                (Some(stores), Some(offered)) if stores.len() == offered.len() => [stores, offered],
+                _ => [stores.clone(), offered],
+            };
             // A prologue's stores come first.
             for (&store, &index) in stores.iter().rev().zip(offered.iter().rev()) {
                 partners[store] = Some(Partner { index, is_guess });
@@ -98,6 +105,15 @@ pub fn partners(terms: &Terms, before: &[Stored], after: &[Stored]) -> Vec<Optio
         }
     }
     partners
+}
+
+/// Stores from one base, such as those of a call's arguments, in the order of their addresses.
+fn by_offset(terms: &Terms, all: &[Stored], indices: &[usize]) -> Option<Vec<usize>> {
+    let place = |&index: &usize| Some((terms.unoffset(all[index].store.address?), index));
+    let mut places: Vec<_> = indices.iter().map(place).collect::<Option<_>>()?;
+    places.sort_unstable();
+    (places.first()?.0.0 == places.last()?.0.0)
+        .then(|| places.iter().map(|place| place.1).collect())
 }
 
 fn keys(terms: &Terms, stored: &Stored, likeness: Likeness) -> impl Iterator<Item = u64> {
@@ -146,7 +162,7 @@ impl Order {
         let Some(address) = before.store.address else {
             return true;
         };
-        let (place, bytes) = (split(terms, address), before.store.bytes);
+        let (place, bytes) = (terms.unoffset(address), before.store.bytes);
         let is_in_order = !self.is_changed
             || self
                 .overlapping(place, bytes)
@@ -209,7 +225,7 @@ impl Order {
         let terms = states[0].code.version.terms;
         let is_passed = |store: [u32; 2]| (store[0] < at[0]) != (store[1] < at[1]);
         if self
-            .overlapping(split(terms, address), bytes)
+            .overlapping(terms.unoffset(address), bytes)
             .any(is_passed)
         {
             return Sight::Differs;
@@ -243,12 +259,4 @@ pub enum Sight {
     Same,
     Unclear,
     Differs,
-}
-
-fn split(terms: &Terms, address: Term) -> (Term, i64) {
-    let offset = match terms.kind(address) {
-        Kind::Offset(offset) | Kind::Address(_, offset) => offset,
-        _ => 0,
-    };
-    (terms.offset(address, offset.wrapping_neg()), offset)
 }

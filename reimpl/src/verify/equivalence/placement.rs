@@ -16,6 +16,9 @@ pub struct Layout<'v> {
     after: &'v Version<'v>,
     /// Its offsets count from the stack pointer on entry.
     is_plain: bool,
+    /// The processor, and not a call, has put the function's arguments on the stack.
+    is_handler: bool,
+
     /// The program's own objects, by where they start.
     objects: Vec<(Range<i64>, FrameRef)>,
     slots: Vec<(Range<i64>, FrameRef)>,
@@ -55,9 +58,17 @@ impl<'v> Layout<'v> {
         let mut objects = ranges(ObjectKind::Default);
         // Fixed objects may overlap each other and the saves, by design.
         objects.retain(|(_, id)| !id.fixed);
+        let machine = &after.prover.machine;
+        let is_handler = machine
+            .abi
+            .handler_preserves(&after.signature, machine)
+            .is_some();
         Self {
             after,
-            is_plain: !is_realigned && all.iter().all(|object| object.stack_id.is_none()),
+            is_handler,
+            is_plain: !is_realigned
+                && !is_handler
+                && all.iter().all(|object| object.stack_id.is_none()),
             objects,
             slots: ranges(ObjectKind::SpillSlot),
         }
@@ -91,6 +102,7 @@ impl<'v> Layout<'v> {
     pub fn agrees(&self, placement: &mut Placement, before: Place, after: Place) -> bool {
         let object = match before.0 {
             _ if !self.is_built() => return before == after,
+            Area::Incoming if self.is_handler => None,
             Area::Incoming | Area::Realigned(_) => return before == after,
             Area::Object(id) => self
                 .after

@@ -426,9 +426,21 @@ impl Pairing {
         if let Some((_, extra)) = left.next().filter(|_| goes_on) {
             return Err(unpaired(1, [0, extra.step]));
         }
+        // What llc adds to save a register must stay out of the program's objects, as a spill must.
+        for (_, added) in after
+            .iter()
+            .enumerate()
+            .filter(|(index, store)| store.is_optional && !taken.contains(index))
+        {
+            let state = &mut runners[1].state;
+            let place = added.store.address.and_then(|address| state.place(address));
+            state
+                .spills
+                .extend(place.map(|place| (place, added.store.bytes, added.step)));
+        }
         for (store, partner) in before.iter().zip(partners) {
             let Some(partner) = partner else {
-                let kind = if ends_alike {
+                let kind = if ends_alike && store.store.address.is_some() {
                     MisfitKind::LostStore
                 } else {
                     MisfitKind::Unpaired

@@ -105,6 +105,9 @@ impl<'r> Reasoner<'r> {
     fn at_junction(&self, terms: [Term; 2], junction: usize, held: bool, way: &mut Way) {
         for &index in &self.product.junctions[junction].incoming {
             let segment = &self.product.segments[index];
+            if held && segment.test.is_some_and(|test| self.is_false(test)) {
+                continue;
+            }
             let [before, mut after] = [0, 1].map(|side| segment.states[side].carry(terms[side]));
             if let Some(known) = segment
                 .test
@@ -126,6 +129,16 @@ impl<'r> Reasoner<'r> {
         }
     }
 
+    /// Whether a test compares two different constants, so that no run takes the arm on which it holds.
+    fn is_false(&self, test: Term) -> bool {
+        let (terms, inputs) = (self.terms, self.terms.arguments(test));
+        terms.kind(test) == Kind::Equal
+            && inputs
+                .iter()
+                .all(|&input| terms.as_constant(input).is_some())
+            && inputs[0] != inputs[1]
+    }
+
     /// `value` as it is known to be where `test` holds, if that compares it with a constant.
     fn knowing(&self, test: Term, value: Term) -> Option<Term> {
         let terms = self.terms;
@@ -139,8 +152,13 @@ impl<'r> Reasoner<'r> {
         };
         terms.as_constant(constant)?;
         let bits = terms.bits(tested).min(terms.bits(value));
-        (terms.resize(value, bits) == terms.resize(tested, bits))
-            .then(|| terms.insert(value, 0, terms.resize(constant, bits)))
+        let [(base, amount), (tested_base, tested_amount)] =
+            [value, tested].map(|term| terms.unoffset(terms.resize(term, bits)));
+        let known = terms.offset(
+            terms.resize(constant, bits),
+            amount.wrapping_sub(tested_amount),
+        );
+        (base == tested_base).then(|| terms.insert(value, 0, known))
     }
 
     /// `None` if the terms are of different kinds, and nothing can change that.
@@ -358,9 +376,10 @@ impl<'r> Reasoner<'r> {
         let is_arithmetic =
             |kind| is_sum(kind) || matches!(kind, Kind::Scale(_) | Kind::SignExtend | Kind::Masked);
         // One version may have folded constants that the other brings into the segment.
-        if is_arithmetic(one.kind) && one.is_open && !other.is_open
-            || is_arithmetic(other.kind) && other.is_open && !one.is_open
-        {
+        let may_fold = |open: &Node, closed: &Node| {
+            is_arithmetic(open.kind) && open.is_open && !closed.is_open && open.kind != closed.kind
+        };
+        if may_fold(&one, &other) || may_fold(&other, &one) {
             return self.carry(demand, way);
         }
         if low != other_low {
@@ -395,6 +414,7 @@ impl<'r> Reasoner<'r> {
             }
             (kind, other_kind) if kind != other_kind || kind == Kind::Undefined => return None,
             (Kind::Apply { commuting, .. }, _) => commuting,
+            (Kind::Equal, _) if terms.bits(inputs[0][0]) == terms.bits(inputs[1][0]) => 0b11,
             (Kind::Pack, _) if one.bits != other.bits => return None,
             _ if inputs[0]
                 .iter()

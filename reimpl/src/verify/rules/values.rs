@@ -128,7 +128,11 @@ impl<'a> Comparison<'a> {
                 lost("store-order", Some(store), message)
             }
             Conclusion::SpillOverObject(spill, id) => {
-                let message = format!("the spill {} overwrites {}", self.quote(spill), object(id));
+                let message = format!(
+                    "{} overwrites the program's own {}",
+                    self.quote(spill),
+                    object(id)
+                );
                 lost("overlapping-slots", Some(spill), message)
             }
             Conclusion::ObjectsOverlap(ids) => {

@@ -32,6 +32,21 @@ impl Equalities for AArch64 {
                 m.name.starts_with("TBNZ"),
             ),
             "SUBSWri" | "SUBSXri" | "ADDSWri" | "ADDSXri" => compare_with_constant(m)?,
+            name if after_one_of("SUBS ADDS ANDS BICS ADCS SBCS", name)
+                .is_some_and(|rest| rest.starts_with(['W', 'X'])) =>
+            {
+                let (operation, bits) = (m.operation(), m.width(0));
+                let value = m.result(&operation, 0, bits);
+                m.set(0, value);
+                m.set_named(
+                    "nzcv",
+                    m.insert(
+                        m.result(&operation, 1, 4),
+                        ZERO_FLAG,
+                        m.equal(value, m.constant(0, bits)),
+                    ),
+                );
+            }
             "MOVi32imm" => constant(m.imm(1)?),
             "MOVZWi" => constant(m.imm(1)? << (m.imm(2)? & 63)),
             "MOVNWi" | "MOVNXi" => constant(!(m.imm(1)? << (m.imm(2)? & 63))),

@@ -22,6 +22,10 @@ impl Equalities for PowerPc {
             "CRSET" | "CRUNSET" => m.set(0, m.constant(i64::from(m.name == "CRSET"), 1)),
             "CROR" | "XSCPSGNDP" if m.same(1, 2) => m.set(0, m.get(1)),
             "PLI" | "PLI8" => m.set(0, m.constant(m.imm(1)?, m.width(0))),
+            // Some versions print a negative immediate as an unsigned word.
+            "ADDI" | "ADDI8" if m.imm(2).is_some() => {
+                m.set(0, m.offset(m.low(1, m.width(0)), (m.imm(2)? as i32).into()))
+            }
             "PADDI" | "PADDI8" => m.set(0, m.sum_of(1..3)),
             "MFOCRF" | "MFOCRF8" => {
                 m.set(0, m.insert(m.undefined(32), field_place(m, 1)?, m.get(1)))
@@ -38,10 +42,15 @@ impl Equalities for PowerPc {
             "RLWINM" | "RLWINM8" => m.set(0, rotate_and_mask(m, 1, m.constant(0, m.width(0)))?),
             "RLWIMI" | "RLWIMI8" => m.set(0, rotate_and_mask(m, 2, m.get(1))?),
             // The back chain is no value of the program, and neither is the return address's hash.
-            "STDU" | "STWU" | "STDUX" | "STWUX" if m.bank(0) == "x1" && !m.is_virtual(0) => {
+            "STDU" | "STWU" | "STDUX" | "STWUX"
+                if m.instr
+                    .reg(0)
+                    .is_some_and(|reg| matches!(m.tables.reg_name(reg), "x1" | "r1")) =>
+            {
                 m.set(0, address(m, 2))
             }
-            "HASHST" | "HASHST8" | "HASHCHK" | "HASHCHK8" | "HASHSTP8" | "HASHCHKP8" => {}
+            "UNENCODED_NOP" | "HASHST" | "HASHST8" | "HASHCHK" | "HASHCHK8" | "HASHSTP8"
+            | "HASHCHKP8" => {}
             "DYNALLOC" | "DYNALLOC8" => {
                 let pointer = if m.name.ends_with('8') { "x1" } else { "r1" };
                 let lowered = m.add(m.named(pointer), m.get(1));

@@ -60,6 +60,10 @@ impl Equalities for RiscV {
         register.strip_prefix('v')?.parse::<u8>().ok().map(|_| 128)
     }
 
+    fn simplifies_operations(&self) -> bool {
+        true
+    }
+
     fn fixed(&self) -> &'static [&'static str] {
         &["x3", "x4", "frm", "vlenb"]
     }

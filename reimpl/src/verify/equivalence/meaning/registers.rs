@@ -62,7 +62,12 @@ impl Meaning<'_> {
         let view = match self.instr.operands.get(index) {
             Some(Operand::Reg(operand)) => part
                 .map_or(Some(operand.reg), |part| lanes.part(operand.reg, part))
-                .map(|reg| self.physical_view(reg)),
+                .map(|reg| self.physical_view(reg))
+                .filter(|view| {
+                    !view.lanes.is_empty()
+                        || operand.reg == PhysReg::NONE
+                        || self.tables.is_artificial(operand.reg)
+                }),
             Some(Operand::Virtual(reg)) => (|| {
                 let (number, class) = self.version.virtuals[&*reg.name];
                 let [all, named] = lanes.representative(class?, part)?;

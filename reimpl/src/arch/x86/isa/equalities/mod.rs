@@ -23,6 +23,16 @@ impl Equalities for X86 {
         let operation = integer::operation(m, name, &inputs)
             .or_else(|| vector::operation(m, name, &mut inputs))
             .unwrap_or_else(|| m.as_opcode(name, &inputs));
+        // An idiom such as `xor a, a` is still its operation, since another register may hold the same value.
+        let is_idiom = |value| {
+            form.repeats_input
+                && !m.flags(1).undef
+                && (m.as_constant(value).is_some() || name.starts_with("SBB"))
+        };
+        let known = known.map(|value| match is_idiom(value) {
+            true => m.either(value, m.result(&operation, 0, m.bits(value))),
+            false => value,
+        });
         match (form.stored, known) {
             (Some((address, bits)), _) => {
                 let value = known.unwrap_or_else(|| m.result(&operation, 0, form.bits));
@@ -159,6 +169,11 @@ fn stack_and_control(m: &Meaning) -> Option<()> {
         "POP32r" | "POP64r" => {
             m.set(0, m.reload(moved(0), word));
             m.set_named(pointer, moved(1));
+        }
+        "VZEROUPPER" => {
+            for reg in &m.desc().implicit_defs {
+                m.set_register(*reg, m.zero_extend(m.resize(m.register(*reg), 128), 256));
+            }
         }
         "MOVPC32r" => m.set(0, m.apply("the PIC base", &[], 32)),
         name => {

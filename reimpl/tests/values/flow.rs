@@ -1,0 +1,155 @@
+//! Branches, loops, calls and landing pads.
+
+use regdiff_reimpl::verify::{Kept, Reading};
+
+use crate::{AARCH64, RISCV, X86, compare, compare_as, proved_until};
+
+const SWAP: &str = "bb.0:; %0:gpr = COPY $x10; %1:gpr = COPY $x11;
+    bb.1:; %2:gpr = PHI %0, %bb.0, %3, %bb.1; %3:gpr = PHI %1, %bb.0, %2, %bb.1; BNE %2, $x12, %bb.1;
+    bb.2:; $x10 = COPY %3; PseudoRET implicit $x10";
+
+#[test]
+fn a_swap_in_a_loop_needs_a_third_register() {
+    let after = "bb.0:; bb.1:; BEQ $x10, $x12, %bb.3;
+        bb.2:; $x13 = COPY $x10; $x10 = COPY $x11; $x11 = COPY $x13; PseudoBR %bb.1;
+        bb.3:; $x10 = COPY $x11; PseudoRET implicit $x10";
+    proved_until(RISCV, SWAP, after, ("$x11 = COPY $x13", "$x11 = COPY $x10"));
+    proved_until(RISCV, SWAP, after, ("BEQ", "BNE"));
+}
+
+#[test]
+fn a_finding_names_the_value_its_reader_its_loser_and_the_path() {
+    let before = "bb.0:; %0:gpr = XOR $x10, $x11; BEQ $x12, $x0, %bb.2; bb.1:; %1:gpr = MUL $x13, $x13; SD %1, $x12, 0;
+        bb.2:; $x10 = COPY %0; PseudoRET implicit $x10";
+    let after = "bb.0:; $x10 = XOR $x10, $x11; BEQ $x12, $x0, %bb.2; bb.1:; $x14 = MUL $x13, $x13; SD $x14, $x12, 0;
+        bb.2:; PseudoRET implicit $x10";
+    let damage = (
+        "$x14 = MUL $x13, $x13; SD $x14",
+        "$x10 = MUL $x13, $x13; SD $x10",
+    );
+    assert_eq!(
+        proved_until(RISCV, before, after, damage),
+        "`PseudoRET` needs the result of `%0:gpr = XOR $x10, $x11` in $x10, \
+         but gets what `$x10 = MUL $x13, $x13` wrote, on the path bb.1 > bb.2"
+    );
+}
+
+#[test]
+fn a_branch_whose_arms_became_equal_may_go() {
+    let before = "bb.0:; BEQ $x10, $x0, %bb.2; bb.1:; $x10 = COPY $x11; PseudoRET implicit $x10;
+        bb.2:; $x10 = COPY $x11; PseudoRET implicit $x10";
+    let after = "$x10 = COPY $x11; PseudoRET implicit $x10";
+    assert_eq!(compare(RISCV, before, after), Kept::All);
+    let unlike = before.replacen("COPY $x11", "COPY $x12", 1);
+    assert_ne!(compare(RISCV, &unlike, after), Kept::All);
+}
+
+#[test]
+fn a_branch_on_zero_tells_that_the_register_is_zero() {
+    let before = "bb.0:; CBZW $w0, %bb.2; bb.1:; $w0 = MOVi32imm 1; RET_ReallyLR implicit $w0;
+        bb.2:; $w0 = COPY $wzr; RET_ReallyLR implicit $w0";
+    let after = before.replace("$w0 = COPY $wzr;", "");
+    assert_eq!(compare(AARCH64, before, &after), Kept::All);
+    for other in ["CBZW $w1", "CBNZW $w0"] {
+        let [before, after] = [before, &after].map(|text| text.replace("CBZW $w0", other));
+        assert!(matches!(compare(AARCH64, &before, &after), Kept::Lost(_)));
+    }
+}
+
+#[test]
+fn jump_tables_are_paired_by_entry() {
+    let table = |blocks: &str| {
+        format!(
+            "jumpTable: {{ kind: block-address, entries: [ {{ id: 0, blocks: [ {blocks} ] }} ] }} |"
+        )
+    };
+    let body = "bb.0:; successors: %bb.1, %bb.2; JMP64m $noreg, 8, $rdi, %jump-table.0, $noreg;
+        bb.1:; $eax = COPY $esi; RET 0, $eax; bb.2:; $eax = COPY $edx; RET 0, $eax";
+    let function = table("'%bb.1', '%bb.2'") + body;
+    proved_until(
+        X86,
+        &function,
+        &function,
+        ("'%bb.1', '%bb.2'", "'%bb.2', '%bb.1'"),
+    );
+}
+
+#[test]
+fn a_mask_takes_what_it_does_not_keep() {
+    let call = "CALL64pcrel32 &g, csr_64, implicit $rsp";
+    let before = format!("%0:gr64 = COPY $rdi; {call}; $rax = COPY %0; RET 0, $rax");
+    let after = format!("$rbx = COPY $rdi; {call}; $rax = COPY $rbx; RET 0, $rax");
+    let message = proved_until(X86, &before, &after, ("COPY $rbx", "COPY $rdi"));
+    assert!(
+        message.contains("what the call `CALL64pcrel32 &g, csr_64` leaves"),
+        "{message}"
+    );
+}
+
+#[test]
+fn what_follows_an_invoke_is_not_run_on_the_way_to_its_landing_pad() {
+    let call = "CALL64pcrel32 &g, csr_64, implicit $rsp";
+    let function = |early: &str, late: &str, kept: &str| {
+        format!(
+            "bb.0:; successors: %bb.1, %bb.2; {early} {call}; {late} JMP_1 %bb.1;
+            bb.1:; RET 0; bb.2 (landing-pad):; $rax = COPY {kept}; RET 0, $rax"
+        )
+    };
+    let before = function("%0:gr64 = COPY $r12;", "", "%0");
+    assert_eq!(
+        compare(X86, &before, &function("$rbx = COPY $r12;", "", "$rbx")),
+        Kept::All
+    );
+    let late = function("", "$rbx = COPY $r12;", "$rbx");
+    assert!(matches!(compare(X86, &before, &late), Kept::Lost(_)));
+}
+
+#[test]
+fn flags_of_the_later_version_are_not_believed() {
+    let before = "%0:gr32 = COPY $edi; %1:gr32 = MOV32ri 7; $eax = COPY %0; RET 0, $eax";
+    let after = "$eax = COPY killed $edi; dead $ecx = MOV32ri 7; RET 0, $eax";
+    proved_until(X86, before, after, ("dead $ecx", "dead $eax"));
+    let falsely_undefined = "$eax = COPY undef $edi; RET 0, $eax";
+    assert_eq!(compare(X86, before, falsely_undefined), Kept::All);
+    assert_ne!(
+        compare_as(X86, before, falsely_undefined, Reading::Flags),
+        Kept::All
+    );
+}
+
+#[test]
+fn a_rematerialization_may_not_overwrite_live_flags() {
+    let before =
+        "%0:gr32 = MOV32r0 implicit-def dead $eflags; TEST32rr $edi, $edi, implicit-def $eflags;
+        $eax = CMOV32rr %0, $esi, 4, implicit $eflags; RET 0, $eax";
+    let after = "TEST32rr $edi, $edi, implicit-def $eflags; $eax = MOV32ri 0;
+        $eax = CMOV32rr $eax, $esi, 4, implicit $eflags; RET 0, $eax";
+    proved_until(
+        X86,
+        before,
+        after,
+        ("MOV32ri 0", "MOV32r0 implicit-def dead $eflags"),
+    );
+}
+
+#[test]
+fn an_unknown_rewrite_is_named_and_is_no_finding() {
+    let before = "$x10 = SLLIW $x10, 1; PseudoRET implicit $x10";
+    let after = "$x10 = ADDW $x10, $x10; PseudoRET implicit $x10";
+    assert!(
+        matches!(compare(RISCV, before, after), Kept::Unproved(reason) if reason.contains("ADDW"))
+    );
+    let [before, after] = ["$x10, $x11", "$x11, $x10"]
+        .map(|inputs| format!("$x10 = DIV {inputs}; PseudoRET implicit $x10"));
+    assert!(matches!(compare(RISCV, &before, &after), Kept::Unproved(_)));
+}
+
+#[test]
+fn a_successor_that_nothing_leads_to_is_not_passed_over() {
+    let function =
+        "bb.0:; successors: %bb.1, %bb.2; PseudoBR %bb.1; bb.1:; PseudoRET; bb.2:; PseudoRET";
+    assert!(matches!(
+        compare(RISCV, function, function),
+        Kept::Unproved(_)
+    ));
+}
