@@ -166,6 +166,25 @@ class Benchmark:
             detail = f"{own:.1f} s to {own_g:.1f} s, against {other:.1f} s to {other_g:.1f} s"
             yield Figure(work, (own_g / own) / (other_g / other), 1, False, detail)
 
+    def build(self) -> Iterator[Figure]:
+        ours: Command = [self.regdiff, "check", self.real_file(), "--llc", LLC, "--check=build"]
+        own, bare = best(self.rounds, ours, [LLC, "-O2", self.real_file(), "-o", "/dev/null"])
+        detail = f"{own.cpu:.1f} s, of which {own.own_cpu:.1f} s its own, against {bare.cpu:.1f} s"
+        work = "`check --check=build` on IR, against one llc run"
+        yield Figure(work, own.cpu / bare.cpu, 6, False, detail)
+
+        source = self.write(
+            "image.c", "#define STB_IMAGE_IMPLEMENTATION\n#include <stb/stb_image.h>\n"
+        )
+        flags = ["-O2", "-g", "-fPIC"]
+        ours = [self.regdiff, "check", source, "--llc", LLC, f"--cflags={' '.join(flags)}"]
+        theirs: Command = [f"clang-{MAJOR}", *flags, "-c", source, "-o", "/dev/null"]
+        own, other = best(self.rounds, ours, theirs)
+        work = "Judging a `-g` build, against building it"
+        yield Figure(
+            work, own.cpu / other.cpu, 3, False, f"{own.cpu:.1f} s against {other.cpu:.1f} s"
+        )
+
     def fidelity(self) -> Iterator[Figure]:
         for database in self.databases:
             found = builds.fidelity(self.regdiff, database, LLC, self.scratch)
@@ -192,7 +211,7 @@ class Benchmark:
 
 def main() -> int:
     sections = ["check", "model", "fuzz", "cases", "start_up", "jobs", "growth", "reduce"]
-    sections += ["debug_info", "fidelity"]
+    sections += ["build", "debug_info", "fidelity"]
     parser = argparse.ArgumentParser(prog="benchmark", usage=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", action="append", choices=sections)
