@@ -127,7 +127,7 @@ fn a_lost_or_misplaced_spill_or_reload_is_unsound() {
             }
         }
     }
-    // A few reloads fetch what their register still holds, and nothing is lost with those.
-    assert!(caught * 100 >= tried * 90, "{caught} of {tried}");
+    // A reload may fetch what its register still holds, and nothing is lost with it.
     println!("{caught} of {tried}");
+    assert!(caught * 100 >= tried * 95);
 }

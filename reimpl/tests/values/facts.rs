@@ -13,17 +13,14 @@ fn hold(triple: &str, exit: &str, facts: &str) {
     for fact in facts.lines().map(str::trim).filter(|line| !line.is_empty()) {
         let (versions, damage) = fact.split_once(" ## ").unwrap();
         let (before, after) = versions.split_once(" == ").unwrap();
-        let [before, after] = [before, after].map(|body| format!("{SLOT} {body}; {exit}"));
+        let broken = damaged(after, damage.split_once(" -> ").unwrap());
+        let [before, after, broken] =
+            [before, after, &broken].map(|body| format!("{SLOT} {body}; {exit}"));
         let verdict = compare(triple, &before, &after);
         if verdict != Kept::All {
             wrong.push(format!("{fact}\n  is not proved: {verdict:?}"));
         }
-        if compare(
-            triple,
-            &before,
-            &damaged(&after, damage.split_once(" -> ").unwrap()),
-        ) == Kept::All
-        {
+        if compare(triple, &before, &broken) == Kept::All {
             wrong.push(format!("{fact}\n  is proved when damaged"));
         }
     }
@@ -57,7 +54,7 @@ fn x86_integers() {
         %0:gr32 = ADD32rr $edi, $esi; $eax = COPY %0 == $eax = LEA64_32r $rsi, 1, $rdi, 0, $noreg ## $rsi, 1 -> $rsi, 2
         $eax = SUB32ri $eax, 5 == $eax = LEA64_32r $rax, 1, $noreg, -5, $noreg ## -5 -> 5
         $eax = INC32r $eax; $eax = DEC32r $eax; $eax = DEC32r $eax == $eax = ADD32ri $eax, -1 ## -1 -> 1
-        $eax = SHL32ri $eax, 2 == $eax = LEA64_32r $noreg, 4, $rax, 0, $noreg ## 4 -> 8
+        $eax = SHL32ri $eax, 2 == $eax = LEA64_32r $noreg, 4, $rax, 0, $noreg ## , 4, -> , 8,
         $eax = ADD32ri_DB $eax, 1 == $eax = OR32ri $eax, 1 ## OR32ri -> XOR32ri
         $eax = ADD32rr_DB $eax, $esi == $eax = LEA64_32r $rax, 1, $rsi, 0, $noreg ## $rsi -> $rdi
         $eax = MOV32r0 == $eax = XOR32rr undef $eax, undef $eax ## undef $eax, undef $eax -> $eax, $ecx
@@ -95,6 +92,7 @@ fn x86_vectors() {
         $xmm0 = ADDSSrr_Int $xmm0, $xmm1 == MOVSSmr %stack.0, 1, $noreg, 0, $noreg, $xmm1; $xmm0 = ADDSSrm_Int $xmm0, %stack.0, 1, $noreg, 0, $noreg ## ADDSS -> ADDSD
         $xmm0 = VPANDDZ128rr $xmm1, $xmm2 == $xmm0 = VANDPSrr $xmm2, $xmm1 ## VANDPS -> VANDNPS
         $xmm0 = VSUBPSZ128rr $xmm1, $xmm2 == $xmm0 = VSUBPSrr $xmm1, $xmm2 ## $xmm1, $xmm2 -> $xmm2, $xmm1
+        $xmm0 = VRNDSCALEPSZ128rri $xmm1, 4 == $xmm0 = VROUNDPSri $xmm1, 4 ## , 4 -> , 20
         $xmm0 = VCMPPSrri $xmm1, $xmm2, 1 == $xmm0 = VCMPPSrri $xmm2, $xmm1, 14 ## 14 -> 1
         %0:vr128 = VFMADD213PSr $xmm1, $xmm2, $xmm0; $xmm0 = COPY %0 == $xmm0 = VFMADD231PSr $xmm0, $xmm1, $xmm2 ## 231 -> 132
     ");
@@ -174,7 +172,7 @@ fn arm() {
     hold(triple, exit, "
         %0:gpr = MOVCCr $r1, $r0, 0, $cpsr; $r0 = COPY %0 == $r0 = MOVCCr $r0, $r1, 1, $cpsr ## 1, $cpsr -> 0, $cpsr
         $r0 = t2LDRSHi12 $r1, 4, 14, $noreg == $r0 = t2LDRSHi8 $r1, 4, 14, $noreg ## t2LDRSHi8 -> t2LDRHi8
-        $r0 = COPY $s3 == VSTMQIA $q0, %stack.0, 14, $noreg; $r0 = LDRi12 %stack.0, 12, 14, $noreg ## 12 -> 8
+        $r0 = COPY $s3 == VSTMQIA $q0, %stack.0, 14, $noreg; $r0 = LDRi12 %stack.0, 12, 14, $noreg ## , 12, -> , 8,
         $r0, $r1 = MEMCPY $r0, $r1, 2, def $r2, def $r3 == LDMIA $r1, 14, $noreg, def $r2, def $r3; $r0 = STMIA_UPD $r0, 14, $noreg, $r2, $r3 ## $noreg, $r2, $r3 -> $noreg, $r2, $r4
     ");
     opposites(
@@ -195,7 +193,7 @@ fn powerpc() {
         %0:gprc = RLWIMI $r4, $r3, 0, 8, 15; $r3 = COPY %0 == $r3 = RLWIMI $r3, $r4, 0, 16, 7 ## 16, 7 -> 8, 15
         $r3 = LHA 8, $x4 == $x5 = LI8 8; $x5 = ADDI8 $x4, 8; $r3 = LHA 0, $x5 ## LHA -> LHZ
         $f1 = XFLOADf32 $x4, $x5 == $f1 = LFSX $x4, $x5 ## LFSX -> LFDX
-        $cr1 = COPY $cr5 == $x4 = MFOCRF8 $cr5; $x4 = RLWINM8 $x4, 16, 0, 31; $cr1 = MTOCRF8 $x4 ## 16 -> 20
+        $cr1 = COPY $cr5 == $x4 = MFOCRF8 $cr5; $x4 = RLWINM8 $x4, 16, 0, 31; $cr1 = MTOCRF8 $x4 ## 16, 0 -> 20, 0
         $cr1 = COPY $cr5 == SPILL_CR $cr5, 0, %stack.0; $cr1 = RESTORE_CR 0, %stack.0 ## SPILL_CR $cr5 -> SPILL_CR $cr6
         $f1 = COPY $f2 == STXVD2X $vsl2, 0, %stack.0; $vsl1 = LXVD2X 0, %stack.0 ## LXVD2X -> LXV
         %0:vsfrc = XSMADDADP $f2, $f1, $f3; $f1 = COPY %0 == $f1 = XSMADDMDP $f1, $f3, $f2 ## $f3, $f2 -> $f2, $f3
@@ -223,6 +221,7 @@ fn riscv() {
         exit,
         "
         $x10 = PseudoMovImm 4097 == $x10 = LUI 1; $x10 = ADDIW $x10, 1 ## LUI 1 -> LUI 2
+        $x10 = PseudoMovImm 9216 == $x10 = ADDI $x0, 9; $x10 = SLLI $x10, 10 ## , 10 -> , 11
         $x10 = ADDIW $x11, 0 == SD $x11, %stack.0, 0; $x10 = LW %stack.0, 0 ## LW -> LWU
         $x10 = ANDI $x11, 255 == SD $x11, %stack.0, 0; $x10 = LBU %stack.0, 0 ## LBU -> LB
         $x10 = SEXT_B $x11 == SD $x11, %stack.0, 0; $x10 = LB %stack.0, 0 ## LB -> LH

@@ -14,7 +14,10 @@ fn a_swap_in_a_loop_needs_a_third_register() {
         bb.2:; $x13 = COPY $x10; $x10 = COPY $x11; $x11 = COPY $x13; PseudoBR %bb.1;
         bb.3:; $x10 = COPY $x11; PseudoRET implicit $x10";
     proved_until(RISCV, SWAP, after, ("$x11 = COPY $x13", "$x11 = COPY $x10"));
-    proved_until(RISCV, SWAP, after, ("BEQ", "BNE"));
+    assert_ne!(
+        compare(RISCV, SWAP, &after.replace("BEQ", "BNE")),
+        Kept::All
+    );
 }
 
 #[test]

@@ -42,3 +42,14 @@ fn a_prologue_may_not_use_a_live_register() {
         ("$x5", "$x11"),
     );
 }
+
+#[test]
+fn a_spill_below_the_stack_pointer_does_not_outlive_a_call() {
+    let call = "PseudoCALL &g, csr_ilp32_lp64; $x10 =";
+    let [before, after] = [BEFORE, AFTER].map(|function| function.replace("$x10 =", call));
+    assert_eq!(compare(RISCV, &before, &after), Kept::All);
+    let below = after.replace("$x2, 0", "$x2, -8");
+    assert!(
+        matches!(compare(RISCV, &before, &below), Kept::Lost(loss) if loss.rule == "spill-below-stack")
+    );
+}

@@ -115,3 +115,47 @@ fn a_bundle_is_its_members() {
     let after = "BUNDLE implicit-def $x0, implicit $x1, implicit $x2 {; $x0 = COPY $x1; $x0 = EORXrr internal $x0, $x2; }; RET_ReallyLR implicit $x0";
     proved_until(AARCH64, before, after, ("COPY $x1", "COPY $x2"));
 }
+
+#[test]
+fn register_zero_is_no_base() {
+    let before = "%0:addr64bit = COPY $r2d; $r2d = LG %0, 8, $noreg; Return implicit $r2d";
+    let after = "$r1d = COPY $r2d; $r2d = LG $r1d, 8, $noreg; Return implicit $r2d";
+    proved_until(
+        "s390x-linux-gnu",
+        before,
+        after,
+        (
+            "$r1d = COPY $r2d; $r2d = LG $r1d",
+            "$r0d = COPY $r2d; $r2d = LG $r0d",
+        ),
+    );
+}
+
+#[test]
+fn an_output_of_assembly_may_not_be_in_a_clobbered_register() {
+    let function = |output: &str, class: &str| {
+        format!(
+            "INLINEASM &\"\", 1, 10, def {output}{class}, 12, implicit-def early-clobber $ecx; $eax = COPY {output}; RET 0, $eax"
+        )
+    };
+    assert_eq!(
+        compare(X86, &function("%0", ":gr32"), &function("$edx", "")),
+        Kept::All
+    );
+    assert_ne!(
+        compare(X86, &function("%0", ":gr32"), &function("$ecx", "")),
+        Kept::All
+    );
+}
+
+#[test]
+fn an_opcode_writes_the_flags_even_without_the_operand() {
+    let function =
+        "TEST32rr $edi, $edi, implicit-def $eflags; $al = SETCCr 4, implicit $eflags; RET 0, $al";
+    proved_until(
+        X86,
+        function,
+        function,
+        ("$al = SETCCr", "$ecx = INC32r $ecx; $al = SETCCr"),
+    );
+}

@@ -245,11 +245,11 @@ impl<'v> BlockBuilder<'_, 'v> {
             control: Control::Goto(self.edge(pad)),
             ..Step::default()
         };
-        let arms = vec![
+        let legs = vec![
             (Label::Returns, self.push_control(returns)),
             (Label::Unwinds, self.push(arrival)),
         ];
-        Control::Fork { test: None, arms }
+        Control::Fork { test: None, legs }
     }
 
     fn instruction(&mut self, place: usize, builds_frame: bool, next: Control) -> Control {
@@ -274,11 +274,11 @@ impl<'v> BlockBuilder<'_, 'v> {
         let choice = |this: &mut Self, taken, next| {
             let (test, truth) = described.condition.unzip();
             let truth = truth.unwrap_or(true);
-            let arms = vec![
+            let legs = vec![
                 (Label::Test(truth), taken),
                 (Label::Test(!truth), this.push_control(next)),
             ];
-            Control::Fork { test, arms }
+            Control::Fork { test, legs }
         };
         step.control = if let Some(reason) = described.obstacle {
             self.reached
@@ -286,12 +286,12 @@ impl<'v> BlockBuilder<'_, 'v> {
             step.barrier = None;
             Control::Stuck(reason)
         } else if is_asm_goto {
-            let mut arms = self.labels_of(instr);
-            for arm in &mut arms {
-                arm.1 = self.skipping(place + 1, arm.1);
+            let mut legs = self.labels_of(instr);
+            for leg in &mut legs {
+                leg.1 = self.skipping(place + 1, leg.1);
             }
-            arms.push((Label::Returns, self.push_control(next)));
-            Control::Goto(self.push_control(Control::Fork { test: None, arms }))
+            legs.push((Label::Returns, self.push_control(next)));
+            Control::Goto(self.push_control(Control::Fork { test: None, legs }))
         } else if desc.is_return() && described.condition.is_some() {
             let exit = self.push(step);
             step = Step {
@@ -320,7 +320,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         } else {
             Control::Fork {
                 test: described.condition.map(|condition| condition.0),
-                arms: self.computed_targets(),
+                legs: self.computed_targets(),
             }
         };
         Control::Goto(self.push(step))
@@ -352,23 +352,23 @@ impl<'v> BlockBuilder<'_, 'v> {
             Operand::Block(number) => Some(*number),
             _ => None,
         });
-        let arms: Vec<_> = (numbers.zip(0..))
+        let legs: Vec<_> = (numbers.zip(0..))
             .filter_map(|(number, place)| {
                 Some((Label::Operand(place), self.edge_to_number(number)?))
             })
             .collect();
-        if arms.is_empty() {
+        if legs.is_empty() {
             self.addressed_targets()
         } else {
-            arms
+            legs
         }
     }
 
-    /// The arms of an indirect branch: the entries of each jump table that fits the block's successors.
+    /// The legs of an indirect branch: the entries of each jump table that fits the block's successors.
     fn computed_targets(&mut self) -> Vec<(Label, StepId)> {
         let numbers: FxHashSet<u32> = self.block.successors.iter().map(|to| to.number).collect();
         let mut edges = rustc_hash::FxHashMap::default();
-        let mut arms = Vec::new();
+        let mut legs = Vec::new();
         for (table, targets) in &self.version().function.jump_tables {
             let listed: FxHashSet<u32> = targets.iter().copied().collect();
             if listed != numbers {
@@ -378,7 +378,7 @@ impl<'v> BlockBuilder<'_, 'v> {
                 let edge = *edges
                     .entry(number)
                     .or_insert_with(|| self.edge_to_number(number));
-                arms.extend(edge.map(|edge| {
+                legs.extend(edge.map(|edge| {
                     (
                         Label::Entry {
                             table: *table,
@@ -389,10 +389,10 @@ impl<'v> BlockBuilder<'_, 'v> {
                 }));
             }
         }
-        if arms.is_empty() {
+        if legs.is_empty() {
             self.addressed_targets()
         } else {
-            arms
+            legs
         }
     }
 

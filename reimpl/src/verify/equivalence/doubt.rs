@@ -68,6 +68,23 @@ impl<'d> Doubts<'d> {
         {
             return true;
         }
+        // A far offset may be built by operations that are known by name only.
+        let is_opaque_constant = |input: &Term| {
+            let node = terms.node(*input);
+            !node.is_open
+                && !node.is_local
+                && !matches!(
+                    node.kind,
+                    Kind::Constant(_) | Kind::Address(..) | Kind::Undefined | Kind::Initial(_)
+                )
+        };
+        if matches!(
+            cores.map(|core| terms.kind(core)),
+            [Kind::Address(..), Kind::Add]
+        ) && terms.arguments(cores[1]).iter().any(is_opaque_constant)
+        {
+            return true;
+        }
         if matches!(terms.kind(cores[0]), Kind::Apply { name, .. } if name == terms.name(CHOOSE))
             && self
                 .product

@@ -16,6 +16,8 @@ pub struct Addresses {
     points: Vec<Vec<u32>>,
     distinct: Vec<Vec<(PhysReg, Term)>>,
     pub is_realigned: bool,
+    /// A call may have moved the stack pointer, so addresses before and after it cannot be compared.
+    pub is_unsteady: bool,
 }
 
 impl Addresses {
@@ -33,12 +35,20 @@ impl Addresses {
             Base::Moved(site) => Some(Area::Realigned(site)),
             Base::Joined(block) => Some(Area::Realigned(!block)),
         };
+        let is_after_call = |base| match base {
+            Base::Moved(site) => {
+                !instrs[site as usize].frame_setup && instrs[site as usize].masks().next().is_some()
+            }
+            Base::Joined(_) | Base::Entry(_) => false,
+        };
         let mut addresses = Self::default();
         for (index, block) in version.function.blocks.iter().enumerate() {
             let (mut places, mut last) = (Vec::with_capacity(block.instrs.len() + 1), None);
             for at in (0..=block.instrs.len()).map(|place| known.at(index, place)) {
                 if last.replace(at) != Some(at) {
                     let constant = at.iter().filter_map(|&(reg, base, offset)| {
+                        addresses.is_unsteady |=
+                            !version.has_dynamic_stack() && is_after_call(base);
                         addresses.is_realigned |= area(base)? != Area::Incoming;
                         Some((
                             version.prover.lanes.whole(reg),
@@ -134,8 +144,8 @@ fn summarize(code: &Code, start: StepId) -> (Vec<(Cell, u32)>, Vec<StepId>) {
             {
                 vec![*next]
             }
-            Control::Fork { arms, .. } if step.builds_frame => {
-                arms.iter().map(|arm| arm.1).collect()
+            Control::Fork { legs, .. } if step.builds_frame => {
+                legs.iter().map(|leg| leg.1).collect()
             }
             _ => {
                 exits.push(id);

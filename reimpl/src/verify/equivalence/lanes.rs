@@ -213,7 +213,15 @@ impl Shapes<'_> {
             .copied();
         let whole = around
             .filter(|&outer| self.is_single(outer))
-            .max_by_key(|&outer| (tables.sub_regs(outer).len(), outer))
+            .max_by_key(|&outer| {
+                (
+                    tables
+                        .indexed_sub_regs(outer)
+                        .filter(|&part| !self.is_spare(part))
+                        .count(),
+                    outer,
+                )
+            })
             .unwrap_or(reg);
         let bits = self.bits(reg).min(self.bits(whole));
         let index = tables.indexed_sub_regs(whole).find(|part| part.1 == reg);

@@ -9,6 +9,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::state::{State, Stored};
+use super::step::Store;
 use super::term::{Kind, Term, Terms};
 
 /// No known load or store moves more bytes than this.
@@ -89,12 +90,17 @@ pub fn partners(terms: &Terms, before: &[Stored], after: &[Stored]) -> Vec<Optio
             {
                 continue;
             }
-            let is_guess = !likeness.place && offered.len().max(stores.len()) > 1;
+            let is_named =
+                likeness.place && before[stores[0]].store.places.first() != Some(&Store::UNNAMED);
+            let mut is_guess = !is_named && offered.len().max(stores.len()) > 1;
             let [stores, offered] = match (
                 by_offset(terms, before, stores),
                 by_offset(terms, after, &offered),
             ) {
-                (Some(stores), Some(offered)) if stores.len() == offered.len() => [stores, offered],
+                (Some(stores), Some(offered)) if stores.len() == offered.len() => {
+                    is_guess &= !likeness.place;
+                    [stores, offered]
+                }
                 _ => [stores.clone(), offered],
             };
             // A prologue's stores come first.

@@ -1,4 +1,4 @@
-//! Finds the branches that the later version may have dropped, because their arms became equal.
+//! Finds the branches that the later version may have dropped, because their legs became equal.
 
 use rustc_hash::FxHashSet;
 
@@ -9,7 +9,7 @@ use super::term::Kind;
 
 /// How far back from a misfit the dropped branch is looked for, in branches.
 const REACH: usize = 6;
-/// How many steps of an arm are compared.
+/// How many steps of a leg are compared.
 const LENGTH: usize = 200;
 
 /// The branches on the way to a segment that might be dropped, nearest first.
@@ -24,20 +24,20 @@ pub fn suspects(product: &Product, segment: usize, dropped: &FxHashSet<StepId>) 
     let forks = last_steps.filter(|&step| matches!(code.step(step).control, Control::Fork { .. }));
     forks
         .take(REACH)
-        .filter(|fork| !dropped.contains(fork) && has_like_arms(code, *fork))
+        .filter(|fork| !dropped.contains(fork) && has_like_legs(code, *fork))
         .collect()
 }
 
-/// Whether both arms do the same operations until they meet or leave. Only copies may differ.
-pub fn has_like_arms(code: &Code, fork: StepId) -> bool {
-    let Control::Fork { arms, .. } = &code.step(fork).control else {
+/// Whether both legs do the same operations until they meet or leave. Only copies may differ.
+pub fn has_like_legs(code: &Code, fork: StepId) -> bool {
+    let Control::Fork { legs, .. } = &code.step(fork).control else {
         return false;
     };
-    let [(Label::Test(_), one), (_, other)] = arms[..] else {
+    let [(Label::Test(_), one), (_, other)] = legs[..] else {
         return false;
     };
     let [one, other] = [one, other].map(|start| operations(code, start));
-    // One arm may be unreachable, or the other's own start.
+    // One leg may be unreachable, or the other's own start.
     one.is_none() || other.is_none() || one == other
 }
 
@@ -65,10 +65,10 @@ fn operations(code: &Code, start: StepId) -> Option<u32> {
 
 /// Whether a branch does no more than jump over one instruction, as an expanded conditional move does.
 pub fn only_skips_copies(code: &Code, fork: StepId) -> bool {
-    let Control::Fork { arms, .. } = &code.step(fork).control else {
+    let Control::Fork { legs, .. } = &code.step(fork).control else {
         return false;
     };
-    let [(Label::Test(_), one), (_, other)] = arms[..] else {
+    let [(Label::Test(_), one), (_, other)] = legs[..] else {
         return false;
     };
     let leads_to = |mut from: StepId, to: StepId| {

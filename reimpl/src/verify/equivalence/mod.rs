@@ -9,7 +9,7 @@
 //!    register, physical or virtual, or a word of spill space. A term is a string of bits, so a
 //!    sub-register is a slice of one, and a tuple is several side by side.
 //! 2. [`product`] runs both versions on symbols, from a pair of points to the next branch. Calls,
-//!    stores, exits and branches are events, and must pair up. Arms are paired by their condition,
+//!    stores, exits and branches are events, and must pair up. Legs are paired by their condition,
 //!    so split edges, merged tails and duplicated tails need no rule.
 //! 3. Each pair of operands of paired events is a demand: the later value is the earlier one, or the
 //!    earlier one is undefined. [`reasoning`] splits a demand where both sides apply the same
@@ -42,10 +42,12 @@ mod lanes;
 mod meaning;
 mod memory;
 mod merged;
+mod pairing;
 mod placement;
 mod product;
 mod proof;
 mod reasoning;
+mod runner;
 mod state;
 mod step;
 mod term;

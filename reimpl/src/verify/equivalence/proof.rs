@@ -1,17 +1,18 @@
 //! One proof, from two versions of a function to a conclusion.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Code;
 use super::demands::{self, Failure, Settled};
 use super::doubt::Doubts;
 use super::explain::{self, Loss};
 use super::frame_code::Addresses;
+use super::pairing::{Misfit, MisfitKind};
 use super::placement::Layout;
-use super::product::{Misfit, MisfitKind, Product};
+use super::product::Product;
 use super::reasoning::Reasoner;
 use super::step::StepId;
-use super::term::Terms;
+use super::term::{Hint, Terms};
 use super::version::{self, Framing, Reading, Version};
 use super::{Prover, merged};
 use crate::mir::{FrameRef, Function, Instr, Module};
@@ -37,6 +38,7 @@ pub enum Conclusion<'a> {
     PassedStore(&'a Instr),
     SpillOverObject(&'a Instr, FrameRef),
     ObjectsOverlap([FrameRef; 2]),
+    SpillBelowStack(&'a Instr),
     /// The text completes a sentence about the instruction, or else about the block.
     Unfollowed {
         is_earlier: bool,
@@ -91,7 +93,13 @@ impl Prover<'_> {
         };
         let nothing = FxHashSet::default();
         let product = Product::new(proof.codes, &layout, &nothing);
-        report(proof.conclude(&product))
+        report(match proof.conclude(&product) {
+            Conclusion::Proved => Conclusion::Proved,
+            _ if addresses[1].is_unsteady => {
+                Conclusion::Unproved("it is not known how much a callee takes off the stack")
+            }
+            conclusion => conclusion,
+        })
     }
 }
 
@@ -149,11 +157,43 @@ impl<'p> Proof<'p> {
             ))
         });
         Ok(overwrite
+            .or_else(|| self.spill_below_stack(product))
             .or(self.layout.collision().map(Conclusion::ObjectsOverlap))
             .unwrap_or(Conclusion::Proved))
     }
 
-    /// Any guess at which branches were dropped is sound, since both arms are then proved.
+    /// A callee may overwrite all that lies below the stack pointer.
+    fn spill_below_stack(&self, product: &Product) -> Option<Conclusion<'p>> {
+        let stack_pointer = self.codes[1].version.prover.machine.stack_pointer;
+        let mut highest = FxHashMap::default();
+        for segment in product.segments.iter().filter(|_| self.layout.is_built()) {
+            let at_calls = segment
+                .needs
+                .iter()
+                .filter(|need| need.register == Some(stack_pointer));
+            for (area, offset) in at_calls.filter_map(|need| segment.states[1].place(need.terms[1]))
+            {
+                let top = highest.entry(area).or_insert(offset);
+                *top = offset.max(*top);
+            }
+        }
+        let spills = product
+            .segments
+            .iter()
+            .flat_map(|segment| &segment.states[1].spills);
+        let mut below =
+            spills.filter(|((area, offset), ..)| highest.get(area).is_some_and(|top| offset < top));
+        below.find_map(|&(.., step)| {
+            let step = self.codes[1].step(step);
+            let is_spill =
+                !step.builds_frame && step.stores.iter().all(|store| store.hint == Hint::Spill);
+            step.instr
+                .filter(|_| is_spill)
+                .map(Conclusion::SpillBelowStack)
+        })
+    }
+
+    /// Any guess at which branches were dropped is sound, since both legs are then proved.
     fn with_dropped_branches(
         &self,
         product: &Product,

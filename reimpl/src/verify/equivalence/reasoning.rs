@@ -129,7 +129,7 @@ impl<'r> Reasoner<'r> {
         }
     }
 
-    /// Whether a test compares two different constants, so that no run takes the arm on which it holds.
+    /// Whether a test compares two different constants, so that no run takes the leg on which it holds.
     fn is_false(&self, test: Term) -> bool {
         let (terms, inputs) = (self.terms, self.terms.arguments(test));
         terms.kind(test) == Kind::Equal

@@ -58,6 +58,11 @@ pub struct Store {
     pub places: SmallVec<[u64; 1]>,
 }
 
+impl Store {
+    /// The place of a memory operand that names none.
+    pub const UNNAMED: u64 = 1;
+}
+
 /// An event that no access to memory may pass: a call, an exit, a volatile access or a side effect.
 #[derive(Clone)]
 pub struct Barrier {
@@ -71,7 +76,7 @@ pub enum Control {
     Goto(StepId),
     Fork {
         test: Option<Term>,
-        arms: Vec<(Label, StepId)>,
+        legs: Vec<(Label, StepId)>,
     },
     /// After an exit, or where the program cannot get.
     #[default]
@@ -80,7 +85,7 @@ pub enum Control {
     Stuck(&'static str),
 }
 
-/// Why an arm is taken. Block numbers play no part.
+/// Why a leg is taken. Block numbers play no part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Label {
     Test(bool),

@@ -135,6 +135,13 @@ impl<'a> Comparison<'a> {
                 );
                 lost("overlapping-slots", Some(spill), message)
             }
+            Conclusion::SpillBelowStack(spill) => {
+                let message = format!(
+                    "{} spills below the stack pointer of a call",
+                    self.quote(spill)
+                );
+                lost("spill-below-stack", Some(spill), message)
+            }
             Conclusion::ObjectsOverlap(ids) => {
                 let message = format!(
                     "{} and {} share bytes of the frame",

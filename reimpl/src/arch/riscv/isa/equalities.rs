@@ -19,6 +19,7 @@ impl Equalities for RiscV {
             // x0 stays an input here, since it may have replaced a register that held 0.
             "ADD" => m.set(0, m.add(m.get(1), m.get(2))),
             "SUB" => m.set(0, m.add(m.get(1), m.scale(m.get(2), -1))),
+            "SLLI" => m.set(0, m.shift_left(m.get(1), m.imm(2)? as u32 & 63)),
             "PseudoMovImm" => m.set(0, m.get(1)),
             "LB" => signed(m.load(address(), 8)),
             "LH" => signed(m.load(address(), 16)),

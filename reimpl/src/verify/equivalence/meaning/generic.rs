@@ -215,6 +215,24 @@ impl Meaning<'_> {
                 properties & MAY_STORE != 0,
             ),
         }
+        // Two outputs, or an output and a clobber, cannot share a register.
+        let is_output = |def: &usize| {
+            *def < index
+                && self
+                    .instr
+                    .reg(*def)
+                    .is_some_and(|reg| self.tables.in_allocatable_class(reg))
+        };
+        let defs: Vec<usize> = self.register_operands(true).filter(is_output).collect();
+        for &def in &defs {
+            let view = self.view(def);
+            if defs
+                .iter()
+                .any(|&other| other != def && self.view(other).overlaps(&view))
+            {
+                self.write_lanes(&view, self.undefined(view.bits));
+            }
+        }
         Some(())
     }
 

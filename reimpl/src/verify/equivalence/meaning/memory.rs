@@ -69,7 +69,7 @@ impl Meaning<'_> {
     pub fn load_from(&self, address: Term, bits: u32, bytes: u32) -> Term {
         if self.is_volatile(false) {
             let volatile = &mut self.out.borrow_mut().volatile;
-            volatile.push(address);
+            volatile.extend([address, self.immediate(bytes.into())]);
             let part = volatile.len() as u32;
             return self.leaf(Kind::Outcome { barrier: 0, part }, bits);
         }
@@ -109,7 +109,11 @@ impl Meaning<'_> {
     /// The counterpart of [`Self::load_from`].
     pub fn store_in(&self, address: Term, value: Term, bytes: u32) {
         match self.is_volatile(true) {
-            true => self.out.borrow_mut().volatile.extend([address, value]),
+            true => self.out.borrow_mut().volatile.extend([
+                address,
+                value,
+                self.immediate(bytes.into()),
+            ]),
             false => self.push_store(Some(address), value, bytes),
         }
     }
@@ -162,6 +166,7 @@ impl Meaning<'_> {
             MemBase::Frame(id) => {
                 FxBuildHasher.hash_one((self.version.object_address(id), access.offset))
             }
+            MemBase::Unknown => Store::UNNAMED,
             _ => FxBuildHasher.hash_one((&access.base, access.offset)),
         };
         let places: SmallVec<_> = self.accesses(true).map(place).collect();

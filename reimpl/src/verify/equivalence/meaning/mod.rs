@@ -117,6 +117,7 @@ impl<'m> Meaning<'m> {
         if self.undefined_defs().next().is_some() {
             self.define_rest(&self.operation());
         }
+        self.clobber_unlisted_defs();
         self.finish_volatile();
         self.finish()
     }

@@ -43,7 +43,7 @@ impl<'m> Meaning<'m> {
     pub fn inputs(&self, indices: impl IntoIterator<Item = usize>) -> List {
         let is_input = |&index: &usize| match self.instr.operands.get(index) {
             Some(Operand::Mask(_) | Operand::LiveOut(_) | Operand::Block(_)) | None => false,
-            // A branch's target is an arm, and the numbers of metadata mean nothing.
+            // A branch's target is a leg, and the numbers of metadata mean nothing.
             Some(Operand::Other(text)) => !text.starts_with('!'),
             Some(_) => !self.flags(index).def,
         };

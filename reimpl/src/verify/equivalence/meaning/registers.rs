@@ -202,10 +202,44 @@ impl Meaning<'_> {
                     && !self.is_tied(def)
                     && self.view(def).overlaps(&view)
             });
-        match is_overwritten || self.is_flagged_undefined(index, &view) {
+        match is_overwritten
+            || self.is_flagged_undefined(index, &view)
+            || self.is_no_register(index)
+        {
             true => self.undefined(bits),
             false => self.resize(self.read(&view), bits),
         }
+    }
+
+    /// Where a class leaves out register 0, as those of base registers do, its number means something else.
+    fn is_no_register(&self, index: usize) -> bool {
+        let is_first = |reg: &PhysReg| {
+            self.tables.encoding(*reg) == 0
+                && !self.tables.is_constant(*reg)
+                && !self.version.prover.machine.is_zero(*reg)
+        };
+        let declared = self
+            .desc()
+            .operands
+            .get(index)
+            .filter(|operand| operand.is_memory || !self.desc().is_pseudo());
+        let class = declared
+            .filter(|_| !self.flags(index).implicit)
+            .and_then(|operand| operand.class(self.target.triple.is_64_bit()));
+        self.instr
+            .reg(index)
+            .filter(is_first)
+            .zip(class)
+            .is_some_and(|(reg, class)| {
+                let members = &self.tables.class(class).members;
+                let is_like = |member| {
+                    self.tables.encoding(member) == 0
+                        && !self.version.prover.machine.is_zero(member)
+                };
+                !members.contains(reg)
+                    && !members.iter().any(is_like)
+                    && self.tables.in_allocatable_class(reg)
+            })
     }
 
     /// Whether a use is tied to this def.
@@ -223,7 +257,11 @@ impl Meaning<'_> {
         let mut uses = self.register_operands(false);
         self.flags(index).undef
             && self.trusts_flags_of(index)
-            && !uses.any(|other| !self.flags(other).undef && self.view(other).overlaps(view))
+            && !uses.any(|other| {
+                self.flags(other).implicit
+                    && !self.flags(other).undef
+                    && self.view(other).overlaps(view)
+            })
     }
 
     pub fn register(&self, reg: PhysReg) -> Term {
@@ -416,6 +454,27 @@ impl Meaning<'_> {
     /// Other registers are copied by a run of moves, of which any one may claim to define all.
     pub(super) fn is_written_at_once(&self, view: &View) -> bool {
         view.lanes.len() == 1 && !self.version.prover.facts.copies_in_pieces()
+    }
+
+    /// The hardware writes what the opcode declares, even if a pass has dropped the operand.
+    pub(super) fn clobber_unlisted_defs(&self) {
+        let prover = self.version.prover;
+        for &reg in self
+            .desc()
+            .implicit_defs
+            .iter()
+            .filter(|_| !self.version.is_earlier)
+        {
+            let view = self.physical_view(reg);
+            let is_listed = self
+                .instr
+                .defs()
+                .any(|def| self.tables.overlaps(def.reg, reg));
+            let is_written = view.lanes.iter().any(|lane| self.written(lane.0).is_some());
+            if !is_listed && !is_written && prover.lanes.whole(reg) != prover.stack_pointer() {
+                self.write_lanes(&view, self.undefined(view.bits));
+            }
+        }
     }
 
     pub(super) fn undefined_defs(&self) -> impl Iterator<Item = usize> {

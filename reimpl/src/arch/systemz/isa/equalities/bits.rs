@@ -8,6 +8,8 @@ const MOST_RUNS: u32 = 3;
 
 pub fn describe(m: &Meaning, name: &str) -> Option<()> {
     match name {
+        // The thread pointer is put together from two access registers with this.
+        "SLLG" if m.is_absent(2) && m.imm(3)? == 32 => m.set(0, m.shift_left(m.get(1), 32)),
         "RISBG" | "RISBGN" => m.set(0, rotate_and_insert(m, m.get(2), 0, 64)?),
         "RISBG32" | "RISBMux" | "RISBLL" | "RISBLH" | "RISBHL" | "RISBHH" => {
             let (word, other) = (m.get(2), m.undefined(32));

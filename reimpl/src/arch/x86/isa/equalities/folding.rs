@@ -52,15 +52,22 @@ impl<'m> Form<'m> {
                 ..plain(around(Some(at)))
             };
         };
+        let stores_part = name.contains("EXTR") || after_one_of("VPMOV VCVT", name).is_some();
         let loaded = m.desc().may_load().then(|| load(m, first, at, bits));
         Self {
             name: m.tables.opcode_name(opcode).into(),
             inputs: around(loaded),
             bits: m.width_in(opcode, 0).unwrap_or(0),
-            stored: m
-                .desc()
-                .may_store()
-                .then(|| (at, m.accessed_bits(true, bits))),
+            stored: m.desc().may_store().then(|| {
+                (
+                    at,
+                    if stores_part {
+                        m.accessed_bits(true, bits)
+                    } else {
+                        bits
+                    },
+                )
+            }),
             repeats_input: false,
         }
     }

@@ -182,7 +182,10 @@ fn stack_and_control(m: &Meaning) -> Option<()> {
                 "" | "r" | "i" | "i8" | "i32" => m.low(0, word),
                 _ => return None,
             };
-            m.store(moved(-1), value);
+            // A push of nothing in particular only makes room.
+            if !m.flags(0).undef {
+                m.store(moved(-1), value);
+            }
             m.set_named(pointer, moved(-1));
         }
     }

@@ -151,6 +151,11 @@ pub fn operation<'m>(m: &Meaning<'m>, name: &str, inputs: &mut List) -> Option<O
     {
         return fused(m, name, digits, inputs);
     }
+    // Only `vrndscale` reads the upper bits of the immediate, so with them it is no `vround`.
+    let scales = |input: &Term| matches!(m.kind(*input), Kind::Immediate(mode) if mode & !15 != 0);
+    if stem.starts_with("RNDSCALE") && inputs.iter().any(scales) {
+        inputs.push(m.immediate(1));
+    }
     if form.contains("_Int") {
         narrow_scalar(m, stem, inputs);
     }
@@ -182,7 +187,7 @@ pub fn operation<'m>(m: &Meaning<'m>, name: &str, inputs: &mut List) -> Option<O
 /// mask or a scalar operation leaves as it is.
 fn fused<'m>(m: &Meaning<'m>, name: &str, digits: &str, inputs: &[Term]) -> Option<Operation<'m>> {
     let (stem, form) = parse(name);
-    let mut sources = List::from_slice(inputs);
+    let mut sources = List::from_slice(inputs.get(2).map(|_| inputs)?);
     let mask = form
         .contains('k')
         .then(|| sources.drain(1..2.min(inputs.len())).next())
