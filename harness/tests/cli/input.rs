@@ -175,8 +175,13 @@ fn among_several_versions_one_that_is_too_old_is_skipped() {
         .says("newer than llc 14");
     let run = folder
         .run("check a.ll --llc 14 --llc 19 --check reload --format json")
-        .exits(0);
+        .exits(2)
+        .says("judged nothing");
     assert_eq!(run.columns(&["verdict"]), ["skipped", "sound"]);
+    folder.write("b.ll", "define void @g() { ret void }");
+    folder
+        .run("check a.ll b.ll --llc 14 --llc 19 --check reload")
+        .exits(0);
 }
 
 #[test]
