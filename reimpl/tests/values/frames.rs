@@ -53,3 +53,13 @@ fn a_spill_below_the_stack_pointer_does_not_outlive_a_call() {
         matches!(compare(RISCV, &before, &below), Kept::Lost(loss) if loss.rule == "spill-below-stack")
     );
 }
+
+#[test]
+fn a_prologue_may_make_room_by_a_push() {
+    let before = "stack: [ { id: 0, size: 4 } ] | MOV32mr %stack.0, 1, $noreg, 0, $noreg, $edi :: (store (s32) into %stack.0); RET 0";
+    let after = "stack: [ { id: 0, size: 4, offset: -12 }, { id: 1, type: spill-slot, size: 4, offset: -16 } ] |
+        frame-setup PUSH64r undef $rax, implicit-def $rsp, implicit $rsp;
+        MOV32mr $rsp, 1, $noreg, 4, $noreg, $edi :: (store (s32) into %stack.0);
+        $rax = frame-destroy POP64r implicit-def $rsp, implicit $rsp; RET 0";
+    proved_until(crate::X86, before, after, ("$noreg, 4,", "$noreg, 0,"));
+}

@@ -313,8 +313,9 @@ impl<'c> State<'c> {
             self.write_words(place, store.bytes, store.value);
         }
         match private {
+            // A prologue may make room by a push, over slots and locals that hold nothing yet.
+            _ if builds_frame => {}
             Some(place) => self.spills.push((place, store.bytes, step)),
-            None if builds_frame => {}
             None => {
                 self.stores.push(Stored {
                     is_optional: is_built && place.is_some() && store.hint == Hint::Missing,
