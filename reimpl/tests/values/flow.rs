@@ -156,3 +156,18 @@ fn a_successor_that_nothing_leads_to_is_not_passed_over() {
         Kept::Unproved(_)
     ));
 }
+
+#[test]
+fn a_comparison_tells_both_halves_of_a_register() {
+    let test = "$x0 = ADDXri $x0, 1, 0; $xzr = SUBSXri $x0, 4, 0, implicit-def $nzcv; Bcc 0, %bb.2, implicit $nzcv";
+    let before = format!(
+        "bb.0:; %0:gpr32 = MOVi32imm 4; {test}; bb.1:; RET_ReallyLR;
+        bb.2:; %1:gpr64 = SUBREG_TO_REG 0, %0, %subreg.sub_32; $x0 = COPY %1; RET_ReallyLR implicit $x0"
+    );
+    let after = format!("bb.0:; {test}; bb.1:; RET_ReallyLR; bb.2:; RET_ReallyLR implicit $x0");
+    assert_eq!(compare(AARCH64, &before, &after), Kept::All);
+    assert_ne!(
+        compare(AARCH64, &before.replace("imm 4", "imm 5"), &after),
+        Kept::All
+    );
+}

@@ -151,6 +151,9 @@ impl<'r> Reasoner<'r> {
             [one, other]
         };
         terms.as_constant(constant)?;
+        if let (whole, low @ 1..) = terms.unsliced(value) {
+            return (whole == tested).then(|| terms.slice(constant, low, terms.bits(value)));
+        }
         let bits = terms.bits(tested).min(terms.bits(value));
         let [(base, amount), (tested_base, tested_amount)] =
             [value, tested].map(|term| terms.unoffset(terms.resize(term, bits)));
