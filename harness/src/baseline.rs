@@ -1,4 +1,4 @@
-//! The file of known findings. Only findings that it does not list fail a run.
+//! Reads and writes a baseline: the file of known findings, which do not fail a run.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,4 +1,5 @@
-//! Tests how LLVM's `llc` handles physical registers.
+//! Checks the machine code that LLVM's `llc` generates: its values, its calling conventions and its
+//! unwind tables.
 //!
 //! Most people want the `regdiff` command. This library lets a project run its own folder of cases
 //! under `cargo test`: see [`Trials`], which is the whole of its stable API.

@@ -1,6 +1,7 @@
-//! A folder per architecture, and the only match on it.
+//! What the harness needs to know of each target, in one folder per target.
 //!
-//! The modules above reach a folder through the functions that this file adds to their types.
+//! This file has the only `match` on the architecture. It adds a function such as `Repertoire::of` to
+//! each type that a target must fill in, so that no other module imports a folder.
 
 mod aarch64;
 mod arm;

@@ -1,4 +1,4 @@
-//! The pass to name in a report.
+//! Decides which pass a bug report names as the one at fault.
 
 use regdiff_reimpl::verify::{Judgement, Program, Stage};
 

@@ -1,4 +1,4 @@
-//! What llc prints for the reduced input, function by function, with the fault marked.
+//! Gets llc's output for the reduced input, function by function, and marks the wrong instructions.
 
 use super::marks::{self, Shape};
 use crate::check::{Halt, Job};

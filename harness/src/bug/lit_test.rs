@@ -1,4 +1,4 @@
-//! A test in LLVM's style, which passes while the fault is there and fails once it is fixed.
+//! Writes a test in LLVM's style, which passes while the fault is there and fails once it is fixed.
 
 use super::{Facts, wording};
 use crate::case::Case;

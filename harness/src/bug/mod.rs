@@ -1,4 +1,5 @@
-//! Goes from a finding to what a maintainer of LLVM needs: a report and a test. Nothing is sent anywhere.
+//! Groups findings by cause, and writes for each what a maintainer of LLVM needs: a report and a test.
+//! Nothing is sent anywhere.
 
 mod blame;
 mod listing;

@@ -1,4 +1,4 @@
-//! The text to paste into LLVM's tracker.
+//! Writes `report.md`, the text to paste into LLVM's tracker.
 
 use super::listing::Listing;
 use super::{Facts, Standing, wording};

@@ -1,4 +1,4 @@
-//! What is wrong and what was expected, in words that need no knowledge of regdiff.
+//! Says for each rule what is wrong and what was expected, in words that need no knowledge of regdiff.
 
 use super::Facts;
 use crate::verdict::{CheckName, Verdict};

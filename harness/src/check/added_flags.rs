@@ -1,4 +1,4 @@
-//! Tells a fault of the input from one that only a flag of ours brings out.
+//! When llc fails, finds out whether the input is at fault or a flag that a check added.
 
 use super::Job;
 use crate::llc::{Crash, Failure, Flags, RefusalKind, Request};

@@ -1,4 +1,5 @@
-//! Which registers does the critical anti-dependence breaker rename, and to what?
+//! The check `antidep`: do the model and llc agree on which registers the critical anti-dependence
+//! breaker renames, and to what?
 
 use regdiff_reimpl::mir::{Block, Function, Instr};
 use regdiff_reimpl::model::anti_dep::Obstacle;

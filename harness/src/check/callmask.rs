@@ -1,4 +1,4 @@
-//! Does a call's mask promise no more than the callee's final code and the linker keep?
+//! The check `callmask`: do the callee and the linker really preserve every register in a call's mask?
 
 use super::{Check, Halt, Job, final_code};
 use crate::verdict::{Outcome, Verdict};

@@ -1,4 +1,5 @@
-//! Which registers does the convention preserve, which mask does a call get, which are saved?
+//! The check `csr`: do the model and llc agree on the callee-saved registers, the mask of each call,
+//! and what the prologue saves?
 
 use std::borrow::Cow;
 use std::collections::HashMap;

@@ -1,4 +1,5 @@
-//! The checker's judgements of the final MIR, which `preserved`, `callmask` and `waste` share.
+//! Runs the checker once on the final MIR, for `preserved`, `callmask` and `waste`, and turns its
+//! judgements into outcomes.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,5 @@
-//! Why a check could not go on, as the outcome that says so.
+//! The error with which a check gives up. It holds the outcome to report, such as `unsupported` or
+//! `llc-crash`.
 
 use regdiff_reimpl::dialect::Dialect;
 use regdiff_reimpl::target::Target;

@@ -1,4 +1,5 @@
-//! One compilation, and the llc runs that its checks share.
+//! A job is one case in one configuration with one llc. It keeps llc's outputs, so that checks which
+//! need the same run share it.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;

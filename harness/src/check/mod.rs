@@ -1,6 +1,6 @@
-//! The checks. Each is a function from a [`Job`] to outcomes, with the counters that it may raise.
+//! The checks. Each is a function from a [`Job`], which is one compilation, to a list of outcomes.
 //!
-//! A check gives an outcome for every function that it bears on, and none for the others.
+//! A check gives an outcome for every function that it applies to, and none for the others.
 
 mod added_flags;
 mod antidep;

@@ -1,4 +1,5 @@
-//! Does each exit keep the return address, the promised registers and the results?
+//! The check `preserved`: does each exit keep the return address, the callee-saved registers and the
+//! results?
 
 use super::{Check, Halt, Job, final_code};
 use crate::verdict::{Outcome, Verdict};

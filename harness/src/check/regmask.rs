@@ -1,4 +1,4 @@
-//! Are masks, live-out sets and callee-saved lists read, refused and printed as llc does?
+//! The check `regmask`: do the model and llc read, refuse and print masks and register lists alike?
 //!
 //! A `.mir` case is read and printed by both sides. For IR, the model reads the MIR that llc
 //! prints and must print it the same way from its register sets.

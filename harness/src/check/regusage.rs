@@ -1,4 +1,5 @@
-//! Which registers does each function clobber, and which mask does each caller then get?
+//! The check `regusage`: under IPRA, do the model and llc agree on what each function clobbers, and on
+//! the masks of the calls to it?
 
 use std::collections::HashMap;
 use std::rc::Rc;

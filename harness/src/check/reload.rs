@@ -1,4 +1,4 @@
-//! Can llc read and verify what it printed?
+//! The check `reload`: can llc read and verify the MIR that it printed?
 //!
 //! This check needs no parser of ours. It splits the output into YAML documents, and when llc
 //! refuses a function, reports that one and tries again with the rest.

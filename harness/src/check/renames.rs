@@ -1,4 +1,5 @@
-//! After the breaker and the scheduler, does every read still see the same value, in a legal register?
+//! The check `renames`: after the anti-dependence breaker and the scheduler, does every read still see
+//! the same value, in a legal register?
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

@@ -1,4 +1,4 @@
-//! The MIR of a compilation at any point of its pipeline.
+//! Takes snapshots: the MIR of a compilation before or after any of its passes.
 
 use std::collections::HashSet;
 use std::rc::Rc;

@@ -1,4 +1,4 @@
-//! Is something spilled, or called clobbered, for no reason?
+//! The check `waste`: is a register spilled, marked as clobbered or renamed for no reason?
 
 use std::collections::HashSet;
 

@@ -1,4 +1,4 @@
-//! Shows how llc's answer and the model's differ, in few enough words to read.
+//! Describes briefly how two results differ: llc's and the model's, or those of two versions of llc.
 
 pub mod operands;
 mod registers;

@@ -1,4 +1,4 @@
-//! Sets of registers and masks in words.
+//! Describes sets of registers and masks for messages, such as `csr_64 + rdx`.
 
 use std::borrow::Cow;
 

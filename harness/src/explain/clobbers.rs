@@ -1,4 +1,4 @@
-//! Why IPRA's collector lists a register, or does not, followed through the callees.
+//! Explains why IPRA counts a register as clobbered by a function, or does not, following its calls.
 
 use std::collections::{HashMap, HashSet};
 

@@ -1,4 +1,4 @@
-//! Why a register is clobbered, preserved, saved or renamed in a function.
+//! Explains why a register is clobbered, preserved, saved or renamed in a function.
 //!
 //! The reasons are the model's, applied to the code that llc printed. The checks run as well, so
 //! that a reader learns when llc did something else, or when what it did is wrong.

@@ -1,4 +1,4 @@
-//! Which values the anti-dependence breaker moves out of a register or into it, and why.
+//! Explains which values the anti-dependence breaker moves out of a register or into it, and why.
 
 use regdiff_reimpl::mir::{Function, Instr};
 use regdiff_reimpl::model::anti_dep::{Rename, breaker_is_on};

@@ -1,4 +1,4 @@
-//! Why the prologue saves a register, or does not.
+//! Explains why the prologue saves a register, or does not.
 
 use regdiff_reimpl::mir::Function;
 use regdiff_reimpl::model::csr::{Cause, Saves};

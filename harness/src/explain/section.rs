@@ -1,4 +1,4 @@
-//! The answer for one pass, and the chain of reasons that leads to it.
+//! One section of an explanation: the answer for one pass, and the reasons that lead to it.
 
 use std::fmt;
 

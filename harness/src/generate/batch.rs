@@ -1,4 +1,5 @@
-//! One file of generated functions, which a seed and a number determine.
+//! A batch: one file of generated functions with one set of flags. The run's seed and the batch's
+//! number determine it.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 

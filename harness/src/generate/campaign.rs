@@ -1,5 +1,5 @@
-//! A run of one generator. It goes in rounds: judge some batches, shrink what is new in them, report.
-//! Only the rounds' length depends on the number of threads, and no result does.
+//! A campaign: one run of one generator. Each round judges some batches, shrinks their new findings,
+//! and reports. The number of threads changes the length of a round, and no result.
 
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;

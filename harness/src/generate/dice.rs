@@ -1,4 +1,4 @@
-//! Uniform choices from quickcheck's source of randomness, whose own integers favour edge cases.
+//! Makes uniform random choices. quickcheck's own integers favour edge cases, so they do not serve.
 
 use quickcheck::Gen;
 

@@ -1,9 +1,10 @@
-//! Leans a run towards what it has seldom reached.
+//! Steers a run towards the events that it has seldom reached.
 //!
-//! A batch's style is its flags and its palette, which its number determines. Some batches take the
-//! style of an earlier one instead, and fill it with new functions. Styles are chosen by their share
-//! of each counter, so the only style that ever scavenged a register counts as much as all that spilled.
-//! Only whole epochs are looked back on, so that the choice does not depend on the threads.
+//! A batch's style is its flags and its palette, which its number determines. Some batches reuse the
+//! style of an earlier one instead, with new functions. A style is chosen by its share of each counter,
+//! so the only style that ever scavenged a register weighs as much as all those that spilled. Batches
+//! are grouped into epochs, and only finished epochs count, so that the choice does not depend on the
+//! threads.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 

@@ -1,4 +1,4 @@
-//! Smaller versions of a list, for shrinking.
+//! Makes smaller versions of a list, for shrinking.
 
 /// The list without each half, each quarter and so on, down to each single item.
 pub(super) fn without_some<T: Clone>(items: &[T]) -> Vec<Vec<T>> {

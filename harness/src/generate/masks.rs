@@ -1,4 +1,5 @@
-//! Masks, live-out sets and callee-saved lists, some with a slip that llc and the model must refuse alike.
+//! The generator `masks`: MIR with masks, live-out sets and callee-saved lists. Some have a typo, which
+//! llc and the model must both accept or both refuse.
 
 use quickcheck::{Arbitrary, Gen};
 use regdiff_reimpl::dialect::Dialect;

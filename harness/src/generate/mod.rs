@@ -1,4 +1,5 @@
-//! Generated cases: made in batches, judged like any other case, and shrunk when they find something.
+//! The generators of `fuzz`. Cases are made in batches, judged like any other case, and shrunk when
+//! they show a finding.
 
 mod batch;
 mod calls;

@@ -1,4 +1,5 @@
-//! What the generators may ask of an architecture. Each `arch/NAME/generate.rs` has the answers.
+//! Describes what generated code may use on a target, such as triples, conventions and registers. Each
+//! `arch/NAME/generate.rs` fills this in.
 
 use regdiff_reimpl::target::{ObjectFormat, Subtarget, Target, Triple};
 

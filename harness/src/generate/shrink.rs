@@ -1,5 +1,5 @@
-//! Shrinks a unit through quickcheck's `shrink`, with many candidates in each llc run, and hands
-//! what stays large to the reducer.
+//! Shrinks the generated functions that show a finding, through quickcheck's `shrink` and with many
+//! candidates in each llc run. What stays large goes to the reducer.
 
 use std::io;
 use std::num::NonZeroUsize;

@@ -1,4 +1,4 @@
-//! The targets that generated cases are spread over, when the user names none.
+//! Draws the target triple of a batch, unless the user names one.
 
 use quickcheck::Gen;
 use regdiff_reimpl::dialect::Dialect;

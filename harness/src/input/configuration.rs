@@ -1,4 +1,4 @@
-//! The compilations that a case asks for, and the text that llc gets in each.
+//! A configuration: one compilation that a case asks for, with its flags and the text that llc gets.
 
 use std::borrow::Cow;
 use std::fmt;

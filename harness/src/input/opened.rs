@@ -1,4 +1,5 @@
-//! A source that has been read or compiled, and the llc that belongs to it.
+//! A source that has been read or compiled, and is not yet a case. Its compiler may decide which llc
+//! judges it.
 
 use super::build::{self, Bitcode};
 use super::case::Case;

@@ -1,4 +1,5 @@
-//! Where cases come from. Listing them is cheap; nothing is read until one is loaded.
+//! A source: a file, an embedded case or a unit of a build, from which a case is loaded. Listing
+//! sources is cheap, since nothing is read until then.
 
 use std::fs::File;
 use std::io::Read;

@@ -1,4 +1,4 @@
-//! The names of functions as their programmers wrote them.
+//! Demangles the names of C++ and Rust functions.
 
 use std::borrow::Cow;
 

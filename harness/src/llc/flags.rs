@@ -1,4 +1,4 @@
-//! llc's flags in one spelling, so that they can be compared, overridden and read.
+//! Normalizes llc's flags to one spelling, so that they can be compared, overridden and read.
 
 use std::fmt;
 

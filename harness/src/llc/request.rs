@@ -1,4 +1,5 @@
-//! What a check wants from llc, said by intent, and the flags that get it.
+//! A request: what a check wants from llc, such as the MIR before a pass. It is translated into the
+//! flags of the llc at hand.
 
 use std::sync::Arc;
 

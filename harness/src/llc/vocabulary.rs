@@ -1,4 +1,4 @@
-//! The words that a back end adds to llc's command line. Each `arch/NAME/mod.rs` has its own.
+//! The flags and pass names that one back end adds to llc. Each `arch/NAME/mod.rs` lists its own.
 
 use regdiff_reimpl::target::Arch;
 

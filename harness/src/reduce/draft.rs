@@ -1,4 +1,5 @@
-//! A case as the reducer holds it, and the file in which several of them stand side by side.
+//! A draft: a case in the form that the reducer edits. Several drafts can be written into one file, to
+//! share a run of llc.
 
 use std::collections::HashSet;
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! The edits that the reducer tries, in order: those that drop the most come first.
+//! The reducer's passes, each of which is one kind of edit. Those that drop the most come first.
 
 use std::collections::HashSet;
 

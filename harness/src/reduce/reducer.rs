@@ -1,4 +1,5 @@
-//! Runs the passes over a draft, and saves each result that has been confirmed on its own.
+//! Runs the reducer's passes over a draft. It saves a result only after that has shown the finding in a
+//! file of its own.
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};

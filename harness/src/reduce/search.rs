@@ -1,4 +1,5 @@
-//! Finds a large set of a pass's sites that can go.
+//! Finds a large set of edits that can be made together without losing the finding. A site is a place
+//! where a pass can make its edit.
 //!
 //! It is delta debugging, arranged for a judge that takes many candidates at once. The open sites
 //! wait in chunks. A round tries each run of chunks from the front, longest first, and each chunk

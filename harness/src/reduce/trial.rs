@@ -1,4 +1,4 @@
-//! Asks llc which of several drafts still show the finding, with as few runs as will tell.
+//! Finds which of several drafts still show the finding, with as few runs of llc as it can.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

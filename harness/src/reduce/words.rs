@@ -1,4 +1,4 @@
-//! Edits a line of IR or MIR by its tokens, whichever LLVM wrote it.
+//! Helpers that edit a line of IR or MIR by its tokens, whichever version of LLVM wrote it.
 
 use std::ops::Range;
 

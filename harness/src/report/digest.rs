@@ -1,4 +1,4 @@
-//! Boils a run down to its findings by signature and version. Its size does not grow with the run.
+//! Sums up a run as its findings by signature and version, in memory that does not grow with the run.
 
 use std::collections::{BTreeMap, BTreeSet};
 

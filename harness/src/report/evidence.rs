@@ -1,4 +1,4 @@
-//! What a run proves about the entries of a baseline, and the baseline that follows from it.
+//! Works out which entries of a baseline a run confirms or shows to be fixed, and updates the baseline.
 //!
 //! An entry is fixed on a version only if a compilation that once showed it there, with the same
 //! code and flags, was judged and is clean.

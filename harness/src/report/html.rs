@@ -1,4 +1,5 @@
-//! One self-contained page. The template escapes every value, so text from a case stays text.
+//! Writes the report as one self-contained page. The template escapes every value, so text from a case
+//! stays text.
 
 use askama::Template;
 

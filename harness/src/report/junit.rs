@@ -1,4 +1,4 @@
-//! JUnit XML: a suite per llc, and a test per case, configuration and check.
+//! Writes the report as JUnit XML: a suite per llc, and a test per case, configuration and check.
 
 use std::collections::BTreeMap;
 use std::io;

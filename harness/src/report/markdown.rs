@@ -1,4 +1,4 @@
-//! Markdown, for a CI job's summary or a bug report.
+//! Writes the report as Markdown, for a CI job's summary or a bug report.
 
 use std::io::{self, Write};
 

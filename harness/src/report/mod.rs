@@ -1,4 +1,4 @@
-//! Reports. They only read records.
+//! The reports of a run, in each format. They read records, and judge nothing.
 
 mod digest;
 mod evidence;

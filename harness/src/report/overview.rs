@@ -1,4 +1,5 @@
-//! The end of a run in text and in JSON: findings by signature, and versions by behaviour.
+//! Writes the end of a run's report, as text or JSON: the findings by signature, and the groups of llc
+//! versions that behave alike.
 
 use std::io::{self, Write};
 

@@ -1,4 +1,5 @@
-//! The report for people. It always writes colours; the stream that it goes to strips them.
+//! Writes the text report. It always writes colours, and the output stream strips them where they are
+//! not wanted.
 
 use std::collections::HashMap;
 use std::io::{self, Write};

@@ -1,4 +1,4 @@
-//! Names a compilation, so that a baseline can tell a fixed llc from an edited case.
+//! Hashes a compilation's code and flags, so that a baseline can tell a fixed llc from an edited case.
 
 use crate::case::Case;
 use crate::llc::{Flags, Input, Language};

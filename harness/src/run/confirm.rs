@@ -1,4 +1,4 @@
-//! Runs a function that lost a value beside a build of it that is proved right.
+//! Confirms a lost value by running the function, and comparing it with a build that is proved correct.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! Holds records against what their case expects.
+//! Compares a case's records with its `regdiff-expect` and `regdiff-exercises` directives.
 
 use crate::case::{Case, CaseError, Exercise};
 use crate::check::Check;

@@ -1,4 +1,5 @@
-//! Case × llc × check → records. Every entry point judges through here.
+//! Runs the checks on a case with one llc, and returns the records. Every subcommand that judges a case
+//! goes through here.
 
 mod compilation;
 pub(crate) mod conditions;

@@ -1,4 +1,4 @@
-//! Asks whether other text still shows a finding, for shrinking and reducing.
+//! Tests whether an edited case still shows a given finding, for shrinking and reducing.
 
 use regdiff_reimpl::target::Target;
 

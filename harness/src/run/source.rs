@@ -1,4 +1,4 @@
-//! Takes a source to the case and the llc that are judged.
+//! Loads or compiles a source, chooses its llc and its limits, and judges it.
 
 use super::{Settings, judge};
 use crate::input::case::Case;

@@ -1,4 +1,4 @@
-//! The TOML file that describes a sweep.
+//! Reads the TOML file that describes a sweep.
 
 use std::num::NonZeroU64;
 use std::path::{Component, Path, PathBuf};

@@ -1,5 +1,6 @@
-//! One shard's file: a header, then a line for each finished unit. A line counts only once its line
-//! break is there, so whatever stops a sweep costs no more than the units that were under way.
+//! The journal: the file in which a shard stores its records. It has a header, then a line for each
+//! finished unit of work. A line counts only once its line break is there, so an interrupted sweep
+//! loses only the units that were under way.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};

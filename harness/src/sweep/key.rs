@@ -1,4 +1,5 @@
-//! All that a unit's records depend on, so that `--resume` can tell whether they still hold.
+//! Hashes everything that a unit's records depend on, so that `--resume` can tell whether they still
+//! hold.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -1,4 +1,5 @@
-//! The numbered units of a sweep. Every shard makes the same plan, and takes its share by number.
+//! Divides a sweep into numbered units of work. Every shard makes the same plan, and takes its share by
+//! number.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-//! How much a run judged and what it left out, in the units that a person counts in.
+//! Counts the functions and cases that a run judged, and those that it left out, with the reasons.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 

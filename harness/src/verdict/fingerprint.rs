@@ -1,4 +1,4 @@
-//! A short name for some content, which stored files use to tell whether it has changed.
+//! A short hash of some content, which stored files use to tell whether it has changed.
 
 use std::fmt;
 use std::io::{self, Write};

@@ -69,31 +69,31 @@ impl Verdict {
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum CheckName {
-    /// Are masks, live-out sets and callee-saved lists read, refused and printed as llc does?
+    /// Do the model and llc read, refuse and print masks and register lists alike?
     Regmask,
-    /// Which registers does the convention preserve, and which does the prologue save?
+    /// Do the model and llc agree on the callee-saved registers, the masks of calls, and the saves?
     Csr,
-    /// Which registers does each function clobber, and which mask does each caller get?
+    /// Under IPRA, do the model and llc agree on what each function clobbers?
     Regusage,
-    /// Which registers does the critical anti-dependence breaker rename, and to what?
+    /// Do the model and llc agree on what the anti-dependence breaker renames?
     Antidep,
-    /// Does every read still see the same value, in a legal register?
+    /// After the anti-dependence breaker, does every read still see the same value, in a legal register?
     Renames,
-    /// Does each exit keep the return address, the promised registers and the results?
+    /// Does each exit keep the return address, the callee-saved registers and the results?
     Preserved,
-    /// Does a call's mask promise no more than the callee and the linker keep?
+    /// Do the callee and the linker really preserve every register in a call's mask?
     Callmask,
-    /// Is something spilled, or called clobbered, for no reason?
+    /// Is a register spilled, marked as clobbered or renamed for no reason?
     Waste,
-    /// Can llc read and verify what it printed?
+    /// Can llc read and verify the MIR that it printed?
     Reload,
-    /// Do the claimed registers survive a real call? Executes the case, so runs only when named
+    /// Do the preserved registers survive a real call? This executes the code, so it is off by default
     Exec,
     /// Does the unwind table say where the frame, the return address and the saved registers are?
     Unwind,
     /// Does every call, store, branch and return see the values that it saw before register allocation?
     Values,
-    /// The checks of the code that is shipped: values, preserved, callmask and unwind
+    /// Short for values, preserved, callmask and unwind, which judge the code as it is shipped
     Build,
 }
 

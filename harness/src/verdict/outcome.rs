@@ -1,4 +1,4 @@
-//! One conclusion of one check, usually about one function.
+//! An outcome: one conclusion of one check, usually about one function.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

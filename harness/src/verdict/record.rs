@@ -1,4 +1,5 @@
-//! An outcome with where it came from. Its fields are the keys of the JSON report.
+//! A record: an outcome together with its case, configuration and llc. Its fields are the keys of the
+//! JSON report.
 
 use serde::{Deserialize, Serialize};
 

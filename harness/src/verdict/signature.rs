@@ -1,4 +1,5 @@
-//! Signatures: `CHECK/VERDICT/RULE/ARCHITECTURE`, then the conditions of the fault, then its pass.
+//! Builds the signature that names a finding's cause: `CHECK/VERDICT/RULE/ARCHITECTURE`, then the
+//! conditions of the fault, then its pass.
 
 use super::{CheckName, Outcome};
 use crate::llc::Vocabulary;

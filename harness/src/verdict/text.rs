@@ -1,4 +1,5 @@
-//! Keeps the names in a case, and the messages of llc, from being anything but text in a report.
+//! Escapes control characters in names and messages, so that they cannot forge a line of a report or
+//! break its format.
 
 use std::fmt::Write;
 

@@ -1,4 +1,4 @@
-//! Orders in which to visit blocks and functions.
+//! The orders in which the analyses visit a function's blocks and a module's functions.
 
 use crate::mir::Function;
 

@@ -1,4 +1,4 @@
-//! Memory operands: what follows `::`.
+//! Memory operands, which follow `::` in an instruction and say what it loads or stores.
 
 use super::FrameRef;
 

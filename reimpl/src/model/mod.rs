@@ -1,4 +1,5 @@
-//! The model: what llc will do, exactly. It never sees what llc did.
+//! The model: a reimplementation of some of LLVM's passes, which predicts exactly what llc will do,
+//! bugs included. It never sees what llc did.
 
 pub mod anti_dep;
 pub mod csr;

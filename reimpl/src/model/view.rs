@@ -1,4 +1,5 @@
-//! A function as a pass meets it.
+//! The input of a modelled pass: a function with its IR and target, and the order in which llc's passes
+//! visit a module's functions.
 
 use std::borrow::Cow;
 

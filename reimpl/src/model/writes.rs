@@ -1,4 +1,4 @@
-//! Which registers a function writes, as `MachineRegisterInfo` knows it.
+//! Finds the registers that a function writes, as LLVM's `MachineRegisterInfo` knows them.
 
 use crate::mir::{Block, Instr, Operand};
 use crate::model::View;

@@ -1,4 +1,5 @@
-//! Registers, units, sets and masks.
+//! Physical registers, their units, sets of them, and masks. A unit is LLVM's smallest part of a
+//! register: two registers overlap if they share one.
 
 mod set;
 

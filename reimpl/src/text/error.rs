@@ -1,4 +1,4 @@
-//! Why a text was refused, and where.
+//! The error of the reader: why a text was refused, and where.
 
 use crate::mir::Position;
 

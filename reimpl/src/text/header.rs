@@ -1,4 +1,4 @@
-//! The YAML fields of a machine function.
+//! Reads the YAML fields of a machine function.
 
 use std::borrow::Cow;
 

@@ -1,4 +1,5 @@
-//! The tokens of IR and MIR. The reader takes them by kind, and the reducer by their place in the text.
+//! Splits IR and MIR into tokens. The reader uses their kinds, and the reducer their places in the
+//! text.
 
 use super::cursor::{Cursor, is_word_byte};
 use super::error::Result;

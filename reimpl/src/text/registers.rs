@@ -1,4 +1,4 @@
-//! Physical registers and the lists of them: masks, live-out sets and callee-saved lists.
+//! Reads physical registers and the lists of them: masks, live-out sets and callee-saved lists.
 //!
 //! These are refused exactly where llc refuses them.
 

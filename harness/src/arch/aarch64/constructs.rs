@@ -1,4 +1,5 @@
-//! The constructs that the known faults of LLVM's AArch64 back end need.
+//! Recognizes the constructs behind the known faults of LLVM's AArch64 back end, so that each fault
+//! gets its own signature.
 
 use regdiff_reimpl::mir::Instr;
 use regdiff_reimpl::mir::ir::{Call, CallConv, Callee, Type};

@@ -1,4 +1,4 @@
-//! The MIR that `copies` needs on AArch64.
+//! The instructions and register classes with which the generator `copies` writes MIR for AArch64.
 
 use crate::generate::copies::dictionary::{Dictionary, access, family};
 

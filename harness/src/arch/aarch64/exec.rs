@@ -1,4 +1,4 @@
-//! What it takes to run AArch64 code, and where the stub keeps the registers.
+//! How `exec` links and runs AArch64 code, and where its assembly stub stores the registers.
 
 use crate::check::exec::platform::{Platform, integers, vectors};
 

@@ -1,4 +1,4 @@
-//! What generated cases may use on AArch64.
+//! The triples, subtargets, conventions and registers that generated code may use on AArch64.
 
 use regdiff_reimpl::target::Target;
 

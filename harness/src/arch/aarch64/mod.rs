@@ -1,4 +1,5 @@
-//! AArch64.
+//! What the harness needs to know of AArch64: its llc flags, what to generate for it, and how to run
+//! it.
 
 mod constructs;
 mod copies;

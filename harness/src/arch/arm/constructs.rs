@@ -1,4 +1,5 @@
-//! The constructs that the known faults of LLVM's ARM back end need.
+//! Recognizes the constructs behind the known faults of LLVM's ARM back end, so that each fault gets
+//! its own signature.
 
 use regdiff_reimpl::mir::ir::CallConv;
 

@@ -1,4 +1,4 @@
-//! What generated cases may use on ARM.
+//! The triples, subtargets, conventions and registers that generated code may use on ARM.
 
 use crate::generate::repertoire::{Assembly, Choices, Offer, Repertoire};
 

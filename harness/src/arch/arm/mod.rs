@@ -1,4 +1,4 @@
-//! ARM.
+//! What the harness needs to know of ARM: its llc flags, what to generate for it, and how to run it.
 
 mod constructs;
 mod copies;

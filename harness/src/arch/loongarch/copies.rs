@@ -1,4 +1,4 @@
-//! The MIR that `copies` needs on LoongArch.
+//! The instructions and register classes with which the generator `copies` writes MIR for LoongArch.
 
 use crate::generate::copies::dictionary::{Dictionary, access, family};
 

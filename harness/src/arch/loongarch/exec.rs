@@ -1,4 +1,4 @@
-//! What it takes to run LoongArch code, and where the stub keeps the registers.
+//! How `exec` links and runs LoongArch code, and where its assembly stub stores the registers.
 
 use crate::check::exec::platform::{Platform, integers, vectors};
 

@@ -1,4 +1,4 @@
-//! What generated cases may use on LoongArch.
+//! The triples, subtargets, conventions and registers that generated code may use on LoongArch.
 
 use regdiff_reimpl::target::Target;
 

@@ -1,4 +1,5 @@
-//! LoongArch.
+//! What the harness needs to know of LoongArch: its llc flags, what to generate for it, and how to run
+//! it.
 
 mod copies;
 mod exec;

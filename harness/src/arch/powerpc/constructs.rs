@@ -1,4 +1,5 @@
-//! The constructs that the known faults of LLVM's PowerPC back end need.
+//! Recognizes the constructs behind the known faults of LLVM's PowerPC back end, so that each fault
+//! gets its own signature.
 
 use crate::run::conditions::constructs::{CALLEE_SAVED, Construct, STACK_POINTER};
 

@@ -1,4 +1,4 @@
-//! The MIR that `copies` needs on PowerPC.
+//! The instructions and register classes with which the generator `copies` writes MIR for PowerPC.
 
 use crate::generate::copies::dictionary::{Dictionary, access, family};
 

@@ -1,4 +1,4 @@
-//! What it takes to run PowerPC code, and where the stub keeps the registers.
+//! How `exec` links and runs PowerPC code, and where its assembly stub stores the registers.
 
 use crate::check::exec::platform::{Bank, Platform, integers, vectors};
 

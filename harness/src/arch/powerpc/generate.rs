@@ -1,4 +1,4 @@
-//! What generated cases may use on PowerPC.
+//! The triples, subtargets, conventions and registers that generated code may use on PowerPC.
 
 use regdiff_reimpl::target::Target;
 

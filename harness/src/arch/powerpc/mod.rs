@@ -1,4 +1,5 @@
-//! PowerPC.
+//! What the harness needs to know of PowerPC: its llc flags, what to generate for it, and how to run
+//! it.
 
 mod constructs;
 mod copies;

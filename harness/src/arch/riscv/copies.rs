@@ -1,4 +1,4 @@
-//! The MIR that `copies` needs on RISC-V.
+//! The instructions and register classes with which the generator `copies` writes MIR for RISC-V.
 
 use crate::generate::copies::dictionary::{Dictionary, access, family};
 

@@ -1,4 +1,4 @@
-//! What it takes to run RISC-V code, and where the stub keeps the registers.
+//! How `exec` links and runs RISC-V code, and where its assembly stub stores the registers.
 
 use crate::check::exec::platform::{Platform, integers, vectors};
 

@@ -1,4 +1,4 @@
-//! What generated cases may use on RISC-V.
+//! The triples, subtargets, conventions and registers that generated code may use on RISC-V.
 
 use regdiff_reimpl::arch::riscv::quirks::Quirks;
 use regdiff_reimpl::target::Target;

@@ -1,4 +1,4 @@
-//! RISC-V.
+//! What the harness needs to know of RISC-V: its llc flags, what to generate for it, and how to run it.
 
 mod constructs;
 mod copies;

@@ -1,4 +1,4 @@
-//! What generated cases may use on SystemZ.
+//! The triples, subtargets, conventions and registers that generated code may use on SystemZ.
 
 use regdiff_reimpl::target::Target;
 

@@ -1,4 +1,5 @@
-//! SystemZ.
+//! What the harness needs to know of SystemZ: its llc flags, what to generate for it, and how to run
+//! it.
 
 mod copies;
 mod exec;

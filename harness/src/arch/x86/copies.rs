@@ -1,4 +1,4 @@
-//! The MIR that `copies` needs on x86.
+//! The instructions and register classes with which the generator `copies` writes MIR for x86.
 
 use crate::generate::copies::dictionary::{Dictionary, access, family};
 

@@ -1,4 +1,4 @@
-//! What generated cases may use on x86.
+//! The triples, subtargets, conventions and registers that generated code may use on x86.
 
 use regdiff_reimpl::arch::x86::quirks::Quirks;
 use regdiff_reimpl::target::Target;

@@ -1,4 +1,4 @@
-//! x86.
+//! What the harness needs to know of x86: its llc flags, what to generate for it, and how to run it.
 
 mod antidep;
 mod constructs;

@@ -1,4 +1,4 @@
-//! `regdiff baseline`
+//! `regdiff baseline`: updates the file of known findings from a sweep.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use regdiff::report::{Digest, Standing, printable};
 use regdiff::sweep::Merged;
 use regdiff::verdict::Status;
 
-/// Accept a sweep's new findings into a baseline, and drop those that it saw fixed
+/// Update a baseline, the file of known findings: add a sweep's new findings, and drop the fixed ones
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  regdiff baseline results --update ci/baseline.toml")]
 pub struct Args {

@@ -1,4 +1,4 @@
-//! `regdiff bug`
+//! `regdiff bug`: writes a report and a test for each distinct fault.
 
 use std::convert::Infallible;
 use std::io::{self, Write};
@@ -17,7 +17,7 @@ use crate::options::{CompilerFlags, LlcFlags, Resources};
 use crate::output::progress_bar;
 use crate::overwrite::spare_inputs;
 
-/// Write a report for LLVM's tracker, and a test, for each cause that the inputs show
+/// Write a report for LLVM's tracker and a test for each distinct fault in the inputs
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -27,16 +27,16 @@ pub struct Args {
     /// Anything that `check` takes
     #[arg(value_name = "INPUT", required = true)]
     paths: Vec<PathBuf>,
-    /// Gets a folder for each cause, with report.md and test.ll
+    /// Where to write a folder for each fault, with report.md and test.ll
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// A path, a major version or `all`; may be repeated [default: as for `check`]
+    /// The llc to use: a path, a major version or `all`; may be repeated [default: as for `check`]
     #[arg(long, value_name = "L")]
     llc: Vec<String>,
     /// The checks to run [default: as for `check`]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     check: Vec<CheckName>,
-    /// Confirm a lost value by running the reduced function, which executes its code
+    /// Confirm a finding of `values` by executing the reduced function
     #[arg(long)]
     allow_exec: bool,
     /// Ignore the RUN lines of the cases

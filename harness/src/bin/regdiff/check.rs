@@ -1,4 +1,4 @@
-//! `regdiff check`
+//! `regdiff check`: judges each input with each llc, and prints the records.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -15,7 +15,7 @@ use crate::output::{Output, progress_bar, warn_of_ignored_features};
 
 pub const EMBEDDED: &[Source] = include!(concat!(env!("OUT_DIR"), "/embedded_cases.rs"));
 
-/// Judge what llc does with a build, or with .ll, .bc and .mir files
+/// Judge the code that llc generates for a build, or for .ll, .bc and .mir files
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -25,18 +25,19 @@ Examples:
   regdiff check llvm/test/CodeGen/X86 --llc build/bin/llc --check csr,regusage
   regdiff check a.ll --format json -- -mtriple=aarch64-linux-gnu -enable-ipra")]
 pub struct Args {
-    /// Cases, folders of cases, compilation databases, C and C++ files, objects and archives [default: the embedded cases]
+    /// Compilation databases, C and C++ files, objects, archives, .ll, .bc and .mir files, or folders of the last three [default: the cases that come with regdiff]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// A path, a major version or `all`; may be repeated [default: $LLC, that of the input's compiler, llc, the newest llc-N]
+    /// The llc to use: a path, a major version or `all`; may be repeated [default: $LLC, else that of the input's compiler, else llc on PATH, else the newest llc-N]
     #[arg(long, value_name = "L")]
     llc: Vec<String>,
-    /// The checks to run [default: all but exec; fewer for a build]
+    /// The checks to run [default: `build` for a build, and otherwise all but `exec`]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     check: Vec<CheckName>,
-    /// Also run exec on the cases that name it, and confirm lost values by running; executes their code
+    /// Allow the inputs' code to be executed: by `exec` in the cases that name that check, and to confirm findings of `values`
     #[arg(long)]
     allow_exec: bool,
+    /// The format of the report on standard output
     #[arg(long, default_value = "text")]
     format: Format,
     /// Ignore the RUN lines of the cases
@@ -45,16 +46,16 @@ pub struct Args {
     /// Fail on this verdict too; may be repeated
     #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
     deny: Vec<Verdict>,
-    /// Known findings, which do not fail the run
+    /// A file of known findings, which do not fail the run
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Switch on a quirk in the model
+    /// Make the model repeat an old bug of LLVM; the only NAME is kept-def-skips-liveness
     #[arg(long, value_name = "NAME", value_parser = crate::model::quirk)]
     quirk: Vec<String>,
-    /// Show every record, the counters, and the flags that were dropped from RUN lines
+    /// Also show the results that pass or are expected, counts of what was tested, and the flags that were dropped from RUN lines
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]

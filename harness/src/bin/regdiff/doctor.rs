@@ -1,4 +1,4 @@
-//! `regdiff doctor`
+//! `regdiff doctor`: lists the versions of llc, the tables and the optional tools that are installed.
 
 use std::io::{self, Write};
 

@@ -1,4 +1,4 @@
-//! `regdiff explain`
+//! `regdiff explain`: says why a register is clobbered, saved or renamed in a function.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -19,15 +19,15 @@ Examples:
   regdiff explain a.ll --function top --register rcx
   regdiff explain a.ll --function leaf --register r14q --llc 22 -- -mtriple=s390x-linux-gnu")]
 pub struct Args {
-    /// A case, a compilation database, a C or C++ file, an object or an archive
+    /// A .ll, .bc or .mir file, a compilation database, a C or C++ file, an object or an archive
     file: PathBuf,
-    /// Its symbol, or its demangled name
+    /// The function, by its symbol or its demangled name
     #[arg(long, value_name = "F")]
     function: String,
-    /// As MIR names it, with or without the sigil
+    /// The register, as MIR names it, with or without the $
     #[arg(long, value_name = "R")]
     register: String,
-    /// A path or a major version [default: $LLC, llc, the newest llc-N]
+    /// The llc to use: a path or a major version [default: $LLC, else that of the input's compiler, else llc on PATH, else the newest llc-N]
     #[arg(long, value_name = "L")]
     llc: Option<String>,
     /// Ignore the file's RUN lines

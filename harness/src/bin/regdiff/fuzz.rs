@@ -1,4 +1,4 @@
-//! `regdiff fuzz`
+//! `regdiff fuzz`: runs one generator, and saves a reproducer for each finding.
 
 use std::collections::HashSet;
 use std::fs;
@@ -18,19 +18,19 @@ use crate::output::{Output, progress_bar};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
-/// Generate cases, judge them, and shrink what they find
+/// Generate random functions, judge what llc does with them, and shrink each finding to a small case
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  regdiff fuzz --generator calls --llc 22 --time 60 --out findings"
 )]
 pub struct Args {
-    /// The kind of case to make
+    /// What to generate: masks (register masks and lists in MIR), calls (call graphs in IR), antidep (x86 MIR for the anti-dependence breaker), copies (MIR for the coalescer and the allocators) or pressure (IR that must spill)
     #[arg(long, value_parser = generator())]
     generator: Kind,
-    /// A path or a major version [default: $LLC, llc, the newest llc-N]
+    /// The llc to use: a path or a major version [default: $LLC, else llc on PATH, else the newest llc-N]
     #[arg(long, value_name = "L")]
     llc: Option<String>,
-    /// The same seed and count give the same cases
+    /// The random seed; the same seed and count give the same functions
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Stop after this many functions
@@ -39,30 +39,31 @@ pub struct Args {
     /// Stop after this long [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time: Option<Duration>,
-    /// Switch on a quirk in the model
+    /// Make the model repeat an old bug of LLVM; the only NAME is kept-def-skips-liveness
     #[arg(long, value_name = "NAME", value_parser = crate::model::quirk)]
     quirk: Vec<String>,
-    /// Write a case for each finding here
+    /// Save a case for each distinct finding in this folder, instead of printing it
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Keep each finding's function as it was generated
     #[arg(long)]
     no_shrink: bool,
-    /// The checks to run [default: those that the generator aims at]
+    /// The checks to run [default: those that suit the generator]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     check: Vec<CheckName>,
-    /// Confirm a lost value by running the reduced function, which executes its code
+    /// Confirm a finding of `values` by executing the reduced function
     #[arg(long)]
     allow_exec: bool,
     /// Fail on this verdict too; may be repeated
     #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
     deny: Vec<Verdict>,
-    /// Do not fail on the findings that this file lists
+    /// A file of known findings, which do not fail the run
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// The format of the report on standard output
     #[arg(long, default_value = "text")]
     format: Format,
-    /// Also show the count of each verdict, and what the run exercised
+    /// Also show the count of each verdict, and counts of what was tested
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]

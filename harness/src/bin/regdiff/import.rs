@@ -1,4 +1,4 @@
-//! `regdiff import`
+//! `regdiff import`: saves each unit of a build as a `.ll` case.
 
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -14,7 +14,7 @@ use regdiff::verdict::{Status, Verdict};
 use crate::options::{CompilerFlags, LlcFlags, Resources, one_llc};
 use crate::output::progress_bar;
 
-/// Write each unit of a build as a .ll case, whose RUN line repeats its compilation
+/// Save each source file of a build as a .ll file, with a RUN line that repeats its compilation
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -24,10 +24,10 @@ pub struct Args {
     /// Compilation databases, C and C++ files, objects, archives and bitcode
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
-    /// The folder for the cases
+    /// The folder for the .ll files
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
-    /// A path or a major version [default: $LLC, that of the input's compiler]
+    /// The llc that the files are for: a path or a major version [default: $LLC, else that of the input's compiler]
     #[arg(long, value_name = "L")]
     llc: Option<String>,
     #[command(flatten)]

@@ -31,7 +31,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// What a shell reports for a program that wrote to a closed pipe.
 const CLOSED_PIPE: u8 = 141;
 
-/// Tests how LLVM's llc handles physical registers
+/// Checks that the code from LLVM's llc keeps its values and its calling conventions, and that its unwind tables are right
 #[derive(Parser)]
 #[command(
     name = "regdiff",
@@ -39,12 +39,17 @@ const CLOSED_PIPE: u8 = 141;
     after_help = "\
 Examples:
   regdiff check build/compile_commands.json     Judge every function of a build
-  regdiff check                                 Run the embedded cases against the default llc
+  regdiff check                                 Judge the cases that come with regdiff
   regdiff check a.ll --llc 22 -- -enable-ipra   Judge a file of your own
   regdiff sweep tests --out run --llc all       See which version broke or fixed what
   regdiff doctor                                Show what is installed
 
-Exit status: 0 without a finding, 1 with one, 2 for bad input or when nothing was judged."
+A case is one .ll, .bc or .mir file, or one source file of a build. A check is one question that is
+asked about each function. A finding is an answer that says that something is wrong. The checker
+judges whether llc's code is correct. The model reimplements some of LLVM's passes, to notice when
+llc changes.
+
+Exit status: 0 if no finding fails the run, 1 if one does, 2 for bad input or if nothing was judged."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -64,7 +69,7 @@ enum Command {
     Sweep(sweep::Args),
     Report(report::Args),
     Baseline(baseline::Args),
-    /// Show which llc versions, tables and tools are there
+    /// List the versions of llc, the register tables and the optional tools that are installed
     Doctor,
     Tables(tables::Args),
     /// Print a script that completes regdiff's arguments in a shell

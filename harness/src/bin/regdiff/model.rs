@@ -1,4 +1,4 @@
-//! `regdiff model`
+//! `regdiff model`: prints the model's prediction for a MIR file, without running llc.
 
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
@@ -17,30 +17,32 @@ use crate::options::{LlcFlags, MirFile};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Model {
-    /// The MIR, with its masks and lists printed from register sets
+    /// The MIR, with each mask and register list as llc would print it
     Regmask,
     /// The registers that each prologue saves, from MIR before prologepilog
     Csr,
-    /// What -print-regusage prints
+    /// The registers that each function clobbers, as -print-regusage prints them
     Regusage,
-    /// The MIR with the breaker's renames, in its original order
+    /// The MIR with the anti-dependence breaker's renames, in its original order
     Antidep,
 }
 
-/// Print what the model predicts for a MIR file; needs no llc
+/// Predict what some of LLVM's passes will do with a MIR file; needs no llc
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   regdiff model regusage a.mir --llvm 19
   regdiff model antidep a.mir --llvm 22 -- -mtriple=i386-linux-gnu -mcpu=slm")]
 pub struct Args {
+    /// What to predict
     model: Model,
+    /// The MIR to read; its first RUN line, if it has one, gives the target and the flags
     #[arg(value_name = "FILE.mir")]
     file: PathBuf,
     /// The major version of LLVM to behave as
     #[arg(long, value_name = "MAJOR")]
     llvm: u32,
-    /// Switch on a quirk
+    /// Make the model repeat an old bug of LLVM; the only NAME is kept-def-skips-liveness
     #[arg(long, value_name = "NAME", value_parser = quirk)]
     quirk: Vec<String>,
     #[command(flatten)]

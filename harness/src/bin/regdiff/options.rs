@@ -28,13 +28,13 @@ pub enum Format {
 /// How many llc runs go at once, and what each may use.
 #[derive(clap::Args)]
 pub struct Resources {
-    /// Work on N things at once [default: the number of cores]
+    /// Run up to N jobs in parallel [default: the number of cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Give up on an llc run after this long [default: 120, and as much again per 2 MiB of IR]
+    /// Give up on an llc run after this long [default: 120, plus 120 for each 2 MiB of IR]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// Limit an llc run's address space; 0 is no limit, as a sanitized llc needs [default: 8192]
+    /// Limit an llc run's address space; 0 means no limit, which an llc built with a sanitizer needs [default: 8192]
     #[arg(long, value_name = "MIB")]
     memory_limit: Option<u32>,
 }
@@ -142,7 +142,7 @@ pub fn cases_of<'a>(
 
 #[derive(clap::Args)]
 pub struct LlcFlags {
-    /// Flags for llc, which win over those of RUN lines
+    /// Flags for llc, which override those of RUN lines and of a build
     #[arg(last = true, value_name = "LLC_FLAGS")]
     words: Vec<String>,
 }

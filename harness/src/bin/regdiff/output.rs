@@ -1,4 +1,4 @@
-//! Streams records to standard output, under a progress bar when a person is watching.
+//! Prints records to standard output as they arrive, with a progress bar on a terminal.
 
 use std::io::{self, Write};
 

@@ -1,4 +1,4 @@
-//! Keeps an output option from destroying a file that the user needs.
+//! Refuses an output path that would overwrite an input, or another file that the user needs.
 
 use std::fs::File;
 use std::io::Read;

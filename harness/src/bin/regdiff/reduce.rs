@@ -1,4 +1,4 @@
-//! `regdiff reduce`
+//! `regdiff reduce`: shrinks a case, and keeps the smallest version so far in the output file.
 
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
@@ -21,24 +21,24 @@ Examples:
   regdiff reduce big.ll -o small.ll --llc 22 -- -enable-ipra
   regdiff reduce big.mir -o small.mir --check renames --function inflate")]
 pub struct Args {
-    /// A case, or a build, of which the first unit with a finding is taken
+    /// A .ll, .bc or .mir file, or a build, whose first source file with a finding is taken
     file: PathBuf,
-    /// Where the smallest case so far is kept
+    /// The file for the result; it always holds the smallest case so far
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// A path or a major version [default: $LLC, llc, the newest llc-N]
+    /// The llc to use: a path or a major version [default: $LLC, else that of the input's compiler, else llc on PATH, else the newest llc-N]
     #[arg(long, value_name = "L")]
     llc: Option<String>,
     /// Keep a finding of this check
     #[arg(long, value_name = "C")]
     check: Option<CheckName>,
-    /// Keep a finding whose signature has this text in it
+    /// Keep a finding whose signature contains this text, such as return-address
     #[arg(long, value_name = "TEXT")]
     signature: Option<String>,
     /// Keep a finding in this function
     #[arg(long, value_name = "F")]
     function: Option<String>,
-    /// Switch on a quirk of the model
+    /// Make the model repeat an old bug of LLVM; the only NAME is kept-def-skips-liveness
     #[arg(long, value_name = "NAME")]
     quirk: Vec<String>,
     /// Ignore the file's RUN lines

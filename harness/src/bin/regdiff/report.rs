@@ -1,4 +1,4 @@
-//! `regdiff report`
+//! `regdiff report`: merges the shards of a sweep, and writes the reports that `sweep` also writes.
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use regdiff::verdict::Status;
 use crate::output::tell_what_json_hides;
 use crate::overwrite;
 
-/// Merge the shards of a sweep, and report on them
+/// Report on a stored sweep, merging its shards if it has several
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -23,7 +23,7 @@ pub struct Args {
     /// Folders that `regdiff sweep` wrote
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
-    /// Known findings [default: those that the sweep was given]
+    /// A file of known findings, which do not fail the run [default: the sweep's own]
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     #[command(flatten)]
@@ -40,6 +40,7 @@ enum Format {
 
 #[derive(clap::Args)]
 pub struct Reports {
+    /// The format of the report on standard output
     #[arg(long, default_value = "text")]
     format: Format,
     /// Also write a self-contained page, DIR/index.html
@@ -48,7 +49,7 @@ pub struct Reports {
     /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Also show the count of each verdict, and what the run exercised
+    /// Also show the count of each verdict, and counts of what was tested
     #[arg(short, long)]
     verbose: bool,
 }

@@ -1,4 +1,4 @@
-//! `regdiff sweep`
+//! `regdiff sweep`: judges many cases with several versions of llc, and stores the records.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -15,35 +15,35 @@ use crate::options::{CompilerFlags, LlcFlags, Resources, seconds};
 use crate::output::{progress_bar, warn_of_ignored_features};
 use crate::report::Reports;
 
-/// Run many cases over several llc versions, and report what is new
+/// Judge many inputs with several versions of llc, and show which versions have each finding
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   regdiff sweep --out results tests/ --llc 19 --llc 22
   regdiff sweep --out results --config ci/nightly.toml --shard 2/8 --resume")]
 pub struct Args {
-    /// The folder for the records
+    /// The folder in which the results are stored, for --resume, `report` and `baseline`
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Files and folders, besides those of the configuration [default: the embedded cases]
+    /// Anything that `check` takes, besides the inputs of --config [default: the cases that come with regdiff]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// A TOML file that describes the sweep
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// A path, a major version or `all`; may be repeated, and replaces the configuration's list
+    /// The llc to use: a path, a major version or `all`; may be repeated, and replaces the list of --config
     #[arg(long, value_name = "L")]
     llc: Vec<String>,
-    /// The checks to run, in place of each suite's
+    /// The checks to run, in place of those of --config
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     check: Vec<CheckName>,
-    /// Do only share I of N, counted from 1
+    /// Split the work into N shards, and do only shard I, from 1 to N
     #[arg(long, value_name = "I/N", default_value = "1/1")]
     shard: Shard,
-    /// Keep what the folder holds, and do the rest
+    /// Continue the sweep that is in the --out folder
     #[arg(long)]
     resume: bool,
-    /// Known findings, which do not fail the run
+    /// A file of known findings, which do not fail the run
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Start no more work after this long

@@ -1,11 +1,11 @@
-//! `regdiff tables`
+//! `regdiff tables`: dumps and caches the tables of an LLVM installation.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use regdiff::verdict::Status;
 
-/// Dump and cache the target tables of an LLVM that has none embedded, such as trunk or a fork
+/// Read the registers and opcodes of an LLVM that regdiff does not know, such as trunk or a fork, and cache them
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  regdiff tables --llvm-config build/bin/llvm-config")]
 pub struct Args {

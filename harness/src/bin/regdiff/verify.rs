@@ -1,4 +1,4 @@
-//! `regdiff verify`
+//! `regdiff verify`: compares two MIR files of the same functions, without running llc.
 
 use std::path::PathBuf;
 
@@ -10,22 +10,25 @@ use regdiff_reimpl::text::find_triple;
 use crate::options::{Format, LlcFlags, MirFile};
 use crate::output::Output;
 
-/// Check that every value was kept between two points of one compilation; needs no llc
+/// Prove that the passes between two MIR files kept every value; needs no llc
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  regdiff verify before.mir after.mir --llvm 22 --check values -- -mtriple=x86_64-linux-gnu"
 )]
 pub struct Args {
+    /// The MIR before the passes
     #[arg(value_name = "BEFORE.mir")]
     before: PathBuf,
+    /// The MIR of the same functions after them
     #[arg(value_name = "AFTER.mir")]
     after: PathBuf,
     /// The major version of LLVM that the files are written for
     #[arg(long, value_name = "MAJOR")]
     llvm: u32,
-    /// The check to make
+    /// The check to run
     #[arg(long, default_value = "renames")]
     check: Check,
+    /// The format of the report on standard output
     #[arg(long, default_value = "text")]
     format: Format,
     /// Fail on this verdict too; may be repeated
@@ -37,7 +40,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Check {
-    /// For a pass that only renames and reorders: also whether each register is legal
+    /// For a pass that only renames registers and reorders instructions; also checks that each register is legal
     Renames,
     /// For any passes from `phi-node-elimination` on
     Values,

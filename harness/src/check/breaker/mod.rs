@@ -1,4 +1,5 @@
-//! One run of `post-RA-sched` with the breaker on, which `antidep`, `renames` and `waste` share.
+//! Runs `post-RA-sched` with the anti-dependence breaker on. The checks `antidep`, `renames` and
+//! `waste` share that run.
 
 mod repair;
 mod tags;

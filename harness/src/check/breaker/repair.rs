@@ -1,5 +1,5 @@
-//! Ways round llc's refusals of its own MIR, none of which has a bearing on the breaker's rules.
-//! The model and llc both get the mended code.
+//! Repairs MIR that llc prints and then refuses to read. No repair affects the breaker's rules, and the
+//! model and llc both get the repaired code.
 
 use std::collections::HashSet;
 

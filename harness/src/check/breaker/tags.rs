@@ -1,7 +1,7 @@
-//! Numbers on instructions, by which they are recognized after llc has reordered them.
+//! Numbers the instructions, so that they can be recognized after llc has reordered them.
 //!
-//! An llc without `debug-instr-number` takes any metadata node as a `debug-location`, so there the
-//! number travels in one.
+//! The number is a `debug-instr-number`. An llc that is too old for those accepts any metadata node as
+//! a `debug-location`, so there the number is stored in one.
 
 use std::collections::HashMap;
 use std::fmt::Write;

@@ -1,4 +1,4 @@
-//! Do the claimed registers survive a real call?
+//! The check `exec`: do the registers that a function must preserve survive a real call?
 //!
 //! A stub fills the registers with canaries, calls each function with three sets of made-up
 //! arguments, and reports what came back changed. A function that only ever crashes or hangs on

@@ -1,4 +1,5 @@
-//! What it takes to run code of an architecture, and where its stub keeps the registers.
+//! Describes how to link and run code for one target, and where its assembly stub stores the registers.
+//! Each `arch/NAME/exec.rs` fills this in.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! Finds the pass after which a function's table and its code first disagree.
+//! Finds the pass after which a function's unwind table and its code first disagree.
 
 use std::collections::{HashMap, HashSet};
 

@@ -1,4 +1,5 @@
-//! Does the unwind table say where the frame, the return address and the saved registers are?
+//! The check `unwind`: does the unwind table say where the frame, the return address and the saved
+//! registers are?
 
 mod blame;
 

@@ -1,4 +1,4 @@
-//! The compilations that call graphs are put through.
+//! Draws the llc flags with which a batch of call graphs is compiled.
 
 use quickcheck::Gen;
 use regdiff_reimpl::dialect::Dialect;

@@ -1,4 +1,5 @@
-//! IR call graphs that vary whatever decides which registers a function saves and a call keeps.
+//! The generator `calls`: call graphs in IR, which vary everything that decides which registers a
+//! function saves and a call preserves.
 
 mod body;
 pub(super) mod flags;

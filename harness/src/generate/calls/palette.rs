@@ -1,5 +1,5 @@
-//! What the graphs of one batch may use. Each list is a random few of what the target offers, so
-//! that rare combinations come up.
+//! A batch's palette: the conventions, attributes, types and registers that its graphs may use. Each
+//! list is a random few of what the target offers, so that rare combinations come up.
 
 use quickcheck::Gen;
 use regdiff_reimpl::target::Target;

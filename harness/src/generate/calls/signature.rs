@@ -1,4 +1,5 @@
-//! A function's heading in IR, with whatever its convention or its place in the graph forbids left out.
+//! Works out a function's signature in IR. It leaves out whatever the function's convention or its
+//! place in the graph forbids.
 
 use super::graph::{Function, Graph, Twist};
 use super::{Calls, Feature};

@@ -1,4 +1,5 @@
-//! The graphs that are one step simpler than a given one, with the largest cuts first.
+//! Lists the graphs that are one step simpler than a given one, for shrinking. The largest cuts come
+//! first.
 
 use super::graph::{Action, Call, Function, Graph, Local, Pick, Route, Twist};
 

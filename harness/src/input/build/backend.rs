@@ -1,4 +1,4 @@
-//! The llc flags that set up the code generator as a `clang -cc1` command does.
+//! Derives the llc flags that set up the code generator as a `clang -cc1` command does.
 //!
 //! Most settings travel in the IR, as attributes. These are the rest: those that clang gives to the
 //! target machine, and `-mllvm`.

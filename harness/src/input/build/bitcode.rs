@@ -1,4 +1,4 @@
-//! One module of bitcode, what is known of its making, and the case that it becomes.
+//! Turns one module of bitcode into a case, using what is known of the command that made it.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! A compiler command as a build system wrote it, and the compiler and arguments that it comes to.
+//! Takes a compiler command as a build system wrote it, and finds the compiler and its arguments behind
+//! any wrappers and response files.
 
 use std::path::{Path, PathBuf};
 

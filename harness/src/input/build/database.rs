@@ -1,4 +1,4 @@
-//! Clang's JSON compilation database.
+//! Reads a JSON compilation database, such as `compile_commands.json`.
 
 use std::path::{self, Path};
 

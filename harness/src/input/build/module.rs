@@ -1,4 +1,5 @@
-//! What the text of a module tells about the compilation that it came from.
+//! Infers from the text of an IR module how it was compiled: by which compiler, with which flags, and
+//! whether it is optimized yet.
 
 use crate::llc::Flags;
 

@@ -1,4 +1,5 @@
-//! The `regdiff-` comments, in which a case says what it needs and expects. See docs/cases.md.
+//! Reads directives: the `regdiff-` comments, in which a case says what it needs and expects. See
+//! docs/cases.md.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! A case is an ordinary `.ll`, `.bc` or `.mir` file, whether curated, generated or reduced.
+//! A case: an ordinary `.ll`, `.bc` or `.mir` file, whether written by hand, generated or reduced.
 
 mod directive;
 pub mod documents;

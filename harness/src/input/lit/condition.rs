@@ -1,4 +1,4 @@
-//! lit's Boolean expressions over features, as in `REQUIRES:` and `%if`.
+//! Evaluates lit's Boolean expressions over features, as in `REQUIRES:` and `%if`.
 
 use regex_lite::Regex;
 

@@ -1,4 +1,5 @@
-//! What an llc command of a RUN line reads: the case or a part of it, after any runs of opt.
+//! A feed: the input of one llc command in a RUN line. It is the case or a part of it, after any runs
+//! of opt.
 
 use std::fmt;
 

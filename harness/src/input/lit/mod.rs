@@ -1,8 +1,9 @@
-//! Follows the RUN lines of a test on paper, to learn what each llc command compiles and how.
+//! Works out from a test's RUN lines what each llc command compiles, and with which flags. Nothing is
+//! executed here.
 //!
-//! Each file and pipe holds either a [`Feed`], which regdiff can make again, or the reason why it
-//! cannot. Whatever is not understood becomes such a reason, so that no flag, input or step is lost
-//! unseen. Nothing is executed here.
+//! Each file and pipe holds either a [`Feed`], which is text that regdiff can make again, or the reason
+//! why it cannot. Whatever is not understood becomes such a reason, so that no flag, input or step is
+//! silently ignored.
 
 mod condition;
 mod feed;

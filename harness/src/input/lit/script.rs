@@ -1,4 +1,5 @@
-//! The commands of a lit test, after lit's own processing: keywords, continued lines, `%if` and macros.
+//! Extracts the commands of a lit test as lit does, handling keywords, continued lines, `%if` and
+//! macros.
 
 use memchr::memmem;
 

@@ -1,3 +1,5 @@
+//! Tests of how RUN lines are followed.
+
 use super::*;
 
 /// Each compilation, with `!` before the reason if it cannot be followed and `?` if it may fail.

@@ -1,4 +1,5 @@
-//! The constructs for which llc has special code, and how to see that one is at work in a fault.
+//! Recognizes the constructs for which llc has special code, such as `vzeroupper`, when one of them
+//! causes a fault.
 //!
 //! A construct counts only if it accounts for every register of the fault. One that is merely in the
 //! same function would split a cause into many signatures, and cover faults that are not its own.

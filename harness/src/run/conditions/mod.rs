@@ -1,5 +1,5 @@
-//! Finds the conditions of a fault, which go into its signature so that a known fault cannot cover
-//! another under the same rule.
+//! Finds the conditions that a fault depends on. They go into its signature, so that a known fault in a
+//! baseline cannot hide a different one under the same rule.
 //!
 //! Some can be read off the code: the check's own `cause`, and a [`constructs`] that is at work where
 //! the fault is. When those say nothing, an [`experiment`] takes flags and attributes away.

@@ -1,4 +1,5 @@
-//! A fault together with the final code that has it, and the questions that constructs ask of both.
+//! A scene: a fault together with the final code that has it. Its methods are the tests by which a
+//! construct is recognized.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,4 @@
-//! IR types, as far as calling conventions tell them apart.
+//! IR types, in just enough detail to tell how a calling convention passes them.
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Type {

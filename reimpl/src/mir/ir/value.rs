@@ -1,4 +1,4 @@
-//! IR values, as far as a walk to the object behind a pointer needs them.
+//! IR values, in just enough detail to follow a pointer to the object that it points into.
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {

@@ -1,4 +1,4 @@
-//! What an instruction does to memory, and whether two accesses can touch the same bytes. x86 uses
+//! Says what an instruction does to memory, and whether two accesses can touch the same bytes. x86 uses
 //! no alias analysis here: only underlying objects, offsets and sizes.
 
 use std::rc::Rc;

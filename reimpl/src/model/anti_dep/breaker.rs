@@ -1,4 +1,5 @@
-//! The walk up a block that picks a new register for each candidate and rewrites its operands.
+//! Walks up a block, picks a new register for each anti-dependence that can be broken, and rewrites the
+//! operands.
 
 use rustc_hash::FxHashMap;
 

@@ -1,4 +1,5 @@
-//! A block as the scheduler sees it: a bundle is one step, and some steps end a region.
+//! Splits a block into the steps that the scheduler sees. A bundle is one step, and some steps end a
+//! scheduling region.
 
 use crate::mir::Instr;
 use crate::reg::PhysReg;

@@ -1,4 +1,5 @@
-//! The estimate of a frame's size on which a back end decides to set a scratch register aside.
+//! Estimates a frame's size as LLVM does, when a back end decides whether to set a scratch register
+//! aside.
 
 use crate::mir::{FrameObject, Instr, Operand};
 use crate::model::hooks::Context;

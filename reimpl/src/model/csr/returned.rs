@@ -1,4 +1,4 @@
-//! When a `returned` argument lets a call count the first general register as preserved.
+//! Decides whether a `returned` argument lets a call count the first general register as preserved.
 
 use crate::mir::ir::{Param, Type};
 use crate::model::hooks::Context;

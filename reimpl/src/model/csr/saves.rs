@@ -1,4 +1,4 @@
-//! The part of the prologue's decision that all targets share.
+//! Decides which registers the prologue saves, as far as all targets do that alike.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! The registers that a function must hand back unchanged.
+//! Works out a function's callee-saved list: the registers that it must hand back unchanged.
 
 use super::convention::SaveList;
 use super::{Context, Origin};

@@ -1,4 +1,4 @@
-//! A function together with what LLVM's target hooks ask about it.
+//! The argument of every hook: a function, with the facts that LLVM's back ends ask about it.
 
 use super::Hooks;
 use crate::dialect::ConventionQuirks;

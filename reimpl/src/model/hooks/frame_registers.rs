@@ -1,4 +1,4 @@
-//! Frame pointers, base pointers and reserved registers.
+//! The rules that targets share about frame pointers, base pointers and reserved registers.
 
 use super::{Context, Origin};
 use crate::mir::{FrameObject, Function, Ir, ObjectKind};

@@ -1,4 +1,5 @@
-//! What LLVM's target-independent passes ask of a back end, and the answers that back ends share.
+//! The trait `Hooks`: what the modelled passes ask of a target. Each `arch/NAME/model` implements it,
+//! with the help of the submodules here.
 
 pub mod callee_saved;
 mod context;

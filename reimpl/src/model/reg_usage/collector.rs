@@ -1,4 +1,4 @@
-//! The registers that one function clobbers.
+//! Computes the registers that one function clobbers, as `RegUsageInfoCollector` does.
 
 use super::saved;
 use crate::dialect::SavedFrom;

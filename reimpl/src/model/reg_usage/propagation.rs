@@ -1,4 +1,5 @@
-//! Which calls get the mask that was collected for their callee.
+//! Decides which calls get the mask that was collected for their callee, as `RegUsageInfoPropagation`
+//! does.
 
 use crate::mir::ir::Linkage;
 use crate::mir::{Function, Instr, Ir, IrFunction, Operand};

@@ -1,4 +1,5 @@
-//! The registers that the collector counts as handed back, as each version works them out.
+//! Works out which registers the collector counts as saved and restored. Versions of LLVM differ in
+//! this.
 
 use crate::dialect::SavedFrom;
 use crate::model::View;

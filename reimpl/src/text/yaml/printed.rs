@@ -1,4 +1,4 @@
-//! A fast path for the little of YAML that llc prints, which is a sixth of a large MIR file.
+//! A fast parser for the subset of YAML that llc prints, which makes up much of a large MIR file.
 //!
 //! It gives up on anything else, errors included, and the full parser then reads the document.
 

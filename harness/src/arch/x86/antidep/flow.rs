@@ -1,5 +1,5 @@
-//! Makes any sequence of instructions valid: whatever is read and not written becomes a live-in or
-//! a call's result, and whatever is written and not read is marked dead.
+//! Makes any generated sequence of instructions valid MIR. A register that is read and not written
+//! becomes a live-in or a call's result, and one that is written and not read is marked dead.
 
 use regdiff_reimpl::mir::{Instr, Operand};
 use regdiff_reimpl::reg::{PhysReg, RegSet};

@@ -1,4 +1,5 @@
-//! x86 code from after register allocation, in which the anti-dependence breaker has much to do.
+//! The generator `antidep`: x86 MIR from after register allocation, in which the anti-dependence
+//! breaker has much to rename.
 
 mod flow;
 mod lower;

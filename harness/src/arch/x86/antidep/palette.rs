@@ -1,4 +1,4 @@
-//! The registers and opcodes of one batch, drawn from the tables.
+//! A batch's palette: the registers and opcodes that its functions may use, drawn from the tables.
 
 use quickcheck::Gen;
 use regdiff_reimpl::reg::{PhysReg, RegSet};

@@ -1,5 +1,5 @@
-//! A function as a list of intentions. It names no register or opcode, so that any plan, and any
-//! plan that it shrinks to, can be turned into valid code for any batch.
+//! A plan: a generated function as a list of abstract steps. It names no register or opcode, so that
+//! any plan, and any plan that it shrinks to, can be turned into valid code for any batch.
 
 use quickcheck::{Arbitrary, Gen};
 

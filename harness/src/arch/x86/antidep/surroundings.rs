@@ -1,4 +1,5 @@
-//! What lies around a function's instructions: its IR, its frame, and what each access is known to touch.
+//! Writes the parts of a generated function that are not instructions: its IR, its frame, and the
+//! memory operands that say what each access touches.
 
 use std::fmt::Write;
 

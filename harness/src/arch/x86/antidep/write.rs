@@ -1,4 +1,4 @@
-//! The blocks of a plan as text.
+//! Writes the blocks of a plan as MIR text.
 
 use std::fmt::Write;
 
