@@ -1,7 +1,9 @@
 //! The checker catches each kind of damage to correct code, on every target.
 
+mod corpus;
 mod frames;
 mod saves;
+mod slips;
 mod support;
 mod tables;
 mod values;

@@ -1,8 +1,11 @@
 //! Correct code from the llc at hand, to be damaged.
 
+use std::sync::LazyLock;
+
 use quickcheck::{Arbitrary, Gen};
+use regdiff::llc::Llc;
 use regdiff_reimpl::mir::Module;
-use regdiff_reimpl::target::Target;
+use regdiff_reimpl::target::{Options, Target};
 use regdiff_reimpl::text::parse_printed;
 use regdiff_reimpl::verify::{Program, Stage};
 
@@ -34,8 +37,7 @@ const TARGETS: [(&str, &str, &str); 8] = [
 
 /// Those that the llc at hand has. Only the last is missing from some that the tests support.
 pub fn targets() -> Vec<(&'static str, &'static str, &'static str)> {
-    let found = regdiff::llc::select(&[]).unwrap_or_else(|error| panic!("{error}"));
-    let has_all = found[0].back_ends().contains("loongarch");
+    let has_all = LLC.back_ends().contains("loongarch");
     TARGETS[..TARGETS.len() - usize::from(!has_all)].to_vec()
 }
 
@@ -45,30 +47,42 @@ pub struct Compiled {
     pub text: String,
 }
 
-/// What llc prints for `ir`, and llc's major.
-pub fn llc(triple: &str, flags: &[&str], ir: &str) -> (Vec<u8>, u32) {
+/// The llc at hand.
+static LLC: LazyLock<Llc> = LazyLock::new(|| {
     let found = regdiff::llc::select(&[]).unwrap_or_else(|error| panic!("{error}"));
+    found[0].clone()
+});
+
+pub fn major() -> u32 {
+    LLC.version.major()
+}
+
+/// What llc prints for `ir`.
+pub fn llc(triple: &str, flags: &[&str], ir: &str) -> Vec<u8> {
     let triple_flag = format!("-mtriple={triple}");
     let arguments = [triple_flag.as_str()]
         .into_iter()
         .chain(flags.iter().copied());
-    let llc = duct::cmd(found[0].path.as_os_str(), arguments);
-    let output = llc.stdin_bytes(ir).stdout_capture().run().unwrap();
-    (output.stdout, found[0].version.major())
+    let llc = duct::cmd(LLC.path.as_os_str(), arguments);
+    llc.stdin_bytes(ir).stdout_capture().run().unwrap().stdout
+}
+
+pub fn options(flags: &[&str]) -> Options {
+    let names = flags.iter().map(|flag| &flag[1..]);
+    names
+        .map(|name| name.split_once('=').unwrap_or((name, "")))
+        .collect()
 }
 
 impl Compiled {
     pub fn new(triple: &str, flags: &[&str], ir: &str) -> Self {
         // That pass is in no pipeline, so every pass runs.
-        let (mir, major) = llc(
+        let mir = llc(
             triple,
             &[flags, &["-stop-after=machineinstr-printer"]].concat(),
             ir,
         );
-        let options = flags
-            .iter()
-            .map(|flag| flag[1..].split_once('=').unwrap_or((&flag[1..], "")));
-        let target = Target::new(major, triple, options.collect()).unwrap();
+        let target = Target::new(major(), triple, options(flags)).unwrap();
         let text = String::from_utf8(mir).unwrap();
         let module = parse_printed(&text, &target).unwrap();
         Self {

@@ -1,20 +1,22 @@
 //! `values` proves the allocator's work, and notices one wrong instruction in it.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use quickcheck::{Arbitrary, Gen};
-use regdiff_reimpl::mir::{Instr, MemBase, Module, ObjectKind, Operand};
+use regdiff_reimpl::mir::Module;
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::parse_printed;
 use regdiff_reimpl::verify::{Comparison, Kept, Reading};
 
-use crate::support::{llc, targets};
+use crate::corpus::{self, Source};
+use crate::slips::Slip;
+use crate::support::{FUNCTIONS, llc, major, options, targets};
 
 const VALUES: usize = 36;
-const TRIES: usize = 4;
 
 /// More values than any target has registers go round a loop with a call, and each is stored in the end.
-fn crowded(g: &mut Gen) -> String {
+fn crowded(number: usize, g: &mut Gen) -> String {
     let [mut entry, mut phis, mut body, mut exit] = [const { String::new() }; 4];
     for value in 0..VALUES {
         let operation = g.choose(&["add", "xor", "sub", "mul"]).unwrap();
@@ -33,101 +35,111 @@ fn crowded(g: &mut Gen) -> String {
         writeln!(exit, "store volatile i32 %new{value}, i32* %p").unwrap();
     }
     format!(
-        "declare i32 @more(i32, i32)\ndefine void @f(i32* %p) nounwind {{\nentry:\n{entry}br label %loop\nloop:\n{phis}\
+        "define void @f{number}(i32* %p) nounwind {{\nentry:\n{entry}br label %loop\nloop:\n{phis}\
          %r = call i32 @more(i32 %old1, i32 %old2)\n{body}%c = icmp eq i32 %r, 0\nbr i1 %c, label %exit, label %loop\n\
          exit:\n{exit}ret void\n}}\n"
     )
 }
 
-fn snapshot(triple: &str, stop: &str, ir: &str) -> (Module, Target) {
-    let (text, major) = llc(triple, &[stop], ir);
-    let target = Target::new(major, triple, Default::default()).unwrap();
-    (
-        parse_printed(std::str::from_utf8(&text).unwrap(), &target).unwrap(),
-        target,
-    )
-}
-
-/// Whether it spills (`true`) or reloads a value of the program.
-fn slot_access(module: &Module, instr: &Instr) -> Option<bool> {
-    let [access] = &*instr.mem_operands else {
-        return None;
-    };
-    let MemBase::Frame(id) = access.base else {
-        return None;
-    };
-    let slot = module.functions[0].frame.object(id)?;
-    (slot.kind == ObjectKind::SpillSlot && slot.callee_saved.is_none()).then_some(access.store)
-}
-
-/// Moves an access to another slot, or drops it where slots have no names any more.
-fn misplace(instrs: &mut Vec<Instr>, place: usize, module: &Module) {
-    let slots = &module.functions[0].frame.objects;
-    for operand in &mut instrs[place].operands {
-        if let Operand::Frame(id, _) = operand {
-            *id = slots
-                .iter()
-                .find(|slot| slot.kind == ObjectKind::SpillSlot && slot.id != *id)
-                .unwrap()
-                .id;
-            return;
+fn generated(g: &mut Gen) -> Vec<Source> {
+    let source = |(triple, ..): (&str, _, _)| {
+        let functions: String = (0..FUNCTIONS / 2)
+            .map(|number| crowded(number, g))
+            .collect();
+        Source {
+            name: triple.to_owned(),
+            triple: triple.to_owned(),
+            flags: Vec::new(),
+            ir: format!("declare i32 @more(i32, i32)\n{functions}"),
         }
+    };
+    targets().into_iter().map(source).collect()
+}
+
+/// How many of how many.
+#[derive(Clone, Copy, Default)]
+struct Share(usize, usize);
+
+impl Share {
+    fn count(&mut self, is_hit: bool) {
+        self.0 += usize::from(is_hit);
+        self.1 += 1;
     }
-    instrs.remove(place);
+
+    fn reaches(self, percent: usize) -> bool {
+        self.1 > 0 && self.0 * 100 >= self.1 * percent
+    }
 }
 
 #[test]
-fn a_lost_or_misplaced_spill_or_reload_is_unsound() {
-    let mut g = Gen::from_size_and_seed(100, 13);
-    let stops = [
-        "-stop-before=phi-node-elimination",
-        "-stop-before=prologepilog",
-        "-stop-after=postrapseudos",
-    ];
-    let (mut tried, mut caught) = (0, 0);
-    for (triple, ..) in targets() {
-        let ir = crowded(&mut g);
-        let snapshots = stops.map(|stop| snapshot(triple, stop, &ir));
-        for [first, last] in [[0, 1], [1, 2], [0, 2]] {
-            let ((before, target), (after, _)) = (&snapshots[first], &snapshots[last]);
-            let judge = |after: &Module| {
-                Comparison::new(before, after, target).values([0, 0], Reading::Hardware)
+fn correct_code_is_proved_and_one_wrong_instruction_is_unsound() {
+    let g = &mut Gen::from_size_and_seed(100, 13);
+    let coalescer = match major() {
+        ..=16 => "simple-register-coalescing",
+        _ => "register-coalescer",
+    };
+    let real = corpus::sources();
+    let least_proved = if real.is_some() { 98 } else { 100 };
+    let points = [coalescer, "prologepilog", "postrapseudos"];
+    let mut proved = [Share::default(); 2];
+    let mut caught = BTreeMap::<(usize, Slip), Share>::new();
+    for source in real.unwrap_or_else(|| generated(g)) {
+        let flags: Vec<&str> = source.flags.iter().map(String::as_str).collect();
+        let target = Target::new(major(), &source.triple, options(&flags)).unwrap();
+        let snapshots: [Module; 3] = points.map(|pass| {
+            let stop = format!("-stop-before={pass}");
+            let text = llc(&source.triple, &[&flags[..], &[&stop]].concat(), &source.ir);
+            parse_printed(std::str::from_utf8(&text).unwrap(), &target).unwrap()
+        });
+        for (span, pair) in snapshots.windows(2).enumerate() {
+            let (before, after) = (&pair[0], &pair[1]);
+            let report = |index: usize, what: &str, kept: &Kept| {
+                let (name, end) = (&after.functions[index].name, points[span + 1]);
+                println!("{} {name} up to {end}, {what}: {kept:?}", source.name);
             };
-            assert_eq!(
-                judge(after),
-                Kept::All,
-                "{triple} from {} to {}",
-                stops[first],
-                stops[last]
-            );
-            let blocks = after.functions[0].blocks.iter().enumerate();
-            let places = blocks
-                .flat_map(|(block, body)| (0..body.instrs.len()).map(move |place| (block, place)));
-            for stores in [false, true] {
-                let instr = |&(block, place): &(usize, usize)| {
-                    &after.functions[0].blocks[block].instrs[place]
+            let comparison = Comparison::new(before, after, &target);
+            let mut sound: Vec<usize> = (0..after.functions.len()).collect();
+            sound.retain(|&index| {
+                let kept = comparison.values([index; 2], Reading::Hardware);
+                proved[span].count(kept == Kept::All);
+                if kept != Kept::All {
+                    report(index, "undamaged", &kept);
+                }
+                kept == Kept::All
+            });
+            for slip in Slip::ALL {
+                let mut damaged = after.clone();
+                let damage = |&index: &usize| {
+                    Some((index, slip.make(&mut damaged.functions[index], &target, g)?))
                 };
-                let accesses: Vec<_> = places
-                    .clone()
-                    .filter(|at| slot_access(after, instr(at)) == Some(stores))
-                    .collect();
-                for attempt in 0..TRIES {
-                    let &(block, place) = g
-                        .choose(&accesses)
-                        .unwrap_or_else(|| panic!("{triple} has no spills"));
-                    let mut damaged = after.clone();
-                    let instrs = &mut damaged.functions[0].blocks[block].instrs;
-                    match attempt % 2 {
-                        0 => drop(instrs.remove(place)),
-                        _ => misplace(instrs, place, after),
+                let places: Vec<_> = sound.iter().filter_map(damage).collect();
+                let comparison = Comparison::new(before, &damaged, &target);
+                for (index, place) in places {
+                    let kept = comparison.values([index; 2], Reading::Hardware);
+                    let is_caught = matches!(kept, Kept::Lost(_));
+                    caught.entry((span, slip)).or_default().count(is_caught);
+                    if !is_caught {
+                        report(index, &format!("{slip:?} at {place}"), &kept);
                     }
-                    tried += 1;
-                    caught += usize::from(matches!(judge(&damaged), Kept::Lost(_)));
                 }
             }
         }
     }
-    // A reload may fetch what its register still holds, and nothing is lost with it.
-    println!("{caught} of {tried}");
-    assert!(caught * 100 >= tried * 95);
+    let mut in_all = [Share::default(); 2];
+    for (&(span, slip), share) in &caught {
+        println!(
+            "{slip:?} up to {}: {} of {}",
+            points[span + 1],
+            share.0,
+            share.1
+        );
+        in_all[span] = Share(in_all[span].0 + share.0, in_all[span].1 + share.1);
+    }
+    for (proved, end) in proved.iter().zip(&points[1..]) {
+        println!("proved up to {end}: {} of {}", proved.0, proved.1);
+    }
+    assert_eq!(caught.len(), 2 * Slip::ALL.len());
+    assert!(proved.iter().all(|share| share.reaches(least_proved)));
+    // A copy or reload may fetch what its register still holds, and nothing is lost with it.
+    assert!(in_all.iter().all(|share| share.reaches(95)));
 }

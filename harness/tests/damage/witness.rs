@@ -121,7 +121,7 @@ fn assembled<'a>(section: &impl UnwindSection<Bytes<'a>>, is_aarch64: bool) -> V
 
 #[track_caller]
 fn agree(triple: &str, flags: &[&str], ir: &str) {
-    let (bytes, _) = llc(triple, &[flags, &["-filetype=obj"]].concat(), ir);
+    let bytes = llc(triple, &[flags, &["-filetype=obj"]].concat(), ir);
     let file = object::File::parse(&*bytes).unwrap();
     let endian = if file.is_little_endian() {
         RunTimeEndian::Little

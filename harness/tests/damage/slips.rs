@@ -1,0 +1,160 @@
+//! The mistakes that a register allocator can make in one instruction.
+
+use quickcheck::Gen;
+use regdiff_reimpl::mir::{FrameRef, Function, Instr, MemBase, ObjectKind, Operand};
+use regdiff_reimpl::reg::PhysReg;
+use regdiff_reimpl::target::{Tables, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Slip {
+    LostCopy,
+    LostSpill,
+    LostReload,
+    WrongSlot,
+    WrongSource,
+}
+
+impl Slip {
+    pub const ALL: [Self; 5] = [
+        Self::LostCopy,
+        Self::LostSpill,
+        Self::LostReload,
+        Self::WrongSlot,
+        Self::WrongSource,
+    ];
+
+    /// Damages one instruction, and says which. `None` if the function has none that fits.
+    pub fn make(self, function: &mut Function, target: &Target, g: &mut Gen) -> Option<String> {
+        let code = Code {
+            function,
+            tables: &target.tables,
+        };
+        let blocks = function.blocks.iter().enumerate();
+        let places = blocks.flat_map(|(block, body)| {
+            (0..body.instrs.len()).map(move |place| (block, place, &body.instrs[..]))
+        });
+        let edits: Vec<_> = places
+            .filter_map(|(block, place, instrs)| {
+                Some((block, place, code.edit(self, instrs, place)?))
+            })
+            .collect();
+        let (block, place, replacement) = g.choose(&edits)?.clone();
+        let instrs = &mut function.blocks[block].instrs;
+        let line = instrs[place].line;
+        instrs.splice(place..=place, replacement);
+        Some(format!("line {line}"))
+    }
+}
+
+struct Code<'a> {
+    function: &'a Function,
+    tables: &'a Tables,
+}
+
+impl Code<'_> {
+    /// What takes the place of an instruction, if the slip can happen there and must do harm.
+    fn edit(&self, slip: Slip, instrs: &[Instr], place: usize) -> Option<Option<Instr>> {
+        let instr = &instrs[place];
+        let is_needed = || {
+            let result = instr.operands.first().and_then(Operand::as_reg);
+            result.is_some_and(|result| {
+                result.flags.def && self.is_read(result.reg, &instrs[place + 1..])
+            })
+        };
+        let is_copy = self.tables.opcode_name(instr.opcode) == "COPY";
+        match (slip, self.slot_access(instr)) {
+            (Slip::LostCopy, _) if is_copy && instr.reg(0) != instr.reg(1) && is_needed() => {
+                Some(None)
+            }
+            (Slip::LostSpill, Some((slot, true))) => {
+                let count = |stores| self.accesses().filter(|it| it.1 == (slot, stores)).count();
+                (count(true) == 1 && count(false) > 0).then_some(None)
+            }
+            (Slip::LostReload, Some((_, false))) if is_needed() => Some(None),
+            (Slip::WrongSlot, Some((slot, false))) if is_needed() => {
+                self.misplaced(instr, slot).map(Some)
+            }
+            (Slip::WrongSource, _) if is_needed() || self.tables.desc(instr.opcode).may_store() => {
+                self.misread(instr, &instrs[..place]).map(Some)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the next instruction that names the register reads it.
+    fn is_read(&self, reg: PhysReg, rest: &[Instr]) -> bool {
+        let overlaps = |other| self.tables.overlaps(reg, other);
+        let next = rest
+            .iter()
+            .find(|instr| instr.regs().any(|it| overlaps(it.reg)));
+        next.is_some_and(|next| next.uses().any(|it| overlaps(it.reg) && !it.flags.undef))
+    }
+
+    /// The slot of a spill (`true`) or a reload of one of the program's values.
+    fn slot_access(&self, instr: &Instr) -> Option<(FrameRef, bool)> {
+        let [access] = &*instr.mem_operands else {
+            return None;
+        };
+        let MemBase::Frame(id) = access.base else {
+            return None;
+        };
+        let slot = self.function.frame.object(id)?;
+        (slot.kind == ObjectKind::SpillSlot && slot.callee_saved.is_none() && !id.fixed)
+            .then_some((id, access.store))
+    }
+
+    fn accesses(&self) -> impl Iterator<Item = (&Instr, (FrameRef, bool))> {
+        (self.function.instrs()).filter_map(|instr| Some((instr, self.slot_access(instr)?)))
+    }
+
+    /// A reload with the address of another one.
+    fn misplaced(&self, reload: &Instr, slot: FrameRef) -> Option<Instr> {
+        let mut others = self.accesses();
+        let (other, _) =
+            others.find(|(other, access)| other.opcode == reload.opcode && access.0 != slot)?;
+        let mut misplaced = reload.clone();
+        for (operand, other) in misplaced.operands.iter_mut().zip(&other.operands) {
+            if operand.as_reg().is_none() {
+                operand.clone_from(other);
+            }
+        }
+        (misplaced != *reload).then_some(misplaced)
+    }
+
+    /// The instruction with one input from the last register of its kind that another operation wrote.
+    fn misread(&self, instr: &Instr, earlier: &[Instr]) -> Option<Instr> {
+        if instr.frame_setup || instr.frame_destroy {
+            return None;
+        }
+        let (index, source) = instr
+            .operands
+            .iter()
+            .enumerate()
+            .find_map(|(index, operand)| {
+                let source = operand.as_reg()?;
+                let is_free =
+                    !source.flags.def && !source.flags.implicit && source.tied_def.is_none();
+                (is_free && source.flags.renamable && !source.flags.undef)
+                    .then_some((index, source.reg))
+            })?;
+        let classes = self.tables.classes().map(|(_, class)| &class.members);
+        let class = classes
+            .filter(|members| members.contains(source))
+            .max_by_key(|members| members.iter().count())?;
+        let is_computed = |instr: &&Instr| {
+            instr.uses().next().is_some() && self.tables.opcode_name(instr.opcode) != "COPY"
+        };
+        let other = (earlier.iter().rev().filter(is_computed))
+            .filter_map(|instr| {
+                instr
+                    .defs()
+                    .find(|def| !def.flags.implicit && def.flags.renamable)
+            })
+            .find(|def| class.contains(def.reg) && !self.tables.overlaps(def.reg, source))?;
+        let mut misread = instr.clone();
+        if let Operand::Reg(operand) = &mut misread.operands[index] {
+            operand.reg = other.reg;
+        }
+        Some(misread)
+    }
+}
