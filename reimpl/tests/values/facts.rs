@@ -306,3 +306,37 @@ fn loongarch() {
         ],
     );
 }
+
+#[test]
+fn what_copy_propagation_simplifies_on_riscv() {
+    hold(RISCV, "PseudoRET implicit $x10", "
+        $x11 = ADD $x11, $x12; $x13 = COPY $x0; $x10 = ADD $x11, $x13 == $x11 = ADD $x11, $x12; $x10 = ADDI $x11, 0 ## $x11, 0 -> $x12, 0
+        $x13 = COPY $x0; $x10 = ADD $x13, $x11 == $x10 = ADDI $x11, 0 ## $x11, 0 -> $x0, 0
+        $x10 = COPY $vlenb == $x10 = CSRRS 3106, $x0 ## 3106 -> 3105
+        bb.0:; $x13 = COPY $x0; BGEU $x13, $x11, %bb.2; bb.1:; $x10 = COPY $x12; bb.2: == bb.0:; BEQ $x11, $x0, %bb.2; bb.1:; $x10 = COPY $x12; bb.2: ## $x11, $x0 -> $x11, $x12
+        bb.0:; BGEU $x0, $x11, %bb.2; bb.1:; $x10 = COPY $x12; bb.2: == bb.0:; BEQ $x11, $x0, %bb.2; bb.1:; $x10 = COPY $x12; bb.2: ## BEQ -> BNE
+    ");
+    let [sum, copy] = ["ADD $x11, $x13", "ADDI $x11, 0"]
+        .map(|value| format!("$x10 = {value}; PseudoRET implicit $x10"));
+    assert_ne!(compare(RISCV, &sum, &copy), Kept::All);
+}
+
+#[test]
+fn x86_masks_calls_and_canaries() {
+    hold(X86, "RET 0, $zmm0", "
+        $zmm0 = VMOVDQA32Zrrk $zmm0, $k1, $zmm1 == $zmm0 = VPBLENDMDZrrk $k1, $zmm0, $zmm1 ## BLENDMD -> BLENDMQ
+        $zmm0 = VMOVAPDZrrk $zmm0, $k1, $zmm1 == $zmm0 = VBLENDMPDZrrk $k1, $zmm0, $zmm1 ## $zmm0, $zmm1 -> $zmm1, $zmm0
+    ");
+    hold(X86, "RET 0, $rax", "
+        $rax = XOR64_FP $rax, implicit-def $eflags == $rax = XOR64rr $rax, undef $rsp, implicit-def $eflags ## undef $rsp -> $rsi
+        CALL64pcrel32 &g, csr_64, implicit $fp0, implicit-def $rax == CALL64pcrel32 &g, csr_64, implicit-def $rax ## CALL64 -> XCH_F $st1, implicit-def $fpsw; CALL64
+        TAILJMPd64_CC &g, 4, csr_64, implicit $eflags == TAILJMPd64_CC &g, 4, csr_64, implicit $eflags ## 4, csr -> 2, csr
+    ");
+}
+
+#[test]
+fn a_comparison_may_take_part_of_an_offset_on_aarch64() {
+    hold(AARCH64, "RET_ReallyLR implicit $x0", "
+        bb.0:; $x8 = ADDXri $x1, 32, 0; $xzr = SUBSXri $x8, 0, 0, implicit-def $nzcv; Bcc 1, %bb.2, implicit $nzcv; bb.1:; $x0 = COPY $x2; bb.2: == bb.0:; $xzr = ADDSXri $x1, 32, 0, implicit-def $nzcv; Bcc 1, %bb.2, implicit $nzcv; bb.1:; $x0 = COPY $x2; bb.2: ## 32 -> 16
+    ");
+}

@@ -171,3 +171,32 @@ fn a_comparison_tells_both_halves_of_a_register() {
         Kept::All
     );
 }
+
+#[test]
+fn a_branch_on_a_constant_may_be_gone() {
+    let before = "bb.0:; %0:gpr32 = COPY $wzr; CBNZW %0, %bb.2; bb.1:; $x0 = COPY $x1; RET_ReallyLR implicit $x0;
+        bb.2:; $x0 = COPY $x2; RET_ReallyLR implicit $x0";
+    let after = "$x0 = COPY $x1; RET_ReallyLR implicit $x0";
+    assert_eq!(compare(AARCH64, before, after), Kept::All);
+    assert_ne!(
+        compare(AARCH64, before, &after.replace("$x1", "$x2")),
+        Kept::All
+    );
+}
+
+#[test]
+fn an_operation_and_the_addition_to_its_result_may_both_be_hoisted() {
+    let work = "$x10 = MUL $x10, $x11; $x10 = ADDI $x10, 1";
+    let exits = "PseudoRET implicit $x10; bb.2:; PseudoRET";
+    let before = format!("bb.0:; BEQ $x12, $x13, %bb.2; bb.1:; {work}; {exits}");
+    let after = format!("bb.0:; {work}; BEQ $x12, $x13, %bb.2; bb.1:; {exits}");
+    proved_until(RISCV, &before, &after, ("$x10, 1", "$x10, 2"));
+}
+
+#[test]
+fn a_register_that_was_found_to_be_zero_is_so_inside_an_extension() {
+    let exits = "$x10 = ADDIW $x11, 0; PseudoRET implicit $x10; bb.2:; PseudoRET";
+    let before = format!("bb.0:; BNE $x11, $x0, %bb.2; bb.1:; $x11 = COPY $x0; {exits}");
+    let after = format!("bb.0:; BNE $x11, $x0, %bb.2; bb.1:; {exits}");
+    proved_until(RISCV, &before, &after, ("ADDIW $x11", "ADDIW $x12"));
+}

@@ -102,3 +102,22 @@ fn two_loads_around_a_store_are_not_taken_for_each_other() {
         Kept::All
     );
 }
+
+#[test]
+fn stores_that_name_no_place_are_paired_in_their_order() {
+    let copy = "%0:gpr = ADDri %stack.0, 0, 14, $noreg, $noreg; B %bb.1";
+    let before = format!(
+        "stack: [ {{ id: 0, size: 12 }} ] | bb.0:; {copy}; bb.1:; Bcc %bb.1, 0, $cpsr; bb.2:;
+        %1:gpr, %2:gpr = MEMCPY %0, $r0, 3, def %3:gpr, def %4:gpr, def %5:gpr; BX_RET 14, $noreg"
+    );
+    let after = "frameInfo: { stackSize: 12 }\nstack: [ { id: 0, size: 12, offset: -12 } ] |
+        bb.0:; $sp = frame-setup SUBri $sp, 12, 14, $noreg, $noreg; bb.1:; Bcc %bb.1, 0, $cpsr; bb.2:;
+        LDMIA $r0, 14, $noreg, def $r1, def $r2, def $r3; STMIA $sp, 14, $noreg, $r1, $r2, $r3;
+        $sp = frame-destroy ADDri $sp, 12, 14, $noreg, $noreg; BX_RET 14, $noreg";
+    let arm = "armv7-linux-gnueabihf";
+    assert_eq!(compare(arm, &before, after), Kept::All);
+    assert_ne!(
+        compare(arm, &before, &after.replace("$r2, $r3;", "$r2, $r12;")),
+        Kept::All
+    );
+}

@@ -22,6 +22,17 @@ impl Terms {
         }
     }
 
+    /// The outcome of a test that is a constant, or that compares two.
+    pub fn as_truth(&self, test: Term) -> Option<bool> {
+        match (self.kind(test), &self.arguments(test)[..]) {
+            (Kind::Constant(bit), _) => Some(bit != 0),
+            (Kind::Equal, &[one, other]) => {
+                Some(self.as_constant(one)? == self.as_constant(other)?)
+            }
+            _ => None,
+        }
+    }
+
     /// A term of any kind, simplified.
     pub fn build(&self, kind: Kind, arguments: &[Term], bits: u32) -> Term {
         let constant = |index: usize| self.as_constant(arguments[index]);

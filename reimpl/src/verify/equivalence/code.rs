@@ -116,7 +116,7 @@ impl<'v> BlockBuilder<'_, 'v> {
             false => Control::End,
         };
         let invoke = self.invoke();
-        let is_probe_loop = frame_code::is_probe_loop(self.version(), self.index);
+        let is_probe_loop = self.addresses.probes.contains(&self.index);
         for (place, instr) in self.block.instrs.iter().enumerate().rev() {
             if Some(place) == invoke {
                 control = self.unwinding(control, instr);
@@ -133,11 +133,20 @@ impl<'v> BlockBuilder<'_, 'v> {
         };
         if self.block.has_attribute("ehfunclet-entry") {
             Control::Stuck("is a Windows funclet")
-        } else if self.successors().any(is_left_out) {
+        } else if self.successors().any(is_left_out) && !self.leaves() {
             Control::Stuck("has a successor that none of its instructions leads to")
         } else {
             control
         }
+    }
+
+    /// A block whose epilogue became a tail call keeps its list of successors.
+    fn leaves(&self) -> bool {
+        let tables = self.version().prover.machine.tables;
+        let last = self.block.instrs.last().filter(|last| last.frame_destroy);
+        last.is_some_and(|last| {
+            tables.desc(last.opcode).is_return() && tables.desc(last.opcode).is_barrier()
+        })
     }
 
     fn is_skipped(&self, instr: &Instr) -> bool {
@@ -265,6 +274,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         };
         let mut step = Step {
             instr: Some(instr),
+            lacks_frame: self.addresses.lacks_frame(version, self.index, place),
             ..described.step
         };
         let target = instr.operands.iter().find_map(|operand| match operand {

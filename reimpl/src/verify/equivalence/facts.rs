@@ -74,10 +74,25 @@ pub trait Equalities: Sync {
         meaning.sum_of(first..first + count)
     }
 
-    /// How far a call sequence for `bytes` of arguments lowers the stack pointer, in a function with
-    /// a dynamic `alloca`.
-    fn call_frame(&self, bytes: i64, _target: &Target) -> i64 {
-        bytes.wrapping_add(15) & !15
+    /// The name under which the earlier version reads what this register holds on entry.
+    fn name_on_entry<'n>(&self, register: &'n str) -> &'n str {
+        register
+    }
+
+    /// What the stack pointer is a multiple of at a call.
+    fn stack_alignment(&self, _target: &Target) -> i64 {
+        16
+    }
+
+    /// How far the start or the end of a call sequence moves the stack pointer, in a function with
+    /// a dynamic `alloca`. The end's second operand is what the callee has popped.
+    fn call_frame(&self, meaning: &Meaning, starts: bool) -> i64 {
+        meaning.call_frame_less((!starts).then_some(1))
+    }
+
+    /// Whether `frame` follows the register that this target uses as its stack pointer.
+    fn has_known_frames(&self, _target: &Target) -> bool {
+        true
     }
 
     /// All passes after `postrapseudos` that a RUN line may name for the proof to judge.

@@ -50,10 +50,19 @@ const LIKENESSES: [Likeness; 6] = {
 };
 
 /// A pairing is only a proposal, since the addresses and values are still to be proved equal.
-pub fn partners(terms: &Terms, before: &[Stored], after: &[Stored]) -> Vec<Option<Partner>> {
+/// Unless it goes `by_shape`, it takes stores that name the same place in their order.
+pub fn partners(
+    terms: &Terms,
+    before: &[Stored],
+    after: &[Stored],
+    by_shape: bool,
+) -> Vec<Option<Partner>> {
     let mut partners = vec![None; before.len()];
     let mut is_taken = vec![false; after.len()];
-    for likeness in LIKENESSES {
+    for likeness in LIKENESSES
+        .into_iter()
+        .filter(|likeness| by_shape || !likeness.address)
+    {
         if partners.iter().all(Option::is_some) {
             break;
         }
@@ -90,14 +99,18 @@ pub fn partners(terms: &Terms, before: &[Stored], after: &[Stored]) -> Vec<Optio
             {
                 continue;
             }
-            let is_named =
-                likeness.place && before[stores[0]].store.places.first() != Some(&Store::UNNAMED);
+            let is_named = likeness.place
+                && before[stores[0]]
+                    .store
+                    .places
+                    .first()
+                    .is_some_and(|&place| place != Store::UNNAMED);
             let mut is_guess = !is_named && offered.len().max(stores.len()) > 1;
             let [stores, offered] = match (
                 by_offset(terms, before, stores),
                 by_offset(terms, after, &offered),
             ) {
-                (Some(stores), Some(offered)) if stores.len() == offered.len() => {
+                (Some(stores), Some(offered)) if by_shape && stores.len() == offered.len() => {
                     is_guess &= !likeness.place;
                     [stores, offered]
                 }
@@ -244,7 +257,7 @@ impl Order {
         let mut twins = loads[reach..]
             .iter()
             .take(4 * LONGEST_ACCESS as usize)
-            .filter(|load| load.0 == address && load.1 != at[0]);
+            .filter(|load| (load.0, load.2) == (address, bytes) && load.1 != at[0]);
         let is_in_run = |position: u32| {
             states[0]
                 .barriers

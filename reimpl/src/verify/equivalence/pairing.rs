@@ -40,6 +40,8 @@ pub enum MisfitKind {
     LostStore,
     /// A store has passed another to the same bytes.
     PassedStore,
+    /// A spill has hit an argument that waits for its call.
+    SpillOverArgument,
 }
 
 pub fn unpaired(side: usize, steps: [StepId; 2]) -> Misfit {
@@ -54,6 +56,8 @@ pub fn unpaired(side: usize, steps: [StepId; 2]) -> Misfit {
 /// What pairing the events of one segment yields.
 #[derive(Default)]
 pub struct Pairing {
+    /// See [`super::product::Guesses`].
+    pub keeps_order: bool,
     pub needs: Vec<Need>,
     pub order: Order,
     pub test: Option<Term>,
@@ -83,7 +87,8 @@ impl Pairing {
         if before.is_empty() && after.is_empty() {
             return Ok(());
         }
-        let partners = memory::partners(terms, &before, &after);
+        let partners = memory::partners(terms, &before, &after, !self.keeps_order);
+        let spill_count = runners[1].state.spills.len();
         let taken: FxHashSet<usize> = partners
             .iter()
             .flatten()
@@ -103,10 +108,9 @@ impl Pairing {
             .filter(|(index, store)| store.is_optional && !taken.contains(index))
         {
             let state = &mut runners[1].state;
-            let place = added.store.address.and_then(|address| state.place(address));
-            state
-                .spills
-                .extend(place.map(|place| (place, added.store.bytes, added.step)));
+            if !state.code.step(added.step).lacks_frame {
+                state.spills.extend(state.as_spill(added));
+            }
         }
         for (store, partner) in before.iter().zip(partners) {
             let Some(partner) = partner else {
@@ -136,12 +140,19 @@ impl Pairing {
                 });
             }
             let state = &mut runners[1].state;
-            let place_of = |address: Option<Term>| state.place(address?);
-            // An argument must stay out of the program's objects too.
-            if let (Some((Area::Outgoing(_), _)), Some(place)) =
-                (place_of(store.store.address), place_of(other.store.address))
+            let address = store.store.address.and_then(|address| state.place(address));
+            // An argument must stay out of the program's objects too, and last until its call.
+            if let (Some((Area::Outgoing(_), _)), Some(argument)) = (address, state.as_spill(other))
             {
-                state.spills.push((place, other.store.bytes, other.step));
+                let later = state.spills[..spill_count].iter().rev();
+                let mut later = later.take_while(|spill| spill.position > argument.position);
+                if let Some(spill) = later.find(|spill| spill.overlaps(argument)) {
+                    return Err(Misfit {
+                        kind: MisfitKind::SpillOverArgument,
+                        ..unpaired(1, [0, spill.step])
+                    });
+                }
+                state.spills.push(argument);
             }
             let is_guess = partner.is_guess || follows_dynamic_stack(state, other.step);
             let addresses = store.store.address.zip(other.store.address);

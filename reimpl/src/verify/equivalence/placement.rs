@@ -21,6 +21,8 @@ pub struct Layout<'v> {
 
     /// The program's own objects, by where they start.
     objects: Vec<(Range<i64>, FrameRef)>,
+    /// Those that came on the stack, and that the program never changes.
+    arguments: Vec<(Range<i64>, FrameRef)>,
     slots: Vec<(Range<i64>, FrameRef)>,
 }
 
@@ -38,10 +40,10 @@ pub struct Placement(FxHashMap<Group, Place>);
 impl<'v> Layout<'v> {
     pub fn new(after: &'v Version<'v>, is_realigned: bool) -> Self {
         let all = &after.function.frame.objects;
-        let ranges = |kind: ObjectKind| {
-            let fitting = all.iter().filter(|object| {
-                object.kind == kind && object.stack_id.is_none() && object.size > 0
-            });
+        let ranges = |all: &[FrameObject], is_wanted: &dyn Fn(&FrameObject) -> bool| {
+            let fitting = all
+                .iter()
+                .filter(|object| is_wanted(object) && object.stack_id.is_none() && object.size > 0);
             let is_save = |object: &FrameObject| object.callee_saved.is_some();
             let mut ranges: Vec<_> = fitting
                 .filter(|object| !is_save(object))
@@ -55,9 +57,9 @@ impl<'v> Layout<'v> {
             ranges.sort_by_key(|(range, _)| range.start);
             ranges
         };
-        let mut objects = ranges(ObjectKind::Default);
-        // Fixed objects may overlap each other and the saves, by design.
-        objects.retain(|(_, id)| !id.fixed);
+        let is_own = |object: &FrameObject| {
+            object.kind == ObjectKind::Default && !after.is_spill_slot(object.id)
+        };
         let machine = &after.prover.machine;
         let is_handler = machine
             .abi
@@ -69,8 +71,12 @@ impl<'v> Layout<'v> {
             is_plain: !is_realigned
                 && !is_handler
                 && all.iter().all(|object| object.stack_id.is_none()),
-            objects,
-            slots: ranges(ObjectKind::SpillSlot),
+            // Fixed objects may overlap each other and the saves, by design.
+            objects: ranges(all, &|object| is_own(object) && !object.id.fixed),
+            arguments: ranges(&after.first_frame.objects, &|object| {
+                object.id.fixed && object.immutable && object.offset >= 0
+            }),
+            slots: ranges(all, &|object| after.is_spill_slot(object.id)),
         }
     }
 
@@ -129,6 +135,13 @@ impl<'v> Layout<'v> {
             false => *placement.0.get(&Group::Locals)?,
         };
         overlapped(&self.objects, start, place, bytes).filter(|_| self.is_built())
+    }
+
+    /// Whether a spill to `place` overwrites an argument that the function was given.
+    pub fn is_in_argument(&self, place: Place, bytes: u32) -> bool {
+        self.is_built()
+            && !self.is_handler
+            && overlapped(&self.arguments, self.plain_start(), place, bytes).is_some()
     }
 
     /// Two of the program's objects that share bytes.

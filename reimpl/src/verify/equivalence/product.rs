@@ -17,6 +17,17 @@ use super::term::{Kind, Term};
 /// How many of its branches the earlier version may have lost in a row.
 const MOST_DROPPED: usize = 8;
 
+/// Ways to lay the versions side by side. Each is sound, so the next is tried where one fails.
+#[derive(Clone, Default)]
+pub struct Guesses {
+    /// Branches of the earlier version whose legs the later one has merged.
+    pub dropped: FxHashSet<StepId>,
+    /// A branch on a constant is a jump, as the later version may have made it.
+    pub follows_constants: bool,
+    /// Stores are paired in their order, and not by what they look like.
+    pub keeps_order: bool,
+}
+
 #[derive(Clone)]
 struct Start {
     steps: [StepId; 2],
@@ -45,8 +56,9 @@ pub struct Junction {
 pub struct Product<'c> {
     codes: [&'c Code<'c>; 2],
     layout: &'c Layout<'c>,
-    /// Branches of the earlier version whose legs the later one has merged.
-    dropped: &'c FxHashSet<StepId>,
+    pub guesses: Guesses,
+    /// Some branch of the earlier version tests a constant.
+    pub tests_constant: bool,
     pub segments: Vec<Segment<'c>>,
     pub junctions: Vec<Junction>,
     known: FxHashMap<[StepId; 2], usize>,
@@ -57,11 +69,7 @@ pub struct Product<'c> {
 }
 
 impl<'c> Product<'c> {
-    pub fn new(
-        codes: [&'c Code<'c>; 2],
-        layout: &'c Layout<'c>,
-        dropped: &'c FxHashSet<StepId>,
-    ) -> Self {
+    pub fn new(codes: [&'c Code<'c>; 2], layout: &'c Layout<'c>, guesses: Guesses) -> Self {
         let entry = Start {
             steps: [0, 0],
             from: None,
@@ -70,7 +78,8 @@ impl<'c> Product<'c> {
         let mut product = Self {
             codes,
             layout,
-            dropped,
+            guesses,
+            tests_constant: false,
             segments: Vec::new(),
             junctions: Vec::new(),
             known: FxHashMap::default(),
@@ -98,12 +107,18 @@ impl<'c> Product<'c> {
             state: State::new(self.codes[side], self.layout),
             next: Some(start.steps[side]),
             has_joined: false,
+            follows_constants: self.guesses.follows_constants,
+            has_tested_constant: false,
         });
-        let mut pairing = Pairing::default();
+        let mut pairing = Pairing {
+            keeps_order: self.guesses.keeps_order,
+            ..Pairing::default()
+        };
         if let Err(misfit) = self.run_both(&start, &mut runners, &mut pairing) {
             self.first_oddity.get_or_insert(self.segments.len());
             self.misfit = Some(misfit);
         }
+        self.tests_constant |= runners[0].has_tested_constant;
         self.segments.push(Segment {
             from: start.from,
             states: runners.map(|runner| runner.state),
@@ -201,10 +216,11 @@ impl<'c> Product<'c> {
             Some(_) => true,
             None => false,
         };
-        if is_unmatched && !self.dropped.contains(&fork) {
+        if is_unmatched && !self.guesses.dropped.contains(&fork) {
             self.first_oddity.get_or_insert(self.segments.len());
         }
-        (is_unmatched || self.dropped.contains(&fork)) && matches!(legs, [(Label::Test(_), _), _])
+        (is_unmatched || self.guesses.dropped.contains(&fork))
+            && matches!(legs, [(Label::Test(_), _), _])
     }
 
     /// Takes the leg that `start` asks for, or the first, and leaves the other to another segment.

@@ -9,10 +9,10 @@ use super::explain::{self, Loss};
 use super::frame_code::Addresses;
 use super::pairing::{Misfit, MisfitKind};
 use super::placement::Layout;
-use super::product::Product;
+use super::product::{Guesses, Product};
 use super::reasoning::Reasoner;
 use super::step::StepId;
-use super::term::{Hint, Terms};
+use super::term::Terms;
 use super::version::{self, Framing, Reading, Version};
 use super::{Prover, merged};
 use crate::mir::{FrameRef, Function, Instr, Module};
@@ -37,6 +37,7 @@ pub enum Conclusion<'a> {
     LostStore(&'a Instr, Option<&'a Instr>),
     PassedStore(&'a Instr),
     SpillOverObject(&'a Instr, FrameRef),
+    SpillOverArgument(&'a Instr),
     ObjectsOverlap([FrameRef; 2]),
     SpillBelowStack(&'a Instr),
     /// The text completes a sentence about the instruction, or else about the block.
@@ -73,12 +74,13 @@ impl Prover<'_> {
             is_earlier: side == 0,
             reading: [Reading::Flags, pair.reading][side],
             framing: framings[side],
+            first_frame: &pair.functions[0].frame,
             last_frame: &pair.functions[1].frame,
             virtuals: version::virtuals(pair.functions[side], self),
         });
         let mut addresses = [Addresses::default(), Addresses::default()];
         if framings[1] == Framing::Built {
-            let Some(known) = frame() else {
+            let Some(known) = frame().filter(|_| self.facts.has_known_frames(target)) else {
                 return report(Conclusion::Unproved(
                     "the stack pointer cannot be followed; `preserved` says where",
                 ));
@@ -91,9 +93,7 @@ impl Prover<'_> {
             codes: codes.each_ref(),
             layout: &layout,
         };
-        let nothing = FxHashSet::default();
-        let product = Product::new(proof.codes, &layout, &nothing);
-        report(match proof.conclude(&product) {
+        report(match proof.conclude() {
             Conclusion::Proved => Conclusion::Proved,
             _ if addresses[1].is_unsteady => {
                 Conclusion::Unproved("it is not known how much a callee takes off the stack")
@@ -115,12 +115,42 @@ enum Setback {
     TooMany,
 }
 
+/// How many segments were paired before the versions first branched in different ways.
+fn progress(product: &Product) -> usize {
+    product.first_oddity.unwrap_or(usize::MAX)
+}
+
 impl<'p> Proof<'p> {
-    fn conclude(&self, product: &'p Product<'p>) -> Conclusion<'p> {
-        let setback = match self.attempt(product) {
+    fn product(&self, guesses: Guesses) -> Product<'p> {
+        Product::new(self.codes, self.layout, guesses)
+    }
+
+    fn conclude(&self) -> Conclusion<'p> {
+        let mut product = self.product(Guesses::default());
+        let mut setback = match self.attempt(&product) {
             Ok(conclusion) => return conclusion,
             Err(setback) => setback,
         };
+        for (follows_constants, keeps_order) in [(true, false), (false, true)] {
+            if follows_constants && !product.tests_constant {
+                continue;
+            }
+            let follows_constants = follows_constants || product.guesses.follows_constants;
+            let other = self.product(Guesses {
+                follows_constants,
+                keeps_order,
+                ..Guesses::default()
+            });
+            match self.attempt(&other) {
+                Ok(conclusion) => return conclusion,
+                // The guess that pairs more branches is the one to explain.
+                Err(later) if progress(&other) > progress(&product) => {
+                    (product, setback) = (other, later)
+                }
+                Err(_) => {}
+            }
+        }
+        let product = &product;
         if let Some(conclusion) = self.with_dropped_branches(product, &setback) {
             return conclusion;
         }
@@ -149,12 +179,16 @@ impl<'p> Proof<'p> {
             .segments
             .iter()
             .flat_map(|segment| &segment.states[1].spills);
-        let overwrite = spills.find_map(|&(place, bytes, step)| {
-            let object = self.layout.overwritten(&reasoner.placement, place, bytes)?;
-            Some(Conclusion::SpillOverObject(
-                self.codes[1].step(step).instr?,
-                object,
-            ))
+        let overwrite = spills.find_map(|spill| {
+            let step = self.codes[1].step(spill.step);
+            match self
+                .layout
+                .overwritten(&reasoner.placement, spill.place, spill.bytes)
+            {
+                Some(object) => Some(Conclusion::SpillOverObject(step.instr?, object)),
+                None => (step.is_spill() && self.layout.is_in_argument(spill.place, spill.bytes))
+                    .then_some(Conclusion::SpillOverArgument(step.instr?)),
+            }
         });
         Ok(overwrite
             .or_else(|| self.spill_below_stack(product))
@@ -181,16 +215,16 @@ impl<'p> Proof<'p> {
             .segments
             .iter()
             .flat_map(|segment| &segment.states[1].spills);
-        let mut below =
-            spills.filter(|((area, offset), ..)| highest.get(area).is_some_and(|top| offset < top));
-        below.find_map(|&(.., step)| {
-            let step = self.codes[1].step(step);
-            let is_spill =
-                !step.builds_frame && step.stores.iter().all(|store| store.hint == Hint::Spill);
-            step.instr
-                .filter(|_| is_spill)
-                .map(Conclusion::SpillBelowStack)
-        })
+        let below = spills.filter(|spill| {
+            highest
+                .get(&spill.place.0)
+                .is_some_and(|&top| spill.place.1 < top)
+        });
+        let mut steps = below.map(|spill| self.codes[1].step(spill.step));
+        steps
+            .find(|step| step.is_spill())?
+            .instr
+            .map(Conclusion::SpillBelowStack)
     }
 
     /// Any guess at which branches were dropped is sound, since both legs are then proved.
@@ -211,13 +245,16 @@ impl<'p> Proof<'p> {
                 .map(|fork| dropped.iter().copied().chain([fork]).collect())
                 .collect::<Vec<FxHashSet<_>>>()
         };
-        let progress = |product: &Product| product.first_oddity.unwrap_or(usize::MAX);
+
         let mut open = guesses(product, setback, &FxHashSet::default());
         open.reverse();
         let mut best = progress(product);
         for _ in 0..MOST_GUESSES {
             let dropped = open.pop()?;
-            let product = Product::new(self.codes, self.layout, &dropped);
+            let product = self.product(Guesses {
+                dropped: dropped.clone(),
+                ..product.guesses.clone()
+            });
             match self.attempt(&product) {
                 Ok(conclusion) => return Some(conclusion),
                 Err(setback) if progress(&product) >= best => {
@@ -251,6 +288,9 @@ impl<'p> Proof<'p> {
             (MisfitKind::LostStore, Some(store)) if is_clear => {
                 Conclusion::LostStore(store, instr(1, misfit.near))
             }
+            (MisfitKind::SpillOverArgument, Some(spill)) if is_paired => {
+                Conclusion::SpillOverArgument(spill)
+            }
             (MisfitKind::PassedStore, Some(store)) if is_clear => Conclusion::PassedStore(store),
             _ => self.unfollowed(
                 misfit.side,
@@ -262,7 +302,7 @@ impl<'p> Proof<'p> {
 
     fn failed_demand(
         &self,
-        product: &'p Product<'p>,
+        product: &Product<'p>,
         failure: &Failure,
         is_paired: bool,
     ) -> Conclusion<'p> {

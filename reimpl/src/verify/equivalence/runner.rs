@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::state::State;
-use super::step::{Barrier, Control, StepId};
+use super::step::{Barrier, Control, Label, StepId};
 use super::term::Term;
 
 /// Where a version has stopped.
@@ -21,6 +21,9 @@ pub struct Runner<'c> {
     /// `None` after an exit.
     pub next: Option<StepId>,
     pub has_joined: bool,
+    /// It does not stop at a branch on a constant.
+    pub follows_constants: bool,
+    pub has_tested_constant: bool,
 }
 
 impl<'c> Runner<'c> {
@@ -53,7 +56,17 @@ impl<'c> Runner<'c> {
                 Control::Fork { .. } if barrier.is_some() => {
                     return Err((id, "is an event and a branch at once"));
                 }
-                Control::Fork { .. } => return Ok(Stop::Fork(test, id)),
+                Control::Fork { ref legs, .. } => {
+                    let truth = test.and_then(|test| self.state.code.version.terms.as_truth(test));
+                    let taken = legs
+                        .iter()
+                        .find(|leg| Some(leg.0) == truth.map(Label::Test));
+                    self.has_tested_constant |= taken.is_some();
+                    match taken.filter(|_| self.follows_constants) {
+                        Some(leg) => self.next = Some(leg.1),
+                        None => return Ok(Stop::Fork(test, id)),
+                    }
+                }
                 Control::Goto(next) => self.next = Some(next),
                 Control::End => {}
             }

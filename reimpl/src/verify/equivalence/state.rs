@@ -22,6 +22,16 @@ pub struct Stored {
     pub is_optional: bool,
 }
 
+/// A store that must stay out of the program's objects.
+#[derive(Clone, Copy)]
+pub struct Spill {
+    pub place: Place,
+    pub bytes: u32,
+    pub step: StepId,
+    /// How many events came before it.
+    pub position: u32,
+}
+
 /// Cells of spill space, each with the lowest bit that is meant and how many.
 pub type Words = SmallVec<[(Cell, u32, u32); 2]>;
 
@@ -47,9 +57,9 @@ pub struct State<'c> {
     pub barriers: Vec<u32>,
     /// Those since the last barrier.
     pub stores: Vec<Stored>,
-    /// The address and position of each load from memory that may change.
-    pub loads: Vec<(Term, u32)>,
-    pub spills: Vec<(Place, u32, StepId)>,
+    /// The address, position and size of each load from memory that may change.
+    pub loads: Vec<(Term, u32, u32)>,
+    pub spills: Vec<Spill>,
     /// A spill or reload whose address is no constant.
     pub lost_slot: Option<StepId>,
     /// A load that may be a reload, and was not taken for one.
@@ -148,6 +158,16 @@ impl<'c> State<'c> {
         }
     }
 
+    /// A store as a spill, if its address is on the stack.
+    pub fn as_spill(&self, stored: &Stored) -> Option<Spill> {
+        Some(Spill {
+            place: self.place(stored.store.address?)?,
+            bytes: stored.store.bytes,
+            step: stored.step,
+            position: stored.position,
+        })
+    }
+
     /// The place of an access, if that is spill space.
     pub fn private(&mut self, address: Term, bytes: u32, hint: Hint) -> Option<Place> {
         let version = self.code.version;
@@ -192,7 +212,7 @@ impl<'c> State<'c> {
             _ => When::After(self.events),
         };
         self.loads
-            .extend(address.first().map(|&at| (at, self.events)));
+            .extend(address.first().map(|&at| (at, self.events, bytes)));
         let hint = Hint::Program;
         terms.build(
             Kind::Load(Access {
@@ -315,7 +335,12 @@ impl<'c> State<'c> {
         match private {
             // A prologue may make room by a push, over slots and locals that hold nothing yet.
             _ if builds_frame => {}
-            Some(place) => self.spills.push((place, store.bytes, step)),
+            Some(place) => self.spills.push(Spill {
+                place,
+                bytes: store.bytes,
+                step,
+                position: self.events,
+            }),
             None => {
                 self.stores.push(Stored {
                     is_optional: is_built && place.is_some() && store.hint == Hint::Missing,
@@ -326,5 +351,12 @@ impl<'c> State<'c> {
                 self.events += 1;
             }
         }
+    }
+}
+
+impl Spill {
+    pub fn overlaps(self, other: Self) -> bool {
+        let end = |spill: Self| spill.place.1.saturating_add(spill.bytes.into());
+        self.place.0 == other.place.0 && self.place.1 < end(other) && other.place.1 < end(self)
     }
 }

@@ -22,6 +22,8 @@ pub struct Step<'a> {
     pub joins: bool,
     /// It belongs to a prologue or epilogue that the earlier version does not have yet.
     pub builds_frame: bool,
+    /// It runs before the prologue or after the epilogue, where the frame holds nothing.
+    pub lacks_frame: bool,
     /// It is a conditional move that a pass may turn into a branch.
     pub may_branch: bool,
     pub stores: Vec<Store>,
@@ -33,6 +35,11 @@ pub struct Step<'a> {
 }
 
 impl Step<'_> {
+    /// Whether all that it stores is one of the program's values, into a spill slot.
+    pub fn is_spill(&self) -> bool {
+        !self.builds_frame && self.stores.iter().all(|store| store.hint == Hint::Spill)
+    }
+
     /// All that it computes.
     pub fn terms(&self) -> impl Iterator<Item = Term> {
         let stores = self.stores.iter();

@@ -37,6 +37,8 @@ pub struct Version<'v> {
     pub is_earlier: bool,
     pub reading: Reading,
     pub framing: Framing,
+    /// The earlier version's frame, which has all of the program's own objects.
+    pub first_frame: &'v Frame,
     /// The later version's frame, whose sizes some instructions of the earlier one stand for.
     pub last_frame: &'v Frame,
     pub virtuals: Virtuals<'v>,
@@ -84,9 +86,21 @@ impl Version<'_> {
         }
     }
 
+    /// Some targets give the scavenger a slot that is not marked as one.
     pub fn is_spill_slot(&self, id: FrameRef) -> bool {
-        let object = self.function.frame.object(id);
-        object.is_some_and(|object| object.kind == ObjectKind::SpillSlot)
+        let is_added =
+            || self.framing == Framing::Built && !id.fixed && self.first_frame.object(id).is_none();
+        match self.function.frame.object(id).map(|object| object.kind) {
+            Some(ObjectKind::SpillSlot) => true,
+            Some(ObjectKind::Default) => is_added(),
+            _ => false,
+        }
+    }
+
+    /// What the prologue aligns the stack pointer to, if that is more than a call needs.
+    pub fn realignment(&self) -> Option<i64> {
+        let wanted = self.last_frame.max_alignment as i64;
+        (wanted > self.prover.facts.stack_alignment(self.signature.target)).then_some(wanted)
     }
 
     /// Whether the program itself moves the stack pointer.
@@ -98,16 +112,24 @@ impl Version<'_> {
 /// Whether the prologue was inserted between two versions.
 pub fn gains_frame(before: &Function, after: &Function, prover: &Prover) -> bool {
     let needs_frame = |instr: &Instr| {
-        let is_open =
-            |operand: &Operand| matches!(operand, Operand::Frame(..) | Operand::Virtual(_));
+        let is_open = |operand: &Operand| matches!(operand, Operand::Frame(..));
         prover.machine.kind(instr) == effect::Kind::CallFrame
             || !prover.machine.is_annotation(instr) && instr.operands.iter().any(is_open)
+    };
+    let is_unallocated = |instr: &Instr| {
+        let is_virtual = |operand: &Operand| matches!(operand, Operand::Virtual(_));
+        !prover.machine.is_annotation(instr) && instr.operands.iter().any(is_virtual)
     };
     let has_prologue = |function: &Function| {
         function.frame.stack_size > 0
             || function.frame.saved_registers().next().is_some()
             || function.instrs().any(|instr| instr.frame_setup)
     };
-    !after.instrs().any(needs_frame)
-        && (before.instrs().any(needs_frame) || has_prologue(after) && !has_prologue(before))
+    let has_slots = |function: &Function| !function.frame.objects.is_empty();
+    !after
+        .instrs()
+        .any(|instr| needs_frame(instr) || is_unallocated(instr))
+        && (before.instrs().any(needs_frame)
+            || before.instrs().any(is_unallocated) && (has_slots(after) || has_prologue(after))
+            || has_prologue(after) && !has_prologue(before))
 }

@@ -1,12 +1,16 @@
 //! Which registers hold addresses on the stack, at each point of a function.
 
+use super::state::State;
 use super::value::{Base, Value};
 use super::{Point, visit};
+use crate::mir::{Instr, MemBase};
 use crate::reg::PhysReg;
+use crate::verify::calls::Caller;
+use crate::verify::effect::Effect;
 use crate::verify::program::Program;
 
-/// A register that holds a base plus an offset.
-pub type StackAddress = (PhysReg, Base, i64);
+/// A register that holds a base plus an offset, or just an offset.
+pub type StackAddress = (PhysReg, Option<Base>, i64);
 
 pub struct StackAddresses {
     /// By block, then by instruction, with one more for the block's end. None where no path leads.
@@ -15,6 +19,7 @@ pub struct StackAddresses {
 
 impl StackAddresses {
     /// The stack pointer and the frame and base pointers before an instruction, or at the block's end.
+    /// For a save, spill or reload, also the registers that make its address.
     pub fn at(&self, block: usize, instr: usize) -> &[StackAddress] {
         // Annotations change nothing, and are not visited.
         let mut later = self.points[block][instr..].iter().flatten();
@@ -37,23 +42,81 @@ pub fn stack_addresses(program: &Program, index: usize) -> Option<StackAddresses
     let places: Vec<_> = places
         .flat_map(|(block, body)| (0..body.instrs.len()).map(move |at| (block, at)))
         .collect();
+    let mut reserved = machine.frame_pointers.to_vec();
+    reserved.retain(|&pointer| !is_allocated(pointer, &caller));
     visit(&caller, Some(summary), &mut |point, state| {
         let (block, at) = match point {
             Point::Before(site) => places[site as usize],
             Point::End(block) => (block, blocks[block].instrs.len()),
         };
-        let pointers = [&machine.stack_pointer]
-            .into_iter()
-            .chain(&machine.frame_pointers);
+        let pointers = [&machine.stack_pointer].into_iter().chain(&reserved);
         let address = |&reg: &PhysReg| match state.read(reg, machine) {
             Value::At(Base::Entry(source), _) if source != machine.stack_pointer => None,
-            Value::At(base, offset) => Some((reg, base, offset)),
+            Value::At(base, offset) => Some((reg, Some(base), offset)),
             _ => None,
         };
-        let found: Vec<StackAddress> = pointers.filter_map(address).collect();
+        let mut found: Vec<StackAddress> = pointers.filter_map(address).collect();
+        let instr = blocks[block].instrs.get(at);
+        for reg in instr
+            .map(|instr| slot_address(instr, state, &caller))
+            .unwrap_or_default()
+        {
+            let part = match state.read(reg, machine) {
+                Value::Const(offset) => Some((reg, None, offset)),
+                _ => address(&reg),
+            };
+            found.extend(part.filter(|part| !found.contains(part)));
+        }
         // Predicated code is visited once for each outcome.
         let known: &mut Vec<_> = points[block][at].get_or_insert_with(|| found.clone());
         known.retain(|address| found.contains(address));
     });
     Some(StackAddresses { points })
+}
+
+/// Whether the program keeps its own values in a register that could be a frame or base pointer.
+/// What this analysis knows of those may have come through the program's memory.
+fn is_allocated(pointer: PhysReg, caller: &Caller) -> bool {
+    let tables = caller.machine().tables;
+    caller.function.instrs().any(|instr| {
+        let loads_value = || {
+            instr
+                .mem_operands
+                .iter()
+                .any(|access| matches!(access.base, MemBase::Ir(_)))
+        };
+        let mut defs = instr
+            .defs()
+            .filter(|def| !def.flags.implicit && tables.overlaps(def.reg, pointer));
+        defs.any(|def| def.flags.renamable || loads_value())
+    })
+}
+
+/// The registers in the address of an access that names a stack object, or of a save that names nothing.
+fn slot_address(instr: &Instr, state: &State, caller: &Caller) -> Vec<PhysReg> {
+    let (machine, mut effects) = (caller.machine(), Vec::new());
+    let names_slots = instr
+        .mem_operands
+        .iter()
+        .all(|access| matches!(access.base, MemBase::Frame(_)));
+    let is_save = || {
+        let saved = instr
+            .reg(0)
+            .filter(|_| machine.tables.desc(instr.opcode).may_store());
+        saved.is_some_and(|reg| {
+            machine.frame_pointers.contains(&reg) && state.read(reg, machine) == Value::entry(reg)
+        })
+    };
+    if names_slots && (!instr.mem_operands.is_empty() || is_save()) {
+        machine.decode(instr, &caller.signature(), &mut effects);
+    }
+    let sums = effects.into_iter().filter_map(|effect| match effect {
+        Effect::Load(transfer) | Effect::Store(transfer) => Some(transfer.address),
+        Effect::Reads(address) | Effect::Writes(address, _) => Some(address),
+        _ => None,
+    });
+    let parts = sums.flat_map(|sum| sum.terms().collect::<Vec<_>>());
+    parts
+        .filter_map(|(location, _)| location.register(instr))
+        .collect()
 }

@@ -201,9 +201,8 @@ impl<'a> Walk<'_, '_, 'a> {
         if self.invoke == Some(site) {
             let mut thrown = state.clone();
             // The MIR does not say how much the unwinder drops, so it is taken to be all of the arguments.
-            if self.code.drops_arguments && self.has_constant_size() {
-                let size = self.function.frame.stack_size as i64;
-                thrown.stack = Value::entry(self.machine.stack_pointer).plus(size.wrapping_neg());
+            if self.code.drops_arguments && !self.function.frame.has_variable_sized_objects() {
+                thrown.stack = self.without_arguments(state.stack, site);
             }
             if let Some(restored) = self.caller.restored_by_unwinder(instr) {
                 keep_only(&restored, site, &mut thrown, self.machine);
@@ -219,6 +218,27 @@ impl<'a> Walk<'_, '_, 'a> {
             None => self.moved(site, Move::Popped(state.stack, facts.pops)),
         };
         !facts.ends_path
+    }
+
+    /// The stack pointer between the call sequences of a frame whose saves are pushed.
+    fn without_arguments(&mut self, stack: Value, call: Site) -> Value {
+        let (frame, word) = (&self.function.frame, self.machine.word as u64);
+        match stack {
+            _ if self.has_constant_size() => Value::entry(self.machine.stack_pointer)
+                .plus((frame.stack_size as i64).wrapping_neg()),
+            // The frame pointer and the saves lie above the gap that a realignment makes.
+            Value::At(base @ Base::Moved(site), _)
+                if self.code.decoded.instrs[site as usize].frame_setup =>
+            {
+                let pushed = word * (1 + frame.saved_registers().count() as u64);
+                let size = frame
+                    .stack_size
+                    .saturating_sub(pushed)
+                    .checked_next_multiple_of(frame.max_alignment.max(16));
+                Value::At(base, (size.unwrap_or(0) as i64).wrapping_neg())
+            }
+            _ => self.moved(call, Move::Dynamic),
+        }
     }
 
     /// Which of the amounts that the callee's types allow the code after the call suggests.

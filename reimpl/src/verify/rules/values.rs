@@ -135,6 +135,10 @@ impl<'a> Comparison<'a> {
                 );
                 lost("overlapping-slots", Some(spill), message)
             }
+            Conclusion::SpillOverArgument(spill) => {
+                let message = format!("{} spills over an argument on the stack", self.quote(spill));
+                lost("overlapping-slots", Some(spill), message)
+            }
             Conclusion::SpillBelowStack(spill) => {
                 let message = format!(
                     "{} spills below the stack pointer of a call",

@@ -47,6 +47,9 @@ impl Equalities for AArch64 {
                     ),
                 );
             }
+            // They only become directives of the unwind table.
+            "VGSavePseudo" | "VGRestorePseudo" => {}
+            name if name.starts_with("COALESCER_BARRIER") => m.copy(0, 1),
             "MOVi32imm" => constant(m.imm(1)?),
             "MOVZWi" => constant(m.imm(1)? << (m.imm(2)? & 63)),
             "MOVNWi" | "MOVNXi" => constant(!(m.imm(1)? << (m.imm(2)? & 63))),

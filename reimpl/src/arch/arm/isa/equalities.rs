@@ -73,8 +73,12 @@ impl Equalities for Arm {
         &["arm-ldst-opt", "break-false-deps"]
     }
 
-    fn call_frame(&self, bytes: i64, _: &Target) -> i64 {
-        bytes.wrapping_add(7) & !7
+    fn stack_alignment(&self, target: &Target) -> i64 {
+        if target.triple.is_darwin() && !target.triple.arch_name().ends_with('k') {
+            4
+        } else {
+            8
+        }
     }
 }
 

@@ -36,6 +36,7 @@ impl Equalities for LoongArch {
             "OR" => m.set(0, m.apply("OR", &[m.get(1), m.get(2)], m.width(0))),
             // A condition register holds one bit, so a copy through a general register loses none.
             "PseudoCopyCFR" | "MOVGR2CF" | "MOVCF2GR" | "MOVFR2GR_D" => m.copy(0, 1),
+            "MOVFR2GR_S" => m.set(0, m.sign_extend(m.low(1, 32), m.width(0))),
             "PseudoST_CFR" | "PseudoLD_CFR" => m.transfer(0, m.sum_of(1..3), m.word()),
             // What the last expansion makes of each call.
             "PseudoCALL" => m.perform(m.as_opcode("BL", &m.inputs(0..1))),

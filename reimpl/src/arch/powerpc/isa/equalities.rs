@@ -1,7 +1,7 @@
 //! Which of PowerPC's instructions do the same.
 
 use super::PowerPc;
-use crate::target::Target;
+
 use crate::verify::equivalence::{Equalities, Meaning, Position, Rest, Term, after_one_of};
 
 impl Equalities for PowerPc {
@@ -53,9 +53,15 @@ impl Equalities for PowerPc {
             | "HASHCHKP8" => {}
             "DYNALLOC" | "DYNALLOC8" => {
                 let pointer = if m.name.ends_with('8') { "x1" } else { "r1" };
-                let lowered = m.add(m.named(pointer), m.get(1));
+                let lowered = m.add(m.named(pointer), aligned(m, m.get(1)));
                 m.set_named(pointer, lowered);
                 m.set(0, m.offset(lowered, m.max_call_frame()));
+            }
+            // Its first result is the back chain.
+            name if name.starts_with("PREPARE_PROBED_ALLOCA") => {
+                m.set(0, m.undefined(m.word()));
+                m.set(1, aligned(m, m.get(2)));
+                m.pass_over_defs();
             }
             "DYNAREAOFFSET" | "DYNAREAOFFSET8" => {
                 m.set(0, m.constant(m.max_call_frame(), m.word()))
@@ -106,9 +112,17 @@ impl Equalities for PowerPc {
     }
 
     /// The area for arguments is always part of the frame.
-    fn call_frame(&self, _: i64, _: &Target) -> i64 {
+    fn call_frame(&self, _: &Meaning, _: bool) -> i64 {
         0
     }
+}
+
+/// The negative size of a dynamic `alloca`, which keeps a realigned stack pointer aligned.
+fn aligned(m: &Meaning, size: Term) -> Term {
+    let and = if m.word() == 64 { "AND8" } else { "AND" };
+    m.realignment().map_or(size, |bytes| {
+        m.apply(and, &[size, m.constant(-bytes, m.word())], m.word())
+    })
 }
 
 /// The lowest bit that a physical condition field has in the word of all eight.

@@ -3,10 +3,13 @@
 use super::RiscV;
 use crate::verify::equivalence::{Equalities, Meaning, Position, after_one_of};
 
+/// The number of the status register that holds a vector's length in bytes.
+const VLENB: i64 = 0xc22;
+
 impl Equalities for RiscV {
     fn describe(&self, m: &Meaning) -> Option<()> {
         let address = || m.sum_of(1..3);
-        let less = |name| m.apply(name, &[m.get(0), m.get(1)], 1);
+
         // A reload that is only extended afterwards is folded into a narrower load.
         let signed = |value| m.set(0, m.sign_extend(value, m.width(0)));
         let unsigned = |value| m.set(0, m.zero_extend(value, m.width(0)));
@@ -14,12 +17,15 @@ impl Equalities for RiscV {
             "BEQ" | "BNE" | "BEQI" | "BNEI" | "QC_BEQI" | "QC_BNEI" | "CV_BEQIMM" | "CV_BNEIMM" => {
                 m.only_if(m.equal(m.get(0), m.get(1)), m.name.contains("BEQ"))
             }
-            "BLT" | "BGE" => m.only_if(less("less"), m.name == "BLT"),
-            "BLTU" | "BGEU" => m.only_if(less("below"), m.name == "BLTU"),
+            "BLT" | "BGE" => m.only_if(m.apply("less", &[m.get(0), m.get(1)], 1), m.name == "BLT"),
+            "BLTU" | "BGEU" => m.only_if(m.at_least(m.get(0), m.get(1)), m.name == "BGEU"),
             // x0 stays an input here, since it may have replaced a register that held 0.
             "ADD" => m.set(0, m.add(m.get(1), m.get(2))),
             "SUB" => m.set(0, m.add(m.get(1), m.scale(m.get(2), -1))),
             "SLLI" => m.set(0, m.shift_left(m.get(1), m.imm(2)? as u32 & 63)),
+            "CSRRS" if m.imm(1)? == VLENB && m.bank(2) == "x0" && !m.is_virtual(2) => {
+                m.set(0, m.named("vlenb"))
+            }
             "PseudoMovImm" => m.set(0, m.get(1)),
             "LB" => signed(m.load(address(), 8)),
             "LH" => signed(m.load(address(), 16)),

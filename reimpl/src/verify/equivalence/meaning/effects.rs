@@ -1,7 +1,7 @@
 //! Instructions that their effects describe in full: moves, additions, loads and stores.
 
 use super::Meaning;
-use crate::verify::effect::{Effect, Expr, Location, Sum, Transfer};
+use crate::verify::effect::{Effect, Expr, Location, Mark, Sum, Transfer};
 use crate::verify::equivalence::term::{Kind, Term};
 
 impl Meaning<'_> {
@@ -43,11 +43,13 @@ impl Meaning<'_> {
     /// A routine of the prologue, such as a stack probe, may list defs that it gives back.
     pub(super) fn keep_unchanged_registers(&self) {
         for effect in self.effects() {
-            if let Effect::Set(Location::Reg(reg), Expr::Sum(sum)) = effect
-                && sum == Sum::of(reg)
-            {
-                self.set_register(reg, self.register(reg));
-            }
+            let reg = match effect {
+                Effect::Set(Location::Reg(reg), Expr::Sum(sum)) if sum == Sum::of(reg) => reg,
+                // The program strips the signature from a return address before it uses that.
+                Effect::Marks(reg, Mark::Signature(_)) => reg,
+                _ => continue,
+            };
+            self.set_register(reg, self.register(reg));
         }
     }
 

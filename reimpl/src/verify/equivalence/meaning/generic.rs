@@ -153,11 +153,7 @@ impl Meaning<'_> {
             version.prover.pseudo(self.instr) == Some(Pseudo::CallStart),
         );
         let value = if version.has_dynamic_stack() {
-            let [size, by_others] = [0, 1].map(|index| self.imm(index).unwrap_or(0));
-            let amount = match version.prover.facts.call_frame(size, self.target) {
-                0 => 0,
-                rounded => rounded.wrapping_sub(by_others.max(0)),
-            };
+            let amount = version.prover.facts.call_frame(self, starts);
             let moved = if starts {
                 amount.wrapping_neg()
             } else {
@@ -170,6 +166,20 @@ impl Meaning<'_> {
             version.address(Area::Body(version.prover.stack_pointer()), 0)
         };
         self.set_register(stack_pointer, value);
+    }
+
+    /// The aligned size of a call sequence, less the operand that says how much other instructions move.
+    pub fn call_frame_less(&self, by_others: Option<usize>) -> i64 {
+        let spare = self.version.prover.facts.stack_alignment(self.target) - 1;
+        match self.imm(0).unwrap_or(0).wrapping_add(spare) & !spare {
+            0 => 0,
+            size => size.wrapping_sub(
+                by_others
+                    .and_then(|index| self.imm(index))
+                    .unwrap_or(0)
+                    .max(0),
+            ),
+        }
     }
 
     pub(super) fn is_assembly(&self) -> bool {

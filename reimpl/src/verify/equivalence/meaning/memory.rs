@@ -6,10 +6,13 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::Meaning;
-use crate::mir::ir::{GlobalKind, Value};
+use crate::mir::ir::{Definition, GlobalKind, Value};
 use crate::mir::{Atomicity, MemBase, MemOperand};
 use crate::verify::equivalence::step::{Barrier, Store};
 use crate::verify::equivalence::term::{Access, Hint, Kind, List, Term, When};
+
+/// How far a pointer is followed back to its object.
+const MOST_STEPS: u32 = 6;
 
 impl Meaning<'_> {
     fn accesses(&self, stores: bool) -> impl Iterator<Item = &MemOperand> {
@@ -32,15 +35,40 @@ impl Meaning<'_> {
     }
 
     fn never_changes(&self, access: &MemOperand) -> bool {
-        let (frame, ir) = (&self.version.function.frame, &self.version.module.ir);
+        let frame = &self.version.function.frame;
         access.invariant
             || match &access.base {
                 MemBase::Got | MemBase::JumpTable | MemBase::ConstantPool => true,
                 MemBase::Frame(id) => frame.object(*id).is_some_and(|object| object.immutable),
-                MemBase::Ir(Value::Global(name)) => (ir.globals.get(name))
-                    .is_some_and(|global| global.kind == GlobalKind::Variable { constant: true }),
+                MemBase::Ir(pointer) => self.points_into_constant(pointer, MOST_STEPS),
                 _ => false,
             }
+    }
+
+    fn points_into_constant(&self, pointer: &Value, steps: u32) -> bool {
+        let (module, constant) = (self.version.module, GlobalKind::Variable { constant: true });
+        let definition = match pointer {
+            Value::Global(name) => {
+                return module
+                    .ir
+                    .globals
+                    .get(name)
+                    .is_some_and(|global| global.kind == constant);
+            }
+            Value::Local(name) => module
+                .ir_function(self.version.function)
+                .definitions
+                .get(name),
+            Value::Expression(definition) => Some(&**definition),
+            _ => None,
+        };
+        let follow = |base| steps > 0 && self.points_into_constant(base, steps - 1);
+        match definition {
+            Some(Definition::GetElementPtr(parts)) => parts.first().is_some_and(follow),
+            Some(Definition::Cast(base)) => follow(base),
+            Some(Definition::Select(one, other)) => follow(one) && follow(other),
+            _ => false,
+        }
     }
 
     fn when(&self) -> When {
@@ -169,7 +197,11 @@ impl Meaning<'_> {
             MemBase::Unknown => Store::UNNAMED,
             _ => FxBuildHasher.hash_one((&access.base, access.offset)),
         };
-        let places: SmallVec<_> = self.accesses(true).map(place).collect();
+        // A merged tail has the memory operands of all that it stands for.
+        let mut places: SmallVec<[u64; 1]> = SmallVec::new();
+        for place in self.accesses(true).map(place) {
+            places.extend((!places.contains(&place)).then_some(place));
+        }
         let store = Store {
             address,
             value,

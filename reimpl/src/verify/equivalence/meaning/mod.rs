@@ -17,7 +17,7 @@ use super::version::Version;
 use crate::mir::{Instr, Operand};
 use crate::reg::PhysReg;
 use crate::target::{OpcodeDesc, Tables, Target};
-pub use operation::{CHOOSE, Operation};
+pub use operation::{AT_LEAST, CHOOSE, Operation};
 pub(super) use registers::View;
 
 /// Every read sees the state before the instruction.
@@ -217,6 +217,11 @@ impl<'m> Meaning<'m> {
         self.build(Kind::Equal, &[one, self.resize(other, self.bits(one))], 1)
     }
 
+    /// Without signs.
+    pub fn at_least(&self, one: Term, other: Term) -> Term {
+        self.apply(AT_LEAST, &[one, other], 1)
+    }
+
     /// A value that can be written in both ways.
     pub fn either(&self, one: Term, other: Term) -> Term {
         self.build(Kind::Either, &[one, other], self.bits(one))
@@ -247,6 +252,11 @@ impl<'m> Meaning<'m> {
     /// The size of the largest area of outgoing arguments, which is settled with the frame.
     pub fn max_call_frame(&self) -> i64 {
         self.version.last_frame.max_call_frame_size.unwrap_or(0) as i64
+    }
+
+    /// What the prologue aligns the stack pointer to, if that is more than a call needs.
+    pub fn realignment(&self) -> Option<i64> {
+        self.version.realignment()
     }
 
     /// The value of the constant pool's entry in an operand, as IR.

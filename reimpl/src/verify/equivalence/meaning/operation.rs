@@ -10,6 +10,8 @@ use crate::verify::equivalence::version::Framing;
 
 /// The operation that picks its second or third input by its first.
 pub const CHOOSE: &str = "choose";
+/// The test whether its first input is no less than its second, without signs.
+pub const AT_LEAST: &str = "at least";
 /// Results in registers that the opcode implies are numbered from here, by register.
 const IMPLIED: u32 = 1 << 8;
 
@@ -145,7 +147,9 @@ impl<'m> Meaning<'m> {
                 self.set(index, value(earlier.count() as u32, self.width(index)));
                 continue;
             };
-            if self.desc().is_call() && prover.lanes.whole(reg) == prover.stack_pointer() {
+            if (self.desc().is_call() || self.instr.masks().next().is_some())
+                && self.outlives_call(index, reg)
+            {
                 self.start_def(index);
                 continue;
             }
@@ -163,6 +167,18 @@ impl<'m> Meaning<'m> {
                 false => self.set(index, result),
             }
         }
+    }
+
+    /// With exceptions by `setjmp`, a call lists even the frame pointer that its mask keeps as a dead def.
+    fn outlives_call(&self, def: usize, reg: PhysReg) -> bool {
+        let prover = self.version.prover;
+        let whole = prover.lanes.whole(reg);
+        let mut pointers = prover.machine.frame_pointers.iter();
+        let mut masks = self.instr.masks().map(|mask| mask.mask(self.tables));
+        whole == prover.stack_pointer()
+            || self.flags(def).dead
+                && pointers.any(|&pointer| prover.lanes.whole(pointer) == whole)
+                && masks.any(|mask| mask.preserved().contains(reg))
     }
 
     fn set_after_call(&self, index: usize, result: Term) {

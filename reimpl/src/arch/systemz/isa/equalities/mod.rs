@@ -69,8 +69,13 @@ impl Equalities for SystemZ {
     }
 
     /// The area for arguments is always part of the frame.
-    fn call_frame(&self, _: i64, _: &Target) -> i64 {
+    fn call_frame(&self, _: &Meaning, _: bool) -> i64 {
         0
+    }
+
+    /// On z/OS the stack pointer is r4.
+    fn has_known_frames(&self, target: &Target) -> bool {
+        !target.triple.has("zos")
     }
 }
 

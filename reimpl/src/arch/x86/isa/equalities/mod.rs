@@ -8,7 +8,7 @@ mod x87;
 use std::borrow::Cow;
 
 use super::{ADDRESS_OPERANDS, X86};
-use crate::target::Subtarget;
+use crate::target::{Subtarget, Target};
 use crate::verify::equivalence::{Equalities, Meaning, Position, Rest, Term, after_one_of};
 use folding::Form;
 
@@ -46,7 +46,7 @@ impl Equalities for X86 {
             (None, None) => m.perform(operation),
         }
         if m.desc().is_call() && !m.desc().is_return() {
-            x87::receive_results(m);
+            x87::call(m);
         }
         Some(())
     }
@@ -114,6 +114,23 @@ impl Equalities for X86 {
         }
     }
 
+    fn name_on_entry<'n>(&self, register: &'n str) -> &'n str {
+        if register == "st0" { "fp0" } else { register }
+    }
+
+    fn stack_alignment(&self, target: &Target) -> i64 {
+        if target.triple.is_windows() && !target.triple.is_64_bit() {
+            4
+        } else {
+            16
+        }
+    }
+
+    /// The start's third operand is what the pushes of the arguments move.
+    fn call_frame(&self, m: &Meaning, starts: bool) -> i64 {
+        m.call_frame_less(Some(if starts { 2 } else { 1 }))
+    }
+
     fn other_passes(&self) -> &'static [&'static str] {
         &[
             "break-false-deps",
@@ -165,6 +182,21 @@ fn stack_and_control(m: &Meaning) -> Option<()> {
             m.perform(m.as_opcode(m.name.strip_suffix("cc")?, &m.inputs(0..2)));
             m.only_if(test, truth);
         }
+        "TAILJMPd_CC" | "TAILJMPd64_CC" => {
+            let (test, truth) = condition(m, m.imm(1)?);
+            m.perform(m.as_opcode(m.name.strip_suffix("_CC")?, &m.inputs(0..1)));
+            m.only_if(test, truth);
+        }
+        // Windows mixes the canary with the frame's address, which the expansion reads as `undef`.
+        "XOR32_FP" | "XOR64_FP" => mix_with_frame(m),
+        "XOR32rr" | "XOR64rr"
+            if m.flags(2).undef
+                && matches!(m.bank(2), "rsp" | "rbp")
+                && !m.same(1, 2)
+                && !m.flags(2).renamable =>
+        {
+            mix_with_frame(m)
+        }
         "LEA64r" | "LEA32r" | "LEA64_32r" => m.set(0, folding::address(m, 1, m.width(0))),
         "POP32r" | "POP64r" => {
             m.set(0, m.reload(moved(0), word));
@@ -190,6 +222,10 @@ fn stack_and_control(m: &Meaning) -> Option<()> {
         }
     }
     Some(())
+}
+
+fn mix_with_frame(m: &Meaning) {
+    m.define_rest(&m.pure("xor with the frame's address", &[m.get(1)]));
 }
 
 /// An opcode's upper-case mnemonic, and the rest, which tells its operands.

@@ -99,6 +99,23 @@ pub fn value(m: &Meaning, form: &Form) -> Option<Term> {
             bits,
         ))
     };
+    let merge = |stem: &str, mask: usize, old: usize| {
+        let sizes = [
+            ("8 MB", 8),
+            ("16 MW", 16),
+            ("32 PS MD", 32),
+            ("64 PD MQ", 64),
+        ];
+        let (_, size) = sizes
+            .iter()
+            .find(|size| size.0.split(' ').any(|end| stem.ends_with(end)))?;
+        let mask = m.resize(*form.inputs.get(mask)?, bits / size);
+        Some(m.apply(
+            "merge",
+            &[m.immediate((*size).into()), mask, input(old)?, input(2)?],
+            bits,
+        ))
+    };
     if name.contains("SET0") || name.contains("FLD0") {
         return Some(m.constant(0, bits));
     }
@@ -110,6 +127,9 @@ pub fn value(m: &Meaning, form: &Form) -> Option<Term> {
     }
     match parse(name) {
         (stem, "rr") if after_one_of("MOVAP MOVUP MOVDQ", stem).is_some() => input(0),
+        // A masked move is a blend whose result has the register of its first vector.
+        (stem, "rrk") if after_one_of("MOVAP MOVUP MOVDQ", stem).is_some() => merge(stem, 1, 0),
+        (stem, "rrk") if stem.contains("BLENDM") => merge(stem, 0, 1),
         (stem, "rr" | "kk")
             if form.repeats_input && after_one_of("XORP PXOR MMX_PXOR KXOR", stem).is_some() =>
         {

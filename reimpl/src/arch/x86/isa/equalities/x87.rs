@@ -32,24 +32,31 @@ pub fn describe(m: &Meaning) -> Option<()> {
     Some(())
 }
 
-/// The stackifier takes the results off a return, and leaves them on top of the stack.
 fn leave(m: &Meaning) {
     m.perform(m.operation());
-    let mut results = (0..m.instr.operands.len())
-        .filter(|&index| m.bank(index).starts_with("fp") && m.width(index) == BITS);
-    for name in &STACK[..2] {
-        match results.next() {
+    hand_over(m, &STACK[..2]);
+}
+
+/// A call takes at most one argument here, and afterwards the stack holds just its results.
+pub fn call(m: &Meaning) {
+    hand_over(m, &STACK[..1]);
+    m.set_named("st0", m.outcome("fp0"));
+    m.set_named("st1", m.outcome("fp1"));
+}
+
+/// The stackifier takes these operands off a call or a return, and leaves them on top of the stack.
+fn hand_over(m: &Meaning, places: &[&str]) {
+    let is_value = |&index: &usize| {
+        !m.flags(index).def && m.bank(index).starts_with("fp") && m.width(index) == BITS
+    };
+    let mut values = (0..m.instr.operands.len()).filter(is_value);
+    for name in places {
+        match values.next() {
             Some(index) => m.hand_over(name, m.get(index), Some(index)),
             None if !m.is_earlier() => m.hand_over(name, m.named(name), None),
             None => {}
         }
     }
-}
-
-/// The stack is empty at a call, so it holds just the results afterwards.
-pub fn receive_results(m: &Meaning) {
-    m.set_named("st0", m.outcome("fp0"));
-    m.set_named("st1", m.outcome("fp1"));
 }
 
 fn address(m: &Meaning) -> Option<Term> {

@@ -1,0 +1,126 @@
+//! What the proof takes from `frame` when the prologue was inserted between the two versions.
+
+mod probes;
+
+use rustc_hash::FxHashSet;
+
+use super::term::{Area, Cell, Term};
+use super::version::Version;
+use crate::mir::flow::reverse_post_order;
+use crate::reg::PhysReg;
+use crate::verify::frame::{Base, StackAddresses};
+pub use probes::skip_loops;
+
+/// The stack, frame and base pointers before each instruction, where they are constant.
+#[derive(Default)]
+pub struct Addresses {
+    /// By block and instruction, a place in `distinct`.
+    points: Vec<Vec<u32>>,
+    distinct: Vec<Vec<(PhysReg, Term)>>,
+    /// The blocks of the prologue's loops.
+    pub probes: FxHashSet<usize>,
+    pub is_realigned: bool,
+    /// A call may have moved the stack pointer, so addresses before and after it cannot be compared.
+    pub is_unsteady: bool,
+}
+
+impl Addresses {
+    pub fn new(version: &Version, known: &StackAddresses) -> Self {
+        let instrs: Vec<_> = version.function.instrs().collect();
+        let realigned = realigned_base(version, known);
+        let is_dynamic = |base| version.has_dynamic_stack() && Some(base) != realigned;
+        let area = |base| match base {
+            Base::Entry(_) => Some(Area::Incoming),
+            // What an `alloca` makes of the stack pointer is one of the values to be proved.
+            Base::Moved(site) if is_dynamic(base) && !instrs[site as usize].frame_setup => None,
+            Base::Joined(_) if is_dynamic(base) => None,
+            Base::Moved(site) => Some(Area::Realigned(site)),
+            Base::Joined(block) => Some(Area::Realigned(!block)),
+        };
+        let is_after_call = |base| match base {
+            Base::Moved(site) => {
+                !instrs[site as usize].frame_setup && instrs[site as usize].masks().next().is_some()
+            }
+            Base::Joined(_) | Base::Entry(_) => false,
+        };
+        let mut addresses = Self {
+            probes: probes::blocks(version, known),
+            ..Self::default()
+        };
+        for (index, block) in version.function.blocks.iter().enumerate() {
+            let (mut places, mut last) = (Vec::with_capacity(block.instrs.len() + 1), None);
+            for at in (0..=block.instrs.len()).map(|place| known.at(index, place)) {
+                if last.replace(at) != Some(at) {
+                    let constant = at.iter().filter_map(|&(reg, base, offset)| {
+                        let whole = version.prover.lanes.whole(reg);
+                        let Some(base) = base else {
+                            return Some((whole, version.terms.constant(offset, version.word())));
+                        };
+                        addresses.is_unsteady |=
+                            !version.has_dynamic_stack() && is_after_call(base);
+                        addresses.is_realigned |= area(base)? != Area::Incoming;
+                        Some((whole, version.address(area(base)?, offset)))
+                    });
+                    let constant = constant.collect();
+                    addresses.distinct.push(constant);
+                }
+                places.push(addresses.distinct.len() as u32 - 1);
+            }
+            addresses.points.push(places);
+        }
+        addresses
+    }
+
+    /// Whether the stack pointer is still, or again, where the caller left it, in a function that moves it.
+    pub fn lacks_frame(&self, version: &Version, block: usize, instr: usize) -> bool {
+        let unmoved = || {
+            (
+                version.prover.stack_pointer(),
+                version.address(Area::Incoming, 0),
+            )
+        };
+        version.last_frame.stack_size > 0
+            && self
+                .at(block, instr)
+                .first()
+                .is_some_and(|&first| first == unmoved())
+    }
+
+    pub fn at(&self, block: usize, instr: usize) -> &[(PhysReg, Term)] {
+        let place = self.points.get(block).map(|places| places[instr]);
+        place.map_or(&[], |place| &self.distinct[place as usize])
+    }
+}
+
+/// In a realigned frame, the first moved stack pointer that a frame or base pointer takes is the prologue's.
+fn realigned_base(version: &Version, known: &StackAddresses) -> Option<Base> {
+    let (function, machine) = (version.function, &version.prover.machine);
+    let attributes = &version.module.ir_function(function).attributes;
+    let is_realigned = version.realignment().is_some()
+        || attributes.has("stackrealign")
+        || attributes.has("alignstack");
+    let blocks = is_realigned
+        .then(|| reverse_post_order(function))?
+        .into_iter();
+    let points = blocks.flat_map(|block| {
+        (0..=function.blocks[block].instrs.len()).map(move |place| known.at(block, place))
+    });
+    let pointers = points
+        .flatten()
+        .filter(|pointer| machine.frame_pointers.contains(&pointer.0));
+    pointers
+        .filter_map(|pointer| pointer.1)
+        .find(|base| !matches!(base, Base::Entry(_)))
+}
+
+/// The stack pointer of a version without a frame, outside its call sequences.
+pub fn body_stack_pointer(version: &Version) -> (Cell, Term) {
+    let whole = version.prover.stack_pointer();
+    let address = version.address(Area::Body(whole), 0);
+    (
+        Cell::Register(whole),
+        version
+            .terms
+            .resize(address, version.prover.lanes.bits(whole)),
+    )
+}
