@@ -281,6 +281,7 @@ fn loongarch() {
     let (triple, exit) = ("loongarch64-linux-gnu", "PseudoRET implicit $r4");
     let results = "csr_ilp32d_lp64d, implicit-def $r1, implicit-def $r4";
     hold(triple, exit, &format!("
+        $r4 = COPY $f0 == $r4 = MOVFR2GR_S $f0 ## $f0 -> $f1
         $r4 = COPY $r5 == $r4 = OR $r5, $r0 ## $r0 -> $r6
         $r4 = COPY $r5 == ST_D $r5, %stack.0, 0; $r4 = LD_D %stack.0, 0 ## LD_D -> LD_W
         %0:gpr = COPY $r0; $r4 = OR $r5, %0 == renamable $r4 = OR $r5, $r0 ## $r5 -> $r6

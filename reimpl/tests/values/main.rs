@@ -15,7 +15,11 @@ const AARCH64: &str = "aarch64-linux-gnu";
 const RISCV: &str = "riscv64-linux-gnu";
 
 /// A function's text. Instructions are separated by `;`, and what precedes a `|` is its header.
+/// What precedes a `||` is a line of IR.
 fn mir(function: &str) -> String {
+    if let Some((ir, function)) = function.split_once("||") {
+        return format!("--- |\n  {ir}\n  define void @f() {{ ret void }}\n...\n{}", mir(function));
+    }
     let (header, body) = function.split_once('|').unwrap_or(("", function));
     let line = |text: &str| match text.trim() {
         label if label.starts_with("bb.") => format!("  {label}\n"),
