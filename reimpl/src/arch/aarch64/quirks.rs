@@ -2,7 +2,7 @@
 
 use crate::target::Target;
 
-pub(super) struct Quirks {
+pub struct Quirks {
     /// Every list starts with lr and fp, as Darwin's still do.
     pub frame_record_first: bool,
     /// A function with SVE arguments is recognized by its type, not during selection.
@@ -47,7 +47,10 @@ pub(super) struct Quirks {
 
 impl Quirks {
     pub fn of(target: &Target) -> Self {
-        let major = target.dialect.major;
+        Self::of_major(target.dialect.major)
+    }
+
+    pub(in crate::arch) fn of_major(major: u32) -> Self {
         Self {
             frame_record_first: major < 10,
             sve_from_signature: major < 15,

@@ -3,7 +3,7 @@
 mod abi;
 pub(super) mod isa;
 pub(super) mod model;
-mod quirks;
+pub(super) mod quirks;
 
 use crate::target::{BackEnd, Target, Triple};
 

@@ -2,7 +2,7 @@
 
 use crate::target::Target;
 
-pub(super) struct Quirks {
+pub struct Quirks {
     /// Pushes are split whenever the frame pointer is reserved, and not for signing alone.
     pub split_variations: bool,
     /// A `gnu` environment without `eabi` means the old APCS.
@@ -31,7 +31,10 @@ pub(super) struct Quirks {
 
 impl Quirks {
     pub fn of(target: &Target) -> Self {
-        let major = target.dialect.major;
+        Self::of_major(target.dialect.major)
+    }
+
+    pub(in crate::arch) fn of_major(major: u32) -> Self {
         Self {
             split_variations: major >= 20,
             plain_gnu_is_apcs: major < 14,

@@ -2,7 +2,7 @@
 
 use crate::target::Target;
 
-pub(super) struct Quirks {
+pub struct Quirks {
     /// A call that returns twice forces a frame pointer.
     pub setjmp_needs_frame_pointer: bool,
     /// Big-endian 64-bit code without `-mcpu` is for the CPU `ppc64`, which has AltiVec.
@@ -17,7 +17,10 @@ pub(super) struct Quirks {
 
 impl Quirks {
     pub fn of(target: &Target) -> Self {
-        let major = target.dialect.major;
+        Self::of_major(target.dialect.major)
+    }
+
+    pub(in crate::arch) fn of_major(major: u32) -> Self {
         Self {
             setjmp_needs_frame_pointer: major >= 13,
             default_cpu_follows_triple: major >= 20,

@@ -23,7 +23,10 @@ pub struct Quirks {
 
 impl Quirks {
     pub fn of(target: &Target) -> Self {
-        let major = target.dialect.major;
+        Self::of_major(target.dialect.major)
+    }
+
+    pub(in crate::arch) fn of_major(major: u32) -> Self {
         Self {
             abi_follows_features: major >= 15,
             abi_follows_single_float: major >= 18,

@@ -2,14 +2,17 @@
 
 use crate::target::Target;
 
-pub(super) struct Quirks {
+pub struct Quirks {
     /// `llvm.stacksave` forces a frame pointer.
     pub stack_save_needs_frame_pointer: bool,
 }
 
 impl Quirks {
     pub fn of(target: &Target) -> Self {
-        let major = target.dialect.major;
+        Self::of_major(target.dialect.major)
+    }
+
+    pub(in crate::arch) fn of_major(major: u32) -> Self {
         Self {
             stack_save_needs_frame_pointer: major < 14,
         }

@@ -21,7 +21,10 @@ pub struct Quirks {
 
 impl Quirks {
     pub fn of(target: &Target) -> Self {
-        let major = target.dialect.major;
+        Self::of_major(target.dialect.major)
+    }
+
+    pub(in crate::arch) fn of_major(major: u32) -> Self {
         Self {
             no_callee_saved_attribute: major >= 13,
             uefi_is_win64: major >= 21,
