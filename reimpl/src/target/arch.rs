@@ -1,6 +1,6 @@
 //! The list of targets, and what each says of its triples and its default subtarget.
 
-use super::{Target, Triple};
+use super::{NarrowAddresses, Subtarget, Target, Triple};
 
 /// An LLVM back end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -60,6 +60,15 @@ pub(crate) trait BackEnd: Sync {
 
     /// Whether pointers have 32 bits although registers have 64.
     fn narrows_pointers(&self, _triple: &Triple) -> bool {
+        false
+    }
+
+    fn narrow_addresses(&self, _target: &Target) -> Option<NarrowAddresses> {
+        None
+    }
+
+    /// Whether the subtarget has registers that some opcodes cannot encode.
+    fn limits_encodings(&self, _subtarget: &Subtarget) -> bool {
         false
     }
 

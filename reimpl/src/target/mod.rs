@@ -18,6 +18,7 @@ pub use arch::{Arch, UnknownTriple};
 pub use dump::{Class, ClassId, MaskId, TablesError};
 pub use embedded::embedded_majors;
 pub use opcode::{Opcode, OpcodeDesc, OperandDesc};
+pub(crate) use operand_classes::NarrowAddresses;
 pub use operand_classes::OperandClasses;
 pub use options::Options;
 pub use subtarget::Subtarget;

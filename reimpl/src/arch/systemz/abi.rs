@@ -8,7 +8,7 @@ use crate::target::Target;
 use crate::verify::effect::{Abi, Roles, Signature, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
-/// "Function Calling Sequence", "Registers".
+/// "Function-Calling Sequence", "Registers".
 const PRESERVED: &str = "r6-13d f8-15d";
 
 impl Abi for SystemZ {

@@ -5,7 +5,7 @@ pub(super) mod isa;
 pub(super) mod model;
 pub mod quirks;
 
-use crate::target::{Arch, BackEnd, Target, Triple};
+use crate::target::{Arch, BackEnd, NarrowAddresses, Subtarget, Target, Triple};
 use quirks::Quirks;
 
 pub(super) struct X86;
@@ -21,6 +21,23 @@ impl BackEnd for X86 {
 
     fn narrows_pointers(&self, triple: &Triple) -> bool {
         triple.is_x32()
+    }
+
+    fn narrow_addresses(&self, target: &Target) -> Option<NarrowAddresses> {
+        if !target.triple.is_x32() {
+            return None;
+        }
+        let classes = || target.tables.classes();
+        let named = |name| Some(classes().find(|(_, class)| class.name == name)?.0);
+        Some(NarrowAddresses {
+            plain_base: named("gr32")?,
+            base: named("low32_addr_access")?,
+            limited_index: named("gr32_norex2_nosp"),
+        })
+    }
+
+    fn limits_encodings(&self, subtarget: &Subtarget) -> bool {
+        subtarget.has_feature("egpr")
     }
 
     fn implied_features(&self, target: &Target, _cpu: &str) -> String {
