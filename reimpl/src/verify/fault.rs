@@ -1,5 +1,7 @@
 //! What the checker reports about a function's final code.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::effect::Kind;
 use crate::mir::{Instr, MaskOperand, Operand};
 use crate::reg::PhysReg;
@@ -79,10 +81,19 @@ pub enum Judgement {
 }
 
 impl Judgement {
-    /// A proven fault stands whatever else could not be followed. Only a rule's first is kept.
+    /// A proven fault stands whatever else could not be followed. Of those with one rule and
+    /// cause, a later one is kept only for a new register, so that an expectation cannot hide that.
     pub(crate) fn of(mut faults: Vec<Fault>, obstacle: Option<String>) -> Self {
         faults.sort_by(|a, b| (a.rule, &a.cause).cmp(&(b.rule, &b.cause)));
-        faults.dedup_by(|later, first| (later.rule, &later.cause) == (first.rule, &first.cause));
+        let mut reported = BTreeMap::<_, BTreeSet<PhysReg>>::new();
+        faults.retain(|fault| {
+            let key = (fault.rule, fault.cause.clone());
+            let is_first = !reported.contains_key(&key);
+            let known = reported.entry(key).or_default();
+            let count = known.len();
+            known.extend(&fault.registers);
+            is_first || known.len() > count
+        });
         match obstacle {
             _ if !faults.is_empty() => Self::Faults(faults),
             Some(reason) => Self::Unsupported(reason),

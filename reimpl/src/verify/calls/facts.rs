@@ -18,6 +18,7 @@ pub(crate) struct CallFacts {
     /// Not so for another instruction with a mask.
     pub is_call: bool,
     pub uses_stack: bool,
+    pub returns_twice: bool,
     pub pops: Pops,
     /// The callee neither returns nor unwinds, so llc saves nothing for the code after it.
     pub ends_path: bool,
@@ -64,7 +65,8 @@ impl Caller<'_, '_> {
         survives.union_with(&self.frame_pointers_kept(instr));
         survives.union_with(&machine.exempt);
         survives.union_with(&self.fixed);
-        if callee.is_some_and(|callee| callee.attributes.has("returns_twice")) {
+        let returns_twice = desc.is_call() && self.returns_twice(instr);
+        if returns_twice {
             survives.intersect_with(&self.restored_by_runtime());
         }
         // Whoever uses a shadow call stack has set its register aside in the whole program.
@@ -80,11 +82,7 @@ impl Caller<'_, '_> {
         let is_conventional = |callee: &&IrFunction| match mask {
             Some(mask) => matches!(mask, MaskOperand::Named(_)),
             // Some LLVMs drop the mask when they put a branch target after the call.
-            None => {
-                instr.bundled
-                    || callee.name.starts_with("objc_")
-                    || callee.attributes.has("returns_twice")
-            }
+            None => instr.bundled || callee.name.starts_with("objc_") || returns_twice,
         };
         if let Some(callee) = callee.filter(|callee| !is_conventional(callee)) {
             if replaceable {
@@ -111,6 +109,7 @@ impl Caller<'_, '_> {
             replacement_may_use,
             thunk_may_use,
             uses_stack: returns_here && mask.is_some(),
+            returns_twice,
             is_call: desc.is_call(),
             pops: match desc.is_call() && (mask.is_some() || is_bare_tail_call) {
                 true => self.pops_of(instr),
@@ -119,6 +118,20 @@ impl Caller<'_, '_> {
             ends_path: callee.is_some_and(|callee| {
                 callee.attributes.has("noreturn") && callee.attributes.has("nounwind")
             }),
+        }
+    }
+
+    /// The callee may say so, or the call. The MIR does not tell the IR's calls of one callee apart,
+    /// nor those through pointers, so all of them have to.
+    fn returns_twice(&self, instr: &Instr) -> bool {
+        let is_marked = |call: &Call| call.attributes.has("returns_twice");
+        match self.callee(instr) {
+            Some(callee) => {
+                let calls = self.calls_to(callee);
+                callee.attributes.has("returns_twice")
+                    || !calls.is_empty() && calls.iter().copied().all(is_marked)
+            }
+            None => self.pointers_return_twice && self.program.symbol(instr).is_none(),
         }
     }
 

@@ -37,6 +37,8 @@ pub(crate) struct Caller<'p, 'a> {
     pub red_zone: i64,
     pub own_pops: Pops,
     call_pops: CallPops<'a>,
+    /// It calls through pointers, and each such call returns twice.
+    pointers_return_twice: bool,
     /// One call for each way in which a function is called by name.
     direct_calls: FxHashMap<&'a str, Vec<&'a Call>>,
 }
@@ -65,7 +67,11 @@ impl<'p, 'a> Caller<'p, 'a> {
             .fixed(&signature)
             .iter()
             .filter(|_| !sets_registers);
+        let is_indirect = |call: &&Call| matches!(call.callee, Callee::Indirect(_));
+        let mut indirect = ir.calls.iter().filter(is_indirect).peekable();
         Self {
+            pointers_return_twice: indirect.peek().is_some()
+                && indirect.all(|call| call.attributes.has("returns_twice")),
             program,
             function,
             ir,

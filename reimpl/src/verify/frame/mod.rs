@@ -12,7 +12,7 @@
 //!
 //! **Transfer.** An instruction does what its effects say, and loses its other defs. A call loses
 //! what its mask clobbers, and the slots below the stack pointer. A landing pad starts from the
-//! state in which the unwinder leaves the call that threw.
+//! state in which the unwinder leaves the call that threw. `jumps` has the rule for `setjmp`.
 //!
 //! **What it cannot see.** Stores through pointers that are not stack addresses are taken to miss
 //! the save slots. Inline assembly does what its operands say. `stack` tells what is assumed where
@@ -22,6 +22,7 @@ mod addresses;
 mod code;
 mod evaluate;
 mod inspect;
+mod jumps;
 mod objects;
 mod paths;
 mod sequence;

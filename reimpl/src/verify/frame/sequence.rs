@@ -198,6 +198,9 @@ impl<'a> Walk<'_, '_, 'a> {
                 .retain(|slot| slot.base != base || slot.offset >= top);
             state.in_epilogue = false;
         }
+        if facts.is_call {
+            self.follow_jumps(facts.returns_twice, site, state);
+        }
         if self.invoke == Some(site) {
             let mut thrown = state.clone();
             // The MIR does not say how much the unwinder drops, so it is taken to be all of the arguments.

@@ -9,12 +9,14 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
+use super::state::Slot;
+use super::summary::ExitPoint;
 use super::value::{Base, Site, Value};
 use super::walk::Walk;
 use crate::verify::effect::Pops;
 
-/// Each round anchors at least one stack pointer, and real code needs one or two.
-const MAX_ROUNDS: usize = 4;
+/// Each round anchors at least one stack pointer, and real code needs a few.
+const MAX_ROUNDS: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Move {
@@ -43,6 +45,8 @@ pub struct Assumed {
     anchors: BTreeMap<Base, i64>,
     /// A callee whose types leave a choice is not taken to pop what the code after the call suggests.
     pub ignores_hints: bool,
+    /// The saves that are gone when the call at this site returns for the second time.
+    pub spoiled: Vec<(Site, Slot)>,
 }
 
 impl Walk<'_, '_, '_> {
@@ -59,6 +63,9 @@ impl Walk<'_, '_, '_> {
                 break;
             }
             self.assumed.anchors.extend(anchors);
+            self.run();
+        }
+        while self.spoil_saves() {
             self.run();
         }
         let bases = self.moves.keys().map(|&site| Base::Moved(site));
@@ -118,13 +125,20 @@ impl Walk<'_, '_, '_> {
                     .filter_map(|&value| Some((value, known?))),
             );
         }
-        let exits = self.summary.exits.iter();
-        implied.extend(exits.filter_map(|exit| {
-            Some((
-                exit.stack,
-                exit.required_height(self.caller.own_pops, machine)?,
-            ))
-        }));
+        // Those come first: if the callee cannot make the paths agree, no exit may anchor their join.
+        let at_joins = self.anchors_for(implied);
+        if !at_joins.is_empty() {
+            return at_joins;
+        }
+        let required = |exit: &ExitPoint| {
+            let height = exit.required_height(self.caller.own_pops, machine)?;
+            Some((exit.stack, height))
+        };
+        self.anchors_for(self.summary.exits.iter().filter_map(required).collect())
+    }
+
+    /// The anchors that put each of these stack pointers at its height, or as near as they can.
+    fn anchors_for(&self, implied: Vec<(Value, i64)>) -> BTreeMap<Base, i64> {
         let bases = implied.iter().filter_map(|(value, _)| match value {
             Value::At(base, _) => Some(*base),
             _ => None,

@@ -40,6 +40,8 @@ pub struct State {
     pub restores: Vec<Restore>,
     /// The marks that have been made and not undone, oldest first.
     pub marks: Vec<(PhysReg, Mark, Site)>,
+    /// The calls that some path has passed and that may return again.
+    pub jump_targets: Vec<Site>,
     /// Since the last call, the code may have begun to take its frame down.
     pub in_epilogue: bool,
 }
@@ -53,6 +55,7 @@ impl State {
             slots: Vec::new(),
             restores: Vec::new(),
             marks: Vec::new(),
+            jump_targets: Vec::new(),
             in_epilogue: false,
         };
         // The stack pointer has a field of its own, so its units need no fate.
@@ -168,6 +171,7 @@ impl State {
                 state.slots.len(),
                 state.restores.len(),
                 state.marks.len(),
+                state.jump_targets.len(),
             ];
             (state.stack, lists, exposed, state.in_epilogue)
         };
@@ -181,6 +185,11 @@ impl State {
         }
         if other.marks.len() > self.marks.len() {
             self.marks.clone_from(&other.marks);
+        }
+        for target in &other.jump_targets {
+            if !self.jump_targets.contains(target) {
+                self.jump_targets.push(*target);
+            }
         }
         self.in_epilogue |= other.in_epilogue;
         self.stack = stack;

@@ -68,6 +68,8 @@ pub struct Summary<'a> {
     pub exits: Vec<ExitPoint<'a>>,
     /// By unit.
     pub losses: Vec<Loss>,
+    /// By unit: a loss to a tail call where `losses` has one to the function's own code, or the reverse.
+    rivals: Vec<Option<Loss>>,
     pub stale_frame: Option<StaleFrame>,
     /// The first fixed register that is needed while it holds something else, with its write and its reader.
     pub stale_fixed: Option<(PhysReg, Site, Site)>,
@@ -94,6 +96,7 @@ impl<'a> Summary<'a> {
             instrs,
             exits: Vec::new(),
             losses: vec![intact; machine.units.count()],
+            rivals: vec![None; machine.units.count()],
             stale_frame: None,
             stale_fixed: None,
             stray: None,
@@ -143,6 +146,12 @@ impl<'a> Summary<'a> {
             .max_by_key(|loss| loss.fate)
     }
 
+    /// A loss of `reg` that has another cause than the worst.
+    pub fn rival_loss_of(&self, reg: PhysReg, machine: &Machine) -> Option<Loss> {
+        let mut units = machine.units.of(reg).iter();
+        units.find_map(|unit| self.rivals[unit.index()])
+    }
+
     pub(super) fn distrust(&mut self, reason: String) {
         self.obstacle.get_or_insert(reason);
     }
@@ -173,14 +182,18 @@ impl<'a> Summary<'a> {
 
     /// `before` are the fates before the target of a tail call runs.
     pub(super) fn note_exit(&mut self, exit: ExitPoint<'a>, before: &[Fate], after: &[Fate]) {
-        for ((loss, &after), &before) in self.losses.iter_mut().zip(after).zip(before) {
-            let fate = if matches!(before, Fate::Lost(_)) {
-                before
-            } else {
-                after
+        for (unit, (&before, &after)) in before.iter().zip(after).enumerate() {
+            let is_lost = |fate| matches!(fate, Fate::Lost(_));
+            let here = Loss {
+                fate: if is_lost(before) { before } else { after },
+                exit: self.exits.len() as u32,
+                by_tail_callee: before == Fate::Kept,
             };
-            if loss.fate.worsen(fate) {
-                (loss.exit, loss.by_tail_callee) = (self.exits.len() as u32, before == Fate::Kept);
+            let worst = &mut self.losses[unit];
+            if worst.fate.worsen(here.fate) {
+                *worst = here;
+            } else if is_lost(here.fate) && here.by_tail_callee != worst.by_tail_callee {
+                self.rivals[unit].get_or_insert(here);
             }
         }
         self.exits.push(exit);

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Point;
 use super::code::{Code, Decoded, Limit};
 use super::evaluate::Evaluator;
+use super::jumps::Jumps;
 use super::stack::{Assumed, Move};
 use super::state::State;
 use super::summary::Summary;
@@ -41,6 +42,7 @@ pub struct Walk<'w, 'v, 'a> {
     /// The block's call that may throw, and the state in which the unwinder leaves it.
     pub invoke: Option<Site>,
     pub thrown: Option<State>,
+    pub jumps: Jumps,
     /// The states have settled, so what is seen now is true.
     pub is_replaying: bool,
     pub checks_objects: bool,
@@ -65,6 +67,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
             loop_entries: FxHashMap::default(),
             invoke: None,
             thrown: None,
+            jumps: Jumps::new(),
             is_replaying: false,
             checks_objects: caller.has_known_offsets(),
             visitor: None,
@@ -139,6 +142,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
     pub fn replay(&mut self, inputs: &[Option<State>]) {
         self.is_replaying = true;
         self.moves.clear();
+        self.jumps.clear();
         self.summary = Summary::new(self.code.decoded.instrs.clone(), self.machine);
         for (block, input) in inputs.iter().enumerate() {
             let output = input.clone().and_then(|input| self.block(block, input));

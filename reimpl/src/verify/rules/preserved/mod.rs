@@ -46,7 +46,11 @@ impl Program<'_> {
         }
         judge.stale_fixed_register();
         // An access that hits a save, or goes by a wrong stack pointer, has been reported by now.
-        if judge.faults.is_empty() {
+        let may_follow_from_access = |fault: &Fault| {
+            use Rule::{CalleeSaved, FramePointer, ReturnAddress, StackPointer};
+            [CalleeSaved, FramePointer, ReturnAddress, StackPointer].contains(&fault.rule)
+        };
+        if !judge.faults.iter().any(may_follow_from_access) {
             judge.stack_objects();
             judge.red_zone();
         }

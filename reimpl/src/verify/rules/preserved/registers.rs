@@ -86,11 +86,10 @@ impl Judge<'_, '_> {
             return;
         }
         let carried = machine.units_of(machine.carried_by(exit.instr));
-        let Some(restore) = exit
-            .restores
-            .iter()
-            .find(|restore| machine.touches(restore.reg, &carried) && self.is_harmful(restore))
-        else {
+        let harmful: Vec<&Restore> = (exit.restores.iter())
+            .filter(|restore| machine.touches(restore.reg, &carried) && self.is_harmful(restore))
+            .collect();
+        let Some(restore) = harmful.first() else {
             return;
         };
         let (rule, what) = match machine.tables.desc(exit.instr.opcode).is_call() {
@@ -103,7 +102,8 @@ impl Judge<'_, '_> {
             quote(exit.instr, machine.target),
             self.quote(restore.site),
         );
-        self.report(rule, vec![restore.reg], restore.site, message);
+        let regs = harmful.iter().map(|restore| restore.reg).collect();
+        self.report(rule, regs, restore.site, message);
     }
 
     pub fn promised_registers(&mut self, mut promise: UnitSet) {
@@ -115,7 +115,11 @@ impl Judge<'_, '_> {
         let losses = machine
             .registers(&changed, &promise)
             .into_iter()
-            .filter_map(|reg| Some((reg, summary.loss_of(reg, &changed, machine)?)));
+            .flat_map(|reg| {
+                let worst = summary.loss_of(reg, &changed, machine);
+                let losses = worst.into_iter().chain(summary.rival_loss_of(reg, machine));
+                losses.map(move |loss| (reg, loss))
+            });
         let (untracked, lost): (Vec<_>, Vec<_>) =
             losses.partition(|(_, loss)| matches!(loss.fate, Fate::Untracked(_)));
         if let Some((reg, site)) = untracked
@@ -150,7 +154,8 @@ impl Judge<'_, '_> {
             else {
                 continue;
             };
-            let regs: Vec<PhysReg> = group.iter().map(|(reg, _)| *reg).collect();
+            let mut regs: Vec<PhysReg> = group.iter().map(|(reg, _)| *reg).collect();
+            regs.dedup();
             let leaving = quote(summary.exits[loss.exit as usize].instr, machine.target);
             let promised = format!(
                 "{} promises to preserve {}",
