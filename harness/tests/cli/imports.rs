@@ -46,7 +46,7 @@ fn files(package: &str) -> Vec<File> {
         .filter_map(|entry| read(entry.unwrap().path()));
     files
         .filter(|file| {
-            !["lib", "bin"].contains(&file.module.as_str()) && !file.path.ends_with("/tests")
+            !["lib", "bin"].contains(&file.module.as_str()) && !file.path.contains("/tests")
         })
         .collect()
 }

@@ -18,7 +18,10 @@ const RISCV: &str = "riscv64-linux-gnu";
 /// What precedes a `||` is a line of IR.
 fn mir(function: &str) -> String {
     if let Some((ir, function)) = function.split_once("||") {
-        return format!("--- |\n  {ir}\n  define void @f() {{ ret void }}\n...\n{}", mir(function));
+        return format!(
+            "--- |\n  {ir}\n  define void @f() {{ ret void }}\n...\n{}",
+            mir(function)
+        );
     }
     let (header, body) = function.split_once('|').unwrap_or(("", function));
     let line = |text: &str| match text.trim() {

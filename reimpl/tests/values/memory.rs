@@ -125,10 +125,17 @@ fn stores_that_name_no_place_are_paired_in_their_order() {
 #[test]
 fn a_load_from_inside_a_constant_may_pass_a_call() {
     let load = "$x9 = LD $x9, 8 :: (load (s64) from `ptr getelementptr (i8, ptr @table, i64 8)`)";
-    let (call, exit) = ("PseudoCALL &g, csr_ilp32_lp64", "$x10 = COPY $x9; PseudoRET implicit $x10");
+    let (call, exit) = (
+        "PseudoCALL &g, csr_ilp32_lp64",
+        "$x10 = COPY $x9; PseudoRET implicit $x10",
+    );
     let moved = |kind: &str| {
         let ir = format!("@table = external {kind} [4 x i64] ||");
-        compare(RISCV, &format!("{ir} {load}; {call}; {exit}"), &format!("{ir} {call}; {load}; {exit}"))
+        compare(
+            RISCV,
+            &format!("{ir} {load}; {call}; {exit}"),
+            &format!("{ir} {call}; {load}; {exit}"),
+        )
     };
     assert_eq!(moved("constant"), Kept::All);
     assert!(matches!(moved("global"), Kept::Lost(_)));
