@@ -154,11 +154,7 @@ fn judge_stage(
                 Outcome::unsupported(name, format!("in `{}`, {reason}", stage.pass))
             }
         };
-        let exercised = std::mem::take(&mut outcomes[candidate.place].exercised);
-        outcomes[candidate.place] = Outcome {
-            exercised,
-            ..outcome
-        };
+        outcomes[candidate.place] = outcome;
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ use super::{Check, Halt, Job, Mir};
 use crate::llc::Request;
 use crate::verdict::{Excerpt, Outcome, Verdict};
 use plan::{Plan, Span};
-use proof::Proof;
+use proof::{Paired, Proof};
 
 pub(super) const CHECK: Check = Check {
     run,
@@ -37,13 +37,51 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
     let Some(span) = Plan::of(job, &snapshots)? else {
         return Ok(Vec::new());
     };
-    let (before, after) = (
-        span.first(job, &snapshots)?,
-        snapshots.take(span.last.clone())?,
-    );
+    let (before, after) = span.ends(job, &snapshots)?;
     let proof = Proof::new(&before.module, &after.module, job.target);
+    let functions: Vec<Paired> = proof.functions().collect();
+    let unfollowed = |function: &Paired| proof.comparison.unfollowed_pass(function.indices?[0]);
+    let halves = match functions.iter().find_map(unfollowed) {
+        Some(pass) => span.around(pass, &*snapshots.pipeline()?),
+        None => None,
+    };
+    let is_split = |function: &Paired| halves.is_some() && unfollowed(function).is_some();
+    let (split, whole): (Vec<Paired>, _) = functions.iter().copied().partition(is_split);
+    let mut of_whole = judge(job, &span, &proof, [&before, &after], &whole)?.into_iter();
+    let mut of_split: Vec<Outcome> = split.iter().map(|it| Outcome::sound(it.name)).collect();
+    for half in halves.iter().flatten() {
+        let (before, after) = half.ends(job, &snapshots)?;
+        let proof = Proof::new(&before.module, &after.module, job.target);
+        let split: Vec<Paired> = split.iter().map(|it| proof.counterpart(it)).collect();
+        let outcomes = judge(job, half, &proof, [&before, &after], &split)?;
+        for (so_far, outcome) in of_split.iter_mut().zip(outcomes) {
+            if so_far.verdict == Verdict::Sound || outcome.verdict == Verdict::Unsound {
+                *so_far = outcome;
+            }
+        }
+    }
+    let mut of_split = of_split.into_iter();
+    let outcomes = functions.iter().filter_map(|function| {
+        let outcome = if is_split(function) {
+            of_split.next()
+        } else {
+            of_whole.next()
+        };
+        Some(counted(outcome?, proof.activity(*function)))
+    });
+    Ok(outcomes.collect())
+}
+
+/// An outcome for each of `functions`, over one span.
+fn judge(
+    job: &Job,
+    span: &Span,
+    proof: &Proof,
+    [before, after]: [&Mir; 2],
+    functions: &[Paired],
+) -> Result<Vec<Outcome>, Halt> {
     let (mut outcomes, mut lost, mut kept) = (Vec::new(), Vec::new(), Vec::new());
-    for function in proof.functions() {
+    for &function in functions {
         // The later passes act on the flags, so it matters to them whether those are right too.
         let has_true_flags = span.goes_on && proof.values(function, Reading::Flags) == Kept::All;
         let verdict = if has_true_flags {
@@ -62,7 +100,7 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
             }
             Kept::Lost(loss) if span.is_covered => {
                 lost.push((function, outcomes.len()));
-                located(&loss, &after, function.name, job.target)
+                located(&loss, after, function.name, job.target)
             }
             Kept::Lost(LostValue {
                 message: reason, ..
@@ -71,17 +109,17 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
                 Outcome::unsupported(function.name, format!("{}{reason}", span.caveat))
             }
         };
-        outcomes.push(counted(outcome, proof.activity(function)));
+        outcomes.push(outcome);
     }
     if !lost.is_empty() {
         let names: HashSet<&str> = lost.iter().map(|(function, _)| function.name).collect();
-        let snapshots = Snapshots::of_functions(job, &names, &span.last, &after);
+        let snapshots = Snapshots::of_functions(job, &names, &span.last, after);
         for (function, place) in lost {
-            outcomes[place].pass = blame(job, &span, &snapshots, function.name)?;
+            outcomes[place].pass = blame(job, span, &snapshots, function.name)?;
         }
     }
     if span.goes_on {
-        late::judge(job, &span, [&before, &after], &kept, &mut outcomes)?;
+        late::judge(job, span, [before, after], &kept, &mut outcomes)?;
     }
     Ok(outcomes)
 }

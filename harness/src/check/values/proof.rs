@@ -55,6 +55,14 @@ impl<'a> Proof<'a> {
         self.by_name.get(name).copied().filter(|_| !name.is_empty())
     }
 
+    /// The function that another proof of the same compilation knows by this name.
+    pub fn counterpart(&self, function: &Paired<'a>) -> Paired<'a> {
+        self.function(function.name).unwrap_or(Paired {
+            indices: None,
+            ..*function
+        })
+    }
+
     pub fn values(&self, function: Paired, reading: Reading) -> Kept {
         match function.indices {
             Some(indices) => self.comparison.values(indices, reading),

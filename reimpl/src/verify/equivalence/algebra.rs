@@ -226,6 +226,9 @@ impl Terms {
                 self.leaf(Kind::Address(area, moved), node.bits)
             }
             Kind::Offset(inner) => self.offset(self.argument(term), inner.wrapping_add(amount)),
+            Kind::Slice(0) if matches!(self.kind(self.argument(term)), Kind::Address(..)) => {
+                self.resize(self.offset(self.argument(term), amount), node.bits)
+            }
             _ => self.intern(Kind::Offset(amount), &[term], node.bits),
         }
     }

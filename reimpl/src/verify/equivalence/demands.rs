@@ -227,11 +227,17 @@ impl Graph {
             self.nodes[id as usize].progress = Progress::Dormant;
             return;
         }
-        let (demand, number, drift) = (node.demand, node.way, node.drift);
-        reasoner.way(demand, number, way);
+        let (demand, number, mut drift) = (node.demand, node.way, node.drift);
+        match drift.changes > Drift::MOST {
+            true => {
+                reasoner.as_garbage(demand, way);
+                drift = Drift::default();
+            }
+            false => reasoner.way(demand, number, way),
+        }
         let node = &mut self.nodes[id as usize];
         (node.progress, node.has_more) = (Progress::Open, way.has_more);
-        if way.fails || drift.changes > Drift::MOST {
+        if way.fails {
             return self.fail(id, None);
         }
         for &(part, link) in way.parts.iter().filter(|part| !reasoner.is_trivial(part.0)) {

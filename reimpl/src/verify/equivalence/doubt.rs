@@ -131,7 +131,7 @@ impl<'d> Doubts<'d> {
             (Some(_), None) => here(0, before).filter(|_| is_computed(cores[1])),
             (None, _) => here(1, after).filter(|_| is_computed(cores[0])),
         };
-        let may_simplify = version.prover.facts.simplifies_operations()
+        let may_simplify = !version.prover.facts.laws_of_zero().is_empty()
             && terms.arguments(cores[0]).iter().any(|&input| {
                 let input = if matches!(terms.kind(input), Kind::Scale(_)) {
                     terms.argument(input)

@@ -46,9 +46,15 @@ pub trait Equalities: Sync {
         false
     }
 
-    /// Whether copy propagation may replace an operation by a move, once an input is known to be zero.
-    fn simplifies_operations(&self) -> bool {
-        false
+    /// Where copy propagation simplifies an operation once an input is known to be zero: opcodes, and
+    /// what they give when their first input is zero and when their second is. Sums need no entry.
+    fn laws_of_zero(&self) -> &'static [(&'static str, [Option<OnZero>; 2])] {
+        &[]
+    }
+
+    /// A pass inside the span that gives some of these opcodes other operands, which is not followed.
+    fn unfollowed_pass(&self, _opcodes: &[&str]) -> Option<&'static str> {
+        None
     }
 
     /// Registers that no call changes, whatever its mask says.
@@ -125,6 +131,14 @@ pub enum Pseudo {
     AsmGoto,
     Debug,
     CallStart,
+}
+
+/// The result of an operation with a zero input.
+#[derive(Clone, Copy, Debug)]
+pub enum OnZero {
+    /// Its other input.
+    Other,
+    Zero,
 }
 
 /// Where a part lies in its register.

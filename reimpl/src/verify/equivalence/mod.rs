@@ -64,7 +64,7 @@ use crate::reg::PhysReg;
 use crate::target::Target;
 pub(crate) use explain::{Loss, Value};
 pub(crate) use facts::{
-    Equalities, Position, Pseudo, Rest, after_one_of, first_of_group, is_one_of,
+    Equalities, OnZero, Position, Pseudo, Rest, after_one_of, first_of_group, is_one_of,
 };
 use lanes::Lanes;
 pub(crate) use meaning::{Meaning, Operation};

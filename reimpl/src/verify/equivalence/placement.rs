@@ -104,12 +104,20 @@ impl<'v> Layout<'v> {
         }
     }
 
-    /// Whether an address of the earlier version can be this one of the later.
-    pub fn agrees(&self, placement: &mut Placement, before: Place, after: Place) -> bool {
+    /// Whether an address of the earlier version can be this one of the later, in its low `bits`.
+    pub fn agrees(
+        &self,
+        placement: &mut Placement,
+        [before, after]: [Place; 2],
+        bits: u32,
+    ) -> bool {
+        let is_same = |one: Place, other: Place| {
+            one.0 == other.0 && (one.1 ^ other.1).trailing_zeros() >= bits.min(64)
+        };
         let object = match before.0 {
-            _ if !self.is_built() => return before == after,
+            _ if !self.is_built() => return is_same(before, after),
             Area::Incoming if self.is_handler => None,
-            Area::Incoming | Area::Realigned(_) => return before == after,
+            Area::Incoming | Area::Realigned(_) => return is_same(before, after),
             Area::Object(id) => self
                 .after
                 .function
@@ -123,8 +131,8 @@ impl<'v> Layout<'v> {
         };
         let start = (after.0, after.1.wrapping_sub(before.1).wrapping_sub(offset));
         match group {
-            Group::Locals if self.is_plain => start == self.plain_start(),
-            _ => *placement.0.entry(group).or_insert(start) == start,
+            Group::Locals if self.is_plain => is_same(start, self.plain_start()),
+            _ => is_same(start, *placement.0.entry(group).or_insert(start)),
         }
     }
 

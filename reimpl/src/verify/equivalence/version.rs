@@ -125,11 +125,16 @@ pub fn gains_frame(before: &Function, after: &Function, prover: &Prover) -> bool
             || function.frame.saved_registers().next().is_some()
             || function.instrs().any(|instr| instr.frame_setup)
     };
-    let has_slots = |function: &Function| !function.frame.objects.is_empty();
+    let uses_stack = |function: &Function| {
+        let mut defs = function.instrs().flat_map(Instr::defs);
+        !function.frame.objects.is_empty()
+            || defs.any(|def| prover.lanes.whole(def.reg) == prover.stack_pointer())
+    };
     !after
         .instrs()
         .any(|instr| needs_frame(instr) || is_unallocated(instr))
         && (before.instrs().any(needs_frame)
-            || before.instrs().any(is_unallocated) && (has_slots(after) || has_prologue(after))
+            || before.instrs().any(is_unallocated)
+                && (has_prologue(after) || uses_stack(after) && !uses_stack(before))
             || has_prologue(after) && !has_prologue(before))
 }

@@ -60,6 +60,17 @@ impl<'a> Comparison<'a> {
 
     /// For the functions at these places in the two modules. `reading` is how the later is read.
     pub fn values(&self, indices: [usize; 2], reading: Reading) -> Kept {
+        let kept = self.prove(indices, reading);
+        // Garbage can make terms too large to follow. Flags only make values less defined, so what
+        // holds by them holds on the hardware.
+        let needs_flags = kept != Kept::All && reading == Reading::Hardware;
+        match needs_flags && self.prove(indices, Reading::Flags) == Kept::All {
+            true => Kept::All,
+            false => kept,
+        }
+    }
+
+    fn prove(&self, indices: [usize; 2], reading: Reading) -> Kept {
         let pair = Pair {
             modules: self.modules,
             functions: [0, 1].map(|side| &self.modules[side].functions[indices[side]]),
@@ -78,12 +89,20 @@ impl<'a> Comparison<'a> {
         let subtarget = self.modules[1]
             .ir_function(function)
             .subtarget(self.target());
-        let opcodes = function
-            .instrs()
-            .map(|instr| self.prover.machine.opcode(instr));
-        self.prover
-            .facts
-            .late_passes(&subtarget, &opcodes.collect::<Vec<_>>())
+        let opcodes = self.opcodes(function);
+        self.prover.facts.late_passes(&subtarget, &opcodes)
+    }
+
+    /// A pass among the allocators that rewrites a function of the earlier module in a way that the
+    /// proof does not follow. The passes before and after it can still be proved.
+    pub fn unfollowed_pass(&self, index: usize) -> Option<&'static str> {
+        let opcodes = self.opcodes(&self.modules[0].functions[index]);
+        self.prover.facts.unfollowed_pass(&opcodes)
+    }
+
+    fn opcodes(&self, function: &Function) -> Vec<&'a str> {
+        let name = |instr: &Instr| self.target().tables.opcode_name(instr.opcode);
+        function.instrs().map(name).collect()
     }
 
     /// What the allocator did to the functions at these places, as far as the two versions show it.

@@ -458,13 +458,12 @@ impl Meaning<'_> {
 
     /// The hardware writes what the opcode declares, even if a pass has dropped the operand.
     pub(super) fn clobber_unlisted_defs(&self) {
-        let prover = self.version.prover;
-        for &reg in self
-            .desc()
-            .implicit_defs
-            .iter()
-            .filter(|_| !self.version.is_earlier)
-        {
+        let (prover, desc) = (self.version.prover, self.desc());
+        // An optional def stands for the declared one, and says whether it happens.
+        if self.version.is_earlier || desc.operands.iter().any(|it| it.is_optional_def) {
+            return;
+        }
+        for &reg in &desc.implicit_defs {
             let view = self.physical_view(reg);
             let is_listed = self
                 .instr

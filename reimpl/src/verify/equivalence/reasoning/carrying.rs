@@ -162,6 +162,8 @@ impl Reasoner<'_> {
         if base == tested_base {
             return Some(terms.insert(value, 0, known));
         }
+        let (tested, amount) = terms.unoffset(tested);
+        let constant = terms.offset(constant, amount.wrapping_neg());
         let replaced = terms.rewrite(value, &mut |kind, arguments, bits| {
             (terms.build(kind, arguments, bits) == tested).then_some(constant)
         });

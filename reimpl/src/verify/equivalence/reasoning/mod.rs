@@ -2,13 +2,17 @@
 
 mod carrying;
 mod operations;
+mod zeros;
+
+use rustc_hash::FxHashMap;
 
 use super::demands::{Demand, Link, Site};
 use super::doubt::Doubts;
+use super::facts::OnZero;
 use super::meaning::CHOOSE;
 use super::placement::{Layout, Placement};
 use super::product::Product;
-use super::term::{Cell, Kind, Node, Term, Terms};
+use super::term::{Cell, Kind, Name, Node, Term, Terms};
 use super::version::Version;
 
 /// A larger term is not carried into an earlier segment. No pass moves that much across a branch.
@@ -27,6 +31,7 @@ pub struct Reasoner<'r> {
     layout: &'r Layout<'r>,
     before: &'r Version<'r>,
     terms: &'r Terms,
+    laws: FxHashMap<Name, [Option<OnZero>; 2]>,
     pub placement: Placement,
     /// With these, a demand holds if it fails only for something that may be an unknown rewrite.
     pub doubts: Option<Doubts<'r>>,
@@ -39,8 +44,17 @@ impl<'r> Reasoner<'r> {
         doubts: Option<Doubts<'r>>,
     ) -> Self {
         let before = product.segments[0].states[0].code.version;
+        let mut laws = FxHashMap::default();
+        for &(opcodes, law) in before.prover.facts.laws_of_zero() {
+            laws.extend(
+                opcodes
+                    .split(' ')
+                    .map(|opcode| (before.terms.name(opcode), law)),
+            );
+        }
         Self {
             product,
+            laws,
             layout,
             before,
             terms: before.terms,
@@ -90,8 +104,21 @@ impl<'r> Reasoner<'r> {
                 self.at_junction(demand.terms, junction as usize, held, way);
                 false
             }
+            // A law that does not apply is no sign of a rewrite.
+            _ if number > 0 && self.laws_of(demand.terms[0]).is_some() => {
+                self.compare(demand, number, way).is_none()
+            }
             _ => self.compare(demand, number, way).is_none() && !self.is_excused(demand, way),
         };
+    }
+
+    /// The one way that is left when the later term cannot be followed: the earlier one is undefined.
+    pub fn as_garbage(&self, mut demand: Demand, way: &mut Way) {
+        let garbage = self.terms.undefined(self.terms.bits(demand.terms[1]));
+        way.fails = std::mem::replace(&mut demand.terms[1], garbage) == garbage;
+        way.has_more = false;
+        way.parts.clear();
+        way.parts.push((demand, Link::Bits(0)));
     }
 
     fn is_excused(&mut self, demand: Demand, way: &mut Way) -> bool {
@@ -167,10 +194,13 @@ impl<'r> Reasoner<'r> {
                 Link::Input,
             ),
             (Kind::Canary, _) if self.is_canary(after) => {}
-            _ if one.is_pending || terms.node(terms.unoffset(after).0).is_pending => {
-                return self.carry(demand, way);
+            _ => {
+                let is_pending = one.is_pending || terms.node(terms.unoffset(after).0).is_pending;
+                return self.or_simplified(demand, number, way, |this, way| match is_pending {
+                    true => (number == 0).then(|| this.carry(demand, way))?,
+                    false => this.compare_operations(demand, number, way),
+                });
             }
-            _ => return self.compare_operations(demand, number, way),
         }
         Some(())
     }

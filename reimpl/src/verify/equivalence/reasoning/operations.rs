@@ -16,29 +16,6 @@ impl Reasoner<'_> {
         number: u8,
         way: &mut Way,
     ) -> Option<()> {
-        let (terms, site, [sum, after]) = (self.terms, demand.site, demand.terms);
-        if terms.kind(sum) != Kind::Add || !self.before.prover.facts.simplifies_operations() {
-            return self.compare_alike(demand, number, way);
-        }
-        // An addition of zero may have become a move. That is tried after both orders of the inputs.
-        let orders = 1 + u8::from(terms.kind(terms.unsliced(after).0) == Kind::Add);
-        let Some(zero) = number.checked_sub(orders).map(usize::from) else {
-            let outcome = self.compare_alike(demand, number, way);
-            way.has_more = true;
-            return outcome;
-        };
-        let inputs = terms.arguments(sum);
-        let pairs = [
-            [inputs[zero], terms.constant(0, terms.bits(sum))],
-            [inputs[1 - zero], after],
-        ];
-        way.parts
-            .extend(pairs.map(|terms| (Demand { site, terms }, Link::Input)));
-        way.has_more = zero == 0;
-        Some(())
-    }
-
-    fn compare_alike(&mut self, demand: Demand, number: u8, way: &mut Way) -> Option<()> {
         let terms = self.terms;
         let bits = terms.bits(demand.terms[0]);
         let [(before, low), (after, other_low)] = demand.terms.map(|term| terms.unsliced(term));
@@ -66,10 +43,9 @@ impl Reasoner<'_> {
         let mut inputs = [before, after].map(|term| terms.arguments(term));
         let commuting = match (one.kind, other.kind) {
             (Kind::Address(area, at), Kind::Address(other_area, other_at)) => {
-                return self
-                    .layout
-                    .agrees(&mut self.placement, (area, at), (other_area, other_at))
-                    .then_some(());
+                let places = [(area, at), (other_area, other_at)];
+                let agrees = self.layout.agrees(&mut self.placement, places, low + bits);
+                return agrees.then_some(());
             }
             (Kind::Load(access), Kind::Load(other_access)) => {
                 self.compare_loads(site, [access, other_access], inputs[0].first().copied())?;
@@ -97,12 +73,16 @@ impl Reasoner<'_> {
                 // Part of a stack address's offset may have moved into the constant.
                 if let [Some(one), Some(other)] =
                     [0, 1].map(|side| terms.as_constant(inputs[side][1]))
+                    && one != other
                 {
-                    inputs[1] = [
-                        terms.offset(inputs[1][0], one.wrapping_sub(other)),
-                        inputs[0][1],
-                    ][..]
-                        .into();
+                    if let Some(number) = number.checked_sub(1) {
+                        return self.compare_inputs(site, inputs, 0b11, number, way);
+                    }
+                    let moved = terms.offset(inputs[1][0], one.wrapping_sub(other));
+                    let terms = [inputs[0][0], moved];
+                    way.parts.push((Demand { site, terms }, Link::Input));
+                    way.has_more = true;
+                    return Some(());
                 }
                 0b11
             }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::ADDRESS_OPERANDS;
+use super::{ADDRESS_OPERANDS, vector};
 use crate::target::Opcode;
 use crate::verify::equivalence::{Kind, List, Meaning, Term, after_one_of};
 
@@ -43,7 +43,7 @@ impl<'m> Form<'m> {
                 .chain(m.inputs(first + ADDRESS_OPERANDS..count))
                 .collect()
         };
-        if let Some(form) = super::vector::scalar_move(m, name, first, at) {
+        if let Some(form) = vector::scalar_move(m, name, first, at) {
             return form;
         }
         let Some((opcode, bits)) = register_form(m, name, first) else {
@@ -53,7 +53,10 @@ impl<'m> Form<'m> {
             };
         };
         let stores_part = name.contains("EXTR") || after_one_of("VPMOV VCVT", name).is_some();
-        let loaded = m.desc().may_load().then(|| load(m, first, at, bits));
+        let loaded = m.desc().may_load().then(|| match broadcast_bits(m, name) {
+            Some(element) => vector::broadcast(m, load(m, first, at, element), bits),
+            None => load(m, first, at, bits),
+        });
         Self {
             name: m.tables.opcode_name(opcode).into(),
             inputs: around(loaded),
@@ -102,11 +105,21 @@ pub fn load(m: &Meaning, first: usize, at: Term, bits: u32) -> Term {
     m.resize(value, bits)
 }
 
+/// The size of the element that `b` broadcasts, if the opcode and the memory operand agree on it.
+fn broadcast_bits(m: &Meaning, name: &str) -> Option<u32> {
+    let bits = name
+        .contains("mb")
+        .then(|| vector::broadcast_bits(name))??;
+    (m.accessed_bits(false, u32::MAX) == bits).then_some(bits)
+}
+
 /// The opcode with a register in place of the memory operand at `first`, and that register's width.
 fn register_form(m: &Meaning, name: &str, first: usize) -> Option<(Opcode, u32)> {
-    // With memory, a bit index reaches past the operand, a source lane is not chosen, and `b` broadcasts.
-    let is_unlike =
-        after_one_of("BT INSERTPS VINSERTPS LOCK XCHG", name).is_some() || name.contains("mb");
+    let plain = name.replacen("mb", "m", 1);
+    // With memory, a bit index reaches past the operand.
+    let is_unlike = after_one_of("BT LOCK XCHG", name).is_some()
+        || plain != name && broadcast_bits(m, name).is_none();
+    let name = &plain;
     let place = name.rfind('m').filter(|_| !is_unlike)?;
     let desc = m.desc();
     let (more_defs, fewer_operands) = match (desc.may_load(), desc.may_store()) {

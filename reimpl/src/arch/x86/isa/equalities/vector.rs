@@ -22,6 +22,7 @@ fn moved_bits(opcode: &str) -> Option<u32> {
     let name = opcode
         .strip_prefix('V')
         .unwrap_or(opcode)
+        .replace("Z128", "Z")
         .replace("Zr", "r")
         .replace("Zm", "m");
     let (stem, form) = name
@@ -59,8 +60,45 @@ pub fn scalar_move<'m>(m: &Meaning<'m>, name: &str, first: usize, at: Term) -> O
         (Some(bits), _) => form(m.zero_extend(load(bits), m.width(0)), None),
         (_, ("MOVLPS" | "MOVLPD", "rm")) => form(m.insert(m.get(1), 0, load(64)), None),
         (_, ("MOVHPS" | "MOVHPD", "rm")) => form(m.insert(m.get(1), 64, load(64)), None),
+        (_, ("INSERTPS", "rm" | "rmi")) => {
+            let control = m.imm(first + ADDRESS_OPERANDS)?;
+            form(inserted(m, m.get(1), load(32), control), None)
+        }
         _ => return None,
     })
+}
+
+/// The control of `insertps` picks the element to replace, and those to clear.
+fn inserted(m: &Meaning, vector: Term, element: Term, control: i64) -> Term {
+    let vector = m.insert(
+        m.resize(vector, 128),
+        32 * (control as u32 >> 4 & 3),
+        element,
+    );
+    let cleared = (0..4).filter(|place| control >> place & 1 == 1);
+    cleared.fold(vector, |vector, place| {
+        m.insert(vector, 32 * place, m.constant(0, 32))
+    })
+}
+
+pub fn broadcast(m: &Meaning, element: Term, bits: u32) -> Term {
+    m.apply(
+        "broadcast",
+        &[m.immediate(m.bits(element).into()), element],
+        bits,
+    )
+}
+
+/// The size of the element that an instruction broadcasts from memory, where its name ends in that.
+pub fn broadcast_bits(opcode: &str) -> Option<u32> {
+    let (stem, _) = parse(opcode);
+    match stem {
+        _ if after_one_of("CVT PACK", stem).is_some() => None,
+        "PUNPCKLDQ" | "PUNPCKHDQ" => Some(32),
+        _ if stem.ends_with("PD") || stem.ends_with('Q') => Some(64),
+        _ if stem.ends_with("PS") || stem.ends_with('D') => Some(32),
+        _ => stem.ends_with("PH").then_some(16),
+    }
 }
 
 /// The first result, where other instructions can compute it too.
@@ -143,6 +181,17 @@ pub fn value(m: &Meaning, form: &Form) -> Option<Term> {
         }
         ("PTERNLOGD", "rri") if immediate()? & 0xff == 0xff => Some(m.constant(-1, bits)),
         ("CMPPS", "rri") if immediate()? == 15 && !name.contains('Z') => Some(m.constant(-1, bits)),
+        ("PTERNLOGD" | "PTERNLOGQ", "rri") => {
+            ternary(m, [input(0)?, input(1)?, input(2)?], immediate()?)
+        }
+        ("BROADCASTSS" | "PBROADCASTD", "rr") => Some(broadcast(m, m.resize(input(0)?, 32), bits)),
+        ("BROADCASTSD" | "PBROADCASTQ", "rr") => Some(broadcast(m, m.resize(input(0)?, 64), bits)),
+        ("PBROADCASTW", "rr") => Some(broadcast(m, m.resize(input(0)?, 16), bits)),
+        ("MOVDDUP", "rr") if bits == 128 => Some(broadcast(m, m.resize(input(0)?, 64), bits)),
+        ("INSERTPS", "rr" | "rri") => {
+            let element = m.slice(input(1)?, 32 * (immediate()? as u32 >> 6 & 3), 32);
+            Some(inserted(m, input(0)?, element, immediate()?))
+        }
         ("MOVSS", "rr") => blend(32, 1),
         ("MOVSD", "rr") => blend(64, 1),
         ("BLENDPS" | "PBLENDD", "rri") => blend(32, immediate()?),
@@ -162,6 +211,37 @@ pub fn value(m: &Meaning, form: &Form) -> Option<Term> {
     }
 }
 
+/// A truth table of three inputs, the first of which is the highest bit of a row's number. The later
+/// version may have them in any order, with the rows moved to match.
+fn ternary(m: &Meaning, inputs: [Term; 3], table: i64) -> Option<Term> {
+    const ORDERS: [[usize; 3]; 6] = [
+        [2, 0, 1],
+        [1, 2, 0],
+        [2, 1, 0],
+        [0, 2, 1],
+        [1, 0, 2],
+        [0, 1, 2],
+    ];
+    let spelling = |order: &[usize; 3]| {
+        let old_row = |row: i64| {
+            (0..3)
+                .map(|place| (row >> (2 - place) & 1) << (2 - order[place]))
+                .sum::<i64>()
+        };
+        let table = (0..8).map(|row| (table >> old_row(row) & 1) << row).sum();
+        let [one, two, three] = order.map(|place| inputs[place]);
+        m.apply(
+            "ternary",
+            &[m.immediate(table), one, two, three],
+            m.bits(one),
+        )
+    };
+    let orders = ORDERS.iter().skip(if m.is_earlier() { 0 } else { 5 });
+    orders
+        .map(spelling)
+        .reduce(|rest, first| m.either(first, rest))
+}
+
 /// An operation whose spelling depends on the order of its inputs.
 pub fn operation<'m>(m: &Meaning<'m>, name: &str, inputs: &mut List) -> Option<Operation<'m>> {
     let (stem, form) = parse(name);
@@ -170,6 +250,12 @@ pub fn operation<'m>(m: &Meaning<'m>, name: &str, inputs: &mut List) -> Option<O
         .find(|digits| stem.starts_with('F') && stem.contains(digits))
     {
         return fused(m, name, digits, inputs);
+    }
+    // The two differ in whether the result takes the register of the indices or of the first table.
+    if stem.starts_with("PERMT2") && is_one_of("rr rrkz", form) && inputs.len() > 2 {
+        let indices = inputs.len() - 2;
+        inputs.swap(0, indices);
+        return Some(m.as_opcode(&name.replacen("PERMT2", "PERMI2", 1), inputs));
     }
     // Only `vrndscale` reads the upper bits of the immediate, so with them it is no `vround`.
     let scales = |input: &Term| matches!(m.kind(*input), Kind::Immediate(mode) if mode & !15 != 0);
@@ -317,6 +403,8 @@ pub fn commuting(opcode: &str) -> u8 {
     let is_one_sided =
         stem.contains("ANDN") || stem.starts_with("ADDSUB") || stem.starts_with("PMULTI");
     match form {
+        // These add a product to their first input.
+        "r" | "rr" if after_one_of("PDPWSSD PMADD52", stem).is_some() => 0b110,
         _ if after_one_of(prefixes, stem).is_none() || is_one_sided => 0,
         "rr" | "kk" => 0b11,
         // A comparison has a mask and nothing to merge with.

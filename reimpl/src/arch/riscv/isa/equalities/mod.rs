@@ -1,7 +1,9 @@
 //! Which of RISC-V's instructions do the same.
 
+mod vector;
+
 use super::RiscV;
-use crate::verify::equivalence::{Equalities, Meaning, Position, after_one_of};
+use crate::verify::equivalence::{Equalities, Meaning, OnZero, Position, after_one_of};
 
 /// The number of the status register that holds a vector's length in bytes.
 const VLENB: i64 = 0xc22;
@@ -13,6 +15,7 @@ impl Equalities for RiscV {
         // A reload that is only extended afterwards is folded into a narrower load.
         let signed = |value| m.set(0, m.sign_extend(value, m.width(0)));
         let unsigned = |value| m.set(0, m.zero_extend(value, m.width(0)));
+        let word = |shift| m.shift_left(m.zero_extend(m.low(1, 32), 64), shift);
         match m.name {
             "BEQ" | "BNE" | "BEQI" | "BNEI" | "QC_BEQI" | "QC_BNEI" | "CV_BEQIMM" | "CV_BNEIMM" => {
                 m.only_if(m.equal(m.get(0), m.get(1)), m.name.contains("BEQ"))
@@ -39,6 +42,11 @@ impl Equalities for RiscV {
             "ANDI" if m.imm(2)? == 0xff => unsigned(m.low(1, 8)),
             "ZEXT_H_RV32" | "ZEXT_H_RV64" => unsigned(m.low(1, 16)),
             "ADD_UW" if m.bank(2) == "x0" && !m.is_virtual(2) => unsigned(m.low(1, 32)),
+            "ADD_UW" => m.set(0, m.add(word(0), m.get(2))),
+            "SLLI_UW" => m.set(0, word(m.imm(2)? as u32 & 63)),
+            "SH1ADD_UW" | "SH2ADD_UW" | "SH3ADD_UW" => {
+                m.set(0, m.add(word(m.name[2..3].parse().ok()?), m.get(2)))
+            }
             "FLH" | "FSH" | "LH_INX" | "SH_INX" => m.transfer(0, address(), 16),
             "LW_INX" | "SW_INX" => m.transfer(0, address(), 32),
             "FLQ" | "FSQ" => m.transfer(0, address(), 128),
@@ -49,9 +57,13 @@ impl Equalities for RiscV {
             name if after_one_of("PREFETCH_", name).is_some() => {
                 m.perform(m.as_opcode(name, &[m.sum_of(0..2)]))
             }
-            _ => return None,
+            _ => return vector::describe(m),
         }
         Some(())
+    }
+
+    fn commuting(&self, opcode: &str) -> u8 {
+        vector::commuting(opcode)
     }
 
     fn parts(&self) -> &'static [(&'static str, Position)] {
@@ -64,11 +76,30 @@ impl Equalities for RiscV {
 
     /// The tables have a vector's size at the shortest length, and frames are followed at a longer one.
     fn register_bits(&self, register: &str) -> Option<u32> {
-        register.strip_prefix('v')?.parse::<u8>().ok().map(|_| 128)
+        register
+            .strip_prefix('v')?
+            .parse::<u8>()
+            .ok()
+            .map(|_| vector::BITS)
     }
 
-    fn simplifies_operations(&self) -> bool {
-        true
+    fn laws_of_zero(&self) -> &'static [(&'static str, [Option<OnZero>; 2])] {
+        use OnZero::{Other, Zero};
+        &[
+            ("OR XOR", [Some(Other); 2]),
+            ("AND MUL MULH MULHSU MULHU MULW", [Some(Zero); 2]),
+            ("SLL SRL SRA", [Some(Zero), Some(Other)]),
+            (
+                "SLLW SRLW SRAW SRLI SRAI SLLIW SRLIW SRAIW ANDI",
+                [Some(Zero), None],
+            ),
+        ]
+    }
+
+    /// It moves each vector instruction's length and type into a `vsetvli`, and merges those.
+    fn unfollowed_pass(&self, opcodes: &[&str]) -> Option<&'static str> {
+        let has_vectors = opcodes.iter().any(|opcode| opcode.starts_with("PseudoV"));
+        has_vectors.then_some("riscv-insert-vsetvli")
     }
 
     fn fixed(&self) -> &'static [&'static str] {
