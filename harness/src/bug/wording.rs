@@ -45,6 +45,36 @@ const RULES: &[(&str, &str, &str)] = &[
         "A saved value lies below the stack pointer",
         "A save stays inside the frame or the red zone until it is restored.",
     ),
+    (
+        "stack-object",
+        "An access misses its stack object",
+        "Each access to the frame lands inside the object that it is for.",
+    ),
+    (
+        "fixed-register",
+        "A register that the ABI reserves is overwritten",
+        "The register has its value wherever a callee, an instruction or the caller needs it.",
+    ),
+    (
+        "lost-store",
+        "A store is deleted",
+        "Every store of the program is still made after the pass.",
+    ),
+    (
+        "store-order",
+        "Two stores to the same bytes change places",
+        "Stores that overlap keep their order.",
+    ),
+    (
+        "overlapping-slots",
+        "Two values share bytes of the frame",
+        "A spill, a push or an argument stays out of the bytes that hold another live value.",
+    ),
+    (
+        "spill-below-stack",
+        "A spill lies below the stack pointer of a call",
+        "A spilled value stays inside the frame, where no callee can overwrite it.",
+    ),
 ];
 
 /// For the other rules of each check.

@@ -27,6 +27,14 @@ pub(super) fn shrink<G: Generator>(
     probe: &Probe,
     deadline: Option<Instant>,
 ) -> G::Unit {
+    // A candidate may hang where its unit crashed, and would then cost a whole batch's time.
+    let mut settings = probe.settings.clone();
+    settings.limits.time /= SHARE_OF_BATCH as u32;
+    let probe = Probe {
+        settings: &settings,
+        flags: probe.flags.clone(),
+        ..*probe
+    };
     let mut best = unit.clone();
     let mut candidates = best.shrink();
     let mut runs = MAX_RUNS;

@@ -19,6 +19,8 @@ pub use html::html;
 pub use junit::JUnit;
 pub use markdown::markdown;
 pub use overview::JsonSummary;
+#[doc(hidden)]
+pub use sentences::counted;
 pub use terminal::Terminal;
 
 /// Writes one line of JSON Lines.

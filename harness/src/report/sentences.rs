@@ -5,7 +5,7 @@ use crate::verdict::{LeftOut, Status, Summary, Verdict};
 const MAX_REASONS: usize = 5;
 
 /// Such as `1 case` or `2 cases`.
-pub(super) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {noun}"),
         count => format!("{count} {noun}s"),

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use quickcheck::{Arbitrary, Gen};
+use quickcheck::Gen;
 use regdiff::baseline::Baseline;
 use regdiff::case::Case;
 use regdiff::run::{self, Settings};
@@ -13,42 +13,18 @@ use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::{parse_printed, print_module};
 
 use crate::support::{Folder, Run, default_llc, repository};
+use crate::targets::{clobber_some, targets_of};
 
 const FUNCTIONS: usize = 4;
 
-/// A triple, registers that its C convention preserves, and registers that it does not.
-const TARGETS: [(&str, &str, &str); 8] = [
-    ("x86_64-linux-gnu", "rbx r12 r13 r14 r15", "rcx rsi r8 xmm3"),
-    ("i686-linux-gnu", "ebx esi edi", "eax ecx edx"),
-    (
-        "aarch64-linux-gnu",
-        "x19 x20 x23 x24 x27 x28 d8 d9 d14",
-        "x2 x9 x15 q20",
-    ),
-    (
-        "armv7-linux-gnueabihf",
-        "r4 r5 r8 d8 d10 d12 d14",
-        "r1 r3 d2",
-    ),
-    (
-        "powerpc64le-linux-gnu",
-        "r14 r20 r30 f14 f30 v25",
-        "r5 r9 f3",
-    ),
-    ("powerpc-linux-gnu", "r14 r20 r29 f14 f30", "r5 r9 f3"),
-    ("riscv64-linux-gnu", "x9 x18 x22 x27", "x12 x15 x29"),
-    ("s390x-linux-gnu", "r6 r9 r13 f8 f9 f15", "r3 r5 f3"),
-];
+/// With another convention for its saves than the 64-bit one has.
+const POWERPC_32: (&str, &str, &str) = ("powerpc-linux-gnu", "r14 r20 r29 f14 f30", "r5 r9 f3");
 
 /// Callers with saves, with and without a frame pointer, each of a leaf that writes scratch registers.
 fn ordinary_functions(saved: &str, scratch: &str, g: &mut Gen) -> String {
     let mut text = "declare void @outside()\n".to_owned();
     for number in 0..FUNCTIONS {
-        let [saved, scratch] = [saved, scratch].map(|names| {
-            let chosen = names.split(' ').filter(|_| u8::arbitrary(g) % 3 > 0);
-            let list: Vec<_> = chosen.map(|name| format!("~{{{name}}}")).collect();
-            format!("call void asm sideeffect \"\", \"{}\"()", list.join(","))
-        });
+        let [saved, scratch] = [saved, scratch].map(|names| clobber_some(names, g));
         let frame = ["all", "none"][number % 2];
         text += &format!(
             "define dso_local void @leaf{number}() nounwind {{\n{scratch}\nret void\n}}\n\
@@ -133,7 +109,7 @@ fn the_shipped_baseline_hides_no_damage_to_an_ordinary_function() {
         checks: vec![CheckName::Preserved, CheckName::Callmask],
         ..Settings::default()
     };
-    for (triple, saved, scratch) in TARGETS {
+    for (triple, saved, scratch) in targets_of(&llc).into_iter().chain([POWERPC_32]) {
         fs::write(folder.path("a.ll"), ordinary_functions(saved, scratch, g)).unwrap();
         let flags = format!("-mtriple={triple} -enable-ipra");
         let mut compile = folder.program(&llc.path);

@@ -17,5 +17,7 @@ mod stand_in;
 mod stored;
 mod support;
 mod sweep;
+#[path = "../damage/targets.rs"]
+mod targets;
 mod trust;
 mod unwind;

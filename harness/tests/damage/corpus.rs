@@ -32,3 +32,18 @@ fn read(name: String) -> Source {
         ir,
     }
 }
+
+/// How many of how many.
+#[derive(Clone, Copy, Default)]
+pub struct Share(pub usize, pub usize);
+
+impl Share {
+    pub fn count(&mut self, is_hit: bool) {
+        self.0 += usize::from(is_hit);
+        self.1 += 1;
+    }
+
+    pub fn reaches(self, percent: usize) -> bool {
+        self.1 > 0 && self.0 * 100 >= self.1 * percent
+    }
+}

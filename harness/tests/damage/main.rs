@@ -6,5 +6,6 @@ mod saves;
 mod slips;
 mod support;
 mod tables;
+mod targets;
 mod values;
 mod witness;

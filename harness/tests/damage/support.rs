@@ -2,43 +2,19 @@
 
 use std::sync::LazyLock;
 
-use quickcheck::{Arbitrary, Gen};
 use regdiff::llc::Llc;
 use regdiff_reimpl::mir::Module;
 use regdiff_reimpl::target::{Options, Target};
 use regdiff_reimpl::text::parse_printed;
 use regdiff_reimpl::verify::{Program, Stage};
 
+pub use crate::targets::clobber_some;
+use crate::targets::targets_of;
+
 pub const FUNCTIONS: usize = 8;
 
-/// A triple, registers that its C convention preserves, and registers that it does not.
-const TARGETS: [(&str, &str, &str); 8] = [
-    ("x86_64-linux-gnu", "rbx r12 r13 r14 r15", "rcx rsi r8 xmm3"),
-    ("i686-linux-gnu", "ebx esi edi", "eax ecx edx"),
-    (
-        "aarch64-linux-gnu",
-        "x19 x20 x23 x24 x27 x28 d8 d9 d14",
-        "x2 x9 x15 q20",
-    ),
-    (
-        "armv7-linux-gnueabihf",
-        "r4 r5 r8 d8 d10 d12 d14",
-        "r1 r3 d2",
-    ),
-    (
-        "powerpc64le-linux-gnu",
-        "r14 r20 r29 f14 f30 v25",
-        "r5 r9 f3",
-    ),
-    ("riscv64-linux-gnu", "x9 x18 x22 x27", "x12 x15 x29"),
-    ("s390x-linux-gnu", "r6 r9 r13 f8 f9 f15", "r3 r5 f3"),
-    ("loongarch64-linux-gnu", "$r23 $r26 $r30", "$r6 $r12 $r19"),
-];
-
-/// Those that the llc at hand has. Only the last is missing from some that the tests support.
 pub fn targets() -> Vec<(&'static str, &'static str, &'static str)> {
-    let has_all = LLC.back_ends().contains("loongarch");
-    TARGETS[..TARGETS.len() - usize::from(!has_all)].to_vec()
+    targets_of(&LLC)
 }
 
 pub struct Compiled {
@@ -112,6 +88,10 @@ impl Compiled {
             number as usize - 1..number as usize,
             indented.iter().map(String::as_str),
         );
+        self.with_lines(&lines)
+    }
+
+    pub fn with_lines(&self, lines: &[&str]) -> Self {
         let text = lines.join("\n") + "\n";
         Self {
             module: parse_printed(&text, &self.target).unwrap(),
@@ -128,10 +108,4 @@ impl Compiled {
             .collect();
         lines.join("\n")
     }
-}
-
-pub fn clobber_some(names: &str, g: &mut Gen) -> String {
-    let chosen = names.split(' ').filter(|_| u8::arbitrary(g) % 3 > 0);
-    let list: Vec<String> = chosen.map(|name| format!("~{{{name}}}")).collect();
-    format!("call void asm sideeffect \"\", \"{}\"()", list.join(","))
 }

@@ -1,8 +1,12 @@
 //! Damage to the directives of unwind tables.
 
-use quickcheck::Gen;
-use regdiff_reimpl::verify::{Judgement, Order, Rule};
+use std::collections::BTreeMap;
 
+use quickcheck::Gen;
+use regdiff_reimpl::mir::Instr;
+use regdiff_reimpl::verify::{Judgement, Order, Rule, Unwinding};
+
+use crate::corpus::{self, Share, Source};
 use crate::support::{Compiled, FUNCTIONS, clobber_some, targets};
 
 /// ARM writes a DWARF table only for debuggers.
@@ -27,57 +31,78 @@ pub fn functions(saved: &str, g: &mut Gen) -> String {
     format!("declare void @outside(i8*)\n{functions}")
 }
 
-/// Gives `damage` each directive before a function's call, with those after it. An empty answer drops it.
-fn damage_each(seed: u64, rules: &[Rule], damage: impl Fn(&str, &[&str]) -> Option<String>) {
+/// Takes a directive and those after it. An empty answer drops it.
+type Damage = fn(&str, &[&str]) -> Option<String>;
+
+/// The lines before a function's first call that `damage` makes wrong, each with what takes its place.
+fn damaged_lines(code: &Compiled, index: usize, damage: Damage) -> Vec<(u32, String)> {
+    let (function, tables) = (&code.module.functions[index], &code.target.tables);
+    let leaves = |instr: &Instr| instr.frame_destroy || tables.desc(instr.opcode).is_return();
+    let mut on_the_way = function.instrs().take_while(|instr| !leaves(instr));
+    let Some(call) = on_the_way.find(|instr| instr.masks().next().is_some()) else {
+        return Vec::new();
+    };
+    let up_to_call = || {
+        function
+            .instrs()
+            .take_while(|instr| instr.line <= call.line)
+    };
+    let directives = up_to_call().filter_map(|instr| {
+        Some((
+            instr.line,
+            code.line(instr.line).split_once("CFI_INSTRUCTION ")?.1,
+        ))
+    });
+    let (numbers, texts): (Vec<u32>, Vec<&str>) = directives.unzip();
+    // A register that is saved as padding, and never changed, needs no rule.
+    let needs_rule = |directive: &str| {
+        let name = directive.split([' ', ',']).nth(1);
+        let column = name.and_then(|name| tables.reg(name.strip_prefix('$')?));
+        column.is_some_and(|column| {
+            let mut written = up_to_call().flat_map(Instr::defs);
+            tables.reg_name(column).starts_with("lr")
+                || written.any(|def| tables.overlaps(def.reg, column))
+        })
+    };
+    let replace = |(place, number): (usize, u32)| match damage(texts[place], &texts[place + 1..])? {
+        text if text.is_empty() => needs_rule(texts[place]).then_some((number, text)),
+        text => Some((number, format!("    CFI_INSTRUCTION {text}"))),
+    };
+    numbers
+        .into_iter()
+        .enumerate()
+        .filter_map(replace)
+        .collect()
+}
+
+fn is_right(unwinding: &Unwinding) -> bool {
+    unwinding.judgement == Judgement::Sound || unwinding.is_inexact
+}
+
+fn breaks(unwinding: &Unwinding, rules: &[Rule]) -> bool {
+    matches!(&unwinding.judgement, Judgement::Faults(faults) if rules.contains(&faults[0].rule))
+        && !unwinding.is_inexact
+}
+
+fn damage_each(seed: u64, rules: &[Rule], damage: Damage) {
     let g = &mut Gen::from_size_and_seed(8, seed);
+    if let Some(sources) = corpus::sources() {
+        return damage_real_code(&sources, rules, damage, g);
+    }
     for (triple, saved, _) in targets() {
         let (code, mut count) = (Compiled::new(triple, FLAGS, &functions(saved, g)), 0);
-        for (index, function) in code.module.functions.iter().enumerate() {
+        for index in 0..code.module.functions.len() {
             let before = code.program().unwind(index, Order::Layout);
             // Some LLVMs do not describe the doubles that they save in a realigned frame on ARM.
             if triple.starts_with("arm") && code.shown(index).contains("VST1") {
                 continue;
             }
-            let is_right = before.judgement == Judgement::Sound || before.is_inexact;
-            assert!(is_right, "{before:?}:\n{}", code.shown(index));
-            let tables = &code.target.tables;
-            let call = function
-                .instrs()
-                .find(|instr| instr.masks().next().is_some())
-                .unwrap();
-            let before_call = function.instrs().take_while(|instr| instr.line < call.line);
-            let lines = before_call.map(|instr| (instr.line, code.line(instr.line)));
-            let directives = lines.filter_map(|(number, line)| {
-                Some((number, line.split_once("CFI_INSTRUCTION ")?.1))
-            });
-            let (numbers, texts): (Vec<u32>, Vec<&str>) = directives.unzip();
-            for (place, number) in numbers.into_iter().enumerate() {
-                let Some(text) = damage(texts[place], &texts[place + 1..]) else {
-                    continue;
-                };
-                // A register that is saved as padding, and never changed, needs no rule.
-                let column = texts[place]
-                    .split([' ', ','])
-                    .nth(1)
-                    .and_then(|name| tables.reg(name.strip_prefix('$')?));
-                let mut written = function
-                    .instrs()
-                    .take_while(|instr| instr.line <= call.line)
-                    .flat_map(|instr| instr.defs());
-                let is_changed = |column| {
-                    tables.reg_name(column).starts_with("lr")
-                        || written.any(|def| tables.overlaps(def.reg, column))
-                };
-                if text.is_empty() && !column.is_some_and(is_changed) {
-                    continue;
-                }
-                let line = format!("CFI_INSTRUCTION {text}");
-                let damaged =
-                    code.replacing(number, &[line.as_str()][..usize::from(!text.is_empty())]);
+            assert!(is_right(&before), "{before:?}:\n{}", code.shown(index));
+            for (number, line) in damaged_lines(&code, index, damage) {
+                let damaged = code.replacing(number, &[line.trim()]);
                 let after = damaged.program().unwind(index, Order::Layout);
-                let is_caught = matches!(&after.judgement, Judgement::Faults(faults) if rules.contains(&faults[0].rule));
                 assert!(
-                    is_caught && !after.is_inexact,
+                    breaks(&after, rules),
                     "{after:?}:\n{}",
                     damaged.shown(index)
                 );
@@ -86,6 +111,47 @@ fn damage_each(seed: u64, rules: &[Rule], damage: impl Fn(&str, &[&str]) -> Opti
         }
         assert!(count >= FUNCTIONS / 2, "{triple}: only {count} directives");
     }
+}
+
+/// One directive of each function, drawn at random.
+fn damage_real_code(sources: &[Source], rules: &[Rule], damage: Damage, g: &mut Gen) {
+    let mut caught = BTreeMap::<&str, Share>::new();
+    for source in sources {
+        let flags = source
+            .flags
+            .iter()
+            .map(String::as_str)
+            .chain(FLAGS.iter().copied());
+        let code = Compiled::new(&source.triple, &Vec::from_iter(flags), &source.ir);
+        let program = code.program();
+        let changes: Vec<_> = (0..code.module.functions.len())
+            .filter(|&index| is_right(&program.unwind(index, Order::Layout)))
+            .filter_map(|index| {
+                Some((
+                    index,
+                    g.choose(&damaged_lines(&code, index, damage))?.clone(),
+                ))
+            })
+            .collect();
+        let mut lines: Vec<&str> = code.text.lines().collect();
+        for (_, (number, line)) in &changes {
+            lines[*number as usize - 1] = line;
+        }
+        let damaged = code.with_lines(&lines);
+        let program = damaged.program();
+        for &(index, (number, _)) in &changes {
+            let is_caught = breaks(&program.unwind(index, Order::Layout), rules);
+            caught.entry(&source.triple).or_default().count(is_caught);
+            if !is_caught {
+                let name = &code.module.functions[index].name;
+                println!("{} {name}: missed {}", source.name, code.line(number));
+            }
+        }
+    }
+    for (triple, share) in &caught {
+        println!("{rules:?} on {triple}: {} of {}", share.0, share.1);
+    }
+    assert!(!caught.is_empty() && caught.values().all(|share| share.reaches(97)));
 }
 
 fn shifted(directive: &str, by: i64) -> String {

@@ -9,7 +9,7 @@ use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::parse_printed;
 use regdiff_reimpl::verify::{Comparison, Kept, Reading};
 
-use crate::corpus::{self, Source};
+use crate::corpus::{self, Share, Source};
 use crate::slips::Slip;
 use crate::support::{FUNCTIONS, llc, major, options, targets};
 
@@ -54,21 +54,6 @@ fn generated(g: &mut Gen) -> Vec<Source> {
         }
     };
     targets().into_iter().map(source).collect()
-}
-
-/// How many of how many.
-#[derive(Clone, Copy, Default)]
-struct Share(usize, usize);
-
-impl Share {
-    fn count(&mut self, is_hit: bool) {
-        self.0 += usize::from(is_hit);
-        self.1 += 1;
-    }
-
-    fn reaches(self, percent: usize) -> bool {
-        self.1 > 0 && self.0 * 100 >= self.1 * percent
-    }
 }
 
 #[test]

@@ -33,7 +33,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let file = printable(&args.update.display().to_string());
     writeln!(
         out,
-        "{file}: {new} findings accepted, {fixed} marked as fixed"
+        "{file}: {} accepted, {fixed} marked as fixed",
+        regdiff::report::counted(new, "finding")
     )?;
     for (signature, finding) in digest.findings() {
         let has_no_witness = finding

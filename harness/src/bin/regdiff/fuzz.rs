@@ -157,9 +157,9 @@ impl Report {
             Budget::Time(_) => progress.elapsed().as_secs(),
         });
         progress.set_message(format!(
-            "{} functions, {} distinct findings",
-            self.functions,
-            self.causes.len()
+            "{}, {}",
+            regdiff::report::counted(self.functions, "function"),
+            regdiff::report::counted(self.causes.len(), "distinct finding")
         ));
         if self.format == Format::Json {
             return self.output.show(&records);

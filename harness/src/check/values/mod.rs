@@ -161,7 +161,10 @@ fn nearest_to_middle(count: usize, is_open: impl Fn(usize) -> bool) -> Option<us
 
 fn finding(loss: &LostValue, target: &Target) -> Outcome {
     let register = loss.register.map(|reg| target.tables.reg_name(reg));
-    Outcome::new(Verdict::Unsound, loss.rule, &loss.message).registers(register)
+    Outcome {
+        cause: loss.construct.map(str::to_owned).into_iter().collect(),
+        ..Outcome::new(Verdict::Unsound, loss.rule, &loss.message).registers(register)
+    }
 }
 
 fn located(loss: &LostValue, mir: &Mir, function: &str, target: &Target) -> Outcome {

@@ -247,7 +247,7 @@ impl Drawing {
 
 impl Arbitrary for Program {
     fn arbitrary(g: &mut Gen) -> Self {
-        let is_light_at_top = g.percent(25);
+        let is_light_at_top = g.percent(30);
         let kinds = KINDS.iter().filter(|(.., chance)| g.percent(*chance));
         let mut kinds: Vec<_> = kinds.map(|&(kind, weight, _)| (weight, kind)).collect();
         if is_light_at_top {
@@ -264,6 +264,10 @@ impl Arbitrary for Program {
         };
         let count = g.between(2, 8);
         let mut steps = drawing.steps(g, 0, count);
+        // A prologue that moves into a leg then meets live values, as one at the entry never does.
+        if is_light_at_top && g.percent(60) {
+            steps = vec![Step::Crowd(g.between(6, 18) as u8, steps)];
+        }
         // A value that is never used is not live anywhere.
         steps.extend((0..g.below(4)).map(|_| Step::Store(drawing.source(g))));
         Self {

@@ -145,7 +145,7 @@ impl Driver<'_> {
     pub(super) fn pipeline(&self) -> String {
         let command = Command::new(&self.program)
             .args(["-c", "-emit-llvm"])
-            .args(&self.arguments);
+            .args(self.arguments.iter().filter(|argument| *argument != "-c"));
         let folder = quote(&self.folder.to_string_lossy());
         format!("(cd {folder} && {} -o -)", command.display())
     }

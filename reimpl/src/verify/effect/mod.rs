@@ -100,6 +100,8 @@ pub enum Effect {
     },
     /// Goes to the block of this number if the first of the compared values is the higher.
     BranchesIfHigher(u32),
+    /// Goes to the block of this number if the first of the compared values is no less, with signs.
+    BranchesIfAtLeast(u32),
     /// Takes one from the register, and goes round again unless that leaves zero.
     CountsDown(PhysReg),
     /// It is a return, although its opcode is not marked as one.

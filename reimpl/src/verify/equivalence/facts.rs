@@ -52,6 +52,12 @@ pub trait Equalities: Sync {
         &[]
     }
 
+    /// Opcodes that take each bit of their result from that bit of one of their two inputs, and that
+    /// count as a move when those are one register.
+    fn idempotent(&self) -> &'static str {
+        ""
+    }
+
     /// A pass inside the span that gives some of these opcodes other operands, which is not followed.
     fn unfollowed_pass(&self, _opcodes: &[&str]) -> Option<&'static str> {
         None

@@ -95,7 +95,7 @@ impl<'a> Prover<'a> {
         }
     }
 
-    fn pseudo(&self, instr: &Instr) -> Option<Pseudo> {
+    pub fn pseudo(&self, instr: &Instr) -> Option<Pseudo> {
         self.machine
             .target
             .triple

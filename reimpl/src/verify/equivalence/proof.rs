@@ -95,10 +95,9 @@ impl Prover<'_> {
         };
         report(match proof.conclude() {
             Conclusion::Proved => Conclusion::Proved,
-            _ if addresses[1].is_unsteady => {
-                Conclusion::Unproved("it is not known how much a callee takes off the stack")
-            }
-            conclusion => conclusion,
+            conclusion => addresses[1]
+                .unsteady
+                .map_or(conclusion, Conclusion::Unproved),
         })
     }
 }

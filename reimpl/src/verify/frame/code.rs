@@ -8,7 +8,7 @@ use crate::mir::{Block, Instr};
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
 use crate::verify::cfi;
-use crate::verify::effect::{Effect, Kind, Location, Sum};
+use crate::verify::effect::{Effect, Expr, Kind, Location, Sum};
 use crate::verify::machine::Machine;
 
 /// Instructions with their effects.
@@ -74,6 +74,8 @@ pub enum Limit {
     Address(usize, Location),
     /// It has gone round as often as this register said.
     Count(PhysReg),
+    /// Each round takes `step` from what is `left`, until less than a step remains.
+    Remainder { left: PhysReg, step: PhysReg },
 }
 
 impl<'a> Code<'a> {
@@ -159,12 +161,15 @@ fn invoking_call(block: &Block, blocks: &[Block], caller: &Caller) -> Option<usi
 
 fn limit(block: u32, sites: Range<usize>, decoded: &Decoded, machine: &Machine) -> Option<Limit> {
     let mut repeats = false;
-    for site in sites.rev() {
+    for site in sites.clone().rev() {
         let instr = decoded.instrs[site];
         for effect in decoded.effects(site).iter().rev() {
             match *effect {
                 Effect::Branches { to, if_equal } => repeats = (to == block) != if_equal,
                 Effect::BranchesIfHigher(to) => repeats = to == block,
+                Effect::BranchesIfAtLeast(to) if to == block => {
+                    return remainder(sites.start..site + 1, decoded);
+                }
                 Effect::CountsDown(counter) => return Some(Limit::Count(counter)),
                 Effect::Compares(Location::Operand(first), other) => {
                     let is_stack = |reg| machine.tables.overlaps(reg, machine.stack_pointer);
@@ -179,6 +184,33 @@ fn limit(block: u32, sites: Range<usize>, decoded: &Decoded, machine: &Machine) 
         }
     }
     None
+}
+
+/// For a loop whose last instruction compares two registers.
+fn remainder(sites: Range<usize>, decoded: &Decoded) -> Option<Limit> {
+    let register = |site: usize, location: Location| location.register(decoded.instrs[site]);
+    let last = sites.end - 1;
+    let &Effect::Compares(left, step) = decoded.effects(last).first()? else {
+        return None;
+    };
+    let (left, step) = (register(last, left)?, register(last, step)?);
+    let writes = |&site: &usize| {
+        let mut defs = decoded.instrs[site].defs();
+        defs.any(|def| def.reg == left || def.reg == step)
+    };
+    let [site] = sites.filter(writes).collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let &[Effect::Set(to, Expr::Sum(sum))] = decoded.effects(site) else {
+        return None;
+    };
+    let terms = sum
+        .terms()
+        .map(|(location, factor)| (register(site, location), factor));
+    (register(site, to) == Some(left)
+        && sum.offset == 0
+        && terms.eq([(Some(left), 1), (Some(step), -1)]))
+    .then_some(Limit::Remainder { left, step })
 }
 
 /// Windows' unwinder runs a funclet on a frame of its own and then resumes with the parent's

@@ -142,6 +142,7 @@ impl<'a> Walk<'_, '_, 'a> {
                 Effect::Compares(..)
                 | Effect::Branches { .. }
                 | Effect::BranchesIfHigher(_)
+                | Effect::BranchesIfAtLeast(_)
                 | Effect::CountsDown(_)
                 | Effect::Leaves => {}
             }

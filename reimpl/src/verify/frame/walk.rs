@@ -126,7 +126,9 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
                 self.arrivals[next].insert(block, state.stack);
                 if let Some(limit) = self.code.blocks[next].limit.filter(|_| next != block) {
                     let count = match limit {
-                        Limit::Count(counter) => state.read(counter, self.machine),
+                        Limit::Count(counter) | Limit::Remainder { left: counter, .. } => {
+                            state.read(counter, self.machine)
+                        }
                         Limit::Address(..) => Value::Other,
                     };
                     self.loop_entries.insert(next, (state.stack, count));
@@ -188,9 +190,22 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
         let Value::At(Base::Joined(_), step) = output.stack else {
             return None;
         };
-        let stack = match (self.code.blocks[block].limit?, count) {
+        let mut state = output.clone();
+        state.stack = match (self.code.blocks[block].limit?, count) {
+            (Limit::Remainder { left, step: size }, Value::Const(total)) => {
+                let Value::Const(size @ 1..) = output.read(size, self.machine) else {
+                    return None;
+                };
+                // The test comes after the first round.
+                let rounds = (total / size).max(1);
+                state.held.retain(|held| held.0 != left);
+                state
+                    .held
+                    .push((left, Value::Const(total.wrapping_sub(rounds * size))));
+                start.plus(step.wrapping_mul(rounds))
+            }
             (Limit::Count(_), Value::Const(count @ 1..)) => start.plus(step.wrapping_mul(count)),
-            (Limit::Count(_), _) => return None,
+            (Limit::Count(_) | Limit::Remainder { .. }, _) => return None,
             (Limit::Address(site, location), _) => {
                 let values = Evaluator {
                     caller: self.caller,
@@ -204,13 +219,9 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
                 (distance.checked_rem(step)? == 0 && distance / step > 0).then_some(limit)?
             }
         };
-        let mut state = State {
-            stack,
-            ..output.clone()
-        };
         // The last round left its back chain at the top of the stack.
         if let Some(top) = output.slot_at(output.stack) {
-            state.store(stack, top.size, top.value, self.machine);
+            state.store(state.stack, top.size, top.value, self.machine);
         }
         Some(state)
     }

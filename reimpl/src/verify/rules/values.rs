@@ -8,7 +8,7 @@ use crate::target::Target;
 use crate::text::print_operand;
 use crate::verify::activity::Activity;
 use crate::verify::effect::Kind;
-use crate::verify::equivalence::{Conclusion, Loss, Pair, Prover, Reading, Value};
+use crate::verify::equivalence::{Conclusion, Loss, Pair, Prover, Pseudo, Reading, Value};
 use crate::verify::fault::quote;
 use crate::verify::{Program, Stage, stack_addresses};
 
@@ -41,6 +41,8 @@ pub struct LostValue {
     pub line: Option<u32>,
     /// The line of the instruction that put something else in its place.
     pub lost_at: Option<u32>,
+    /// A construct with a part in the loss, which tells one cause in a pass from another.
+    pub construct: Option<&'static str>,
     pub message: String,
 }
 
@@ -127,6 +129,7 @@ impl<'a> Comparison<'a> {
                 register: None,
                 line,
                 lost_at: line,
+                construct: None,
                 message,
             })
         };
@@ -184,6 +187,21 @@ impl<'a> Comparison<'a> {
                 Kept::Unproved(format!("{subject} in the {version} version {reason}"))
             }
             Conclusion::Unproved(reason) => Kept::Unproved(reason.to_owned()),
+        }
+    }
+
+    fn construct(&self, loss: &Loss) -> Option<&'static str> {
+        let clobbers_early = |instr: &Instr| instr.defs().any(|def| def.flags.early_clobber);
+        match (&loss.value, loss.writer) {
+            (Value::Result(instr), _) if self.prover.pseudo(instr) == Some(Pseudo::AsmGoto) => {
+                Some("asm-goto")
+            }
+            (_, Some(writer)) if writer.frame_setup => Some("prologue"),
+            (_, Some(writer)) if writer.frame_destroy => Some("epilogue"),
+            (_, Some(writer)) if std::ptr::eq(writer, loss.reader) && clobbers_early(writer) => {
+                Some("early-clobber")
+            }
+            _ => None,
         }
     }
 
@@ -253,6 +271,7 @@ impl<'a> Comparison<'a> {
                 .map(|operand| operand.reg),
             line: Some(loss.reader.line),
             lost_at: loss.writer.map(|writer| writer.line),
+            construct: self.construct(loss),
             message: format!(
                 "{} needs {value}{place}, but {found}{by_way_of}, on the path {}",
                 self.quote(loss.reader),

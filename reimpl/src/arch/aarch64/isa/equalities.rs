@@ -103,6 +103,10 @@ impl Equalities for AArch64 {
         Rest::Zeroed
     }
 
+    fn idempotent(&self) -> &'static str {
+        "ORRv8i8 ORRv16i8 ORR_ZZZ"
+    }
+
     fn fixed(&self) -> &'static [&'static str] {
         &["fpcr"]
     }

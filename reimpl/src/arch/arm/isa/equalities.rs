@@ -61,6 +61,10 @@ impl Equalities for Arm {
         true
     }
 
+    fn idempotent(&self) -> &'static str {
+        "VORRd VORRq MVE_VORR"
+    }
+
     fn fixed(&self) -> &'static [&'static str] {
         &["pc", "fpscr", "fpscr_rm"]
     }

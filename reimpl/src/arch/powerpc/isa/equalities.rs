@@ -103,6 +103,10 @@ impl Equalities for PowerPc {
         }
     }
 
+    fn idempotent(&self) -> &'static str {
+        "OR OR8 VOR XXLOR CROR XSCPSGNDP"
+    }
+
     fn fixed(&self) -> &'static [&'static str] {
         &["x2", "x13", "rm", "fp8", "bp8"]
     }

@@ -3,6 +3,7 @@
 mod equalities;
 
 use super::RiscV;
+use crate::mir::Operand;
 use crate::reg::PhysReg;
 use crate::verify::effect::{Decoder, Effect, Expr, Isa, Operator, Signature, Sum};
 
@@ -44,6 +45,12 @@ impl Isa for RiscV {
             "BEQ" | "BNE" => {
                 d.compare(0, 1);
                 d.branch(2, d.name == "BEQ");
+            }
+            "BGE" => {
+                d.compare(0, 1);
+                if let Some(&Operand::Block(to)) = d.instr.operands.get(2) {
+                    d.emit(Effect::BranchesIfAtLeast(to));
+                }
             }
             "CM_PUSH" | "CM_POP" | "CM_POPRET" | "CM_POPRETZ" | "QC_CM_PUSH" | "QC_CM_POP"
             | "QC_CM_POPRET" | "QC_CM_POPRETZ" => {

@@ -20,8 +20,8 @@ pub struct Addresses {
     /// The blocks of the prologue's loops.
     pub probes: FxHashSet<usize>,
     pub is_realigned: bool,
-    /// A call may have moved the stack pointer, so addresses before and after it cannot be compared.
-    pub is_unsteady: bool,
+    /// Why addresses from before and after some move of the stack pointer cannot be compared.
+    pub unsteady: Option<&'static str>,
 }
 
 impl Addresses {
@@ -37,16 +37,21 @@ impl Addresses {
             Base::Moved(site) => Some(Area::Realigned(site)),
             Base::Joined(block) => Some(Area::Realigned(!block)),
         };
-        let is_after_call = |base| match base {
+        let probes = probes::blocks(version, known);
+        let unsteady = |base, block| match base {
+            _ if version.has_dynamic_stack() => None,
             Base::Moved(site) => {
-                !instrs[site as usize].frame_setup && instrs[site as usize].masks().next().is_some()
+                let instr = instrs[site as usize];
+                (!instr.frame_setup && instr.masks().next().is_some())
+                    .then_some("it is not known how much a callee takes off the stack")
             }
-            Base::Joined(_) | Base::Entry(_) => false,
+            Base::Joined(head) => (probes.contains(&(head as usize))
+                && !probes.contains(&block)
+                && version.realignment().is_none())
+            .then_some("it is not known how far a probing loop moves the stack pointer"),
+            Base::Entry(_) => None,
         };
-        let mut addresses = Self {
-            probes: probes::blocks(version, known),
-            ..Self::default()
-        };
+        let mut addresses = Self::default();
         for (index, block) in version.function.blocks.iter().enumerate() {
             let (mut places, mut last) = (Vec::with_capacity(block.instrs.len() + 1), None);
             for at in (0..=block.instrs.len()).map(|place| known.at(index, place)) {
@@ -56,8 +61,7 @@ impl Addresses {
                         let Some(base) = base else {
                             return Some((whole, version.terms.constant(offset, version.word())));
                         };
-                        addresses.is_unsteady |=
-                            !version.has_dynamic_stack() && is_after_call(base);
+                        addresses.unsteady = addresses.unsteady.or(unsteady(base, index));
                         addresses.is_realigned |= area(base)? != Area::Incoming;
                         Some((whole, version.address(area(base)?, offset)))
                     });
@@ -68,7 +72,10 @@ impl Addresses {
             }
             addresses.points.push(places);
         }
-        addresses
+        Self {
+            probes,
+            ..addresses
+        }
     }
 
     /// Whether the stack pointer is still, or again, where the caller left it, in a function that moves it.

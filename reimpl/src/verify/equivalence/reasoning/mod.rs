@@ -1,14 +1,13 @@
 //! The ways in which one demand can hold.
 
 mod carrying;
+mod laws;
 mod operations;
-mod zeros;
 
 use rustc_hash::FxHashMap;
 
 use super::demands::{Demand, Link, Site};
 use super::doubt::Doubts;
-use super::facts::OnZero;
 use super::meaning::CHOOSE;
 use super::placement::{Layout, Placement};
 use super::product::Product;
@@ -31,7 +30,7 @@ pub struct Reasoner<'r> {
     layout: &'r Layout<'r>,
     before: &'r Version<'r>,
     terms: &'r Terms,
-    laws: FxHashMap<Name, [Option<OnZero>; 2]>,
+    laws: FxHashMap<Name, laws::Laws>,
     pub placement: Placement,
     /// With these, a demand holds if it fails only for something that may be an unknown rewrite.
     pub doubts: Option<Doubts<'r>>,
@@ -44,17 +43,9 @@ impl<'r> Reasoner<'r> {
         doubts: Option<Doubts<'r>>,
     ) -> Self {
         let before = product.segments[0].states[0].code.version;
-        let mut laws = FxHashMap::default();
-        for &(opcodes, law) in before.prover.facts.laws_of_zero() {
-            laws.extend(
-                opcodes
-                    .split(' ')
-                    .map(|opcode| (before.terms.name(opcode), law)),
-            );
-        }
         Self {
             product,
-            laws,
+            laws: laws::by_name(before),
             layout,
             before,
             terms: before.terms,
@@ -105,7 +96,9 @@ impl<'r> Reasoner<'r> {
                 false
             }
             // A law that does not apply is no sign of a rewrite.
-            _ if number > 0 && self.laws_of(demand.terms[0]).is_some() => {
+            _ if usize::from(number) > self.assumed(demand).len()
+                && self.laws_of(demand.terms[0]).is_some() =>
+            {
                 self.compare(demand, number, way).is_none()
             }
             _ => self.compare(demand, number, way).is_none() && !self.is_excused(demand, way),

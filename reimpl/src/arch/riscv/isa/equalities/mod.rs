@@ -29,6 +29,11 @@ impl Equalities for RiscV {
             "CSRRS" if m.imm(1)? == VLENB && m.bank(2) == "x0" && !m.is_virtual(2) => {
                 m.set(0, m.named("vlenb"))
             }
+            "XOR" if m.same(1, 2) => {
+                let operation = m.result(&m.operation(), 0, m.width(0));
+                m.set(0, m.either(operation, m.constant(0, m.width(0))))
+            }
+            "PseudoMovAddr" => m.set(0, m.add(m.apply("LUI", &[m.get(1)], m.word()), m.get(2))),
             "PseudoMovImm" => m.set(0, m.get(1)),
             "LB" => signed(m.load(address(), 8)),
             "LH" => signed(m.load(address(), 16)),
@@ -100,6 +105,10 @@ impl Equalities for RiscV {
     fn unfollowed_pass(&self, opcodes: &[&str]) -> Option<&'static str> {
         let has_vectors = opcodes.iter().any(|opcode| opcode.starts_with("PseudoV"));
         has_vectors.then_some("riscv-insert-vsetvli")
+    }
+
+    fn idempotent(&self) -> &'static str {
+        "MIN MINU MAX MAXU FSGNJ_H FSGNJ_S FSGNJ_D"
     }
 
     fn fixed(&self) -> &'static [&'static str] {
