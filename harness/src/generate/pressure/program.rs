@@ -251,6 +251,12 @@ impl Arbitrary for Program {
         let kinds = KINDS.iter().filter(|(.., chance)| g.percent(*chance));
         let mut kinds: Vec<_> = kinds.map(|&(kind, weight, _)| (weight, kind)).collect();
         if is_light_at_top {
+            // Values that live across a call take saved registers, which pins the prologue to the entry.
+            if g.percent(60) {
+                kinds.retain(|(_, kind)| {
+                    !matches!(kind, Kind::Call | Kind::Invoke | Kind::Assembly)
+                });
+            }
             kinds.extend([(5, Kind::Branch), (2, Kind::Crowd), (6, Kind::Bounce)]);
         }
         let share = g.pick(&[10, 30, 60]);
@@ -262,7 +268,7 @@ impl Arbitrary for Program {
             set: parameters.clone(),
             steps_left: 24,
         };
-        let count = g.between(2, 8);
+        let count = g.between(2, if is_light_at_top { 4 } else { 8 });
         let mut steps = drawing.steps(g, 0, count);
         // A prologue that moves into a leg then meets live values, as one at the entry never does.
         if is_light_at_top && g.percent(60) {
