@@ -11,6 +11,7 @@ use super::pairing::{Misfit, MisfitKind};
 use super::placement::Layout;
 use super::product::{Guesses, Product};
 use super::reasoning::Reasoner;
+use super::state::Spill;
 use super::step::StepId;
 use super::term::Terms;
 use super::version::{self, Framing, Reading, Version};
@@ -38,6 +39,8 @@ pub enum Conclusion<'a> {
     PassedStore(&'a Instr),
     SpillOverObject(&'a Instr, FrameRef),
     SpillOverArgument(&'a Instr),
+    /// The first spill starts inside the slot of the second.
+    SpillsOverlap([&'a Instr; 2]),
     ObjectsOverlap([FrameRef; 2]),
     SpillBelowStack(&'a Instr),
     /// The text completes a sentence about the instruction, or else about the block.
@@ -190,9 +193,24 @@ impl<'p> Proof<'p> {
             }
         });
         Ok(overwrite
+            .or_else(|| self.spill_inside_another(product))
             .or_else(|| self.spill_below_stack(product))
             .or(self.layout.collision().map(Conclusion::ObjectsOverlap))
             .unwrap_or(Conclusion::Proved))
+    }
+
+    /// Values that share a slot start at the same place.
+    fn spill_inside_another(&self, product: &Product) -> Option<Conclusion<'p>> {
+        let states = product.segments.iter().map(|segment| &segment.states[1]);
+        let mut spills: Vec<&Spill> = states.flat_map(|state| &state.spills).collect();
+        spills.iter().find(|spill| spill.is_partial)?;
+        spills.sort_by_key(|spill| (spill.place, spill.is_partial, spill.bytes));
+        let is_inside = |pair: &&[&Spill]| {
+            pair[0].is_partial && pair[0].place != pair[1].place && pair[0].overlaps(*pair[1])
+        };
+        let pair = spills.windows(2).find(is_inside)?;
+        let [outer, inner] = [0, 1].map(|place| self.codes[1].step(pair[place].step).instr);
+        Some(Conclusion::SpillsOverlap([inner?, outer?]))
     }
 
     /// A callee may overwrite all that lies below the stack pointer.

@@ -27,6 +27,8 @@ pub struct Stored {
 pub struct Spill {
     pub place: Place,
     pub bytes: u32,
+    /// Only its first bytes are followed, as of a scalable register. Nothing else may start in the rest.
+    pub is_partial: bool,
     pub step: StepId,
     /// How many events came before it.
     pub position: u32,
@@ -163,6 +165,7 @@ impl<'c> State<'c> {
         Some(Spill {
             place: self.place(stored.store.address?)?,
             bytes: stored.store.bytes,
+            is_partial: false,
             step: stored.step,
             position: stored.position,
         })
@@ -225,6 +228,14 @@ impl<'c> State<'c> {
         )
     }
 
+    /// A scalable register may have fewer bits than its slot has at the length that frames are followed at.
+    fn followed_bits(&self, bytes: u32, bits: u32) -> u32 {
+        match self.code.version.signature.target.triple.is_little_endian() {
+            true => bytes.min(bits.div_ceil(8)) * 8,
+            false => bytes * 8,
+        }
+    }
+
     /// The cells and bits that a value of `bits` takes in `bytes` of spill space, lowest first.
     pub fn words(&self, (area, offset): Place, bytes: u32, bits: u32) -> Words {
         // Counting backwards puts a big-endian value's low bits first too.
@@ -233,7 +244,7 @@ impl<'c> State<'c> {
             false => offset.wrapping_add(bytes.into()).wrapping_mul(-8),
         };
         let mut words = SmallVec::new();
-        let nominal = bytes * 8;
+        let nominal = self.followed_bits(bytes, bits);
         for (surplus, length) in [
             (false, nominal),
             (true, bits.saturating_sub(nominal).min(nominal)),
@@ -338,6 +349,8 @@ impl<'c> State<'c> {
             Some(place) => self.spills.push(Spill {
                 place,
                 bytes: store.bytes,
+                is_partial: self.followed_bits(store.bytes, version.terms.bits(store.value))
+                    < store.bytes * 8,
                 step,
                 position: self.events,
             }),

@@ -161,6 +161,14 @@ impl<'a> Comparison<'a> {
                 let message = format!("{} spills over an argument on the stack", self.quote(spill));
                 lost("overlapping-slots", Some(spill), message)
             }
+            Conclusion::SpillsOverlap([inner, outer]) => {
+                let message = format!(
+                    "{} writes into the middle of what {} spills",
+                    self.quote(inner),
+                    self.quote(outer)
+                );
+                lost("overlapping-slots", Some(inner), message)
+            }
             Conclusion::SpillBelowStack(spill) => {
                 let message = format!(
                     "{} spills below the stack pointer of a call",

@@ -62,7 +62,7 @@ impl Equalities for Arm {
     }
 
     fn idempotent(&self) -> &'static str {
-        "VORRd VORRq MVE_VORR"
+        "VORRd VORRq"
     }
 
     fn fixed(&self) -> &'static [&'static str] {

@@ -156,14 +156,9 @@ impl Meaning<'_> {
 
     /// The same for each member of a tuple in turn, where a member takes `bytes`.
     pub fn transfer_members(&self, index: usize, address: Term, bytes: u32) {
-        self.transfer_members_apart(index, address, bytes, bytes.into());
-    }
-
-    /// The same where each member starts `stride` bytes after the one before.
-    pub fn transfer_members_apart(&self, index: usize, address: Term, bytes: u32, stride: i64) {
         let (lanes, mut low, mut loaded) = (self.view(index).lanes, 0, List::new());
         for ((_, lane), place) in lanes.into_iter().zip(0..) {
-            let address = self.offset(address, place * stride);
+            let address = self.offset(address, place * i64::from(bytes));
             match self.flags(index).def {
                 true => loaded.push(self.load_from(address, lane.bits, bytes)),
                 false => self.store_in(address, self.slice(self.get(index), low, lane.bits), bytes),

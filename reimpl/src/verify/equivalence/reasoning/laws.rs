@@ -74,11 +74,12 @@ impl Reasoner<'_> {
             }
             None => {
                 let first = laws.same?;
-                // What follows them can only be a predicate, which must not depend on the state.
+                // What follows them is a predicate, which names no flags if it always holds.
                 let (pair, rest) = inputs.get(first..)?.split_first_chunk::<2>()?;
-                rest.iter()
-                    .all(|&input| !terms.node(input).is_open && !terms.node(input).is_local)
-                    .then(|| pair.map(gives))?
+                let is_fixed = |&input: &Term| {
+                    matches!(terms.kind(input), Kind::Immediate(_) | Kind::Constant(0))
+                };
+                rest.iter().all(is_fixed).then(|| pair.map(gives))?
             }
         };
         way.parts

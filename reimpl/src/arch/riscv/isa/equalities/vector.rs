@@ -20,7 +20,7 @@ const FUSED: [(&str, &str); 6] = [
 
 pub fn describe(m: &Meaning) -> Option<()> {
     if moves_whole_registers(m.name) {
-        m.transfer_members_apart(0, m.get(1), BITS / 8, m.vector_bytes());
+        m.transfer_members(0, m.get(1), m.vector_bytes().try_into().ok()?);
         return Some(());
     }
     if is_one_of("VMV1R_V VMV2R_V VMV4R_V VMV8R_V", m.name) {
