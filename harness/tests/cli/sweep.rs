@@ -135,7 +135,7 @@ fn findings_are_new_then_known_then_fixed() {
     folder
         .run("baseline first --update known.toml")
         .exits(0)
-        .says("1 findings accepted");
+        .says("1 finding accepted");
     let written = folder.read("known.toml");
 
     let second = folder.run(&format!("{faulty} --out second --baseline known.toml"));

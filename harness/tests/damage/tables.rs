@@ -37,9 +37,10 @@ type Damage = fn(&str, &[&str]) -> Option<String>;
 /// The lines before a function's first call that `damage` makes wrong, each with what takes its place.
 fn damaged_lines(code: &Compiled, index: usize, damage: Damage) -> Vec<(u32, String)> {
     let (function, tables) = (&code.module.functions[index], &code.target.tables);
-    let leaves = |instr: &Instr| instr.frame_destroy || tables.desc(instr.opcode).is_return();
-    let mut on_the_way = function.instrs().take_while(|instr| !leaves(instr));
-    let Some(call) = on_the_way.find(|instr| instr.masks().next().is_some()) else {
+    let is_call =
+        |instr: &&Instr| instr.masks().next().is_some() && !tables.desc(instr.opcode).is_return();
+    let mut before_epilogue = function.instrs().take_while(|instr| !instr.frame_destroy);
+    let Some(call) = before_epilogue.find(is_call) else {
         return Vec::new();
     };
     let up_to_call = || {

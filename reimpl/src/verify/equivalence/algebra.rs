@@ -321,6 +321,18 @@ mod tests {
     }
 
     #[test]
+    fn only_neighbouring_bits_are_joined() {
+        let terms = Terms::default();
+        let (one, other) = (symbol(&terms, 1, 64), symbol(&terms, 2, 64));
+        let [low, high] = [0, 32].map(|low| terms.slice(one, low, 32));
+        assert_eq!(terms.concat(&[low, high]), one);
+        for stranger in [terms.slice(one, 8, 32), terms.slice(other, 0, 32)] {
+            assert_eq!(terms.kind(terms.concat(&[stranger, high])), Kind::Concat);
+        }
+        assert_eq!(terms.concat(&[terms.undefined(8); 2]), terms.undefined(16));
+    }
+
+    #[test]
     fn constants_keep_their_bits() {
         let terms = Terms::default();
         let low = terms.zero_extend(terms.constant(-1, 32), 64);

@@ -40,6 +40,8 @@ pub enum Link {
 
 struct Node {
     demand: Demand,
+    /// See [`Way::is_exact`].
+    is_exact: bool,
     /// Which of its ways is open, and whether another follows.
     way: u8,
     has_more: bool,
@@ -99,7 +101,7 @@ pub enum Settled {
 #[derive(Default)]
 struct Graph {
     nodes: Vec<Node>,
-    ids: FxHashMap<Demand, u32>,
+    ids: FxHashMap<(Demand, bool), u32>,
     queue: VecDeque<u32>,
     /// The segment and need that each root stands for.
     roots: FxHashMap<u32, (usize, usize)>,
@@ -119,7 +121,7 @@ pub fn settle(product: &Product, reasoner: &mut Reasoner) -> Settled {
                 terms: need.terms,
             };
             if !(reasoner.is_trivial(demand) || need.is_guess && reasoner.is_lenient()) {
-                let id = graph.node(demand, false, Drift::default());
+                let id = graph.node((demand, false), false, Drift::default());
                 graph.roots.entry(id).or_insert((index, place));
             }
         }
@@ -156,12 +158,13 @@ impl Graph {
         }
     }
 
-    fn node(&mut self, demand: Demand, is_urgent: bool, drift: Drift) -> u32 {
+    fn node(&mut self, (demand, is_exact): (Demand, bool), is_urgent: bool, drift: Drift) -> u32 {
         let new = self.nodes.len() as u32;
-        let id = *self.ids.entry(demand).or_insert(new);
+        let id = *self.ids.entry((demand, is_exact)).or_insert(new);
         if id == new {
             self.nodes.push(Node {
                 demand,
+                is_exact,
                 way: 0,
                 has_more: false,
                 progress: Progress::Dormant,
@@ -228,6 +231,7 @@ impl Graph {
             return;
         }
         let (demand, number, mut drift) = (node.demand, node.way, node.drift);
+        way.is_exact = node.is_exact;
         match drift.changes > Drift::MOST {
             true => {
                 reasoner.as_garbage(demand, way);
@@ -241,7 +245,11 @@ impl Graph {
             return self.fail(id, None);
         }
         for &(part, link) in way.parts.iter().filter(|part| !reasoner.is_trivial(part.0)) {
-            let part = self.node(part, part.site == demand.site, drift.after(part, reasoner));
+            let part = self.node(
+                (part, way.is_exact),
+                part.site == demand.site,
+                drift.after(part, reasoner),
+            );
             self.nodes[part as usize].users.push((id, number, link));
             if self.nodes[part as usize].progress == Progress::Failed {
                 return self.fail(id, Some((part, link)));

@@ -57,8 +57,11 @@ impl Reasoner<'_> {
         let Some(law) = number.checked_sub(PLAIN_WAYS).map(usize::from) else {
             let outcome = plain(self, way);
             way.has_more = true;
+            // An operation may have only one order, and the lack of another is no sign of a rewrite.
+            way.is_exact |= outcome.is_none() && number > 0;
             return outcome;
         };
+        way.is_exact = self.is_lenient();
         way.has_more = law < laws.on_zero.len();
         let (operation, low) = terms.unsliced(before);
         let inputs = terms.arguments(operation);
@@ -87,7 +90,7 @@ impl Reasoner<'_> {
         Some(())
     }
 
-    pub(super) fn laws_of(&self, term: Term) -> Option<Laws> {
+    fn laws_of(&self, term: Term) -> Option<Laws> {
         match self.terms.kind(self.terms.unsliced(term).0) {
             Kind::Add => Some(Laws {
                 on_zero: [Some(OnZero::Other); 2],

@@ -23,6 +23,8 @@ pub struct Way {
     pub parts: Vec<(Demand, Link)>,
     pub fails: bool,
     pub has_more: bool,
+    /// No doubt lets its parts pass. It starts as that of the demand, and a law sets it.
+    pub is_exact: bool,
 }
 
 pub struct Reasoner<'r> {
@@ -95,12 +97,6 @@ impl<'r> Reasoner<'r> {
                 self.at_junction(demand.terms, junction as usize, held, way);
                 false
             }
-            // A law that does not apply is no sign of a rewrite.
-            _ if usize::from(number) > self.assumed(demand).len()
-                && self.laws_of(demand.terms[0]).is_some() =>
-            {
-                self.compare(demand, number, way).is_none()
-            }
             _ => self.compare(demand, number, way).is_none() && !self.is_excused(demand, way),
         };
     }
@@ -116,8 +112,7 @@ impl<'r> Reasoner<'r> {
 
     fn is_excused(&mut self, demand: Demand, way: &mut Way) -> bool {
         way.parts.clear();
-        self.doubts
-            .as_mut()
+        (self.doubts.as_mut().filter(|_| !way.is_exact))
             .is_some_and(|doubts| doubts.excuses(demand))
     }
 
