@@ -119,6 +119,16 @@ impl Campaign<'_> {
 }
 
 pub(super) fn run<G: Generator>(campaign: &Campaign, sink: Sink) -> Result<(), FuzzError> {
+    // One function on which llc hangs would otherwise use up the whole run. A build with assertions
+    // may be a debug build, which is slow by nature.
+    let mut settings = campaign.settings.clone();
+    if !settings.has_fixed_time && !campaign.llc.has_assertions() {
+        settings.limits.time = settings.limits.time.min(G::PATIENCE);
+    }
+    let campaign = &Campaign {
+        settings: &settings,
+        ..*campaign
+    };
     let (mut left, deadline) = match campaign.budget {
         Budget::Functions(count) => (count, None),
         Budget::Time(time) => (u64::MAX, Some(Instant::now() + time)),

@@ -39,6 +39,8 @@ pub(crate) trait Generator: Sized + Send + Sync {
     const BATCH: u64;
     /// Whether the run favours the styles of batch that raised rare counters.
     const LEANS: bool = false;
+    /// How long llc may take on a batch, which is some twenty times what it usually does.
+    const PATIENCE: std::time::Duration = std::time::Duration::from_secs(30);
 
     /// llc's flags for a batch. `given` are the user's, which are added afterwards and win.
     fn flags(g: &mut Gen, dialect: &Dialect, given: &Flags) -> Vec<String>;

@@ -84,6 +84,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         quirks: args.quirk,
         allow_exec: args.allow_exec,
         limits: args.resources.limits(),
+        has_fixed_time: args.resources.timeout.is_some(),
         ..Settings::default()
     };
     let llc = one_llc(args.llc)?;

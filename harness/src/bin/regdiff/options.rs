@@ -33,7 +33,7 @@ pub struct Resources {
     jobs: Option<NonZeroUsize>,
     /// Give up on an llc run after this long [default: 120, plus 120 for each 2 MiB of IR]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
     /// Limit an llc run's address space; 0 means no limit, which an llc built with a sanitizer needs [default: 8192]
     #[arg(long, value_name = "MIB")]
     memory_limit: Option<u32>,

@@ -49,6 +49,7 @@ impl Generator for Copies {
 
     const EXTENSION: &str = "mir";
     const BATCH: u64 = 400;
+    const PATIENCE: std::time::Duration = std::time::Duration::from_secs(4);
     const LEANS: bool = true;
 
     fn flags(g: &mut Gen, dialect: &Dialect, given: &Flags) -> Vec<String> {

@@ -125,16 +125,15 @@ pub fn gains_frame(before: &Function, after: &Function, prover: &Prover) -> bool
             || function.frame.saved_registers().next().is_some()
             || function.instrs().any(|instr| instr.frame_setup)
     };
-    let uses_stack = |function: &Function| {
+    let moves_stack = |function: &Function| {
         let mut defs = function.instrs().flat_map(Instr::defs);
-        !function.frame.objects.is_empty()
-            || defs.any(|def| prover.lanes.whole(def.reg) == prover.stack_pointer())
+        defs.any(|def| prover.lanes.whole(def.reg) == prover.stack_pointer())
     };
+    let uses_stack = !after.frame.objects.is_empty() || moves_stack(after) && !moves_stack(before);
     !after
         .instrs()
         .any(|instr| needs_frame(instr) || is_unallocated(instr))
         && (before.instrs().any(needs_frame)
-            || before.instrs().any(is_unallocated)
-                && (has_prologue(after) || uses_stack(after) && !uses_stack(before))
+            || before.instrs().any(is_unallocated) && (has_prologue(after) || uses_stack)
             || has_prologue(after) && !has_prologue(before))
 }

@@ -127,6 +127,7 @@ fn access(m: &Meaning) -> Option<()> {
         "LDRSB" if m.is_absent(2) => extending(signed(3, 1)?, 8),
         "t2LDRSHi12" | "t2LDRSHi8" => extending(m.sum_of(1..3), 16),
         "t2LDRSBi12" | "t2LDRSBi8" => extending(m.sum_of(1..3), 8),
+        "LOADDUAL" | "STOREDUAL" if m.is_absent(2) => m.transfer_members(0, signed(3, 1)?, 4),
         "tLDRr" | "tSTRr" => m.transfer(0, m.sum_of(1..3), 32),
         "VLDRH" | "VSTRH" => m.transfer(0, signed(2, 2)?, 16),
         "VLDR_P0_off" | "VSTR_P0_off" => m.transfer(0, m.sum_of(1..3), 32),

@@ -38,6 +38,14 @@ impl Equalities for LoongArch {
             "PseudoCopyCFR" | "MOVGR2CF" | "MOVCF2GR" | "MOVFR2GR_D" => m.copy(0, 1),
             "MOVFR2GR_S" => m.set(0, m.sign_extend(m.low(1, 32), m.width(0))),
             "PseudoST_CFR" | "PseudoLD_CFR" => m.transfer(0, m.sum_of(1..3), m.word()),
+            "VSTELM_B" | "VSTELM_H" | "VSTELM_W" | "VSTELM_D" | "XVSTELM_B" | "XVSTELM_H"
+            | "XVSTELM_W" | "XVSTELM_D" => {
+                let bits = 8 << "BHWD".find(m.name.chars().last()?)?;
+                m.store(
+                    m.sum_of(1..3),
+                    m.slice(m.get(0), (m.imm(3)? as u32 & 31) * bits, bits),
+                )
+            }
             // What the last expansion makes of each call.
             "PseudoCALL" => m.perform(m.as_opcode("BL", &m.inputs(0..1))),
             "PseudoTAIL" => m.perform(m.as_opcode("PseudoB_TAIL", &m.inputs(0..1))),

@@ -88,12 +88,20 @@ impl Meaning<'_> {
             None => self.view(to),
         };
         self.start_def(to);
+        // Only `SUBREG_TO_REG` promises the zeros above a part of a virtual register.
+        let is_part = matches!(self.instr.operands.get(to), Some(Operand::Virtual(reg)) if reg.sub_register().is_some());
+        let nothing = Default::default();
+        let origin = if is_part && self.is_earlier() && part.is_none() {
+            &nothing
+        } else {
+            &source
+        };
         match self.is_flagged_undefined(from, &source) {
-            true => self.write(&view, self.undefined(view.bits), Some(&Default::default())),
+            true => self.write(&view, self.undefined(view.bits), Some(&nothing)),
             false => self.write(
                 &view,
                 self.resize(self.read(&source), view.bits),
-                Some(&source),
+                Some(origin),
             ),
         }
     }
