@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use super::step::Step;
 use super::term::{Kind, List, Term, Terms};
 use super::version::Version;
+use crate::mir::ir::Type;
 use crate::mir::{Instr, Operand};
 use crate::reg::PhysReg;
 use crate::target::{OpcodeDesc, Tables, Target};
@@ -238,6 +239,17 @@ impl<'m> Meaning<'m> {
 
     pub fn is_earlier(&self) -> bool {
         self.version.is_earlier
+    }
+
+    pub fn returns_float(&self) -> bool {
+        let function = self.version.module.ir_function(self.version.function);
+        matches!(function.result.ty, Type::Float(_))
+    }
+
+    /// Whether some instruction of the function has such an opcode.
+    pub fn function_has(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
+        let mut instrs = self.version.function.instrs();
+        instrs.any(|instr| is_wanted(self.tables.opcode_name(instr.opcode)))
     }
 
     /// The size at which scalable vectors are followed.

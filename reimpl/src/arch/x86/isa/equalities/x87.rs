@@ -35,6 +35,11 @@ pub fn describe(m: &Meaning) -> Option<()> {
 fn leave(m: &Meaning) {
     m.perform(m.operation());
     hand_over(m, &STACK[..2]);
+    // Once the stackifier has run, only the function's type says that a result is on the stack.
+    let is_stacked = |opcode: &str| opcode.contains("LD_F") && !opcode.contains("LD_Fp");
+    if m.is_earlier() && m.returns_float() && m.function_has(is_stacked) {
+        m.hand_over(STACK[0], m.named(STACK[0]), None);
+    }
 }
 
 /// A call takes at most one argument here, and afterwards the stack holds just its results.
