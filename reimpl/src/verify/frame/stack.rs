@@ -107,6 +107,8 @@ impl Walk<'_, '_, '_> {
                 exit.stack
                     .height(self.machine)
                     .is_some_and(|height| exit.allows(height, own))
+                    // Where its own types leave a choice too, only this shows a wrong height.
+                    && exit.destination == Value::entry(self.machine.link)
             })
             && !(0..self.arrivals.len()).any(|block| self.disagrees(block))
     }
