@@ -250,6 +250,7 @@ impl<'v> BlockBuilder<'_, 'v> {
                 .first()
                 .or(Some(call)),
             barrier: Some(Box::new(barrier)),
+            keeps: self.version().kept_by_unwinder(call),
             writes,
             control: Control::Goto(self.edge(pad)),
             ..Step::default()

@@ -1,10 +1,16 @@
 //! One version of a function, with what is needed to read its operands.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 
 use super::Prover;
+use super::lanes::Kept;
 use super::term::{Area, Kind, Term, Terms};
-use crate::mir::{Frame, FrameRef, Function, Instr, Module, ObjectKind, Operand};
+use crate::mir::{
+    Frame, FrameRef, Function, Instr, IrFunction, MaskOperand, Module, ObjectKind, Operand,
+};
+use crate::reg::{PhysReg, RegMask, RegSet};
 use crate::target::ClassId;
 use crate::verify::effect::{self, Signature};
 
@@ -101,6 +107,30 @@ impl Version<'_> {
     pub fn realignment(&self) -> Option<i64> {
         let wanted = self.last_frame.max_alignment as i64;
         (wanted > self.prover.facts.stack_alignment(self.signature.target)).then_some(wanted)
+    }
+
+    /// What is intact at a call's landing pad, if that is less than its mask preserves: an unwinder
+    /// restores only the registers of the C convention. A mask that was collected from a callee's
+    /// code allows for that, since a callee that throws calls the unwinder.
+    pub fn kept_by_unwinder(&self, call: &Instr) -> Option<Rc<Kept>> {
+        let (machine, mask) = (&self.prover.machine, call.masks().next()?);
+        if machine.target.options.ipra() && matches!(mask, MaskOperand::Custom(_)) {
+            return None;
+        }
+        let plain = IrFunction::default();
+        let plain = Signature::new(
+            &plain,
+            self.signature.subtarget,
+            machine.target,
+            self.module,
+        );
+        let mut lost = machine.allocatable.clone();
+        lost.difference_with(&machine.abi.preserved(&plain, machine));
+        lost.difference_with(&machine.exempt);
+        let promised = mask.mask(machine.tables).preserved();
+        let is_restored = |&reg: &PhysReg| machine.units_of([reg]).is_disjoint(&lost);
+        let restored: RegSet = promised.iter().filter(is_restored).collect();
+        (restored != *promised).then(|| self.prover.lanes.kept(&RegMask::preserving(restored)))
     }
 
     /// Whether the program itself moves the stack pointer.

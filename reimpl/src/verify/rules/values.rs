@@ -204,6 +204,9 @@ impl<'a> Comparison<'a> {
             (Value::Result(instr), _) if self.prover.pseudo(instr) == Some(Pseudo::AsmGoto) => {
                 Some("asm-goto")
             }
+            (_, Some(writer)) if self.prover.machine.kind(writer) == Kind::UnwindLabel => {
+                Some("landing-pad")
+            }
             (_, Some(writer)) if writer.frame_setup => Some("prologue"),
             (_, Some(writer)) if writer.frame_destroy => Some("epilogue"),
             (_, Some(writer)) if std::ptr::eq(writer, loss.reader) && clobbers_early(writer) => {
