@@ -227,8 +227,14 @@ fn access(d: &mut Decoder) {
         _ => return,
     };
     let base = d.value(first + count);
-    let moved =
-        base + d.value(first + count + 1) * if count == 2 || form == "ui" { size } else { 1 };
+    // The object writer keeps only the bits that the offset's field has.
+    let offset = d.instr.imm(first + count + 1);
+    let moved = match (offset, count, form) {
+        (Some(offset), 2, _) => base + (offset << 57 >> 57) * size,
+        (Some(offset), _, "ui") => base + (offset & 0xfff) * size,
+        (Some(offset), ..) => base + (offset << 55 >> 55),
+        (None, ..) => base + d.value(first + count + 1) * if form == "ui" { size } else { 1 },
+    };
     let address = if form == "post" { base } else { moved };
     for (register, place) in (first..first + count).map(Location::from).zip(0..) {
         match is_whole {
