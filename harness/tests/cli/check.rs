@@ -278,6 +278,19 @@ fn dumped_tables_are_cached_and_used() {
 }
 
 #[test]
+fn a_loss_at_a_landing_pad_is_laid_to_the_unwinder() {
+    let case = include_str!("../../cases/preserved/x86_64-preserve-most-landing-pad.ll");
+    let run = Folder::with(&[("a.ll", case)])
+        .run("check a.ll --format json")
+        .exits(0);
+    assert_eq!(
+        run.columns(&["signature"]),
+        ["preserved/unsound/callee-saved/x86/landing-pad"]
+    );
+    run.says("the unwinder does not restore");
+}
+
+#[test]
 fn a_signature_blames_the_section_for_a_thunk() {
     let case = include_str!("../../cases/preserved/aarch64-promise-across-thunk.mir");
     let run = Folder::with(&[("a.mir", case)])

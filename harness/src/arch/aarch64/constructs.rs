@@ -4,9 +4,7 @@
 use regdiff_reimpl::mir::Instr;
 use regdiff_reimpl::mir::ir::{Call, CallConv, Callee, Type};
 
-use crate::run::conditions::constructs::{
-    ANY_SAVE, CALLEE_SAVED, CLOBBERS, Construct, RETURN_ADDRESS,
-};
+use crate::run::conditions::constructs::{CALLEE_SAVED, CLOBBERS, Construct, RETURN_ADDRESS};
 
 pub(super) const CONSTRUCTS: &[Construct] = &[
     Construct::new("x30-clobber", RETURN_ADDRESS, |it| {
@@ -34,12 +32,12 @@ pub(super) const CONSTRUCTS: &[Construct] = &[
         it.has_guaranteed_tail_call() && it.all(|_, name| name == "sp")
     })
     .in_any_convention(),
-    Construct::new("popping-call", ANY_SAVE, |it| {
+    Construct::new("popping-call", &["callee-saved", "return-address", "stack-object"], |it| {
         let pops = |call: &Call| match call.convention {
             CallConv::FAST => it.target.options.is_on("tailcallopt"),
             other => other == CallConv::TAIL || other == CallConv::SWIFT_TAIL,
         };
-        it.is_unoptimized() && it.calls(pops)
+        (it.is_unoptimized() || it.rule == "stack-object") && it.calls(pops)
     })
     .in_any_convention(),
     Construct::new("returned-call", CALLEE_SAVED, |it| {

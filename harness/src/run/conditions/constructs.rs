@@ -13,7 +13,6 @@ use crate::verdict::{CheckName, Outcome};
 
 pub(crate) const CALLEE_SAVED: &[&str] = &["callee-saved"];
 pub(crate) const RETURN_ADDRESS: &[&str] = &["return-address"];
-pub(crate) const ANY_SAVE: &[&str] = &["callee-saved", "return-address"];
 pub(crate) const STACK_POINTER: &[&str] = &["stack-pointer"];
 pub(crate) const FRAME_ADDRESS: &[&str] = &["frame-address"];
 pub(crate) const CLOBBERS: &[&str] = &["callee-clobbers"];
@@ -62,6 +61,7 @@ static CONSTRUCTS: &[Construct] = &[
         |it| it.has_opcode("PATCHPOINT"),
     )
     .in_any_convention(),
+    Construct::new("landing-pad", CALLEE_SAVED, |it| it.trusts_invoke()).in_any_convention(),
     Construct::new("sections", FRAME_ADDRESS, |it| {
         it.function
             .blocks

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use regdiff_reimpl::mir::ir::{Call, Callee};
-use regdiff_reimpl::mir::{Function, Instr, IrFunction, Module};
+use regdiff_reimpl::mir::{Block, Function, Instr, IrFunction, Module};
 use regdiff_reimpl::reg::PhysReg;
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::verify::split_calls;
@@ -111,6 +111,25 @@ impl Scene<'_> {
                 let mut wholes = tables.super_regs(reg).iter().chain([&reg]);
                 wholes.any(|&whole| tables.sub_regs(whole).iter().any(is_lost))
             })
+    }
+
+    /// The registers are left to the mask of a call that may throw, and are not saved.
+    pub fn trusts_invoke(&self) -> bool {
+        let blocks = &self.function.blocks;
+        let unwinds = |block: &&Block| {
+            let mut successors = block.successors.iter();
+            successors.any(|successor| blocks[successor.index].is_landing_pad())
+        };
+        let instrs = blocks
+            .iter()
+            .filter(unwinds)
+            .flat_map(|block| &block.instrs);
+        let mut masks = instrs
+            .filter(|&instr| self.blamed.is_none_or(|blamed| std::ptr::eq(blamed, instr)))
+            .flat_map(Instr::masks);
+        masks.any(|mask| {
+            self.all(|reg, _| mask.mask(&self.target.tables).preserves(reg) && !self.saves(reg))
+        })
     }
 
     pub fn overlaps(&self, names: &[String]) -> bool {

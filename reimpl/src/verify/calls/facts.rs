@@ -2,7 +2,8 @@
 
 use super::Caller;
 use crate::mir::ir::{Call, CallConv, Callee, TailMark};
-use crate::mir::{Instr, IrFunction, MaskOperand, Operand};
+use crate::mir::{Block, Instr, IrFunction, MaskOperand, Operand};
+use crate::reg::PhysReg;
 use crate::verify::effect::{Kind, Pops};
 use crate::verify::frame::Fate;
 use crate::verify::machine::UnitSet;
@@ -237,6 +238,16 @@ impl Caller<'_, '_> {
                 .units_written(received.filter_map(|name| self.machine().tables.reg(name))),
         );
         Some(restored)
+    }
+
+    /// Whether the call keeps the register only if it returns.
+    pub fn is_lost_to_unwinder(&self, call: &Instr, reg: PhysReg) -> bool {
+        let machine = self.machine();
+        call.masks().next().is_some()
+            && self.function.blocks.iter().any(Block::is_landing_pad)
+            && machine.lies_within(reg, &self.facts(call).survives)
+            && (self.restored_by_unwinder(call))
+                .is_some_and(|kept| !machine.lies_within(reg, &kept))
     }
 
     fn in_another_section(&self, callee: &IrFunction) -> bool {

@@ -174,6 +174,11 @@ impl Judge<'_, '_> {
                 Rule::TailCallClobbers => {
                     format!("{promised}, which the target of the tail call {leaving} need not keep")
                 }
+                _ if self.caller.is_lost_to_unwinder(summary.instr(site), first) => format!(
+                    "{promised}, but the unwinder does not restore {} when {} throws, and its entry value is not back at {leaving}",
+                    machine.name(first),
+                    self.quote(site)
+                ),
                 _ => format!(
                     "{promised}, but {} overwrites {} and its entry value is not back at {leaving}",
                     self.quote(site),
