@@ -291,6 +291,19 @@ fn a_loss_at_a_landing_pad_is_laid_to_the_unwinder() {
 }
 
 #[test]
+#[ignore = "needs llc 22"]
+fn of_two_faults_the_finding_and_its_pass_are_those_of_the_first() {
+    let case = include_str!("../../cases/values/riscv64-two-faults.ll");
+    let run = Folder::with(&[("a.ll", case)])
+        .run("check a.ll --llc 22 --format json")
+        .exits(0);
+    assert_eq!(
+        run.columns(&["signature"]),
+        ["values/unsound/lost-value/riscv/asm-goto/greedy"]
+    );
+}
+
+#[test]
 fn a_signature_blames_the_section_for_a_thunk() {
     let case = include_str!("../../cases/preserved/aarch64-promise-across-thunk.mir");
     let run = Folder::with(&[("a.mir", case)])

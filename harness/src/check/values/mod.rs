@@ -8,6 +8,7 @@ mod plan;
 mod proof;
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use regdiff_reimpl::mir::Module;
 use regdiff_reimpl::target::Target;
@@ -99,7 +100,7 @@ fn judge(
                 Outcome::sound(function.name)
             }
             Kept::Lost(loss) if span.is_covered => {
-                lost.push((function, outcomes.len()));
+                lost.push((function, outcomes.len(), loss.construct));
                 located(&loss, after, function.name, job.target)
             }
             Kept::Lost(LostValue {
@@ -112,10 +113,20 @@ fn judge(
         outcomes.push(outcome);
     }
     if !lost.is_empty() {
-        let names: HashSet<&str> = lost.iter().map(|(function, _)| function.name).collect();
+        let names: HashSet<&str> = lost.iter().map(|(function, ..)| function.name).collect();
         let snapshots = Snapshots::of_functions(job, &names, &span.last, after);
-        for (function, place) in lost {
-            outcomes[place].pass = blame(job, span, &snapshots, function.name)?;
+        for (function, place, construct) in lost {
+            let Some(Blame { pass, first_loss }) = blame(job, span, &snapshots, function.name)?
+            else {
+                continue;
+            };
+            // A function can have two faults, and the pass is that of the earlier one.
+            if let Some((loss, mir)) = first_loss
+                && loss.construct.is_some_and(|first| Some(first) != construct)
+            {
+                outcomes[place] = located(&loss, &mir, function.name, job.target);
+            }
+            outcomes[place].pass = Some(pass);
         }
     }
     if span.goes_on {
@@ -124,33 +135,46 @@ fn judge(
     Ok(outcomes)
 }
 
-/// The first pass after which the value is lost.
+struct Blame {
+    pass: String,
+    /// What is lost just after the pass, unless that is the end of the span.
+    first_loss: Option<(LostValue, Rc<Mir>)>,
+}
+
+/// The first pass after which a value is lost.
 fn blame(
     job: &Job,
     span: &Span,
     snapshots: &Snapshots,
     function: &str,
-) -> Result<Option<String>, Halt> {
+) -> Result<Option<Blame>, Halt> {
     let (steps, before) = (span.steps(snapshots)?, span.first(job, snapshots)?);
     let verdict = |request: &Request| {
         let after = snapshots.take(request.clone()).ok()?;
         let proof = Proof::new(&before.module, &after.module, job.target);
-        Some(proof.values(proof.function(function)?, Reading::Hardware))
+        let kept = proof.values(proof.function(function)?, Reading::Hardware);
+        Some((kept, Rc::clone(&after)))
     };
     let (mut open, mut culprit) = (&steps[..steps.len().saturating_sub(1)], steps.last());
-    let mut is_unclear = false;
+    let (mut is_unclear, mut first_loss) = (false, None);
     // A point at which nothing can be told is passed over for its neighbours.
     let mut untold = HashSet::new();
     while let Some(middle) = nearest_to_middle(open.len(), |place| !untold.contains(&open[place].1))
     {
         match verdict(&open[middle].1) {
-            Some(Kept::All) => open = &open[middle + 1..],
-            Some(Kept::Lost(_)) => (open, culprit) = (&open[..middle], Some(&open[middle])),
+            Some((Kept::All, _)) => open = &open[middle + 1..],
+            Some((Kept::Lost(loss), mir)) => {
+                (open, culprit) = (&open[..middle], Some(&open[middle]));
+                first_loss = Some((loss, mir));
+            }
             _ => drop(untold.insert(&open[middle].1)),
         }
         is_unclear = !open.is_empty();
     }
-    Ok(culprit.filter(|_| !is_unclear).map(|step| step.0.clone()))
+    Ok(culprit.filter(|_| !is_unclear).map(|step| Blame {
+        pass: step.0.clone(),
+        first_loss,
+    }))
 }
 
 fn nearest_to_middle(count: usize, is_open: impl Fn(usize) -> bool) -> Option<usize> {

@@ -53,6 +53,13 @@ impl Isa for PowerPc {
             "RLWINM" | "RLWINM8" if (d.imm(3), d.imm(4)) == (0, 31) => {
                 d.set(0, Expr::RotatedWord(1.into(), d.imm(2) as u8))
             }
+            // However ill-aligned the stack is, it is made of words.
+            "RLWINM"
+                if d.reg(1) == d.machine.stack_pointer
+                    && [2, 3, 4].map(|index| d.imm(index)) == [0, 30, 31] =>
+            {
+                d.set(0, Sum::constant(0))
+            }
             "RLWINM" | "RLWINM8" | "RLDICL" | "RLDICR" => d.set(0, Expr::BitsOf(1.into())),
             "MTOCRF" | "MTOCRF8" | "MTCRF" | "MTCRF8" => {
                 let chosen = d
