@@ -9,6 +9,8 @@ pub(super) struct Quirks {
     pub abi_needs_features: bool,
     /// `muslsf` and `muslf32` choose an ABI, as `gnusf` and `gnuf32` do.
     pub musl_names_abis: bool,
+    /// A vector for which no register is left goes on the stack. Before, its address did.
+    pub vectors_go_on_stack: bool,
 }
 
 impl Quirks {
@@ -18,6 +20,7 @@ impl Quirks {
             abi_can_be_chosen: major >= 17,
             abi_needs_features: major >= 19,
             musl_names_abis: major >= 20,
+            vectors_go_on_stack: major >= 22,
         }
     }
 }

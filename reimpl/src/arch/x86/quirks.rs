@@ -17,6 +17,10 @@ pub struct Quirks {
     pub preserving_drops_results: bool,
     /// 32-bit x86 switches APX off, whatever the CPU and the features say.
     pub apx_needs_64_bits: bool,
+    /// No integer of several words starts in r9, and one that would have leaves r9 unused.
+    pub wide_integers_waste_r9: bool,
+    /// An `i128` takes two registers or none.
+    pub i128_stays_whole: bool,
 }
 
 impl Quirks {
@@ -33,6 +37,8 @@ impl Quirks {
             reserves_unused_frame_pointer: major >= 21,
             preserving_drops_results: major >= 17,
             apx_needs_64_bits: major >= 20,
+            wide_integers_waste_r9: (18..20).contains(&major),
+            i128_stays_whole: major >= 20,
         }
     }
 }

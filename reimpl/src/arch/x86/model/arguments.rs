@@ -5,9 +5,12 @@
 
 use super::convention::is_win64;
 use super::parts::{Part, parts};
+use crate::arch::x86::quirks::Quirks;
 use crate::mir::ir::{CallConv, FloatKind, Param, Type};
 use crate::model::hooks::Context;
 use crate::reg::PhysReg;
+
+const SYSTEM_V: &str = "di si dx cx r8 r9";
 
 /// The general registers that carry arguments, in order, and how many vector registers do.
 fn sequence(context: &Context) -> (&'static str, usize) {
@@ -28,7 +31,7 @@ fn sequence(context: &Context) -> (&'static str, usize) {
         (CallConv::INTEL_OCL_BI, true) if is_win64(context) => ("cx dx r8 r9 di si", 4),
         (CallConv::X86_VECTORCALL, true) => ("cx dx r8 r9", 6),
         (_, true) if uses_win64_slots(context) => ("cx dx r8 r9", 4),
-        (_, true) => ("di si dx cx r8 r9", 8),
+        (_, true) => (SYSTEM_V, 8),
         (CallConv::X86_VECTORCALL, false) => ("cx dx", 6),
         (CallConv::FAST | CallConv::TAIL | CallConv::X86_FASTCALL, false) => ("cx dx", vectors_32),
         (CallConv::X86_THISCALL, false) => ("cx", vectors_32),
@@ -74,7 +77,7 @@ pub(super) fn registers(context: &Context) -> Vec<PhysReg> {
     let (names, vectors) = sequence(context);
     let mut general = names.split_whitespace().map(|name| context.reg(name));
     let mut vector = (0..vectors).map(|number| context.reg(&format!("xmm{number}")));
-    let in_slots = uses_win64_slots(context);
+    let (in_slots, quirks) = (uses_win64_slots(context), Quirks::of(context.target));
     let hidden = returns_in_memory(context).then(|| Param {
         ty: Type::Pointer,
         ..Param::default()
@@ -84,6 +87,13 @@ pub(super) fn registers(context: &Context) -> Vec<PhysReg> {
         if let Some(name) = dedicated_register(context, param) {
             regs.push(context.reg(name));
             continue;
+        }
+        if names == SYSTEM_V && general.clone().count() == 1 {
+            match param.ty {
+                Type::Int(65..) if quirks.wide_integers_waste_r9 => drop(general.next()),
+                Type::Int(128) if quirks.i128_stays_whole => continue,
+                _ => {}
+            }
         }
         for part in parts(context, &param.ty) {
             let part = match part {
