@@ -96,11 +96,18 @@ pub fn explain<'a>(
                     .any(|own| core(own.1) == part)
             })
     };
+    let is_overwritten = |(index, view, _): &&(usize, View, Term)| {
+        reader.operands[*index]
+            .reg_flags()
+            .is_some_and(|flags| !flags.undef)
+            && is_early_clobbered(code, reader, *index, view)
+    };
     let operands = &visits[at].operands;
     let by_convention = operands
         .iter()
         .find(|operand| need.register.is_some() && reader.reg(operand.0) == need.register);
     let operand = (by_convention.filter(holds))
+        .or_else(|| operands.iter().find(is_overwritten))
         .or_else(|| operands.iter().find(|operand| operand.2 == input))
         .or_else(|| operands.iter().find(holds));
     let start = match operand {

@@ -104,8 +104,12 @@ impl<'a> Code<'a> {
                     .take_while(|instr| rebuilds && instr.frame_setup)
                     .count(),
             };
+            let calls = |instr: &Instr| match caller.outlined_body(instr) {
+                Some(body) => body.iter().any(|instr| machine.is_call(instr)),
+                None => machine.is_call(instr),
+            };
             let is_tight_loop = block.successors.iter().any(|next| next.index == index)
-                && !block.instrs.iter().any(|instr| machine.is_call(instr));
+                && !block.instrs.iter().any(calls);
             let limit = (is_tight_loop && sources[index] == 2)
                 .then(|| limit(block.number, start..end, &decoded, machine));
             facts.push(BlockFacts {

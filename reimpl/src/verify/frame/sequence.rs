@@ -108,6 +108,10 @@ impl<'a> Walk<'_, '_, 'a> {
             clobber(facts, site, state, machine);
         }
         if place.returns > 0 && destination == resume_address(place.returns) {
+            // Outlined code has left by a tail call, whose target returns in its stead.
+            if let Some(facts) = &facts {
+                self.pop_arguments(facts.pops, place, state);
+            }
             return true;
         }
         if self.is_replaying && machine.kind(instr) != Kind::UnwinderReturn {
@@ -212,15 +216,15 @@ impl<'a> Walk<'_, '_, 'a> {
             }
             self.thrown = Some(thrown);
         }
-        state.stack = match facts
-            .pops
-            .known()
-            .or_else(|| self.hinted(facts.pops, place))
-        {
-            Some(bytes) => state.stack.plus(bytes),
-            None => self.moved(site, Move::Popped(state.stack, facts.pops)),
-        };
+        self.pop_arguments(facts.pops, place, state);
         !facts.ends_path
+    }
+
+    fn pop_arguments(&mut self, pops: Pops, place: Inlined, state: &mut State) {
+        state.stack = match pops.known().or_else(|| self.hinted(pops, place)) {
+            Some(bytes) => state.stack.plus(bytes),
+            None => self.moved(place.site, Move::Popped(state.stack, pops)),
+        };
     }
 
     /// The stack pointer between the call sequences of a frame whose saves are pushed.
