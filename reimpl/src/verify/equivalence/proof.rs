@@ -299,7 +299,12 @@ impl<'p> Proof<'p> {
         let last = product.segments.len() - 1;
         let is_clear = is_paired
             && merged::suspects(product, last, &FxHashSet::default()).is_empty()
-            && !Doubts::new(product).has_new_operation(last);
+            && !Doubts::new(product).has_new_operation(last)
+            // Branches that test different things may have been paired on the way.
+            && matches!(
+                demands::settle(product, &mut Reasoner::new(product, self.layout, None)),
+                Settled::Holds
+            );
         match (misfit.kind, instr(misfit.side, misfit.step)) {
             (MisfitKind::Stuck(reason), _) => self.unfollowed(misfit.side, misfit.step, reason),
             (MisfitKind::LostStore, Some(store)) if is_clear => {

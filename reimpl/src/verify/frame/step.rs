@@ -208,6 +208,12 @@ impl<'a> Walk<'_, '_, 'a> {
             None => return None,
         };
         let is_fixed_size = !self.function.frame.has_variable_sized_objects();
+        // A frame pointer that is pushed around a callee that pops comes back from a place that we lose.
+        let may_be_reloaded = || {
+            let mut sources = instr.uses().map(|source| source.reg);
+            sources.any(|reg| machine.frame_pointers.contains(&reg))
+                && (self.moves.values()).any(|how| matches!(how, Move::Popped(..)))
+        };
         let how = if value == Value::Varying {
             Move::Dynamic
         } else if let Some(&address) = step.reads.last().filter(|_| !desc.is_call()) {
@@ -217,7 +223,7 @@ impl<'a> Walk<'_, '_, 'a> {
             || is_fixed_size && (desc.is_call() || !instr.frame_setup)
         {
             Move::Unread
-        } else if instr.frame_setup || value == Value::Untracked {
+        } else if instr.frame_setup || value == Value::Untracked || may_be_reloaded() {
             Move::UnreadSetup
         } else {
             Move::Dynamic
