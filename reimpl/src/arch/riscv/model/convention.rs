@@ -40,9 +40,9 @@ pub fn abi_letter(context: &Context) -> &'static str {
         _ if has("e") => "e",
         Some("") => "",
         Some("e") => "e",
-        Some("f") if has("f") => "f",
-        Some("d") if has("d") => "d",
-        Some("f" | "d") => "",
+        // llc says that it ignores an ABI whose registers are missing, but only the arguments do.
+        Some("f") => "f",
+        Some("d") => "d",
         _ if !Quirks::of(context.target).abi_follows_features => "",
         _ if has("d") => "d",
         _ if has("f") && Quirks::of(context.target).abi_follows_single_float => "f",
