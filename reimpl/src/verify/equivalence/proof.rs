@@ -297,23 +297,25 @@ impl<'p> Proof<'p> {
     fn misfit(&self, product: &Product, misfit: Misfit, is_paired: bool) -> Conclusion<'p> {
         let instr = |side: usize, step| self.codes[side].step(step).instr;
         let last = product.segments.len() - 1;
-        let is_clear = is_paired
+        let is_clear = || {
+            is_paired
             && merged::suspects(product, last, &FxHashSet::default()).is_empty()
             && !Doubts::new(product).has_new_operation(last)
             // Branches that test different things may have been paired on the way.
             && matches!(
                 demands::settle(product, &mut Reasoner::new(product, self.layout, None)),
                 Settled::Holds
-            );
+            )
+        };
         match (misfit.kind, instr(misfit.side, misfit.step)) {
             (MisfitKind::Stuck(reason), _) => self.unfollowed(misfit.side, misfit.step, reason),
-            (MisfitKind::LostStore, Some(store)) if is_clear => {
+            (MisfitKind::LostStore, Some(store)) if is_clear() => {
                 Conclusion::LostStore(store, instr(1, misfit.near))
             }
             (MisfitKind::SpillOverArgument, Some(spill)) if is_paired => {
                 Conclusion::SpillOverArgument(spill)
             }
-            (MisfitKind::PassedStore, Some(store)) if is_clear => Conclusion::PassedStore(store),
+            (MisfitKind::PassedStore, Some(store)) if is_clear() => Conclusion::PassedStore(store),
             _ => self.unfollowed(
                 misfit.side,
                 misfit.step,
