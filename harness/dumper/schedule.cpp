@@ -398,7 +398,11 @@ void dumpSchedule(const Target &X86, raw_ostream &Out) {
   };
   List("default", Plain);
   for (const auto &Entry : cpuTable(Plain.getSubtarget())) {
+#if LLVM_VERSION_MAJOR >= 23
+    std::string Cpu = Entry.key();
+#else
     std::string Cpu = Entry.Key;
+#endif
     List("cpu " + Cpu, Bench.function("target-cpu", Cpu));
 #if LLVM_VERSION_MAJOR >= 12
     List("tune " + Cpu, Bench.function("tune-cpu", Cpu));

@@ -134,6 +134,14 @@ public:
 #endif
     return Class ? int(Class->getID()) : -1;
   }
+
+  ArrayRef<MCPhysReg> allocationOrder(const TargetRegisterClass &Class) const {
+#if LLVM_VERSION_MAJOR >= 23
+    return TRI->getRawAllocationOrder(Class, *MF);
+#else
+    return Class.getRawAllocationOrder(*MF);
+#endif
+  }
 };
 
 void dumpRegisters(const Probe &Wide, Bytes &Out) {
@@ -163,11 +171,12 @@ void dumpRegisters(const Probe &Wide, Bytes &Out) {
 void dumpClassesAndMasks(const Probe &Narrow, const Probe &Wide, Bytes &Out) {
   const TargetRegisterInfo *TRI = Wide.TRI;
   Out.number(TRI->getNumRegClasses());
-  for (const TargetRegisterClass *Class : TRI->regclasses()) {
+  for (unsigned Id = 0; Id < TRI->getNumRegClasses(); ++Id) {
+    const TargetRegisterClass *Class = TRI->getRegClass(Id);
     Out.text(StringRef(TRI->getRegClassName(Class)).lower()).list(collect(*Class));
     Out.number(Class->isAllocatable()).number(Class->CoveredBySubRegs);
     for (const Probe *Width : {&Narrow, &Wide})
-      Out.list(collect(Class->getRawAllocationOrder(*Width->MF)));
+      Out.list(collect(Width->allocationOrder(*Class)));
     for (const Probe *Width : {&Narrow, &Wide})
       Out.number(Width->TRI->getSpillSize(*Class));
   }
@@ -255,6 +264,14 @@ template <auto Features, auto Cpus> struct PrivateTables {
 };
 template struct PrivateTables<&MCSubtargetInfo::ProcFeatures, &MCSubtargetInfo::ProcDesc>;
 
+template <class Entry> StringRef keyOf(const Entry &Row) {
+#if LLVM_VERSION_MAJOR >= 23
+  return Row.key();
+#else
+  return Row.Key;
+#endif
+}
+
 void dumpFeatures(const MCSubtargetInfo &Info, Bytes &Out) {
   auto Features = featuresOf(Info);
   auto Indices = [&](const auto &Bits) {
@@ -270,13 +287,13 @@ void dumpFeatures(const MCSubtargetInfo &Info, Bytes &Out) {
   };
   Out.number(Features.size());
   for (const auto &Feature : Features)
-    Out.text(Feature.Key).list(Indices(Feature.Implies));
+    Out.text(keyOf(Feature)).list(Indices(Feature.Implies));
   Out.number(cpusOf(Info).size());
   for (const auto &Cpu : cpusOf(Info))
 #if LLVM_VERSION_MAJOR >= 12
-    Out.text(Cpu.Key).list(Indices(Cpu.Implies)).list(Indices(Cpu.TuneImplies));
+    Out.text(keyOf(Cpu)).list(Indices(Cpu.Implies)).list(Indices(Cpu.TuneImplies));
 #else
-    Out.text(Cpu.Key).list(Indices(Cpu.Value)).list({});
+    Out.text(keyOf(Cpu)).list(Indices(Cpu.Value)).list({});
 #endif
 }
 
