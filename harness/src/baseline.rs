@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::case::Versions;
+use crate::input::case::Versions;
 use crate::process::replace_file;
 use crate::verdict::{BROKEN_PROMISE, Record, root_cause};
 

@@ -21,9 +21,6 @@ pub mod verdict;
 pub mod input;
 
 #[doc(hidden)]
-pub mod case;
-
-#[doc(hidden)]
 pub mod baseline;
 
 #[doc(hidden)]

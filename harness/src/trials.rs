@@ -7,17 +7,16 @@ use std::sync::{Arc, OnceLock};
 use anstream::StripStream;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
-use crate::case::{self, Source};
+use crate::input::{self, Source};
 use crate::llc::{self, DiscoveryError, Llc};
 use crate::report::Terminal;
 use crate::run::{self, Settings};
-use crate::verdict::{CheckName, Record, Status, Summary, Verdict};
+use crate::verdict::{Record, Status, Summary, Verdict};
 
 /// One test for each `.ll`, `.bc` and `.mir` file under a folder.
 ///
 /// A test passes when `regdiff check --deny unsupported` would pass on its file, and is ignored when
-/// the case is `skipped`. `values` and `unwind` may be `unsupported`, unless the case names them in
-/// `regdiff-checks`. The llc is `$LLC`, else `llc` on PATH, else the newest `llc-N`; without
+/// the case is `skipped`. The llc is `$LLC`, else `llc` on PATH, else the newest `llc-N`; without
 /// one, every test fails.
 ///
 /// Put this in a test target that has `harness = false`:
@@ -73,7 +72,7 @@ impl Trials {
             })
             .with_ignored_flag(is_ignored)
         };
-        let mut trials: Vec<_> = case::collect(&[&self.folder])
+        let mut trials: Vec<_> = input::collect(&[&self.folder])
             .into_iter()
             .map(trial)
             .collect();
@@ -105,18 +104,7 @@ fn test(
     const DENIED: &[Verdict] = &[Verdict::Unsupported];
     let judge = |llc| run::judge_source(source, llc, settings);
     let llcs = llcs.as_ref()?;
-    let mut records: Vec<Record> = llcs.iter().flat_map(judge).collect();
-    let named = source
-        .load()
-        .map(|case| CheckName::expand(&case.directives.checks))
-        .unwrap_or_default();
-    // A case that passed before these checks existed must not fail for what they cannot judge.
-    records.retain(|record| match record.check {
-        Some(check @ (CheckName::Values | CheckName::Unwind)) => {
-            record.verdict() != Verdict::Unsupported || named.contains(&check)
-        }
-        _ => true,
-    });
+    let records: Vec<Record> = llcs.iter().flat_map(judge).collect();
     if !records.is_empty()
         && records
             .iter()

@@ -11,5 +11,3 @@ pub mod reg;
 pub mod target;
 pub mod text;
 pub mod verify;
-
-pub use arch::older_paths as analysis;

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use regdiff::case::Case;
+use regdiff::input::case::Case;
 use regdiff::llc::Flags;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

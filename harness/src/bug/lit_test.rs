@@ -1,7 +1,7 @@
 //! Writes a test in LLVM's style, which passes while the fault is there and fails once it is fixed.
 
 use super::{Facts, wording};
-use crate::case::Case;
+use crate::input::case::Case;
 use crate::verdict::Verdict;
 
 /// lit acts on these wherever they stand in a file, even inside a name or a string.

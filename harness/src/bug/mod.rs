@@ -11,8 +11,8 @@ mod wording;
 use std::io;
 use std::num::NonZeroUsize;
 
-use crate::case::Case;
 use crate::check::Job;
+use crate::input::case::Case;
 use crate::llc::{Flags, Language, Llc, Version};
 use crate::reduce::{Observer, ReduceError, Wanted, reduce};
 use crate::run::{self, Settings};

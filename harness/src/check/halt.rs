@@ -6,7 +6,7 @@ use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::{Cause, ParseError};
 
 use super::added_flags;
-use crate::case::Case;
+use crate::input::case::Case;
 use crate::llc::{Crash, Failure, Llc, Refusal, RefusalKind};
 use crate::verdict::{Excerpt, Outcome, Verdict};
 

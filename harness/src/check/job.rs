@@ -11,7 +11,7 @@ use regdiff_reimpl::text::parse_module;
 
 use super::breaker::BreakerRun;
 use super::{Halt, Mir, added_flags, renames};
-use crate::case::Case;
+use crate::input::case::Case;
 use crate::llc::{Failure, Flags, Input, Language, Llc, Output, RefusalKind, Request};
 use crate::process::Limits;
 use crate::verdict::Outcome;

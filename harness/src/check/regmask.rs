@@ -7,11 +7,11 @@ use regdiff_reimpl::mir::{Function, MaskOperand, Operand};
 use regdiff_reimpl::text::{Cause, ParseError, parse_module, print_function};
 
 use super::{Check, Halt, Job, Mir};
-use crate::case::documents;
 use crate::compare::operands::{
     callee_saved_words, instruction_lines, is_in_register_list, register_words,
 };
 use crate::compare::{abbreviate_masks, diff};
+use crate::input::case::documents;
 use crate::llc::{Failure, Refusal, RefusalKind, Request};
 use crate::verdict::{Excerpt, Outcome, Verdict};
 

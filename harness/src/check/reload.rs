@@ -4,7 +4,7 @@
 //! refuses a function, reports that one and tries again with the rest.
 
 use super::{Check, Halt, Job};
-use crate::case::documents::{self, Document};
+use crate::input::case::documents::{self, Document};
 use crate::llc::{Failure, Refusal, RefusalKind, Request};
 use crate::verdict::{Excerpt, Outcome, Verdict, without_particulars};
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use regdiff_reimpl::mir::{Function, Instr};
 
 use super::{Halt, Job, Mir};
-use crate::case::documents;
+use crate::input::case::documents;
 use crate::llc::{Language, Pipeline, Request};
 
 /// A smaller file is compiled whole.

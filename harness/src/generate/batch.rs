@@ -8,7 +8,7 @@ use regdiff_reimpl::dialect::Dialect;
 use regdiff_reimpl::target::Target;
 
 use super::{Campaign, FuzzError, Generator};
-use crate::case::Case;
+use crate::input::case::Case;
 use crate::llc::Flags;
 use crate::run::{self, Settings};
 use crate::tables::{self, Llvm};

@@ -7,7 +7,7 @@ use super::Generator;
 use super::batch::Batch;
 use super::campaign::{Campaign, FuzzError};
 use super::shrink::{SMALL_ENOUGH, reduce_if_large, shrink};
-use crate::case::Case;
+use crate::input::case::Case;
 use crate::process::replace_file;
 use crate::run::{self, Probe, Settings};
 use crate::verdict::{Record, Verdict};

@@ -9,7 +9,7 @@ use quickcheck::Arbitrary;
 
 use super::Generator;
 use super::batch::{Batch, unit_of};
-use crate::case::Case;
+use crate::input::case::Case;
 use crate::reduce::{Observer, Wanted, reduce};
 use crate::run::{Probe, Settings};
 

@@ -119,10 +119,6 @@ impl Request {
         }
     }
 
-    pub fn start_before(self, pass: Pass) -> Self {
-        self.flag("start-before", Some(pass.0))
-    }
-
     pub fn start_after(self, pass: Pass) -> Self {
         self.flag("start-after", Some(pass.0))
     }

@@ -9,7 +9,7 @@ use regdiff_reimpl::target::Target;
 use super::mir::references::{self, Known};
 use super::words::{bare, rewrite, suffixed};
 use super::{ir, mir};
-use crate::case::documents;
+use crate::input::case::documents;
 use crate::llc::Language;
 
 /// Stands between a function's name and the number of the draft that it belongs to.

@@ -3,8 +3,8 @@
 use regdiff_reimpl::target::Target;
 
 use super::{ReduceError, Wanted};
-use crate::case::Case;
 use crate::check::Job;
+use crate::input::case::Case;
 use crate::llc::{Flags, Llc};
 use crate::run::{self, Settings};
 use crate::verdict::{CheckName, Origin, Outcome, Record, Verdict};

@@ -17,7 +17,7 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
-use crate::case::{Case, CaseError, documents};
+use crate::input::case::{Case, CaseError, documents};
 use crate::llc::{Language, Llc, Request, Version};
 use crate::run::{self, Probe, Settings};
 use crate::verdict::{CheckName, Record, Verdict};

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::baseline::{Baseline, Entry};
-use crate::case::Versions;
+use crate::input::case::Versions;
 use crate::verdict::{Record, Verdict, root_cause};
 
 /// The compilations that are kept for each finding and major, to choose a witness from.

@@ -1,6 +1,6 @@
 //! Hashes a compilation's code and flags, so that a baseline can tell a fixed llc from an edited case.
 
-use crate::case::Case;
+use crate::input::case::Case;
 use crate::llc::{Flags, Input, Language};
 use crate::verdict::Fingerprint;
 

@@ -1,7 +1,7 @@
 //! Compares a case's records with its `regdiff-expect` and `regdiff-exercises` directives.
 
-use crate::case::{Case, CaseError, Exercise};
 use crate::check::Check;
+use crate::input::case::{Case, CaseError, Exercise};
 use crate::llc::Version;
 use crate::verdict::{CheckName, Excerpt, Origin, Outcome, Record, Summary, Verdict};
 

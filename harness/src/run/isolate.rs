@@ -4,8 +4,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{conditions, text_of};
-use crate::case::{Case, documents};
 use crate::check::{Check, Halt, Job};
+use crate::input::case::{Case, documents};
 use crate::verdict::{CheckName, Outcome, Verdict};
 
 /// Each crash costs another compilation of the file.

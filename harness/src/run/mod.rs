@@ -17,9 +17,9 @@ use std::collections::HashMap;
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::find_triple;
 
-use crate::case::{Case, CaseError, documents};
 use crate::check::{Halt, Job};
 use crate::input::Discovery;
+use crate::input::case::{Case, CaseError, documents};
 use crate::llc::{Failure, Flags, Input, Language, Llc, RefusalKind, Request};
 use crate::process::Limits;
 use crate::tables::{self, Llvm, TargetError};

@@ -3,8 +3,8 @@
 use regdiff_reimpl::target::Target;
 
 use super::{Settings, isolate};
-use crate::case::Case;
 use crate::check::Job;
+use crate::input::case::Case;
 use crate::llc::{Flags, Llc};
 use crate::verdict::{CheckName, Record};
 

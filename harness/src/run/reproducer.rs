@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::Probe;
-use crate::case::{Case, Expectation, Versions};
+use crate::input::case::{Case, Expectation, Versions};
 use crate::verdict::{CheckName, Record, Verdict};
 
 impl Probe<'_> {

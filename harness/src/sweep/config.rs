@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::baseline::{FileError, read_toml};
-use crate::case::Versions;
+use crate::input::case::Versions;
 use crate::verdict::{CheckName, Verdict};
 
 const FORMAT: u32 = 1;

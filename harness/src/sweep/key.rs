@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::case::Source;
+use crate::input::Source;
 use crate::llc::{Input, Llc};
 use crate::process::{Command, Limits, find_program};
 use crate::run::Settings;

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Suite, key};
-use crate::case::Source;
 use crate::generate;
+use crate::input::Source;
 use crate::llc::{Flags, FlagsError, Language, Llc, Version};
 use crate::run::{self, Settings};
 use crate::verdict::{Fingerprint, Record, Verdict};

@@ -4,7 +4,7 @@ use std::fs;
 
 use quickcheck::Gen;
 use regdiff::baseline::Baseline;
-use regdiff::case::Case;
+use regdiff::input::case::Case;
 use regdiff::run::{self, Settings};
 use regdiff::verdict::{CheckName, Verdict};
 use regdiff_reimpl::mir::{Function, Instr, MaskOperand, Module, Operand};

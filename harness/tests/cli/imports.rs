@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use crate::support::repository;
 
 const REIMPL: &str = "dialect reg target mir text model verify arch";
-const HARNESS: &str = "process llc tables verdict input case baseline compare check run explain reduce generate bug sweep report trials arch";
+const HARNESS: &str = "process llc tables verdict input baseline compare check run explain reduce generate bug sweep report trials arch";
 
 struct File {
     path: String,
@@ -107,11 +107,7 @@ fn the_checker_knows_nothing_of_the_model() {
     );
     for file in checker {
         assert!(!file.code.contains("model::"), "{}", file.path);
-        assert!(
-            !file.imports("analysis") && !file.code.contains("hooks()"),
-            "{}",
-            file.path
-        );
+        assert!(!file.code.contains("hooks()"), "{}", file.path);
     }
 }
 
@@ -173,9 +169,8 @@ fn a_folder_under_arch_knows_no_other() {
             continue;
         };
         for other in Arch::ALL.map(Arch::name) {
-            let is_allowed = [other, "older_paths"].contains(&own);
             assert!(
-                is_allowed || !file.code.contains(&format!("{other}::")),
+                other == own || !file.code.contains(&format!("{other}::")),
                 "{} imports `{other}`",
                 file.path
             );

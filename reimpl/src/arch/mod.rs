@@ -6,8 +6,6 @@ mod aarch64;
 mod arm;
 mod generic;
 mod loongarch;
-#[doc(hidden)]
-pub mod older_paths;
 mod powerpc;
 pub mod riscv;
 mod systemz;

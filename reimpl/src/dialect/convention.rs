@@ -3,8 +3,6 @@
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConventionQuirks {
-    /// For the fields of version 0.1, in `arch/older_paths`.
-    pub(crate) major: u32,
     /// `frame-pointer` has replaced `no-frame-pointer-elim` and `-disable-fp-elim`.
     pub frame_pointer_attribute: bool,
     /// The register can be reserved in a function that sets up no frame pointer.
@@ -20,7 +18,6 @@ pub struct ConventionQuirks {
 impl ConventionQuirks {
     pub(super) fn of(major: u32) -> Self {
         Self {
-            major,
             frame_pointer_attribute: major >= 8,
             frame_pointer_can_be_reserved: major >= 19,
             unwinder_has_mask: major >= 12,

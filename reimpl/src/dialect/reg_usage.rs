@@ -14,8 +14,6 @@ pub enum SavedFrom {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RegUsageQuirks {
-    /// For the fields of version 0.1, in `arch/older_paths`.
-    pub(crate) major: u32,
     pub saved_from: SavedFrom,
     /// A function that nothing refers to gets no entry.
     pub skips_unused_functions: bool,
@@ -32,7 +30,6 @@ pub struct RegUsageQuirks {
 impl RegUsageQuirks {
     pub(super) fn of(major: u32) -> Self {
         Self {
-            major,
             saved_from: match major {
                 ..7 => SavedFrom::Convention,
                 7..10 => SavedFrom::Recomputed,

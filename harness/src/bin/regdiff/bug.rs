@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use regdiff::bug::{Bug, Causes};
-use regdiff::case::Source;
+use regdiff::input::Source;
 use regdiff::llc::{self, Llc};
 use regdiff::process::replace_file;
 use regdiff::report::printable;

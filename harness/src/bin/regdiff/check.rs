@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use regdiff::baseline::Baseline;
-use regdiff::case::Source;
+use regdiff::input::Source;
 use regdiff::llc;
 use regdiff::report::{JUnit, printable};
 use regdiff::run::{self, Settings};

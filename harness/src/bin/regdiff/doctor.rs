@@ -21,7 +21,7 @@ pub fn run() -> anyhow::Result<Status> {
     writeln!(
         out,
         "embedded tables: LLVM {}",
-        regdiff::case::Versions::of(embedded_majors())
+        regdiff::input::case::Versions::of(embedded_majors())
     )?;
     for version in tables::cached_versions() {
         writeln!(out, "dumped tables: LLVM {version}")?;

@@ -6,8 +6,9 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use regdiff::case::{Case, Source};
 use regdiff::input::Discovery;
+use regdiff::input::Source;
+use regdiff::input::case::Case;
 use regdiff::llc::{self, Flags, Language, Llc};
 use regdiff::process::Limits;
 use regdiff::run::Settings;

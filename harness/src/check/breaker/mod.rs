@@ -12,7 +12,7 @@ use regdiff_reimpl::model::anti_dep::{self, Changes};
 use regdiff_reimpl::text::print_module;
 
 use super::{Halt, Job, Mir};
-use crate::case::documents;
+use crate::input::case::documents;
 use crate::llc::{Breaker, Failure, Pass, Refusal, RefusalKind, Request};
 use crate::verdict::Outcome;
 

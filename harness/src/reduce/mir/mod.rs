@@ -7,7 +7,7 @@ pub mod references;
 mod syntax;
 
 use super::words::{list, open_brackets, tokens, uncommented};
-use crate::case::documents;
+use crate::input::case::documents;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Function {

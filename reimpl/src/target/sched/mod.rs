@@ -121,10 +121,6 @@ impl Schedule {
         families
     }
 
-    pub fn knows_cpu(&self, cpu: &str) -> bool {
-        self.by_cpu.contains_key(cpu)
-    }
-
     pub fn class(&self, opcode: Opcode) -> usize {
         self.classes[usize::from(opcode.0)].into()
     }
