@@ -17,7 +17,7 @@ pub(super) fn pass(job: &Job, finding: &Record) -> Option<String> {
         }
         _ => None,
     };
-    (finding.outcome.pass.clone()).or_else(|| implied().map(str::to_owned))
+    (finding.outcome.pass.clone()).or_else(|| implied().map(|pass| job.llc.spell_pass(pass)))
 }
 
 /// No promise can be broken before there is a prologue, so one that is broken just after is its fault.

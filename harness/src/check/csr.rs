@@ -117,9 +117,8 @@ impl PrologueRun {
         }
         let request = Request::run_pass(Pass::PROLOG_EPILOG);
         // A file that was written for another pass need not hold all that this one relies on.
-        let mut passes = job.flags.run_passes();
         let is_for_other_passes =
-            job.flags.has_stop_point() && !passes.any(|pass| pass == Pass::PROLOG_EPILOG.0);
+            job.flags.has_stop_point() && !job.flags.runs(Pass::PROLOG_EPILOG);
         if is_for_other_passes && job.try_run(&request).is_err() {
             job.run(&Request::reprint())?;
             return Ok(None);

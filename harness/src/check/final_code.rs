@@ -63,11 +63,7 @@ pub(super) fn outcomes_of(
 pub(super) fn stage(job: &Job) -> Stage {
     if !job.is_mir() {
         Stage::Final
-    } else if job
-        .flags
-        .run_passes()
-        .any(|pass| pass == Pass::PROLOG_EPILOG.0)
-    {
+    } else if job.flags.runs(Pass::PROLOG_EPILOG) {
         Stage::PrologueInserted
     } else {
         Stage::Unknown

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use regdiff_reimpl::mir::{Function, Module};
 use regdiff_reimpl::target::Target;
-use regdiff_reimpl::text::{ParseError, parse_printed};
+use regdiff_reimpl::text::{ParseError, parse_printed, print_instr};
 
 use super::final_code::Judgements;
 use crate::compare::abbreviate_masks;
@@ -48,6 +48,24 @@ impl Mir {
 
     pub fn text(&self) -> &str {
         &self.output.stdout
+    }
+
+    /// The text to give back to llc. It has inline assembly in numbers, since llc 23 misreads its
+    /// own words for a group of several operands.
+    pub fn text_for_llc(&self) -> String {
+        let (mut text, mut next) = (String::new(), 1);
+        for instr in self.module.functions.iter().flat_map(Function::instrs) {
+            if (self.target.tables.opcode_name(instr.opcode)).starts_with("INLINEASM") {
+                let line = self.lines(instr.line..instr.line + 1);
+                let opens_bundle = line.trim_end().ends_with('{');
+                text += self.lines(next..instr.line);
+                text += &line[..line.len() - line.trim_start().len()];
+                text += &print_instr(instr, &self.target);
+                text += if opens_bundle { " {\n" } else { "\n" };
+                next = instr.line + 1;
+            }
+        }
+        text + self.lines(next..u32::MAX)
     }
 
     /// What llc wrote to standard error in the same run.

@@ -173,14 +173,13 @@ fn rename_outcomes(
 
 /// For `waste`: a finding for each function in which llc renames one part of a register to another.
 pub(super) fn futile(job: &Job) -> Vec<Outcome> {
-    let runs_pass = |pass| pass == Pass::POST_RA_SCHEDULER.0;
     let is_on = |mir: Rc<Mir>| {
         let mut functions = mir.module.functions.iter();
         functions.any(|function| breaker_is_on(&mir.module.ir, function, job.target))
     };
     // Where the breaker has been run already, its input tells that as well.
     let needs_asking = !job.has_breaker_run();
-    if job.is_mir() && !job.flags.run_passes().any(runs_pass)
+    if job.is_mir() && !job.flags.runs(Pass::POST_RA_SCHEDULER)
         || needs_asking && !job.final_mir().is_ok_and(is_on)
     {
         return Vec::new();

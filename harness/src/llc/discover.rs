@@ -137,6 +137,7 @@ fn probe(path: impl Into<PathBuf>) -> Result<Llc, DiscoveryError> {
         dialect: Dialect::of(version.major()),
         unknown_features: Default::default(),
         pipelines: Default::default(),
+        spellings: Default::default(),
         banner: banner.as_str().into(),
         version,
     })

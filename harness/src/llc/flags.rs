@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::Language;
 use super::allowed::{self, Kind};
+use super::{Language, Pass};
 use crate::process::quote;
 
 /// Flags whose values add up when they are repeated.
@@ -167,10 +167,15 @@ impl Flags {
             .flat_map(|list| list.split(','))
     }
 
+    /// Whether `-run-pass` lists this pass.
+    pub fn runs(&self, pass: Pass) -> bool {
+        self.run_passes().any(|name| Pass::same(name, pass.0))
+    }
+
     /// Whether a configuration, as it is displayed, has a `-run-pass` that does something.
     pub fn runs_a_pass(configuration: &str) -> bool {
         let (flags, _) = Self::from_run_line(&configuration.split(' ').collect::<Vec<_>>());
-        flags.run_passes().any(|pass| pass != super::Pass::NONE.0)
+        flags.run_passes().any(|pass| pass != Pass::NONE.0)
     }
 
     /// Whether these flags make llc skip its first passes.
@@ -209,6 +214,15 @@ impl Flags {
             name: name.to_owned(),
             value: value.map(str::to_owned),
         });
+        self
+    }
+
+    pub(super) fn map_values(mut self, names: &[&str], map: impl Fn(&str) -> String) -> Self {
+        for flag in &mut self.0 {
+            if names.contains(&flag.name.as_str()) {
+                flag.value = flag.value.as_deref().map(&map);
+            }
+        }
         self
     }
 

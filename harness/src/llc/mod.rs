@@ -5,8 +5,10 @@ mod discover;
 mod failure;
 mod flags;
 mod opt;
+mod pass;
 mod pipeline;
 mod request;
+mod spelling;
 mod version;
 mod vocabulary;
 
@@ -22,8 +24,9 @@ pub use discover::{DiscoveryError, installed, of_producer, select};
 pub use failure::{Crash, Failure, Refusal, RefusalKind};
 pub use flags::{Flags, FlagsError, Invocation};
 pub use opt::OptRun;
+pub use pass::Pass;
 pub use pipeline::{Pipeline, Stage};
-pub use request::{Breaker, Pass, Request};
+pub use request::{Breaker, Request};
 pub use version::Version;
 pub(crate) use vocabulary::Vocabulary;
 
@@ -71,6 +74,7 @@ pub struct Llc {
     /// The features, without their signs, that some run of this llc or of a clone did not know.
     unknown_features: Arc<Mutex<BTreeSet<String>>>,
     pipelines: pipeline::Pipelines,
+    spellings: Arc<spelling::Spellings>,
 }
 
 impl Llc {
@@ -119,10 +123,11 @@ impl Llc {
 
     /// The command that carries out `request` on `input`, for a compilation that `flags` describe.
     pub fn command(&self, flags: &Flags, request: &Request, input: Input) -> Command {
+        let flags = self.spell_passes(request.flags(flags, &self.dialect));
         let command = Command::new(&self.path)
             // Symbolizing a stack trace takes five times as long as the run that crashed.
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")
-            .args(request.flags(flags, &self.dialect).words());
+            .args(flags.words());
         let command = match input {
             // llc would read such a name as a flag or as a file of flags.
             Input::File(path) if path.to_string_lossy().starts_with(['-', '@']) => {

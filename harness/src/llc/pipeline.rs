@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Failure, Flags, Input, Language, Llc, Request};
+use super::{Failure, Flags, Input, Language, Llc, Pass, Request};
 use crate::process::Limits;
 
 /// llc lists these among its passes, and cannot stop at them.
@@ -55,24 +55,25 @@ impl Stage {
 #[derive(Debug)]
 pub struct Pipeline(Vec<Stage>);
 
+/// Reads what `-debug-pass=Arguments` prints.
+pub(super) fn names(listing: &str) -> impl Iterator<Item = &str> {
+    let mut lines = listing.lines();
+    let line = lines.find_map(|line| line.strip_prefix("Pass Arguments:"));
+    (line.unwrap_or_default().split_whitespace()).map(|word| word.trim_start_matches('-'))
+}
+
 impl Pipeline {
-    /// Reads what `-debug-pass=Arguments` prints.
     fn parse(text: &str) -> Self {
-        let line = text
-            .lines()
-            .find_map(|line| line.strip_prefix("Pass Arguments:"));
-        let names = line
-            .unwrap_or_default()
-            .split_whitespace()
-            .map(|word| word.trim_start_matches('-'));
         let is_analysis = |name: &str| {
-            ANALYSES.split_whitespace().any(|known| known == name)
+            ANALYSES
+                .split_whitespace()
+                .any(|known| Pass::same(known, name))
                 || ANALYSIS_SUFFIXES
                     .iter()
                     .any(|suffix| name.ends_with(suffix))
         };
         let mut stages: Vec<Stage> = Vec::new();
-        for name in names.filter(|name| !is_analysis(name)) {
+        for name in names(text).filter(|name| !is_analysis(name)) {
             let instance = stages.iter().filter(|stage| stage.pass == name).count();
             stages.push(Stage {
                 instance,
@@ -92,7 +93,7 @@ impl Pipeline {
         let instance: usize = instance.parse().ok()?;
         self.0
             .iter()
-            .position(|stage| stage.pass == pass && stage.instance == instance)
+            .position(|stage| Pass::same(&stage.pass, pass) && stage.instance == instance)
     }
 }
 
@@ -104,8 +105,7 @@ impl Llc {
         triple: &str,
         limits: Limits,
     ) -> Result<Arc<Pipeline>, Failure> {
-        let request = Request::assembly().flag("debug-pass", Some("Arguments"));
-        let flags = request.flags(&flags.clone().with_triple(triple), &self.dialect);
+        let flags = Request::assembly().flags(&flags.clone().with_triple(triple), &self.dialect);
         let known = || {
             self.pipelines
                 .lock()
@@ -114,10 +114,18 @@ impl Llc {
         if let Some(pipeline) = known().get(&flags) {
             return Ok(Arc::clone(pipeline));
         }
-        let command = self.command(&flags, &Request::assembly(), Input::Text(Language::Ir, ""));
-        let pipeline = Arc::new(Pipeline::parse(&self.run(command, &flags, limits)?.stderr));
+        let pipeline = Arc::new(Pipeline::parse(&self.list_passes(&flags, limits)?));
         known().insert(flags, Arc::clone(&pipeline));
         Ok(pipeline)
+    }
+
+    /// What llc says of its passes when it compiles an empty module.
+    pub(super) fn list_passes(&self, flags: &Flags, limits: Limits) -> Result<String, Failure> {
+        let request = Request::own_stages().flag("debug-pass", Some("Arguments"));
+        let command = self.command(flags, &request, Input::Text(Language::Ir, ""));
+        let listing = self.run(command, flags, limits)?.stderr;
+        self.spellings.note(names(&listing));
+        Ok(listing)
     }
 }
 

@@ -6,26 +6,7 @@ use std::sync::Arc;
 use regdiff_reimpl::dialect::Dialect;
 
 use super::allowed::STAGES;
-use super::{Flags, Input, Language};
-
-/// A pass of the code generator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Pass(pub &'static str);
-
-impl Pass {
-    pub const PHI_ELIMINATION: Self = Self("phi-node-elimination");
-    pub const PROLOG_EPILOG: Self = Self("prologepilog");
-    pub const POST_RA_SCHEDULER: Self = Self("post-RA-sched");
-    pub const REG_USAGE_COLLECTOR: Self = Self("RegUsageInfoCollector");
-    pub const REG_USAGE_PROPAGATION: Self = Self("reg-usage-propagation");
-    pub const STACKMAP_LIVENESS: Self = Self("stackmap-liveness");
-    const AFTER_COLLECTOR: Self = Self("funclet-layout");
-    const FIRST: Self = Self("pre-isel-intrinsic-lowering");
-    /// Registered in every version and part of no pipeline. Told to stop after it, llc runs every
-    /// pass, whichever the target and flags bring, and then prints MIR in place of assembly.
-    const NEVER_RUN: Self = Self("machineinstr-printer");
-    pub const NONE: Self = Self("none");
-}
+use super::{Flags, Input, Language, Pass};
 
 /// What the post-allocation scheduler does about anti-dependences.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

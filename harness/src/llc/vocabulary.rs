@@ -3,6 +3,8 @@
 use regdiff_reimpl::target::Arch;
 
 pub(crate) struct Vocabulary {
+    /// A triple for which llc lists its passes.
+    pub triple: &'static str,
     /// The values of `-march` that a triple spells otherwise, each with that spelling.
     pub marches: &'static [(&'static str, &'static str)],
     /// Its flags that take a value, between blanks.
@@ -11,7 +13,9 @@ pub(crate) struct Vocabulary {
     pub switches: &'static str,
     /// The prefixes of its tuning knobs.
     pub flag_families: &'static [&'static str],
-    /// Older argument names of its passes, each with that of LLVM 22.
+    /// Its passes that a finding can blame, as LLVM 22 spells them, between blanks.
+    pub blamed_passes: &'static str,
+    /// Names of its passes that were changed by more than their spelling, each with that of LLVM 22.
     pub renamed_passes: &'static [(&'static str, &'static str)],
     /// clang names each feature that is off, and there are hundreds.
     pub lists_absent_features: bool,
@@ -19,10 +23,12 @@ pub(crate) struct Vocabulary {
 
 impl Vocabulary {
     pub const NONE: Self = Self {
+        triple: "",
         marches: &[],
         valued_flags: "",
         switches: "",
         flag_families: &[],
+        blamed_passes: "",
         renamed_passes: &[],
         lists_absent_features: false,
     };

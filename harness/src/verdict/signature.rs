@@ -2,16 +2,10 @@
 //! conditions of the fault, then its pass.
 
 use super::{CheckName, Outcome};
-use crate::llc::Vocabulary;
+use crate::llc::Pass;
 
 /// What `callmask` gives as the cause when the fault is that of the callee.
 pub const BROKEN_PROMISE: &str = "broken-promise";
-
-/// Older argument names of passes, each with that of LLVM 22.
-const RENAMED: [(&str, &str); 2] = [
-    ("expand-isel-pseudos", "finalize-isel"),
-    ("simple-register-coalescing", "register-coalescer"),
-];
 
 pub(super) fn of(check: Option<CheckName>, arch: Option<&str>, outcome: &Outcome) -> String {
     with_needs(check, arch, outcome, &outcome.needs)
@@ -29,7 +23,7 @@ fn with_needs(
     needs: &[String],
 ) -> String {
     let conditions = outcome.evident_conditions().iter().chain(needs);
-    let pass = outcome.pass.as_deref().map(lasting_name);
+    let pass = outcome.pass.as_deref().map(Pass::lasting_name);
     joined(
         check,
         arch,
@@ -77,16 +71,6 @@ pub fn root_cause(signature: &str) -> String {
         }
         _ => signature.to_owned(),
     }
-}
-
-/// Also drops the `,N` that picks one run of a pass, since pipelines change.
-fn lasting_name(pass: &str) -> &str {
-    let name = pass.split_once(',').map_or(pass, |(name, _)| name);
-    let renamed = RENAMED
-        .iter()
-        .chain(Vocabulary::all().flat_map(|it| it.renamed_passes))
-        .find(|(old, _)| *old == name);
-    renamed.map_or(name, |(_, new)| new)
 }
 
 #[cfg(test)]

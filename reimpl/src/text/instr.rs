@@ -93,7 +93,9 @@ impl Reader<'_> {
             cursor.at_line_end() || cursor.peek() == Some(b'{') || cursor.rest().starts_with("::")
         };
         let mut annotations = Vec::new();
-        let is_cfi = self.target.tables.opcode_name(instr.opcode) == "CFI_INSTRUCTION";
+        let opcode = self.target.tables.opcode_name(instr.opcode);
+        let (is_cfi, is_asm) = (opcode == "CFI_INSTRUCTION", opcode.starts_with("INLINEASM"));
+        let mut worded_groups = Vec::new();
         while !at_end(cursor) {
             if cursor.eat_word("debug-instr-number") {
                 instr.tag = Some(cursor.number()?).filter(|&tag| tag != 0);
@@ -101,6 +103,9 @@ impl Reader<'_> {
                 annotations.push(uninterpreted(cursor)?.into());
             } else if is_cfi {
                 self.operands.push(cfi_directive(cursor)?);
+            } else if is_asm && let Some(operand) = self.assembly_words(cursor)? {
+                worded_groups.extend(Some(self.operands.len()).filter(|&place| place > 1));
+                self.operands.push(operand);
             } else {
                 let operand = self.operand(cursor)?;
                 self.operands.push(operand);
@@ -118,6 +123,7 @@ impl Reader<'_> {
                 });
             }
         }
+        self.count_assembly_groups(&worded_groups);
         instr.annotations = annotations.into();
         Ok(())
     }

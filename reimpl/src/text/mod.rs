@@ -1,5 +1,6 @@
 //! Reading and printing MIR, and reading the facts in IR.
 
+mod assembly;
 mod body;
 mod cursor;
 mod documents;

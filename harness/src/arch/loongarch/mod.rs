@@ -10,7 +10,9 @@ use crate::llc::Vocabulary;
 
 pub(super) static PORT: Port = Port {
     vocabulary: Vocabulary {
+        triple: "loongarch64-unknown-linux-gnu",
         flag_families: &["loongarch-"],
+        blamed_passes: "loongarch-dead-defs loongarch-expand-atomic-pseudo loongarch-expand-pseudo",
         ..Vocabulary::NONE
     },
     platforms: exec::PLATFORMS,

@@ -11,6 +11,7 @@ use crate::llc::Vocabulary;
 
 pub(super) static PORT: Port = Port {
     vocabulary: Vocabulary {
+        triple: "powerpc64le-unknown-linux-gnu",
         marches: &[
             ("ppc32", "powerpc"),
             ("ppc32le", "powerpcle"),
@@ -19,6 +20,8 @@ pub(super) static PORT: Port = Port {
         ],
         valued_flags: "ppc-gpr-icmps",
         flag_families: &["ppc-"],
+        blamed_passes: "ppc-atomic-expand ppc-branch-select ppc-early-ret ppc-pre-emit-peephole
+            ppc-vsx-fma-mutate",
         ..Vocabulary::NONE
     },
     platforms: exec::PLATFORMS,

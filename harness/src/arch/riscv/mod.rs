@@ -10,7 +10,12 @@ use crate::llc::Vocabulary;
 
 pub(super) static PORT: Port = Port {
     vocabulary: Vocabulary {
+        triple: "riscv64-unknown-linux-gnu",
         flag_families: &["riscv-"],
+        blamed_passes: "riscv-copyelim riscv-dead-defs riscv-expand-atomic-pseudo
+            riscv-expand-pseudo riscv-indirect-branch-tracking riscv-insert-vsetvli
+            riscv-late-branch-opt riscv-load-store-opt riscv-make-compressible riscv-move-merge
+            riscv-post-ra-expand-pseudo riscv-push-pop-opt",
         renamed_passes: &[("riscv-expand-pseudolisimm32", "riscv-post-ra-expand-pseudo")],
         lists_absent_features: true,
         ..Vocabulary::NONE

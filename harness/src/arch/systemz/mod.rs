@@ -10,8 +10,11 @@ use crate::llc::Vocabulary;
 
 pub(super) static PORT: Port = Port {
     vocabulary: Vocabulary {
+        triple: "s390x-unknown-linux-gnu",
         marches: &[("systemz", "s390x")],
         flag_families: &["systemz-"],
+        blamed_passes: "systemz-elim-compare systemz-long-branch systemz-post-rewrite
+            systemz-shorten-inst",
         ..Vocabulary::NONE
     },
     platforms: exec::PLATFORMS,

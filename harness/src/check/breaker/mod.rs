@@ -130,10 +130,7 @@ fn request() -> Request {
 
 fn pass_input(job: &Job) -> Result<Option<Rc<Mir>>, Halt> {
     // No other back end runs the breaker unless it is told to.
-    let is_asked_for = job
-        .flags
-        .run_passes()
-        .any(|pass| pass == Pass::POST_RA_SCHEDULER.0)
+    let is_asked_for = job.flags.runs(Pass::POST_RA_SCHEDULER)
         || job.flags.value("break-anti-dependencies").is_some();
     if !job.target.triple.arch.runs_breaker() && !is_asked_for {
         Ok(None)

@@ -64,7 +64,7 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
     let request = match job.is_mir() {
         true => Request::assembly()
             .start_after(Pass::PROLOG_EPILOG)
-            .on_mir(mir.text()),
+            .on_mir(mir.text_for_llc()),
         false => Request::assembly(),
     };
     let cells = platform.cells(target);

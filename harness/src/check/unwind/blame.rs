@@ -72,7 +72,7 @@ impl<'s> Search<'_, 's> {
         );
         let (mut wrong, right) = self.divide(first, suspects)?;
         self.between(first, last, right);
-        let is_of_layout = |stage: &crate::llc::Stage| LAYOUT_PASSES.contains(&stage.pass.as_str());
+        let is_of_layout = |stage: &crate::llc::Stage| Pass::is_among(&stage.pass, &LAYOUT_PASSES);
         if let Some(fitting) = stages.iter().rposition(is_of_layout) {
             // What is wrong only in the order of the layout is for that pass to mend.
             let (unfitted, others): (Vec<_>, _) = wrong

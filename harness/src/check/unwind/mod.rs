@@ -6,6 +6,7 @@ mod blame;
 use regdiff_reimpl::verify::{Judgement, Order, Program};
 
 use super::{Check, Halt, Job, final_code};
+use crate::llc::Pass;
 use crate::verdict::{Outcome, Verdict};
 use blame::Suspect;
 
@@ -62,7 +63,7 @@ fn order(job: &Job) -> Order {
     let fits_layout = job
         .flags
         .run_passes()
-        .any(|pass| LAYOUT_PASSES.contains(&pass));
+        .any(|pass| Pass::is_among(pass, &LAYOUT_PASSES));
     match final_code::runs_a_pass(job) && !fits_layout {
         true => Order::Flow,
         false => Order::Layout,

@@ -12,7 +12,7 @@ use super::plan::{Span, bounds};
 use super::proof::{Paired, Proof};
 use crate::check::snapshots::Snapshots;
 use crate::check::{Halt, Job, Mir};
-use crate::llc::{Request, Stage};
+use crate::llc::{Pass, Request, Stage};
 use crate::verdict::{Outcome, Verdict};
 
 /// A function that keeps its values up to `postrapseudos`.
@@ -45,7 +45,7 @@ pub fn judge<'a>(
             .unwrap_or_default();
         let stages = later
             .iter()
-            .filter(|stage| passes.contains(&stage.pass.as_str()));
+            .filter(|stage| Pass::is_among(&stage.pass, &passes));
         Some((*candidate, stages.collect::<Vec<_>>())).filter(|(_, stages)| !stages.is_empty())
     };
     let mut open: Vec<_> = kept.iter().filter_map(stages_of).collect();

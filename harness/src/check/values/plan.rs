@@ -72,7 +72,7 @@ impl Plan {
             .flags
             .run_passes()
             .filter(|&pass| pass != Pass::NONE.0)
-            .map(str::to_owned)
+            .map(|pass| job.llc.spell_pass(pass))
             .collect();
         if !passes.is_empty() {
             return Self::listed(job, passes, whole);
@@ -94,9 +94,9 @@ impl Plan {
         let covered =
             bounds(&pipeline).map_or(&[][..], |[first, last]| &pipeline.stages()[first..=last]);
         let is_covered = |pass: &String| {
-            covered.iter().any(|stage| stage.pass == *pass)
-                || NOT_ALWAYS_LISTED.contains(&pass.as_str())
-                || Comparison::other_passes(job.target).contains(&pass.as_str())
+            covered.iter().any(|stage| Pass::same(&stage.pass, pass))
+                || Pass::is_among(pass, &NOT_ALWAYS_LISTED)
+                || Pass::is_among(pass, Comparison::other_passes(job.target))
         };
         Ok(passes.iter().all(is_covered).then(|| Span {
             first: None,
