@@ -2,8 +2,8 @@
 ; A C function may not pop its stack arguments, even for a guaranteed tail call.
 ; regdiff-checks: preserved, callmask, exec
 ; regdiff-requires: llc 14..
-; regdiff-expect: preserved unsound stack-pointer sp, function first
-; regdiff-expect: exec unsound callee-saved sp, function first
+; regdiff-expect: preserved unsound stack-pointer sp, function first, llc 14..22
+; regdiff-expect: exec unsound callee-saved sp, function first, llc 14..22
 define void @last() nounwind {
   ret void
 }

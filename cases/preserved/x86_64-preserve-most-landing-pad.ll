@@ -3,7 +3,7 @@
 ; regdiff-checks: preserved
 ; regdiff-requires: llc 14..
 ; regdiff-expect: preserved unsound callee-saved rcx rdi rdx rsi r8 r9 r10, llc 14..21
-; regdiff-expect: preserved unsound callee-saved rax rcx rdi rdx rsi r8 r9 r10, llc 22
+; regdiff-expect: preserved unsound callee-saved rax rcx rdi rdx rsi r8 r9 r10, llc 22..
 declare preserve_mostcc void @throws()
 declare i32 @__gxx_personality_v0(...)
 

@@ -3,6 +3,7 @@
 ; regdiff-checks: preserved
 ; regdiff-requires: llc 14..
 ; regdiff-expect: preserved unsound return-address rip, llc 14..21
+; regdiff-expect: preserved unsound return-address rip, llc 23..
 declare tailcc void @few()
 declare tailcc void @many([12 x i64])
 

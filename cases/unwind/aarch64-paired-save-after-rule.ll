@@ -2,7 +2,7 @@
 ; The save of lr is paired with the later store, and its directive stays behind in the prologue.
 ; regdiff-checks: unwind
 ; regdiff-requires: llc 14..
-; regdiff-expect: unwind inexact return-address-rule lr, llc 15..22
+; regdiff-expect: unwind inexact return-address-rule lr, llc 15..
 @table = internal global i64 0
 declare void @use()
 

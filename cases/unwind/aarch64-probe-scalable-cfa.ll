@@ -3,9 +3,9 @@
 ; regdiff-checks: unwind
 ; regdiff-requires: llc 18..
 ; regdiff-expect: unwind unsound frame-address sp
-declare void @use(<vscale x 4 x i32>*)
+declare void @use(<vscale x 80 x i32>*)
 define void @f() uwtable "probe-stack"="inline-asm" {
-  %p = alloca <vscale x 4 x i32>, i32 20
-  call void @use(<vscale x 4 x i32>* %p)
+  %p = alloca <vscale x 80 x i32>, align 16
+  call void @use(<vscale x 80 x i32>* %p)
   ret void
 }

@@ -3,7 +3,7 @@
 ; where the lower half is written, so the path through the landing pad stores what the unwinder left in r3.
 ; regdiff-checks: values
 ; regdiff-requires: llc 15..
-; regdiff-expect: values unsound lost-value, llc 22
+; regdiff-expect: values unsound lost-value, llc 22..
 
 @g = external global [16384 x i8], align 64
 declare i32 @__gxx_personality_v0(...)

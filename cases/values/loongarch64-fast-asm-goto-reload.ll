@@ -2,7 +2,7 @@
 ; The target of the jump reloads the output before it spills it.
 ; regdiff-checks: values
 ; regdiff-requires: llc 17..
-; regdiff-expect: values unsound lost-value
+; regdiff-expect: values unsound lost-value, llc 17..22
 
 declare i32 @__gxx_personality_v0(...)
 declare i64 @first()

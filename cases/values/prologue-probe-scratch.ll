@@ -3,7 +3,7 @@
 ; 4096, not %v. Before llc 20 there is no probe.
 ; regdiff-checks: values
 ; regdiff-requires: llc 14..
-; regdiff-expect: values unsound lost-value, llc 20..22
+; regdiff-expect: values unsound lost-value, llc 20..
 declare void @fill([65536 x i8]*, i64)
 define void @maybe(i64 %n) nounwind "probe-stack"="inline-asm" {
 entry:

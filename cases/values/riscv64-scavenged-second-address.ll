@@ -2,7 +2,7 @@
 ; The first address is right. The second is scavenged into a register that the assembly clobbers.
 ; regdiff-checks: values
 ; regdiff-requires: llc 22..
-; regdiff-expect: values unsound lost-value x10
+; regdiff-expect: values unsound lost-value x10, llc 22
 define void @f() {
 entry:
   %local0 = alloca i8, i32 70000, align 64

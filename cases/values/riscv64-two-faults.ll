@@ -3,7 +3,7 @@
 ; register that the other assembly clobbers. The finding is the first of these.
 ; regdiff-checks: values
 ; regdiff-requires: llc 22..
-; regdiff-expect: values unsound lost-value
+; regdiff-expect: values unsound lost-value, llc 22
 @g = external global [16384 x i8], align 64
 define void @f(i64 %a7) {
 entry:

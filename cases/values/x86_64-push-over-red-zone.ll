@@ -3,7 +3,7 @@
 ; zone, so the pushes overwrite them.
 ; regdiff-checks: values
 ; regdiff-requires: llc 20..
-; regdiff-expect: values unsound overlapping-slots, llc 20..22
+; regdiff-expect: values unsound overlapping-slots, llc 20..
 define i32 @keep(i32 %x) noinline nounwind optnone "frame-pointer"="all" {
   %v = alloca i32
   store i32 %x, ptr %v

@@ -3,7 +3,7 @@
 ; RUN: llc -mtriple=x86_64-linux-gnu -O2 < %s
 ; regdiff-checks: values
 ; regdiff-requires: llc 20..
-; regdiff-expect: values unsound lost-value, llc 20..22
+; regdiff-expect: values unsound lost-value, llc 20..
 
 define i32 @aligned_local() uwtable {
   %s = alloca i32, align 64

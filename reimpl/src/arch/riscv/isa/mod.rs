@@ -106,7 +106,12 @@ impl Isa for RiscV {
     }
 
     fn absent_classes(&self, function: &Signature) -> Vec<&'static str> {
-        function.lacking(&[("fpr64", "d"), ("fpr128", "q")])
+        function.lacking(&[
+            ("fpr64", "d"),
+            ("fpr128", "q"),
+            ("fpr256", "xaifet"),
+            ("ygpr", "experimental-y"),
+        ])
     }
 }
 
