@@ -139,3 +139,60 @@ fn a_duplicate_register_gets_a_warning() {
     assert_eq!(warnings.len(), 1);
     assert!(warnings[0].message.starts_with("$rbx is listed twice"));
 }
+
+/// The numbers are those that llc 22 prints for the same code.
+#[test]
+fn the_words_of_inline_assembly_are_read_as_their_numbers() {
+    let target = target(23, "x86_64");
+    let numbers = |operands: &str| -> Vec<i64> {
+        let function = function(&file("", &format!("INLINEASM &\"\", {operands}")), &target);
+        let instr = function.instrs().next().unwrap();
+        instr.operands.iter().filter_map(Operand::as_imm).collect()
+    };
+    let mut classes = target.tables.classes();
+    let (gr64, _) = classes.find(|(_, class)| class.name == "gr64").unwrap();
+    let in_gr64 = (i64::from(gr64.0) + 1) << 16;
+    for (words, expected) in [
+        ("isconvergent attdialect", &[32][..]),
+        (
+            "sideeffect mayload maystore alignstack unwind inteldialect, imm, 4",
+            &[95, 13, 4],
+        ),
+        (
+            "attdialect, regdef-ec:GR64, def early-clobber $rax, reguse tiedto:$0, $rax(tied-def 3)",
+            &[0, in_gr64 + 11, 2147483657],
+        ),
+        (
+            "attdialect, reguse:GR64 foldable, $rax, $rdx, implicit $rcx",
+            &[0, (1 << 30) + in_gr64 + 17],
+        ),
+        (
+            "attdialect, mem:m, $rdi, 1, $noreg, 0, $noreg, mem:p, $rsi, 2, $noreg, 8, $noreg, !3",
+            &[0, 262190, 1, 0, 1572910, 2, 8],
+        ),
+        (
+            "attdialect, clobber, implicit-def early-clobber $ecx, implicit-def $rdx",
+            &[0, 12],
+        ),
+        (
+            "attdialect, regdef, implicit-def $eax, implicit-def $edx, implicit-def $rax",
+            &[0, 18],
+        ),
+    ] {
+        assert_eq!(numbers(words), expected, "{words}");
+    }
+    let unknown = file("", "INLINEASM &\"\", attdialect, reguse:GR65, $rax");
+    let error = parse_module(&unknown, &target).unwrap_err();
+    assert!(error.to_string().contains("unknown constraint `GR65`"));
+}
+
+#[test]
+fn a_field_that_a_later_llvm_adds_is_no_error() {
+    let header = "novel:\n  - { id: 0, list: [ a, 'b' ] }\nframeInfo:\n  novel: { deep: { er: 1 } }\n  stackSize: 24\n\
+        stack:\n  - { id: 0, novel: [ 1 ], size: 8 }\nfixedStack:\n  - { id: 0, novel: x, size: 4 }\n\
+        liveins:\n  - { reg: '$rdi', novel: '' }\nmachineFunctionInfo:\n  novel:\n    - a\n";
+    let function = function(&file(header, "RET 0"), &target(23, "x86_64"));
+    let sizes: Vec<u64> = function.frame.objects.iter().map(|it| it.size).collect();
+    assert_eq!((function.frame.stack_size, sizes), (24, vec![4, 8]));
+    assert_eq!(function.live_ins.len(), 1);
+}

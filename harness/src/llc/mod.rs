@@ -4,6 +4,7 @@ mod allowed;
 mod discover;
 mod failure;
 mod flags;
+mod memo;
 mod opt;
 mod pass;
 mod pipeline;

@@ -53,12 +53,18 @@ impl Pass {
     /// The name for a signature: that of LLVM 22, without the `,N` that picks one run of the pass.
     pub fn lasting_name(point: &str) -> &str {
         let name = after_renames(point.split_once(',').map_or(point, |(name, _)| name));
-        let lists = Vocabulary::all().map(|it| it.blamed_passes).chain([BLAMED]);
-        lists
-            .flat_map(str::split_whitespace)
-            .find(|known| is_spelled_alike(known, name))
-            .unwrap_or(name)
+        blamed_name(name).unwrap_or(name)
     }
+
+    /// Whether it is known to be a pass that changes code, and no analysis.
+    pub(super) fn can_be_blamed(name: &str) -> bool {
+        blamed_name(after_renames(name)).is_some()
+    }
+}
+
+fn blamed_name(name: &str) -> Option<&'static str> {
+    let lists = Vocabulary::all().map(|it| it.blamed_passes).chain([BLAMED]);
+    (lists.flat_map(str::split_whitespace)).find(|known| is_spelled_alike(known, name))
 }
 
 fn after_renames(name: &str) -> &str {

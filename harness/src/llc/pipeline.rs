@@ -1,20 +1,25 @@
 //! The passes that an llc runs, and how to stop it at any of them.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use super::memo::Memo;
 use super::{Failure, Flags, Input, Language, Llc, Pass, Request};
 use crate::process::Limits;
 
-/// llc lists these among its passes, and cannot stop at them.
+/// llc lists these among its passes, and cannot stop at them. It is asked about any other name that
+/// we do not know.
 const ANALYSES: &str = "aa basic-aa domtree loops edge-bundles livedebugvars liveintervals liveregmatrix livestacks livevars \
     machine-cycles machine-domfrontier machine-loops machine-opt-remark-emitter machine-trace-metrics machinedomtree \
     machinepostdomtree regalloc-evict regalloc-priority regallocscoringpass slotindexes spill-code-placement virtregmap \
     machine-uniformity machine-register-class-info";
 const ANALYSIS_SUFFIXES: [&str; 4] = ["-analysis", "-block-freq", "-branch-prob", "-asm-printer"];
 
-/// The pipelines that an llc and its clones have listed, by their flags.
-pub(super) type Pipelines = Arc<Mutex<HashMap<Flags, Arc<Pipeline>>>>;
+/// What an llc and its clones have said of their pipelines.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Pipelines {
+    by_flags: Memo<Flags, Arc<Pipeline>>,
+    is_analysis: Memo<String, bool>,
+}
 
 /// One run of a pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,8 +68,9 @@ pub(super) fn names(listing: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Pipeline {
-    fn parse(text: &str) -> Self {
-        let is_analysis = |name: &str| {
+    /// `is_analysis` is asked about each unknown name from register allocation on.
+    fn parse(text: &str, is_analysis: impl Fn(&str) -> bool) -> Self {
+        let is_known_analysis = |name: &str| {
             ANALYSES
                 .split_whitespace()
                 .any(|known| Pass::same(known, name))
@@ -73,7 +79,12 @@ impl Pipeline {
                     .any(|suffix| name.ends_with(suffix))
         };
         let mut stages: Vec<Stage> = Vec::new();
-        for name in names(text).filter(|name| !is_analysis(name)) {
+        let mut is_late = false;
+        for name in names(text).filter(|name| !is_known_analysis(name)) {
+            is_late = is_late || Pass::same(name, Pass::PHI_ELIMINATION.0);
+            if is_late && !Pass::can_be_blamed(name) && is_analysis(name) {
+                continue;
+            }
             let instance = stages.iter().filter(|stage| stage.pass == name).count();
             stages.push(Stage {
                 instance,
@@ -106,17 +117,22 @@ impl Llc {
         limits: Limits,
     ) -> Result<Arc<Pipeline>, Failure> {
         let flags = Request::assembly().flags(&flags.clone().with_triple(triple), &self.dialect);
-        let known = || {
-            self.pipelines
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-        };
-        if let Some(pipeline) = known().get(&flags) {
-            return Ok(Arc::clone(pipeline));
+        if let Some(pipeline) = self.pipelines.by_flags.get(&flags) {
+            return Ok(pipeline);
         }
-        let pipeline = Arc::new(Pipeline::parse(&self.list_passes(&flags, limits)?));
-        known().insert(flags, Arc::clone(&pipeline));
-        Ok(pipeline)
+        let listing = self.list_passes(&flags, limits)?;
+        let pipeline = Pipeline::parse(&listing, |name| self.is_analysis(name, &flags, limits));
+        Ok(self.pipelines.by_flags.keep(flags, Arc::new(pipeline)))
+    }
+
+    /// Told to stop before an analysis, llc silently runs it and every pass after it.
+    fn is_analysis(&self, name: &str, flags: &Flags, limits: Limits) -> bool {
+        let known = &self.pipelines.is_analysis;
+        known.get(name).unwrap_or_else(|| {
+            let stopped = flags.clone().with("stop-before", Some(name));
+            let listing = self.list_passes(&stopped, limits).unwrap_or_default();
+            known.keep(name.to_owned(), names(&listing).any(|run| run == name))
+        })
     }
 
     /// What llc says of its passes when it compiles an empty module.
@@ -136,13 +152,22 @@ mod tests {
     #[test]
     fn analyses_are_left_out_and_repeats_are_numbered() {
         let pipeline = Pipeline::parse(
-            "Pass Arguments:  -liveintervals -greedy -machine-cp -lazy-machine-block-freq -machine-cp\nPass Arguments:  -x\n",
+            "Pass Arguments:  -liveintervals -phi-node-elimination -new-info -new-pass -machine-cp -lazy-machine-block-freq -machine-cp\nPass Arguments:  -x\n",
+            |name| name == "new-info",
         );
         let names: Vec<_> = pipeline.stages().iter().map(|stage| &stage.pass).collect();
-        assert_eq!(names, ["greedy", "machine-cp", "machine-cp"]);
-        assert_eq!(pipeline.position("machine-cp,1"), Some(2));
         assert_eq!(
-            pipeline.stages()[2].after(),
+            names,
+            [
+                "phi-node-elimination",
+                "new-pass",
+                "machine-cp",
+                "machine-cp"
+            ]
+        );
+        assert_eq!(pipeline.position("machine-cp,1"), Some(3));
+        assert_eq!(
+            pipeline.stages()[3].after(),
             Request::assembly().flag("stop-after", Some("machine-cp,1"))
         );
     }

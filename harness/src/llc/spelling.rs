@@ -1,13 +1,13 @@
 //! Spells the passes in `-run-pass`, `-start-*` and `-stop-*` as the llc at hand lists them.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use regdiff_reimpl::target::Arch;
 
 use super::allowed::STAGES;
-use super::{Flags, Llc, Pass, Vocabulary, pipeline};
+use super::memo::Memo;
+use super::{Failure, Flags, Input, Language, Llc, Pass, Request, Vocabulary, pipeline};
 use crate::process::Limits;
 
 /// Between them, these compilations run nearly every pass of a back end.
@@ -15,46 +15,33 @@ const SURVEYS: [&[&str]; 2] = [
     &["-O3", "-enable-ipra", "-enable-machine-outliner"],
     &["-O0", "-global-isel"],
 ];
-/// An empty module takes milliseconds.
-const SURVEY_TIME: Duration = Duration::from_secs(20);
+/// A survey compiles an empty module, which takes milliseconds.
+const SURVEY_LIMITS: Limits = Limits {
+    time: Duration::from_secs(20),
+    memory: None,
+    output: 1 << 20,
+};
 
-/// What an llc and its clones have learnt of its names. Each list costs one run, when first needed.
+/// What an llc and its clones have learnt of its names. Each survey costs one run, when first needed.
 #[derive(Debug, Default)]
 pub(super) struct Spellings {
-    lists: [[OnceLock<Vec<String>>; Arch::ALL.len()]; SURVEYS.len()],
-    found: Mutex<HashMap<String, String>>,
+    surveys: [[OnceLock<Option<Vec<String>>>; Arch::ALL.len()]; SURVEYS.len()],
+    listed_as: Memo<String, Option<String>>,
 }
 
 impl Spellings {
-    fn found(&self) -> std::sync::MutexGuard<'_, HashMap<String, String>> {
-        self.found.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Names that come from llc itself need no search.
     pub fn note<'a>(&self, names: impl Iterator<Item = &'a str>) {
-        (self.found()).extend(names.map(|name| (name.to_owned(), name.to_owned())));
+        for name in names {
+            self.listed_as.keep(name.to_owned(), Some(name.to_owned()));
+        }
     }
 }
 
 impl Llc {
     /// This llc's name for a pass. A name that it does not list is left for llc to judge.
     pub fn spell_pass(&self, name: &str) -> String {
-        let is_instance = name.parse::<usize>().is_ok();
-        if is_instance || [Pass::NONE.0, Pass::NEVER_RUN.0].contains(&name) {
-            return name.to_owned();
-        }
-        if let Some(known) = self.spellings.found().get(name) {
-            return known.clone();
-        }
-        let surveys = SURVEYS.iter().zip(&self.spellings.lists);
-        let mut listed = surveys.flat_map(|(words, lists)| {
-            (Arch::ALL.into_iter().zip(lists))
-                .flat_map(|(arch, list)| list.get_or_init(|| self.survey(arch, words)))
-        });
-        let own = listed.find(|own| Pass::same(own, name));
-        let own = own.map_or(name, String::as_str).to_owned();
-        self.spellings.found().insert(name.to_owned(), own.clone());
-        own
+        self.listed_as(name).unwrap_or_else(|| name.to_owned())
     }
 
     /// The flags with each pass under this llc's name for it.
@@ -65,15 +52,42 @@ impl Llc {
         })
     }
 
-    /// Empty if this llc lacks the back end or the flags.
-    fn survey(&self, arch: Arch, words: &[&str]) -> Vec<String> {
+    /// How llc refuses these flags, if they name a pass that it lacks.
+    pub fn missing_pass(&self, flags: &Flags, limits: Limits) -> Option<Failure> {
+        let lists = STAGES.iter().filter_map(|stage| flags.value(stage));
+        (lists.flat_map(|list| list.split(','))).find(|name| self.listed_as(name).is_none())?;
+        let empty = Input::Text(Language::Mir, "");
+        let command = self.command(flags, &Request::own_stages(), empty);
+        let failure = self.run(command, flags, limits).err();
+        failure.filter(|failure| matches!(failure, Failure::Refused(_)))
+    }
+
+    fn listed_as(&self, name: &str) -> Option<String> {
+        let is_instance = name.parse::<usize>().is_ok();
+        if is_instance || [Pass::NONE.0, Pass::NEVER_RUN.0].contains(&name) {
+            return Some(name.to_owned());
+        }
+        let known = &self.spellings.listed_as;
+        known.get(name).unwrap_or_else(|| {
+            let surveys = SURVEYS.iter().zip(&self.spellings.surveys);
+            let surveys = surveys.flat_map(|(words, surveys)| {
+                (Arch::ALL.into_iter().zip(surveys))
+                    .map(|(arch, survey)| survey.get_or_init(|| self.survey(arch, words)))
+            });
+            let mut listed = surveys.map_while(Option::as_ref).flatten();
+            let own = listed.find(|own| Pass::same(own, name));
+            known.keep(name.to_owned(), own.cloned())
+        })
+    }
+
+    /// Empty if this llc lacks the back end or the flags. `None` if it hangs, which ends the search.
+    fn survey(&self, arch: Arch, words: &[&str]) -> Option<Vec<String>> {
         let flags = Flags::from_user(words).unwrap_or_default();
         let flags = flags.with_triple(Vocabulary::of(arch).triple);
-        let limits = Limits {
-            time: SURVEY_TIME,
-            ..Limits::default()
-        };
-        let listing = self.list_passes(&flags, limits).unwrap_or_default();
-        pipeline::names(&listing).map(str::to_owned).collect()
+        match self.list_passes(&flags, SURVEY_LIMITS) {
+            Ok(listing) => Some(pipeline::names(&listing).map(str::to_owned).collect()),
+            Err(Failure::TimedOut(_)) => None,
+            Err(_) => Some(Vec::new()),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The summary of a run in words: what was judged, on which llc, what was not and why, and what next.
 
-use crate::verdict::{LeftOut, Status, Summary, Verdict};
+use crate::verdict::{Coverage, LeftOut, Status, Summary, Verdict};
 
 const MAX_REASONS: usize = 5;
 
@@ -44,10 +44,11 @@ impl Summary {
         };
         let mut parts = self.errors();
         if self.judged_nothing() {
-            let reason = coverage
-                .idle()
-                .next()
-                .map_or("there is no case", |(_, reason)| reason);
+            let reason = match coverage.idle().next() {
+                Some((_, reason)) => reason,
+                None if coverage.unconcerned > 0 => Coverage::UNCONCERNED,
+                None => "there is no case",
+            };
             parts.push(match self.may_be_empty {
                 true => {
                     "this shard judged nothing, which is an error only for a whole sweep".to_owned()

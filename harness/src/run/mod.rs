@@ -133,7 +133,17 @@ pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
                     confirm::by_running(&job, &mut records[first..]);
                 }
             }
-            Err(halt) => records.push(Record::new(origin, None, *halt.0)),
+            Err(halt) => records.push(Record::new(origin.clone(), None, *halt.0)),
+        }
+        // A check passes over a pass that it does not cover, and so over one that llc lacks.
+        if records.len() == first
+            && let Some(refusal) = llc.missing_pass(flags, limits)
+        {
+            records.push(Record::new(
+                origin,
+                None,
+                *Halt::failed(&refusal, case, llc).0,
+            ));
         }
         for record in &mut records[first..] {
             configuration.excuse(record);

@@ -51,6 +51,9 @@ impl LeftOut {
 }
 
 impl Coverage {
+    /// Why a case has no record.
+    pub const UNCONCERNED: &str = "no selected check bears on the input";
+
     /// Makes the run fail unless this llc judges something.
     pub fn require(&mut self, llc: &Version) {
         self.required.insert(llc.clone());
@@ -112,10 +115,7 @@ impl Coverage {
     pub fn idle(&self) -> impl Iterator<Item = (&Version, &str)> {
         self.versions.iter().filter_map(|(llc, idle)| {
             let reason = Some(idle.as_deref()?).filter(|reason| !reason.is_empty());
-            Some((
-                llc,
-                reason.unwrap_or("no selected check bears on the input"),
-            ))
+            Some((llc, reason.unwrap_or(Self::UNCONCERNED)))
         })
     }
 }

@@ -11,6 +11,7 @@ mod hidden_damage;
 mod imports;
 mod input;
 mod manual;
+mod next_release;
 mod reduce;
 mod report;
 mod stand_in;

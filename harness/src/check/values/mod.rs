@@ -18,7 +18,7 @@ use super::snapshots::Snapshots;
 use super::{Check, Halt, Job, Mir};
 use crate::llc::Request;
 use crate::verdict::{Excerpt, Outcome, Verdict};
-use plan::{Plan, Span};
+use plan::{Plan, Span, Step};
 use proof::{Paired, Proof};
 
 pub(super) const CHECK: Check = Check {
@@ -159,20 +159,27 @@ fn blame(
     let (mut is_unclear, mut first_loss) = (false, None);
     // A point at which nothing can be told is passed over for its neighbours.
     let mut untold = HashSet::new();
-    while let Some(middle) = nearest_to_middle(open.len(), |place| !untold.contains(&open[place].1))
+    while let Some(middle) =
+        nearest_to_middle(open.len(), |place| !untold.contains(&open[place].after))
     {
-        match verdict(&open[middle].1) {
+        match verdict(&open[middle].after) {
             Some((Kept::All, _)) => open = &open[middle + 1..],
             Some((Kept::Lost(loss), mir)) => {
                 (open, culprit) = (&open[..middle], Some(&open[middle]));
                 first_loss = Some((loss, mir));
             }
-            _ => drop(untold.insert(&open[middle].1)),
+            _ => drop(untold.insert(&open[middle].after)),
         }
         is_unclear = !open.is_empty();
     }
-    Ok(culprit.filter(|_| !is_unclear).map(|step| Blame {
-        pass: step.0.clone(),
+    // llc could not stop after the passes before the culprit, but may stop before the culprit itself.
+    let starts_intact = |step: &Step| {
+        let start = step.before.as_ref().and_then(verdict);
+        matches!(start, Some((Kept::All, _)))
+    };
+    let culprit = culprit.filter(|step| !is_unclear || starts_intact(step));
+    Ok(culprit.map(|step| Blame {
+        pass: step.pass.clone(),
         first_loss,
     }))
 }

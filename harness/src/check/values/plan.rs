@@ -31,6 +31,13 @@ pub struct Span {
     pub goes_on: bool,
 }
 
+/// A pass of a span, and the runs that stop around it.
+pub struct Step {
+    pub pass: String,
+    pub before: Option<Request>,
+    pub after: Request,
+}
+
 pub enum Plan {
     /// The pipeline from after one pass, or from `phi-node-elimination`, up to the span's last pass.
     Pipeline {
@@ -188,17 +195,17 @@ impl Span {
         })
     }
 
-    /// Each pass, and the run that stops after it.
-    pub fn steps(&self, snapshots: &Snapshots) -> Result<Vec<(String, Request)>, Halt> {
+    pub fn steps(&self, snapshots: &Snapshots) -> Result<Vec<Step>, Halt> {
         Ok(match &self.plan {
             Plan::Listed(passes) => {
                 let prefix =
                     |count| Request::assembly().flag("run-pass", Some(&passes[..count].join(",")));
-                passes
-                    .iter()
-                    .cloned()
-                    .zip((1..).map(prefix).take(passes.len()))
-                    .collect()
+                let step = |(count, pass): (usize, &String)| Step {
+                    pass: pass.clone(),
+                    before: None,
+                    after: prefix(count),
+                };
+                (1..).zip(passes).map(step).collect()
             }
             Plan::Pipeline { from, to } => {
                 let pipeline = snapshots.pipeline()?;
@@ -209,7 +216,11 @@ impl Span {
                     .unwrap_or_default();
                 stages
                     .iter()
-                    .map(|stage| (stage.pass.clone(), stage.after()))
+                    .map(|stage| Step {
+                        pass: stage.pass.clone(),
+                        before: Some(stage.before()),
+                        after: stage.after(),
+                    })
                     .collect()
             }
         })
