@@ -5,8 +5,10 @@ use crate::target::Target;
 pub struct Quirks {
     /// Every list starts with lr and fp, as Darwin's still do.
     pub frame_record_first: bool,
-    /// A function with SVE arguments is recognized by its type, not during selection.
+    /// A function or a call with SVE arguments is recognized by its type, not by their registers.
     pub sve_from_signature: bool,
+    /// An array of predicates is counted against the vector registers.
+    pub predicate_arrays_take_vectors: bool,
     /// With SME and no SVE, only a streaming function passes vectors in SVE registers.
     pub sme_vectors_need_streaming: bool,
     /// GlobalISel gives a call with a `returned` argument the mask that keeps x0.
@@ -31,9 +33,11 @@ pub struct Quirks {
     pub reach_counts_arguments: bool,
     /// A function that switches streaming mode saves vg.
     pub saves_vector_granule: bool,
+    /// lr is saved where the prologue makes a call to read vg.
+    pub granule_call_saves_lr: bool,
     /// Streaming code with both SME and SVE pads its frame against memory hazards unasked.
     pub pads_hazards_by_default: bool,
-    /// Darwin saves vg only with SVE, and then gives up compact unwind information.
+    /// Darwin gives up compact unwind information where it saves vg or SVE registers.
     pub sve_frames_are_not_compact: bool,
     /// vg is saved only where there is unwind information.
     pub granule_is_for_unwinding: bool,
@@ -54,6 +58,7 @@ impl Quirks {
         Self {
             frame_record_first: major < 10,
             sve_from_signature: major < 15,
+            predicate_arrays_take_vectors: major < 19,
             sme_vectors_need_streaming: major >= 19,
             global_isel_knows_returned: major >= 13,
             global_isel_masks_by_caller: major < 10,
@@ -66,6 +71,7 @@ impl Quirks {
             pairs_keep_to_a_class: major >= 18,
             reach_counts_arguments: major >= 16,
             saves_vector_granule: major >= 19,
+            granule_call_saves_lr: major >= 20,
             pads_hazards_by_default: major >= 20,
             sve_frames_are_not_compact: major >= 20,
             granule_is_for_unwinding: major >= 22,

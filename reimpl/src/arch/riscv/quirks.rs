@@ -31,7 +31,7 @@ impl Quirks {
             abi_follows_features: major >= 15,
             abi_follows_single_float: major >= 18,
             user_reserved_leave_list: major >= 20,
-            saves_vector_groups_exactly: major >= 21,
+            saves_vector_groups_exactly: major >= 22,
             interrupts_save_all_floats: major < 19,
             push_pairs_last_registers: major >= 19,
             library_saves_lack_objects: major < 19,

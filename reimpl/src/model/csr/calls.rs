@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::mir::ir::{Call, CallConv, Callee, Value};
 use crate::mir::{Instr, Operand};
 use crate::model::hooks::Context;
-use crate::model::hooks::convention::{call_mask, has_scalable};
+use crate::model::hooks::convention::call_mask;
 use crate::reg::RegMask;
 
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ pub(crate) struct Site {
     pub returns_this: bool,
     /// SelectionDAG can make use of that.
     pub returns_word: bool,
-    pub has_scalable_values: bool,
+    pub uses_scalable_registers: bool,
 }
 
 impl Site {
@@ -47,7 +47,7 @@ impl Site {
         no_callee_saved: false,
         returns_this: false,
         returns_word: false,
-        has_scalable_values: false,
+        uses_scalable_registers: false,
     };
 
     fn of(context: &Context, call: &Call) -> Self {
@@ -70,7 +70,7 @@ impl Site {
             no_callee_saved: has("no_callee_saved_registers"),
             returns_this: first_is("returned") && !first_is("swiftself"),
             returns_word: context.hooks().returns_word(context, &call.result),
-            has_scalable_values: has_scalable(context.ir, call.args.iter().chain([&call.result])),
+            uses_scalable_registers: context.hooks().uses_scalable_registers(context, call),
         }
     }
 }

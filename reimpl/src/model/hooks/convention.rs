@@ -4,8 +4,7 @@
 //! mask with its name, less the parts and tuples that a mask spells out and a list leaves implied.
 
 use super::Context;
-use crate::mir::Ir;
-use crate::mir::ir::{CallConv, Param, Type};
+use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 
 /// One of LLVM's `CSR_*_SaveList`s.
@@ -55,23 +54,4 @@ pub(crate) fn outermost(context: &Context, mask: &str, classes: &[&str]) -> Vec<
         wholes.any(|whole| all.binary_search(whole).is_ok())
     };
     all.iter().copied().filter(|&reg| !is_part(reg)).collect()
-}
-
-/// Whether a value of one of these types is a scalable vector, or holds one.
-pub fn has_scalable<'a>(ir: &Ir, values: impl IntoIterator<Item = &'a Param>) -> bool {
-    fn is_scalable(ir: &Ir, ty: &Type, depth: usize) -> bool {
-        match ir.resolve(ty) {
-            _ if depth == 0 => false,
-            Type::Vector { scalable, .. } => *scalable,
-            Type::Target(name) => name.ends_with(".svcount"),
-            Type::Array { element, .. } => is_scalable(ir, element, depth - 1),
-            Type::Struct(fields) => fields
-                .first()
-                .is_some_and(|field| is_scalable(ir, field, depth - 1)),
-            _ => false,
-        }
-    }
-    values
-        .into_iter()
-        .any(|value| is_scalable(ir, &value.ty, 8))
 }

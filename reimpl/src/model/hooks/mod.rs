@@ -12,7 +12,7 @@ use super::View;
 use super::csr::calls::{Site, of_convention};
 use super::csr::{CallMask, Saves};
 use super::writes::Writes;
-use crate::mir::ir::{CallConv, Param};
+use crate::mir::ir::{Call, CallConv, Param};
 use crate::mir::{Block, Instr};
 use crate::reg::{PhysReg, RegSet};
 use crate::target::Target;
@@ -67,6 +67,11 @@ pub(crate) trait Hooks: Sync {
 
     /// Whether a `returned` argument of this type keeps the register that it is passed in.
     fn returns_word<'a>(&self, _context: &Context<'a>, _result: &'a Param) -> bool {
+        false
+    }
+
+    /// Whether an argument or the result of the call travels in a scalable register.
+    fn uses_scalable_registers(&self, _context: &Context, _call: &Call) -> bool {
         false
     }
 

@@ -1,10 +1,11 @@
 //! AArch64's conventions.
 
 use super::frame::is_streaming;
+use super::scalable::{is_scalable, passes_in_register};
 use crate::arch::aarch64::quirks::Quirks;
 use crate::mir::ir::{CallConv, Type};
 use crate::model::hooks::Context;
-use crate::model::hooks::convention::{has_scalable, outermost, preserved};
+use crate::model::hooks::convention::{outermost, preserved};
 use crate::reg::PhysReg;
 
 /// Neighbours in this order are saved as a pair, and the last free one serves as a scratch register.
@@ -46,13 +47,19 @@ pub(super) fn registers(context: &Context, name: &str) -> Vec<PhysReg> {
     regs
 }
 
-fn is_sve_function(context: &Context) -> bool {
+pub(super) fn is_sve_function(context: &Context) -> bool {
     let source = context.source;
-    has_scalable(context.ir, source.params.iter().chain([&source.result]))
-        && (Quirks::of(context.target).sve_from_signature
-            || context.in_pipeline()
-                && !fast_isel_lowers_arguments(context)
-                && can_use_sve_registers(context))
+    // LLVM looks for a vector here, and so overlooks a predicate counter.
+    let returns_scalable =
+        is_scalable(context, &source.result) && !matches!(source.result.ty, Type::Target(_));
+    if Quirks::of(context.target).sve_from_signature {
+        return returns_scalable || (source.params.iter()).any(|param| is_scalable(context, param));
+    }
+    (returns_scalable
+        || passes_in_register(context, &source.params, source.convention, source.var_arg))
+        && context.in_pipeline()
+        && !fast_isel_lowers_arguments(context)
+        && can_use_sve_registers(context)
 }
 
 /// Without them, a scalable vector is split into scalars. A predicate counter cannot be.

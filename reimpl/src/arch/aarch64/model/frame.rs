@@ -48,9 +48,7 @@ pub fn changes_mode(context: &Context) -> bool {
 
 pub fn saves_granule(context: &Context) -> bool {
     let quirks = Quirks::of(context.target);
-    let is_exempt = quirks.sve_frames_are_not_compact
-        && context.triple.is_darwin()
-        && !context.has_feature("sve")
+    let is_exempt = context.triple.is_darwin() && !context.has_feature("sve")
         || quirks.granule_is_for_unwinding && !has_dwarf_unwind(context);
     !is_exempt && changes_mode(context)
 }

@@ -3,10 +3,11 @@
 pub(in crate::arch) mod convention;
 pub(in crate::arch) mod frame;
 mod saves;
+mod scalable;
 mod streaming;
 
 use super::AArch64;
-use crate::mir::ir::{CallConv, Param};
+use crate::mir::ir::{Call, CallConv, Param};
 use crate::mir::{Block, Instr};
 use crate::model::View;
 use crate::model::csr::Saves;
@@ -58,6 +59,10 @@ impl Hooks for AArch64 {
             holds_floats: false,
         };
         fills_first_register(context, result, &general)
+    }
+
+    fn uses_scalable_registers(&self, context: &Context, call: &Call) -> bool {
+        scalable::is_sve_call(context, call)
     }
 
     fn helper_mask(&self, routine: &str) -> Option<&'static str> {

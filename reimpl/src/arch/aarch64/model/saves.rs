@@ -1,6 +1,6 @@
 //! AArch64's call masks and saves.
 
-use super::convention::{custom_saved, mask_family};
+use super::convention::{custom_saved, is_sve_function, mask_family};
 use super::frame::{self as frame, SAFE_DISPLACEMENT, STACK_ALIGNMENT};
 use super::streaming;
 use crate::arch::aarch64::quirks::Quirks;
@@ -21,7 +21,7 @@ pub(super) fn call_masks<'a>(
     instr: &Instr,
 ) -> Vec<CallMask<'a>> {
     let is_upgraded =
-        site.has_scalable_values && matches!(site.convention, CallConv::C | CallConv::FAST);
+        site.uses_scalable_registers && matches!(site.convention, CallConv::C | CallConv::FAST);
     let convention =
         if context.used_global_isel() && Quirks::of(context.target).global_isel_masks_by_caller {
             context.convention()
@@ -126,6 +126,7 @@ pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
         saves.mark(context.reg("fp"), cause);
         saves.mark(context.reg("lr"), cause);
     }
+    streaming::keep_return_address(context, saves);
     let mut objects = context.function.frame.objects.iter();
     let has_scalable_area = saves.marked().any(|reg| scalable.contains(reg))
         || objects.any(|object| object.size > 0 && is_scalable(object));
@@ -185,7 +186,7 @@ fn has_compact_unwind(context: &Context) -> bool {
         && context.convention() != CallConv::SWIFT_TAIL
         && !(Quirks::of(context.target).sve_frames_are_not_compact
             && (frame::changes_mode(context) && context.has_feature("sve")
-                || context.convention() == CallConv::AARCH64_SVE_VECTOR))
+                || is_sve_function(context)))
 }
 
 fn saves_in_pairs(context: &Context, saves: &Saves) -> bool {

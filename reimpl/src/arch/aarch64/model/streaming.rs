@@ -86,6 +86,17 @@ fn accessed<'a>(
     None
 }
 
+/// Without SVE, the prologue learns the granule from a call of `__arm_get_current_vg`.
+pub(super) fn keep_return_address(context: &Context, saves: &mut Saves) {
+    if Quirks::of(context.target).granule_call_saves_lr
+        && saves_granule(context)
+        && !context.has_feature("sve")
+    {
+        let rule = "the prologue makes a call to learn the vector length";
+        saves.mark(context.reg("lr"), Cause::Rule(rule));
+    }
+}
+
 pub(super) fn record_granule(context: &Context, saves: &mut Saves) {
     if saves_granule(context) && !saves.recorded().is_empty() {
         let rule = "the unwinder needs the vector length from before a switch of streaming mode";

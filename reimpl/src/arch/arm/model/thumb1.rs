@@ -16,8 +16,8 @@ pub(super) fn add_low_registers(context: &Context, pushes: &mut Pushes) {
     };
     let free_on_entry = numbered(0..=3)
         .filter(|reg| !function.live_ins.contains(reg))
-        .count();
-    let free_on_exit = 4 - result_registers(context);
+        .count() as isize;
+    let free_on_exit = 4 - result_registers(context) as isize;
     let r7_is_frame_pointer =
         frame::has_frame_pointer(context) && frame::frame_pointer(context) == context.reg("r7");
     let mut low: Vec<_> = numbered(4..=if r7_is_frame_pointer { 6 } else { 7 }).collect();
@@ -33,8 +33,8 @@ pub(super) fn add_low_registers(context: &Context, pushes: &mut Pushes) {
     let high = numbered(8..=11)
         .filter(|&reg| pushes.saves.has(reg))
         .count();
-    let lacking = high.saturating_sub(free_on_entry.min(free_on_exit) + saved.len());
-    for reg in unsaved.into_iter().rev().take(lacking) {
+    let lacking = high as isize - saved.len() as isize - free_on_entry.min(free_on_exit);
+    for reg in unsaved.into_iter().rev().take(lacking.max(0) as usize) {
         pushes.add_spare(
             reg,
             Cause::Rule("Thumb1 code saves a high register through it"),
@@ -42,7 +42,8 @@ pub(super) fn add_low_registers(context: &Context, pushes: &mut Pushes) {
     }
 }
 
-/// Selection notes this, and MIR's reader does not.
+/// Selection notes this, and MIR's reader does not. LLVM counts a `swifterror` value as if it took
+/// one of r0 to r3, although it goes in r8, so there can be five.
 fn result_registers(context: &Context) -> usize {
     let returns = context
         .function
@@ -58,8 +59,9 @@ fn result_registers(context: &Context) -> usize {
     counts
         .max()
         .filter(|_| context.in_pipeline())
-        .unwrap_or(0)
-        .min(4)
+        .map_or(0, |count| {
+            count.min(4) + usize::from(context.has_swift_error())
+        })
 }
 
 pub(super) fn scratch_registers_needed(context: &Context, is_far: bool) -> usize {

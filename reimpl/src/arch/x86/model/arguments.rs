@@ -4,7 +4,7 @@
 //! Only whole registers matter for that, so values are told apart by their register file alone.
 
 use super::convention::is_win64;
-use super::parts::{Part, parts};
+use super::parts::{Part, parts, values};
 use crate::arch::x86::quirks::Quirks;
 use crate::mir::ir::{CallConv, FloatKind, Param, Type};
 use crate::model::hooks::Context;
@@ -88,14 +88,22 @@ pub(super) fn registers(context: &Context) -> Vec<PhysReg> {
             regs.push(context.reg(name));
             continue;
         }
-        if names == SYSTEM_V && general.clone().count() == 1 {
-            match param.ty {
-                Type::Int(65..) if quirks.wide_integers_waste_r9 => drop(general.next()),
-                Type::Int(128) if quirks.i128_stays_whole => continue,
-                _ => {}
-            }
+        let has_only_r9 = |left: usize| names == SYSTEM_V && left == 1;
+        if quirks.i128_stays_whole
+            && param.ty == Type::Int(128)
+            && has_only_r9(general.clone().count())
+        {
+            continue;
         }
-        for part in parts(context, &param.ty) {
+        let pieces = values(context, &param.ty).into_iter().flat_map(|value| {
+            (0..value.count)
+                .map(move |index| (value.part, index == 0 && value.is_split_in_quadwords))
+        });
+        for (part, starts_split) in pieces {
+            if quirks.wide_integers_waste_r9 && starts_split && has_only_r9(general.clone().count())
+            {
+                general.next();
+            }
             let part = match part {
                 // These go by address.
                 Part::Vector { .. } if context.convention() == CallConv::X86_VECTORCALL => part,

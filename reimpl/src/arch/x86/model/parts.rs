@@ -23,39 +23,72 @@ pub(super) enum Part {
     X87,
 }
 
+/// One scalar or vector of an argument or a result.
+pub(super) struct Value {
+    pub part: Part,
+    pub count: usize,
+    /// It takes several general registers, and uses all 64 bits of each.
+    pub is_split_in_quadwords: bool,
+}
+
 pub(super) fn parts(context: &Context, ty: &Type) -> Vec<Part> {
-    let repeats = |count: u64| count.min(MAX_REPEATS) as usize;
-    let word = if context.triple.is_64_bit() { 64 } else { 32 };
-    let (mut parts, mut pending) = (Vec::new(), vec![ty]);
+    let values = values(context, ty).into_iter();
+    values
+        .flat_map(|value| repeat_n(value.part, value.count))
+        .collect()
+}
+
+pub(super) fn values(context: &Context, ty: &Type) -> Vec<Value> {
+    let (mut values, mut pending) = (Vec::new(), vec![ty]);
     for _ in 0..MAX_VISITS {
         let Some(ty) = pending.pop() else { break };
-        let general = |bits: u64| (Part::General, bits.next_power_of_two().div_ceil(word));
-        let (part, count) = match context.ir.resolve(ty) {
-            Type::Pointer => (Part::General, 1),
-            Type::Int(bits) => general((*bits).into()),
-            Type::Float(FloatKind::X86Fp80) => (Part::X87, 1),
-            Type::Float(FloatKind::Fp128) if word == 32 => general(128),
-            Type::Float(_) => (Part::Float, 1),
-            Type::Vector { count, element, .. } => match vector(context, *count, element) {
-                Some(pieces) => pieces,
-                None => {
-                    pending.extend(repeat_n(&**element, repeats(*count)));
-                    continue;
-                }
-            },
-            Type::Array { count, element } => {
-                pending.extend(repeat_n(&**element, repeats(*count)));
-                continue;
-            }
-            Type::Struct(fields) => {
-                pending.extend(fields.iter().take(MAX_VISITS).rev());
-                continue;
-            }
-            _ => continue,
-        };
-        parts.extend(repeat_n(part, repeats(count)));
+        match context.ir.resolve(ty) {
+            Type::Array { count, element } => pending.extend(repeat_n(&**element, repeats(*count))),
+            Type::Struct(fields) => pending.extend(fields.iter().take(MAX_VISITS).rev()),
+            ty => values.extend(value(context, ty)),
+        }
     }
-    parts
+    values
+}
+
+fn repeats(count: u64) -> usize {
+    count.min(MAX_REPEATS) as usize
+}
+
+fn value(context: &Context, ty: &Type) -> Option<Value> {
+    let (element, elements) = match ty {
+        Type::Vector { count, element, .. } => match vector(context, *count, element) {
+            Some((part, count)) => {
+                return Some(Value {
+                    part,
+                    count: repeats(count),
+                    is_split_in_quadwords: false,
+                });
+            }
+            None => (&**element, *count),
+        },
+        _ => (ty, 1),
+    };
+    let word = if context.triple.is_64_bit() { 64 } else { 32 };
+    let general = |bits: u64| (Part::General, bits.next_power_of_two().div_ceil(word));
+    let (part, count) = match element {
+        Type::Pointer => (Part::General, 1),
+        Type::Int(bits) => general((*bits).into()),
+        Type::Float(FloatKind::X86Fp80) => (Part::X87, 1),
+        Type::Float(FloatKind::Fp128) if word == 32 => general(128),
+        Type::Float(_) => (Part::Float, 1),
+        _ => return None,
+    };
+    let count = repeats(count.saturating_mul(elements));
+    let is_wide = match element {
+        Type::Pointer => !context.triple.is_x32(),
+        _ => matches!(element, Type::Int(33..)),
+    };
+    Some(Value {
+        part,
+        count,
+        is_split_in_quadwords: word == 64 && is_wide && count > 1,
+    })
 }
 
 /// The kind and number of pieces, or `None` where the elements go one by one.
