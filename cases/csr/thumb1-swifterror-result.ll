@@ -6,8 +6,7 @@
 ; LLVM counts the swifterror value among the result's registers, and so pushes one more low register
 ; than the epilogue needs. With an i128 it does so even where no high register is saved.
 
-define swiftcc i128 @four_words(i8** swifterror %error) nounwind {
-  call void asm sideeffect "", "~{lr}"()
+define swiftcc i128 @four_words(i8** swifterror %error) nounwind "frame-pointer"="all" {
   ret i128 0
 }
 

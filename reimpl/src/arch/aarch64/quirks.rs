@@ -37,8 +37,10 @@ pub struct Quirks {
     pub granule_call_saves_lr: bool,
     /// Streaming code with both SME and SVE pads its frame against memory hazards unasked.
     pub pads_hazards_by_default: bool,
-    /// Darwin gives up compact unwind information where it saves vg or SVE registers.
+    /// Darwin gives up compact unwind information where it saves vg, and under SVE's convention.
     pub sve_frames_are_not_compact: bool,
+    /// So it does where only the signature brings that convention.
+    pub sve_signatures_are_not_compact: bool,
     /// vg is saved only where there is unwind information.
     pub granule_is_for_unwinding: bool,
     /// Unwind information describes a frame from fp when the vector granule may change.
@@ -74,6 +76,7 @@ impl Quirks {
             granule_call_saves_lr: major >= 20,
             pads_hazards_by_default: major >= 20,
             sve_frames_are_not_compact: major >= 20,
+            sve_signatures_are_not_compact: major >= 21,
             granule_is_for_unwinding: major >= 22,
             granule_needs_frame_pointer: major >= 22,
             saves_vector_pairs: major >= 20,

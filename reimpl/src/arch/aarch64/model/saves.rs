@@ -186,7 +186,8 @@ fn has_compact_unwind(context: &Context) -> bool {
         && context.convention() != CallConv::SWIFT_TAIL
         && !(Quirks::of(context.target).sve_frames_are_not_compact
             && (frame::changes_mode(context) && context.has_feature("sve")
-                || is_sve_function(context)))
+                || context.convention() == CallConv::AARCH64_SVE_VECTOR))
+        && !(Quirks::of(context.target).sve_signatures_are_not_compact && is_sve_function(context))
 }
 
 fn saves_in_pairs(context: &Context, saves: &Saves) -> bool {

@@ -1,7 +1,7 @@
 //! What LLVM's RISC-V back end answers to the passes that the model follows.
 
-pub(in crate::arch) mod convention;
-pub(in crate::arch) mod frame;
+mod convention;
+mod frame;
 mod saves;
 
 use super::RiscV;

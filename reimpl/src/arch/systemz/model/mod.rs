@@ -1,7 +1,7 @@
 //! What LLVM's SystemZ back end answers to the passes that the model follows.
 
 mod convention;
-pub(in crate::arch) mod frame;
+mod frame;
 mod saves;
 
 use super::SystemZ;

@@ -1,8 +1,8 @@
 //! What LLVM's x86 back end answers to the passes that the model follows.
 
 mod arguments;
-pub(in crate::arch) mod convention;
-pub(in crate::arch) mod frame;
+mod convention;
+mod frame;
 mod parts;
 mod saves;
 
