@@ -12,7 +12,7 @@ mod symbol;
 pub use build::{Discovery, Unit};
 pub use configuration::Configuration;
 pub use opened::Opened;
-pub use source::{Source, collect, read_text};
+pub use source::{Source, collect};
 pub use symbol::demangle;
 
 use crate::verdict::{Outcome, Verdict};

@@ -91,7 +91,7 @@ impl Source {
 }
 
 /// The text of an input file that is within the size limit.
-pub fn read_text(path: &Path) -> Result<String, CaseError> {
+fn read_text(path: &Path) -> Result<String, CaseError> {
     let error = |cause| CaseError {
         case: path.display().to_string(),
         line: None,

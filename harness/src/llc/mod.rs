@@ -27,7 +27,7 @@ pub use flags::{Flags, FlagsError, Invocation};
 pub use opt::OptRun;
 pub use pass::Pass;
 pub use pipeline::{Pipeline, Stage};
-pub use request::{Breaker, Request};
+pub use request::Request;
 pub use version::Version;
 pub(crate) use vocabulary::Vocabulary;
 

@@ -33,7 +33,6 @@ impl Pass {
     pub const POST_RA_SCHEDULER: Self = Self("post-RA-sched");
     pub const REG_USAGE_COLLECTOR: Self = Self("RegUsageInfoCollector");
     pub const REG_USAGE_PROPAGATION: Self = Self("reg-usage-propagation");
-    pub const STACKMAP_LIVENESS: Self = Self("stackmap-liveness");
     pub(super) const AFTER_COLLECTOR: Self = Self("funclet-layout");
     pub(super) const FIRST: Self = Self("pre-isel-intrinsic-lowering");
     /// Registered in every version and part of no pipeline. Told to stop after it, llc runs every

@@ -8,14 +8,6 @@ use regdiff_reimpl::dialect::Dialect;
 use super::allowed::STAGES;
 use super::{Flags, Input, Language, Pass};
 
-/// What the post-allocation scheduler does about anti-dependences.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Breaker {
-    Critical,
-    /// Schedules without renaming: the control.
-    Off,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Goal {
     StopBefore(Pass),
@@ -113,19 +105,10 @@ impl Request {
         self.ipra().flag("print-regusage", None)
     }
 
-    /// Runs the post-allocation scheduler whatever the CPU.
-    pub fn breaker(self, breaker: Breaker) -> Self {
-        let mode = match breaker {
-            Breaker::Critical => "critical",
-            Breaker::Off => "none",
-        };
+    /// Runs the post-allocation scheduler, with the critical anti-dependence breaker, whatever the CPU.
+    pub fn critical_breaker(self) -> Self {
         self.flag("post-RA-scheduler", None)
-            .flag("break-anti-dependencies", Some(mode))
-    }
-
-    /// Runs the machine verifier after every pass.
-    pub fn verified(self) -> Self {
-        self.flag("verify-machineinstrs", None)
+            .flag("break-anti-dependencies", Some("critical"))
     }
 
     /// Leaves out the fields of MIR that have their default value.

@@ -48,6 +48,7 @@ pub(super) struct Dump {
 pub(super) struct Register {
     pub name: String,
     pub units: Vec<RegUnit>,
+    #[expect(dead_code, reason = "the stored format has it")]
     pub unit_lanes: Vec<u64>,
     pub sub_regs: Vec<PhysReg>,
     pub sub_reg_indices: Vec<u16>,

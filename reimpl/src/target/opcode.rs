@@ -46,7 +46,7 @@ macro_rules! flags {
     };
 }
 
-// The bits are those of `opcodeFlags` in `tables.cpp`. The last three are unset in old majors.
+// The bits are those of `opcodeFlags` in `tables.cpp`. The last two are unset in old majors.
 flags! {
     0 is_variadic,
     1 is_pseudo,
@@ -55,15 +55,11 @@ flags! {
     4 is_barrier,
     5 is_terminator,
     6 is_branch,
-    7 is_indirect_branch,
-    8 is_compare,
     9 may_load,
     10 may_store,
-    11 is_predicable,
     12 has_side_effects,
     13 has_extra_src_reg_alloc_req,
     14 has_extra_def_reg_alloc_req,
     15 may_raise_fp_exception,
     16 is_flagged_meta,
-    17 is_move_reg,
 }

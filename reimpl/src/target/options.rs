@@ -16,11 +16,6 @@ impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Options {
 }
 
 impl Options {
-    /// Adds a flag, which wins over earlier ones.
-    pub fn set(&mut self, name: &str, value: &str) {
-        self.0.push((name.to_owned(), value.to_owned()));
-    }
-
     /// Every value of a flag that may be repeated, such as `mattr`.
     pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
         self.0

@@ -123,11 +123,6 @@ impl Tables {
         &self.dump.registers[reg.index()].units
     }
 
-    /// The lanes of `reg` that each of its units covers.
-    pub fn unit_lanes(&self, reg: PhysReg) -> &[u64] {
-        &self.dump.registers[reg.index()].unit_lanes
-    }
-
     /// At any depth, without `reg` itself.
     pub fn sub_regs(&self, reg: PhysReg) -> &[PhysReg] {
         &self.dump.registers[reg.index()].sub_regs

@@ -17,7 +17,7 @@ mod registers;
 mod yaml;
 
 pub use error::{Cause, ParseError};
-pub use ir::{find_triple, read_ir};
+pub use ir::find_triple;
 pub use lexer::spans;
 pub use module::{parse_module, parse_printed};
 pub use print::{print_function, print_instr, print_module, print_operand, print_reg};

@@ -13,7 +13,7 @@ use regdiff_reimpl::text::print_module;
 
 use super::{Halt, Job, Mir};
 use crate::input::case::documents;
-use crate::llc::{Breaker, Failure, Pass, Refusal, RefusalKind, Request};
+use crate::llc::{Failure, Pass, Refusal, RefusalKind, Request};
 use crate::verdict::Outcome;
 
 /// Each refusal costs another run on the whole file.
@@ -125,7 +125,7 @@ pub(super) fn count_renames(outcome: Outcome, renames: usize) -> Outcome {
 }
 
 fn request() -> Request {
-    Request::run_pass(Pass::POST_RA_SCHEDULER).breaker(Breaker::Critical)
+    Request::run_pass(Pass::POST_RA_SCHEDULER).critical_breaker()
 }
 
 fn pass_input(job: &Job) -> Result<Option<Rc<Mir>>, Halt> {

@@ -56,7 +56,7 @@ impl Quirks {
         Self::of_major(target.dialect.major)
     }
 
-    pub(in crate::arch) fn of_major(major: u32) -> Self {
+    fn of_major(major: u32) -> Self {
         Self {
             frame_record_first: major < 10,
             sve_from_signature: major < 15,

@@ -34,7 +34,7 @@ impl Quirks {
         Self::of_major(target.dialect.major)
     }
 
-    pub(in crate::arch) fn of_major(major: u32) -> Self {
+    fn of_major(major: u32) -> Self {
         Self {
             split_variations: major >= 20,
             plain_gnu_is_apcs: major < 14,

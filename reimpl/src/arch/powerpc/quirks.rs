@@ -20,7 +20,7 @@ impl Quirks {
         Self::of_major(target.dialect.major)
     }
 
-    pub(in crate::arch) fn of_major(major: u32) -> Self {
+    fn of_major(major: u32) -> Self {
         Self {
             setjmp_needs_frame_pointer: major >= 13,
             default_cpu_follows_triple: major >= 20,

@@ -26,7 +26,7 @@ impl Quirks {
         Self::of_major(target.dialect.major)
     }
 
-    pub(in crate::arch) fn of_major(major: u32) -> Self {
+    fn of_major(major: u32) -> Self {
         Self {
             abi_follows_features: major >= 15,
             abi_follows_single_float: major >= 18,

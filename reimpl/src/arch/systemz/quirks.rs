@@ -12,7 +12,7 @@ impl Quirks {
         Self::of_major(target.dialect.major)
     }
 
-    pub(in crate::arch) fn of_major(major: u32) -> Self {
+    fn of_major(major: u32) -> Self {
         Self {
             stack_save_needs_frame_pointer: major < 14,
         }

@@ -28,7 +28,7 @@ impl Quirks {
         Self::of_major(target.dialect.major)
     }
 
-    pub(in crate::arch) fn of_major(major: u32) -> Self {
+    fn of_major(major: u32) -> Self {
         Self {
             no_callee_saved_attribute: major >= 13,
             uefi_is_win64: major >= 21,

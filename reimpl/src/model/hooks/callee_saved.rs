@@ -10,8 +10,6 @@ pub struct CalleeSaved {
     pub all: Vec<PhysReg>,
     /// Those that the prologue does not save, and that must therefore never be written.
     pub pristine: Vec<PhysReg>,
-    /// Whether the MIR says what the prologue saves. Until it does, nothing is pristine.
-    pub knows_saves: bool,
 }
 
 impl CalleeSaved {
@@ -26,6 +24,7 @@ impl CalleeSaved {
             .saved_registers()
             .flat_map(with_parts)
             .collect();
+        // Until the MIR says what the prologue saves, nothing is pristine.
         let knows_saves =
             !saved.is_empty() || function.properties.flag("frameInfo.isCalleeSavedInfoValid");
         let pristine = all
@@ -33,11 +32,7 @@ impl CalleeSaved {
             .copied()
             .filter(|&reg| knows_saves && !saved.contains(reg))
             .collect();
-        Self {
-            all,
-            pristine,
-            knows_saves,
-        }
+        Self { all, pristine }
     }
 }
 

@@ -30,14 +30,6 @@ pub fn find_triple(source: &str) -> Option<&str> {
     })
 }
 
-/// Reads a `.ll` file. Only unbalanced brackets and quotes are errors; the rest is left to llc.
-pub fn read_ir(source: &str) -> Result<Ir> {
-    read(Cursor::new(
-        source.trim_start_matches('\u{feff}'),
-        Position { line: 1, column: 1 },
-    ))
-}
-
 pub(super) fn read_constant(text: &str, start: Position) -> Result<Value> {
     let mut tokens = Vec::new();
     Entities(Cursor::new(text, start)).entity(&mut tokens)?;

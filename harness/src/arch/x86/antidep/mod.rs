@@ -17,7 +17,7 @@ use regdiff_reimpl::target::{Arch, MaskId, Options, Subtarget, Target, Triple, e
 
 use crate::generate::dice::Dice;
 use crate::generate::{Generator, Kind};
-use crate::llc::{Breaker, Flags, Pass, Request};
+use crate::llc::{Flags, Pass, Request};
 use crate::verdict::CheckName;
 use palette::Palette;
 use plan::{Plan, Twist};
@@ -155,7 +155,7 @@ impl Generator for AntiDep {
         words.extend((is_64_bit && has_apx && g.percent(5)).then(|| "-mattr=+egpr".to_owned()));
         let mut request = Request::run_pass(Pass::POST_RA_SCHEDULER);
         if !by_default || given.value("mcpu").is_some() {
-            request = request.breaker(Breaker::Critical);
+            request = request.critical_breaker();
         }
         words.extend(request.flags(&Flags::default(), dialect).words());
         words
