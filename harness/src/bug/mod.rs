@@ -235,7 +235,7 @@ impl Cause {
         Ok(Facts {
             input,
             is_mir: job.is_mir(),
-            flags: flags.clone(),
+            flags: self.llc.spell_passes(flags.clone()),
             triple: target.triple.text.clone(),
             pass: blame::pass(&job, &finding),
             finding,
