@@ -51,6 +51,7 @@ pub struct Frame {
     pub has_calls: bool,
     pub has_opaque_sp_adjustment: bool,
     pub has_va_start: bool,
+    pub has_stack_protector: bool,
     pub has_tail_call: bool,
 }
 

@@ -94,6 +94,9 @@ impl Reader<'_> {
             has_calls: flag("hasCalls"),
             has_opaque_sp_adjustment: flag("hasOpaqueSPAdjustment"),
             has_va_start: flag("hasVAStart"),
+            has_stack_protector: info
+                .get("stackProtector")
+                .is_some_and(|slot| !slot.text().is_empty()),
             has_tail_call: flag("hasTailCall"),
         })
     }

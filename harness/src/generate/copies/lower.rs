@@ -274,7 +274,11 @@ impl Copies {
             let is_own = |it: &Place| it.width == part.width && it.index.is_none();
             let narrow = palette.place(step.sources[0], is_own)?;
             let (from, index) = (self.name(narrow), part.index.as_ref()?);
-            let widened = format!("SUBREG_TO_REG 0, {from}, %subreg.{index}");
+            // Up to LLVM 22, a first operand gives the value of the other bits.
+            let tables = &self.target.tables;
+            let operands = &tables.desc(tables.opcode("SUBREG_TO_REG")?).operands;
+            let rest = if operands.len() > 3 { "0, " } else { "" };
+            let widened = format!("SUBREG_TO_REG {rest}{from}, %subreg.{index}");
             let (first, second) = (
                 self.writing(narrow, step, &load, 0),
                 self.writing(whole, step, &widened, 0),

@@ -49,6 +49,8 @@ pub struct Quirks {
     pub saves_vector_pairs: bool,
     /// The unwind directives follow each step of the prologue and the epilogue.
     pub is_asynchronous: bool,
+    /// On Windows, the stack protector subtracts its canary from the frame pointer.
+    pub canary_is_mixed_with_frame: bool,
 }
 
 impl Quirks {
@@ -81,6 +83,7 @@ impl Quirks {
             granule_needs_frame_pointer: major >= 22,
             saves_vector_pairs: major >= 20,
             is_asynchronous: major >= 15,
+            canary_is_mixed_with_frame: major >= 23,
         }
     }
 }

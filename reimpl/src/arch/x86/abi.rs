@@ -51,6 +51,9 @@ impl Abi for X86 {
                 _ => SYSTEM_V,
             }),
         };
+        if keeps_apx_pair(function, machine) {
+            units.union_with(&machine.listed("r30 r31"));
+        }
         if !function.has_feature("sse") {
             units.difference_with(&machine.listed("zmm0-15"));
         }
@@ -227,10 +230,20 @@ fn is_win64(function: &Signature) -> bool {
     }
 }
 
+/// Microsoft's convention makes r30 and r31 nonvolatile. An LLVM from before that rule is not held to it.
+fn keeps_apx_pair(function: &Signature, machine: &Machine) -> bool {
+    let extends_windows = |names: &[&str]| names.iter().any(|name| name.contains("win64"));
+    function.target.triple.is_64_bit()
+        && is_win64(function)
+        && function.has_feature("egpr")
+        && machine.tables.mask("csr_win64_apx").is_some()
+        && llvm_masks(function).is_none_or(extends_windows)
+}
+
 /// The masks, first choice first, of a convention that no psABI defines.
 fn llvm_masks(function: &Signature) -> Option<&'static [&'static str]> {
     let [sse, avx, avx512] = ["sse", "avx", "avx512f"].map(|feature| function.has_feature(feature));
-    let windows = is_win64(function);
+    let windows = function.target.triple.is_windows();
     let convention = match function.convention {
         _ if function.has_attribute("no_callee_saved_registers") => CallConv::GHC,
         _ if function.has_attribute("no_caller_saved_registers") => CallConv::X86_INTR,

@@ -107,6 +107,11 @@ pub trait Equalities: Sync {
         true
     }
 
+    /// Whether the stack protector reads the frame pointer, also as part of loading its canary.
+    fn mixes_canary_with_frame(&self, _target: &Target) -> bool {
+        false
+    }
+
     /// All passes after `postrapseudos` that a RUN line may name for the proof to judge.
     fn other_passes(&self) -> &'static [&'static str] {
         &[]

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 
 use super::AArch64;
+use crate::arch::aarch64::quirks::Quirks;
+use crate::target::Target;
 use crate::verify::equivalence::{
     Equalities, Meaning, Position, Rest, Term, after_one_of, is_one_of,
 };
@@ -11,6 +13,10 @@ use crate::verify::equivalence::{
 const ZERO_FLAG: u32 = 2;
 
 impl Equalities for AArch64 {
+    fn mixes_canary_with_frame(&self, target: &Target) -> bool {
+        target.triple.is_windows() && Quirks::of(target).canary_is_mixed_with_frame
+    }
+
     fn describe(&self, m: &Meaning) -> Option<()> {
         let constant = |value: i64| m.set(0, m.constant(value, m.width(0)));
         match m.name {

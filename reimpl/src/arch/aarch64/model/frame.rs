@@ -22,6 +22,9 @@ pub fn has_frame_pointer(context: &Context) -> bool {
         || frame.frame_address_taken
         || frame.has_stack_map
         || frame.has_patch_point
+        || frame.has_stack_protector
+            && context.triple.is_windows()
+            && Quirks::of(context.target).canary_is_mixed_with_frame
         || realigns(context, STACK_ALIGNMENT)
         || Quirks::of(context.target).granule_needs_frame_pointer
             && has_dwarf_unwind(context)

@@ -25,9 +25,12 @@ pub(super) fn list(context: &Context) -> String {
         _ if context.has_attribute("no_caller_saved_registers") => CallConv::X86_INTR,
         own => own,
     };
-    let name = mask(context, convention);
+    let name = match convention {
+        CallConv::CFGUARD_CHECK => format!("csr_win32_cfguard_check{}", no_sse(context)),
+        _ => mask(context, convention),
+    };
     match name.as_str() {
-        "csr_win64" if !context.has_feature("sse") => name + "_nosse",
+        "csr_win64" | "csr_win64_apx" if !context.has_feature("sse") => "csr_win64_nosse".into(),
         "csr_64" if context.calls_eh_return() => name + "ehret",
         "csr_32" if context.calls_eh_return() && convention != CallConv::SWIFT_TAIL => {
             name + "ehret"
@@ -42,11 +45,28 @@ pub fn keeps_nothing(context: &Context, has_attribute: bool) -> bool {
 }
 
 pub(super) fn mask(context: &Context, convention: CallConv) -> String {
-    let (is_64_bit, is_win64) = (context.triple.is_64_bit(), is_win64(context));
-    let abi = match (is_64_bit, is_win64) {
-        (_, true) => "win64",
+    // UEFI is like Windows only in the conventions that have no mask of their own.
+    let name = preserved(context, convention);
+    match name == "csr_64" && convention != CallConv::X86_64_SYSV && is_win64(context) {
+        true => preserved(context, CallConv::WIN64),
+        false => name,
+    }
+}
+
+fn no_sse(context: &Context) -> &'static str {
+    if context.has_feature("sse") {
+        ""
+    } else {
+        "_nosse"
+    }
+}
+
+fn preserved(context: &Context, convention: CallConv) -> String {
+    let is_64_bit = context.triple.is_64_bit();
+    let abi = match (is_64_bit, context.triple.is_windows()) {
+        (true, true) => "win64",
         (true, false) => "64",
-        (false, false) => "32",
+        (false, _) => "32",
     };
     let if_has = |feature, suffix| {
         if context.has_feature(feature) {
@@ -55,11 +75,7 @@ pub(super) fn mask(context: &Context, convention: CallConv) -> String {
             ""
         }
     };
-    let no_sse = if context.has_feature("sse") {
-        ""
-    } else {
-        "_nosse"
-    };
+    let no_sse = no_sse(context);
     let widest = [("avx512f", "_avx512"), ("avx", "_avx")]
         .into_iter()
         .find(|(feature, _)| context.has_feature(feature))
@@ -77,7 +93,10 @@ pub(super) fn mask(context: &Context, convention: CallConv) -> String {
         CallConv::HHVM => "csr_64_hhvm".into(),
         CallConv::X86_REGCALL if abi == "64" => format!("csr_sysv64_regcall{no_sse}"),
         CallConv::X86_REGCALL => format!("csr_{abi}_regcall{no_sse}"),
-        CallConv::CFGUARD_CHECK => format!("csr_win32_cfguard_check{no_sse}"),
+        CallConv::CFGUARD_CHECK => {
+            let wide = context.known(format!("csr_win64_cfguard_check{no_sse}"));
+            (wide.filter(|_| is_64_bit)).unwrap_or(format!("csr_win32_cfguard_check{no_sse}"))
+        }
         CallConv::COLD if is_64_bit => "csr_64_mostregs".into(),
         CallConv::WIN64 => "csr_win64".into(),
         CallConv::SWIFT_TAIL => format!("csr_{abi}_swifttail"),
@@ -86,10 +105,15 @@ pub(super) fn mask(context: &Context, convention: CallConv) -> String {
         CallConv::X86_INTR => format!("csr_32_allregs{}", widest.unwrap_or(if_has("sse", "_sse"))),
         _ => String::new(),
     };
-    context
-        .known(special)
-        .unwrap_or_else(|| match is_64_bit && context.has_swift_error() {
-            true => format!("csr_{abi}_swifterror"),
-            false => format!("csr_{abi}"),
-        })
+    let name =
+        context
+            .known(special)
+            .unwrap_or_else(|| match is_64_bit && context.has_swift_error() {
+                true => format!("csr_{abi}_swifterror"),
+                false => format!("csr_{abi}"),
+            });
+    // With APX, Windows also preserves r30 and r31.
+    let with_apx = (is_64_bit && context.has_feature("egpr"))
+        .then(|| context.known(name.replace("csr_win64", "csr_win64_apx")));
+    with_apx.flatten().unwrap_or(name)
 }

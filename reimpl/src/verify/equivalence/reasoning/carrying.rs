@@ -91,7 +91,9 @@ impl Reasoner<'_> {
                     && (frame.frame_address_taken
                         || frame.has_variable_sized_objects()
                         || frame.return_address_taken
-                        || frame.has_opaque_sp_adjustment)
+                        || frame.has_opaque_sp_adjustment
+                        || frame.has_stack_protector
+                            && prover.facts.mixes_canary_with_frame(prover.machine.target))
         };
         terms.rewrite(term, &mut |kind, _, bits| match kind {
             Kind::Entry(Cell::Register(reg))

@@ -215,7 +215,9 @@ impl<'r> Reasoner<'r> {
 
     /// Targets load the canary from a symbol or through the thread pointer, and so from no register of the program.
     fn is_canary(&self, term: Term) -> bool {
-        let (terms, lanes) = (self.terms, &self.before.prover.lanes);
+        let (terms, prover) = (self.terms, self.before.prover);
+        let lanes = &prover.lanes;
+        let is_mixed = prover.facts.mixes_canary_with_frame(prover.machine.target);
         let mut stack = vec![term];
         while let Some(part) = stack
             .pop()
@@ -224,6 +226,7 @@ impl<'r> Reasoner<'r> {
             match terms.kind(part) {
                 Kind::Entry(Cell::Register(reg)) | Kind::Initial(reg)
                     if lanes.fixed.contains(reg) => {}
+                Kind::Address(..) if is_mixed => {}
                 Kind::Entry(_)
                 | Kind::Initial(_)
                 | Kind::Outcome { .. }
