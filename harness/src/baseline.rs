@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::case::Versions;
 use crate::process::replace_file;
-use crate::verdict::{BROKEN_PROMISE, Record, root_cause};
+use crate::verdict::{BROKEN_PROMISE, Origin, Record, root_cause};
 
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 
 /// A stored file that cannot be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -83,9 +83,23 @@ pub struct Entry {
         skip_serializing_if = "BTreeMap::is_empty"
     )]
     pub seen_in: BTreeMap<String, Versions>,
+    /// Builds of llc, each with its major. On a major that has any, the entry covers no other build.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub builds: BTreeMap<String, u32>,
 }
 
 impl Entry {
+    /// Whether it speaks for the llc of this compilation.
+    pub fn covers(&self, origin: &Origin) -> bool {
+        let major = origin.llc.major();
+        let is_listed = (origin.build.as_ref()).is_some_and(|it| self.builds.contains_key(it));
+        self.llc.contains(major) && (is_listed || !self.names_builds_of(major))
+    }
+
+    pub fn names_builds_of(&self, major: u32) -> bool {
+        self.builds.values().any(|&own| own == major)
+    }
+
     /// The compilations that must be clean on this major for the finding to count as fixed there.
     pub fn witnesses(&self, major: u32) -> Vec<&str> {
         let has_own = self.seen_in.values().any(|llc| llc.contains(major));
@@ -176,11 +190,9 @@ impl Baseline {
     /// Sets `known` on each record.
     pub fn mark(&self, records: &mut [Record]) {
         for record in records {
-            let major = record.origin.llc.major();
-            record.known = self
-                .listing(record)
-                .iter()
-                .any(|entry| entry.llc.contains(major));
+            let listing = self.listing(record);
+            record.known = record.in_base && !record.expected
+                || listing.iter().any(|it| it.covers(&record.origin));
         }
     }
 

@@ -1,7 +1,9 @@
 //! Writes a test in LLVM's style, which passes while the fault is there and fails once it is fixed.
+//! With a base it is the other way round: the test checks the base's output.
 
 use super::{Facts, wording};
 use crate::input::case::Case;
+use crate::llc::Llc;
 use crate::verdict::Verdict;
 
 /// lit acts on these wherever they stand in a file, even inside a name or a string.
@@ -17,21 +19,43 @@ const LIT_KEYWORDS: [&str; 7] = [
 
 pub(super) fn write(facts: &Facts) -> String {
     let mut flags = facts.flags.to_string().replace('%', "%%");
-    if facts.listing.is_mir && !facts.flags.has_stop_point() {
+    let listing = facts
+        .base
+        .as_ref()
+        .map_or(&facts.listing, |base| &base.listing);
+    let mask = facts.base.as_ref().and_then(|base| base.mask.as_ref());
+    if listing.is_mir && !facts.flags.has_stop_point() {
         flags += " -run-pass=none";
     }
     let input = if facts.is_mir { "%s -o -" } else { "< %s" };
     let mut comments = match facts.finding.verdict() {
-        Verdict::LlcCrash => vec![format!("RUN: llc {flags} {input}"), "XFAIL: *".to_owned()],
+        Verdict::LlcCrash if facts.base.is_none() => {
+            vec![format!("RUN: llc {flags} {input}"), "XFAIL: *".to_owned()]
+        }
         _ => vec![format!("RUN: llc {flags} {input} | FileCheck %s")],
     };
+    comments.extend(mask.map(|_| {
+        format!(
+            "RUN: llc {flags} {} {input} 2>&1 | FileCheck %s --check-prefix=MASK",
+            Llc::PRINTS_MASKS
+        )
+    }));
     if LIT_KEYWORDS.iter().any(|word| facts.input.contains(word)) {
         comments.push("END.".to_owned());
     }
     comments.push(String::new());
-    comments.push(format!("FIXME: {}.", wording::fault(facts)));
+    let label = if facts.base.is_some() {
+        "Guards against"
+    } else {
+        "FIXME"
+    };
+    comments.push(format!("{label}: {}.", wording::fault(facts)));
     comments.push(format!("Expected: {}", wording::expected(facts)));
-    for body in &facts.listing.functions {
+    comments.extend(
+        mask.into_iter()
+            .flat_map(|mask| [String::new(), format!("MASK: {mask}")]),
+    );
+    for body in &listing.functions {
         comments.push(String::new());
         comments.push(format!("CHECK-LABEL: {}", pattern(&body.heading)));
         for line in &body.lines {

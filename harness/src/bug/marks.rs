@@ -6,6 +6,7 @@
 use regdiff_reimpl::reg::PhysReg;
 use regdiff_reimpl::target::Tables;
 
+use crate::check::{Halt, Job, Listing};
 use crate::verdict::{CheckName, Record};
 
 /// Words of MIR that a quotation may lack, or that a later pass may change.
@@ -21,16 +22,41 @@ const DIRECTIVE: &str = "CFI_INSTRUCTION";
 /// An instruction without a counterpart is marked at those between its neighbours, up to so many.
 const WIDEST_GAP: usize = 3;
 
+/// llc's output, with the instructions of the finding marked.
+pub(super) fn listing(job: &Job, finding: &Record) -> Result<Listing, Halt> {
+    let (tables, mut listing) = (&job.target.tables, Listing::of(job)?);
+    let name = finding.outcome.function.as_deref().unwrap_or_default();
+    let Some(index) = listing.functions.iter().position(|body| body.name == name) else {
+        return Ok(listing);
+    };
+    let annotated = (!listing.is_mir)
+        .then(|| Listing::annotated(job))
+        .transpose()?;
+    let lines = &mut listing.functions[index].lines;
+    let shapes: Vec<Shape> = match annotated.unwrap_or_default().get(index) {
+        Some(body) => (body.lines.iter())
+            .map(|line| Shape::of_assembly(&line.text, &line.comments, tables))
+            .collect(),
+        None => (lines.iter())
+            .map(|line| Shape::of_mir(&line.text, tables))
+            .collect(),
+    };
+    for (place, mark) in place(finding, &shapes, tables) {
+        (lines.get_mut(place).into_iter()).for_each(|line| line.mark = Some(mark));
+    }
+    Ok(listing)
+}
+
 /// What an instruction keeps on its way from MIR to assembly.
 #[derive(Default)]
-pub(super) struct Shape {
+struct Shape {
     /// Empty for a line that is no instruction.
     opcode: String,
     registers: Vec<PhysReg>,
 }
 
 impl Shape {
-    pub fn of_mir(line: &str, tables: &Tables) -> Self {
+    fn of_mir(line: &str, tables: &Tables) -> Self {
         let explicit = line.split("implicit").next().unwrap_or_default();
         let words = || explicit.split([' ', ',']);
         let opcode = words().find(|word| tables.opcode(word).is_some());
@@ -42,7 +68,7 @@ impl Shape {
     }
 
     /// `comments` are those of `-asm-show-inst`, where older versions give registers by number.
-    pub fn of_assembly(line: &str, comments: &str, tables: &Tables) -> Self {
+    fn of_assembly(line: &str, comments: &str, tables: &Tables) -> Self {
         let printed = || {
             let (_, rest) = comments.split_once("<MCInst #")?;
             rest.split([' ', '>']).nth(1)
@@ -81,11 +107,7 @@ impl Shape {
 }
 
 /// Places in `output`, each with its mark.
-pub(super) fn place(
-    finding: &Record,
-    output: &[Shape],
-    tables: &Tables,
-) -> Vec<(usize, &'static str)> {
+fn place(finding: &Record, output: &[Shape], tables: &Tables) -> Vec<(usize, &'static str)> {
     let Some(excerpt) = &finding.outcome.excerpt else {
         return Vec::new();
     };

@@ -1,8 +1,8 @@
 //! Groups findings by cause, and writes for each what a maintainer of LLVM needs: a report and a test.
 //! Nothing is sent anywhere.
 
+mod base;
 mod blame;
-mod listing;
 mod lit_test;
 mod marks;
 mod report;
@@ -11,13 +11,12 @@ mod wording;
 use std::io;
 use std::num::NonZeroUsize;
 
-use crate::check::Job;
+use crate::check::{Job, Listing};
 use crate::input::case::Case;
 use crate::llc::{Flags, Language, Llc, Version};
 use crate::reduce::{Observer, ReduceError, Wanted, reduce};
 use crate::run::{self, Settings};
 use crate::verdict::{BROKEN_PROMISE, CheckName, Record, Verdict, root_cause};
-use listing::Listing;
 
 /// One cause, with the compilation that shows it best.
 pub struct Cause {
@@ -26,6 +25,8 @@ pub struct Cause {
     case: Case,
     llc: Llc,
     finding: Record,
+    /// The base gives some function of the case other code.
+    has_other_code: bool,
     /// The versions with which some input showed it.
     seen_with: Vec<Version>,
 }
@@ -37,15 +38,17 @@ pub struct Causes(Vec<Cause>);
 impl Causes {
     /// Takes note of the records of one case. A divergence is a fault of our model, so it is left out.
     pub fn add(&mut self, case: &Case, llc: &Llc, records: &[Record]) {
-        // The newest llc, then the function that is at fault itself, then the shortest input.
-        let merit = |llc: &Llc, record: &Record, case: &Case| {
+        let has_other_code =
+            (records.iter().flat_map(|it| &it.changes)).any(|it| it.other_code > 0);
+        // The newest llc, then the function that is at fault itself, then the shortest input that shows the patch.
+        let merit = |llc: &Llc, record: &Record, case: &Case, has_other_code: bool| {
             let is_own = !record.outcome.cause.iter().any(|it| it == BROKEN_PROMISE);
             let brevity = std::cmp::Reverse(case.text.len());
-            (llc.version.clone(), is_own, brevity)
+            (llc.version.clone(), is_own, has_other_code, brevity)
         };
         let is_of_llvm = |record: &&Record| {
             use Verdict::{Inexact, LlcCrash, Unsound};
-            matches!(record.verdict(), Unsound | Inexact | LlcCrash)
+            matches!(record.verdict(), Unsound | Inexact | LlcCrash) && !record.in_base
         };
         let is_own_cause = |record: &&Record| !records.iter().any(|it| follows_from(record, it));
         for record in records.iter().filter(is_of_llvm).filter(is_own_cause) {
@@ -56,6 +59,7 @@ impl Causes {
                 case: case.clone(),
                 llc: llc.clone(),
                 finding: record.clone(),
+                has_other_code,
                 seen_with,
             };
             let Some(old) = known.map(|place| &mut self.0[place]) else {
@@ -65,7 +69,9 @@ impl Causes {
             if !old.seen_with.contains(&llc.version) {
                 old.seen_with.push(llc.version.clone());
             }
-            if merit(llc, record, case) > merit(&old.llc, &old.finding, &old.case) {
+            if merit(llc, record, case, has_other_code)
+                > merit(&old.llc, &old.finding, &old.case, old.has_other_code)
+            {
                 *old = cause(std::mem::take(&mut old.seen_with));
             }
         }
@@ -127,6 +133,7 @@ struct Facts {
     finding: Record,
     /// Empty when llc crashes.
     listing: Listing,
+    base: Option<base::Expected>,
     pass: Option<String>,
     versions: Vec<(Version, Standing)>,
 }
@@ -167,7 +174,13 @@ impl Cause {
         let wanted = Wanted {
             check: self.finding.check,
             signature: self.finding.signature.clone(),
-            function: self.finding.outcome.function.clone(),
+            // With a base, the reducer looks for a function that has other code too.
+            function: self
+                .finding
+                .outcome
+                .function
+                .clone()
+                .filter(|_| settings.base.is_none()),
         };
         let settings = Settings {
             limits: settings.limits_for(&self.case),
@@ -224,19 +237,20 @@ impl Cause {
         }
         versions.sort_by(|a, b| a.0.cmp(&b.0));
 
-        let halted =
-            |halt: crate::check::Halt| ReduceError::Input(halt.0.message.unwrap_or_default());
-        let target = run::target_of(case, &flags, &self.llc, &settings).map_err(halted)?;
+        let target = run::target_of(case, &flags, &self.llc, &settings)?;
         let job = Job::new(case, &flags, &self.llc, &target, settings.limits);
         let listing = match finding.verdict() {
             Verdict::LlcCrash => Listing::default(),
-            _ => Listing::of(&job, &finding).map_err(halted)?,
+            _ => marks::listing(&job, &finding)?,
         };
+        let base =
+            (given.base.as_ref()).map(|base| base::Expected::of(base, &job, &finding, &settings));
         Ok(Facts {
             input,
             is_mir: job.is_mir(),
             flags: self.llc.spell_passes(flags.clone()),
             triple: target.triple.text.clone(),
+            base: base.transpose()?,
             pass: blame::pass(&job, &finding),
             finding,
             listing,

@@ -1,7 +1,7 @@
 //! Writes `report.md`, the text to paste into LLVM's tracker.
 
-use super::listing::Listing;
 use super::{Facts, Standing, wording};
+use crate::check::Listing;
 use crate::verdict::printable;
 
 const MAX_LINES: usize = 80;
@@ -59,6 +59,12 @@ fn page(facts: &Facts, input: &[String], output: &[String]) -> String {
             list.push(format!("- **{heading}:** llc {}", versions.join(", ")));
         }
     }
+    list.extend(facts.base.iter().map(|base| {
+        format!(
+            "- **Base:** llc {} does not have the fault, and `{file}` checks its output",
+            base.llc
+        )
+    }));
     parts.push(list.join("\n"));
     parts.join("\n\n") + "\n"
 }

@@ -56,6 +56,11 @@ const RULES: &[(&str, &str, &str)] = &[
         "The register has its value wherever a callee, an instruction or the caller needs it.",
     ),
     (
+        "mask-exceeds-abi",
+        "A register mask preserves a register that a callee may overwrite",
+        "The mask of a call in a C convention preserves only the registers that the psABI makes callee-saved.",
+    ),
+    (
         "lost-store",
         "A store is deleted",
         "Every store of the program is still made after the pass.",

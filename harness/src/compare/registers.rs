@@ -56,13 +56,7 @@ pub fn describe_mask(preserved: &RegSet, tables: &Tables) -> String {
         nearest.unwrap_or_else(|| (String::new(), preserved.clone(), RegSet::new()));
     for (sign, registers) in [('+', more), ('-', less)] {
         // A part goes without saying when the register around it is named.
-        let is_outermost = |reg: &PhysReg| {
-            !tables
-                .super_regs(*reg)
-                .iter()
-                .any(|&outer| registers.contains(outer))
-        };
-        let outermost = names(registers.iter().filter(is_outermost), tables);
+        let outermost = names(tables.outermost(&registers), tables);
         if !outermost.is_empty() {
             text.push_str(&format!(" {sign} {}", shortened(&outermost)));
         }

@@ -84,7 +84,7 @@ impl Change {
             let arch = Arch::ALL
                 .into_iter()
                 .find(|arch| record.origin.arch.as_deref() == Some(arch.name()));
-            let tables = versions.map(|version| tables::for_version(version, arch?).ok());
+            let tables = versions.map(|version| tables::for_major(version.major(), arch?).ok());
             let in_both = |name: &&str| {
                 tables
                     .iter()

@@ -59,7 +59,7 @@ impl<G: Generator> Batch<G> {
             .overridden_by(&settings.flags);
         let triple = flags.triple(&llc.default_triple);
         let target = tables::target(
-            Llvm::Exactly(&llc.version),
+            Llvm::Of(llc, settings.limits),
             &triple,
             &flags,
             &settings.quirks,

@@ -66,6 +66,7 @@ impl<'a, G: Generator> Sighting<'a, G> {
             target: &self.batch.target,
             flags: self.batch.flags.clone(),
             finding: self.finding,
+            control: None,
         }
     }
 

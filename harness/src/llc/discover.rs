@@ -11,6 +11,13 @@ use regdiff_reimpl::dialect::Dialect;
 use super::{Llc, Version};
 use crate::process::{self, Command, Limits};
 
+/// Those of `llc --version`.
+pub(super) const LIMITS: Limits = Limits {
+    time: Duration::from_secs(20),
+    memory: None,
+    output: 4 << 20,
+};
+
 #[derive(Debug, thiserror::Error)]
 pub enum DiscoveryError {
     #[error(
@@ -109,12 +116,7 @@ fn named(name: &str) -> Result<Vec<Llc>, DiscoveryError> {
 
 fn probe(path: impl Into<PathBuf>) -> Result<Llc, DiscoveryError> {
     let path = path.into();
-    let limits = Limits {
-        time: Duration::from_secs(20),
-        memory: None,
-        output: 1 << 20,
-    };
-    let banner = match Command::new(&path).arg("--version").run(limits) {
+    let banner = match Command::new(&path).arg("--version").run(LIMITS) {
         Ok(finished) => finished.text(),
         Err(error) => return Err(DiscoveryError::CannotRun { path, error }),
     };
@@ -138,6 +140,7 @@ fn probe(path: impl Into<PathBuf>) -> Result<Llc, DiscoveryError> {
         unknown_features: Default::default(),
         pipelines: Default::default(),
         spellings: Default::default(),
+        build: Default::default(),
         banner: banner.as_str().into(),
         version,
     })

@@ -1,9 +1,11 @@
 //! Finding and running llc. This is the only code that spells its flags and reads its messages.
 
 mod allowed;
+mod build;
 mod discover;
 mod failure;
 mod flags;
+mod masks;
 mod memo;
 mod opt;
 mod pass;
@@ -15,12 +17,13 @@ mod vocabulary;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use regdiff_reimpl::dialect::Dialect;
 use regdiff_reimpl::target::Triple;
 
 use crate::process::{self, Command, Limits, into_text};
+pub use build::Build;
 pub use discover::{DiscoveryError, installed, of_producer, select};
 pub use failure::{Crash, Failure, Refusal, RefusalKind};
 pub use flags::{Flags, FlagsError, Invocation};
@@ -76,6 +79,7 @@ pub struct Llc {
     unknown_features: Arc<Mutex<BTreeSet<String>>>,
     pipelines: pipeline::Pipelines,
     spellings: Arc<spelling::Spellings>,
+    build: Arc<OnceLock<Option<Build>>>,
 }
 
 impl Llc {

@@ -48,6 +48,13 @@ pub fn find_tool(name: &str) -> Option<PathBuf> {
     newest.or_else(|| find_program(name))
 }
 
+/// Where regdiff keeps what it can work out again.
+pub fn cache_folder() -> Option<PathBuf> {
+    let named = env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty());
+    let base = (named.map(PathBuf::from)).or_else(|| Some(env::home_dir()?.join(".cache")))?;
+    Some(base.join("regdiff"))
+}
+
 /// Creates or replaces a file in one step, and any missing folder above it.
 pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     let folder = path

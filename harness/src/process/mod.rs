@@ -16,7 +16,7 @@ use rustix::process::Signal;
 
 use cleanup::Group;
 pub use cleanup::Scratch;
-pub use files::{find_program, find_tool, locate, numbered_tools, replace_file};
+pub use files::{cache_folder, find_program, find_tool, locate, numbered_tools, replace_file};
 
 /// How long a program that ran out of time may take to say where it was.
 const LAST_WORDS: Duration = Duration::from_secs(1);

@@ -71,6 +71,9 @@ pub fn choose(
             let refusal = records.iter().find(|it| it.verdict() == Verdict::Invalid);
             obstacle = obstacle.or(refusal.and_then(|it| it.outcome.message.clone()));
             records.retain(|record| wanted.matches(record));
+            if let Some(base) = settings.base.as_ref().filter(|_| !records.is_empty()) {
+                keep_new(&mut records, &job, base, settings)?;
+            }
             records.sort_by_key(|record| !record.verdict().is_fault());
             let Some(record) = records.into_iter().next() else {
                 continue;
@@ -92,6 +95,24 @@ pub fn choose(
         Some(message) => ReduceError::Input(message),
         None => ReduceError::NoFinding(case.name.clone(), llc.version.clone()),
     })
+}
+
+/// Drops the findings of one check that the base has too, and puts first those with other code.
+fn keep_new(
+    records: &mut Vec<Record>,
+    job: &Job,
+    base: &Llc,
+    settings: &Settings,
+) -> Result<(), ReduceError> {
+    let target = run::target_of(job.case, job.flags, base, settings)?;
+    let base = Job::new(job.case, job.flags, base, &target, job.limits);
+    let outcomes = run::run_checks(&base, records[0].check.as_slice()).into_iter();
+    let record = |(check, outcome)| Record::new(records[0].origin.clone(), Some(check), outcome);
+    let theirs: Vec<_> = outcomes.map(record).collect();
+    records.retain(|record| !run::base_has(&theirs, record));
+    let differs = run::code_differs(&base, job);
+    records.sort_by_cached_key(|record| !differs(record));
+    Ok(())
 }
 
 impl Wanted {

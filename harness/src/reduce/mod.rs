@@ -17,9 +17,10 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
+use crate::check::{Halt, Job};
 use crate::input::case::{Case, CaseError, documents};
 use crate::llc::{Language, Llc, Request, Version};
-use crate::run::{self, Probe, Settings};
+use crate::run::{self, Control, Probe, Settings};
 use crate::verdict::{CheckName, Record, Verdict};
 use draft::Draft;
 pub use reducer::Observer;
@@ -57,6 +58,12 @@ pub enum ReduceError {
     Output(#[from] io::Error),
 }
 
+impl From<Halt> for ReduceError {
+    fn from(halt: Halt) -> Self {
+        Self::Input(halt.0.message.unwrap_or_default())
+    }
+}
+
 pub struct Reduced {
     pub finding: Record,
     /// How many files llc was given.
@@ -85,8 +92,7 @@ pub fn reduce(
         let patience = (started.elapsed() * PATIENCE).max(LEAST_PATIENCE);
         settings.limits.time = settings.limits.time.min(patience);
     }
-    let input = run::text_of(case, &flags, llc, settings.limits)
-        .map_err(|halt| ReduceError::Input(halt.0.message.unwrap_or_default()))?;
+    let input = run::text_of(case, &flags, llc, settings.limits)?;
     // A probe goes by the name, which for bitcode or a unit of a build is not that of text.
     record.origin.case += if case.language == Language::Mir {
         ".mir"
@@ -96,12 +102,17 @@ pub fn reduce(
     // With the triple in the RUN line, the file's own can go.
     let triple =
         flags.triple(regdiff_reimpl::text::find_triple(&input).unwrap_or(&llc.default_triple));
+    let job = Job::new(case, &flags, llc, &target, settings.limits);
+    let control = (settings.base.as_ref()).map(|base| Control::new(base, &job, &record, &settings));
+    let control = control.transpose()?;
+    drop(job);
     let probe = Probe {
         llc,
         settings: &settings,
         target: &target,
         flags: flags.with_triple(&triple),
         finding: &record,
+        control: control.as_ref(),
     };
     let reads_final_code = matches!(
         record.check,

@@ -185,13 +185,19 @@ impl Digest {
             let clean = by_llc
                 .iter()
                 .filter(|own| could_have_shown(own, showing[0]));
-            let mut history = History(clean.map(|own| (own[0].origin.llc.clone(), 0)).collect());
+            let mut history = History(
+                clean
+                    .clone()
+                    .map(|own| (own[0].origin.llc.clone(), 0))
+                    .collect(),
+            );
             let finding = self.findings.entry(signature.to_owned()).or_default();
             for record in showing {
                 *history.0.entry(record.origin.llc.clone()).or_default() += 1;
                 finding.offer(record);
                 self.evidence.add_finding(record, signature, &self.baseline);
             }
+            clean.for_each(|own| self.evidence.add_bystander(signature, &own[0].origin));
             finding.entry = self
                 .baseline
                 .listing(showing[0])

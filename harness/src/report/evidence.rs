@@ -8,7 +8,7 @@ use std::path::Path;
 
 use crate::baseline::{Baseline, Entry};
 use crate::input::case::Versions;
-use crate::verdict::{Record, Verdict, root_cause};
+use crate::verdict::{Origin, Record, Verdict, root_cause};
 
 /// The compilations that are kept for each finding and major, to choose a witness from.
 const MAX_SIGHTINGS: usize = 64;
@@ -19,6 +19,8 @@ pub(super) struct Evidence {
     shown: BTreeMap<String, Shown>,
     /// The signature of an entry, and a major on which its own compilation is clean.
     fixed: BTreeSet<(String, u32)>,
+    /// The signature of an entry, and a build on which it is so.
+    fixed_builds: BTreeSet<(String, String)>,
     /// By the signature of a broad entry.
     covered: BTreeMap<String, Covered>,
 }
@@ -29,6 +31,8 @@ struct Shown {
     is_broad: bool,
     /// For each major, the compilations with their cases, first seen first.
     sightings: BTreeMap<u32, Vec<(Option<String>, String)>>,
+    /// The builds that judged a case which shows it, each with its major and whether it showed it too.
+    builds: BTreeMap<String, (u32, bool)>,
 }
 
 #[derive(Default)]
@@ -60,11 +64,30 @@ impl Evidence {
                 signature: signature.to_owned(),
                 is_broad,
                 sightings: BTreeMap::new(),
+                builds: BTreeMap::new(),
             });
+        shown.builds.extend(
+            origin
+                .build
+                .clone()
+                .map(|it| (it, (origin.llc.major(), true))),
+        );
         let sightings = shown.sightings.entry(origin.llc.major()).or_default();
         let sighting = (origin.compilation.clone(), origin.case.clone());
         if sightings.len() < MAX_SIGHTINGS && !sightings.contains(&sighting) {
             sightings.push(sighting);
+        }
+    }
+
+    /// Notes an llc that judged a case in which the finding showed.
+    pub fn add_bystander(&mut self, signature: &str, origin: &Origin) {
+        if let (Some(shown), Some(build)) =
+            (self.shown.get_mut(&root_cause(signature)), &origin.build)
+        {
+            shown
+                .builds
+                .entry(build.clone())
+                .or_insert((origin.llc.major(), false));
         }
     }
 
@@ -73,7 +96,7 @@ impl Evidence {
     pub fn looks_fixed(&mut self, entry: &Entry, records: &[Record]) -> bool {
         let origin = &records[0].origin;
         let major = origin.llc.major();
-        if !entry.llc.contains(major) {
+        if !entry.covers(origin) {
             return false;
         }
         if entry.seen_in.is_empty() {
@@ -89,6 +112,9 @@ impl Evidence {
             origin.compilation.as_deref().is_some_and(is_witness) && is_clean(entry, records);
         self.fixed
             .extend(is_fixed.then(|| (entry.signature.clone(), major)));
+        let build = origin.build.clone().filter(|_| is_fixed);
+        self.fixed_builds
+            .extend(build.map(|it| (entry.signature.clone(), it)));
         is_fixed
     }
 
@@ -113,7 +139,18 @@ impl Evidence {
             .filter(|(signature, _)| *signature == entry.signature);
         own.map(|&(_, major)| major)
             .filter(|major| !is_shown(major))
+            .filter(|&major| {
+                entry
+                    .builds
+                    .iter()
+                    .all(|(it, &own)| own != major || self.is_fixed_in(entry, it))
+            })
             .collect()
+    }
+
+    fn is_fixed_in(&self, entry: &Entry, build: &str) -> bool {
+        self.fixed_builds
+            .contains(&(entry.signature.clone(), build.to_owned()))
     }
 
     /// The signatures, other than its own, of the findings that a broad entry covered.
@@ -138,6 +175,8 @@ impl Evidence {
                 .into_iter()
                 .map(|major| (major, false))
                 .collect();
+            let builds = &mut new.entry_mut(&entry.signature).builds;
+            builds.retain(|build, _| !self.is_fixed_in(entry, build));
             new.update(&entry.signature, None, &absent);
             self.narrow(entry, &mut new);
         }
@@ -145,6 +184,7 @@ impl Evidence {
             let is_new = new.entry(&shown.signature).is_none();
             let entry = new.entry_mut(&shown.signature);
             entry.broad |= is_new && shown.is_broad;
+            shown.name_builds(entry, old.entry(&shown.signature));
             let case = shown.choose_witnesses(entry);
             let present: Vec<_> = shown.sightings.keys().map(|&major| (major, true)).collect();
             new.update(&shown.signature, case, &present);
@@ -174,6 +214,17 @@ impl Evidence {
 }
 
 impl Shown {
+    /// Limits the entry to the builds that show the finding, where another of their major does not.
+    fn name_builds(&self, entry: &mut Entry, old: Option<&Entry>) {
+        for (build, &(major, _)) in self.builds.iter().filter(|(_, it)| it.1) {
+            if self.builds.values().any(|&it| it == (major, false))
+                || old.is_some_and(|old| old.names_builds_of(major))
+            {
+                entry.builds.insert(build.clone(), major);
+            }
+        }
+    }
+
     /// Gives each major a compilation that shows the finding, and keeps one that still does. Returns
     /// the case of the last.
     fn choose_witnesses(&self, entry: &mut Entry) -> Option<&str> {

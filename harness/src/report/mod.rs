@@ -1,5 +1,6 @@
 //! The reports of a run, in each format. They read records, and judge nothing.
 
+mod changes;
 mod digest;
 mod evidence;
 mod html;

@@ -86,9 +86,12 @@ impl Summary {
         parts.extend(
             (!left_out.is_empty()).then(|| format!("{} not fully judged", listed(left_out))),
         );
-        parts.extend(
-            (self.known > 0).then(|| format!("{} in the baseline", counted(self.known, "finding"))),
-        );
+        for (count, place) in [
+            (self.known - self.in_base, "in the baseline"),
+            (self.in_base, "that the base has too"),
+        ] {
+            parts.extend((count > 0).then(|| format!("{} {place}", counted(count, "finding"))));
+        }
         parts.join("; ")
     }
 
@@ -136,6 +139,9 @@ impl Summary {
                 format!("{cases}: no selected check bears on the input"),
             ));
         }
+        for (llc, changes) in &self.changes {
+            remarks.extend(changes.lines(llc).into_iter().map(|line| ("changed", line)));
+        }
         remarks.extend(self.advice().map(|advice| ("next", advice.to_owned())));
         remarks
     }
@@ -150,6 +156,9 @@ impl Summary {
             Status::Error if self.incomplete => return None,
             Status::Error => {
                 "choose another --llc, --check or input; `regdiff doctor` lists the versions that are installed"
+            }
+            Status::Failed if !self.changes.is_empty() => {
+                "`regdiff bug INPUT -o DIR`, with the same --llc and --base, writes a test for each new fault"
             }
             Status::Failed => {
                 "`regdiff reduce FILE -o OUT` shrinks a finding, and --baseline passes over those that you know"

@@ -102,6 +102,8 @@ impl Terminal {
         );
         let note = if record.expected {
             ", expected"
+        } else if record.in_base {
+            ", as in the base"
         } else if record.known {
             ", known"
         } else {

@@ -5,6 +5,17 @@ use crate::input::case::{Case, CaseError, Exercise};
 use crate::llc::Version;
 use crate::verdict::{CheckName, Excerpt, Origin, Outcome, Record, Summary, Verdict};
 
+const MISSING_FINDING: &str = "missing-finding";
+const NOT_EXERCISED: &str = "not-exercised";
+
+/// Whether it says only that the case did not go as it foretells.
+pub(super) fn is_unmet_wish(record: &Record) -> bool {
+    matches!(
+        record.outcome.rule.as_deref(),
+        Some(MISSING_FINDING | NOT_EXERCISED)
+    )
+}
+
 /// Refuses a `regdiff-exercises` that names neither a counter nor a check.
 pub(super) fn validate(case: &Case) -> Result<(), CaseError> {
     match case
@@ -64,7 +75,7 @@ pub(super) fn apply(case: &Case, llc: &Version, checks: &[CheckName], records: &
             unmet.push((
                 expectation.checks[0],
                 expectation.line,
-                "missing-finding",
+                MISSING_FINDING,
                 message,
             ));
         }
@@ -80,7 +91,7 @@ pub(super) fn apply(case: &Case, llc: &Version, checks: &[CheckName], records: &
             .find(|check| checks.contains(check))
             && let Some(message) = shortfall(exercise, records)
         {
-            unmet.push((check, exercise.line, "not-exercised", message));
+            unmet.push((check, exercise.line, NOT_EXERCISED, message));
         }
     }
     // Input that llc refused explains every unmet wish.

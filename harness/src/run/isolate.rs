@@ -87,9 +87,27 @@ fn is_isolated(outcome: &Outcome) -> bool {
     )
 }
 
+/// llc tells its masks, but not its lists of callee-saved registers. A patch to a mask usually changes
+/// the list too, and need not, so the model is asked for both and the closer prediction stands.
+fn with_either_lists(job: &Job, check: CheckName) -> Result<Vec<Outcome>, Halt> {
+    let run = Check::named(check).run;
+    let faults = |outcomes: &[Outcome]| outcomes.iter().filter(|it| it.verdict.is_fault()).count();
+    use CheckName::{Antidep, Csr, Regusage, Renames};
+    let is_open = job.target.tables.has_patched_masks()
+        && matches!(check, Csr | Regusage | Antidep | Renames);
+    let outcomes = run(job)?;
+    if !is_open || faults(&outcomes) == 0 {
+        return Ok(outcomes);
+    }
+    let mut target = job.target.clone();
+    target.dialect.convention.lists_are_released = true;
+    let others = run(&Job::new(job.case, job.flags, job.llc, &target, job.limits))?;
+    Ok(std::cmp::min_by_key(outcomes, others, |it| faults(it)))
+}
+
 fn run_check(job: &Job, check: CheckName) -> Result<Vec<Outcome>, Halt> {
     let run = || {
-        let mut result = (Check::named(check).run)(job);
+        let mut result = with_either_lists(job, check);
         let outcomes = match &mut result {
             Ok(outcomes) => outcomes.as_mut_slice(),
             Err(Halt(outcome)) => std::slice::from_mut(&mut **outcome),

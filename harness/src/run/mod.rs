@@ -1,6 +1,8 @@
 //! Runs the checks on a case with one llc, and returns the records. Every subcommand that judges a case
 //! goes through here.
 
+mod base;
+mod changes;
 mod compilation;
 pub(crate) mod conditions;
 mod confirm;
@@ -24,9 +26,10 @@ use crate::llc::{Failure, Flags, Input, Language, Llc, RefusalKind, Request};
 use crate::process::Limits;
 use crate::tables::{self, Llvm, TargetError};
 use crate::verdict::{CheckName, Excerpt, Origin, Outcome, Record, Verdict};
+pub use base::{code_differs, has as base_has};
 pub use isolate::{attempt, run_checks};
 pub use parallel::{each_as_done, each_in_order};
-pub use probe::Probe;
+pub use probe::{Control, Probe};
 pub use source::{BUILD_CHECKS, judge_source};
 
 #[derive(Clone, Debug, Default)]
@@ -46,6 +49,8 @@ pub struct Settings {
     /// The user named no llc, so an input gets that of the compiler which made it.
     pub llc_follows_input: bool,
     pub discovery: Discovery,
+    /// The llc before a patch. What it has in the same function is known.
+    pub base: Option<Llc>,
 }
 
 impl Settings {
@@ -108,6 +113,7 @@ pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
         let flags = &configuration.flags;
         let mut origin = Origin {
             configuration: configuration.to_string(),
+            build: llc.build().map(|build| build.whole.clone()),
             ..Origin::of_case(&case.name, &llc.version)
         };
         let (limits, first) = (settings.limits_for(case), records.len());
@@ -132,6 +138,18 @@ pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
                 if settings.allow_exec || settings.checks.contains(&CheckName::Exec) {
                     confirm::by_running(&job, &mut records[first..]);
                 }
+                if let Some(record) = records.get_mut(first) {
+                    let fitted = tables::for_llc(llc, &target.triple, limits);
+                    record
+                        .outcome
+                        .notes
+                        .extend(fitted.into_iter().flat_map(|it| it.notes));
+                    let changes = settings
+                        .base
+                        .as_ref()
+                        .map(|it| base::changes(&job, it, settings));
+                    record.changes = changes.map(Box::new);
+                }
             }
             Err(halt) => records.push(Record::new(origin.clone(), None, *halt.0)),
         }
@@ -150,6 +168,9 @@ pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
         }
     }
     expect::apply(case, &llc.version, &checks, &mut records);
+    if let Some(llc) = &settings.base {
+        base::mark(case, llc, settings, &mut records);
+    }
     records
 }
 
@@ -195,7 +216,7 @@ pub fn target_of(
     let text = text_of(case, flags, llc, settings.limits)?;
     let triple = flags.triple(find_triple(&text).unwrap_or(&llc.default_triple));
     tables::target(
-        Llvm::Exactly(&llc.version),
+        Llvm::Of(llc, settings.limits),
         &triple,
         flags,
         &[&settings.quirks[..], &case.directives.quirks].concat(),

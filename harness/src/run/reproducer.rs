@@ -7,7 +7,8 @@ use crate::input::case::{Case, Expectation, Versions};
 use crate::verdict::{CheckName, Record, Verdict};
 
 impl Probe<'_> {
-    /// `text` as a case that expects the finding.
+    /// `text` as a case that expects the finding. With a base it expects nothing, so that it fails
+    /// on the patch and passes on the base.
     pub fn as_case(&self, text: &str, shown: &Record) -> String {
         self.with_header(text, &[self.expectation(shown)])
     }
@@ -18,6 +19,14 @@ impl Probe<'_> {
         let runs =
             |check: &CheckName| *check != CheckName::Exec || self.finding.check == Some(*check);
         let checks: Vec<CheckName> = CheckName::all().iter().copied().filter(runs).collect();
+        if let Some(check) = self
+            .finding
+            .check
+            .filter(|_| !self.base_passes(text, &checks))
+        {
+            let mark = Case::comment_mark(&self.finding.origin.case);
+            return Some(self.with_header(&format!("{mark} regdiff-checks: {check}\n{text}"), &[]));
+        }
         let records = self.records_of(text, &checks);
         let shown = records.iter().find(|record| self.is_same(record))?;
         let mut expectations = vec![self.expectation(shown)];
@@ -68,7 +77,7 @@ impl Probe<'_> {
         for quirk in &self.settings.quirks {
             let _ = writeln!(case, "{mark} regdiff-quirk: {quirk}");
         }
-        for expectation in expectations {
+        for expectation in expectations.iter().filter(|_| self.control.is_none()) {
             let _ = writeln!(case, "{mark} regdiff-expect: {expectation}");
         }
         case + text

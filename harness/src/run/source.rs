@@ -26,7 +26,15 @@ impl Settings {
             true => opened.own_llc(llc)?,
             false => llc.clone(),
         };
-        Ok((opened.into_case(&llc, self.compiler_limits())?, llc))
+        // The base has to read the case too.
+        let older = self
+            .base
+            .as_ref()
+            .filter(|it| it.version.major() < llc.version.major());
+        Ok((
+            opened.into_case(older.unwrap_or(&llc), self.compiler_limits())?,
+            llc,
+        ))
     }
 
     fn compiler_limits(&self) -> Limits {

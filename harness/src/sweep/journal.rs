@@ -16,7 +16,7 @@ use crate::llc::Version;
 use crate::process::replace_file;
 use crate::verdict::{Record, Verdict};
 
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 
 /// Share `index` of `count`, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,12 +1,8 @@
 //! Hashes everything that a unit's records depend on, so that `--resume` can tell whether they still
 //! hold.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
-
 use crate::input::Source;
 use crate::llc::{Input, Llc};
-use crate::process::{Command, Limits, find_program};
 use crate::run::Settings;
 use crate::verdict::{CheckName, Fingerprint};
 
@@ -18,6 +14,10 @@ pub(super) fn of_way(programs: &[Option<Fingerprint>], settings: &Settings) -> O
         .and(env!("CARGO_PKG_VERSION"))
         .and(format!("{checks:?}"))
         .and(settings.flags.to_string());
+    let start = match &settings.base {
+        Some(base) => start.and(of_llc(base)?.to_string()),
+        None => start,
+    };
     programs.iter().try_fold(start, |key, program| {
         Some(key.and(program.as_ref()?.to_string()))
     })
@@ -46,50 +46,7 @@ pub(super) fn of_case(
     }
 }
 
-/// The program's bytes, and the size and date of LLVM's shared libraries, where most of llc lives.
 pub(super) fn of_llc(llc: &Llc) -> Option<Fingerprint> {
-    let on_path = llc
-        .path
-        .to_str()
-        .filter(|name| !name.contains('/'))
-        .and_then(find_program);
-    let program = on_path.as_ref().unwrap_or(&llc.path);
-    let mut key = Fingerprint::default()
-        .and(llc.version.as_str())
-        .and_file(program)
-        .ok()?;
-    for library in libraries(program) {
-        let file = library.metadata().ok()?;
-        let age = file
-            .modified()
-            .ok()?
-            .duration_since(std::time::UNIX_EPOCH)
-            .ok()?;
-        key = key
-            .and(file.len().to_le_bytes())
-            .and(age.as_nanos().to_le_bytes());
-    }
-    Some(key)
-}
-
-/// As `ldd` does it: under this variable the loader lists the libraries in place of running a program.
-fn libraries(program: &Path) -> Vec<PathBuf> {
-    let limits = Limits {
-        time: Duration::from_secs(20),
-        memory: None,
-        output: 1 << 20,
-    };
-    let command = Command::new(program)
-        .env("LD_TRACE_LOADED_OBJECTS", "1")
-        .arg("--version");
-    let listing = command
-        .run(limits)
-        .map(|run| run.text())
-        .unwrap_or_default();
-    let library = |line: &str| {
-        let (name, place) = line.split_once(" => ")?;
-        name.contains("LLVM")
-            .then_some(place.rsplit_once(" (")?.0.into())
-    };
-    listing.lines().filter_map(library).collect()
+    let start = Fingerprint::default().and(llc.version.as_str());
+    Some(start.and(&llc.build()?.whole))
 }

@@ -93,6 +93,9 @@ impl Plan {
                         ])
                         .to_string(),
                     );
+                    base.base
+                        .iter()
+                        .for_each(|llc| plan.absorb(llc.version.as_str()));
                     let own: Vec<_> = versions.iter().map(|&llc| programs[llc]).collect();
                     let way = Arc::new(Way {
                         key: key::of_way(&own, &settings),

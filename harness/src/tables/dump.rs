@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs, io};
 
+use object::{Object, ObjectSection};
 use regdiff_reimpl::target::{Arch, Tables, TablesError};
 
-use super::cache_file;
-use crate::llc::Version;
-use crate::process::{Command, Ending, Finished, Limits, Scratch};
+use super::store;
+use crate::llc::{self, DiscoveryError, Llc};
+use crate::process::{self, Command, Ending, Finished, Limits, Scratch};
 
 const SOURCES: [(&str, &str); 2] = [
     ("tables.cpp", include_str!("../../dumper/tables.cpp")),
@@ -29,8 +30,8 @@ const LIMITS: Limits = Limits {
 pub enum DumpError {
     #[error("`{command}` failed: {reason}")]
     Command { command: String, reason: String },
-    #[error("{0}")]
-    Version(String),
+    #[error("tables belong to one llc, and that of this llvm-config was not found: {0}")]
+    Llc(#[from] DiscoveryError),
     #[error("there is no folder for the cache; set XDG_CACHE_HOME")]
     NoCache,
     #[error(transparent)]
@@ -45,7 +46,7 @@ pub fn dump(llvm_config: &Path) -> Result<Vec<PathBuf>, DumpError> {
         let answer = run(Command::new(llvm_config).args(options), &[])?;
         Ok::<_, DumpError>(answer.text().trim().to_owned())
     };
-    let version = Version::try_from(ask(&["--version"])?).map_err(DumpError::Version)?;
+    let llc: Llc = llc::select(&[format!("{}/llc", ask(&["--bindir"])?)])?.remove(0);
 
     let scratch = Scratch::new()?;
     let dumper = scratch.path().join("dump");
@@ -65,12 +66,9 @@ pub fn dump(llvm_config: &Path) -> Result<Vec<PathBuf>, DumpError> {
         build = build.arg(scratch.path().join(name));
     }
     let flags = ask(&["--cppflags", "--ldflags", "--libs", "--system-libs"])?;
-    run(
-        build
-            .args(flags.split_whitespace())
-            .arg(format!("-Wl,-rpath,{}", ask(&["--libdir"])?)),
-        &[],
-    )?;
+    build =
+        (build.args(flags.split_whitespace())).arg(format!("-Wl,-rpath,{}", ask(&["--libdir"])?));
+    run(build.args(flags_for_loader_of(&llc.path)), &[])?;
 
     let mut written = Vec::new();
     for arch in Arch::ALL {
@@ -78,12 +76,37 @@ pub fn dump(llvm_config: &Path) -> Result<Vec<PathBuf>, DumpError> {
         if finished.succeeded() {
             let compressed = zstd::encode_all(finished.stdout.as_slice(), 0)?;
             Tables::decode(&compressed)?;
-            let file = cache_file(&version, arch).ok_or(DumpError::NoCache)?;
-            crate::process::replace_file(&file, &compressed)?;
+            let file = store::file_for(&llc, arch).ok_or(DumpError::NoCache)?;
+            process::replace_file(&file, &compressed)?;
             written.push(file);
         }
     }
     Ok(written)
+}
+
+/// An LLVM that was unpacked from a newer system brings its own C library, which the dumper needs too.
+fn flags_for_loader_of(llc: &Path) -> Vec<String> {
+    let loader = || {
+        let file = object::ReadCache::new(fs::File::open(llc).ok()?);
+        let section = object::File::parse(&file)
+            .ok()?
+            .section_by_name(".interp")?
+            .data()
+            .ok()?;
+        let path = std::ffi::CStr::from_bytes_until_nul(section)
+            .ok()?
+            .to_str()
+            .ok()?;
+        Some((
+            path.to_owned(),
+            Path::new(path).parent()?.display().to_string(),
+        ))
+    };
+    loader().map_or_else(Vec::new, |(loader, folder)| {
+        vec![format!(
+            "-Wl,--dynamic-linker={loader},-rpath,{folder},--disable-new-dtags,--allow-shlib-undefined"
+        )]
+    })
 }
 
 fn run(command: Command, also_fine: &[i32]) -> Result<Finished, DumpError> {

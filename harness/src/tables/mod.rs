@@ -1,19 +1,22 @@
 //! Chooses the target tables for an LLVM: those that the user dumped, else the embedded ones.
 
 mod dump;
+mod fit;
+mod store;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::{env, fs};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use regdiff_reimpl::dialect::{Dialect, UnknownQuirk};
-use regdiff_reimpl::target::{
-    Arch, Tables, TablesError, Target, Triple, UnknownTriple, embedded_majors,
-};
+use regdiff_reimpl::reg::{RegMask, RegSet};
+use regdiff_reimpl::target::{Arch, Tables, TablesError, Target, Triple, UnknownTriple};
 
-use crate::llc::{Flags, Version};
+use crate::llc::{Flags, Llc};
+use crate::process::Limits;
 pub use dump::{DumpError, dump};
+pub use fit::Fitted;
+pub use store::dumped_versions;
 
 #[derive(Debug, thiserror::Error)]
 pub enum TargetError {
@@ -28,8 +31,8 @@ pub enum TargetError {
 /// The LLVM that tables are wanted for.
 #[derive(Clone, Copy, Debug)]
 pub enum Llvm<'a> {
-    /// That of an llc.
-    Exactly(&'a Version),
+    /// That of an llc, with the limits of the run that asks it for its masks.
+    Of(&'a Llc, Limits),
     Major(u32),
 }
 
@@ -41,7 +44,7 @@ pub fn target(
 ) -> Result<Target, TargetError> {
     let triple = Triple::parse(triple)?;
     let (major, tables) = match llvm {
-        Llvm::Exactly(version) => (version.major(), for_version(version, triple.arch)?),
+        Llvm::Of(llc, limits) => (llc.version.major(), for_llc(llc, &triple, limits)?.tables),
         Llvm::Major(major) => (major, for_major(major, triple.arch)?),
     };
     let dialect = quirks
@@ -61,64 +64,42 @@ pub fn target(
     })
 }
 
-/// An llc that is newer than all embedded tables gets the newest, which serve until it prints a
-/// name that they lack.
-pub fn for_version(version: &Version, arch: Arch) -> Result<Arc<Tables>, TablesError> {
-    let newest = embedded_majors().last().copied().unwrap_or_default();
-    cached(version, arch).unwrap_or_else(|| Tables::embedded(version.major().min(newest), arch))
+/// Each llc is asked once for each architecture.
+pub fn for_llc(llc: &Llc, triple: &Triple, limits: Limits) -> Result<Fitted, TablesError> {
+    type Once = Arc<OnceLock<Result<Fitted, TablesError>>>;
+    static FITTED: Mutex<BTreeMap<(PathBuf, &str), Once>> = Mutex::new(BTreeMap::new());
+    let mut all = FITTED.lock().unwrap_or_else(PoisonError::into_inner);
+    let own = Arc::clone(
+        all.entry((llc.path.clone(), triple.arch.name()))
+            .or_default(),
+    );
+    drop(all);
+    own.get_or_init(|| Fitted::new(llc, triple, limits)).clone()
 }
 
-fn for_major(major: u32, arch: Arch) -> Result<Arc<Tables>, TablesError> {
-    Tables::embedded(major, arch).or_else(|missing| {
-        let dumped = cached_versions()
-            .into_iter()
-            .rfind(|version| version.major() == major);
-        dumped
-            .and_then(|version| cached(&version, arch))
-            .unwrap_or(Err(missing))
-    })
+/// For when there is no llc to ask.
+pub fn for_major(major: u32, arch: Arch) -> Result<Arc<Tables>, TablesError> {
+    Tables::embedded(major, arch)
+        .or_else(|missing| store::of_major(major, arch).unwrap_or(Err(missing)))
 }
 
-/// Where dumped tables are kept, in a folder per version.
-pub fn cache_folder() -> Option<PathBuf> {
-    let base = env::var_os("XDG_CACHE_HOME")
-        .filter(|path| !path.is_empty())
-        .map(PathBuf::from);
-    Some(
-        base.or_else(|| Some(env::home_dir()?.join(".cache")))?
-            .join("regdiff/tables"),
-    )
-}
-
-/// From old to new.
-pub fn cached_versions() -> Vec<Version> {
-    let entries = cache_folder()
-        .into_iter()
-        .flat_map(fs::read_dir)
-        .flatten()
-        .flatten();
-    let mut versions: Vec<Version> = entries
-        .filter_map(|entry| entry.file_name().into_string().ok()?.try_into().ok())
-        .collect();
-    versions.sort();
-    versions
-}
-
-fn cache_file(version: &Version, arch: Arch) -> Option<PathBuf> {
-    Some(
-        cache_folder()?
-            .join(version.release())
-            .join(format!("{}.zst", arch.name())),
-    )
-}
-
-fn cached(version: &Version, arch: Arch) -> Option<Result<Arc<Tables>, TablesError>> {
-    type Decoded = Option<Result<Arc<Tables>, TablesError>>;
-    static DECODED: Mutex<BTreeMap<PathBuf, Decoded>> = Mutex::new(BTreeMap::new());
-    let mut decoded = DECODED.lock().unwrap_or_else(PoisonError::into_inner);
-    let decode = |file: &PathBuf| Some(Tables::decode(&fs::read(file).ok()?).map(Arc::new));
-    decoded
-        .entry(cache_file(version, arch)?)
-        .or_insert_with_key(decode)
-        .clone()
+/// How the later of two masks differs, as in `no longer keeps r15`. Each comes with its tables, and
+/// a register that only one of them has does not count.
+pub fn mask_change([earlier, later]: [(&RegMask, &Tables); 2]) -> Vec<String> {
+    let sides = [
+        ("now keeps", later, earlier),
+        ("no longer keeps", earlier, later),
+    ];
+    let describe =
+        |(how, (mask, tables), (other, others)): (_, (&RegMask, &Tables), (&RegMask, &Tables))| {
+            let is_extra =
+                |reg: &_| (others.reg(tables.reg_name(*reg))).is_some_and(|it| other.clobbers(it));
+            let extra: RegSet = mask.preserved().iter().filter(is_extra).collect();
+            let names: Vec<_> = tables
+                .outermost(&extra)
+                .map(|reg| tables.reg_name(reg))
+                .collect();
+            (!names.is_empty()).then(|| format!("{how} {}", names.join(" ")))
+        };
+    sides.into_iter().filter_map(describe).collect()
 }

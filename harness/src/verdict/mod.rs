@@ -1,5 +1,6 @@
 //! What the checks conclude, as data: verdicts, outcomes, the records that reports read, and totals.
 
+mod changes;
 mod coverage;
 mod fingerprint;
 mod outcome;
@@ -14,6 +15,7 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+pub use changes::{Aspect, Change, Changes};
 pub use coverage::{Coverage, LeftOut};
 pub use fingerprint::Fingerprint;
 pub use outcome::{Counters, Excerpt, Outcome, without_particulars};

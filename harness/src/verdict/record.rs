@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CheckName, Outcome, Verdict, signature};
+use super::{Changes, CheckName, Outcome, Verdict, signature};
 use crate::llc::Version;
 
 /// One compilation: a case, in one configuration, by one llc.
@@ -13,6 +13,9 @@ pub struct Origin {
     /// The flags that describe the compilation.
     pub configuration: String,
     pub llc: Version,
+    /// Tells builds of one version of llc apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<String>,
     /// The version of LLVM that the target tables were dumped from.
     pub tables: Option<String>,
     pub arch: Option<String>,
@@ -28,6 +31,7 @@ impl Origin {
             case: case.to_owned(),
             configuration: String::new(),
             llc: llc.clone(),
+            build: None,
             tables: None,
             arch: None,
             compilation: None,
@@ -46,8 +50,14 @@ pub struct Record {
     pub outcome: Outcome,
     /// The case itself says that this happens.
     pub expected: bool,
-    /// The baseline lists this finding.
+    /// The baseline lists this finding, or the base has it.
     pub known: bool,
+    /// The llc of `--base` has it in the same function.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_base: bool,
+    /// How the whole compilation differs from the base's. Only its first record says so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Box<Changes>>,
     /// Names the cause of a finding, whatever the function, the position or the version.
     pub signature: Option<String>,
     /// The path of a minimized case that shows the finding.
@@ -67,6 +77,8 @@ impl Record {
             outcome,
             expected: false,
             known: false,
+            in_base: false,
+            changes: None,
             signature,
             reproducer: None,
             source: None,

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::{Counters, Coverage, Record, Verdict};
+use super::{Changes, Counters, Coverage, Record, Verdict};
+use crate::llc::Version;
 
 /// The version of the JSON report.
 const FORMAT: u32 = 1;
@@ -33,8 +34,12 @@ pub struct Summary {
     pub exercised: Counters,
     /// Records other than passes that a case expects.
     pub expected: u64,
-    /// Findings that the baseline lists and no case expects.
+    /// Findings that the baseline lists or the base has, and no case expects.
     pub known: u64,
+    /// Those of them that the base has.
+    pub in_base: u64,
+    /// How each llc differs from the base.
+    pub changes: BTreeMap<Version, Changes>,
     /// Records that make the run fail.
     pub failures: u64,
     /// The notes of the records, each once.
@@ -65,6 +70,8 @@ impl Summary {
             exercised: ALWAYS_SHOWN.map(|name| (name.to_owned(), 0)).into(),
             expected: 0,
             known: 0,
+            in_base: 0,
+            changes: BTreeMap::new(),
             failures: 0,
             notes: BTreeSet::new(),
             denied: denied.to_vec(),
@@ -83,6 +90,13 @@ impl Summary {
             *self.verdicts.entry(verdict).or_default() += 1;
             self.expected += u64::from(record.expected && !verdict.is_pass());
             self.known += u64::from(record.known && !record.expected);
+            self.in_base += u64::from(record.in_base && !record.expected);
+            if let Some(changes) = &record.changes {
+                let total = self.changes.entry(record.origin.llc.clone());
+                total
+                    .or_insert(Changes::against(&changes.base))
+                    .add(changes);
+            }
             self.failures += u64::from(fails);
             self.notes.extend(record.outcome.notes.iter().cloned());
             self.invalid += u64::from(fails && verdict == Verdict::Invalid);
@@ -156,7 +170,8 @@ impl Summary {
         let mut text = counts.chain(nothing).collect::<Vec<_>>().join(", ");
         for (count, label) in [
             (self.expected, "expected by their cases"),
-            (self.known, "in the baseline"),
+            (self.known - self.in_base, "in the baseline"),
+            (self.in_base, "that the base has too"),
         ] {
             if count > 0 {
                 text.push_str(&format!("; {count} {label}"));

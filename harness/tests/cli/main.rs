@@ -12,6 +12,7 @@ mod imports;
 mod input;
 mod manual;
 mod next_release;
+mod patch;
 mod reduce;
 mod report;
 mod stand_in;

@@ -13,6 +13,8 @@ pub struct ConventionQuirks {
     pub spill_slots_respect_alignment: bool,
     /// A listed register gets no slot when a listed register around it is saved.
     pub whole_register_saves_parts: bool,
+    /// A patch has changed a mask, and left the list of the same name as it was released.
+    pub lists_are_released: bool,
 }
 
 impl ConventionQuirks {
@@ -23,6 +25,7 @@ impl ConventionQuirks {
             unwinder_has_mask: major >= 12,
             spill_slots_respect_alignment: major >= 13,
             whole_register_saves_parts: major >= 14,
+            lists_are_released: false,
         }
     }
 }

@@ -26,7 +26,7 @@ pub struct ClassId(pub u16);
 pub struct MaskId(pub u16);
 
 /// What follows the format's number.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(super) struct Dump {
     pub version: String,
     pub unit_count: usize,
@@ -44,7 +44,7 @@ pub(super) struct Dump {
     pub schedule: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(super) struct Register {
     pub name: String,
     pub units: Vec<RegUnit>,
@@ -57,7 +57,7 @@ pub(super) struct Register {
     pub constant: bool,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct Class {
     /// In lower case, as MIR writes it.
     pub name: String,
@@ -80,13 +80,13 @@ impl Class {
 }
 
 /// `implies` holds indices of features.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(super) struct Feature {
     pub name: String,
     pub implies: Vec<usize>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(super) struct Cpu {
     pub name: String,
     pub implies: Vec<usize>,

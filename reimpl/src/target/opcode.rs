@@ -9,7 +9,7 @@ use crate::reg::PhysReg;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Opcode(pub u16);
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct OpcodeDesc {
     flags: u64,
     pub def_count: usize,
@@ -18,7 +18,7 @@ pub struct OpcodeDesc {
     pub implicit_defs: Vec<PhysReg>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct OperandDesc {
     class: [Option<ClassId>; 2],
     pub tied_to: Option<u16>,

@@ -15,6 +15,8 @@ use crate::reg::{PhysReg, RegMask, RegSet, RegUnit};
 
 pub struct Tables {
     pub(super) dump: Dump,
+    /// What the release has under the name of each mask that a patch has changed.
+    released_masks: Vec<(MaskId, RegMask)>,
     regs_by_name: FxHashMap<Box<str>, PhysReg>,
     opcode_names: Vec<Range<usize>>,
     opcodes_by_name: HashTable<Opcode>,
@@ -32,7 +34,23 @@ impl fmt::Debug for Tables {
 impl Tables {
     /// Reads a compressed dump.
     pub fn decode(compressed: &[u8]) -> Result<Self, TablesError> {
-        let dump = Dump::decode(compressed)?;
+        Ok(Self::new(Dump::decode(compressed)?, Vec::new()))
+    }
+
+    /// These tables, with other contents for some masks: `own` now, and `released` before a patch.
+    pub fn with_masks(
+        &self,
+        own: Vec<(MaskId, RegMask)>,
+        released: Vec<(MaskId, RegMask)>,
+    ) -> Self {
+        let mut dump = self.dump.clone();
+        for (id, mask) in own {
+            dump.masks[usize::from(id.0)].1 = mask;
+        }
+        Self::new(dump, released)
+    }
+
+    fn new(dump: Dump, released_masks: Vec<(MaskId, RegMask)>) -> Self {
         let numbered = dump.registers.iter().zip(0..);
         let regs_by_name = numbered
             .map(|(reg, number)| (reg.name.as_str().into(), PhysReg(number)))
@@ -56,15 +74,16 @@ impl Tables {
             allocatable.union_with(&class.members);
         }
         let aliases = vec![OnceLock::new(); dump.registers.len()];
-        Ok(Self {
+        Self {
             dump,
+            released_masks,
             regs_by_name,
             opcode_names,
             opcodes_by_name,
             aliases,
             allocatable,
             schedule: OnceLock::new(),
-        })
+        }
     }
 
     /// That of the LLVM that was dumped, such as `22.1.8`.
@@ -133,6 +152,12 @@ impl Tables {
         &self.dump.registers[reg.index()].super_regs
     }
 
+    /// Those of `regs` that are no part of another.
+    pub fn outermost<'a>(&'a self, regs: &'a RegSet) -> impl Iterator<Item = PhysReg> + 'a {
+        let is_part = |reg| self.super_regs(reg).iter().any(|&it| regs.contains(it));
+        regs.iter().filter(move |&reg| !is_part(reg))
+    }
+
     /// Each sub-register with the name of its index, such as `sub_32bit`.
     pub fn indexed_sub_regs(&self, reg: PhysReg) -> impl Iterator<Item = (&str, PhysReg)> {
         let register = &self.dump.registers[reg.index()];
@@ -181,6 +206,16 @@ impl Tables {
     pub fn named_mask(&self, id: MaskId) -> (&str, &RegMask) {
         let (name, mask) = &self.dump.masks[usize::from(id.0)];
         (name, mask)
+    }
+
+    pub fn has_patched_masks(&self) -> bool {
+        !self.released_masks.is_empty()
+    }
+
+    /// The mask as it was before any patch.
+    pub fn released_mask(&self, id: MaskId) -> &RegMask {
+        let patched = self.released_masks.iter().find(|(own, _)| *own == id);
+        patched.map_or(self.named_mask(id).1, |(_, mask)| mask)
     }
 
     pub fn masks(&self) -> impl Iterator<Item = (MaskId, &str, &RegMask)> {

@@ -148,6 +148,33 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// The most that a callee promises, if this is the mask of one of the psABI's conventions.
+    fn psabi_promise(&self, mask: MaskId) -> Option<UnitSet> {
+        let name = self.tables.named_mask(mask).0;
+        let mut known = self.abi.masks_of_psabi().iter();
+        let (_, promised) = known.find(|(names, _)| names.split(' ').any(|it| it == name))?;
+        Some(self.listed(promised))
+    }
+
+    /// What such a mask keeps, and no callee has to.
+    pub fn beyond_psabi(&self, mask: MaskId) -> UnitSet {
+        let Some(promise) = self.psabi_promise(mask) else {
+            return self.no_units();
+        };
+        let mut excess = self.claimed_by_operand(&MaskOperand::Named(mask));
+        excess.difference_with(&promise);
+        excess.difference_with(&self.exempt);
+        excess
+    }
+
+    /// What a callee still has to keep, although a patch has taken it out of such a mask.
+    pub fn kept_despite_patch(&self, mask: MaskId) -> Option<UnitSet> {
+        let is_patched = self.tables.has_patched_masks();
+        let mut kept = is_patched.then(|| self.psabi_promise(mask))??;
+        kept.intersect_with(&self.claimed_by(self.tables.released_mask(mask)));
+        Some(kept)
+    }
+
     /// The units of the registers in a list such as `fp x19-28 f8-15d`, as far as this LLVM has them.
     pub fn listed(&self, list: &'static str) -> UnitSet {
         let units = || {

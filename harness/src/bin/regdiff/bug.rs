@@ -13,7 +13,7 @@ use regdiff::report::printable;
 use regdiff::run::{self, Settings};
 use regdiff::verdict::{CheckName, Origin, Record, Status, Verdict};
 
-use crate::options::{CompilerFlags, LlcFlags, Resources};
+use crate::options::{Base, CompilerFlags, LlcFlags, Resources};
 use crate::output::progress_bar;
 use crate::overwrite::spare_inputs;
 
@@ -33,6 +33,8 @@ pub struct Args {
     /// The llc to use: a path, a major version or `all`; may be repeated [default: as for `check`]
     #[arg(long, value_name = "L")]
     llc: Vec<String>,
+    #[command(flatten)]
+    base: Base,
     /// The checks to run [default: as for `check`]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     check: Vec<CheckName>,
@@ -58,12 +60,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         out.display()
     );
     let llcs = llc::select(&args.llc)?;
-    let settings = Settings {
+    let settings = args.base.added_to(Settings {
         checks: CheckName::expand(&args.check),
         flags: args.flags.parse()?,
         no_run_lines: args.no_run_lines,
         ..args.cflags.settings(&args.llc, &llcs, &args.resources)?
-    };
+    })?;
     let sources = settings.discovery.collect(&args.paths);
     let (mut causes, mut problems) = find(&sources, &llcs, &settings, &args.resources);
     let settings = Settings {

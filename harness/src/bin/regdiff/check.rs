@@ -10,7 +10,7 @@ use regdiff::report::{JUnit, printable};
 use regdiff::run::{self, Settings};
 use regdiff::verdict::{CheckName, Status, Verdict};
 
-use crate::options::{CompilerFlags, Format, LlcFlags, Resources};
+use crate::options::{Base, CompilerFlags, Format, LlcFlags, Resources};
 use crate::output::{Output, progress_bar, warn_of_ignored_features};
 
 pub const EMBEDDED: &[Source] = include!(concat!(env!("OUT_DIR"), "/embedded_cases.rs"));
@@ -22,6 +22,7 @@ Examples:
   regdiff check build/compile_commands.json
   regdiff check a.c --cflags '-O2 -fPIC'
   regdiff check --llc all
+  regdiff check --llc build/bin/llc --base 22
   regdiff check llvm/test/CodeGen/X86 --llc build/bin/llc --check csr,regusage
   regdiff check a.ll --format json -- -mtriple=aarch64-linux-gnu -enable-ipra")]
 pub struct Args {
@@ -31,6 +32,8 @@ pub struct Args {
     /// The llc to use: a path, a major version or `all`; may be repeated [default: $LLC, else that of the input's compiler, else llc on PATH, else the newest llc-N]
     #[arg(long, value_name = "L")]
     llc: Vec<String>,
+    #[command(flatten)]
+    base: Base,
     /// The checks to run [default: `build` for a build, and otherwise all but `exec`]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     check: Vec<CheckName>,
@@ -68,14 +71,14 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let llcs = llc::select(&args.llc)?;
-    let settings = Settings {
+    let settings = args.base.added_to(Settings {
         checks: args.check,
         allow_exec: args.allow_exec,
         flags: args.flags.parse()?,
         no_run_lines: args.no_run_lines,
         quirks: args.quirk,
         ..args.cflags.settings(&args.llc, &llcs, &args.resources)?
-    };
+    })?;
     let sources = if args.paths.is_empty() {
         EMBEDDED.to_vec()
     } else {

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use regdiff::process::find_tool;
+use regdiff::process::{Limits, find_tool};
 use regdiff::verdict::Status;
 use regdiff::{llc, tables};
-use regdiff_reimpl::target::{Arch, embedded_majors};
+use regdiff_reimpl::target::{Triple, embedded_majors};
 
 /// Programs that only some commands need, and for what.
 const TOOLS: &[(&str, &str)] = &[("c++", "tables"), ("clang", "exec"), ("ld.lld", "exec")];
@@ -23,7 +23,7 @@ pub fn run() -> anyhow::Result<Status> {
         "embedded tables: LLVM {}",
         regdiff::input::case::Versions::of(embedded_majors())
     )?;
-    for version in tables::cached_versions() {
+    for version in tables::dumped_versions() {
         writeln!(out, "dumped tables: LLVM {version}")?;
     }
 
@@ -38,19 +38,19 @@ pub fn run() -> anyhow::Result<Status> {
         .map(|llc| (llc.clone(), " (default)"))
         .chain(others.map(|llc| (llc, "")));
     for (llc, mark) in marked {
-        let tables = match tables::for_version(&llc.version, Arch::ALL[0]) {
-            Ok(tables)
-                if tables
-                    .version()
-                    .starts_with(&format!("{}.", llc.version.major())) =>
-            {
-                format!("tables {}", tables.version())
+        let triple = Triple::parse(&llc.default_triple).map_err(|error| error.to_string());
+        let fit = |triple| tables::for_llc(&llc, &triple, Limits::default());
+        let tables = match triple.and_then(|it| fit(it).map_err(|error| error.to_string())) {
+            Ok(fitted) if fitted.is_own => "tables dumped from it".to_owned(),
+            Ok(fitted) => {
+                let notes = fitted.notes.iter().map(|note| format!("\n    {note}"));
+                format!(
+                    "tables {}{}",
+                    fitted.tables.version(),
+                    notes.collect::<String>()
+                )
             }
-            Ok(tables) => format!(
-                "tables {}; dump its own with `regdiff tables`",
-                tables.version()
-            ),
-            Err(error) => error.to_string(),
+            Err(error) => error,
         };
         writeln!(
             out,

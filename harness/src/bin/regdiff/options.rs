@@ -80,6 +80,32 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 #[derive(clap::Args)]
+pub struct Base {
+    /// The llc before your patch: a path or a major version. What it has in the same function is known
+    #[arg(long, value_name = "L")]
+    base: Option<String>,
+}
+
+impl Base {
+    pub fn added_to(&self, mut settings: Settings) -> anyhow::Result<Settings> {
+        let Some(name) = &self.base else {
+            return Ok(settings);
+        };
+        let base = one_llc(Some(name.clone())).context("--base")?;
+        // Both have to read what clang makes.
+        let compiler = &mut settings.discovery.llc;
+        if compiler
+            .as_ref()
+            .is_some_and(|it| it.version.major() >= base.version.major())
+        {
+            *compiler = Some(base.clone());
+        }
+        settings.base = Some(base);
+        Ok(settings)
+    }
+}
+
+#[derive(clap::Args)]
 pub struct CompilerFlags {
     /// Flags for clang, added to the command of each C or C++ file; may be repeated
     #[arg(long, value_name = "WORDS", allow_hyphen_values = true)]

@@ -12,7 +12,7 @@ use regdiff::reduce::{Observer, ReduceError, Wanted, reduce};
 use regdiff::run::Settings;
 use regdiff::verdict::{CheckName, Status};
 
-use crate::options::{CompilerFlags, LlcFlags, Resources, cases_of, one_llc};
+use crate::options::{Base, CompilerFlags, LlcFlags, Resources, cases_of, one_llc};
 
 /// Shrink a file to a few lines that still show its finding
 #[derive(clap::Args)]
@@ -29,6 +29,8 @@ pub struct Args {
     /// The llc to use: a path or a major version [default: $LLC, else that of the input's compiler, else llc on PATH, else the newest llc-N]
     #[arg(long, value_name = "L")]
     llc: Option<String>,
+    #[command(flatten)]
+    base: Base,
     /// Keep a finding of this check
     #[arg(long, value_name = "C")]
     check: Option<CheckName>,
@@ -87,7 +89,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         "{out}: this is the input, which is never changed; name another output"
     );
     let llc = one_llc(args.llc.clone())?;
-    let settings = Settings {
+    let settings = args.base.added_to(Settings {
         flags: args.flags.parse()?,
         no_run_lines: args.no_run_lines,
         quirks: args.quirk,
@@ -96,7 +98,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             std::slice::from_ref(&llc),
             &args.resources,
         )?
-    };
+    })?;
     let wanted = Wanted {
         check: args.check,
         signature: args.signature,

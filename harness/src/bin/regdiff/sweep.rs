@@ -11,7 +11,7 @@ use regdiff::run::Settings;
 use regdiff::sweep::{self, Config, Header, Journal, Merged, Plan, Shard, Suite};
 use regdiff::verdict::{CheckName, Status, Verdict};
 
-use crate::options::{CompilerFlags, LlcFlags, Resources, seconds};
+use crate::options::{Base, CompilerFlags, LlcFlags, Resources, seconds};
 use crate::output::{progress_bar, warn_of_ignored_features};
 use crate::report::Reports;
 
@@ -34,6 +34,8 @@ pub struct Args {
     /// The llc to use: a path, a major version or `all`; may be repeated, and replaces the list of --config
     #[arg(long, value_name = "L")]
     llc: Vec<String>,
+    #[command(flatten)]
+    base: Base,
     /// The checks to run, in place of those of --config
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     check: Vec<CheckName>,
@@ -91,11 +93,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         &args.llc
     };
     let llcs = llc::select(names)?;
-    let base = Settings {
+    let base = args.base.added_to(Settings {
         checks: args.check,
         flags: args.flags.parse()?,
         ..args.cflags.settings(names, &llcs, &args.resources)?
-    };
+    })?;
     let plan = Plan::new(&config.suites, &llcs, &base, crate::check::EMBEDDED)?;
 
     let header = Header::new(&plan, args.shard, baseline, denied);

@@ -163,7 +163,7 @@ fn judge_without(job: &Job, conditions: &[&str], checks: &[CheckName]) -> Option
     let flags = job.flags.iter().zip(job.flags.words());
     let kept = flags.filter(|((name, _), _)| !conditions.contains(name));
     let flags = Flags::from_user(&kept.map(|(_, word)| word).collect::<Vec<_>>()).ok()?;
-    let llvm = Llvm::Exactly(&job.llc.version);
+    let llvm = Llvm::Of(job.llc, job.limits);
     let target = tables::target(llvm, &job.target.triple.text, &flags, &[]).ok()?;
     let text = text_without(&job.case.text, conditions);
     let edited = (text != job.case.text).then(|| job.case.with_text(text));

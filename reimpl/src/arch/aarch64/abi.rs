@@ -34,6 +34,34 @@ impl Abi for AArch64 {
         }
     }
 
+    fn masks_of_psabi(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            (
+                "csr_aarch64_aapcs csr_darwin_aarch64_aapcs csr_win_aarch64_aapcs",
+                BASE,
+            ),
+            (
+                "csr_aarch64_aapcs_swifterror csr_darwin_aarch64_aapcs_swifterror",
+                BASE,
+            ),
+            (
+                "csr_aarch64_aapcs_thisreturn csr_darwin_aarch64_aapcs_thisreturn",
+                "x0 x19-28 fp d8-15",
+            ),
+            (
+                "csr_aarch64_aavpcs csr_darwin_aarch64_aavpcs csr_win_aarch64_aavpcs",
+                VECTOR,
+            ),
+            (
+                "csr_aarch64_sve_aapcs csr_darwin_aarch64_sve_aapcs csr_win_aarch64_sve_aapcs",
+                SCALABLE,
+            ),
+            ("csr_aarch64_aapcs_scs", "x18-28 fp d8-15"),
+            ("csr_aarch64_aavpcs_scs", "x18-28 fp q8-23"),
+            ("csr_aarch64_sve_aapcs_scs", "x18-28 fp z8-23 p4-15"),
+        ]
+    }
+
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
         let is_scalable = |ty: &Type| matches!(ty, Type::Vector { scalable: true, .. });
         let mut passed = function.params.iter().chain([function.result]);

@@ -28,6 +28,15 @@ impl Abi for Arm {
         }
     }
 
+    fn masks_of_psabi(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            ("csr_aapcs csr_aapcs_swifterror", AAPCS),
+            ("csr_aapcs_thisreturn", "r0 r4-11 d8-15"),
+            ("csr_ios csr_ios_swifterror", APPLE),
+            ("csr_ios_thisreturn", "r0 r4-8 r10 r11 d8-15"),
+        ]
+    }
+
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
         let darwin = function.target.triple.is_darwin();
         let mut units = match function.convention {

@@ -26,6 +26,14 @@ impl Abi for LoongArch {
         }
     }
 
+    fn masks_of_psabi(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            ("csr_ilp32s_lp64s", SOFT),
+            ("csr_ilp32f_lp64f", SINGLE),
+            ("csr_ilp32d_lp64d", DOUBLE),
+        ]
+    }
+
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
         let llvms_own = match function.convention {
             CallConv::GHC => Some("csr_noregs"),

@@ -45,6 +45,25 @@ impl Abi for PowerPc {
         }
     }
 
+    fn masks_of_psabi(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            (
+                "csr_ppc64 csr_ppc64_r2 csr_svr464 csr_svr464_r2",
+                "x14-31 f14-31 cr2-4",
+            ),
+            (
+                "csr_ppc64_altivec csr_ppc64_r2_altivec csr_svr464_altivec csr_svr464_r2_altivec csr_svr464_vsrp csr_svr464_r2_vsrp",
+                "x14-31 f14-31 cr2-4 v20-31",
+            ),
+            ("csr_svr432", "r14-31 f14-31 cr2-4"),
+            (
+                "csr_svr432_altivec csr_svr432_vsrp",
+                "r14-31 f14-31 cr2-4 v20-31",
+            ),
+            ("csr_svr432_spe csr_svr432_spe_no_s30_31", "s14-31 cr2-4"),
+        ]
+    }
+
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
         let wide = function.target.triple.is_64_bit();
         let [altivec, spe] = ["altivec", "spe"].map(|feature| function.has_feature(feature));

@@ -37,6 +37,24 @@ impl Abi for RiscV {
         }
     }
 
+    fn masks_of_psabi(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            ("csr_ilp32e_lp64e", EMBEDDED),
+            ("csr_ilp32_lp64", INTEGER),
+            ("csr_ilp32f_lp64f", SINGLE),
+            ("csr_ilp32d_lp64d", DOUBLE),
+            ("csr_ilp32_lp64_v", "x8 x9 x18-27 v1-7 v24-31"),
+            (
+                "csr_ilp32f_lp64f_v",
+                "x8 x9 x18-27 f8-9_f f18-27_f v1-7 v24-31",
+            ),
+            (
+                "csr_ilp32d_lp64d_v",
+                "x8 x9 x18-27 f8-9_d f18-27_d v1-7 v24-31",
+            ),
+        ]
+    }
+
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
         let flags = &function.module.ir.module_flags;
         let stated = function

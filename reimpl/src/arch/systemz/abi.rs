@@ -25,6 +25,13 @@ impl Abi for SystemZ {
         }
     }
 
+    fn masks_of_psabi(&self) -> &'static [(&'static str, &'static str)] {
+        &[(
+            "csr_systemz csr_systemz_elf csr_systemz_swifterror",
+            PRESERVED,
+        )]
+    }
+
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
         match function.convention {
             CallConv::GHC => machine.no_units(),

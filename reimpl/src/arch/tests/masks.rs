@@ -2,6 +2,7 @@
 
 use crate::mir::ir::CallConv;
 use crate::mir::{IrFunction, Module};
+use crate::reg::RegMask;
 use crate::target::{Target, embedded_majors};
 use crate::verify::effect::Signature;
 use crate::verify::machine::Machine;
@@ -136,4 +137,56 @@ fn llvms_masks_for_the_c_conventions_say_what_the_abis_say() {
         }
         assert!(compared >= 3, "few LLVMs have {name}");
     }
+}
+
+#[test]
+fn no_released_mask_exceeds_the_psabi_and_any_further_register_does() {
+    let mut triples: Vec<_> = MASKS.iter().map(|row| row.0).collect();
+    triples.dedup();
+    let mut wrong = Vec::new();
+    for triple in triples {
+        let mut compared = 0;
+        for major in embedded_majors() {
+            let Ok(target) = Target::new(major, triple, Default::default()) else {
+                continue;
+            };
+            let machine = Machine::new(&target);
+            let rows = machine.abi.masks_of_psabi().iter();
+            let names = rows.flat_map(|row| row.0.split(' '));
+            let ids: Vec<_> = names.filter_map(|name| target.tables.mask(name)).collect();
+            let scratch = machine.roles.scratch.last();
+            let scratch = scratch.or(machine.roles.landing_pad.last()).unwrap();
+            let widen = |&id| {
+                let mut kept = target.tables.named_mask(id).1.preserved().clone();
+                kept.extend(target.tables.reg(scratch));
+                (id, RegMask::preserving(kept))
+            };
+            let tables = (target.tables).with_masks(ids.iter().map(widen).collect(), Vec::new());
+            let patched = Target {
+                tables: tables.into(),
+                ..target.clone()
+            };
+            let patched = Machine::new(&patched);
+            let (function, module) = (IrFunction::default(), Module::default());
+            let subtarget = function.subtarget(&target);
+            let fixed =
+                (machine.abi).fixed(&Signature::new(&function, &subtarget, &target, &module));
+            let fixed = machine.units_of(fixed.iter().filter_map(|name| target.tables.reg(name)));
+            for id in ids {
+                let (name, mut excess) = (target.tables.named_mask(id).0, machine.beyond_psabi(id));
+                excess.difference_with(&fixed);
+                if !excess.is_clear() {
+                    let names = machine.names(&machine.registers(&excess, &excess));
+                    wrong.push(format!("{name} of LLVM {major} on {triple}: {names}"));
+                }
+                assert!(
+                    !patched.beyond_psabi(id).is_clear(),
+                    "{name} with {scratch}"
+                );
+                compared += 1;
+            }
+        }
+        assert!(compared > 0, "no mask of {triple} is listed");
+    }
+    assert_eq!(wrong, [""; 0]);
 }

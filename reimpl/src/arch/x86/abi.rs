@@ -42,6 +42,14 @@ impl Abi for X86 {
         }
     }
 
+    fn masks_of_psabi(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            ("csr_64 csr_64_swifterror", SYSTEM_V),
+            ("csr_win64 csr_win64_nosse csr_win64_swifterror", WINDOWS),
+            ("csr_32", I386),
+        ]
+    }
+
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
         let mut units = match llvm_masks(function) {
             Some(names) => machine.named_mask(names),

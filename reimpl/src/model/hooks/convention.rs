@@ -35,8 +35,12 @@ pub fn call_mask(context: &Context, convention: CallConv) -> String {
 
 /// The members of the classes that a mask preserves. Masks also hold the constant registers.
 pub(crate) fn preserved(context: &Context, mask: &str, classes: &[&str]) -> Vec<PhysReg> {
-    let Some(mask) = context.mask(mask) else {
+    let Some(id) = context.tables.mask(mask) else {
         return Vec::new();
+    };
+    let mask = match context.target.dialect.convention.lists_are_released {
+        true => context.tables.released_mask(id),
+        false => context.tables.named_mask(id).1,
     };
     let mut members = context.members(classes);
     members.intersect_with(mask.preserved());

@@ -35,6 +35,14 @@ impl Caller<'_, '_> {
             |mask| machine.claimed_by_operand(mask),
         );
         let mut survives = claimed.clone();
+        if let Some(MaskOperand::Named(mask)) = mask {
+            survives.extend(
+                machine
+                    .kept_despite_patch(*mask)
+                    .iter()
+                    .flat_map(UnitSet::ones),
+            );
+        }
         claimed.difference_with(&machine.units_written(instr.defs().map(|def| def.reg)));
         claimed.difference_with(&machine.exempt);
         claimed.difference_with(&self.absent);

@@ -10,13 +10,17 @@ use crate::target::{Subtarget, Target};
 use crate::verify::calls::Caller;
 use crate::verify::machine::{Machine, UnitSet};
 
-/// The first three are required. The defaults of the others suit a plain RISC machine.
+/// The first four are required. The defaults of the others suit a plain RISC machine.
 pub trait Abi: Sync {
     fn roles(&self, target: &Target) -> Roles;
 
     /// What the callers of a function may count on. For the C conventions this comes from the
     /// psABI. A convention that only LLVM defines is read from LLVM's mask.
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet;
+
+    /// The masks that LLVM puts on calls in the psABI's conventions, between blanks, each with the
+    /// most that a callee promises in that convention.
+    fn masks_of_psabi(&self) -> &'static [(&'static str, &'static str)];
 
     /// What a register's DWARF number stands for in an expression of the unwind table.
     fn dwarf_register(&self, number: u16, target: &Target) -> Option<String>;

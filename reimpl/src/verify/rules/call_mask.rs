@@ -39,6 +39,7 @@ impl Program<'_> {
                 facts: caller.facts(instr),
             };
             faults.extend(call.malformed());
+            faults.extend(call.exceeds_abi());
             let Some(callee) = caller.callee(instr) else {
                 obstacle = obstacle.or_else(|| call.hides_its_callee());
                 continue;
@@ -103,6 +104,10 @@ impl Program<'_> {
             &machine.units_of(around.copied().filter(|&reg| !machine.is_tuple(reg))),
         );
         claimed.difference_with(&self.user_reserved(caller));
+        // That is the mask's fault, whichever function is called.
+        if let Some(MaskOperand::Named(mask)) = call.masks().next() {
+            claimed.difference_with(&machine.beyond_psabi(*mask));
+        }
         Some((index, claimed))
     }
 }
@@ -188,6 +193,28 @@ impl<'c, 'a> Call<'c, 'a> {
             None => self.caller.cause_of_call(self.instr),
         };
         Some(self.fault(Rule::MalformedMask, wholes, cause, message))
+    }
+
+    fn exceeds_abi(&self) -> Option<Fault> {
+        let (machine, Some(&MaskOperand::Named(mask))) = (self.machine, self.instr.masks().next())
+        else {
+            return None;
+        };
+        let mut excess = machine.beyond_psabi(mask);
+        excess.difference_with(&self.caller.fixed);
+        let regs = machine.registers(
+            &excess,
+            &machine.claimed_by_operand(&MaskOperand::Named(mask)),
+        );
+        let name = machine.tables.named_mask(mask).0;
+        (!regs.is_empty()).then(|| {
+            let message = format!(
+                "the mask `{name}` preserves {}, which the psABI lets a callee overwrite, so a value left there does not survive {}",
+                machine.names(&regs),
+                quote(self.instr, machine.target),
+            );
+            self.fault(Rule::MaskExceedsAbi, regs, name.to_owned(), message)
+        })
     }
 
     /// IPRA has narrowed the mask, so the call is direct, yet nothing near it says to what.

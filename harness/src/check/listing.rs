@@ -1,73 +1,95 @@
-//! Gets llc's output for the reduced input, function by function, and marks the wrong instructions.
+//! What llc prints for a compilation, function by function: assembly, or MIR if it stops early.
 
-use super::marks::{self, Shape};
-use crate::check::{Halt, Job};
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex_lite::{Captures, Regex};
+
+use super::{Halt, Job};
 use crate::llc::Request;
-use crate::verdict::Record;
 
 /// The directives that say something about registers or the frame.
 const FRAME_DIRECTIVES: [&str; 6] = [".cfi_", ".seh_", ".save", ".vsave", ".pad", ".setfp"];
 
 #[derive(Default)]
-pub(super) struct Listing {
+pub struct Listing {
     pub functions: Vec<Body>,
     /// The RUN line stops llc early.
     pub is_mir: bool,
 }
 
-pub(super) struct Body {
+pub struct Body {
     /// The line that starts the function, such as its label.
     pub heading: String,
     pub lines: Vec<Line>,
-    name: String,
+    pub name: String,
 }
 
-pub(super) struct Line {
+pub struct Line {
     pub text: String,
     /// Whether llc printed it right after the line before.
     pub is_next: bool,
     pub mark: Option<&'static str>,
     /// The comments that follow it, up to the next line that is kept.
-    comments: String,
+    pub comments: String,
 }
 
 impl Listing {
-    pub fn of(job: &Job, finding: &Record) -> Result<Self, Halt> {
-        let tables = &job.target.tables;
+    pub fn of(job: &Job) -> Result<Self, Halt> {
         let is_mir = job.flags.has_stop_point() || job.is_mir() && !job.flags.has_start_point();
-        let (mut functions, annotated) = if is_mir {
-            let request = match job.flags.has_stop_point() {
-                true => Request::own_stages(),
-                false => Request::reprint(),
-            };
-            (mir_bodies(&job.run(&request)?.stdout), Vec::new())
-        } else {
-            let annotating = Request::own_stages().flag("asm-show-inst", None);
-            (
-                assembly_bodies(&job.run(&Request::own_stages())?.stdout),
-                assembly_bodies(&job.run(&annotating)?.stdout),
-            )
+        let functions = match (is_mir, job.flags.has_stop_point()) {
+            (true, true) => mir_bodies(&job.run(&Request::own_stages())?.stdout),
+            (true, false) => mir_bodies(&job.run(&Request::reprint())?.stdout),
+            (false, _) => assembly_bodies(&job.run(&Request::own_stages())?.stdout),
         };
-        let name = finding.outcome.function.as_deref().unwrap_or_default();
-        if let Some(index) = functions.iter().position(|body| body.name == name) {
-            let lines = &mut functions[index].lines;
-            let shapes: Vec<Shape> = match annotated.get(index) {
-                Some(body) => (body.lines.iter())
-                    .map(|line| Shape::of_assembly(&line.text, &line.comments, tables))
-                    .collect(),
-                None => (lines.iter())
-                    .map(|line| Shape::of_mir(&line.text, tables))
-                    .collect(),
-            };
-            for (place, mark) in marks::place(finding, &shapes, tables) {
-                (lines.get_mut(place).into_iter()).for_each(|line| line.mark = Some(mark));
-            }
-        }
         Ok(Self { functions, is_mir })
+    }
+
+    /// Assembly whose comments give the opcode and the operands of each instruction.
+    pub fn annotated(job: &Job) -> Result<Vec<Body>, Halt> {
+        let request = Request::own_stages().flag("asm-show-inst", None);
+        Ok(assembly_bodies(&job.run(&request)?.stdout))
+    }
+
+    pub fn function(&self, name: &str) -> Option<&Body> {
+        self.functions.iter().find(|body| body.name == name)
+    }
+}
+
+impl Line {
+    pub fn describes_frame(&self) -> bool {
+        self.text.contains("CFI_INSTRUCTION")
+            || FRAME_DIRECTIVES.iter().any(|it| self.text.starts_with(it))
     }
 }
 
 impl Body {
+    /// Its instructions and labels, without comments. llc numbers labels and metadata through the
+    /// whole file, so here they are numbered by their first use in the function.
+    pub fn code(&self) -> Vec<String> {
+        static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(\.L[A-Za-z_]+|\bL(?:BB|CPI|JTI|tmp|loh)|!)\d+(?:_\d+)?")
+                .expect("it is valid")
+        });
+        let mut numbers = HashMap::new();
+        let mut renumber = |found: &Captures| {
+            let next = numbers.len();
+            let number = numbers.entry(found[0].to_owned()).or_insert(next);
+            format!("{}{number}", &found[1])
+        };
+        let lines = self.lines.iter().filter(|line| !line.describes_frame());
+        let code = lines.map(|line| {
+            let comment = [" # ", " // ", " @ ", " ; "].map(|mark| line.text.find(mark));
+            &line.text[..comment
+                .into_iter()
+                .flatten()
+                .min()
+                .unwrap_or(line.text.len())]
+        });
+        code.map(|text| NUMBERED.replace_all(text, &mut renumber).into_owned())
+            .collect()
+    }
+
     fn named(name: &str) -> Self {
         Self {
             heading: String::new(),
