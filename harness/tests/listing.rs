@@ -1,4 +1,4 @@
-//! nextest learns from the list alone which cases are ignored. This program lists itself to see that.
+//! Tests `Trials` from outside: this program runs itself on a folder of cases.
 
 use std::process::{Command, ExitCode};
 use std::{env, fs};
@@ -11,7 +11,8 @@ fn main() -> ExitCode {
     if let Some(folder) = env::var_os(FOLDER) {
         return regdiff::Trials::new(folder).run();
     }
-    let test = Trial::test("a_case_that_will_be_skipped_is_listed_as_ignored", || {
+    // nextest learns from the list alone which cases are ignored.
+    let listed = Trial::test("a_case_that_will_be_skipped_is_listed_as_ignored", || {
         let folder = tempfile::tempdir()?;
         for (name, directive) in [
             ("exec.ll", "checks: exec"),
@@ -30,5 +31,24 @@ fn main() -> ExitCode {
         );
         Ok(())
     });
-    libtest_mimic::run(&Arguments::from_args(), vec![test]).exit_code()
+    let denied = Trial::test("an_unsupported_check_fails_unless_it_is_expected", || {
+        // regdiff does not read Windows' unwind codes.
+        const CASE: &str = "; RUN: llc -mtriple=x86_64-pc-windows-msvc\n\
+            declare void @g()\ndefine void @f() uwtable {\n  call void @g()\n  ret void\n}\n";
+        for (directive, passes) in [
+            ("", false),
+            ("; regdiff-expect: unwind unsupported\n", true),
+        ] {
+            let folder = tempfile::tempdir()?;
+            fs::write(folder.path().join("case.ll"), format!("{directive}{CASE}"))?;
+            let run = Command::new(env::current_exe()?)
+                .env(FOLDER, folder.path())
+                .output()?;
+            let text = String::from_utf8(run.stdout)?;
+            assert_eq!(run.status.success(), passes, "{text}");
+            assert_eq!(text.contains("unsupported unwind"), !passes, "{text}");
+        }
+        Ok(())
+    });
+    libtest_mimic::run(&Arguments::from_args(), vec![listed, denied]).exit_code()
 }

@@ -1,5 +1,5 @@
 ; RUN: llc -mtriple=x86_64-linux-gnu -enable-ipra %s -o -
-; RUN: llc -mtriple=aarch64-linux-gnu -enable-ipra %s -o -
+; RUN: llc -mtriple=riscv64-linux-gnu -enable-ipra %s -o -
 ; regdiff-exercises: regusage
 define i32 @twice(i32 %x) noinline {
   %r = add i32 %x, %x
