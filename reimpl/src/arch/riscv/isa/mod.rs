@@ -80,17 +80,8 @@ impl Isa for RiscV {
             }
             name if d.desc().is_call() => {
                 save_routine(d);
-                // The assembly manual, "Pseudoinstructions": `tail` builds the address in t1, or with
-                // landing pads in t2.
                 if name == "PseudoTAIL" {
-                    d.set(
-                        d.named(if has_landing_pads(d.function) {
-                            "x7"
-                        } else {
-                            "x6"
-                        }),
-                        Expr::Opaque,
-                    );
+                    d.set(tail_scratch(d), Expr::Opaque);
                 }
             }
             _ => {}
@@ -115,6 +106,16 @@ impl Isa for RiscV {
     }
 }
 
+/// The assembly manual, "Pseudoinstructions": `tail` builds the address in t1, or with landing pads
+/// in t2.
+fn tail_scratch(d: &Decoder) -> PhysReg {
+    d.named(if has_landing_pads(d.function) {
+        "x7"
+    } else {
+        "x6"
+    })
+}
+
 fn has_landing_pads(function: &Signature) -> bool {
     function.has_feature("experimental-zicfilp") || function.has_feature("zicfilp")
 }
@@ -129,7 +130,14 @@ fn save_routine(d: &mut Decoder) {
     };
     let count = |prefix: &&str| symbol.name.strip_prefix(prefix)?.parse::<usize>().ok();
     if let Some(count) = [SAVE, RESTORE].iter().find_map(count) {
-        save_area(d, d.calls(RESTORE), &saved(d, count.saturating_add(1)), 0);
+        let (is_restore, regs) = (d.calls(RESTORE), saved(d, count.saturating_add(1)));
+        save_area(d, is_restore, &regs, 0);
+        // From LLVM 23, the call also lists as defs the registers that the epilogue has restored itself.
+        let written = [d.machine.stack_pointer, tail_scratch(d)];
+        let listed = d.instr.defs().filter(|_| is_restore);
+        for def in listed.filter(|def| !regs.contains(&def.reg) && !written.contains(&def.reg)) {
+            d.keep(def.reg);
+        }
     }
 }
 
