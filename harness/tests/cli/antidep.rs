@@ -50,7 +50,7 @@ fn verify_gives_no_verdict_on_a_pass_that_did_more_than_rename() {
     assert_eq!(run.columns(&["verdict"]), ["unsupported"]);
 }
 
-/// Past 1000 accesses, llc forgets half of them behind a barrier of its own making.
+/// Past 1000 accesses, or 500 from llc 23, llc forgets some behind a barrier of its own making.
 #[test]
 fn the_model_agrees_with_llc_on_huge_regions() {
     let mut case =

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{CLEAN, FAULTY, Folder, Run};
+use crate::support::{CLEAN, FAULTY, Folder, Run, default_llc};
 
 const SETJMP: &str = r#"
 void *buffer[5];
@@ -40,7 +40,10 @@ fn two_findings_of_one_cause_give_one_report() {
         panic!("{:?}", folders(&folder));
     };
     let report = folder.read(&format!("{name}/report.md"));
-    assert!(report.starts_with("# [x86_64][prologepilog] The epilogue overwrites the result"));
+    let pass = default_llc().spell_pass("prologepilog");
+    assert!(report.starts_with(&format!(
+        "# [x86_64][{pass}] The epilogue overwrites the result"
+    )));
     assert!(marked(&report).contains("%rax"), "{report}");
     let test = format!("{name}/test.ll");
     assert!(folder.read(&test).contains("; CHECK-LABEL: answer:"));

@@ -18,7 +18,7 @@ fn a_finding_names_the_pass_after_which_the_table_is_wrong() {
     let run = folder.run("check hoisted.ll push.ll --check unwind --format json");
     assert_eq!(
         run.exits(0).columns(&["pass"]),
-        ["branch-folder", "prologepilog"]
+        ["branch-folder", &default_llc().spell_pass("prologepilog")]
     );
 }
 

@@ -24,7 +24,7 @@ pub struct Compiled {
 }
 
 /// The llc at hand.
-static LLC: LazyLock<Llc> = LazyLock::new(|| {
+pub static LLC: LazyLock<Llc> = LazyLock::new(|| {
     let found = regdiff::llc::select(&[]).unwrap_or_else(|error| panic!("{error}"));
     found[0].clone()
 });

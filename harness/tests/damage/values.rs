@@ -11,7 +11,7 @@ use regdiff_reimpl::verify::{Comparison, Kept, Reading};
 
 use crate::corpus::{self, Share, Source};
 use crate::slips::Slip;
-use crate::support::{FUNCTIONS, llc, major, options, targets};
+use crate::support::{FUNCTIONS, LLC, llc, major, options, targets};
 
 const VALUES: usize = 36;
 
@@ -59,20 +59,16 @@ fn generated(g: &mut Gen) -> Vec<Source> {
 #[test]
 fn correct_code_is_proved_and_one_wrong_instruction_is_unsound() {
     let g = &mut Gen::from_size_and_seed(100, 13);
-    let coalescer = match major() {
-        ..=16 => "simple-register-coalescing",
-        _ => "register-coalescer",
-    };
     let real = corpus::sources();
     let least_proved = if real.is_some() { 98 } else { 100 };
-    let points = [coalescer, "prologepilog", "postrapseudos"];
+    let points = ["register-coalescer", "prologepilog", "postrapseudos"];
     let mut proved = [Share::default(); 2];
     let mut caught = BTreeMap::<(usize, Slip), Share>::new();
     for source in real.unwrap_or_else(|| generated(g)) {
         let flags: Vec<&str> = source.flags.iter().map(String::as_str).collect();
         let target = Target::new(major(), &source.triple, options(&flags)).unwrap();
         let snapshots: [Module; 3] = points.map(|pass| {
-            let stop = format!("-stop-before={pass}");
+            let stop = format!("-stop-before={}", LLC.spell_pass(pass));
             let text = llc(&source.triple, &[&flags[..], &[&stop]].concat(), &source.ir);
             parse_printed(std::str::from_utf8(&text).unwrap(), &target).unwrap()
         });

@@ -30,6 +30,8 @@ pub struct AntiDepQuirks {
     pub pointer_walk_limit: usize,
     /// That walk passes through `llvm.threadlocal.address`.
     pub sees_through_thread_local: bool,
+    /// Every 500th access of a region becomes a barrier. Before, one in the middle of 1000 did.
+    pub counts_accesses: bool,
 }
 
 impl AntiDepQuirks {
@@ -53,6 +55,7 @@ impl AntiDepQuirks {
             atomics_have_no_object: major >= 9,
             pointer_walk_limit: if major >= 21 { 10 } else { 6 },
             sees_through_thread_local: major >= 19,
+            counts_accesses: major >= 23,
         }
     }
 }

@@ -6,6 +6,7 @@
 //! edges are recomputed on demand, which keeps memory linear.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::access::{Access, Effect, Memory, Pool};
 use super::graph::Graph;
@@ -13,6 +14,8 @@ use super::latency::Node;
 
 /// At this many remembered entries, a node in their middle becomes a barrier.
 const HUGE_REGION: usize = 1000;
+/// Where accesses are counted, the one with this number becomes a barrier, and the count starts again.
+const BARRIER_INTERVAL: usize = 500;
 
 /// A region's loads and stores, by node.
 pub(super) struct Accesses {
@@ -35,6 +38,8 @@ struct Builder<'a, 'n> {
     graph: &'a mut Graph,
     accesses: Accesses,
     barrier: Option<u32>,
+    /// The accesses since the count last made a barrier, if this version counts them.
+    count: Option<usize>,
     /// The two pools of accesses, then the instructions that may raise a floating-point exception.
     lists: [Remembered; 3],
 }
@@ -52,6 +57,7 @@ pub(super) fn add<'a>(nodes: &[Node<'a>], memory: &mut Memory<'a>, graph: &mut G
             reads_never_alias: memory.quirks.reads_never_alias,
         },
         barrier: None,
+        count: memory.quirks.counts_accesses.then_some(0),
         lists: Default::default(),
     };
     for (index, node) in nodes.iter().enumerate().rev() {
@@ -64,16 +70,22 @@ impl Builder<'_, '_> {
     fn visit(&mut self, node: u32, effect: Effect) {
         if let Effect::Barrier = effect {
             self.precede_barrier(node, node);
-            self.barrier = Some(node);
-            (0..self.lists.len()).for_each(|list| self.forget_below(node, list, node));
-            return;
+            return self.become_barrier(node, 0..self.lists.len());
         }
         if self.nodes[node as usize].step.may_raise_fp_exception {
             self.precede_barrier(node, node);
-            self.remember(node, FP_EXCEPTIONS, 1);
+            if self.count.is_some() && self.lists[FP_EXCEPTIONS].entries + 1 >= BARRIER_INTERVAL {
+                self.become_barrier(node, FP_EXCEPTIONS..self.lists.len());
+            } else {
+                self.remember(node, FP_EXCEPTIONS, 1);
+            }
         }
         if let Effect::Access(access) = effect {
             self.precede_barrier(node, node);
+            self.count = self.count.map(|count| (count + 1) % BARRIER_INTERVAL);
+            if self.count == Some(0) {
+                return self.become_barrier(node, 0..FP_EXCEPTIONS);
+            }
             let entries = Pool::ALL.map(|pool| access.entries(pool));
             self.accesses.by_node[node as usize] = Some(access);
             for (pool, entries) in entries.into_iter().enumerate() {
@@ -85,8 +97,13 @@ impl Builder<'_, '_> {
         }
     }
 
+    fn become_barrier(&mut self, node: u32, lists: Range<usize>) {
+        self.barrier = Some(node);
+        lists.for_each(|list| self.forget_below(node, list, node));
+    }
+
     fn precede_barrier(&mut self, node: u32, current: u32) {
-        if let Some(barrier) = self.barrier {
+        if let Some(barrier) = self.barrier.filter(|&barrier| barrier != node) {
             self.order(node, barrier, current);
         }
     }
@@ -104,7 +121,7 @@ impl Builder<'_, '_> {
         let remembered = &mut self.lists[list];
         remembered.nodes.push_back((node, entries));
         remembered.entries += entries;
-        if remembered.entries < HUGE_REGION {
+        if self.count.is_some() || remembered.entries < HUGE_REGION {
             return;
         }
         let mut passed = 0;
