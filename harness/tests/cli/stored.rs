@@ -66,22 +66,34 @@ fn its_baseline_loses_nothing_in_an_update() {
 #[test]
 fn a_broad_entry_still_covers_its_fault_and_is_narrowed_on_request() {
     let folder = release();
+    // The release's own fault is fixed in llc 23, so this one takes its place.
+    let case = repository().join("cases/preserved/aarch64-preserve-most-realign.ll");
+    let case = fs::read_to_string(case).unwrap();
+    let lines = case.split_inclusive('\n');
+    let unexpected: String = lines.filter(|line| !line.contains("regdiff-")).collect();
+    folder.write("cases/popped.ll", unexpected);
+    let known = folder.read("known.toml");
+    let known = known.replace(
+        "stack-pointer/aarch64/ccc",
+        "callee-saved/aarch64/preserve_mostcc",
+    );
     folder.write(
         "known.toml",
-        folder
-            .read("known.toml")
-            .replace("llc = \"14\"", "note = \"mine\""),
+        known.replace("llc = \"14\"", "note = \"mine\""),
     );
     let check = "check cases --check preserved --baseline known.toml";
     folder.run(check).exits(0).says(
-        "`preserved/unsound/stack-pointer/aarch64/ccc` is too broad; \
-         narrow it to `preserved/unsound/stack-pointer/aarch64/tailcallopt`",
+        "`preserved/unsound/callee-saved/aarch64/preserve_mostcc` is too broad; \
+         narrow it to `preserved/unsound/callee-saved/aarch64/frame-scratch`",
     );
     folder.run("sweep --config sweep.toml --out new").exits(1);
     folder.run("baseline new --update known.toml").exits(0);
     assert!(!folder.run(check).exits(0).stdout.contains("broad"));
     let known = folder.read("known.toml");
-    assert!(known.contains("mine") && !known.contains("ccc"), "{known}");
+    assert!(
+        known.contains("mine") && !known.contains("mostcc"),
+        "{known}"
+    );
 }
 
 #[test]

@@ -33,6 +33,9 @@ const INTRODUCED: &[(&str, u32)] = &[
     ("captures(", 21),
     ("dead_on_return", 21),
     ("nocreateundeforpoison", 22),
+    ("dead_on_return(", 23),
+    ("target_mem:", 23),
+    ("framePointerPolicy", 23),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
