@@ -6,7 +6,8 @@ pub(super) const DICTIONARIES: &[Dictionary] = &[Dictionary {
     triple: "armv7-linux-gnueabihf",
     flags: "-mattr=+neon",
     families: &[
-        family(&["qpr_vfp2", "dpr_vfp2", "spr"], "", 32),
+        // The verifier of llc 23 refuses the parts of `qpr_vfp2`, which has the same members.
+        family(&["mqpr", "dpr_vfp2", "spr"], "", 32),
         family(&["qqpr", "qpr", "dpr"], "", 32),
     ],
     accesses: &[
