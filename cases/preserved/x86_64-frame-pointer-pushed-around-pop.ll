@@ -3,7 +3,7 @@
 ; cannot be worked out. That is no proof of a fault.
 ; regdiff-checks: preserved
 ; regdiff-requires: llc 22..
-; regdiff-expect: preserved unsupported, function f_2
+; regdiff-expect: preserved unproved, function f_2
 @g = external global [256 x i8], align 64
 define preserve_nonecc void @f_2(i1 %v12, i8 %v22, i1 %v24) {
   %v3 = call i64 asm sideeffect "mov $$7, $0", "={r11}"()

@@ -3,7 +3,7 @@
 ; with the program's first branch must not make the store look lost.
 ; regdiff-checks: values
 ; regdiff-requires: llc 22..
-; regdiff-expect: values unsupported
+; regdiff-expect: values unproved
 @g = external global [16384 x i8], align 64
 define i64 @f(i64 %a10, i1 %v3, i1 %v22) "probe-stack"="inline-asm" {
   %local0 = alloca i8, i32 70000, align 8

@@ -11,7 +11,7 @@ use crate::input::{self, Source};
 use crate::llc::{self, DiscoveryError, Llc};
 use crate::report::Terminal;
 use crate::run::{self, Settings};
-use crate::verdict::{Record, Status, Summary, Verdict};
+use crate::verdict::{Policy, Record, Status, Summary, Verdict};
 
 /// One test for each `.ll`, `.bc` and `.mir` file under a folder.
 ///
@@ -101,7 +101,7 @@ fn test(
     llcs: &Result<Vec<Llc>, DiscoveryError>,
     settings: &Settings,
 ) -> Result<Completion, Failed> {
-    const DENIED: &[Verdict] = &[Verdict::Unsupported];
+    let policy = &Policy::denying(Verdict::Unsupported);
     let judge = |llc| run::judge_source(source, llc, settings);
     let llcs = llcs.as_ref()?;
     let records: Vec<Record> = llcs.iter().flat_map(judge).collect();
@@ -114,12 +114,12 @@ fn test(
             reason: records[0].outcome.message.clone(),
         });
     }
-    let mut summary = Summary::new(DENIED);
+    let mut summary = Summary::new(policy);
     summary.add(&records);
     if summary.status() == Status::Passed {
         return Ok(Completion::Completed);
     }
-    let (mut terminal, mut text) = (Terminal::new(false, DENIED), StripStream::new(Vec::new()));
+    let (mut terminal, mut text) = (Terminal::new(false, policy), StripStream::new(Vec::new()));
     terminal.records(&mut text, &records)?;
     terminal.summary(&mut text, &summary)?;
     Err(String::from_utf8_lossy(&text.into_inner()).into())

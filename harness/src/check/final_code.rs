@@ -55,6 +55,9 @@ pub(super) fn outcomes_of(
             vec![Outcome::unsupported(name, reason)]
         }
         (Judgement::Sound, _) => vec![Outcome::sound(name)],
+        (Judgement::Unproved(reason), _) => {
+            vec![mir.locate(Outcome::unproved(name, reason), function, None)]
+        }
         (Judgement::Unsupported(reason), _) => vec![Outcome::unsupported(name, reason)],
         (Judgement::Faults(faults), _) => faults.iter().map(finding).collect(),
     }
@@ -97,12 +100,14 @@ pub(super) fn excuse_faults_of_the_input(
     let program = Program::new(&input.module, job.target, Stage::Unknown);
     let inserts_prologue = stage(job) == Stage::PrologueInserted;
     let (mut known, mut without_prologue) = (HashSet::new(), HashSet::new());
+    let mut unfollowed = HashSet::new();
     for (index, function) in input.module.functions.iter().enumerate() {
         let name = function.name.as_str();
         match judge(&program, index) {
             Judgement::Faults(faults) => {
                 known.extend(faults.iter().map(|fault| (name, fault.rule.name())))
             }
+            Judgement::Unproved(_) => unfollowed.extend([name]),
             Judgement::NoBearing if !inserts_prologue => without_prologue.extend([Some(name)]),
             _ => {}
         }
@@ -112,6 +117,15 @@ pub(super) fn excuse_faults_of_the_input(
         !outcome.verdict.is_finding() || !without_prologue.contains(&outcome.function.as_deref())
     });
     for outcome in outcomes {
+        if let Some(function) = outcome.function.as_deref()
+            && outcome.verdict == Verdict::Unproved
+            && unfollowed.contains(function)
+        {
+            *outcome = Outcome::unsupported(
+                function,
+                "the input already cannot be followed, so the pass cannot be judged",
+            );
+        }
         if let (Some(function), Some(rule)) = (&outcome.function, &outcome.rule)
             && known.contains(&(function, rule))
         {

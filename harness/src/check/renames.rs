@@ -67,7 +67,7 @@ impl Judge<'_> {
     fn version(&self, before: &Function, after: &Function, author: &str) -> Vec<Outcome> {
         let matching = match Matching::new(before, after, self.target) {
             Ok(matching) => matching,
-            Err(mismatch) => return vec![Outcome::unsupported(&before.name, mismatch.to_string())],
+            Err(mismatch) => return vec![Outcome::unproved(&before.name, mismatch.to_string())],
         };
         let mut faults = self.checker.faults(&self.run.input.ir, &matching);
         let had_faults = !faults.is_empty();
@@ -110,7 +110,7 @@ pub fn compare_renames(
     for original in &before.functions {
         let name = original.name.as_str();
         let Some(changed) = unpaired.remove(name) else {
-            outcomes.push(Outcome::unsupported(
+            outcomes.push(Outcome::unproved(
                 name,
                 "the second file lacks this function",
             ));
@@ -132,12 +132,12 @@ pub fn compare_renames(
                 target,
                 locate,
             )),
-            Err(mismatch) => outcomes.push(Outcome::unsupported(name, mismatch.to_string())),
+            Err(mismatch) => outcomes.push(Outcome::unproved(name, mismatch.to_string())),
         }
     }
     let added = unpaired
         .into_keys()
-        .map(|name| Outcome::unsupported(name, "the first file lacks this function"));
+        .map(|name| Outcome::unproved(name, "the first file lacks this function"));
     outcomes.into_iter().chain(added).collect()
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::registers::shortened;
 use crate::llc::Version;
 use crate::tables;
-use crate::verdict::{Record, Verdict};
+use crate::verdict::Record;
 
 /// How the versions that could judge a case differ on it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -142,8 +142,7 @@ pub fn could_have_shown(records: &[Record], finding: &Record) -> bool {
     });
     let mut judged = false;
     for record in same_check {
-        let stopped = !record.verdict().is_judgement()
-            || matches!(record.verdict(), Verdict::LlcCrash | Verdict::Timeout);
+        let stopped = !record.verdict().is_conclusive();
         if stopped
             && (record.outcome.function.is_none()
                 || record.outcome.function == finding.outcome.function)

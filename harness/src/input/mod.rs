@@ -13,7 +13,7 @@ pub use build::{Discovery, Unit};
 pub use configuration::Configuration;
 pub use opened::Opened;
 pub use source::{Source, collect};
-pub use symbol::demangle;
+pub use symbol::{demangle, is_called, nearness};
 
 use crate::verdict::{Outcome, Verdict};
 

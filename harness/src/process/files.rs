@@ -55,8 +55,10 @@ pub fn cache_folder() -> Option<PathBuf> {
     Some(base.join("regdiff"))
 }
 
-/// Creates or replaces a file in one step, and any missing folder above it.
+/// Creates or replaces a file in one step, and any missing folder above it. A link to it stays a
+/// link, and it keeps its mode.
 pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let path = &followed(path);
     let folder = path
         .parent()
         .filter(|folder| *folder != Path::new(""))
@@ -68,6 +70,17 @@ pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
         .permissions(fs::Permissions::from_mode(0o666))
         .tempfile_in(folder)?;
     file.write_all(contents)?;
+    if let Ok(old) = path.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
     file.persist(path)?;
     Ok(())
+}
+
+/// Where the links at the end of `path` lead, even if nothing is there yet.
+fn followed(path: &Path) -> PathBuf {
+    const MAX_LINKS: usize = 40;
+    let next = |link: &PathBuf| Some(link.with_file_name("").join(link.read_link().ok()?));
+    let chain = std::iter::successors(Some(path.to_owned()), next);
+    chain.take(MAX_LINKS).last().unwrap_or_default()
 }

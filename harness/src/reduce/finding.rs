@@ -5,6 +5,7 @@ use regdiff_reimpl::target::Target;
 use super::{ReduceError, Wanted};
 use crate::check::Job;
 use crate::input::case::Case;
+use crate::input::is_called;
 use crate::llc::{Flags, Llc};
 use crate::run::{self, Settings};
 use crate::verdict::{CheckName, Origin, Outcome, Record, Verdict};
@@ -139,6 +140,12 @@ impl Wanted {
         let part = self.signature.as_deref().unwrap_or_default();
         let signature = record.signature.as_ref();
         signature.is_some_and(|signature| signature.contains(part))
-            && (self.function.is_none() || self.function == record.outcome.function)
+            && self.function.as_ref().is_none_or(|name| {
+                record
+                    .outcome
+                    .function
+                    .as_ref()
+                    .is_some_and(|it| is_called(it, name))
+            })
     }
 }

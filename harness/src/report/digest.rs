@@ -8,7 +8,7 @@ use super::evidence::Evidence;
 use crate::baseline::{Baseline, Entry};
 use crate::compare::could_have_shown;
 use crate::llc::Version;
-use crate::verdict::{Record, Summary, Verdict};
+use crate::verdict::{Policy, Record, Summary};
 
 const MAX_CASES: usize = 20;
 const MAX_PROBLEMS: usize = 50;
@@ -144,9 +144,9 @@ pub struct Digest {
 }
 
 impl Digest {
-    pub fn new(baseline: Baseline, denied: &[Verdict]) -> Self {
+    pub fn new(baseline: Baseline, policy: &Policy) -> Self {
         Self {
-            summary: Summary::new(denied),
+            summary: Summary::new(policy),
             versions: BTreeSet::new(),
             problems: Vec::new(),
             gaps: Vec::new(),
@@ -170,9 +170,7 @@ impl Digest {
         for record in records.iter() {
             match &record.signature {
                 Some(signature) => shown.entry(signature).or_default().push(record),
-                None if record.fails(&self.summary.denied)
-                    && self.problems.len() < MAX_PROBLEMS =>
-                {
+                None if self.summary.policy.fails(record) && self.problems.len() < MAX_PROBLEMS => {
                     let repeats = |last: &Record| last.outcome.message == record.outcome.message;
                     self.problems.extend(
                         (!self.problems.last().is_some_and(repeats)).then(|| record.clone()),

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use crate::baseline::{Baseline, Entry};
 use crate::input::case::Versions;
-use crate::verdict::{Origin, Record, Verdict, root_cause};
+use crate::verdict::{Origin, Record, root_cause};
 
 /// The compilations that are kept for each finding and major, to choose a witness from.
 const MAX_SIGHTINGS: usize = 64;
@@ -29,8 +29,12 @@ struct Shown {
     signature: String,
     /// The records are from a release that wrote broad signatures.
     is_broad: bool,
+    /// It is no fault, but code that was not proved.
+    is_gap: bool,
     /// For each major, the compilations with their cases, first seen first.
     sightings: BTreeMap<u32, Vec<(Option<String>, String)>>,
+    /// Those of its cases and functions that an entry has to list.
+    places: BTreeSet<(String, String)>,
     /// The builds that judged a case which shows it, each with its major and whether it showed it too.
     builds: BTreeMap<String, (u32, bool)>,
 }
@@ -44,7 +48,7 @@ struct Covered {
 impl Evidence {
     pub fn add_finding(&mut self, record: &Record, signature: &str, baseline: &Baseline) {
         let origin = &record.origin;
-        let is_broad = origin.compilation.is_none();
+        let is_broad = origin.compilation.is_none() && !record.is_gap();
         for entry in baseline
             .listing(record)
             .into_iter()
@@ -63,9 +67,12 @@ impl Evidence {
             .or_insert_with(|| Shown {
                 signature: signature.to_owned(),
                 is_broad,
+                is_gap: record.is_gap(),
                 sightings: BTreeMap::new(),
                 builds: BTreeMap::new(),
+                places: BTreeSet::new(),
             });
+        shown.places.extend(Entry::place_of(record));
         shown.builds.extend(
             origin
                 .build
@@ -185,6 +192,7 @@ impl Evidence {
             let entry = new.entry_mut(&shown.signature);
             entry.broad |= is_new && shown.is_broad;
             shown.name_builds(entry, old.entry(&shown.signature));
+            shown.name_functions(entry);
             let case = shown.choose_witnesses(entry);
             let present: Vec<_> = shown.sightings.keys().map(|&major| (major, true)).collect();
             new.update(&shown.signature, case, &present);
@@ -206,6 +214,7 @@ impl Evidence {
             let entry = baseline.entry_mut(signature);
             if entry.llc.is_empty() {
                 entry.llc.clone_from(&broad.llc);
+                (entry.everywhere, entry.inherited) = (broad.everywhere, broad.inherited);
             }
             entry.link = entry.link.take().or(broad.link.clone());
             entry.note = entry.note.take().or(broad.note.clone());
@@ -214,6 +223,14 @@ impl Evidence {
 }
 
 impl Shown {
+    fn name_functions(&self, entry: &mut Entry) {
+        entry.inherited &= self.places.is_empty();
+        let is_wide = entry.everywhere && !self.is_gap;
+        for (case, function) in self.places.iter().filter(|_| !is_wide).cloned() {
+            entry.functions.entry(case).or_default().insert(function);
+        }
+    }
+
     /// Limits the entry to the builds that show the finding, where another of their major does not.
     fn name_builds(&self, entry: &mut Entry, old: Option<&Entry>) {
         for (build, &(major, _)) in self.builds.iter().filter(|(_, it)| it.1) {
@@ -275,8 +292,6 @@ fn is_clean(entry: &Entry, records: &[Record]) -> bool {
         .peekable();
     own.peek().is_some()
         && own.all(|record| {
-            record.verdict().is_judgement()
-                && !matches!(record.verdict(), Verdict::LlcCrash | Verdict::Timeout)
-                && record.outcome.rule.as_deref() != Some(rule)
+            record.verdict().is_conclusive() && record.outcome.rule.as_deref() != Some(rule)
         })
 }

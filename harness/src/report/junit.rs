@@ -11,21 +11,21 @@ use super::{Digest, Terminal, printable};
 use crate::baseline::FileError;
 use crate::llc::Version;
 use crate::process::replace_file;
-use crate::verdict::{Record, Status, Verdict};
+use crate::verdict::{Policy, Record, Status, Verdict};
 
 pub struct JUnit {
     path: PathBuf,
-    denied: Vec<Verdict>,
+    policy: Policy,
     suites: BTreeMap<Version, TestSuite>,
     /// What fails the run although no test does.
     whole_run: Option<TestSuite>,
 }
 
 impl JUnit {
-    pub fn new(path: PathBuf, denied: &[Verdict]) -> Self {
+    pub fn new(path: PathBuf, policy: &Policy) -> Self {
         Self {
             path,
-            denied: denied.to_vec(),
+            policy: policy.clone(),
             suites: BTreeMap::new(),
             whole_run: None,
         }
@@ -54,7 +54,7 @@ impl JUnit {
     fn status(&self, records: &[Record]) -> io::Result<TestCaseStatus> {
         let failures: Vec<_> = records
             .iter()
-            .filter(|record| record.fails(&self.denied))
+            .filter(|record| self.policy.fails(record) || self.policy.leaves_open(record))
             .cloned()
             .collect();
         let (mut status, reason) = match failures.first() {
@@ -71,7 +71,7 @@ impl JUnit {
             None => (TestCaseStatus::skipped(), &records[0]),
         };
         let mut details = StripStream::new(Vec::new());
-        Terminal::new(false, &self.denied).records(&mut details, &failures)?;
+        Terminal::new(false, &self.policy).records(&mut details, &failures)?;
         status
             .set_type(reason.verdict().to_string())
             .set_message(printable(

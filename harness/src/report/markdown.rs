@@ -17,7 +17,7 @@ pub fn markdown(out: &mut impl Write, digest: &Digest) -> io::Result<()> {
         escaped(&summary.sentence())
     )?;
     for gap in &digest.gaps {
-        writeln!(out, "**Incomplete:** {}\n", escaped(gap))?;
+        writeln!(out, "**Missing:** {}\n", escaped(gap))?;
     }
     writeln!(out, "Verdicts: {}.\n", digest.summary.describe_verdicts())?;
     writeln!(out, "Exercised: {}.\n", digest.summary.describe_exercised())?;
@@ -64,6 +64,12 @@ pub fn markdown(out: &mut impl Write, digest: &Digest) -> io::Result<()> {
         .filter(|(_, finding)| finding.standing() == Standing::New)
     {
         details(out, signature, finding)?;
+    }
+    if !summary.coverage.open.is_empty() {
+        writeln!(out, "\n## Not proved\n")?;
+    }
+    for open in &summary.coverage.open {
+        writeln!(out, "- {}", escaped(&open.describe()))?;
     }
     for problem in &digest.problems {
         writeln!(

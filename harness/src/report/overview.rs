@@ -10,7 +10,7 @@ use super::terminal::{BOLD, DIM, GREEN, RED, YELLOW};
 use super::{Digest, Finding, Standing, Terminal, printable};
 use crate::compare::Grouping;
 use crate::llc::Version;
-use crate::verdict::Summary;
+use crate::verdict::{Open, Summary};
 
 const MAX_DIFFERENCES: usize = 6;
 
@@ -21,6 +21,7 @@ pub struct JsonSummary<'a> {
     summary: &'a Summary,
     findings: Vec<Value>,
     versions: &'a [Grouping],
+    not_proved: &'a [Open],
     missing: Vec<String>,
     warnings: Vec<String>,
 }
@@ -46,6 +47,7 @@ impl<'a> JsonSummary<'a> {
             summary: &digest.summary,
             findings,
             versions,
+            not_proved: &digest.summary.coverage.open,
             missing: digest.missing(),
             warnings: digest.warnings(),
         }
@@ -69,11 +71,18 @@ impl Terminal {
         for (signature, finding) in findings {
             self.finding(out, signature, finding)?;
         }
+        for open in &digest.summary.coverage.open {
+            writeln!(
+                out,
+                "{YELLOW}not proved{YELLOW:#}: {}",
+                printable(&open.describe())
+            )?;
+        }
         self.warnings(out, digest)?;
         digest
             .gaps
             .iter()
-            .try_for_each(|gap| writeln!(out, "{RED}incomplete{RED:#}: {gap}"))
+            .try_for_each(|gap| writeln!(out, "{RED}missing{RED:#}: {gap}"))
     }
 
     pub fn warnings(&self, out: &mut impl Write, digest: &Digest) -> io::Result<()> {

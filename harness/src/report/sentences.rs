@@ -1,6 +1,7 @@
 //! The summary of a run in words: what was judged, on which llc, what was not and why, and what next.
 
-use crate::verdict::{Coverage, LeftOut, Status, Summary, Verdict};
+use crate::input::demangle;
+use crate::verdict::{Coverage, LeftOut, Open, Policy, Status, Summary};
 
 const MAX_REASONS: usize = 5;
 
@@ -21,10 +22,11 @@ fn listed(mut items: Vec<String>) -> String {
 }
 
 impl Summary {
-    /// `ok`, `FAILED` or `ERROR`.
+    /// `ok`, `incomplete`, `FAILED` or `ERROR`.
     pub fn status_word(&self) -> &'static str {
         match self.status() {
             Status::Passed => "ok",
+            Status::Incomplete => "incomplete",
             Status::Failed => "FAILED",
             Status::Error => "ERROR",
         }
@@ -61,6 +63,7 @@ impl Summary {
         let failing = coverage.failing.len();
         parts.push(match self.failures - self.invalid {
             0 if self.invalid > 0 => format!("no other problem in {scope}"),
+            0 if self.incomplete > 0 => format!("no fault was found in {scope}"),
             0 if !coverage.expecting.is_empty() => {
                 format!("{cases} behaved as expected on llc {versions}")
             }
@@ -72,6 +75,9 @@ impl Summary {
             ),
             count => format!("{} in {scope}", counted(count, "problem")),
         });
+        if let count @ 1.. = coverage.unproved_functions {
+            parts.push(format!("{} not proved", counted(count, "function")));
+        }
         let left_out = [
             (coverage.unsupported_functions.count, "function"),
             (
@@ -98,7 +104,10 @@ impl Summary {
     fn errors(&self) -> Vec<String> {
         let mut errors = self.idle_versions();
         errors.extend((self.invalid > 0).then(|| "some input is invalid".to_owned()));
-        errors.extend(self.incomplete.then(|| "the run is incomplete".to_owned()));
+        errors.extend(
+            self.lacks_a_part
+                .then(|| "the run is incomplete".to_owned()),
+        );
         errors
     }
 
@@ -153,7 +162,7 @@ impl Summary {
             Status::Error if self.invalid > 0 => {
                 "correct the input that is called `invalid` above, or choose an --llc that reads it"
             }
-            Status::Error if self.incomplete => return None,
+            Status::Error if self.lacks_a_part => return None,
             Status::Error => {
                 "choose another --llc, --check or input; `regdiff doctor` lists the versions that are installed"
             }
@@ -163,7 +172,10 @@ impl Summary {
             Status::Failed => {
                 "`regdiff reduce FILE -o OUT` shrinks a finding, and --baseline passes over those that you know"
             }
-            Status::Passed if unsupported > 0 && !self.denied.contains(&Verdict::Unsupported) => {
+            Status::Incomplete => {
+                "wrong code can be the reason that a proof fails, so read what is listed; a baseline accepts it function by function, and --allow VERDICT as a whole"
+            }
+            Status::Passed if unsupported > 0 && self.policy == Policy::default() => {
                 "what is unsupported was not proved; --deny unsupported makes it fail the run"
             }
             Status::Passed if coverage.skipped.count > 0 => {
@@ -171,6 +183,29 @@ impl Summary {
             }
             Status::Passed => return None,
         })
+    }
+}
+
+impl Open {
+    /// Such as ``a.c, in f: `values` is unproved with llc 22.1.8, but was proved with llc 19.1.7``.
+    pub fn describe(&self) -> String {
+        let function = self
+            .function
+            .iter()
+            .map(|it| format!(", in {}", demangle(it)));
+        let subject = self
+            .check
+            .map_or("the file".to_owned(), |it| format!("`{it}`"));
+        let older = self
+            .proved_with
+            .iter()
+            .map(|it| format!(", but was proved with llc {it}"));
+        let allowed = if self.allowed { " (allowed)" } else { "" };
+        let [function, older] = [function.collect::<String>(), older.collect()];
+        format!(
+            "{}{function}: {subject} is {} with llc {}{older}{allowed}",
+            self.case, self.verdict, self.llc
+        )
     }
 }
 

@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::printable;
 use crate::input::demangle;
-use crate::verdict::{Excerpt, Record, Status, Summary, Verdict};
+use crate::verdict::{Excerpt, Policy, Record, Status, Summary, Verdict};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -24,14 +24,14 @@ const CONTEXT: usize = 4;
 pub struct Terminal {
     /// Shows every record, not just those that need attention.
     verbose: bool,
-    denied: Vec<Verdict>,
+    policy: Policy,
 }
 
 impl Terminal {
-    pub fn new(verbose: bool, denied: &[Verdict]) -> Self {
+    pub fn new(verbose: bool, policy: &Policy) -> Self {
         Self {
             verbose,
-            denied: denied.to_vec(),
+            policy: policy.clone(),
         }
     }
 
@@ -52,7 +52,7 @@ impl Terminal {
                 groups.push(vec![record]);
             } else if self.needs_attention(record) {
                 let index = *group_of
-                    .entry((&record.origin.llc, cause_of(record)))
+                    .entry((&record.origin.llc, &record.proved_with, cause_of(record)))
                     .or_insert(groups.len());
                 groups.resize_with(groups.len().max(index + 1), Vec::new);
                 groups[index].push(record);
@@ -73,14 +73,14 @@ impl Terminal {
             || record.verdict() == Verdict::Skipped
             || record.expected
             || record.known;
-        !quiet || record.fails(&self.denied)
+        !quiet || self.policy.fails(record) || self.policy.leaves_open(record)
     }
 
     /// Writes one record in full.
     pub fn record(&self, out: &mut impl Write, record: &Record) -> io::Result<()> {
         let (origin, outcome) = (&record.origin, &record.outcome);
         let style = match record.verdict() {
-            _ if record.fails(&self.denied) => RED.bold(),
+            _ if self.policy.fails(record) => RED.bold(),
             verdict if verdict.is_pass() => GREEN,
             _ => YELLOW.bold(),
         };
@@ -114,6 +114,12 @@ impl Terminal {
 
         if let Some(message) = &outcome.message {
             writeln!(out, "  {}", printable(message))?;
+        }
+        if let Some(older) = &record.proved_with {
+            writeln!(
+                out,
+                "  {BOLD}the code of llc {older} for this function was proved{BOLD:#}"
+            )?;
         }
         if let Some(excerpt) = outcome
             .excerpt
@@ -155,6 +161,7 @@ impl Terminal {
         }
         let style = match summary.status() {
             Status::Passed => GREEN.bold(),
+            Status::Incomplete => YELLOW.bold(),
             Status::Failed | Status::Error => RED.bold(),
         };
         let (word, sentence) = (summary.status_word(), printable(&summary.sentence()));
@@ -166,7 +173,9 @@ impl Terminal {
 fn cause_of(record: &Record) -> Option<&String> {
     match record.verdict() {
         Verdict::LlcCrash | Verdict::Timeout => record.outcome.message.as_ref(),
-        _ if record.outcome.function.is_none() => record.outcome.message.as_ref(),
+        _ if record.outcome.function.is_none() || record.is_gap() => {
+            record.outcome.message.as_ref()
+        }
         _ => record
             .signature
             .as_ref()
@@ -175,7 +184,8 @@ fn cause_of(record: &Record) -> Option<&String> {
 }
 
 fn others(out: &mut impl Write, group: &[&Record]) -> io::Result<()> {
-    const MAX_NAMED: usize = 5;
+    // Nothing else would say which functions `ok` does not speak for.
+    let most = if group[0].is_gap() { usize::MAX } else { 5 };
     let mut functions: Vec<_> = group
         .iter()
         .filter_map(|record| record.outcome.function.as_deref())
@@ -186,13 +196,9 @@ fn others(out: &mut impl Write, group: &[&Record]) -> io::Result<()> {
     if functions.is_empty() {
         return Ok(());
     }
-    let named = functions.iter().take(MAX_NAMED).map(|name| demangle(name));
+    let named = functions.iter().take(most).map(|name| demangle(name));
     let named = printable(&named.collect::<Vec<_>>().join(", "));
-    let ellipsis = if functions.len() > MAX_NAMED {
-        ", ..."
-    } else {
-        ""
-    };
+    let ellipsis = if functions.len() > most { ", ..." } else { "" };
     writeln!(
         out,
         "  {DIM}likewise in {} more:{DIM:#} {named}{ellipsis}",

@@ -1,6 +1,7 @@
 //! Holds the records of an llc against those of its base, the llc before a patch.
 
 use super::expect::is_unmet_wish;
+use super::versions::note_earlier_proofs;
 use super::{Settings, changes, judge, target_of};
 use crate::check::{Body, Halt, Job, Listing};
 use crate::input::case::Case;
@@ -55,6 +56,7 @@ pub(super) fn mark(case: &Case, base: &Llc, settings: &Settings, records: &mut V
         record.in_base = has(&theirs, record);
         record.known = record.in_base && !record.expected;
     }
+    note_earlier_proofs(&theirs, records);
     tell_of_unmet_wishes(records);
 }
 

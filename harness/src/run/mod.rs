@@ -11,10 +11,11 @@ mod isolate;
 mod parallel;
 mod probe;
 mod reproducer;
+mod selection;
 mod source;
+mod versions;
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::find_triple;
@@ -30,7 +31,9 @@ pub use base::{code_differs, has as base_has};
 pub use isolate::{attempt, run_checks};
 pub use parallel::{each_as_done, each_in_order};
 pub use probe::{Control, Probe};
+pub use selection::Selection;
 pub use source::{BUILD_CHECKS, judge_source};
+pub use versions::across_versions;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -51,6 +54,8 @@ pub struct Settings {
     pub discovery: Discovery,
     /// The llc before a patch. What it has in the same function is known.
     pub base: Option<Llc>,
+    /// Only the records of the functions that it names are wanted.
+    pub function: Option<Selection>,
 }
 
 impl Settings {
@@ -168,42 +173,16 @@ pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
         }
     }
     expect::apply(case, &llc.version, &checks, &mut records);
+    if case.is_from_build() {
+        records.iter_mut().for_each(Record::place_in_build);
+    }
+    if let Some(selection) = &settings.function {
+        selection.narrow(&mut records);
+    }
     if let Some(llc) = &settings.base {
         base::mark(case, llc, settings, &mut records);
     }
     records
-}
-
-/// An llc that refuses what a newer one judges is too old for the case, and the case is not at fault.
-/// `records` are those of one case, oldest llc first.
-pub fn excuse_older_versions(records: &mut [Record]) {
-    let judged = records
-        .iter()
-        .filter(|record| record.verdict().is_judgement());
-    let newest: HashMap<_, _> = judged
-        .map(|record| (&record.origin.configuration, &record.origin.llc))
-        .collect();
-    let is_too_old = |record: &Record| {
-        let refused = matches!(
-            record.outcome.rule.as_deref(),
-            Some("syntax" | "cpu" | "flags" | "refused" | "verifier")
-        );
-        let newer = newest
-            .get(&record.origin.configuration)
-            .is_some_and(|&llc| *llc > record.origin.llc);
-        // Bitcode that cannot be read tells no flags, so any configuration of a newer llc counts.
-        let is_unreadable = record.outcome.rule.as_deref() == Some("bitcode")
-            && newest.values().any(|&llc| *llc > record.origin.llc);
-        record.verdict() == Verdict::Invalid
-            && (refused && newer || is_unreadable)
-            && !record.expected
-    };
-    let too_old: Vec<_> = (0..records.len())
-        .filter(|&index| is_too_old(&records[index]))
-        .collect();
-    for index in too_old {
-        records[index].outcome.verdict = Verdict::Skipped;
-    }
 }
 
 /// The target that `llc` compiles the case for: that of the flags, else the file's, else its default.

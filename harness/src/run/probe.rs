@@ -121,7 +121,7 @@ impl Probe<'_> {
             );
             !records(&base, checks, self.finding)
                 .iter()
-                .any(|it| it.fails(&[]))
+                .any(super::reproducer::keeps_from_ok)
         })
     }
 

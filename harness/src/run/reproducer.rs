@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::Probe;
 use crate::input::case::{Case, Expectation, Versions};
-use crate::verdict::{CheckName, Record, Verdict};
+use crate::verdict::{CheckName, Policy, Record, Verdict};
 
 impl Probe<'_> {
     /// `text` as a case that expects the finding. With a base it expects nothing, so that it fails
@@ -30,7 +30,7 @@ impl Probe<'_> {
         let records = self.records_of(text, &checks);
         let shown = records.iter().find(|record| self.is_same(record))?;
         let mut expectations = vec![self.expectation(shown)];
-        for record in records.iter().filter(|record| record.fails(&[])) {
+        for record in records.iter().filter(|record| keeps_from_ok(record)) {
             let wanted = self.expectation(record);
             let is_alike = |other: &&mut Expectation| {
                 (other.verdict, &other.rule, &other.registers)
@@ -82,4 +82,8 @@ impl Probe<'_> {
         }
         case + text
     }
+}
+
+pub(super) fn keeps_from_ok(record: &Record) -> bool {
+    Policy::default().fails(record) || record.is_gap()
 }

@@ -5,7 +5,7 @@ use crate::input::case::Case;
 use crate::input::{Obstacle, Opened, Source};
 use crate::llc::Llc;
 use crate::process::Limits;
-use crate::verdict::{CheckName, Origin, Outcome, Record};
+use crate::verdict::{CheckName, Origin, Record, Verdict};
 
 /// What a unit of a build is asked, unless the user names the checks.
 pub const BUILD_CHECKS: &[CheckName] = CheckName::BUILD;
@@ -68,6 +68,14 @@ pub fn judge_source(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Reco
         .open(source)
         .and_then(|opened| settings.prepare(opened, llc))
     {
+        Ok((case, _))
+            if settings
+                .function
+                .as_ref()
+                .is_some_and(|it| !it.is_in(&case)) =>
+        {
+            Vec::new()
+        }
         Ok((case, llc)) => {
             let mut records = judge(&case, &llc, settings);
             if let Some(first) = records.first_mut() {
@@ -79,12 +87,12 @@ pub fn judge_source(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Reco
             records
         }
         Err(obstacle) => {
-            let outcome = Outcome::from(obstacle);
-            vec![Record::new(
-                Origin::of_case(&source.name(), &llc.version),
-                None,
-                outcome,
-            )]
+            let origin = Origin::of_case(&source.name(), &llc.version);
+            let mut record = Record::new(origin, None, obstacle.into());
+            if matches!(source, Source::Unit(_)) || record.verdict() == Verdict::Unsupported {
+                record.place_in_build();
+            }
+            vec![record]
         }
     }
 }

@@ -20,6 +20,7 @@ pub struct Config {
     pub budget_seconds: Option<u64>,
     pub baseline: Option<PathBuf>,
     pub deny: Vec<Verdict>,
+    pub allow: Vec<Verdict>,
     #[serde(rename = "suite")]
     pub suites: Vec<Suite>,
 }

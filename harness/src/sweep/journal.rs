@@ -14,7 +14,7 @@ use super::Plan;
 use crate::baseline::{Baseline, FileError, Format};
 use crate::llc::Version;
 use crate::process::replace_file;
-use crate::verdict::{Record, Verdict};
+use crate::verdict::{Policy, Record};
 
 const FORMAT: u32 = 3;
 
@@ -65,21 +65,26 @@ pub struct Header {
     pub(super) shard: Shard,
     /// What the sweep was started with, so that a report needs nothing but the journals.
     pub baseline: Baseline,
-    pub deny: Vec<Verdict>,
+    #[serde(flatten)]
+    pub policy: Policy,
+    /// That of `--function`. A unit without it has no record.
+    #[serde(default)]
+    pub function: Option<String>,
     /// Each of these must judge something. Format 1 does not say.
     #[serde(default)]
     pub llc: Option<Vec<Version>>,
 }
 
 impl Header {
-    pub fn new(plan: &Plan, shard: Shard, baseline: Baseline, deny: Vec<Verdict>) -> Self {
+    pub fn new(plan: &Plan, shard: Shard, baseline: Baseline, policy: Policy) -> Self {
         Self {
             format: FORMAT,
             plan: plan.fingerprint(),
             units: plan.unit_count(),
             shard,
             baseline: baseline.migrated(),
-            deny,
+            policy,
+            function: plan.function.clone(),
             llc: Some(plan.required.clone()),
         }
     }

@@ -38,6 +38,7 @@ pub struct Plan {
     fingerprint: Fingerprint,
     /// The versions, if there are several.
     pub(super) required: Vec<Version>,
+    pub(super) function: Option<String>,
 }
 
 impl Plan {
@@ -58,7 +59,9 @@ impl Plan {
             units: Vec::new(),
             fingerprint: Fingerprint::default(),
             required: several.map(|llc| llc.version.clone()).collect(),
+            function: base.function.as_ref().map(|it| it.name.clone()),
         };
+        base.function.iter().for_each(|it| plan.absorb(&it.name));
         for suite in suites {
             let llcs: Vec<_> = llcs
                 .iter()
@@ -157,7 +160,7 @@ impl Plan {
             } => generate::judge_batch(generator, *seed, *count, llc, &way.settings),
         };
         let mut records: Vec<_> = way.llcs.iter().flat_map(judge).collect();
-        run::excuse_older_versions(&mut records);
+        run::across_versions(&mut records);
         if let Work::Case(source) = work
             && records.iter().any(|record| record.verdict().is_finding())
             && let Ok(case) = source.load()

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::{Record, Verdict};
+use serde::Serialize;
+
+use super::{CheckName, Policy, Record, Verdict};
 use crate::llc::Version;
 
 /// Reasons quote names, so there may be as many as there are functions.
@@ -26,6 +28,23 @@ pub struct Coverage {
     pub skipped: LeftOut,
     pub unsupported_cases: LeftOut,
     pub unsupported_functions: LeftOut,
+    /// Functions with a proof that failed, whether or not that was accepted.
+    pub unproved_functions: u64,
+    /// All that was not proved, and that neither a case nor the baseline accounts for.
+    pub open: Vec<Open>,
+}
+
+/// A function, or a whole file, that `ok` cannot speak for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Open {
+    pub case: String,
+    pub function: Option<String>,
+    pub check: Option<CheckName>,
+    pub verdict: Verdict,
+    pub llc: Version,
+    pub proved_with: Option<Version>,
+    /// `--allow` names its verdict.
+    pub allowed: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -70,7 +89,7 @@ impl Coverage {
             .or_insert(Some(String::new()))
     }
 
-    pub(super) fn add(&mut self, records: &[Record], denied: &[Verdict]) {
+    pub(super) fn add(&mut self, records: &[Record], policy: &Policy) {
         self.unconcerned += u64::from(records.is_empty());
         let mut counted = HashSet::new();
         for record in records {
@@ -86,11 +105,26 @@ impl Coverage {
             for (set, belongs) in [
                 (&mut self.cases, judged),
                 (&mut self.expecting, record.expected && !verdict.is_pass()),
-                (&mut self.failing, record.fails(denied)),
+                (&mut self.failing, policy.fails(record)),
             ] {
                 if belongs && !set.contains(case) {
                     set.insert(case.clone());
                 }
+            }
+            if record.is_gap() && !record.expected && !record.known {
+                self.open.push(Open {
+                    case: case.clone(),
+                    function: record.outcome.function.clone(),
+                    check: record.check,
+                    verdict,
+                    llc: record.origin.llc.clone(),
+                    proved_with: record.proved_with.clone(),
+                    allowed: policy.accepts(record),
+                });
+            }
+            let is_unproved = verdict == Verdict::Unproved && !record.expected;
+            if is_unproved && counted.insert((case, function, Some(verdict))) {
+                self.unproved_functions += 1;
             }
             if !counted.insert((case, function, (!judged).then_some(verdict))) {
                 continue;

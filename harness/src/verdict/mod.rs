@@ -4,6 +4,7 @@ mod changes;
 mod coverage;
 mod fingerprint;
 mod outcome;
+mod policy;
 mod record;
 mod signature;
 mod summary;
@@ -16,9 +17,10 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 pub use changes::{Aspect, Change, Changes};
-pub use coverage::{Coverage, LeftOut};
+pub use coverage::{Coverage, LeftOut, Open};
 pub use fingerprint::Fingerprint;
 pub use outcome::{Counters, Excerpt, Outcome, without_particulars};
+pub use policy::Policy;
 pub use record::{Origin, Record};
 pub use signature::{BROKEN_PROMISE, root_cause};
 pub use summary::{Status, Summary};
@@ -41,6 +43,7 @@ pub enum Verdict {
     Timeout,
     Invalid,
     Inexact,
+    Unproved,
 }
 
 impl Verdict {
@@ -56,13 +59,22 @@ impl Verdict {
         )
     }
 
-    /// Says something bad about llc, and so has a signature.
+    /// Says something bad about llc, or may do so, and has a signature.
     pub fn is_finding(self) -> bool {
-        self.is_fault() || matches!(self, Self::Wasteful | Self::Inexact | Self::Unreadable)
+        self.is_fault()
+            || matches!(
+                self,
+                Self::Wasteful | Self::Inexact | Self::Unreadable | Self::Unproved
+            )
     }
 
     pub fn is_judgement(self) -> bool {
         self.is_pass() || self.is_finding()
+    }
+
+    /// The check came to an end, so a fault that it does not report is not there.
+    pub fn is_conclusive(self) -> bool {
+        self.is_judgement() && !matches!(self, Self::LlcCrash | Self::Timeout | Self::Unproved)
     }
 }
 

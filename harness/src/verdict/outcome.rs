@@ -97,6 +97,13 @@ impl Outcome {
         .in_function(function)
     }
 
+    pub fn unproved(function: &str, reason: impl Into<String>) -> Self {
+        Self {
+            verdict: Verdict::Unproved,
+            ..Self::unsupported(function, reason)
+        }
+    }
+
     pub fn in_function(self, function: &str) -> Self {
         Self {
             function: Some(function.to_owned()),

@@ -52,6 +52,12 @@ pub struct Record {
     pub expected: bool,
     /// The baseline lists this finding, or the base has it.
     pub known: bool,
+    /// The case is a unit of a build.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_build: bool,
+    /// An older llc, or the base, whose code for the function was proved where this one's is not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proved_with: Option<Version>,
     /// The llc of `--base` has it in the same function.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub in_base: bool,
@@ -77,6 +83,8 @@ impl Record {
             outcome,
             expected: false,
             known: false,
+            in_build: false,
+            proved_with: None,
             in_base: false,
             changes: None,
             signature,
@@ -113,10 +121,29 @@ impl Record {
         ) || self.outcome.function.is_none() && !verdict.is_pass()
     }
 
-    /// Whether this makes the run fail, given the verdicts of `--deny`.
-    pub fn fails(&self, denied: &[Verdict]) -> bool {
-        let verdict = self.verdict();
-        let bad = verdict.is_fault() || verdict == Verdict::Invalid || denied.contains(&verdict);
-        bad && !self.expected && !self.known
+    /// Whether it leaves code without a proof that `ok` would speak for. A test may be unsupported,
+    /// as under lit, but a build's code ships all the same.
+    pub fn is_gap(&self) -> bool {
+        match self.verdict() {
+            Verdict::Unproved => true,
+            Verdict::Unsupported => self.in_build,
+            Verdict::Skipped => {
+                self.in_build
+                    && !matches!(
+                        self.outcome.rule.as_deref(),
+                        Some("assembly" | "no-code" | "checks")
+                    )
+            }
+            _ => false,
+        }
+    }
+
+    /// Marks it as one of a build, where whatever is left out needs a signature to be accepted by.
+    pub fn place_in_build(&mut self) {
+        self.in_build = true;
+        if self.is_gap() {
+            let arch = self.origin.arch.as_deref();
+            self.signature = Some(signature::of(self.check, arch, &self.outcome));
+        }
     }
 }

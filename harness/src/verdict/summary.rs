@@ -5,19 +5,21 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::{Changes, Counters, Coverage, Record, Verdict};
+use super::{Changes, Counters, Coverage, Policy, Record, Verdict};
 use crate::llc::Version;
 
 /// The version of the JSON report.
 const FORMAT: u32 = 1;
 const ALWAYS_SHOWN: [&str; 4] = ["functions", "custom_masks", "renames", "renamed_functions"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Passed = 0,
     Failed = 1,
     /// Bad input, or nothing was judged.
     Error = 2,
+    /// No fault was found, but some code was not proved.
+    Incomplete = 3,
 }
 
 impl From<Status> for ExitCode {
@@ -42,13 +44,15 @@ pub struct Summary {
     pub changes: BTreeMap<Version, Changes>,
     /// Records that make the run fail.
     pub failures: u64,
+    /// Records that make the run `incomplete`.
+    pub incomplete: u64,
     /// The notes of the records, each once.
     pub notes: BTreeSet<String>,
     #[serde(skip)]
-    pub denied: Vec<Verdict>,
+    pub policy: Policy,
     /// Part of the run is missing, so that it cannot pass.
     #[serde(skip)]
-    pub incomplete: bool,
+    pub lacks_a_part: bool,
     /// Judging nothing is no error, as in one shard of many.
     #[serde(skip)]
     pub may_be_empty: bool,
@@ -63,7 +67,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn new(denied: &[Verdict]) -> Self {
+    pub fn new(policy: &Policy) -> Self {
         Self {
             format: FORMAT,
             verdicts: BTreeMap::new(),
@@ -74,8 +78,9 @@ impl Summary {
             changes: BTreeMap::new(),
             failures: 0,
             notes: BTreeSet::new(),
-            denied: denied.to_vec(),
-            incomplete: false,
+            policy: policy.clone(),
+            incomplete: 0,
+            lacks_a_part: false,
             may_be_empty: false,
             coverage: Coverage::default(),
             tolerated: BTreeMap::new(),
@@ -86,7 +91,7 @@ impl Summary {
     /// Counts records. All those of one compilation must come together, in one call.
     pub fn add(&mut self, records: &[Record]) {
         for record in records {
-            let (verdict, fails) = (record.verdict(), record.fails(&self.denied));
+            let (verdict, fails) = (record.verdict(), self.policy.fails(record));
             *self.verdicts.entry(verdict).or_default() += 1;
             self.expected += u64::from(record.expected && !verdict.is_pass());
             self.known += u64::from(record.known && !record.expected);
@@ -97,14 +102,15 @@ impl Summary {
                     .or_insert(Changes::against(&changes.base))
                     .add(changes);
             }
+            self.incomplete += u64::from(self.policy.leaves_open(record));
             self.failures += u64::from(fails);
             self.notes.extend(record.outcome.notes.iter().cloned());
             self.invalid += u64::from(fails && verdict == Verdict::Invalid);
-            if verdict.is_finding() && !(fails || record.expected || record.known) {
+            if verdict.is_finding() && !(fails || record.is_gap() || self.policy.accepts(record)) {
                 *self.tolerated.entry(verdict).or_default() += 1;
             }
         }
-        self.coverage.add(records, &self.denied);
+        self.coverage.add(records, &self.policy);
         for compilation in records.chunk_by(|a, b| a.origin == b.origin) {
             self.add_counters(&Self::exercised_by(compilation));
         }
@@ -189,10 +195,12 @@ impl Summary {
     }
 
     pub fn status(&self) -> Status {
-        if self.invalid > 0 || self.incomplete || !self.idle_versions().is_empty() {
+        if self.invalid > 0 || self.lacks_a_part || !self.idle_versions().is_empty() {
             Status::Error
         } else if self.failures > 0 {
             Status::Failed
+        } else if self.incomplete > 0 {
+            Status::Incomplete
         } else if !self.judged_nothing() || self.may_be_empty {
             Status::Passed
         } else {

@@ -38,7 +38,7 @@ fn with_the_bug_of_d20456_the_model_picks_ch_and_verify_says_why_that_is_wrong()
 }
 
 #[test]
-fn verify_gives_no_verdict_on_a_pass_that_did_more_than_rename() {
+fn verify_cannot_prove_a_pass_that_did_more_than_rename() {
     let folder = with_high_byte_case();
     folder.write(
         "after.mir",
@@ -46,8 +46,8 @@ fn verify_gives_no_verdict_on_a_pass_that_did_more_than_rename() {
     );
     let run = folder
         .run("verify before.mir after.mir --llvm 22 --format json")
-        .exits(2);
-    assert_eq!(run.columns(&["verdict"]), ["unsupported"]);
+        .exits(3);
+    assert_eq!(run.columns(&["verdict"]), ["unproved"]);
 }
 
 /// Past 1000 accesses, or 500 from llc 23, llc forgets some behind a barrier of its own making.

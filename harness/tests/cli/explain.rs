@@ -166,7 +166,7 @@ fn refuses_what_it_cannot_find() {
         .says("has no register `xmm`; MIR has: xmm0");
     explain("a.ll", CALLS, "--function external --register rax")
         .exits(2)
-        .says("no function `external`; there are: leaf middle");
+        .says("no input defines a function `external`; the nearest are `leaf`");
     explain(
         "a.ll",
         "define oops",

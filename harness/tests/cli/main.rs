@@ -22,4 +22,5 @@ mod sweep;
 #[path = "../damage/targets.rs"]
 mod targets;
 mod trust;
+mod unproved;
 mod unwind;

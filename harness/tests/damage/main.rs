@@ -4,6 +4,7 @@ mod corpus;
 mod frames;
 mod saves;
 mod slips;
+mod status;
 mod support;
 mod tables;
 mod targets;

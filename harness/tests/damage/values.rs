@@ -41,7 +41,7 @@ fn crowded(number: usize, g: &mut Gen) -> String {
     )
 }
 
-fn generated(g: &mut Gen) -> Vec<Source> {
+pub fn generated(g: &mut Gen) -> Vec<Source> {
     let source = |(triple, ..): (&str, _, _)| {
         let functions: String = (0..FUNCTIONS / 2)
             .map(|number| crowded(number, g))

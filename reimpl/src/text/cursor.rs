@@ -247,7 +247,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-pub(super) fn unescape(text: &str) -> Cow<'_, str> {
+pub fn unescape(text: &str) -> Cow<'_, str> {
     if !text.contains('\\') {
         return Cow::Borrowed(text);
     }

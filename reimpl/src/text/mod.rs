@@ -16,6 +16,7 @@ mod print;
 mod registers;
 mod yaml;
 
+pub use cursor::unescape;
 pub use error::{Cause, ParseError};
 pub use ir::find_triple;
 pub use lexer::spans;

@@ -79,6 +79,9 @@ pub enum Judgement {
     NoBearing,
     Sound,
     Faults(Vec<Fault>),
+    /// The code could not be followed, which wrong code often causes.
+    Unproved(String),
+    /// It has a construct on which no proof is tried.
     Unsupported(String),
 }
 
@@ -98,7 +101,7 @@ impl Judgement {
         });
         match obstacle {
             _ if !faults.is_empty() => Self::Faults(faults),
-            Some(reason) => Self::Unsupported(reason),
+            Some(reason) => Self::Unproved(reason),
             None => Self::Sound,
         }
     }

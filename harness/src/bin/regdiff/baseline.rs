@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use regdiff::baseline::Baseline;
 use regdiff::report::{Digest, Standing, printable};
 use regdiff::sweep::Merged;
-use regdiff::verdict::Status;
+use regdiff::verdict::{Policy, Status};
 
 /// Update a baseline, the file of known findings: add a sweep's new findings, and drop the fixed ones
 #[derive(clap::Args)]
@@ -15,19 +15,27 @@ pub struct Args {
     /// Folders that `regdiff sweep` wrote
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
-    /// The baseline to change or create; its links and notes are kept
+    /// The baseline to change or create; its comments, order, links and notes are kept
     #[arg(long, value_name = "FILE")]
     update: PathBuf,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let old = Baseline::read_optional(args.update.exists().then_some(args.update.as_path()))?;
-    let mut digest = Digest::new(old, &[]);
-    for records in Merged::open(&args.folders)?.units() {
+    let mut digest = Digest::new(old, &Policy::default());
+    let sweep = Merged::open(&args.folders)?;
+    let mut gaps = sweep.missing_shards();
+    gaps.extend(sweep.unfinished_shards().map(|(sentence, _)| sentence));
+    anyhow::ensure!(
+        gaps.is_empty(),
+        "the sweep is unfinished, so the baseline stays as it is: {}",
+        gaps.join("; ")
+    );
+    for records in sweep.units() {
         digest.add(&mut records?);
     }
     let updated = digest.updated_baseline();
-    updated.clone().write(&args.update)?;
+    updated.write(&args.update)?;
     let (new, fixed) = (digest.count(Standing::New), digest.proved_fixed());
     let mut out = io::stdout();
     let file = printable(&args.update.display().to_string());

@@ -130,7 +130,7 @@ fn find(
             (prepared.iter()).for_each(|(case, llc)| causes.add(case, llc, &records));
             all.extend(records);
         }
-        run::excuse_older_versions(&mut all);
+        run::across_versions(&mut all);
         is_judged |= all.iter().any(|record| record.verdict().is_judgement());
         let bad = (all.into_iter()).find(|it| it.verdict() == Verdict::Invalid && !it.expected);
         problems.extend(bad.and_then(|record| record.outcome.message));

@@ -7,10 +7,10 @@ use regdiff::baseline::Baseline;
 use regdiff::input::Source;
 use regdiff::llc;
 use regdiff::report::{JUnit, printable};
-use regdiff::run::{self, Settings};
-use regdiff::verdict::{CheckName, Status, Verdict};
+use regdiff::run::{self, Selection, Settings};
+use regdiff::verdict::{CheckName, Policy, Status};
 
-use crate::options::{Base, CompilerFlags, Format, LlcFlags, Resources};
+use crate::options::{self, Base, CompilerFlags, Format, LlcFlags, Resources};
 use crate::output::{Output, progress_bar, warn_of_ignored_features};
 
 pub const EMBEDDED: &[Source] = include!(concat!(env!("OUT_DIR"), "/embedded_cases.rs"));
@@ -46,9 +46,11 @@ pub struct Args {
     /// Ignore the RUN lines of the cases
     #[arg(long)]
     no_run_lines: bool,
-    /// Fail on this verdict too; may be repeated
-    #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
-    deny: Vec<Verdict>,
+    /// Judge only this function: its symbol, or the end of its demangled path, such as Parser::next
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    #[command(flatten)]
+    policy: Policy,
     /// A file of known findings, which do not fail the run
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -70,9 +72,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    let policy = options::policy(Policy::default(), &args.policy)?;
     let llcs = llc::select(&args.llc)?;
     let settings = args.base.added_to(Settings {
         checks: args.check,
+        function: args.function.as_deref().map(Selection::new),
         allow_exec: args.allow_exec,
         flags: args.flags.parse()?,
         no_run_lines: args.no_run_lines,
@@ -95,12 +99,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         let found = sources.iter().map(|source| source.name().into());
         crate::overwrite::spare_from_junit(report, named.chain(found))?;
     }
-    let mut output = Output::new(args.format, args.verbose, &args.deny, baseline);
+    let mut output = Output::new(args.format, args.verbose, &policy, baseline);
     for llc in llcs.iter().filter(|_| llcs.len() > 1) {
         output.digest.summary.coverage.require(&llc.version);
     }
     output.progress = progress_bar(sources.len() * llcs.len());
-    let mut junit = args.junit.map(|path| JUnit::new(path, &args.deny));
+    let mut junit = args.junit.map(|path| JUnit::new(path, &policy));
 
     let units = sources
         .iter()
@@ -115,7 +119,10 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             return Ok(());
         }
         let mut records: Vec<_> = by_llc.drain(..).flatten().collect();
-        run::excuse_older_versions(&mut records);
+        if records.is_empty() && settings.function.is_some() {
+            return Ok(());
+        }
+        run::across_versions(&mut records);
         if args.verbose && args.format == Format::Text {
             output.write(&dropped_flags(source, &settings)?)?;
         }
@@ -123,6 +130,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         junit.iter_mut().try_for_each(|junit| junit.add(&records))
     })?;
 
+    options::require_function(&settings)?;
     (output.progress).suspend(|| warn_of_ignored_features(&llcs, &settings.flags))?;
     junit
         .iter_mut()

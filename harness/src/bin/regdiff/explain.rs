@@ -7,10 +7,10 @@ use anyhow::anyhow;
 use regdiff::check::Job;
 use regdiff::explain::explain;
 use regdiff::input::demangle;
-use regdiff::run::target_of;
+use regdiff::run::{Selection, target_of};
 use regdiff::verdict::Status;
 
-use crate::options::{CompilerFlags, LlcFlags, Resources, cases_of, one_llc};
+use crate::options::{CompilerFlags, LlcFlags, Resources, cases_of, one_llc, require_function};
 
 /// Say why a register is clobbered, preserved, saved or renamed in a function
 #[derive(clap::Args)]
@@ -44,14 +44,15 @@ pub struct Args {
 /// Answers for each configuration that has the register and the function.
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let llc = one_llc(args.llc.clone())?;
-    let settings = (args.cflags).settings(
+    let mut settings = (args.cflags).settings(
         args.llc.as_slice(),
         std::slice::from_ref(&llc),
         &args.resources,
     )?;
+    settings.function = Some(Selection::new(&args.function));
     let added = args.flags.parse()?;
     let (mut status, mut refusal) = (None, None);
-    for prepared in cases_of(&args.file, Some(&args.function), &llc, &settings) {
+    for prepared in cases_of(&args.file, &llc, &settings) {
         let (case, llc) = match prepared {
             Ok(prepared) => prepared,
             Err(error) => {
@@ -59,7 +60,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
                 continue;
             }
         };
-        let function = case.symbol_of(&args.function).unwrap_or(&args.function);
+        let function = &case
+            .symbol_of(&args.function)
+            .unwrap_or(args.function.clone());
         let limits = settings.limits_for(&case);
         for configuration in case.configurations_for(Some(&llc), !args.no_run_lines, &added)? {
             let flags = &configuration.flags;
@@ -91,6 +94,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             break;
         }
     }
+    require_function(&settings)?;
     let absent = || {
         anyhow!(
             "{}: no unit defines `{}`",

@@ -11,9 +11,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use regdiff::baseline::Baseline;
 use regdiff::generate::{Budget, Campaign, FuzzError, Judged, Kind, Reproducer};
 use regdiff::run::Settings;
-use regdiff::verdict::{CheckName, Record, Status, Verdict};
+use regdiff::verdict::{CheckName, Policy, Record, Status, Verdict};
 
-use crate::options::{Format, LlcFlags, Resources, one_llc, seconds};
+use crate::options::{self, Format, LlcFlags, Resources, one_llc, seconds};
 use crate::output::{Output, progress_bar};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
@@ -54,9 +54,8 @@ pub struct Args {
     /// Confirm a finding of `values` by executing the reduced function
     #[arg(long)]
     allow_exec: bool,
-    /// Fail on this verdict too; may be repeated
-    #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
-    deny: Vec<Verdict>,
+    #[command(flatten)]
+    policy: Policy,
     /// A file of known findings, which do not fail the run
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -78,6 +77,7 @@ fn generator() -> impl TypedValueParser<Value = Kind> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    let policy = options::policy(Policy::default(), &args.policy)?;
     let settings = Settings {
         checks: CheckName::expand(&args.check),
         flags: args.flags.parse()?,
@@ -107,7 +107,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         settings: &settings,
     };
     let mut report = Report {
-        output: Output::new(args.format, args.verbose, &args.deny, baseline),
+        output: Output::new(args.format, args.verbose, &policy, baseline),
         format: args.format,
         budget,
         functions: 0,
@@ -192,7 +192,7 @@ impl Report {
             .get(purpose)
             .is_none_or(|&times| times == 0)
         {
-            digest.summary.incomplete = true;
+            digest.summary.lacks_a_part = true;
             writeln!(
                 io::stderr(),
                 "regdiff: the run exercised no {}",

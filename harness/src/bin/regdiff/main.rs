@@ -49,7 +49,8 @@ asked about each function. A finding is an answer that says that something is wr
 judges whether llc's code is correct. The model reimplements some of LLVM's passes, to notice when
 llc changes.
 
-Exit status: 0 if no finding fails the run, 1 if one does, 2 for bad input or if nothing was judged."
+Exit status: 0 if all passed or was accepted, 1 for a fault, 2 for bad input or if nothing was judged,
+3 if no fault was found but some code was not proved."
 )]
 struct Cli {
     #[command(subcommand)]

@@ -11,9 +11,9 @@ use regdiff::input::Source;
 use regdiff::input::case::Case;
 use regdiff::llc::{self, Flags, Language, Llc};
 use regdiff::process::Limits;
-use regdiff::run::Settings;
+use regdiff::run::{Selection, Settings};
 use regdiff::tables::{self, Llvm};
-use regdiff::verdict::Verdict;
+use regdiff::verdict::{Policy, Verdict};
 use regdiff_reimpl::mir::Module;
 use regdiff_reimpl::model::Origin;
 use regdiff_reimpl::target::Target;
@@ -66,6 +66,17 @@ pub fn one_llc(choice: Option<String>) -> anyhow::Result<Llc> {
         Ok([llc]) => Ok(llc),
         Err(_) => bail!("this command works with one llc; name a path or a major version"),
     }
+}
+
+pub fn policy(configured: Policy, given: &Policy) -> anyhow::Result<Policy> {
+    let configured = Policy::default().overridden_by(&configured);
+    (configured.and_then(|it| it.overridden_by(given))).map_err(anyhow::Error::msg)
+}
+
+/// An error if no input had the function of `--function`.
+pub fn require_function(settings: &Settings) -> anyhow::Result<()> {
+    let absence = settings.function.as_ref().and_then(Selection::absence);
+    absence.map_or(Ok(()), |message| Err(anyhow::Error::msg(message)))
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
@@ -139,10 +150,9 @@ impl CompilerFlags {
 }
 
 /// The cases that one path stands for, each with its llc. Units are compiled as they are asked for.
-/// Of several, those are left out that do not define `function` or are not ours to judge.
+/// Those are left out that lack the function of `--function` and, of several, those that are not ours to judge.
 pub fn cases_of<'a>(
     path: &Path,
-    function: Option<&'a str>,
     llc: &'a Llc,
     settings: &'a Settings,
 ) -> impl Iterator<Item = anyhow::Result<(Case, Llc)>> + use<'a> {
@@ -157,8 +167,7 @@ pub fn cases_of<'a>(
             .and_then(|opened| settings.prepare(opened, llc))
         {
             Ok((case, llc)) => {
-                let is_wanted =
-                    is_alone || function.is_none_or(|name| case.symbol_of(name).is_some());
+                let is_wanted = settings.function.as_ref().is_none_or(|it| it.is_in(&case));
                 is_wanted.then_some(Ok((case, llc)))
             }
             Err(obstacle) if obstacle.verdict == Verdict::Invalid => Some(Err(obstacle.into())),

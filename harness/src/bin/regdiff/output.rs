@@ -7,7 +7,7 @@ use regdiff::baseline::Baseline;
 use regdiff::compare::Grouping;
 use regdiff::llc::{Flags, Llc};
 use regdiff::report::{Digest, JsonSummary, Standing, Terminal, json_line, printable};
-use regdiff::verdict::{Record, Status, Verdict};
+use regdiff::verdict::{Policy, Record, Status};
 
 use crate::options::Format;
 
@@ -20,13 +20,13 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn new(format: Format, verbose: bool, denied: &[Verdict], baseline: Baseline) -> Self {
+    pub fn new(format: Format, verbose: bool, policy: &Policy, baseline: Baseline) -> Self {
         Self {
-            digest: Digest::new(baseline, denied),
+            digest: Digest::new(baseline, policy),
             groupings: Vec::new(),
             progress: ProgressBar::hidden(),
             format,
-            terminal: Terminal::new(verbose, denied),
+            terminal: Terminal::new(verbose, policy),
         }
     }
 
@@ -91,7 +91,7 @@ impl Output {
 /// Nobody reads a report for programs, so what a person must act on goes to standard error too.
 pub fn tell_what_json_hides(digest: &Digest) -> io::Result<()> {
     Terminal::default().warnings(&mut anstream::stderr(), digest)?;
-    if digest.summary.status() == Status::Error {
+    if matches!(digest.summary.status(), Status::Error | Status::Incomplete) {
         writeln!(
             io::stderr(),
             "regdiff: {}",

@@ -9,10 +9,12 @@ use indicatif::ProgressBar;
 use regdiff::llc::Language;
 use regdiff::process::replace_file;
 use regdiff::reduce::{Observer, ReduceError, Wanted, reduce};
-use regdiff::run::Settings;
+use regdiff::run::{Selection, Settings};
 use regdiff::verdict::{CheckName, Status};
 
-use crate::options::{Base, CompilerFlags, LlcFlags, Resources, cases_of, one_llc};
+use crate::options::{
+    Base, CompilerFlags, LlcFlags, Resources, cases_of, one_llc, require_function,
+};
 
 /// Shrink a file to a few lines that still show its finding
 #[derive(clap::Args)]
@@ -93,6 +95,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         flags: args.flags.parse()?,
         no_run_lines: args.no_run_lines,
         quirks: args.quirk,
+        function: args.function.as_deref().map(Selection::new),
         ..(args.cflags).settings(
             args.llc.as_slice(),
             std::slice::from_ref(&llc),
@@ -111,21 +114,17 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     };
     output.progress.tick();
     let jobs = args.resources.jobs();
-    let (name, function) = (args.file.display(), wanted.function.as_deref());
+    let name = args.file.display();
     let mut result = Err(anyhow!(
         "{name}: no unit has such a finding; `regdiff check` lists those that there are"
     ));
-    for prepared in cases_of(&args.file, function, &llc, &settings) {
+    for prepared in cases_of(&args.file, &llc, &settings) {
         let (case, llc) = match prepared {
             Ok(prepared) => prepared,
             Err(error) => {
                 result = Err(error);
                 continue;
             }
-        };
-        let wanted = Wanted {
-            function: function.map(|name| case.symbol_of(name).unwrap_or(name).to_owned()),
-            ..wanted.clone()
         };
         let settings = Settings {
             limits: settings.limits_for(&case),
@@ -141,6 +140,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         }
     }
     output.progress.finish_and_clear();
+    require_function(&settings)?;
     let reduced = result?;
     writeln!(
         io::stdout(),

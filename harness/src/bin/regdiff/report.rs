@@ -8,7 +8,7 @@ use regdiff::baseline::Baseline;
 use regdiff::process::replace_file;
 use regdiff::report::{self, Digest, JUnit, JsonSummary, Terminal, json_line};
 use regdiff::sweep::Merged;
-use regdiff::verdict::Status;
+use regdiff::verdict::{Policy, Status};
 
 use crate::output::tell_what_json_hides;
 use crate::overwrite;
@@ -26,6 +26,8 @@ pub struct Args {
     /// A file of known findings, which do not fail the run [default: the sweep's own]
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    #[command(flatten)]
+    policy: Policy,
     #[command(flatten)]
     reports: Reports,
 }
@@ -65,10 +67,10 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
     let mut digest = Digest::new(
         baseline.unwrap_or_else(|| sweep.header().baseline.clone()),
-        &sweep.header().deny,
+        &crate::options::policy(sweep.header().policy.clone(), &args.policy)?,
     );
     digest.gaps = sweep.missing_shards();
-    digest.summary.incomplete = !digest.gaps.is_empty();
+    digest.summary.lacks_a_part = !digest.gaps.is_empty();
     args.reports.write(&sweep, digest)
 }
 
@@ -91,16 +93,19 @@ impl Reports {
     pub fn write(self, sweep: &Merged, mut digest: Digest) -> anyhow::Result<Status> {
         for (gap, by_budget) in sweep.unfinished_shards() {
             digest.gaps.push(gap);
-            digest.summary.incomplete |= !by_budget;
+            digest.summary.lacks_a_part |= !by_budget;
         }
         for llc in sweep.header().llc.iter().flatten() {
             digest.summary.coverage.require(llc);
         }
-        let denied = digest.summary.denied.clone();
-        let mut junit = self.junit.clone().map(|path| JUnit::new(path, &denied));
+        let policy = digest.summary.policy.clone();
+        let mut junit = self.junit.clone().map(|path| JUnit::new(path, &policy));
         let mut out = BufWriter::new(io::stdout());
         for records in sweep.units() {
             let mut records = records?;
+            if records.is_empty() && sweep.header().function.is_some() {
+                continue;
+            }
             digest.add(&mut records);
             for record in records.iter().filter(|_| sweep.header().llc.is_none()) {
                 digest.summary.coverage.require(&record.origin.llc);
@@ -126,7 +131,7 @@ impl Reports {
             Format::Markdown => report::markdown(&mut out, &digest)?,
             Format::Text => {
                 let (mut terminal, mut out) =
-                    (Terminal::new(self.verbose, &denied), anstream::stdout());
+                    (Terminal::new(self.verbose, &policy), anstream::stdout());
                 terminal.digest(&mut out, &digest)?;
                 terminal.summary(&mut out, &digest.summary)?;
             }

@@ -7,11 +7,11 @@ use std::time::Duration;
 use regdiff::baseline::Baseline;
 use regdiff::llc;
 use regdiff::report::{Digest, printable};
-use regdiff::run::Settings;
+use regdiff::run::{Selection, Settings};
 use regdiff::sweep::{self, Config, Header, Journal, Merged, Plan, Shard, Suite};
-use regdiff::verdict::{CheckName, Status, Verdict};
+use regdiff::verdict::{CheckName, Policy, Status};
 
-use crate::options::{Base, CompilerFlags, LlcFlags, Resources, seconds};
+use crate::options::{self, Base, CompilerFlags, LlcFlags, Resources, seconds};
 use crate::output::{progress_bar, warn_of_ignored_features};
 use crate::report::Reports;
 
@@ -51,9 +51,11 @@ pub struct Args {
     /// Start no more work after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     budget: Option<Duration>,
-    /// Fail on this verdict too; may be repeated
-    #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
-    deny: Vec<Verdict>,
+    /// Judge only this function: its symbol, or the end of its demangled path, such as Parser::next
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    #[command(flatten)]
+    policy: Policy,
     #[command(flatten)]
     reports: Reports,
     #[command(flatten)]
@@ -86,7 +88,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         .collect();
     args.reports.spare(&inputs)?;
     let baseline = Baseline::read_optional(baseline.as_deref())?;
-    let denied = [config.deny, args.deny].concat();
+    let configured = Policy {
+        deny: config.deny,
+        allow: config.allow,
+    };
+    let policy = options::policy(configured, &args.policy)?;
     let names = if args.llc.is_empty() {
         &config.llc
     } else {
@@ -95,12 +101,13 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let llcs = llc::select(names)?;
     let base = args.base.added_to(Settings {
         checks: args.check,
+        function: args.function.as_deref().map(Selection::new),
         flags: args.flags.parse()?,
         ..args.cflags.settings(names, &llcs, &args.resources)?
     })?;
     let plan = Plan::new(&config.suites, &llcs, &base, crate::check::EMBEDDED)?;
 
-    let header = Header::new(&plan, args.shard, baseline, denied);
+    let header = Header::new(&plan, args.shard, baseline, policy);
     let mut journal = Journal::open(&args.out, &header, args.resume)?;
     inputs.push(journal.path().to_owned());
     args.reports.spare(&inputs)?;
@@ -126,9 +133,10 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         progress.inc(1);
     })?;
     progress.finish_and_clear();
+    options::require_function(&base)?;
     warn_of_ignored_features(&llcs, &base.flags)?;
 
-    let mut digest = Digest::new(header.baseline, &header.deny);
+    let mut digest = Digest::new(header.baseline, &header.policy);
     // With more shards than units some get none, which is for the merged report to judge.
     digest.summary.may_be_empty = args.shard.count > 1;
     args.reports

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use regdiff::baseline::Baseline;
 use regdiff::check::{compare_renames, compare_values};
-use regdiff::verdict::{CheckName, Origin, Record, Status, Verdict};
+use regdiff::verdict::{CheckName, Origin, Policy, Record, Status};
 use regdiff_reimpl::text::find_triple;
 
-use crate::options::{Format, LlcFlags, MirFile};
+use crate::options::{self, Format, LlcFlags, MirFile};
 use crate::output::Output;
 
 /// Prove that the passes between two MIR files kept every value; needs no llc
@@ -31,9 +31,8 @@ pub struct Args {
     /// The format of the report on standard output
     #[arg(long, default_value = "text")]
     format: Format,
-    /// Fail on this verdict too; may be repeated
-    #[arg(long, value_name = "VERDICT", value_delimiter = ',')]
-    deny: Vec<Verdict>,
+    #[command(flatten)]
+    policy: Policy,
     #[command(flatten)]
     flags: LlcFlags,
 }
@@ -47,6 +46,7 @@ enum Check {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
+    let policy = options::policy(Policy::default(), &args.policy)?;
     let before = MirFile::load(&args.before, &args.flags)?;
     let after = MirFile::load(&args.after, &args.flags)?;
     // A handwritten input may leave the triple to llc, whose output then names it.
@@ -88,7 +88,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         .into_iter()
         .map(|outcome| Record::new(origin.clone(), Some(check), outcome))
         .collect();
-    let mut output = Output::new(args.format, false, &args.deny, Baseline::default());
+    let mut output = Output::new(args.format, false, &policy, Baseline::default());
     output.add(&mut records)?;
     Ok(output.finish()?)
 }

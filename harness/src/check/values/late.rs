@@ -104,8 +104,7 @@ pub fn judge<'a>(
                         stage.pass,
                         obstacle.message.as_deref().unwrap_or_default()
                     );
-                    outcomes[candidate.place] =
-                        Outcome::unsupported(candidate.function.name, reason);
+                    outcomes[candidate.place] = Outcome::unproved(candidate.function.name, reason);
                 }
             }
         }
@@ -151,7 +150,7 @@ fn judge_stage(
             Kept::All => continue,
             Kept::Lost(loss) => located(&loss, after, name, job.target).pass(&stage.pass),
             Kept::Unproved(reason) => {
-                Outcome::unsupported(name, format!("in `{}`, {reason}", stage.pass))
+                Outcome::unproved(name, format!("in `{}`, {reason}", stage.pass))
             }
         };
         outcomes[candidate.place] = outcome;

@@ -83,6 +83,10 @@ fn judge(
 ) -> Result<Vec<Outcome>, Halt> {
     let (mut outcomes, mut lost, mut kept) = (Vec::new(), Vec::new(), Vec::new());
     for &function in functions {
+        if let Some(outcome) = proof.unsupported(function) {
+            outcomes.push(outcome);
+            continue;
+        }
         // The later passes act on the flags, so it matters to them whether those are right too.
         let has_true_flags = span.goes_on && proof.values(function, Reading::Flags) == Kept::All;
         let verdict = if has_true_flags {
@@ -107,7 +111,8 @@ fn judge(
                 message: reason, ..
             })
             | Kept::Unproved(reason) => {
-                Outcome::unsupported(function.name, format!("{}{reason}", span.caveat))
+                Outcome::unproved(function.name, format!("{}{reason}", span.caveat))
+                    .command(after.command.clone())
             }
         };
         outcomes.push(outcome);
@@ -234,18 +239,18 @@ pub fn compare_values(
     target: &Target,
 ) -> Vec<Outcome> {
     let proof = Proof::new(before, after, target);
-    let judged =
+    let judge = |function: Paired| match proof.values(function, Reading::Hardware) {
+        Kept::All => Outcome::sound(function.name),
+        Kept::Unproved(reason) => Outcome::unproved(function.name, reason),
+        Kept::Lost(loss) => Outcome {
+            excerpt: (loss.line).map(|line| Excerpt::of_line(after_text, line as usize)),
+            ..finding(&loss, target).in_function(function.name)
+        },
+    };
+    let outcome = |function| {
         proof
-            .functions()
-            .map(|function| match proof.values(function, Reading::Hardware) {
-                Kept::All => Outcome::sound(function.name),
-                Kept::Unproved(reason) => Outcome::unsupported(function.name, reason),
-                Kept::Lost(loss) => Outcome {
-                    excerpt: loss
-                        .line
-                        .map(|line| Excerpt::of_line(after_text, line as usize)),
-                    ..finding(&loss, target).in_function(function.name)
-                },
-            });
-    judged.collect()
+            .unsupported(function)
+            .unwrap_or_else(|| judge(function))
+    };
+    proof.functions().map(outcome).collect()
 }

@@ -6,6 +6,8 @@ use regdiff_reimpl::mir::Module;
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::verify::{Activity, Comparison, Kept, Reading};
 
+use crate::verdict::Outcome;
+
 pub struct Proof<'a> {
     pub comparison: Comparison<'a>,
     functions: Vec<Paired<'a>>,
@@ -61,6 +63,11 @@ impl<'a> Proof<'a> {
             indices: None,
             ..*function
         })
+    }
+
+    pub fn unsupported(&self, function: Paired) -> Option<Outcome> {
+        let reason = self.comparison.unsupported(function.indices?[0])?;
+        Some(Outcome::unsupported(function.name, reason))
     }
 
     pub fn values(&self, function: Paired, reading: Reading) -> Kept {

@@ -166,7 +166,9 @@ impl Expectation {
             && record
                 .check
                 .is_some_and(|check| self.checks.contains(&check))
-            && self.verdict == outcome.verdict
+            // In format 1, `unsupported` has always covered a proof that failed.
+            && (self.verdict == outcome.verdict
+                || (self.verdict, outcome.verdict) == (Verdict::Unsupported, Verdict::Unproved))
             && (self.rule.is_none() || self.rule == outcome.rule)
             && (self.function.is_none() || self.function == outcome.function)
             && self

@@ -141,7 +141,7 @@ impl Remaining {
             if verdict.is_fault() {
                 remaining.faults.insert((check, function.clone(), rule));
             }
-            if !verdict.is_judgement() || matches!(verdict, Verdict::LlcCrash | Verdict::Timeout) {
+            if !verdict.is_conclusive() {
                 remaining.unjudged.insert((check, function));
             }
         }

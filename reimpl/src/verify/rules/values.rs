@@ -60,6 +60,18 @@ impl<'a> Comparison<'a> {
         target.triple.arch.equalities().other_passes()
     }
 
+    /// Why no proof is tried for a function of the earlier module. The later version has no say, or
+    /// damage to it could pass for such a reason.
+    pub fn unsupported(&self, index: usize) -> Option<&'static str> {
+        let mut blocks = self.modules[0].functions[index].blocks.iter();
+        if blocks.any(|block| block.has_attribute("ehfunclet-entry")) {
+            Some("Windows funclets are not followed")
+        } else {
+            let is_known = self.prover.facts.has_known_frames(self.target());
+            (!is_known).then_some("the frames of this system are not known")
+        }
+    }
+
     /// For the functions at these places in the two modules. `reading` is how the later is read.
     pub fn values(&self, indices: [usize; 2], reading: Reading) -> Kept {
         let kept = self.prove(indices, reading);

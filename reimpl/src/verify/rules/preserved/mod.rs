@@ -19,7 +19,7 @@ impl Program<'_> {
             return Judgement::NoBearing;
         };
         if let Some(reason) = &summary.obstacle {
-            return Judgement::Unsupported(reason.clone());
+            return Judgement::Unproved(reason.clone());
         }
         let mut judge = Judge {
             caller: &caller,

@@ -55,7 +55,7 @@ impl Program<'_> {
                     "the directive {} cannot be followed",
                     quote(directive, machine.target)
                 );
-                return Judgement::Unsupported(reason).into();
+                return Judgement::Unproved(reason).into();
             }
         };
         let comparison = Comparison::new(
@@ -136,7 +136,7 @@ impl Program<'_> {
             } else if function.instrs().any(has_own_directives) {
                 "inline assembly adds directives of its own"
             } else {
-                summary?.obstacle.as_deref()?
+                return summary?.obstacle.clone().map(Judgement::Unproved);
             };
         Some(Judgement::Unsupported(reason.to_owned()))
     }

@@ -1,16 +1,20 @@
 //! Reads and writes a baseline: the file of known findings, which do not fail a run.
 
-use std::collections::BTreeMap;
+mod rewrite;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::input::case::Versions;
-use crate::process::replace_file;
+use crate::input::demangle;
 use crate::verdict::{BROKEN_PROMISE, Origin, Record, root_cause};
 
 const FORMAT: u32 = 3;
+/// Stands in place of a function for a record about a whole file.
+const WHOLE_FILE: &str = "(the file)";
 
 /// A stored file that cannot be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -73,9 +77,18 @@ pub struct Entry {
     pub case: Option<String>,
     pub link: Option<String>,
     pub note: Option<String>,
+    /// In a build too, it accepts the cause in any function.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub everywhere: bool,
+    /// The entry is from before format 3, and does so until an update sees it in a build.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inherited: bool,
     /// The entry is from format 1, and covers a finding whatever its further conditions are.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub broad: bool,
+    /// The functions that were reviewed, by their case.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub functions: BTreeMap<String, BTreeSet<String>>,
     /// Compilations that showed the finding, each with the versions on which it did.
     #[serde(
         default,
@@ -94,6 +107,27 @@ impl Entry {
         let major = origin.llc.major();
         let is_listed = (origin.build.as_ref()).is_some_and(|it| self.builds.contains_key(it));
         self.llc.contains(major) && (is_listed || !self.names_builds_of(major))
+    }
+
+    /// A test stands for its cause, but a build's other functions have not been reviewed. Nor does
+    /// one proof that failed say anything of another.
+    fn accepts(&self, record: &Record) -> bool {
+        let is_listed = |(case, functions): (&String, &BTreeSet<String>)| {
+            let symbol = record.outcome.function.as_deref().unwrap_or(WHOLE_FILE);
+            is_same_file(case, &record.origin.case)
+                && (functions.contains(symbol) || functions.contains(&*demangle(symbol)))
+        };
+        let by_signature =
+            !record.is_gap() && (!record.in_build || self.everywhere || self.inherited);
+        self.covers(&record.origin) && (by_signature || self.functions.iter().any(is_listed))
+    }
+
+    /// How `functions` would list the place of this record, if it has to. A Rust symbol ends in a
+    /// hash that changes from build to build, and its demangled name does not.
+    pub fn place_of(record: &Record) -> Option<(String, String)> {
+        let function = record.outcome.function.as_deref().unwrap_or(WHOLE_FILE);
+        (record.in_build || record.is_gap())
+            .then(|| (record.origin.case.clone(), demangle(function).into_owned()))
     }
 
     pub fn names_builds_of(&self, major: u32) -> bool {
@@ -132,6 +166,13 @@ impl Entry {
     }
 }
 
+/// A run from another folder names the same file by its whole path.
+fn is_same_file(one: &str, other: &str) -> bool {
+    let ends_with =
+        |long: &str, short: &str| long.starts_with('/') && Path::new(long).ends_with(short);
+    one == other || ends_with(one, other) || ends_with(other, one)
+}
+
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self, FileError> {
         read_toml(path, FORMAT).map(Self::migrated)
@@ -147,18 +188,12 @@ impl Baseline {
     pub fn migrated(mut self) -> Self {
         for entry in &mut self.entries {
             entry.broad |= self.format < 2;
+            entry.inherited |= self.format < 3 && !entry.everywhere && entry.functions.is_empty();
         }
         Self {
             format: FORMAT,
             ..self
         }
-    }
-
-    pub fn write(mut self, path: &Path) -> Result<(), FileError> {
-        self.format = FORMAT;
-        self.entries.sort_by(|a, b| a.signature.cmp(&b.signature));
-        let text = toml::to_string(&self).map_err(|error| FileError::new(path, error))?;
-        replace_file(path, text.as_bytes()).map_err(|error| FileError::new(path, error))
     }
 
     pub fn entry(&self, signature: &str) -> Option<&Entry> {
@@ -191,8 +226,8 @@ impl Baseline {
     pub fn mark(&self, records: &mut [Record]) {
         for record in records {
             let listing = self.listing(record);
-            record.known = record.in_base && !record.expected
-                || listing.iter().any(|it| it.covers(&record.origin));
+            record.known =
+                record.in_base && !record.expected || listing.iter().any(|it| it.accepts(record));
         }
     }
 
