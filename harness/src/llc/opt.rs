@@ -1,5 +1,6 @@
 //! Runs the opt that belongs to an llc: for RUN lines that feed llc through it, and to print bitcode.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -131,12 +132,38 @@ impl Llc {
         bitcode: &[u8],
         limits: Limits,
     ) -> Option<Result<String, String>> {
-        let flags = ["-strip-debug", "-disable-verify", "-S", KEEP_USE_ORDER];
-        let command = Command::new(self.companion("opt")?)
-            .args(flags)
-            .stdin(bitcode);
-        Some(command.output(limits).map(readable))
+        let opt = self.companion("opt")?;
+        let print = |pass: Option<&str>| {
+            let flags = ["-strip-debug", "-disable-verify", "-S", KEEP_USE_ORDER];
+            let command = Command::new(&opt).args(flags).args(pass).stdin(bitcode);
+            command.output(limits).map(readable)
+        };
+        Some(match print(None) {
+            Ok(text) if refers_back_to_numbered_label(&text) => print(Some("-passes=instnamer")),
+            printed => printed,
+        })
     }
+}
+
+/// LLVM's parser forgets the numbers of a function's blocks at the end of the function.
+fn refers_back_to_numbered_label(ir: &str) -> bool {
+    let mut bodies = ir.split("\n}\n");
+    let mut ended = HashSet::new();
+    let is_forgotten = |address: &str, ended: &HashSet<&str>| {
+        address.split_once(", %").is_some_and(|(function, label)| {
+            ended.contains(function) && label.starts_with(|c: char| c.is_ascii_digit())
+        })
+    };
+    bodies.any(|body| {
+        let mut addresses = body.split("blockaddress(@").skip(1);
+        let refers_back = addresses.any(|address| is_forgotten(address, &ended));
+        let name = || {
+            let (_, header) = body.rsplit_once("\ndefine ")?;
+            header.split_once('@')?.1.split('(').next()
+        };
+        ended.extend(name());
+        refers_back
+    })
 }
 
 /// LLVM also prints the use order of constants and of inline assembly, and cannot always read that
@@ -154,7 +181,8 @@ fn readable(printed: Vec<u8>) -> String {
             None => value
                 .rsplit(' ')
                 .next()
-                .is_some_and(|name| name.starts_with('%')),
+                // `blockaddress(@f, %5)` is a constant.
+                .is_some_and(|name| name.starts_with('%') && !name.ends_with(')')),
         };
         is_local && order.starts_with(' ')
     };
@@ -172,6 +200,7 @@ mod tests {
     fn only_the_use_order_of_local_values_is_kept() {
         let kept = "  ret void\n  uselistorder i32 %a, { 1, 0 }\n  uselistorder label %\"a b\", { 1, 0 }\n";
         let others = "uselistorder ptr asm \"nop\", \"\", { 1, 0 }\nuselistorder ptr @f, { 1, 0 }\n\
+                      uselistorder ptr blockaddress(@f, %5), { 1, 0 }\n\
                       uselistorder_bb @f, %b, { 1, 0 }\n  uselistorder %pair poison, { 1, 0 }\n";
         assert_eq!(readable(format!("{kept}{others}").into_bytes()), kept);
     }

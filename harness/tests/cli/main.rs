@@ -5,6 +5,7 @@ mod antidep;
 mod bug;
 mod builds;
 mod check;
+mod commands;
 mod explain;
 mod fuzz;
 mod hidden_damage;
