@@ -9,6 +9,9 @@
 pub mod process;
 
 #[doc(hidden)]
+pub mod objects;
+
+#[doc(hidden)]
 pub mod llc;
 
 #[doc(hidden)]

@@ -5,6 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::parse_module;
@@ -28,6 +29,7 @@ pub struct Job<'a> {
     pub limits: Limits,
     outputs: Memo<Output, Failure>,
     modules: Memo<Mir, Halt>,
+    object: OnceCell<Result<Arc<[u8]>, Failure>>,
     own_module: OnceCell<Result<Rc<Mir>, Halt>>,
     breaker_run: RefCell<OnceCell<SharedBreakerRun>>,
     /// All that `waste` needs of the breaker's run.
@@ -52,6 +54,7 @@ impl<'a> Job<'a> {
             limits,
             outputs: Memo::default(),
             modules: Memo::default(),
+            object: OnceCell::new(),
             own_module: OnceCell::new(),
             breaker_run: RefCell::default(),
             futile_renames: OnceCell::new(),
@@ -111,6 +114,30 @@ impl<'a> Job<'a> {
                 Halt::unparsed(&error, &output.stdout, self.target).command(self.command(request))
             })
         })
+    }
+
+    pub fn object_request(&self) -> Request {
+        let shipped = self.case.shipped(self.llc);
+        Request::object(shipped.map_or(&Flags::default(), |it| &it.assembler))
+    }
+
+    /// The object file that llc writes for the case.
+    pub fn object(&self) -> Result<Arc<[u8]>, Failure> {
+        let write = || {
+            let shipped = self.case.shipped(self.llc);
+            if let Some(known) = shipped.and_then(|it| it.object_of_llc(self.flags)) {
+                return Ok(known);
+            } else if let Some(refusal) = self.refusal.get() {
+                return Err(refusal.clone());
+            }
+            let command = (self.llc).command(self.flags, &self.object_request(), self.case.input());
+            Ok(self
+                .llc
+                .run_for_bytes(command, self.flags, self.limits)?
+                .0
+                .into())
+        };
+        self.object.get_or_init(write).clone()
     }
 
     /// Frees the runs that only one check asks for, once that check is done.

@@ -18,6 +18,7 @@ mod regmask;
 mod regusage;
 mod reload;
 mod renames;
+mod shipped;
 mod snapshots;
 mod unwind;
 mod values;
@@ -55,6 +56,7 @@ impl Check {
             CheckName::Unwind => unwind::CHECK,
             CheckName::Exec => exec::CHECK,
             CheckName::Values => values::CHECK,
+            CheckName::Shipped => shipped::CHECK,
             CheckName::Build => Self {
                 run: run_build,
                 counters: &[],

@@ -70,12 +70,32 @@ impl Opened {
         let found =
             llc::of_producer(major, folder).or_else(|| may_stand_in.then(|| default.clone()));
         found.ok_or_else(|| {
+            let of_rust = match &self.content {
+                Content::Unit(bitcode) if bitcode.rustc.is_some() => "`rustup component add llvm-tools`, or ",
+                _ => "",
+            };
             let advice = format!(
-                "made by LLVM {major}, and there is no llc {major}: install it (on Debian, \
+                "made by LLVM {major}, and there is no llc {major}: install it ({of_rust}on Debian, \
                  `apt install llvm-{major}`), or name another with --llc"
             );
             Obstacle::invalid("llc", advice).naming(&self.name)
         })
+    }
+
+    /// The llc that belongs to the compiler of this bitcode, if it is installed.
+    pub fn compilers_llc(&self) -> Option<Llc> {
+        let (Content::Bitcode(bitcode) | Content::Unit(bitcode)) = &self.content else {
+            return None;
+        };
+        llc::of_producer(bitcode.major()?, bitcode.tools.as_deref())
+    }
+
+    /// The major version of the LLVM that wrote this bitcode.
+    pub fn producer(&self) -> Option<u32> {
+        match &self.content {
+            Content::Case(_) => None,
+            Content::Bitcode(bitcode) | Content::Unit(bitcode) => bitcode.major(),
+        }
     }
 
     /// The case that `llc` is given.
@@ -90,6 +110,23 @@ impl Opened {
 }
 
 impl Case {
+    /// Names the compiler's own llc.
+    pub fn belongs_to(&mut self, llc: &Llc) {
+        if let Some(compilation) = &mut self.compilation {
+            compilation.own_llc = llc.real_path();
+        }
+    }
+
+    /// Where bitcode does not tell how it was compiled, lets the shipped object decide. `added` are the user's flags.
+    pub fn settle_flags(&mut self, llc: &Llc, added: &Flags) {
+        if !self.is_foreign_to(llc)
+            && let Some(compilation) = &mut self.compilation
+            && let Some(shipped) = &mut compilation.shipped
+        {
+            compilation.flags = shipped.settle(&self.text, &compilation.flags, added, llc);
+        }
+    }
+
     /// The text of an ordinary case that compiles as this unit does, with `added` on top.
     pub fn as_imported(&self, llc: &Llc, added: &Flags) -> Result<String, Obstacle> {
         let Some(compilation) = &self.compilation else {

@@ -120,7 +120,7 @@ impl Llc {
     }
 
     /// The same for every name of one program.
-    fn real_path(&self) -> Option<PathBuf> {
+    pub fn real_path(&self) -> Option<PathBuf> {
         process::locate(&self.path, Path::new("."))?
             .canonicalize()
             .ok()
@@ -147,6 +147,18 @@ impl Llc {
 
     /// Runs a command that [`Self::command`] made from `flags`.
     pub fn run(&self, command: Command, flags: &Flags, limits: Limits) -> Result<Output, Failure> {
+        let (stdout, stderr) = self.run_for_bytes(command, flags, limits)?;
+        let stdout = into_text(stdout);
+        Ok(Output { stdout, stderr })
+    }
+
+    /// The same for an output that is not text. Standard error comes second.
+    pub fn run_for_bytes(
+        &self,
+        command: Command,
+        flags: &Flags,
+        limits: Limits,
+    ) -> Result<(Vec<u8>, String), Failure> {
         let finished = command.run(limits).map_err(|error| {
             Failure::System(format!("cannot run {}: {error}", self.path.display()))
         })?;
@@ -157,10 +169,7 @@ impl Llc {
         self.unknown_features().extend(unknown);
         match Failure::of(&finished, flags, limits, &self.dialect) {
             Some(failure) => Err(failure),
-            None => Ok(Output {
-                stdout: into_text(finished.stdout),
-                stderr: finished.stderr,
-            }),
+            None => Ok((finished.stdout, finished.stderr)),
         }
     }
 

@@ -76,6 +76,14 @@ impl Request {
         Self::new(Goal::Assembly)
     }
 
+    /// An object file, written with these flags for the assembler.
+    pub fn object(assembler: &Flags) -> Self {
+        Self {
+            extra: assembler.clone().with("filetype", Some("obj")),
+            ..Self::assembly()
+        }
+    }
+
     /// Gives llc this MIR in place of the case.
     pub fn on_mir(self, text: impl Into<Arc<str>>) -> Self {
         Self {

@@ -17,6 +17,8 @@ pub(crate) struct Vocabulary {
     pub blamed_passes: &'static str,
     /// Names of its passes that were changed by more than their spelling, each with that of LLVM 22.
     pub renamed_passes: &'static [(&'static str, &'static str)],
+    /// The flag that lets the linker relax a load from the GOT, each name after the first LLVM that has it.
+    pub relaxed_load_flags: &'static [(u32, &'static str)],
     /// clang names each feature that is off, and there are hundreds.
     pub lists_absent_features: bool,
 }
@@ -30,6 +32,7 @@ impl Vocabulary {
         flag_families: &[],
         blamed_passes: "",
         renamed_passes: &[],
+        relaxed_load_flags: &[],
         lists_absent_features: false,
     };
 

@@ -69,7 +69,7 @@ impl Finished {
 }
 
 /// A program with its arguments. No shell ever sees them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Command {
     program: PathBuf,
     args: Vec<OsString>,
@@ -199,6 +199,11 @@ impl Command {
             Ok(())
         })
     }
+}
+
+/// Turns this process into another program, with the same streams and limits. Only a failure returns.
+pub fn replace_with(program: &OsString, arguments: &[OsString]) -> io::Error {
+    std::process::Command::new(program).args(arguments).exec()
 }
 
 /// The exit status, or `None` when time ran out.

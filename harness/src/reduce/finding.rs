@@ -23,6 +23,7 @@ const ORDER: &[CheckName] = &[
     CheckName::Csr,
     CheckName::Regmask,
     CheckName::Reload,
+    CheckName::Shipped,
 ];
 
 pub struct Finding {
@@ -71,6 +72,8 @@ pub fn choose(
                 .collect();
             let refusal = records.iter().find(|it| it.verdict() == Verdict::Invalid);
             obstacle = obstacle.or(refusal.and_then(|it| it.outcome.message.clone()));
+            // No object ships for an edited text, so only a crash of the printer can be kept.
+            records.retain(|it| check != CheckName::Shipped || it.verdict().is_fault());
             records.retain(|record| wanted.matches(record));
             if let Some(base) = settings.base.as_ref().filter(|_| !records.is_empty()) {
                 keep_new(&mut records, &job, base, settings)?;

@@ -98,6 +98,12 @@ impl Summary {
         ] {
             parts.extend((count > 0).then(|| format!("{} {place}", counted(count, "finding"))));
         }
+        if !self.other_llcs.is_empty() {
+            let llcs = listed(self.other_llcs.iter().map(ToString::to_string).collect());
+            parts.push(format!(
+                "judged the code of llc {llcs}, not the code that the build ships"
+            ));
+        }
         parts.join("; ")
     }
 

@@ -5,7 +5,7 @@ use crate::input::case::Case;
 use crate::input::{Obstacle, Opened, Source};
 use crate::llc::Llc;
 use crate::process::Limits;
-use crate::verdict::{CheckName, Origin, Record, Verdict};
+use crate::verdict::{CheckName, OTHER_LLC, Origin, Record, Verdict};
 
 /// What a unit of a build is asked, unless the user names the checks.
 pub const BUILD_CHECKS: &[CheckName] = CheckName::BUILD;
@@ -31,10 +31,14 @@ impl Settings {
             .base
             .as_ref()
             .filter(|it| it.version.major() < llc.version.major());
-        Ok((
-            opened.into_case(older.unwrap_or(&llc), self.compiler_limits())?,
-            llc,
-        ))
+        let own = match self.llc_follows_input {
+            true => Some(llc.clone()).filter(|it| opened.producer() == Some(it.version.major())),
+            false => opened.compilers_llc(),
+        };
+        let mut case = opened.into_case(older.unwrap_or(&llc), self.compiler_limits())?;
+        own.iter().for_each(|own| case.belongs_to(own));
+        case.settle_flags(&llc, &self.flags);
+        Ok((case, llc))
     }
 
     fn compiler_limits(&self) -> Limits {
@@ -83,6 +87,17 @@ pub fn judge_source(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Reco
                     .outcome
                     .notes
                     .extend(case.notes().iter().map(|&note| note.to_owned()));
+                let is_foreign = case.is_foreign_to(&llc);
+                first
+                    .outcome
+                    .notes
+                    .extend(is_foreign.then(|| OTHER_LLC.to_owned()));
+            }
+            if let Some(gap) = case.gap() {
+                let origin = Origin::of_case(&case.name, &llc.version);
+                let mut record = Record::new(origin, None, gap.clone().into());
+                record.place_in_build();
+                records.push(record);
             }
             records
         }

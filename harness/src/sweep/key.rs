@@ -40,6 +40,8 @@ pub(super) fn of_case(
         .configurations_for(Some(&own), !settings.no_run_lines, &settings.flags)
         .ok()?;
     let key = (configurations.iter()).fold(way, |key, own| key.and(own.to_string()));
+    let object = case.shipped(&own).and_then(|it| it.stored_bytes());
+    let key = object.iter().fold(key, Fingerprint::and);
     match case.input() {
         Input::File(path) => key.and_file(path).ok(),
         Input::Text(_, text) => Some(key.and(text)),

@@ -23,7 +23,7 @@ pub use outcome::{Counters, Excerpt, Outcome, without_particulars};
 pub use policy::Policy;
 pub use record::{Origin, Record};
 pub use signature::{BROKEN_PROMISE, root_cause};
-pub use summary::{Status, Summary};
+pub use summary::{OTHER_LLC, Status, Summary};
 pub use text::{printable, printable_lines};
 
 #[derive(
@@ -107,13 +107,21 @@ pub enum CheckName {
     Unwind,
     /// Does every call, store, branch and return see the values that it saw before register allocation?
     Values,
-    /// Short for values, preserved, callmask and unwind, which judge the code as it is shipped
+    /// Are llc's bytes, relocations and unwind tables those of the build's own object?
+    Shipped,
+    /// Short for values, preserved, callmask, unwind and shipped, which judge the code as it is shipped
     Build,
 }
 
 impl CheckName {
     /// What `build` stands for. None of them adds a flag to the compilation.
-    pub const BUILD: &[Self] = &[Self::Preserved, Self::Callmask, Self::Unwind, Self::Values];
+    pub const BUILD: &[Self] = &[
+        Self::Preserved,
+        Self::Callmask,
+        Self::Unwind,
+        Self::Values,
+        Self::Shipped,
+    ];
 
     /// Every check. `build`, which is last, is only a name for several.
     pub fn all() -> &'static [Self] {

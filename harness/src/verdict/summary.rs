@@ -10,6 +10,8 @@ use crate::llc::Version;
 
 /// The version of the JSON report.
 const FORMAT: u32 = 1;
+/// The note of a unit that is judged with another llc than its compiler's.
+pub const OTHER_LLC: &str = "`shipped` does not apply where llc is not the compiler's own, so the results are not about the build's objects";
 const ALWAYS_SHOWN: [&str; 4] = ["functions", "custom_masks", "renames", "renamed_functions"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +63,9 @@ pub struct Summary {
     /// Findings that would fail the run only if their verdict were denied.
     #[serde(skip)]
     pub tolerated: BTreeMap<Verdict, u64>,
+    /// Those that judged a build which another LLVM compiled.
+    #[serde(skip)]
+    pub other_llcs: BTreeSet<Version>,
     /// Those of the failures that are the input's fault.
     #[serde(skip)]
     pub invalid: u64,
@@ -84,6 +89,7 @@ impl Summary {
             may_be_empty: false,
             coverage: Coverage::default(),
             tolerated: BTreeMap::new(),
+            other_llcs: BTreeSet::new(),
             invalid: 0,
         }
     }
@@ -104,6 +110,9 @@ impl Summary {
             }
             self.incomplete += u64::from(self.policy.leaves_open(record));
             self.failures += u64::from(fails);
+            if record.outcome.notes.iter().any(|note| note == OTHER_LLC) {
+                self.other_llcs.insert(record.origin.llc.clone());
+            }
             self.notes.extend(record.outcome.notes.iter().cloned());
             self.invalid += u64::from(fails && verdict == Verdict::Invalid);
             if verdict.is_finding() && !(fails || record.is_gap() || self.policy.accepts(record)) {

@@ -65,7 +65,7 @@ fn project() -> Folder {
     folder
 }
 
-fn files_under(folder: &Folder, name: &str) -> BTreeMap<std::path::PathBuf, Option<Vec<u8>>> {
+pub fn files_under(folder: &Folder, name: &str) -> BTreeMap<std::path::PathBuf, Option<Vec<u8>>> {
     let paths = WalkDir::new(folder.path(name))
         .into_iter()
         .map(|entry| entry.unwrap().into_path());
@@ -97,7 +97,7 @@ fn code(assembly: &str) -> Vec<String> {
         .collect()
 }
 
-fn tool(folder: &Folder, line: &str) -> String {
+pub fn tool(folder: &Folder, line: &str) -> String {
     let words = shlex::split(line).unwrap();
     Run::of(folder.program(&words[0]).args(&words[1..]))
         .exits(0)
@@ -105,7 +105,7 @@ fn tool(folder: &Folder, line: &str) -> String {
 }
 
 /// As for a user who has not set `$LLC`.
-fn run(folder: &Folder, arguments: &str) -> Run {
+pub fn run(folder: &Folder, arguments: &str) -> Run {
     Run::of(folder.command(arguments).env_remove("LLC"))
 }
 
@@ -272,19 +272,19 @@ fn bitcode_is_found_in_objects_and_archives() {
         )
     };
     assert_eq!(
-        check("all.a thin.a").exits(0).columns(&["case", "verdict"]),
+        check("all.a thin.a").exits(3).columns(&["case", "verdict"]),
         [
             "all.a(embedded.o) sound",
             "all.a(plain.o) skipped",
             "all.a(fat.o) sound",
+            "all.a(fat.o) unsupported",
             "all.a(lto.o) sound",
+            "all.a(lto.o) unsupported",
             "thin.a(embedded.o) sound"
         ]
     );
     check("plain.o").exits(2).says("-fembed-bitcode");
-    check("lto.o")
-        .exits(0)
-        .says("not yet what the code generator will get");
+    check("lto.o").exits(3).says("-Wl,--save-temps");
     check("a.bc").exits(0).says("not optimized yet");
     for ready in ["embedded.o", "lto.o.5.precodegen.bc"] {
         let checked = check(ready).exits(0).says("-relocation-model=pic");
@@ -299,7 +299,7 @@ fn bitcode_is_found_in_objects_and_archives() {
     check("lto.o --llc 14").exits(2).says("use llc 22");
     assert_eq!(
         check("lto.o --llc 14 --llc 22").columns(&["verdict"]),
-        ["skipped", "sound"]
+        ["skipped", "sound", "unsupported"]
     );
 
     let archive = fs::read(folder.path("all.a")).unwrap();

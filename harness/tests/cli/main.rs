@@ -4,6 +4,7 @@
 mod antidep;
 mod bug;
 mod builds;
+mod cargo;
 mod check;
 mod commands;
 mod explain;
@@ -16,6 +17,7 @@ mod next_release;
 mod patch;
 mod reduce;
 mod report;
+mod shipped;
 mod stand_in;
 mod stored;
 mod support;

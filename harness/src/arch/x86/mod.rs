@@ -29,6 +29,7 @@ pub(super) static PORT: Port = Port {
             ("x86-evex-to-vex-compress", "x86-compress-evex"),
             ("x86-pseudo", "x86-expand-pseudo"),
         ],
+        relaxed_load_flags: &[(0, "relax-elf-relocations"), (19, "x86-relax-relocations")],
         ..Vocabulary::NONE
     },
     platforms: exec::PLATFORMS,

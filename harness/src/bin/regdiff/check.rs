@@ -20,13 +20,14 @@ pub const EMBEDDED: &[Source] = include!(concat!(env!("OUT_DIR"), "/embedded_cas
 #[command(after_help = "\
 Examples:
   regdiff check build/compile_commands.json
+  regdiff check Cargo.toml --cargo-args '-p server --features tls'
   regdiff check a.c --cflags '-O2 -fPIC'
   regdiff check --llc all
   regdiff check --llc build/bin/llc --base 22
   regdiff check llvm/test/CodeGen/X86 --llc build/bin/llc --check csr,regusage
   regdiff check a.ll --format json -- -mtriple=aarch64-linux-gnu -enable-ipra")]
 pub struct Args {
-    /// Compilation databases, C and C++ files, objects, archives, .ll, .bc and .mir files, or folders of the last three [default: the cases that come with regdiff]
+    /// Compilation databases, Cargo.toml files, C and C++ files, objects, archives, .ll, .bc and .mir files, or folders of the last three [default: the cases that come with regdiff]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The llc to use: a path, a major version or `all`; may be repeated [default: $LLC, else that of the input's compiler, else llc on PATH, else the newest llc-N]
@@ -92,6 +93,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     anyhow::ensure!(
         settings.discovery.cflags.is_empty() || sources.iter().any(is_unit),
         "--cflags needs a C or C++ file or a compilation database; flags for llc go after `--`"
+    );
+    anyhow::ensure!(
+        settings.discovery.cargo_args.is_empty()
+            || args.paths.iter().any(|it| it.ends_with("Cargo.toml")),
+        "--cargo-args needs a Cargo.toml"
     );
     let baseline = Baseline::read_optional(args.baseline.as_deref())?;
     if let Some(report) = &args.junit {

@@ -21,7 +21,7 @@ Examples:
   regdiff import build/compile_commands.json -o cases
   regdiff import a.c b.cpp -o cases --cflags '-O2 -fPIC' --llc 22")]
 pub struct Args {
-    /// Compilation databases, C and C++ files, objects, archives and bitcode
+    /// Compilation databases, Cargo.toml files, C and C++ files, objects, archives and bitcode
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// The folder for the .ll files

@@ -80,6 +80,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if let Some(error) = regdiff::input::stand_in_for_rustc() {
+        let _ = writeln!(io::stderr(), "error: regdiff cannot start rustc: {error}");
+        return Status::Error.into();
+    }
     let result = match Cli::parse().command {
         Command::Check(args) => check::run(args),
         Command::Import(args) => import::run(args),

@@ -121,6 +121,9 @@ pub struct CompilerFlags {
     /// Flags for clang, added to the command of each C or C++ file; may be repeated
     #[arg(long, value_name = "WORDS", allow_hyphen_values = true)]
     cflags: Vec<String>,
+    /// Arguments of `cargo build` for a Cargo.toml, such as the package, profile, features and target; may be repeated [default profile: release]
+    #[arg(long, value_name = "WORDS", allow_hyphen_values = true)]
+    cargo_args: Vec<String>,
 }
 
 impl CompilerFlags {
@@ -141,6 +144,8 @@ impl CompilerFlags {
             llc_follows_input: !is_named,
             discovery: Discovery {
                 cflags: words,
+                cargo_args: shlex::split(&self.cargo_args.join(" "))
+                    .context("a quote is not closed in --cargo-args")?,
                 // Every newer llc can read what the oldest one's clang makes.
                 llc: llcs.first().filter(|_| is_named).cloned(),
             },

@@ -3,32 +3,36 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{MAX_BYTES, backend, module, read};
+use super::shipped::{self, Origin, Shipped};
+use super::{MAX_BYTES, backend, lto, module, read};
 use crate::input::Obstacle;
 use crate::input::case::{Case, Compilation, Directives, documents};
 use crate::llc::{Flags, Input, Language, Llc, Request};
-use crate::process::{Limits, Scratch, quote};
+use crate::process::{Limits, Scratch};
 use crate::verdict::Verdict;
 
 pub(super) const MAGIC: &[u8] = b"BC\xc0\xde";
 /// Darwin puts a header before the bitcode.
 pub(super) const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
 
-const BEFORE_LINK: &str = "LTO bitcode is not yet what the code generator will get, since the linker \
-    optimizes it further. Link with -Wl,--save-temps and check the *.precodegen.bc files";
+const MODULE_BLOCK: u16 = 8;
+
 const BEFORE_OPTIMIZER: &str = "Some bitcode is not optimized yet, so it is not what the code generator \
     will get. Check the source file or compile_commands.json instead";
-const EMBEDDED_BY_RUSTC: &str = "The bitcode that rustc embeds is meant for LTO, and is not yet what the \
-    code generator will get. Build with --emit=llvm-bc and check the .bc files";
-/// How the linker names a module at the stages before the last.
-const EARLY_STAGES: [&str; 4] = [".preopt.bc", ".promote.bc", ".internalize.bc", ".import.bc"];
+const NO_OBJECT: &str = "Some bitcode has neither a command nor an object beside it, so nothing shows that \
+    llc's code is the code that ships. Check compile_commands.json or Cargo.toml for that";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::input) struct Bitcode {
     pub(super) bytes: Arc<[u8]>,
     /// The `clang -cc1` command that generates its code.
     pub(super) cc1: Option<Vec<String>>,
+    /// The llc flags that the command of rustc implies.
+    pub rustc: Option<Flags>,
     pub(super) is_embedded: bool,
+    /// It stands in for an object, as input to LTO.
+    pub(super) is_for_linker: bool,
+    pub(super) shipped: Option<Origin>,
     /// The folder of the compiler that made it.
     pub tools: Option<PathBuf>,
     /// A shell command that prints it. A bare `.bc` file needs none.
@@ -40,31 +44,57 @@ impl Bitcode {
         Self {
             bytes: bytes.into(),
             cc1: None,
+            rustc: None,
             is_embedded: false,
+            is_for_linker: false,
+            shipped: None,
             tools: None,
             pipeline: Some(pipeline),
         }
     }
 
     pub(in crate::input) fn of_file(path: &Path) -> Option<Self> {
-        let bitcode = Self::new(&read(path).ok()?, quote(&path.to_string_lossy()));
-        Some(Self {
+        let mut bitcode = Self {
             pipeline: None,
-            ..bitcode
-        })
-        .filter(|bitcode| bitcode.major().is_some())
+            ..Self::new(&read(path).ok()?, String::new())
+        };
+        let of_rustc = path
+            .to_string_lossy()
+            .ends_with(".rcgu.bc")
+            .then(|| path.with_extension("o"));
+        if let Some(object) = lto::object_beside(path).or(of_rustc.filter(|it| it.is_file())) {
+            // Read later, so that one which cannot be read is reported.
+            bitcode.shipped = Some(Origin::Beside(object));
+        }
+        bitcode.major().and(Some(bitcode))
     }
 
-    /// The major version of the LLVM that wrote it.
-    pub(in crate::input) fn major(&self) -> Option<u32> {
+    /// Reads the object that was made from it.
+    pub(super) fn ship_as(&mut self, object: &Path) -> std::io::Result<()> {
+        self.shipped = Some(Origin::Saved {
+            name: object.display().to_string(),
+            bytes: read(object)?.into(),
+        });
+        Ok(())
+    }
+
+    /// Past any wrapper.
+    fn file(&self) -> Option<&[u8]> {
         let start = memchr::memmem::find(&self.bytes[..self.bytes.len().min(64)], MAGIC)?;
-        let producer = identification(&self.bytes[start..])?;
-        producer
-            .strip_prefix("LLVM")?
-            .split('.')
-            .next()?
-            .parse()
-            .ok()
+        Some(&self.bytes[start..])
+    }
+
+    /// The version of the LLVM that wrote it, with any suffix.
+    fn producer(&self) -> Option<String> {
+        Some(
+            identification(self.file()?)?
+                .strip_prefix("LLVM")?
+                .to_owned(),
+        )
+    }
+
+    pub(in crate::input) fn major(&self) -> Option<u32> {
+        self.producer()?.split('.').next()?.parse().ok()
     }
 
     /// The module as text that `llc` reads, without debug information, which makes llc ten times
@@ -79,6 +109,11 @@ impl Bitcode {
             output: MAX_BYTES,
             ..limits
         };
+        // ThinLTO puts what whole-program optimization needs into a second module.
+        let blocks = blocks(self.file().unwrap_or_default());
+        if blocks.filter(|&(id, _)| id == MODULE_BLOCK).count() > 1 {
+            return Err(lto::before_link());
+        }
         let text = match llc.print_without_debug_info(&self.bytes, limits) {
             Some(printed) => printed.map(|mut text| {
                 module::keep_unwind_directives(&mut text);
@@ -87,22 +122,16 @@ impl Bitcode {
             None => self.disassemble(llc, limits)?,
         };
         let text = text.map_err(|cause| self.unreadable(llc, &cause).naming(name))?;
-        let flags = match &self.cc1 {
-            Some(cc1) => backend::flags(cc1, &text, llc.version.major()),
-            None => module::flags(&text),
-        };
-        let note = self.note(name, &text);
-        if let Some((note, intrinsic)) =
-            note.and_then(|note| Some((note, module::unlowered_intrinsic(&text)?)))
-        {
-            let reason = format!("llc cannot compile its calls of `{intrinsic}`. {note}");
-            return Err(Obstacle::new(Verdict::Unsupported, "bitcode-stage", reason));
+        let compilation = self.compilation(name, &text, llc.version.major(), limits);
+        if let Some(intrinsic) = module::unlowered_intrinsic(&text) {
+            if let Some(gap) = compilation.gap {
+                return Err(gap);
+            } else if self.awaits_optimizer(name, &text) {
+                let reason =
+                    format!("llc cannot compile its calls of `{intrinsic}`. {BEFORE_OPTIMIZER}");
+                return Err(Obstacle::new(Verdict::Unsupported, "bitcode-stage", reason));
+            }
         }
-        let compilation = Compilation {
-            flags,
-            notes: note.into_iter().collect(),
-            is_of_build: self.pipeline.is_some(),
-        };
         Ok(Case {
             name: name.to_owned(),
             language: Language::Ir,
@@ -112,6 +141,62 @@ impl Bitcode {
             compilation: Some(compilation),
             pipeline: self.pipeline.clone(),
         })
+    }
+
+    /// `major` is the version of the llc that gets the flags.
+    fn compilation(&self, name: &str, ir: &str, major: u32, limits: Limits) -> Compilation {
+        let is_rust = module::is_from_rustc(ir) && !lto::is_last_stage(name);
+        let (flags, assembler) = match &self.cc1 {
+            Some(cc1) => (
+                backend::flags(cc1, ir, major),
+                shipped::assembler_of_clang(cc1, major),
+            ),
+            None => (
+                module::flags(ir, major),
+                shipped::relaxed_loads(!is_rust, major),
+            ),
+        };
+        let (flags, doubts) = match &self.rustc {
+            Some(own) => (flags.overridden_by(own), Vec::new()),
+            None if self.cc1.is_some() => (flags, Vec::new()),
+            None if lto::is_last_stage(name) => {
+                let doubts = lto::doubts(ir, &flags);
+                (flags.overridden_by(&lto::flags()), doubts)
+            }
+            None => (
+                flags,
+                ["-O3", "-O0", "-O1"]
+                    .map(|it| Flags::from_compiler(&[it]))
+                    .into(),
+            ),
+        };
+        let gap = self.awaits_link(name, ir).then(lto::before_link);
+        let shipped = (self.shipped.clone().filter(|_| gap.is_none())).map(|origin| Shipped {
+            origin,
+            assembler,
+            doubts,
+            producer: self.producer().unwrap_or_default(),
+            limits,
+            trial: None,
+        });
+        let is_of_build = self.pipeline.is_some()
+            || self.shipped.is_some()
+            || gap.is_some()
+            || module::is_from_rustc(ir)
+            || module::clang_major(ir).is_some();
+        let note = match gap {
+            Some(_) => None,
+            None if self.awaits_optimizer(name, ir) => Some(BEFORE_OPTIMIZER),
+            None => (is_of_build && shipped.is_none()).then_some(NO_OBJECT),
+        };
+        Compilation {
+            flags,
+            notes: note.into_iter().collect(),
+            is_of_build,
+            own_llc: None,
+            shipped,
+            gap,
+        }
     }
 
     /// For an llc that has no opt. The debug information stays.
@@ -145,44 +230,45 @@ impl Bitcode {
         )
     }
 
-    fn note(&self, name: &str, text: &str) -> Option<&'static str> {
-        let has = |cc1: &[String], flag: &str| cc1.iter().any(|word| word == flag);
+    fn awaits_link(&self, name: &str, ir: &str) -> bool {
+        let is_lto = |word: &String| word == "-flto" || word.starts_with("-flto=");
+        let is_late = lto::is_last_stage(name) || name.ends_with(".opt.bc") || self.rustc.is_some();
+        !is_late
+            && (self.is_for_linker
+                || lto::is_early_stage(name)
+                || module::awaits_link(ir)
+                || self.cc1.iter().flatten().any(is_lto))
+    }
+
+    fn awaits_optimizer(&self, name: &str, ir: &str) -> bool {
         match self.cc1.as_deref() {
-            _ if name.ends_with(".precodegen.bc") || name.ends_with(".opt.bc") => None,
-            _ if module::awaits_link(text)
-                || EARLY_STAGES.iter().any(|end| name.ends_with(end)) =>
-            {
-                Some(BEFORE_LINK)
-            }
+            _ if lto::is_last_stage(name) || name.ends_with(".opt.bc") => false,
             // `-cc1` embeds the module as it is before its own passes run.
-            Some(cc1)
-                if self.is_embedded
+            Some(cc1) => {
+                self.is_embedded
                     && backend::level(cc1) != "0"
-                    && !has(cc1, "-disable-llvm-passes") =>
-            {
-                Some(BEFORE_OPTIMIZER)
+                    && !cc1.iter().any(|word| word == "-disable-llvm-passes")
             }
-            Some(_) => None,
-            None if name.ends_with(".no-opt.bc") || module::awaits_optimizer(text) => {
-                Some(BEFORE_OPTIMIZER)
-            }
-            None => (self.is_embedded && module::is_from_rustc(text)).then_some(EMBEDDED_BY_RUSTC),
+            None => name.ends_with(".no-opt.bc") || module::awaits_optimizer(ir),
         }
     }
 }
 
-/// The files that a linker joined into one section. Each is a magic number and then blocks, whose
-/// second word is their length in words.
+/// The ID and the end of each block at the top of a file. The second word of a block is its length in words.
+fn blocks(file: &[u8]) -> impl Iterator<Item = (u16, usize)> {
+    let mut end = MAGIC.len();
+    std::iter::from_fn(move || {
+        let [first, second, _, _, length @ ..] = *file.get(end..)?.first_chunk::<8>()?;
+        end += 8 + 4 * u32::from_le_bytes(length) as usize;
+        (first & 0b11 == 1).then_some((u16::from_le_bytes([first, second]) >> 2 & 0xff, end))
+    })
+}
+
+/// The files that a linker joined into one section. Each is a magic number and then blocks.
 pub(super) fn split(mut section: &[u8]) -> Vec<&[u8]> {
     let mut files = Vec::new();
     while section.starts_with(MAGIC) {
-        let mut end = MAGIC.len();
-        while let Some([first, _, _, _, length @ ..]) =
-            section.get(end..).and_then(<[u8]>::first_chunk::<8>)
-            && first & 0b11 == 1
-        {
-            end += 8 + 4 * u32::from_le_bytes(*length) as usize;
-        }
+        let end = blocks(section).last().map_or(MAGIC.len(), |(_, end)| end);
         let (file, rest) = section.split_at(end.min(section.len()));
         files.push(file);
         section = &rest[rest.iter().take_while(|&&padding| padding == 0).count()..];

@@ -4,13 +4,15 @@
 //! for each output and each setting of the code generator, whatever the build system wrote. That
 //! command is then run with its outputs moved to a scratch folder.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::command_line::{CommandLine, Driver};
+use super::shipped::Origin;
 use super::{Bitcode, MAX_BYTES};
 use crate::input::Obstacle;
 use crate::llc::{Flags, Llc};
-use crate::process::{self, Limits, Scratch};
+use crate::process::{self, Command, Limits, Scratch};
 use crate::verdict::Verdict;
 
 /// What `-cc1` does for a command that ends in machine code, now or at link time.
@@ -51,6 +53,7 @@ pub(super) fn command_for(
         folder: std::path::absolute(".")?,
         words: [&first, cflags, &[file.display().to_string()]].concat(),
         file,
+        output: None,
     })
 }
 
@@ -120,18 +123,46 @@ pub(super) fn compile(command: &CommandLine, limits: Limits) -> Result<Bitcode, 
         .iter()
         .find(|later| has(later, "-cc1") && later.last() == output);
 
-    let scratch = Scratch::new()?;
-    let arguments = to_bitcode(&job[1..], &command.folder, scratch.path());
-    let limits = Limits {
-        output: MAX_BYTES,
-        ..limits
+    let recipe = Recipe {
+        start: driver.start(job[0].as_ref()),
+        arguments: job[1..].to_vec(),
+        folder: command.folder.clone(),
     };
-    let bytes = (driver.start(job[0].as_ref()).args(arguments).output(limits))
+    let bytes = (recipe.run(&["-emit-llvm-bc", "-emit-llvm-uselists"], limits)?)
         .map_err(|cause| Obstacle::invalid("compile", format!("does not compile: {cause}")))?;
     let mut bitcode = Bitcode::new(&bytes, driver.pipeline());
     bitcode.cc1 = Some(backend.unwrap_or(job).clone());
     bitcode.tools = Path::new(&job[0]).parent().map(Path::to_owned);
+    bitcode.shipped = Some(match command.output.clone() {
+        Some(path) => Origin::Output { path, source },
+        None => Origin::Compiler(Arc::new(recipe)),
+    });
     Ok(bitcode)
+}
+
+/// A `-cc1` command, which can be run for its bitcode or for its object.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Recipe {
+    start: Command,
+    arguments: Vec<String>,
+    folder: PathBuf,
+}
+
+impl Recipe {
+    pub(super) fn object(&self, limits: Limits) -> Result<Vec<u8>, String> {
+        (self.run(&["-emit-obj"], limits)).map_err(|error| error.to_string())?
+    }
+
+    /// What the command prints with this action in place of its own.
+    fn run(&self, action: &[&str], limits: Limits) -> std::io::Result<Result<Vec<u8>, String>> {
+        let scratch = Scratch::new()?;
+        let arguments = without_outputs(&self.arguments, &self.folder, scratch.path());
+        let command = self.start.clone().args(arguments).args(action);
+        Ok(command.args(["-w", "-o", "-"]).output(Limits {
+            output: MAX_BYTES,
+            ..limits
+        }))
+    }
 }
 
 fn assembly() -> Obstacle {
@@ -181,8 +212,8 @@ fn jobs(driver: &Driver, limits: Limits) -> Result<Vec<Vec<String>>, Obstacle> {
     Ok(lines().filter(is_job).filter_map(shlex::split).collect())
 }
 
-/// The arguments of a `-cc1` that prints bitcode, and writes nothing outside `scratch`.
-fn to_bitcode(arguments: &[String], folder: &Path, scratch: &Path) -> Vec<String> {
+/// The arguments of a `-cc1` that has no action, and writes nothing outside `scratch`.
+fn without_outputs(arguments: &[String], folder: &Path, scratch: &Path) -> Vec<String> {
     let mut kept = Vec::new();
     let mut words = arguments.iter().peekable();
     while let Some(word) = words.next() {
@@ -222,6 +253,5 @@ fn to_bitcode(arguments: &[String], folder: &Path, scratch: &Path) -> Vec<String
         };
         kept.extend((!is_dropped).then(|| word.clone()));
     }
-    kept.extend(["-emit-llvm-bc", "-emit-llvm-uselists", "-w", "-o", "-"].map(str::to_owned));
     kept
 }

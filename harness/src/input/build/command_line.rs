@@ -38,6 +38,8 @@ pub(super) struct CommandLine {
     /// The main source file, which may be relative to `folder`.
     pub file: PathBuf,
     pub words: Vec<String>,
+    /// The object that the command has written.
+    pub output: Option<PathBuf>,
 }
 
 /// A command with no launcher, no response file and no flag with which the driver writes.

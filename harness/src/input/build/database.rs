@@ -15,6 +15,7 @@ struct Entry {
     file: String,
     arguments: Option<Vec<String>>,
     command: Option<String>,
+    output: Option<String>,
 }
 
 /// A unit for each entry. A broken entry is a unit too, which says what is wrong with it.
@@ -84,6 +85,7 @@ fn command_of(entry: &RawValue, home: &Path, cflags: &[String]) -> Result<Comman
     Ok(CommandLine {
         folder: home.join(entry.directory),
         file: entry.file.into(),
+        output: entry.output.map(Into::into),
         words,
     })
 }

@@ -1,26 +1,31 @@
-//! The units of a build: source files, the entries of a compilation database, and the bitcode in
-//! objects and archives. Each becomes IR with the llc flags that repeat its compilation.
+//! The units of a build: source files, the entries of a compilation database, the codegen units of a
+//! Cargo project, and the bitcode in objects and archives. Each becomes IR with the llc flags that repeat its compilation.
 
 mod backend;
 mod bitcode;
+mod cargo;
 mod clang;
 mod command_line;
 mod database;
+mod lto;
 mod module;
 mod object;
+mod shipped;
 
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Obstacle, Source};
 use crate::llc::{Language, Llc};
 use crate::process::Limits;
 pub(super) use bitcode::Bitcode;
+pub use cargo::stand_in_for_rustc;
 use command_line::CommandLine;
 pub(super) use module::{clang_major, relocation_flags};
+pub use shipped::Shipped;
 
 const SOURCES: [&str; 14] = [
     "c", "i", "cc", "cp", "cpp", "cxx", "c++", "ii", "cppm", "m", "mm", "s", "sx", "asm",
@@ -42,6 +47,15 @@ enum Content {
 }
 
 impl Unit {
+    /// The file on disk that `shipped` compares with, if there is one. No compiler is run for this.
+    pub fn object_file(&self) -> Option<&Path> {
+        let path = match self.content.as_ref().ok()? {
+            Content::Command(command) => command.output.as_deref()?,
+            Content::Bitcode(bitcode) => bitcode.shipped.as_ref()?.path()?,
+        };
+        Some(path).filter(|path| path.is_file())
+    }
+
     /// Runs the compiler, if the unit is not bitcode yet.
     pub(super) fn bitcode(&self, limits: Limits) -> Result<Bitcode, Obstacle> {
         let bitcode = match &self.content {
@@ -58,6 +72,8 @@ impl Unit {
 pub struct Discovery {
     /// Added to every compiler command.
     pub cflags: Vec<String>,
+    /// Added to `cargo build`.
+    pub cargo_args: Vec<String>,
     /// The llc that the user named, whose clang compiles a bare source file.
     pub llc: Option<Llc>,
 }
@@ -77,6 +93,26 @@ impl Discovery {
             .collect()
     }
 
+    /// Leaves each command with the object that it alone writes. With added flags, it writes another.
+    fn with_outputs(&self, mut units: Vec<Unit>) -> Vec<Unit> {
+        let mut writers: HashMap<PathBuf, Vec<&mut CommandLine>> = HashMap::new();
+        for unit in &mut units {
+            if let Ok(Content::Command(command)) = &mut unit.content {
+                let output = shipped::output_of(command).filter(|_| self.cflags.is_empty());
+                command.output = None;
+                if let Some(path) = output.and_then(|path| path.canonicalize().ok()) {
+                    writers.entry(path).or_default().push(command);
+                }
+            }
+        }
+        for (path, mut commands) in writers {
+            if let [only] = &mut commands[..] {
+                only.output = Some(path).filter(|path| path.is_file());
+            }
+        }
+        units
+    }
+
     fn units(&self, path: &Path) -> Option<Vec<Unit>> {
         if path.is_dir() || Language::of(path).is_some() {
             return None;
@@ -84,7 +120,8 @@ impl Discovery {
         let name = path.display().to_string();
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let units = match extension.to_str()? {
-            "json" => database::units(path, &self.cflags),
+            "json" => database::units(path, &self.cflags).map(|units| self.with_outputs(units)),
+            "toml" if path.ends_with("Cargo.toml") => cargo::units(path, &self.cargo_args),
             extension if SOURCES.contains(&extension) => {
                 let command = clang::command_for(path, &self.cflags, self.llc.as_ref());
                 command.map(|command| {

@@ -1,6 +1,8 @@
 //! Infers from the text of an IR module how it was compiled: by which compiler, with which flags, and
 //! whether it is optimized yet.
 
+use regdiff_reimpl::text::find_triple;
+
 use crate::llc::Flags;
 
 /// Without a compile unit, a function that cannot unwind gets no CFI. This one describes nothing,
@@ -39,8 +41,8 @@ pub(in crate::input) fn relocation_flags(ir: &str) -> Flags {
     Flags::from_compiler(is_pic.then_some("-relocation-model=pic").as_slice())
 }
 
-/// For a module that comes without a command.
-pub(super) fn flags(ir: &str) -> Flags {
+/// For a module that comes without a command, and for an llc of this major version.
+pub(super) fn flags(ir: &str, major: u32) -> Flags {
     let mut flags = Vec::new();
     if is_unoptimized_on_purpose(ir) && !awaits_link(ir) {
         flags.push("-O0".to_owned());
@@ -50,10 +52,19 @@ pub(super) fn flags(ir: &str) -> Flags {
     flags.extend(model.map(|model| format!("-code-model={model}")));
     let abi = flag(ir, "target-abi").filter(|abi| !abi.is_empty());
     flags.extend(abi.map(|abi| format!("-target-abi={abi}")));
+    let threshold = flag(ir, "Large Data Threshold").filter(|_| model.is_some() && major >= 18);
+    let threshold = threshold.map(|it| it.trim_start_matches("i64 "));
+    flags.extend(threshold.map(|bytes| format!("-large-data-threshold={bytes}")));
     if is_from_rustc(ir) {
-        flags.extend(
-            ["-function-sections", "-data-sections", "-trap-unreachable"].map(str::to_owned),
-        );
+        let triple = find_triple(ir).unwrap_or_default();
+        let mut own = vec!["-trap-unreachable"];
+        if !triple.contains("windows-gnu") {
+            own.splice(..0, ["-function-sections", "-data-sections"]);
+        }
+        if !triple.contains("windows") && major >= 18 {
+            own.push("-no-trap-after-noreturn");
+        }
+        flags.extend(own.into_iter().map(str::to_owned));
     }
     relocation_flags(ir).overridden_by(&Flags::from_compiler(&flags))
 }
@@ -63,13 +74,14 @@ fn definitions(ir: &str) -> impl Iterator<Item = &str> {
     starts.filter_map(|start| ir[..start].rsplit('\n').next())
 }
 
+pub(super) fn has_unoptimized_function(ir: &str) -> bool {
+    definitions(ir).any(|attributes| attributes.contains(" optnone"))
+}
+
 /// At `-O0`, clang marks all functions `optnone` but a few that it writes itself.
 fn is_unoptimized_on_purpose(ir: &str) -> bool {
-    let marked = definitions(ir)
-        .filter(|attributes| attributes.contains(" optnone"))
-        .count();
     clang_major(ir).is_some()
-        && marked > 0
+        && has_unoptimized_function(ir)
         && !ir.contains("local_unnamed_addr")
         && !ir.contains("!tbaa")
 }

@@ -5,19 +5,21 @@ use std::io::Read;
 use std::path::Path;
 
 use object::read::archive::ArchiveFile;
-use object::{Object, ObjectSection, archive, elf};
+use object::{Object, ObjectKind, ObjectSection, archive, elf};
 
 use super::bitcode::{self, MAGIC, WRAPPER_MAGIC};
+use super::shipped::Origin;
 use super::{Bitcode, Content, Unit, read, unreadable};
 use crate::input::Obstacle;
 use crate::process::quote;
 use crate::verdict::Verdict;
 
+const FAT_LTO: &str = ".llvm.lto";
 /// Of `-fembed-bitcode`, of `-ffat-lto-objects`, and of the first on Darwin.
-const BITCODE_SECTIONS: [&str; 3] = [".llvmbc", ".llvm.lto", "__bitcode"];
+const BITCODE_SECTIONS: [&str; 3] = [".llvmbc", FAT_LTO, "__bitcode"];
 const COMMAND_SECTIONS: [&str; 2] = [".llvmcmd", "__cmdline"];
-const NO_BITCODE: &str = "the object holds machine code and no bitcode; build it with -fembed-bitcode \
-    or -flto (rustc: --emit=llvm-bc), or check the build's compile_commands.json";
+const NO_BITCODE: &str = "the object holds machine code and no bitcode; build it with -fembed-bitcode, \
+    or check the build's compile_commands.json or Cargo.toml";
 
 pub(super) fn is_recognized(path: &Path) -> bool {
     let mut start = [0; 8];
@@ -41,7 +43,12 @@ pub(super) fn units(path: &Path) -> Result<Vec<Unit>, Obstacle> {
         true => members(path, &bytes),
         false => Ok(units_of(
             &name,
-            modules(&bytes, &format!("cat {}", quote(&name)), Verdict::Invalid),
+            modules(
+                &bytes,
+                &name,
+                &format!("cat {}", quote(&name)),
+                Verdict::Invalid,
+            ),
         )),
     }
 }
@@ -79,7 +86,8 @@ fn members(path: &Path, bytes: &[u8]) -> Result<Vec<Unit>, Obstacle> {
         let own_name = String::from_utf8_lossy(member.name());
         let print = format!("llvm-ar p {} {}", quote(&whole), quote(&own_name));
         // An archive may mix bitcode with objects from assembly.
-        let find = |bytes: &[u8]| modules(bytes, &print, Verdict::Skipped);
+        let name = format!("{whole}({own_name})");
+        let find = |bytes: &[u8]| modules(bytes, &name, &print, Verdict::Skipped);
         let found = match member.is_thin() {
             true => read(&path.with_file_name(&*own_name))
                 .map_err(unreadable)
@@ -89,7 +97,7 @@ fn members(path: &Path, bytes: &[u8]) -> Result<Vec<Unit>, Obstacle> {
         end = member.file_range().0 + member.file_range().1;
         // A Rust library keeps its metadata in members of their own.
         if !own_name.contains(".rmeta") {
-            units.extend(units_of(&format!("{whole}({own_name})"), found));
+            units.extend(units_of(&name, found));
         }
     }
     // Only the index tells of a cut that falls between two members.
@@ -117,9 +125,16 @@ fn members(path: &Path, bytes: &[u8]) -> Result<Vec<Unit>, Obstacle> {
 }
 
 /// `print` is a shell command that prints the object. One without bitcode gets the verdict `otherwise`.
-fn modules(bytes: &[u8], print: &str, otherwise: Verdict) -> Result<Vec<Bitcode>, Obstacle> {
+fn modules(
+    bytes: &[u8],
+    object: &str,
+    print: &str,
+    otherwise: Verdict,
+) -> Result<Vec<Bitcode>, Obstacle> {
     if bytes.starts_with(MAGIC) || bytes.starts_with(WRAPPER_MAGIC) {
-        return Ok(vec![Bitcode::new(bytes, print.to_owned())]);
+        let mut bitcode = Bitcode::new(bytes, print.to_owned());
+        bitcode.is_for_linker = true;
+        return Ok(vec![bitcode]);
     }
     let file = object::File::parse(bytes).map_err(|error| {
         let verdict = if bytes.starts_with(&elf::ELFMAG) {
@@ -150,6 +165,12 @@ fn modules(bytes: &[u8], print: &str, otherwise: Verdict) -> Result<Vec<Bitcode>
         return Err(Obstacle::new(otherwise, "object", NO_BITCODE));
     }
     let pipeline = format!("{print} | llvm-objcopy --dump-section={name}=- - /dev/null");
+    // Modules that a linker has joined have no object each.
+    let shipped =
+        (files.len() == 1 && file.kind() == ObjectKind::Relocatable).then(|| Origin::Saved {
+            name: object.to_owned(),
+            bytes: bytes.into(),
+        });
     let module = |(index, bytes): (usize, &&[u8])| {
         let mut bitcode = Bitcode::new(bytes, pipeline.clone());
         let command = commands
@@ -157,6 +178,8 @@ fn modules(bytes: &[u8], print: &str, otherwise: Verdict) -> Result<Vec<Bitcode>
             .filter(|_| commands.len() == files.len());
         bitcode.cc1 = command.map(|words| words.split('\0').map(str::to_owned).collect());
         bitcode.is_embedded = true;
+        bitcode.is_for_linker = name == FAT_LTO;
+        bitcode.shipped.clone_from(&shipped);
         bitcode
     };
     Ok(files.iter().enumerate().map(module).collect())

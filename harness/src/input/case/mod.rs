@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use regdiff_reimpl::text::MAX_NESTING;
 
-use super::LineError;
-use crate::llc::{Flags, Input, Language};
+use super::{LineError, Obstacle, Shipped};
+use crate::llc::{Flags, Input, Language, Llc};
 pub use directive::{Directives, Exercise, Expectation};
 pub use versions::Versions;
 
@@ -27,8 +27,13 @@ pub struct CaseError {
 pub(super) struct Compilation {
     pub flags: Flags,
     pub notes: Vec<&'static str>,
-    /// False for a bare `.bc` file, which is an ordinary case.
+    /// False for a `.bc` file that no compiler wrote, which is an ordinary case.
     pub is_of_build: bool,
+    /// The real path of the compiler's own llc, if that is installed.
+    pub own_llc: Option<PathBuf>,
+    pub shipped: Option<Shipped>,
+    /// Why no code that llc makes of this IR is shipped.
+    pub gap: Option<Obstacle>,
 }
 
 #[derive(Clone, Debug)]
@@ -92,7 +97,10 @@ impl Case {
             text,
             directives: self.directives.clone(),
             file: None,
-            compilation: self.compilation.clone(),
+            compilation: self.compilation.clone().map(|it| Compilation {
+                shipped: None,
+                ..it
+            }),
             pipeline: self.pipeline.clone(),
         }
     }
@@ -114,6 +122,30 @@ impl Case {
     /// Whether this is a unit of a build: a source file, an object, or an entry of a database or an archive.
     pub fn is_from_build(&self) -> bool {
         self.compilation.as_ref().is_some_and(|it| it.is_of_build)
+    }
+
+    /// Whether this is a unit of a build, and `llc` is not that of its compiler.
+    pub fn is_foreign_to(&self, llc: &Llc) -> bool {
+        let is_foreign = |it: &Compilation| it.is_of_build && it.own_llc != llc.real_path();
+        self.compilation.as_ref().is_some_and(is_foreign)
+    }
+
+    /// The build's object, if there is one and `llc` should write the same.
+    pub fn shipped(&self, llc: &Llc) -> Option<&Shipped> {
+        let shipped = self.compilation.as_ref()?.shipped.as_ref();
+        shipped.filter(|_| !self.is_foreign_to(llc))
+    }
+
+    /// Whether these are the compiler's flags, as far as those are known.
+    pub fn is_compiled_with(&self, flags: &Flags) -> bool {
+        self.compilation
+            .as_ref()
+            .is_some_and(|it| it.flags == *flags)
+    }
+
+    /// Why the build ships other code than any llc makes of this IR.
+    pub fn gap(&self) -> Option<&Obstacle> {
+        self.compilation.as_ref()?.gap.as_ref()
     }
 
     /// Sentences that say in what this compilation may differ from the one that is shipped.

@@ -1,0 +1,152 @@
+//! Builds a Cargo project in a folder of our own, and makes a unit of each codegen unit that ships.
+//!
+//! regdiff stands between cargo and rustc as `RUSTC_WRAPPER`. It thereby sees each command as the
+//! profile, `RUSTFLAGS` and `.cargo/config.toml` have made it, and adds `-Csave-temps`, which changes no code.
+
+mod graph;
+mod rustc;
+mod wrapper;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use cargo_metadata::Message;
+use rustix::fs::{FlockOperation, flock};
+
+use super::{Bitcode, Content, MAX_BYTES, Unit, read, unreadable};
+use crate::input::Obstacle;
+use crate::process::{self, Command, Limits, into_text, quote};
+use crate::verdict::{Fingerprint, Verdict};
+use graph::Crate;
+pub use wrapper::stand_in_for_rustc;
+
+const LIMITS: Limits = Limits {
+    time: Duration::from_secs(24 * 60 * 60),
+    memory: None,
+    output: MAX_BYTES,
+};
+const BEFORE_LINK: &str = "with LTO, this crate is bitcode until it is linked into a program. Judge that \
+    program, with `regdiff check Cargo.toml --cargo-args '--bin NAME'` (or `--example NAME`, or `--tests`)";
+
+pub(super) fn units(manifest: &Path, words: &[String]) -> Result<Vec<Unit>, Obstacle> {
+    let name = manifest.display().to_string();
+    let manifest = manifest.canonicalize().map_err(unreadable)?;
+    let cache = process::cache_folder().ok_or_else(|| {
+        Obstacle::invalid(
+            "cargo",
+            "there is no folder for the build; set XDG_CACHE_HOME",
+        )
+    })?;
+    let project = Fingerprint::default().and(manifest.as_os_str().as_encoded_bytes());
+    let folder = cache.join("cargo").join(project.to_string());
+    fs::create_dir_all(&folder)?;
+    // Held until all is read, so that another run cannot build in between.
+    let lock = File::create(folder.join("lock"))?;
+    flock(&lock, FlockOperation::LockExclusive).map_err(std::io::Error::from)?;
+
+    let messages = build(&manifest, &folder.join("target"), words)?;
+    let shipping = graph::shipping(&folder, &messages)?;
+    let (mut units, mut settings) = (Vec::new(), rustc::Settings::default());
+    for it in &shipping.crates {
+        units.extend(units_of(it, &name, &mut settings)?);
+    }
+    units.extend(shipping.native_libraries.iter().map(|library| Unit {
+        name: format!("{name}({library})"),
+        content: Err(Obstacle::skipped(
+            "compiler",
+            "a library that a build script compiled; check it through a compilation database",
+        )),
+    }));
+    match units.is_empty() {
+        true => Err(Obstacle::skipped(
+            "no-code",
+            "cargo builds no code that ships",
+        )),
+        false => Ok(units),
+    }
+}
+
+fn build(manifest: &Path, target: &Path, words: &[String]) -> Result<Vec<Message>, Obstacle> {
+    let failed = |cause| Obstacle::invalid("cargo", format!("cargo cannot build it: {cause}"));
+    // The project's own toolchain and configuration are found from its folder.
+    let cargo = |subcommand| {
+        let command = Command::new("cargo").in_folder(manifest.with_file_name(""));
+        command
+            .args([subcommand, "--color=never", "--manifest-path"])
+            .arg(manifest)
+    };
+    let root = cargo("locate-project").args(["--workspace", "--message-format=plain"]);
+    let root = into_text(root.output(LIMITS).map_err(failed)?);
+    let lock_file = Path::new(root.trim_end()).with_file_name("Cargo.lock");
+    let has_lock_file = lock_file.symlink_metadata().is_ok();
+    let has = |flags: &[&str]| {
+        words
+            .iter()
+            .any(|it| flags.contains(&it.split('=').next().unwrap_or(it)))
+    };
+
+    let finished = cargo("build")
+        .args(["--message-format=json-render-diagnostics", "--target-dir"])
+        .arg(target)
+        .args((has_lock_file && !has(&["--locked"])).then_some("--locked"))
+        .args((!has(&["--release", "-r", "--profile"])).then_some("--release"))
+        .args(words)
+        .env("CARGO_BUILD_BUILD_DIR", target)
+        .env("RUSTC_WRAPPER", std::env::current_exe()?)
+        .env(wrapper::SWITCH, "1")
+        .run(LIMITS);
+    // cargo cannot be told to keep it elsewhere.
+    if !has_lock_file && lock_file.exists() {
+        fs::remove_file(lock_file)?;
+    }
+    let finished = finished?;
+    if !finished.succeeded() {
+        let lines = || finished.stderr.lines();
+        let errors = lines().skip_while(|line| !line.starts_with("error"));
+        let first: Vec<_> = errors.take(2).map(str::trim).collect();
+        return Err(failed(match first.is_empty() {
+            true => lines().last().unwrap_or("it ended early").to_owned(),
+            false => first.join(" "),
+        }));
+    }
+    Ok(Message::parse_stream(&finished.stdout[..]).collect::<Result<_, _>>()?)
+}
+
+fn units_of(
+    it: &Crate,
+    manifest: &str,
+    settings: &mut rustc::Settings,
+) -> Result<Vec<Unit>, Obstacle> {
+    if it.awaits_link {
+        return Ok(vec![Unit {
+            name: format!("{manifest}({})", it.command.name()),
+            content: Err(Obstacle::new(Verdict::Unsupported, "lto", BEFORE_LINK)),
+        }]);
+    }
+    let (flags, tools) = settings.of(&it.command);
+    let unit = |object: &PathBuf| {
+        let path = object.with_extension("bc");
+        let mut bitcode = Bitcode::new(
+            &read(&path)?,
+            format!("cat {}", quote(&path.to_string_lossy())),
+        );
+        bitcode.ship_as(object)?;
+        bitcode.rustc = Some(flags.clone());
+        bitcode.tools.clone_from(&tools);
+        Ok(Unit {
+            name: format!("{manifest}({}.o)", unit_name(object, it.command.name())),
+            content: Ok(Content::Bitcode(bitcode)),
+        })
+    };
+    it.objects.iter().map(unit).collect()
+}
+
+/// Such as `core-3`, without the hashes, which change with the compiler. Under LTO, one crate's
+/// objects include those of its dependencies.
+fn unit_name(object: &Path, owner: &str) -> String {
+    let file = object.file_name().unwrap_or_default().to_string_lossy();
+    let parts: Vec<_> = file.split('.').collect();
+    let found = parts.windows(3).find(|it| it[1].ends_with("-cgu"));
+    found.map_or(owner.to_owned(), |it| format!("{}-{}", it[0], it[2]))
+}

@@ -1,0 +1,50 @@
+//! What regdiff does when cargo starts it in place of rustc.
+
+use std::ffi::OsString;
+use std::{env, fs, io};
+
+use super::rustc::Invocation;
+use crate::process;
+
+/// The variable that tells regdiff so.
+pub(super) const SWITCH: &str = "REGDIFF_WRAPS_RUSTC";
+
+/// Returns `None` at once unless regdiff was started as the wrapper. Otherwise the process becomes
+/// rustc, and only a failure returns.
+pub fn stand_in_for_rustc() -> Option<io::Error> {
+    env::var_os(SWITCH)?;
+    let mut words: Vec<OsString> = env::args_os().skip(1).collect();
+    let prepared = Invocation::of(&words).and_then(|it| it.map(|it| prepare(&it)).transpose());
+    match prepared {
+        Ok(added) => words.extend(added.flatten().map(OsString::from)),
+        Err(error) => return Some(error),
+    }
+    let (program, arguments) = words.split_first()?;
+    Some(process::replace_with(program, arguments))
+}
+
+/// Removes what an earlier compilation of the crate has left, and returns the flag to add.
+fn prepare(command: &Invocation) -> io::Result<Option<&'static str>> {
+    for path in command.files()? {
+        if path.to_string_lossy().contains(".rcgu.") {
+            fs::remove_file(path)?;
+        }
+    }
+    // rustc saves no bitcode for a codegen unit that it reuses.
+    if let Some(Ok(sessions)) = command.option("incremental").map(fs::read_dir) {
+        for session in sessions {
+            let session = session?;
+            if session
+                .file_name()
+                .to_string_lossy()
+                .rsplit_once('-')
+                .is_some_and(|it| it.0 == command.name())
+            {
+                // Another compilation of the same name may be at work in it.
+                _ = fs::remove_dir_all(session.path());
+            }
+        }
+    }
+    command.save()?;
+    Ok((!command.is_for_the_build()).then_some("-Csave-temps"))
+}
