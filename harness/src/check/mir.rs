@@ -8,6 +8,7 @@ use regdiff_reimpl::mir::{Function, Module};
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::{ParseError, parse_printed, print_instr};
 
+use super::Lines;
 use super::final_code::Judgements;
 use crate::compare::abbreviate_masks;
 use crate::llc::Output;
@@ -86,6 +87,15 @@ impl Mir {
         &text[start_of(numbers.start)..start_of(numbers.end)]
     }
 
+    /// That of the instruction on `line`, if the debug information gives one.
+    fn source_of(&self, function: &Function, line: Option<u32>) -> Option<String> {
+        let instr = function.instrs().find(|instr| Some(instr.line) == line)?;
+        let location = instr.annotation("debug-location")?;
+        // The embedded IR comes before the first function.
+        let end = self.module.functions.first()?.lines.start;
+        Lines::new(self.lines(1..end)).of_instruction(location)
+    }
+
     /// Ties a finding to a function of this module: adds its name, its code with `line` marked,
     /// and the command unless the finding has one.
     pub fn locate(&self, outcome: Outcome, function: &Function, line: Option<u32>) -> Outcome {
@@ -106,9 +116,13 @@ impl Mir {
             .command
             .clone()
             .unwrap_or_else(|| self.command.clone());
-        outcome
-            .in_function(&function.name)
-            .excerpt(excerpt)
-            .command(command)
+        let location = self.source_of(function, line);
+        Outcome {
+            location,
+            ..outcome
+        }
+        .in_function(&function.name)
+        .excerpt(excerpt)
+        .command(command)
     }
 }

@@ -13,7 +13,7 @@ pub use build::{Discovery, Shipped, Unit, stand_in_for_rustc};
 pub use configuration::Configuration;
 pub use opened::Opened;
 pub use source::{Source, collect};
-pub use symbol::{demangle, is_called, nearness};
+pub use symbol::{defined_symbol, demangle, is_called, nearness};
 
 use crate::verdict::{Outcome, Verdict};
 

@@ -102,7 +102,8 @@ impl Case {
     }
 }
 
-fn defined_symbol(header: &str) -> Option<String> {
+/// `header` follows `define`.
+pub fn defined_symbol(header: &str) -> Option<String> {
     let rest = header.split_once('@')?.1;
     let Some(quoted) = rest.strip_prefix('"') else {
         return Some(rest.split('(').next()?.trim_end().to_owned());

@@ -104,7 +104,8 @@ fn record(out: &mut impl Write, record: &Record) -> io::Result<()> {
         .pass
         .iter()
         .map(|pass| format!(", by the pass {pass}"));
-    let place: String = function.chain(pass).collect();
+    let location = outcome.location.iter().map(|it| format!(", at {it}"));
+    let place: String = function.chain(location).chain(pass).collect();
     let message = outcome.message.as_deref().unwrap_or_default();
     writeln!(
         out,

@@ -3,6 +3,7 @@
 mod changes;
 mod digest;
 mod evidence;
+mod github;
 mod html;
 mod junit;
 mod markdown;
@@ -16,6 +17,7 @@ use serde::Serialize;
 
 pub use crate::verdict::{printable, printable_lines};
 pub use digest::{Digest, Finding, Standing};
+pub use github::{annotations, github_summary};
 pub use html::html;
 pub use junit::JUnit;
 pub use markdown::markdown;

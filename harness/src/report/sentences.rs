@@ -210,7 +210,9 @@ impl Open {
         let [function, older] = [function.collect::<String>(), older.collect()];
         format!(
             "{}{function}: {subject} is {} with llc {}{older}{allowed}",
-            self.case, self.verdict, self.llc
+            self.location.as_ref().unwrap_or(&self.case),
+            self.verdict,
+            self.llc
         )
     }
 }

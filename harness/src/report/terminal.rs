@@ -112,6 +112,9 @@ impl Terminal {
         let llc = format!("llc {} {}", origin.llc, printable(&origin.configuration));
         writeln!(out, "{head} {DIM}({}{note}){DIM:#}", llc.trim_end())?;
 
+        if let Some(location) = &outcome.location {
+            writeln!(out, "  {DIM}at{DIM:#} {}", printable(location))?;
+        }
         if let Some(message) = &outcome.message {
             writeln!(out, "  {}", printable(message))?;
         }
@@ -186,17 +189,22 @@ fn cause_of(record: &Record) -> Option<&String> {
 fn others(out: &mut impl Write, group: &[&Record]) -> io::Result<()> {
     // Nothing else would say which functions `ok` does not speak for.
     let most = if group[0].is_gap() { usize::MAX } else { 5 };
-    let mut functions: Vec<_> = group
-        .iter()
-        .filter_map(|record| record.outcome.function.as_deref())
+    let mut functions: Vec<_> = (group.iter().map(|record| &record.outcome))
+        .filter_map(|it| Some((it.function.as_deref()?, it.location.as_deref())))
         .collect();
     functions.sort_unstable();
-    functions.dedup();
-    functions.retain(|&name| Some(name) != group[0].outcome.function.as_deref());
+    functions.dedup_by_key(|(name, _)| *name);
+    functions.retain(|&(name, _)| Some(name) != group[0].outcome.function.as_deref());
     if functions.is_empty() {
         return Ok(());
     }
-    let named = functions.iter().take(most).map(|name| demangle(name));
+    let named = functions
+        .iter()
+        .take(most)
+        .map(|(name, location)| match location {
+            Some(location) => format!("{} ({location})", demangle(name)),
+            None => demangle(name).into_owned(),
+        });
     let named = printable(&named.collect::<Vec<_>>().join(", "));
     let ellipsis = if functions.len() > most { ", ..." } else { "" };
     writeln!(

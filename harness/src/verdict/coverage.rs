@@ -39,6 +39,7 @@ pub struct Coverage {
 pub struct Open {
     pub case: String,
     pub function: Option<String>,
+    pub location: Option<String>,
     pub check: Option<CheckName>,
     pub verdict: Verdict,
     pub llc: Version,
@@ -115,6 +116,7 @@ impl Coverage {
                 self.open.push(Open {
                     case: case.clone(),
                     function: record.outcome.function.clone(),
+                    location: record.outcome.location.clone(),
                     check: record.check,
                     verdict,
                     llc: record.origin.llc.clone(),

@@ -22,6 +22,9 @@ pub struct Outcome {
     /// The argument name of the pass at fault, as that llc spells it. Part of the signature.
     #[serde(default)]
     pub pass: Option<String>,
+    /// Where it is in the source, as `FILE:LINE`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
     /// What tells this cause from others under the same rule. Part of the signature.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cause: Vec<String>,
@@ -59,6 +62,7 @@ impl Outcome {
             registers: Vec::new(),
             message: None,
             pass: None,
+            location: None,
             cause: Vec::new(),
             conditions: None,
             needs: Vec::new(),

@@ -108,6 +108,11 @@ impl Record {
         evident(self) == evident(other)
     }
 
+    /// Its place in the source if that is known, else its case.
+    pub fn place(&self) -> &str {
+        self.outcome.location.as_ref().unwrap_or(&self.origin.case)
+    }
+
     pub fn verdict(&self) -> Verdict {
         self.outcome.verdict
     }

@@ -2,6 +2,7 @@
 //! and `.ci/run` runs them with `--ignored`.
 
 mod antidep;
+mod budget;
 mod bug;
 mod builds;
 mod cargo;

@@ -162,7 +162,7 @@ impl Report {
             regdiff::report::counted(self.functions, "function"),
             regdiff::report::counted(self.causes.len(), "distinct finding")
         ));
-        if self.format == Format::Json {
+        if self.format != Format::Text {
             return self.output.show(&records);
         }
         for Reproducer { text, record } in reproducers {

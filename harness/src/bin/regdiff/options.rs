@@ -24,6 +24,8 @@ pub enum Format {
     Text,
     /// JSON Lines: the records, then a summary
     Json,
+    /// Annotations for GitHub Actions, then the summary
+    Github,
 }
 
 /// How many llc runs go at once, and what each may use.

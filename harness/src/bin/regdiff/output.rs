@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use regdiff::baseline::Baseline;
 use regdiff::compare::Grouping;
 use regdiff::llc::{Flags, Llc};
-use regdiff::report::{Digest, JsonSummary, Standing, Terminal, json_line, printable};
+use regdiff::report::{self, Digest, JsonSummary, Standing, Terminal, json_line, printable};
 use regdiff::verdict::{Policy, Record, Status};
 
 use crate::options::Format;
@@ -41,6 +41,9 @@ impl Output {
         let mut bytes = Vec::new();
         match self.format {
             Format::Text => self.terminal.records(&mut bytes, records)?,
+            Format::Github => {
+                report::annotations(&mut bytes, records, &self.digest.summary.policy)?
+            }
             Format::Json => records
                 .iter()
                 .try_for_each(|record| json_line(&mut bytes, record))?,
@@ -55,7 +58,9 @@ impl Output {
             Format::Text => self
                 .progress
                 .suspend(|| anstream::stdout().write_all(bytes)),
-            Format::Json => self.progress.suspend(|| io::stdout().write_all(bytes)),
+            Format::Json | Format::Github => {
+                self.progress.suspend(|| io::stdout().write_all(bytes))
+            }
         }
     }
 
@@ -76,6 +81,7 @@ impl Output {
                 self.terminal.warnings(&mut bytes, &self.digest)?;
                 self.terminal.summary(&mut bytes, &self.digest.summary)?;
             }
+            Format::Github => report::github_summary(&mut bytes, &self.digest)?,
             Format::Json => {
                 json_line(&mut bytes, &JsonSummary::new(&self.digest, &self.groupings))?
             }

@@ -38,6 +38,8 @@ enum Format {
     /// JSON Lines: the records, then a summary
     Json,
     Markdown,
+    /// Annotations for GitHub Actions, then the summary
+    Github,
 }
 
 #[derive(clap::Args)]
@@ -111,7 +113,9 @@ impl Reports {
                 digest.summary.coverage.require(&record.origin.llc);
             }
             junit.iter_mut().try_for_each(|junit| junit.add(&records))?;
-            if self.format == Format::Json {
+            if self.format == Format::Github {
+                report::annotations(&mut out, &records, &policy)?;
+            } else if self.format == Format::Json {
                 records
                     .iter()
                     .try_for_each(|record| json_line(&mut out, record))?;
@@ -128,6 +132,7 @@ impl Reports {
                 json_line(&mut out, &JsonSummary::new(&digest, &[]))?;
                 tell_what_json_hides(&digest)?;
             }
+            Format::Github => report::github_summary(&mut out, &digest)?,
             Format::Markdown => report::markdown(&mut out, &digest)?,
             Format::Text => {
                 let (mut terminal, mut out) =

@@ -88,12 +88,10 @@ fn judge(
             continue;
         }
         // The later passes act on the flags, so it matters to them whether those are right too.
-        let has_true_flags = span.goes_on && proof.values(function, Reading::Flags) == Kept::All;
-        let verdict = if has_true_flags {
-            Kept::All
-        } else {
-            proof.values(function, Reading::Hardware)
-        };
+        let by_flags = span.goes_on.then(|| proof.values(function, Reading::Flags));
+        let has_true_flags = by_flags == Some(Kept::All);
+        let verdict = (by_flags.filter(|it| has_true_flags || it.is_over_budget()))
+            .unwrap_or_else(|| proof.values(function, Reading::Hardware));
         let outcome = match verdict {
             Kept::All => {
                 kept.push(late::Candidate {

@@ -305,6 +305,7 @@ fn sign_extended(value: i64, bits: u32) -> i64 {
 mod tests {
     use super::*;
     use crate::reg::PhysReg;
+    use crate::verify::budget::Budget;
 
     fn symbol(terms: &Terms, number: u16, bits: u32) -> Term {
         terms.leaf(Kind::Initial(PhysReg(number)), bits)
@@ -312,7 +313,7 @@ mod tests {
 
     #[test]
     fn a_value_that_is_split_and_joined_is_itself() {
-        let terms = Terms::default();
+        let terms = Terms::new(Budget::of(&Default::default()));
         let sum = terms.offset(symbol(&terms, 1, 64), 5);
         let halves = [terms.slice(sum, 0, 32), terms.slice(sum, 32, 32)];
         assert_eq!(terms.concat(&halves), sum);
@@ -322,7 +323,7 @@ mod tests {
 
     #[test]
     fn only_neighbouring_bits_are_joined() {
-        let terms = Terms::default();
+        let terms = Terms::new(Budget::of(&Default::default()));
         let (one, other) = (symbol(&terms, 1, 64), symbol(&terms, 2, 64));
         let [low, high] = [0, 32].map(|low| terms.slice(one, low, 32));
         assert_eq!(terms.concat(&[low, high]), one);
@@ -334,7 +335,7 @@ mod tests {
 
     #[test]
     fn constants_keep_their_bits() {
-        let terms = Terms::default();
+        let terms = Terms::new(Budget::of(&Default::default()));
         let low = terms.zero_extend(terms.constant(-1, 32), 64);
         assert_eq!(terms.as_constant(low), Some(0xffff_ffff));
         let inserted = terms.insert(low, 16, terms.constant(0x1234, 16));
@@ -347,7 +348,7 @@ mod tests {
 
     #[test]
     fn a_copy_keeps_only_zeros_above_it() {
-        let terms = Terms::default();
+        let terms = Terms::new(Budget::of(&Default::default()));
         let (zero, other) = (terms.constant(0, 32), symbol(&terms, 1, 32));
         assert_eq!(terms.residue(zero), zero);
         assert_eq!(terms.residue(other), terms.undefined(32));

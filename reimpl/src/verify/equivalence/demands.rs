@@ -133,16 +133,18 @@ pub fn settle(product: &Product, reasoner: &mut Reasoner) -> Settled {
     loop {
         if graph.nodes.len() > next_sweep || graph.queue.is_empty() && graph.has_set_aside {
             graph.sweep();
+            product.budget().spend(graph.nodes.len() / 4);
             next_sweep = graph.nodes.len() + (graph.nodes.len() / 4).max(steps);
         }
         let Some(id) = graph.queue.pop_front() else {
             return Settled::Holds;
         };
         graph.open(id, reasoner, &mut way);
+        product.budget().spend(1 + 2 * way.parts.len());
         if let Some(root) = graph.failed_root {
             return Settled::Fails(graph.failure(root));
         }
-        if graph.nodes.len() > limit {
+        if graph.nodes.len() > limit || product.budget().is_spent() {
             return Settled::TooMany;
         }
     }

@@ -13,6 +13,10 @@ use super::runner::{Runner, Stop};
 use super::state::State;
 use super::step::{Control, Label, StepId};
 use super::term::{Kind, Term};
+use crate::verify::budget::Budget;
+
+/// In steps of the budget, for the memory of its two states.
+const SEGMENT_COST: usize = 32;
 
 /// How many of its branches the earlier version may have lost in a row.
 const MOST_DROPPED: usize = 8;
@@ -95,11 +99,15 @@ impl<'c> Product<'c> {
             .filter(|_| product.misfit.is_none())
         {
             product.add_segment(start);
-            if product.segments.len() > limit {
+            if product.segments.len() > limit || product.budget().is_spent() {
                 product.misfit = Some(unpaired(1, [0, 0]));
             }
         }
         product
+    }
+
+    pub(crate) fn budget(&self) -> &Budget {
+        self.codes[0].version.terms.budget()
     }
 
     fn add_segment(&mut self, start: Start) {
@@ -118,6 +126,8 @@ impl<'c> Product<'c> {
             self.first_oddity.get_or_insert(self.segments.len());
             self.misfit = Some(misfit);
         }
+        let steps = runners.iter().map(|runner| runner.state.path.len());
+        self.budget().spend(SEGMENT_COST + steps.sum::<usize>());
         self.tests_constant |= runners[0].has_tested_constant;
         self.segments.push(Segment {
             from: start.from,

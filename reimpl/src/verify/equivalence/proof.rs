@@ -17,6 +17,7 @@ use super::term::Terms;
 use super::version::{self, Framing, Reading, Version};
 use super::{Prover, merged};
 use crate::mir::{FrameRef, Function, Instr, Module};
+use crate::verify::budget::{self, Budget};
 use crate::verify::effect::Signature;
 use crate::verify::frame::StackAddresses;
 
@@ -61,7 +62,10 @@ impl Prover<'_> {
         frame: impl FnOnce() -> Option<StackAddresses>,
         report: impl FnOnce(Conclusion) -> T,
     ) -> T {
-        let (terms, target) = (Terms::default(), self.machine.target);
+        let (terms, target) = (
+            Terms::new(Budget::of(pair.functions[0])),
+            self.machine.target,
+        );
         let ir = pair.modules[0].ir_function(pair.functions[0]);
         let subtarget = ir.subtarget(target);
         let framings = match version::gains_frame(pair.functions[0], pair.functions[1], self) {
@@ -97,6 +101,8 @@ impl Prover<'_> {
             layout: &layout,
         };
         report(match proof.conclude() {
+            // What was cut short shows nothing, one way or the other.
+            _ if terms.budget().is_spent() => Conclusion::Unproved(budget::SPENT),
             Conclusion::Proved => Conclusion::Proved,
             conclusion => addresses[1]
                 .unsteady
@@ -133,6 +139,9 @@ impl<'p> Proof<'p> {
             Ok(conclusion) => return conclusion,
             Err(setback) => setback,
         };
+        if product.budget().is_spent() {
+            return Conclusion::Unproved(budget::SPENT);
+        }
         for (follows_constants, keeps_order) in [(true, false), (false, true)] {
             if follows_constants && !product.tests_constant {
                 continue;
@@ -267,7 +276,7 @@ impl<'p> Proof<'p> {
         open.reverse();
         let mut best = progress(product);
         for _ in 0..MOST_GUESSES {
-            let dropped = open.pop()?;
+            let dropped = open.pop().filter(|_| !product.budget().is_spent())?;
             let product = self.product(Guesses {
                 dropped: dropped.clone(),
                 ..product.guesses.clone()

@@ -8,6 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::reg::PhysReg;
+use crate::verify::budget::Budget;
 
 /// A string of bits, counted from the least significant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -147,8 +148,8 @@ pub struct Node {
     pub shape: u32,
 }
 
-#[derive(Default)]
-pub struct Terms(RefCell<Store>);
+/// With the budget of the proof that they are for.
+pub struct Terms(RefCell<Store>, Budget);
 
 #[derive(Default)]
 struct Store {
@@ -165,6 +166,14 @@ impl Store {
 }
 
 impl Terms {
+    pub(crate) fn new(budget: Budget) -> Self {
+        Self(RefCell::default(), budget)
+    }
+
+    pub(crate) fn budget(&self) -> &Budget {
+        &self.1
+    }
+
     pub fn name(&self, text: &str) -> Name {
         let names = &mut self.0.borrow_mut().names;
         names.get(text).copied().unwrap_or_else(|| {
@@ -203,6 +212,7 @@ impl Terms {
 
     /// The term just as given. [`Self::build`] simplifies first.
     pub(super) fn intern(&self, kind: Kind, arguments: &[Term], bits: u32) -> Term {
+        self.budget().spend(1);
         let store = &mut *self.0.borrow_mut();
         let hash = FxBuildHasher.hash_one((kind, bits, arguments));
         let is_same = |&(other, term): &(u64, Term)| {

@@ -15,6 +15,7 @@ use super::summary::Summary;
 use super::value::{Base, Site, Value};
 use crate::mir::flow::reverse_post_order;
 use crate::mir::{Function, Instr};
+use crate::verify::budget::{self, Budget};
 use crate::verify::calls::{CallFacts, Caller};
 use crate::verify::machine::Machine;
 
@@ -48,6 +49,7 @@ pub struct Walk<'w, 'v, 'a> {
     pub checks_objects: bool,
     pub visitor: Option<Visitor<'v>>,
     pub summary: Summary<'a>,
+    pub budget: Budget,
 }
 
 impl<'w, 'a> Walk<'w, '_, 'a> {
@@ -72,6 +74,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
             checks_objects: caller.has_known_offsets(),
             visitor: None,
             summary: Summary::new(Vec::new(), machine),
+            budget: Budget::of(function),
         }
     }
 
@@ -99,7 +102,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
             self.arrivals[0].insert(usize::MAX, state.stack);
             pending.insert(0);
         }
-        while let Some(place) = pending.pop_first() {
+        while let Some(place) = pending.pop_first().filter(|_| !self.budget.is_spent()) {
             let block = order[place];
             if blocks[block].successors.is_empty() {
                 continue;
@@ -107,6 +110,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
             let output = inputs[block]
                 .clone()
                 .and_then(|input| self.block(block, input));
+            (self.budget).spend(blocks[block].instrs.len() + blocks[block].successors.len());
             let thrown = self.thrown.take();
             let left = output
                 .as_ref()
@@ -146,6 +150,9 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
         self.moves.clear();
         self.jumps.clear();
         self.summary = Summary::new(self.code.decoded.instrs.clone(), self.machine);
+        if self.budget.is_spent() {
+            return self.summary.distrust(budget::SPENT.to_owned());
+        }
         for (block, input) in inputs.iter().enumerate() {
             let output = input.clone().and_then(|input| self.block(block, input));
             if let (Some(visitor), Some(output)) = (&mut self.visitor, output) {

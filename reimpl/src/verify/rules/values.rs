@@ -7,6 +7,7 @@ use crate::reg::PhysReg;
 use crate::target::Target;
 use crate::text::print_operand;
 use crate::verify::activity::Activity;
+use crate::verify::budget;
 use crate::verify::effect::Kind;
 use crate::verify::equivalence::{Conclusion, Loss, Pair, Prover, Pseudo, Reading, Value};
 use crate::verify::fault::quote;
@@ -30,6 +31,13 @@ pub enum Kept {
     Lost(LostValue),
     /// Nothing is known to be lost, and the proof does not go through.
     Unproved(String),
+}
+
+impl Kept {
+    /// Then another attempt would only spend as much again.
+    pub fn is_over_budget(&self) -> bool {
+        matches!(self, Self::Unproved(reason) if reason == budget::SPENT)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,7 +85,8 @@ impl<'a> Comparison<'a> {
         let kept = self.prove(indices, reading);
         // Garbage can make terms too large to follow. Flags only make values less defined, so what
         // holds by them holds on the hardware.
-        let needs_flags = kept != Kept::All && reading == Reading::Hardware;
+        let needs_flags =
+            kept != Kept::All && !kept.is_over_budget() && reading == Reading::Hardware;
         match needs_flags && self.prove(indices, Reading::Flags) == Kept::All {
             true => Kept::All,
             false => kept,
