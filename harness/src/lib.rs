@@ -21,6 +21,9 @@ pub mod tables;
 pub mod verdict;
 
 #[doc(hidden)]
+pub mod output;
+
+#[doc(hidden)]
 pub mod input;
 
 #[doc(hidden)]

@@ -29,6 +29,8 @@ impl From<std::io::Error> for Halt {
 impl Halt {
     /// The rule of an outcome that is the machine's fault, and might not come again.
     pub const SYSTEM: &str = "system";
+    /// The rule of a function that llc compiles, but crashes on when it prints its MIR.
+    pub const UNPRINTABLE: &str = "mir-printer";
 
     pub fn system(message: impl Into<String>) -> Self {
         Outcome::new(Verdict::Invalid, Self::SYSTEM, message).into()
@@ -57,6 +59,16 @@ impl Halt {
             Failure::TimedOut(crash) => crashed(Verdict::Timeout, "ran out of time", crash).into(),
             Failure::System(message) => Self::system(message),
         }
+    }
+
+    pub(super) fn unprintable(crash: &Crash, llc: &Llc) -> Self {
+        let reason = format!(
+            "llc {} compiles the function, but crashes when it prints its MIR",
+            llc.version
+        );
+        let mut halt = Self::unsupported(Self::UNPRINTABLE, reason);
+        halt.0.function.clone_from(&crash.function);
+        halt
     }
 
     /// llc refused text that a check made, for which the case cannot be blamed.

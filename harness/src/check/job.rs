@@ -225,6 +225,13 @@ impl<'a> Job<'a> {
             Failure::Refused(refusal) if request.input().is_some() => {
                 Halt::refused_intermediate(refusal)
             }
+            Failure::Crashed(crash) if crash.is_in_mir_printer() && self.case.is_from_build() => {
+                // A build prints no MIR, so only a crash without that is the build's.
+                return match self.run(&Request::assembly()) {
+                    Ok(_) => Halt::unprintable(crash, self.llc),
+                    Err(halt) => halt,
+                };
+            }
             _ => Halt::failed(failure, self.case, self.llc),
         };
         halt.command(self.command(request))

@@ -5,14 +5,16 @@ use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::io;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::time::Duration;
 
 use super::batch::Batch;
 use super::lean::History;
 use super::reproducer::{Oversized, Reproducer, Sighting, cause};
 use super::{Generator, Kind};
 use crate::llc::Llc;
+use crate::output::OutputError;
+use crate::process::Moment;
 use crate::process::quote;
 use crate::run::{Settings, each_in_order};
 use crate::verdict::Record;
@@ -54,8 +56,8 @@ pub struct Judged {
 pub enum FuzzError {
     #[error("{0}")]
     Setup(String),
-    #[error("cannot write {0}: {1}")]
-    Write(PathBuf, io::Error),
+    #[error(transparent)]
+    Write(#[from] OutputError),
     #[error(transparent)]
     Report(io::Error),
 }
@@ -131,12 +133,12 @@ pub(super) fn run<G: Generator>(campaign: &Campaign, sink: Sink) -> Result<(), F
     };
     let (mut left, deadline) = match campaign.budget {
         Budget::Functions(count) => (count, None),
-        Budget::Time(time) => (u64::MAX, Some(Instant::now() + time)),
+        Budget::Time(time) => (u64::MAX, Some(Moment::now() + time)),
     };
     let mut sizes = (0..).map_while(|number: u64| {
         let size = (G::BATCH * (number + 2).min(RAMP)).div_ceil(RAMP).min(left);
         left -= size;
-        let in_time = number == 0 || deadline.is_none_or(|deadline| Instant::now() < deadline);
+        let in_time = number == 0 || deadline.is_none_or(|deadline| Moment::now() < deadline);
         (size > 0 && in_time).then_some((number, size))
     });
     let (mut seen, mut paths, mut total) = (HashSet::new(), HashMap::new(), 0);
@@ -172,7 +174,7 @@ pub(super) fn run<G: Generator>(campaign: &Campaign, sink: Sink) -> Result<(), F
             firsts.extend(new.map(|sighting| (place, sighting)));
         }
         let reproducers = campaign.map(firsts.into_iter(), |(place, sighting)| {
-            (place, sighting.save(sighting.smallest_case()))
+            (place, sighting.save(sighting.smallest_case(), None))
         });
 
         let mut reproducers = reproducers.into_iter().peekable();

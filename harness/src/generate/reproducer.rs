@@ -1,14 +1,14 @@
 //! Turns a finding in a batch into a small case on disk.
 
 use std::collections::{HashMap, HashSet};
-use std::time::Instant;
 
 use super::Generator;
 use super::batch::Batch;
 use super::campaign::{Campaign, FuzzError};
 use super::shrink::{SMALL_ENOUGH, reduce_if_large, shrink};
 use crate::input::case::Case;
-use crate::process::replace_file;
+use crate::output::{Kind, OutputFile};
+use crate::process::Moment;
 use crate::run::{self, Probe, Settings};
 use crate::verdict::{Record, Verdict};
 
@@ -19,6 +19,8 @@ pub struct Reproducer {
     pub text: String,
     /// The finding as that case shows it.
     pub record: Record,
+    /// Its file, if this run made that.
+    own_file: Option<OutputFile>,
 }
 
 /// A finding's signature, less the check where every check meets the same failure of llc.
@@ -37,7 +39,7 @@ pub(super) struct Sighting<'a, G: Generator> {
     batch: &'a Batch<G>,
     finding: &'a Record,
     unit: Option<&'a G::Unit>,
-    deadline: Option<Instant>,
+    deadline: Option<Moment>,
 }
 
 impl<'a, G: Generator> Sighting<'a, G> {
@@ -45,7 +47,7 @@ impl<'a, G: Generator> Sighting<'a, G> {
         campaign: &'a Campaign,
         batch: &'a Batch<G>,
         records: &'a [(Record, Option<usize>)],
-        deadline: Option<Instant>,
+        deadline: Option<Moment>,
     ) -> impl Iterator<Item = Self> {
         records.iter().filter_map(move |(finding, unit)| {
             Some(Self {
@@ -93,17 +95,17 @@ impl<'a, G: Generator> Sighting<'a, G> {
         }
     }
 
-    pub fn save(&self, text: String) -> Result<Reproducer, FuzzError> {
+    /// It replaces no file but `larger`, in which this run saved the same cause.
+    pub fn save(&self, text: String, larger: Option<&OutputFile>) -> Result<Reproducer, FuzzError> {
         let Campaign {
             llc, settings, out, ..
         } = *self.campaign;
         let file = format!("{}.{}", file_stem(&self.cause), G::EXTENSION);
-        let path = out.map(|folder| folder.join(&file));
-        if let Some(path) = &path {
-            replace_file(path, text.as_bytes())
-                .map_err(|error| FuzzError::Write(path.clone(), error))?;
-        }
-        let path = path.map(|path| path.display().to_string());
+        let saved = match larger {
+            Some(larger) if larger.write(&text).is_ok() => Some((larger.clone(), true)),
+            _ => (out.map(|folder| Kind::Case.at(folder.join(&file)).add(&text))).transpose()?,
+        };
+        let path = saved.as_ref().map(|(it, _)| it.path.display().to_string());
         let case = Case::from_text(path.as_ref().unwrap_or(&file), text.as_str())
             .map_err(FuzzError::setup)?;
         let settings = Settings {
@@ -119,7 +121,12 @@ impl<'a, G: Generator> Sighting<'a, G> {
             expected: false,
             ..shown.unwrap_or_else(|| self.finding.clone())
         };
-        Ok(Reproducer { text, record })
+        let own_file = saved.and_then(|(file, is_new)| is_new.then_some(file));
+        Ok(Reproducer {
+            text,
+            record,
+            own_file,
+        })
     }
 }
 
@@ -131,13 +138,22 @@ pub(super) struct Oversized(HashMap<String, Standing>);
 struct Standing {
     lines: usize,
     retries: usize,
+    own_file: Option<OutputFile>,
 }
 
 impl Oversized {
     pub fn note(&mut self, firsts: &[Reproducer]) {
         self.0.extend(firsts.iter().filter_map(|first| {
             let (lines, retries) = (first.text.lines().count(), RETRIES);
-            Some((cause(&first.record)?, Standing { lines, retries }))
+            let own_file = first.own_file.clone();
+            Some((
+                cause(&first.record)?,
+                Standing {
+                    lines,
+                    retries,
+                    own_file,
+                },
+            ))
         }));
     }
 
@@ -157,7 +173,9 @@ impl Oversized {
                 let text = sighting.smallest_case();
                 if text.lines().count() < standing.lines {
                     standing.lines = text.lines().count();
-                    smaller.push(sighting.save(text)?);
+                    let saved = sighting.save(text, standing.own_file.as_ref())?;
+                    standing.own_file.clone_from(&saved.own_file);
+                    smaller.push(saved);
                 }
             }
         }

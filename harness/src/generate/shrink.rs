@@ -3,13 +3,13 @@
 
 use std::io;
 use std::num::NonZeroUsize;
-use std::time::Instant;
 
 use quickcheck::Arbitrary;
 
 use super::Generator;
 use super::batch::{Batch, unit_of};
 use crate::input::case::Case;
+use crate::process::Moment;
 use crate::reduce::{Observer, Wanted, reduce};
 use crate::run::{Probe, Settings};
 
@@ -25,7 +25,7 @@ pub(super) fn shrink<G: Generator>(
     batch: &Batch<G>,
     unit: &G::Unit,
     probe: &Probe,
-    deadline: Option<Instant>,
+    deadline: Option<Moment>,
 ) -> G::Unit {
     // A candidate may hang where its unit crashed, and would then cost a whole batch's time.
     let mut settings = probe.settings.clone();
@@ -38,7 +38,7 @@ pub(super) fn shrink<G: Generator>(
     let mut best = unit.clone();
     let mut candidates = best.shrink();
     let mut runs = MAX_RUNS;
-    while runs > 0 && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+    while runs > 0 && deadline.is_none_or(|deadline| Moment::now() < deadline) {
         let mut room = (G::BATCH / SHARE_OF_BATCH).max(1);
         let mut tried = Vec::new();
         while room > 0
@@ -63,7 +63,7 @@ pub(super) fn shrink<G: Generator>(
 
 /// Edits a large case as text. That reaches what shrinking a unit cannot, such as a finding that
 /// needs functions of several units.
-pub(super) fn reduce_if_large(text: String, probe: &Probe, deadline: Option<Instant>) -> String {
+pub(super) fn reduce_if_large(text: String, probe: &Probe, deadline: Option<Moment>) -> String {
     let mut best = Best {
         text: None,
         deadline,
@@ -101,12 +101,12 @@ pub(super) fn reduce_if_large(text: String, probe: &Probe, deadline: Option<Inst
 /// Keeps the reducer's latest result, and stops it when time is up.
 struct Best {
     text: Option<String>,
-    deadline: Option<Instant>,
+    deadline: Option<Moment>,
 }
 
 impl Best {
     fn is_in_time(&self) -> bool {
-        self.deadline.is_none_or(|end| Instant::now() < end)
+        self.deadline.is_none_or(|end| Moment::now() < end)
     }
 }
 

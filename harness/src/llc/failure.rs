@@ -6,7 +6,7 @@ use std::process::ExitStatus;
 use regdiff_reimpl::dialect::Dialect;
 
 use super::Flags;
-use crate::process::{Ending, Finished, Limits};
+use crate::process::{Ending, Finished, Limits, OUT_OF_MEMORY};
 
 /// Parts of the messages with which llc turns down its flags, on some versions by aborting.
 const BAD_FLAGS: &[&str] = &[
@@ -32,7 +32,7 @@ pub enum Failure {
     Refused(Box<Refusal>),
     Crashed(Crash),
     TimedOut(Crash),
-    /// llc could not be run at all.
+    /// llc could not be run at all, or was killed from outside.
     System(String),
 }
 
@@ -127,6 +127,10 @@ impl Refusal {
 }
 
 impl Crash {
+    pub fn is_in_mir_printer(&self) -> bool {
+        self.pass.as_deref() == Some("MIR Printing Pass")
+    }
+
     fn new(rule: &'static str, message: String, stderr: &str) -> Self {
         // The innermost entry of the stack dump reads: Running pass 'NAME' on function '@NAME'
         let running = stderr
@@ -197,7 +201,7 @@ fn located_error(line: &str) -> Option<Refusal> {
 }
 
 fn crash(stderr: &str, status: ExitStatus) -> Crash {
-    let (rule, message) = if let Some(line) = line_with(stderr, &["out of memory", "bad_alloc"]) {
+    let (rule, message) = if let Some(line) = line_with(stderr, &OUT_OF_MEMORY) {
         ("memory-limit", line.to_owned())
     } else if let Some(complaint) = verifier_complaint(stderr) {
         ("verifier", complaint.to_owned())

@@ -28,7 +28,7 @@ impl Llc {
             let uses = names.iter().map(|name| format!("    BUNDLE {name}\n"));
             let text = format!("{HEADER}{}...\n", uses.collect::<String>());
             let command = self.command(&flags, &request, Input::Text(Language::Mir, &text));
-            match self.run(command, &flags, limits) {
+            match self.ask(&command, &flags, limits) {
                 Ok(output) => {
                     let masks: Vec<_> = output.stderr.lines().filter_map(registers).collect();
                     return (masks.len() >= names.len())

@@ -173,6 +173,14 @@ impl Llc {
         }
     }
 
+    /// For a run whose answer is kept for all later cases, which one kill must not spoil.
+    fn ask(&self, command: &Command, flags: &Flags, limits: Limits) -> Result<Output, Failure> {
+        match self.run(command.clone(), flags, limits) {
+            Err(Failure::System(_)) => self.run(command.clone(), flags, limits),
+            answer => answer,
+        }
+    }
+
     /// The features of `-mattr` in `flags` that a run so far has ignored as unknown.
     pub fn ignored_features<'a>(&self, flags: &'a Flags) -> Vec<&'a str> {
         let unknown = self.unknown_features();

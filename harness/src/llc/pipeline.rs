@@ -139,7 +139,7 @@ impl Llc {
     pub(super) fn list_passes(&self, flags: &Flags, limits: Limits) -> Result<String, Failure> {
         let request = Request::own_stages().flag("debug-pass", Some("Arguments"));
         let command = self.command(flags, &request, Input::Text(Language::Ir, ""));
-        let listing = self.run(command, flags, limits)?.stderr;
+        let listing = self.ask(&command, flags, limits)?.stderr;
         self.spellings.note(names(&listing));
         Ok(listing)
     }

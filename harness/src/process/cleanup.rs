@@ -32,11 +32,27 @@ pub(super) fn live() -> MutexGuard<'static, Live> {
 fn watched() -> io::Result<MutexGuard<'static, Live>> {
     let mut live = live();
     if !live.watching {
-        let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+        let mut signals = Signals::new([SIGINT, SIGTERM])?;
+        if !ignores(SIGHUP) {
+            signals.handle().add_signal(SIGHUP)?;
+        }
         thread::spawn(move || signals.forever().next().map(clean_up_and_die));
         live.watching = true;
     }
     Ok(live)
+}
+
+/// Whether we were started with this signal ignored, as by `nohup`.
+fn ignores(signal: i32) -> bool {
+    let mask = status_of("self", "SigIgn:").and_then(|hex| u128::from_str_radix(&hex, 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+}
+
+/// A field of what Linux says about a process.
+fn status_of(process: &str, field: &str) -> Option<String> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let value = status.lines().find_map(|line| line.strip_prefix(field))?;
+    Some(value.trim().to_owned())
 }
 
 fn clean_up_and_die(signal: i32) {
@@ -67,6 +83,11 @@ impl Group {
         live.groups.push(leader);
         restrict(leader, limits);
         Ok((handle, Self(leader)))
+    }
+
+    pub(super) fn is_stopped(&self) -> bool {
+        let leader = self.0.as_raw_nonzero().to_string();
+        status_of(&leader, "State:").is_some_and(|state| state.starts_with('T'))
     }
 
     pub(super) fn signal(&self, signal: Signal) {

@@ -6,6 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use tempfile::{NamedTempFile, PersistError};
+
 fn search_path() -> Vec<PathBuf> {
     env::var_os("PATH")
         .map(|path| env::split_paths(&path).collect())
@@ -59,6 +61,19 @@ pub fn cache_folder() -> Option<PathBuf> {
 /// link, and it keeps its mode.
 pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     let path = &followed(path);
+    write_beside(path, contents, |file| file.persist(path))
+}
+
+/// Like [`replace_file`], but fails if something has that name already.
+pub fn create_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+    write_beside(path, contents, |file| file.persist_noclobber(path))
+}
+
+fn write_beside(
+    path: &Path,
+    contents: &[u8],
+    rename: impl FnOnce(NamedTempFile) -> Result<fs::File, PersistError>,
+) -> io::Result<()> {
     let folder = path
         .parent()
         .filter(|folder| *folder != Path::new(""))
@@ -73,7 +88,7 @@ pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     if let Ok(old) = path.metadata() {
         file.as_file().set_permissions(old.permissions())?;
     }
-    file.persist(path)?;
+    rename(file)?;
     Ok(())
 }
 

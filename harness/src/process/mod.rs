@@ -2,7 +2,9 @@
 //! no process behind.
 
 mod cleanup;
+mod clock;
 mod files;
+mod trouble;
 
 use std::ffi::OsString;
 use std::io::{self, PipeReader, Read};
@@ -16,7 +18,11 @@ use rustix::process::Signal;
 
 use cleanup::Group;
 pub use cleanup::Scratch;
-pub use files::{cache_folder, find_program, find_tool, locate, numbered_tools, replace_file};
+pub use clock::Moment;
+pub use files::{
+    cache_folder, create_file, find_program, find_tool, locate, numbered_tools, replace_file,
+};
+pub use trouble::{OUT_OF_MEMORY, Trouble};
 
 /// How long a program that ran out of time may take to say where it was.
 const LAST_WORDS: Duration = Duration::from_secs(1);
@@ -123,8 +129,9 @@ impl Command {
             .join(" ")
     }
 
-    /// Runs to the end or to a limit. Only a failure to run at all is an error.
+    /// Runs to the end or to a limit. It is an error if the program cannot start, or is killed from outside.
     pub fn run(self, limits: Limits) -> io::Result<Finished> {
+        let program = self.program.clone();
         let (stdout, stdout_writer) = io::pipe()?;
         let (stderr, stderr_writer) = io::pipe()?;
         let (handle, group) = Group::start(limits, || {
@@ -135,7 +142,7 @@ impl Command {
                 .start()
         })?;
 
-        thread::scope(|scope| {
+        let finished = thread::scope(|scope| {
             let stdout = scope.spawn(|| drain(stdout, limits.output, &group));
             let stderr = scope.spawn(|| drain(stderr, limits.output, &group));
             let status = wait(&handle, limits.time, &group);
@@ -144,7 +151,7 @@ impl Command {
             handle.wait()?;
             let [stdout, stderr] =
                 [stdout, stderr].map(|reader| reader.join().expect("reading does not panic"));
-            Ok(match (stdout?, stderr?) {
+            io::Result::Ok(match (stdout?, stderr?) {
                 (Some(stdout), Some(stderr)) => Finished {
                     ending: status?.map_or(Ending::TimedOut, Ending::Exited),
                     stdout,
@@ -156,7 +163,9 @@ impl Command {
                     stderr: String::new(),
                 },
             })
-        })
+        })?;
+        Trouble::notice(&program, &finished).map_err(io::Error::other)?;
+        Ok(finished)
     }
 
     /// The standard output of a run that succeeds. Otherwise the line that best says why it did not.
@@ -208,8 +217,15 @@ pub fn replace_with(program: &OsString, arguments: &[OsString]) -> io::Error {
 
 /// The exit status, or `None` when time ran out.
 fn wait(handle: &duct::Handle, time: Duration, group: &Group) -> io::Result<Option<ExitStatus>> {
-    if let Some(output) = handle.wait_timeout(time)? {
-        return Ok(Some(output.status));
+    let mut left = time;
+    while !left.is_zero() {
+        let started = Moment::now();
+        if let Some(output) = handle.wait_timeout(left.min(clock::TICK))? {
+            return Ok(Some(output.status));
+        }
+        if !group.is_stopped() {
+            left = left.saturating_sub(started.elapsed());
+        }
     }
     // LLVM's tools answer this signal by printing the pass and the function that they were in.
     group.signal(Signal::ABORT);

@@ -15,11 +15,12 @@ mod words;
 
 use std::io;
 use std::num::NonZeroUsize;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::check::{Halt, Job};
 use crate::input::case::{Case, CaseError, documents};
 use crate::llc::{Language, Llc, Request, Version};
+use crate::process::Moment;
 use crate::run::{self, Control, Probe, Settings};
 use crate::verdict::{CheckName, Record, Verdict};
 use draft::Draft;
@@ -79,7 +80,7 @@ pub fn reduce(
     jobs: NonZeroUsize,
     observer: &mut dyn Observer,
 ) -> Result<Reduced, ReduceError> {
-    let started = Instant::now();
+    let started = Moment::now();
     let finding::Finding {
         ref case,
         mut record,

@@ -8,9 +8,8 @@ use anstream::StripStream;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Digest, Terminal, printable};
-use crate::baseline::FileError;
 use crate::llc::Version;
-use crate::process::replace_file;
+use crate::output::Kind;
 use crate::verdict::{Policy, Record, Status, Verdict};
 
 pub struct JUnit {
@@ -94,12 +93,13 @@ impl JUnit {
         }
     }
 
-    pub fn write(self) -> Result<(), FileError> {
+    pub fn write(self) -> io::Result<()> {
         let mut report = Report::new("regdiff");
         report.add_test_suites(self.suites.into_values().chain(self.whole_run));
-        let xml = report
-            .to_string()
-            .map_err(|error| FileError::new(&self.path, error))?;
-        replace_file(&self.path, xml.as_bytes()).map_err(|error| FileError::new(&self.path, error))
+        let xml = report.to_string().map_err(io::Error::other)?;
+        Kind::JUnit
+            .at(self.path)
+            .write(&xml)
+            .map_err(io::Error::other)
     }
 }

@@ -84,7 +84,7 @@ fn is_isolated(outcome: &Outcome) -> bool {
     matches!(
         outcome.verdict,
         Verdict::LlcCrash | Verdict::Invalid | Verdict::Agree | Verdict::Diverge
-    )
+    ) || outcome.rule.as_deref() == Some(Halt::UNPRINTABLE)
 }
 
 /// llc tells its masks, but not its lists of callee-saved registers. A patch to a mask usually changes

@@ -8,6 +8,7 @@ pub(crate) mod conditions;
 mod confirm;
 mod expect;
 mod isolate;
+mod killed;
 mod parallel;
 mod probe;
 mod reproducer;
@@ -94,6 +95,10 @@ impl Settings {
 
 /// The records of every configuration of a case, held against what the case expects.
 pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
+    killed::unless_killed(&case.name, llc, || records_of(case, llc, settings))
+}
+
+fn records_of(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
     let skipped = |rule, reason: String| {
         let outcome = Outcome::new(Verdict::Skipped, rule, reason);
         vec![Record::new(

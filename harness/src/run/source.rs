@@ -1,5 +1,6 @@
 //! Loads or compiles a source, chooses its llc and its limits, and judges it.
 
+use super::killed::unless_killed;
 use super::{Settings, judge};
 use crate::input::case::Case;
 use crate::input::{Obstacle, Opened, Source};
@@ -68,6 +69,10 @@ impl Settings {
 }
 
 pub fn judge_source(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Record> {
+    unless_killed(&source.name(), llc, || records_of(source, llc, settings))
+}
+
+fn records_of(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Record> {
     match settings
         .open(source)
         .and_then(|opened| settings.prepare(opened, llc))

@@ -10,7 +10,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::Plan;
+use super::{MetLimits, Plan};
 use crate::baseline::{Baseline, FileError, Format};
 use crate::llc::Version;
 use crate::process::replace_file;
@@ -103,6 +103,8 @@ pub(super) enum Line<R = Vec<Record>> {
         /// Stands for all that the records depend on. Format 1 has none.
         #[serde(default)]
         key: Option<String>,
+        #[serde(default, skip_serializing_if = "MetLimits::is_empty")]
+        limits: MetLimits,
         records: R,
     },
     /// The budget ended the sweep here.
@@ -115,8 +117,8 @@ pub(super) struct Index {
     pub header: Header,
     /// Each finished unit with the offset of its line.
     pub units: Vec<(usize, u64)>,
-    /// The key of each of `units`.
-    keys: Vec<Option<String>>,
+    /// The key of each of `units`, and the limits that it met.
+    keys: Vec<(Option<String>, MetLimits)>,
     pub out_of_time: bool,
     /// Without a last line that was cut off.
     length: u64,
@@ -163,8 +165,11 @@ impl Index {
 
     fn note<R>(&mut self, line: &Line<R>, bytes: usize) {
         self.out_of_time = matches!(line, Line::OutOfTime);
-        if let Line::Unit { unit, key, .. } = line {
-            self.keys.push(key.clone());
+        if let Line::Unit {
+            unit, key, limits, ..
+        } = line
+        {
+            self.keys.push((key.clone(), *limits));
             self.units.push((*unit, self.length));
         }
         self.length += bytes as u64;
@@ -210,8 +215,11 @@ impl Journal {
     pub fn drop_outdated(&mut self, plan: &Plan, header: &Header) -> Result<usize, FileError> {
         let units = self.index.units.iter().zip(&self.index.keys);
         let current: Vec<u64> = units
-            .filter(|&(&(unit, _), key)| {
-                key.is_some() && unit < plan.unit_count() && *key == plan.key(unit)
+            .filter(|&(&(unit, _), (key, limits))| {
+                key.is_some()
+                    && unit < plan.unit_count()
+                    && !limits.are_raised_in(plan.settings(unit))
+                    && *key == plan.key(unit)
             })
             .map(|(&(_, offset), _)| offset)
             .collect();

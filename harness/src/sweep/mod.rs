@@ -4,19 +4,22 @@
 mod config;
 mod journal;
 mod key;
+mod limits;
 mod merge;
 mod plan;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::baseline::FileError;
 use crate::check::Halt;
+use crate::process::{Moment, Trouble};
 use crate::run;
 pub use config::{Config, Suite};
 use journal::Line;
 pub use journal::{Header, Journal, Shard};
+use limits::MetLimits;
 pub use merge::Merged;
 pub use plan::Plan;
 
@@ -28,15 +31,15 @@ pub fn run(
     budget: Option<Duration>,
     on_unit: impl Fn(&str),
 ) -> Result<(), FileError> {
-    let started = Instant::now();
+    let started = Moment::now();
     let in_time = |_: &usize| budget.is_none_or(|budget| started.elapsed() < budget);
     let pending = journal.pending().into_iter().take_while(in_time);
     run::each_as_done(
         pending,
         jobs,
         // The key comes first, so that a case which is edited meanwhile is judged again.
-        |unit| (unit, plan.key(unit), plan.judge(unit)),
-        |(unit, key, records)| {
+        |unit| (unit, plan.key(unit), Trouble::during(|| plan.judge(unit))),
+        |(unit, key, (records, trouble))| {
             // A full disk or the like says nothing about llc. The unit stays pending for `--resume`.
             if let Some(record) = records
                 .iter()
@@ -48,7 +51,13 @@ pub fn run(
                 ));
             }
             on_unit(&plan.name(unit));
-            journal.append(&Line::Unit { unit, key, records })
+            journal.append(&Line::Unit {
+                unit,
+                // Without a key, `--resume` judges it again.
+                key: key.filter(|_| trouble.killed.is_none()),
+                limits: MetLimits::new(&trouble, plan.settings(unit)),
+                records,
+            })
         },
     )?;
     if journal.pending().is_empty() {

@@ -136,6 +136,10 @@ impl Plan {
         Some(key.to_string())
     }
 
+    pub(super) fn settings(&self, unit: usize) -> &Settings {
+        &self.units[unit].1.settings
+    }
+
     pub fn unit_count(&self) -> usize {
         self.units.len()
     }

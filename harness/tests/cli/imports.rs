@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use crate::support::repository;
 
 const REIMPL: &str = "dialect reg target mir text model verify arch";
-const HARNESS: &str = "process objects llc tables verdict input baseline compare check run explain reduce generate bug sweep report trials arch";
+const HARNESS: &str = "process objects llc tables verdict output input baseline compare check run explain reduce generate bug sweep report trials arch";
 
 struct File {
     path: String,

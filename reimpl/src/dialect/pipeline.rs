@@ -44,6 +44,8 @@ pub struct PipelineQuirks {
     pub collector_has_name: bool,
     /// An internal error aborts. Before, it exited with status 1, as a refusal of the input does.
     pub fatal_errors_abort: bool,
+    /// llc lowers Objective-C's reference counting itself. Before, clang and lld added that pass.
+    pub contracts_arc: bool,
     /// The argument name of the register coalescer.
     pub coalescer: &'static str,
     /// Words that only a later LLVM reads, each with the major that brought it.
@@ -55,6 +57,7 @@ impl PipelineQuirks {
         Self {
             collector_has_name: major >= 7,
             fatal_errors_abort: major >= 11,
+            contracts_arc: major >= 20,
             coalescer: if major >= 17 {
                 "register-coalescer"
             } else {

@@ -4,18 +4,17 @@ use std::convert::Infallible;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use regdiff::bug::{Bug, Causes};
 use regdiff::input::Source;
 use regdiff::llc::{self, Llc};
-use regdiff::process::replace_file;
+use regdiff::output::{Kind, OutputError, OutputFile};
 use regdiff::report::printable;
 use regdiff::run::{self, Settings};
 use regdiff::verdict::{CheckName, Origin, Record, Status, Verdict};
 
 use crate::options::{Base, CompilerFlags, LlcFlags, Resources};
 use crate::output::progress_bar;
-use crate::overwrite::spare_inputs;
 
 /// Write a report for LLVM's tracker and a test for each distinct fault in the inputs
 #[derive(clap::Args)]
@@ -87,9 +86,13 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     }
     for cause in causes.iter() {
         let folder = out.join(cause.name());
+        if let Err(refusal) = spare(&folder, &sources) {
+            problems.push(refusal.to_string());
+            continue;
+        }
         match cause.write_up(others, &settings, args.resources.jobs()) {
             Ok(bug) => {
-                save(&bug, &folder, &sources)?;
+                save(&bug, &folder)?;
                 writeln!(stdout, "{}: {}", folder.display(), printable(&bug.title))?;
             }
             Err(error) => problems.push(format!("no report for {}: {error}", cause.signature)),
@@ -144,12 +147,18 @@ fn find(
     (causes, problems)
 }
 
-fn save(bug: &Bug, folder: &Path, sources: &[Source]) -> anyhow::Result<()> {
-    for (name, text) in [(bug.test_name, &bug.test), ("report.md", &bug.report)] {
-        let path = folder.join(name);
-        spare_inputs(&path, sources.iter().map(Source::name))?;
-        replace_file(&path, text.as_bytes())
-            .with_context(|| format!("cannot write {}", path.display()))?;
-    }
-    Ok(())
+/// The report and the test belong together, so neither is written if one may not be replaced.
+fn spare(folder: &Path, sources: &[Source]) -> Result<(), OutputError> {
+    let tests = ["test.ll", "test.mir"].map(|name| Kind::Case.at(folder.join(name)));
+    (tests.iter().chain([&report_in(folder)]))
+        .try_for_each(|file| file.spare(sources.iter().map(Source::name)))
+}
+
+fn save(bug: &Bug, folder: &Path) -> Result<(), OutputError> {
+    Kind::Case.at(folder.join(bug.test_name)).write(&bug.test)?;
+    report_in(folder).write(&bug.report)
+}
+
+fn report_in(folder: &Path) -> OutputFile {
+    Kind::BugReport.at(folder.join("report.md"))
 }

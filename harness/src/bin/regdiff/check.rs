@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use regdiff::baseline::Baseline;
 use regdiff::input::Source;
 use regdiff::llc;
+use regdiff::output::Kind;
 use regdiff::report::{JUnit, printable};
 use regdiff::run::{self, Selection, Settings};
 use regdiff::verdict::{CheckName, Policy, Status};
@@ -103,7 +104,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     if let Some(report) = &args.junit {
         let named = args.paths.iter().chain(&args.baseline).cloned();
         let found = sources.iter().map(|source| source.name().into());
-        crate::overwrite::spare_from_junit(report, named.chain(found))?;
+        Kind::JUnit.at(report).spare(named.chain(found))?;
     }
     let mut output = Output::new(args.format, args.verbose, &policy, baseline);
     for llc in llcs.iter().filter(|_| llcs.len() > 1) {

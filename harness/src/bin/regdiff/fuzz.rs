@@ -165,7 +165,7 @@ impl Report {
         if self.format != Format::Text {
             return self.output.show(&records);
         }
-        for Reproducer { text, record } in reproducers {
+        for Reproducer { text, record, .. } in reproducers {
             let is_known = |other: &Record| other.known && other.signature == record.signature;
             if !records.iter().any(is_known) {
                 let is_saved = record.reproducer.is_some();

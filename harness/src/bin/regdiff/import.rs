@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::Context;
 use regdiff::input::{Obstacle, Source};
 use regdiff::llc::Llc;
-use regdiff::process::replace_file;
+use regdiff::output::Kind;
 use regdiff::run::{self, Settings};
 use regdiff::verdict::{Status, Verdict};
 
@@ -49,6 +48,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         )?
     };
     let sources = settings.discovery.collect(&args.inputs);
+    let file_for =
+        |unit: &str, taken: &mut _| Kind::Case.at(args.output.join(file_name(unit, taken)));
+    let mut possible = HashSet::new();
+    for source in &sources {
+        file_for(&source.name(), &mut possible).spare(&args.inputs)?;
+    }
     let progress = progress_bar(sources.len());
     let (mut names, mut notes) = (HashSet::new(), HashSet::new());
     let (mut written, mut skipped, mut failed) = (0, 0, 0);
@@ -66,10 +71,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
             progress.inc(1);
             match result {
                 Ok((text, own_notes)) => {
-                    let path = args.output.join(file_name(&name, &mut names));
-                    crate::overwrite::spare_inputs(&path, &args.inputs)?;
-                    replace_file(&path, text.as_bytes())
-                        .with_context(|| format!("cannot write {}", path.display()))?;
+                    file_for(&name, &mut names).write(&text)?;
                     written += 1;
                     for note in own_notes.into_iter().filter(|&note| notes.insert(note)) {
                         say(format!("note: {note}"))?;

@@ -10,7 +10,6 @@ mod import;
 mod model;
 mod options;
 mod output;
-mod overwrite;
 mod reduce;
 mod report;
 mod sweep;

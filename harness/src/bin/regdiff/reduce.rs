@@ -1,13 +1,12 @@
 //! `regdiff reduce`: shrinks a case, and keeps the smallest version so far in the output file.
 
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{anyhow, ensure};
 use indicatif::ProgressBar;
 use regdiff::llc::Language;
-use regdiff::process::replace_file;
+use regdiff::output::{Kind, OutputFile};
 use regdiff::reduce::{Observer, ReduceError, Wanted, reduce};
 use regdiff::run::{Selection, Settings};
 use regdiff::verdict::{CheckName, Status};
@@ -56,18 +55,16 @@ pub struct Args {
     flags: LlcFlags,
 }
 
-struct OutputFile<'a> {
-    path: &'a Path,
+struct Smallest {
+    file: OutputFile,
     lines: usize,
     progress: ProgressBar,
 }
 
-impl Observer for OutputFile<'_> {
+impl Observer for Smallest {
     fn improved(&mut self, text: &str) -> io::Result<()> {
         self.lines = text.lines().count();
-        replace_file(self.path, text.as_bytes()).map_err(|error| {
-            io::Error::other(format!("cannot write {}: {error}", self.path.display()))
-        })
+        self.file.write(text).map_err(io::Error::other)
     }
 
     fn trying(&mut self, what: &str, lines: usize) {
@@ -85,11 +82,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         Language::of(&args.output) == Some(language),
         "{out}: the output of this reduction must be named .{extension}"
     );
-    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
-    ensure!(
-        identity(&args.file).is_none_or(|input| Some(input) != identity(&args.output)),
-        "{out}: this is the input, which is never changed; name another output"
-    );
+    let file = Kind::Case.at(&args.output);
+    file.spare([&args.file])?;
     let llc = one_llc(args.llc.clone())?;
     let settings = args.base.added_to(Settings {
         flags: args.flags.parse()?,
@@ -107,8 +101,8 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         signature: args.signature,
         function: args.function,
     };
-    let mut output = OutputFile {
-        path: &args.output,
+    let mut output = Smallest {
+        file,
         lines: 0,
         progress: ProgressBar::new_spinner().with_message("looking for the finding"),
     };

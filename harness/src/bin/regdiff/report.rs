@@ -3,15 +3,13 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use regdiff::baseline::Baseline;
-use regdiff::process::replace_file;
+use regdiff::output::{Kind, OutputFile};
 use regdiff::report::{self, Digest, JUnit, JsonSummary, Terminal, json_line};
 use regdiff::sweep::Merged;
 use regdiff::verdict::{Policy, Status};
 
 use crate::output::tell_what_json_hides;
-use crate::overwrite;
 
 /// Report on a stored sweep, merging its shards if it has several
 #[derive(clap::Args)]
@@ -77,19 +75,16 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
 }
 
 impl Reports {
-    /// Refuses to write a report over one of `inputs`, or over any file of another kind.
+    /// Refuses to write a report over one of `inputs`, or over any file that the user needs.
     pub fn spare(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {
-        if let Some(page) = self.page() {
-            overwrite::spare_inputs(&page, inputs)?;
-            overwrite::spare_other_files(&page, "html", "<!doctype")?;
-        }
-        self.junit
-            .iter()
-            .try_for_each(|path| overwrite::spare_from_junit(path, inputs))
+        let junit = self.junit.iter().map(|path| Kind::JUnit.at(path));
+        Ok(junit
+            .chain(self.page())
+            .try_for_each(|file| file.spare(inputs))?)
     }
 
-    fn page(&self) -> Option<PathBuf> {
-        Some(self.html.as_ref()?.join("index.html"))
+    fn page(&self) -> Option<OutputFile> {
+        Some(Kind::Page.at(self.html.as_ref()?.join("index.html")))
     }
 
     pub fn write(self, sweep: &Merged, mut digest: Digest) -> anyhow::Result<Status> {
@@ -124,8 +119,7 @@ impl Reports {
         junit.iter_mut().for_each(|junit| junit.conclude(&digest));
         junit.map(JUnit::write).transpose()?;
         if let Some(page) = self.page() {
-            replace_file(&page, report::html(&digest).as_bytes())
-                .with_context(|| page.display().to_string())?;
+            page.write(&report::html(&digest))?;
         }
         match self.format {
             Format::Json => {

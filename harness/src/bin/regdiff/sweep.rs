@@ -114,7 +114,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     if let outdated @ 1.. = journal.drop_outdated(&plan, &header)? {
         writeln!(
             io::stderr(),
-            "note: judging {outdated} of the finished units again: a case, an llc or regdiff has changed"
+            "note: judging {outdated} of the finished units again: a case, an llc or regdiff has changed, a limit was raised, or a program was killed"
         )?;
     }
     if args.shard.count > 1 && header.own_units().len() == 0 {

@@ -49,14 +49,14 @@ impl<'a> Entities<'a> {
         }
     }
 
-    /// Debug information can be most of a file, and no pass needs it.
+    /// Debug information can be most of a file, and only its compile units matter.
     fn skip_debug_info(&mut self) -> bool {
         let mut line = self.0;
         if !line.eat(b'!') || line.word().is_empty() || !line.eat_token(b'=') {
             return false;
         }
         line.eat_word("distinct");
-        let is_debug_info = line.eat_prefix("!DI");
+        let is_debug_info = line.eat_prefix("!DI") && !line.eat_prefix("CompileUnit");
         line.skip_to_line_end();
         let is_whole = is_debug_info && line.since(&self.0).trim_ascii_end().ends_with(')');
         if is_whole {

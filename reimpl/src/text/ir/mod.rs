@@ -80,6 +80,16 @@ pub(super) fn read(cursor: Cursor) -> Result<Ir> {
             }
             [Metadata("llvm.module.flags"), nodes @ ..] => flag_nodes.extend_from_slice(nodes),
             [
+                Metadata(_),
+                _,
+                Word("distinct"),
+                Metadata("DICompileUnit"),
+                fields @ ..,
+            ] => {
+                let kinds = ["FullDebug", "LineTablesOnly", "DebugDirectivesOnly"];
+                ir.has_debug_info |= kinds.into_iter().any(|kind| fields.contains(&Word(kind)));
+            }
+            [
                 Metadata(node),
                 _,
                 _,

@@ -8,7 +8,7 @@ mod expression;
 mod judge;
 
 use crate::mir::ir::CallConv;
-use crate::mir::{Instr, Operand};
+use crate::mir::{Function, Instr, Operand};
 use crate::reg::PhysReg;
 use crate::verify::calls::{Caller, is_outlined};
 use crate::verify::cfi::{Order, Table};
@@ -63,13 +63,23 @@ impl Program<'_> {
             summary,
             self.registers_to_recover(&caller, summary),
         );
+        let unread_table = limits.other_format.filter(|_| {
+            caller.has_table_for_exceptions() && !self.shows_table_for_debuggers(function)
+        });
         let mut judge = Judge::new(&caller, comparison, &table, limits);
         frame::visit(&caller, summary, &mut |point, state| {
             if let Point::Before(site) = point {
                 judge.instruction(site, state);
             }
         });
-        judge.conclude()
+        let unwinding = judge.conclude();
+        match unread_table {
+            // `-g` alone must not make it seem that the table for exceptions was proved.
+            Some(reason) if unwinding.judgement == Judgement::Sound => {
+                Judgement::Unsupported(reason.to_owned()).into()
+            }
+            _ => unwinding,
+        }
     }
 
     /// The table that the function's directives make, if they can all be read.
@@ -79,6 +89,16 @@ impl Program<'_> {
 
     pub fn dwarf_register(&self, number: u16) -> Option<PhysReg> {
         self.machine.dwarf_register(number)
+    }
+
+    /// Some targets leave directives in the MIR that are never printed. A file of MIR is taken at its word.
+    fn shows_table_for_debuggers(&self, function: &Function) -> bool {
+        let options = &self.machine.target.options;
+        options.is_on("force-dwarf-frame-section")
+            || function.instrs().any(|instr| {
+                instr.annotation("debug-location").is_some()
+                    || self.stage != Stage::Final && self.machine.kind(instr) == Kind::Cfi
+            })
     }
 
     /// The outcome for a function that has no table, or none that can be judged.
@@ -91,15 +111,9 @@ impl Program<'_> {
         let (machine, function, ir) = (&self.machine, caller.function, caller.ir);
         let options = &machine.target.options;
         let has = |kind| function.instrs().any(|instr| machine.kind(instr) == kind);
-        let for_exceptions = !ir.attributes.has("nounwind")
-            || ir.attributes.has("uwtable")
-            || ir.personality.is_some();
-        // Some targets leave directives in the MIR that are never printed. A file of MIR is taken at its word.
-        let for_debuggers = options.is_on("force-dwarf-frame-section")
-            || function
-                .instrs()
-                .any(|instr| instr.annotation("debug-location").is_some())
-            || self.stage != Stage::Final && has(Kind::Cfi);
+        let for_exceptions = caller.has_table_for_exceptions();
+        let for_debuggers = self.shows_table_for_debuggers(function)
+            || self.module.ir.has_debug_info && !machine.target.triple.is_windows();
         let has_frame = match summary {
             Some(_) => {
                 self.has_prologue(function)
@@ -170,6 +184,11 @@ impl Program<'_> {
 }
 
 impl Caller<'_, '_> {
+    fn has_table_for_exceptions(&self) -> bool {
+        let has = |name| self.ir.attributes.has(name);
+        !has("nounwind") || has("uwtable") || self.ir.personality.is_some()
+    }
+
     /// Whether an exception or a backtrace may pass through `instr`. The routines that a prologue
     /// calls are not in the IR, have no mask and call nothing.
     fn can_unwind_at(&self, instr: &Instr) -> bool {
