@@ -27,7 +27,7 @@ pub use build::Build;
 pub use discover::{DiscoveryError, installed, of_producer, select};
 pub use failure::{Crash, Failure, Refusal, RefusalKind};
 pub use flags::{Flags, FlagsError, Invocation};
-pub use opt::OptRun;
+pub use opt::{OptRun, readable};
 pub use pass::Pass;
 pub use pipeline::{Pipeline, Stage};
 pub use request::Request;

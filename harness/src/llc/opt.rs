@@ -126,7 +126,7 @@ impl Llc {
             .map_err(|cause| format!("the RUN line's opt fails: {cause}"))
     }
 
-    /// Bitcode as text without debug information, or `None` if this llc has no opt.
+    /// A module as text without debug information, or `None` if this llc has no opt.
     pub fn print_without_debug_info(
         &self,
         bitcode: &[u8],
@@ -168,7 +168,7 @@ fn refers_back_to_numbered_label(ir: &str) -> bool {
 
 /// LLVM also prints the use order of constants and of inline assembly, and cannot always read that
 /// back. Only that of a function's own values is kept.
-fn readable(printed: Vec<u8>) -> String {
+pub fn readable(printed: Vec<u8>) -> String {
     let is_kept = |line: &&str| {
         let Some(order) = line.trim_start().strip_prefix("uselistorder") else {
             return true;

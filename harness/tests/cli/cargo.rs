@@ -117,3 +117,19 @@ fn with_lto_the_linked_program_is_judged() {
         .says("mismatched types")
         .says("src/main.rs:1");
 }
+
+#[test]
+#[ignore = "needs the llc of rustc's LLVM, 22 or newer"]
+fn code_that_depends_on_the_order_of_uses_is_shipped() {
+    let manifest = "[package]\nname = \"app\"\nedition = \"2021\"\n";
+    let library = "#[no_mangle] pub fn pairs(all: &[char]) -> Vec<(char, char)> { all.iter().map(|&c| (c, c)).collect() }
+        #[no_mangle] pub fn is_text(bytes: &[u8]) -> usize { bytes.utf8_chunks().map(|it| it.valid().chars().count()).sum() }";
+    let folder = Folder::with(&[("p/Cargo.toml", manifest), ("p/src/lib.rs", library)]);
+    assert!(shipped(&folder, "").contains(&"pairs".to_owned()));
+    let cache = files_under(&folder, "cache");
+    let dumps = cache
+        .iter()
+        .filter(|(path, _)| path.to_string_lossy().ends_with(".rcgu.ll"));
+    let has_order = |text: &Vec<u8>| String::from_utf8_lossy(text).contains("uselistorder");
+    assert!(dumps.flat_map(|(_, text)| text).any(has_order));
+}

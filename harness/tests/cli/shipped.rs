@@ -185,7 +185,7 @@ fn no_damage_to_an_object_makes_the_reader_panic() {
 }
 
 #[test]
-#[ignore = "needs clang 22, llc 22 and llc 19"]
+#[ignore = "needs clang 22 and llc 22"]
 fn the_object_is_the_one_on_disk_or_else_the_compilers() {
     let folder = built("x86_64-linux-gnu -ffunction-sections");
     folder.write("p/a.cpp", PROGRAM.replace("parts", "leaves"));
@@ -208,10 +208,16 @@ fn the_object_is_the_one_on_disk_or_else_the_compilers() {
 
     tool(
         &folder,
-        "clang++-19 -O2 -c -fembed-bitcode p/a.cpp -o old.o",
+        "clang++-22 -O2 -c -fembed-bitcode p/a.cpp -o old.o",
     );
     assert!(gaps(&folder, "old.o").is_empty());
-    let foreign = run(&folder, "check old.o --check shipped,preserved --llc 22").exits(0);
+    folder.write("other", "#!/bin/sh\nexec llc-22 \"$@\"");
+    tool(&folder, "chmod +x other");
+    let foreign = run(
+        &folder,
+        "check old.o --check shipped,preserved --llc ./other",
+    )
+    .exits(0);
     assert!(
         foreign
             .stdout

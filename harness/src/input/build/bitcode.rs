@@ -7,7 +7,7 @@ use super::shipped::{self, Origin, Shipped};
 use super::{MAX_BYTES, backend, lto, module, read};
 use crate::input::Obstacle;
 use crate::input::case::{Case, Compilation, Directives, documents};
-use crate::llc::{Flags, Input, Language, Llc, Request};
+use crate::llc::{Flags, Input, Language, Llc, Request, readable};
 use crate::process::{Limits, Scratch};
 use crate::verdict::Verdict;
 
@@ -25,6 +25,8 @@ const NO_OBJECT: &str = "Some bitcode has neither a command nor an object beside
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::input) struct Bitcode {
     pub(super) bytes: Arc<[u8]>,
+    /// The same module as text, with the order of uses that the bitcode lacks.
+    pub(super) printed: Option<Arc<[u8]>>,
     /// The `clang -cc1` command that generates its code.
     pub(super) cc1: Option<Vec<String>>,
     /// The llc flags that the command of rustc implies.
@@ -43,6 +45,7 @@ impl Bitcode {
     pub(super) fn new(bytes: &[u8], pipeline: String) -> Self {
         Self {
             bytes: bytes.into(),
+            printed: None,
             cc1: None,
             rustc: None,
             is_embedded: false,
@@ -112,9 +115,14 @@ impl Bitcode {
         // ThinLTO puts what whole-program optimization needs into a second module.
         let blocks = blocks(self.file().unwrap_or_default());
         if blocks.filter(|&(id, _)| id == MODULE_BLOCK).count() > 1 {
-            return Err(lto::before_link());
+            return Err(lto::before_link(self.major()));
         }
-        let text = match llc.print_without_debug_info(&self.bytes, limits) {
+        // Unlike bitcode, text is for one version only.
+        let printed =
+            (self.printed.as_deref()).filter(|_| self.major() == Some(llc.version.major()));
+        let printed = printed.map(|text| readable(text.to_vec()));
+        let source = printed.as_ref().map_or(&*self.bytes, String::as_bytes);
+        let text = match llc.print_without_debug_info(source, limits) {
             Some(printed) => printed.map(|mut text| {
                 module::keep_unwind_directives(&mut text);
                 text
@@ -170,7 +178,9 @@ impl Bitcode {
                     .into(),
             ),
         };
-        let gap = self.awaits_link(name, ir).then(lto::before_link);
+        let gap = self
+            .awaits_link(name, ir)
+            .then(|| lto::before_link(self.major()));
         let shipped = (self.shipped.clone().filter(|_| gap.is_none())).map(|origin| Shipped {
             origin,
             assembler,

@@ -5,6 +5,9 @@ use regdiff_reimpl::text::find_triple;
 
 use crate::llc::Flags;
 
+/// From this major version on, any program of LLVM takes `-preserve-ll-uselistorder` and `-preserve-bc-uselistorder`.
+pub(super) const KEEPS_USE_ORDER_SINCE: u32 = 22;
+
 /// Without a compile unit, a function that cannot unwind gets no CFI. This one describes nothing,
 /// and brings the CFI back after debug information was stripped.
 const EMPTY_COMPILE_UNIT: &str = "

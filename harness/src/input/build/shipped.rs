@@ -14,8 +14,10 @@ const REBUILD: &str = "The object is older than its source file: build again";
 const FROM_DISK: &str = "If a header or a flag has changed, build again. Otherwise the code uses \
     __TIME__, or the compiler has a setting that regdiff does not pass to llc";
 const FROM_COMPILER: &str = "The compiler probably has a setting that regdiff does not pass to llc; if you know it, add it after `--`";
-const FROM_BITCODE: &str = "Bitcode records neither all flags of the code generator, which you can add \
-    after `--`, nor the order of each value's uses, which breaks ties";
+const FROM_BITCODE: &str = "Saved bitcode lacks the order of each value's uses, which breaks ties, unless \
+    lld 22 or newer gets `-mllvm -preserve-bc-uselistorder`. Or the code generator had a flag, which you can add after `--`";
+const FROM_RUSTC: &str = "rustc tells the order of each value's uses, which breaks ties, only from LLVM 22 on, \
+    and only when you check Cargo.toml. Or it has a setting that regdiff does not pass to llc";
 
 /// Where the object comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,6 +104,7 @@ impl Shipped {
             Origin::Output { path, source } if changed(path) < changed(source) => REBUILD,
             Origin::Output { .. } => FROM_DISK,
             Origin::Compiler(_) => FROM_COMPILER,
+            _ if self.producer.contains("rust") => FROM_RUSTC,
             Origin::Beside(_) | Origin::Saved { .. } => FROM_BITCODE,
         };
         match self.producer.starts_with(llc.version.release()) {

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::{Artifact, Message};
 use walkdir::WalkDir;
 
+use super::dump;
 use super::rustc::{Invocation, RECORD};
 use crate::input::Obstacle;
 use crate::input::build::bitcode::{MAGIC, WRAPPER_MAGIC};
@@ -136,6 +137,7 @@ fn recorded(folder: &Path) -> io::Result<Vec<(Invocation, Vec<PathBuf>)>> {
         let path = entry?.into_path();
         if has_ending(&path, RECORD) {
             let command: Invocation = serde_json::from_slice(&fs::read(path)?)?;
+            dump::collect(&command)?;
             let files = command.files()?;
             found.push((command, files));
         }

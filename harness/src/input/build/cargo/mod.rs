@@ -3,6 +3,7 @@
 //! regdiff stands between cargo and rustc as `RUSTC_WRAPPER`. It thereby sees each command as the
 //! profile, `RUSTFLAGS` and `.cargo/config.toml` have made it, and adds `-Csave-temps`, which changes no code.
 
+mod dump;
 mod graph;
 mod rustc;
 mod wrapper;
@@ -132,6 +133,12 @@ fn units_of(
             format!("cat {}", quote(&path.to_string_lossy())),
         );
         bitcode.ship_as(object)?;
+        let dump = object.with_extension("ll");
+        bitcode.printed = dump
+            .exists()
+            .then(|| read(&dump))
+            .transpose()?
+            .map(Into::into);
         bitcode.rustc = Some(flags.clone());
         bitcode.tools.clone_from(&tools);
         Ok(Unit {

@@ -53,7 +53,7 @@ impl Invocation {
         self.words.iter().enumerate().filter_map(value)
     }
 
-    fn options<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+    pub fn options<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         let all = self.values("-C").chain(self.values("--codegen"));
         all.filter_map(move |option| {
             let (own, value) = option.split_once('=').unwrap_or((option, ""));
@@ -118,6 +118,17 @@ impl Invocation {
             self.out_folder().join(self.stem() + RECORD),
             serde_json::to_vec(self)?,
         )
+    }
+
+    pub fn llvm_major(&self) -> Option<u32> {
+        let banner = self.ask(&[], &["-vV"]);
+        banner
+            .split_once("LLVM version: ")?
+            .1
+            .split('.')
+            .next()?
+            .parse()
+            .ok()
     }
 
     fn level(&self) -> &str {

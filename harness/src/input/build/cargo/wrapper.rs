@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::{env, fs, io};
 
+use super::dump;
 use super::rustc::Invocation;
 use crate::process;
 
@@ -16,15 +17,15 @@ pub fn stand_in_for_rustc() -> Option<io::Error> {
     let mut words: Vec<OsString> = env::args_os().skip(1).collect();
     let prepared = Invocation::of(&words).and_then(|it| it.map(|it| prepare(&it)).transpose());
     match prepared {
-        Ok(added) => words.extend(added.flatten().map(OsString::from)),
+        Ok(added) => words.extend(added.into_iter().flatten().map(OsString::from)),
         Err(error) => return Some(error),
     }
     let (program, arguments) = words.split_first()?;
     Some(process::replace_with(program, arguments))
 }
 
-/// Removes what an earlier compilation of the crate has left, and returns the flag to add.
-fn prepare(command: &Invocation) -> io::Result<Option<&'static str>> {
+/// Removes what an earlier compilation of the crate has left, and returns the flags to add.
+fn prepare(command: &Invocation) -> io::Result<Vec<String>> {
     for path in command.files()? {
         if path.to_string_lossy().contains(".rcgu.") {
             fs::remove_file(path)?;
@@ -46,5 +47,11 @@ fn prepare(command: &Invocation) -> io::Result<Option<&'static str>> {
         }
     }
     command.save()?;
-    Ok((!command.is_for_the_build()).then_some("-Csave-temps"))
+    if command.is_for_the_build() {
+        return Ok(Vec::new());
+    }
+    Ok(["-Csave-temps".to_owned()]
+        .into_iter()
+        .chain(dump::request(command)?)
+        .collect())
 }
