@@ -8,7 +8,7 @@ use crate::mir::Function;
 /// The reason that is given for a proof which ran out.
 pub(crate) const SPENT: &str = "the proof ran out of its budget of work, since the function is too large or has too many paths";
 
-/// A step takes about 100 ns and keeps under 20 bytes. sqlite's largest function takes 2 million.
+/// A step takes about 100 ns and keeps under 20 bytes. sqlite's largest function fits several times.
 const STEPS: u64 = 24_000_000;
 const STEPS_PER_INSTRUCTION: u64 = 500;
 

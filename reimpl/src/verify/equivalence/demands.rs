@@ -12,6 +12,9 @@ use super::product::Product;
 use super::reasoning::{Reasoner, Way};
 use super::term::Term;
 
+/// In steps of the budget, for the memory of a demand.
+const NODE_COST: usize = 10;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Site {
     /// The terms speak of this segment's start.
@@ -139,8 +142,10 @@ pub fn settle(product: &Product, reasoner: &mut Reasoner) -> Settled {
         let Some(id) = graph.queue.pop_front() else {
             return Settled::Holds;
         };
+        let known = graph.nodes.len();
         graph.open(id, reasoner, &mut way);
-        product.budget().spend(1 + 2 * way.parts.len());
+        let kept = NODE_COST * (graph.nodes.len() - known);
+        product.budget().spend(1 + way.parts.len() + kept);
         if let Some(root) = graph.failed_root {
             return Settled::Fails(graph.failure(root));
         }
