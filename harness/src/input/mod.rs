@@ -9,7 +9,7 @@ mod opened;
 mod source;
 mod symbol;
 
-pub use build::{Discovery, Shipped, Unit, stand_in_for_rustc};
+pub use build::{Clang, Discovery, Shipped, Unit, stand_in_for_rustc};
 pub use configuration::Configuration;
 pub use opened::Opened;
 pub use source::{Source, collect};

@@ -141,6 +141,14 @@ impl Case {
             command.trim_end()
         );
         text.extend(self.notes().iter().map(|note| format!("; {note}.\n")));
-        Ok(text + &self.text)
+        Ok(text + &compilation.secrets.hide_in_ir(&self.text))
+    }
+
+    /// This case without the secrets of its command, for whatever is made from it and then written.
+    pub fn without_secrets(self) -> Self {
+        match &self.compilation {
+            Some(compilation) => self.with_text(compilation.secrets.hide_in_ir(&self.text)),
+            None => self,
+        }
     }
 }

@@ -138,6 +138,7 @@ fn probe(path: impl Into<PathBuf>) -> Result<Llc, DiscoveryError> {
         default_triple: word_after("Default target:").unwrap_or_default(),
         dialect: Dialect::of(version.major()),
         unknown_features: Default::default(),
+        known_flags: Default::default(),
         pipelines: Default::default(),
         spellings: Default::default(),
         build: Default::default(),

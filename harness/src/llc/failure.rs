@@ -8,9 +8,10 @@ use regdiff_reimpl::dialect::Dialect;
 use super::Flags;
 use crate::process::{Ending, Finished, Limits, OUT_OF_MEMORY};
 
+pub(super) const UNKNOWN_FLAG: &str = "Unknown command line argument";
 /// Parts of the messages with which llc turns down its flags, on some versions by aborting.
 const BAD_FLAGS: &[&str] = &[
-    "Unknown command line argument",
+    UNKNOWN_FLAG,
     " option: ",
     "is not registered",
     "Cannot stop compilation",

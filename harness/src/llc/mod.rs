@@ -77,6 +77,7 @@ pub struct Llc {
     banner: Arc<str>,
     /// The features, without their signs, that some run of this llc or of a clone did not know.
     unknown_features: Arc<Mutex<BTreeSet<String>>>,
+    known_flags: memo::Memo<String, bool>,
     pipelines: pipeline::Pipelines,
     spellings: Arc<spelling::Spellings>,
     build: Arc<OnceLock<Option<Build>>>,
@@ -171,6 +172,18 @@ impl Llc {
             Some(failure) => Err(failure),
             None => Ok((finished.stdout, finished.stderr)),
         }
+    }
+
+    /// Whether it has an option of this name.
+    pub fn knows(&self, flag: &str) -> bool {
+        self.known_flags.get(flag).unwrap_or_else(|| {
+            let question = Command::new(&self.path).args([flag, "--version"]);
+            let Ok(answer) = question.run(discover::LIMITS) else {
+                return true;
+            };
+            let is_known = !answer.stderr.contains(failure::UNKNOWN_FLAG);
+            self.known_flags.keep(flag.to_owned(), is_known)
+        })
     }
 
     /// For a run whose answer is kept for all later cases, which one kill must not spoil.

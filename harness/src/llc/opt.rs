@@ -126,22 +126,35 @@ impl Llc {
             .map_err(|cause| format!("the RUN line's opt fails: {cause}"))
     }
 
-    /// A module as text without debug information, or `None` if this llc has no opt.
-    pub fn print_without_debug_info(
+    /// A module as text that this llc compiles as its compiler would, or `None` if it has no opt.
+    pub fn print_module(
         &self,
-        bitcode: &[u8],
+        module: &[u8],
+        strips_debug_info: bool,
+        is_optimized: bool,
         limits: Limits,
     ) -> Option<Result<String, String>> {
         let opt = self.companion("opt")?;
-        let print = |pass: Option<&str>| {
-            let flags = ["-strip-debug", "-disable-verify", "-S", KEEP_USE_ORDER];
-            let command = Command::new(&opt).args(flags).args(pass).stdin(bitcode);
-            command.output(limits).map(readable)
+        let print = |passes: &[&str]| {
+            let command = Command::new(&opt)
+                .args(strips_debug_info.then_some("-strip-debug"))
+                .args(["-disable-verify", "-S", KEEP_USE_ORDER])
+                .args((!passes.is_empty()).then(|| format!("-passes={}", passes.join(","))));
+            command.stdin(module).output(limits).map(readable)
         };
-        Some(match print(None) {
-            Ok(text) if refers_back_to_numbered_label(&text) => print(Some("-passes=instnamer")),
-            printed => printed,
-        })
+        Some(print(&[]).and_then(|text| {
+            let needs_contraction = is_optimized
+                && !self.dialect.pipeline.contracts_arc
+                && text.contains("@llvm.objc.");
+            let passes = [
+                needs_contraction.then_some("objc-arc-contract"),
+                refers_back_to_numbered_label(&text).then_some("instnamer"),
+            ];
+            match passes.into_iter().flatten().collect::<Vec<_>>()[..] {
+                [] => Ok(text),
+                ref passes => print(passes),
+            }
+        }))
     }
 }
 

@@ -6,6 +6,7 @@ mod clock;
 mod files;
 mod trouble;
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::CommandExt;
@@ -79,7 +80,8 @@ impl Finished {
 pub struct Command {
     program: PathBuf,
     args: Vec<OsString>,
-    env: Vec<(OsString, OsString)>,
+    /// `None` removes a variable.
+    env: BTreeMap<OsString, Option<OsString>>,
     folder: Option<PathBuf>,
     stdin: Option<Vec<u8>>,
 }
@@ -89,7 +91,7 @@ impl Command {
         Self {
             program: program.into(),
             args: Vec::new(),
-            env: Vec::new(),
+            env: BTreeMap::new(),
             folder: None,
             stdin: None,
         }
@@ -105,7 +107,12 @@ impl Command {
     }
 
     pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
-        self.env.push((name.into(), value.into()));
+        self.env.insert(name.into(), Some(value.into()));
+        self
+    }
+
+    pub fn without_env(mut self, name: impl Into<OsString>) -> Self {
+        self.env.insert(name.into(), None);
         self
     }
 
@@ -194,7 +201,10 @@ impl Command {
         // As an `OsString`, a bare name is looked up on PATH; as a path it would mean `./name`.
         let mut expression = duct::cmd(self.program.into_os_string(), self.args).unchecked();
         for (name, value) in self.env {
-            expression = expression.env(name, value);
+            expression = match value {
+                Some(value) => expression.env(name, value),
+                None => expression.env_remove(name),
+            };
         }
         if let Some(folder) = self.folder {
             expression = expression.dir(folder);

@@ -11,6 +11,7 @@ mod isolate;
 mod killed;
 mod parallel;
 mod probe;
+mod repeat;
 mod reproducer;
 mod selection;
 mod source;

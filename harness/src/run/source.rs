@@ -1,7 +1,7 @@
 //! Loads or compiles a source, chooses its llc and its limits, and judges it.
 
 use super::killed::unless_killed;
-use super::{Settings, judge};
+use super::{Settings, judge, repeat};
 use crate::input::case::Case;
 use crate::input::{Obstacle, Opened, Source};
 use crate::llc::Llc;
@@ -69,6 +69,7 @@ impl Settings {
 }
 
 pub fn judge_source(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Record> {
+    let source = &settings.discovery.for_llc(source, llc);
     unless_killed(&source.name(), llc, || records_of(source, llc, settings))
 }
 
@@ -97,6 +98,11 @@ fn records_of(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Record> {
                     .outcome
                     .notes
                     .extend(is_foreign.then(|| OTHER_LLC.to_owned()));
+            }
+            if let Source::Unit(unit) = source {
+                for record in records.iter_mut().filter(|it| it.outcome.command.is_some()) {
+                    record.outcome.command = Some(repeat::command(unit, record, &llc, settings));
+                }
             }
             if let Some(gap) = case.gap() {
                 let origin = Origin::of_case(&case.name, &llc.version);

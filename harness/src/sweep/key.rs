@@ -30,6 +30,21 @@ pub(super) fn of_case(
     llc: &Llc,
     settings: &Settings,
 ) -> Option<Fingerprint> {
+    match &settings.discovery.clangs[..] {
+        [] => of_compilation(way, source, llc, settings),
+        clangs => clangs.iter().try_fold(way, |key, clang| {
+            let source = settings.discovery.for_llc(source, &clang.llc);
+            of_compilation(key, &source, &clang.llc, settings)
+        }),
+    }
+}
+
+fn of_compilation(
+    way: Fingerprint,
+    source: &Source,
+    llc: &Llc,
+    settings: &Settings,
+) -> Option<Fingerprint> {
     let (case, own) = settings.prepare(settings.open(source).ok()?, llc).ok()?;
     let way = if own.path == llc.path {
         way

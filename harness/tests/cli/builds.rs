@@ -327,8 +327,8 @@ fn a_finding_in_a_source_file_is_swept_explained_and_reduced() {
         .lines()
         .find_map(|line| line.trim().strip_prefix("repeat: "));
     Run::of(folder.program("sh").args(["-c", repeat.unwrap()]))
-        .exits(0)
-        .says("_ZL5relayi");
+        .exits(1)
+        .says("in relay(int)");
     run(&folder, &format!("sweep --out run {input}"))
         .exits(1)
         .says("return-address");

@@ -20,6 +20,7 @@ mod outputs;
 mod patch;
 mod reduce;
 mod report;
+mod secrets;
 mod shipped;
 mod stand_in;
 mod stored;

@@ -116,7 +116,10 @@ fn find(
         let with = |llc: &Llc| {
             let opened = settings.open(source);
             match opened.and_then(|opened| settings.prepare(opened, llc)) {
-                Ok((case, llc)) => (run::judge(&case, &llc, settings), Some((case, llc))),
+                Ok((case, llc)) => (
+                    run::judge(&case, &llc, settings),
+                    Some((case.without_secrets(), llc)),
+                ),
                 Err(obstacle) => {
                     let origin = Origin::of_case(&source.name(), &llc.version);
                     (vec![Record::new(origin, None, obstacle.into())], None)

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 
 use regdiff::baseline::Baseline;
 use regdiff::input::Source;
-use regdiff::llc;
 use regdiff::output::Kind;
 use regdiff::report::{JUnit, printable};
 use regdiff::run::{self, Selection, Settings};
 use regdiff::verdict::{CheckName, Policy, Status};
 
-use crate::options::{self, Base, CompilerFlags, Format, LlcFlags, Resources};
+use crate::options::{self, Base, Clangs, CompilerFlags, Format, LlcFlags, Resources};
 use crate::output::{Output, progress_bar, warn_of_ignored_features};
 
 pub const EMBEDDED: &[Source] = include!(concat!(env!("OUT_DIR"), "/embedded_cases.rs"));
@@ -34,6 +33,8 @@ pub struct Args {
     /// The llc to use: a path, a major version or `all`; may be repeated [default: $LLC, else that of the input's compiler, else llc on PATH, else the newest llc-N]
     #[arg(long, value_name = "L")]
     llc: Vec<String>,
+    #[command(flatten)]
+    clangs: Clangs,
     #[command(flatten)]
     base: Base,
     /// The checks to run [default: `build` for a build, and otherwise all but `exec`]
@@ -75,7 +76,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
     let policy = options::policy(Policy::default(), &args.policy)?;
-    let llcs = llc::select(&args.llc)?;
+    let (llcs, settings) = args
+        .clangs
+        .select(&args.llc, &args.cflags, &args.resources)?;
     let settings = args.base.added_to(Settings {
         checks: args.check,
         function: args.function.as_deref().map(Selection::new),
@@ -83,7 +86,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         flags: args.flags.parse()?,
         no_run_lines: args.no_run_lines,
         quirks: args.quirk,
-        ..args.cflags.settings(&args.llc, &llcs, &args.resources)?
+        ..settings
     })?;
     let sources = if args.paths.is_empty() {
         EMBEDDED.to_vec()
@@ -94,6 +97,11 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     anyhow::ensure!(
         settings.discovery.cflags.is_empty() || sources.iter().any(is_unit),
         "--cflags needs a C or C++ file or a compilation database; flags for llc go after `--`"
+    );
+    let is_compiled = |source: &Source| matches!(source, Source::Unit(unit) if !unit.is_bitcode());
+    anyhow::ensure!(
+        settings.discovery.clangs.is_empty() || sources.iter().any(is_compiled),
+        "--clang needs a C or C++ file or a compilation database; for other inputs, use --llc"
     );
     anyhow::ensure!(
         settings.discovery.cargo_args.is_empty()

@@ -6,9 +6,9 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use regdiff::input::Discovery;
 use regdiff::input::Source;
 use regdiff::input::case::Case;
+use regdiff::input::{Clang, Discovery};
 use regdiff::llc::{self, Flags, Language, Llc};
 use regdiff::process::Limits;
 use regdiff::run::{Selection, Settings};
@@ -119,6 +119,36 @@ impl Base {
 }
 
 #[derive(clap::Args)]
+pub struct Clangs {
+    /// Compile the build with this clang in place of its own compiler, and judge it with that clang's llc: a path, a major version or `all`; may be repeated
+    #[arg(long, value_name = "L", conflicts_with_all = ["llc", "base"])]
+    clang: Vec<String>,
+}
+
+impl Clangs {
+    /// The llcs of the clangs, else those that `names` stand for, and the settings of `flags` for them.
+    pub fn select(
+        &self,
+        names: &[String],
+        flags: &CompilerFlags,
+        resources: &Resources,
+    ) -> anyhow::Result<(Vec<Llc>, Settings)> {
+        if self.clang.is_empty() {
+            let llcs = llc::select(names)?;
+            let settings = flags.settings(names, &llcs, resources)?;
+            return Ok((llcs, settings));
+        }
+        let clangs = Clang::select(&self.clang)
+            .map_err(anyhow::Error::msg)
+            .context("--clang")?;
+        let llcs: Vec<_> = clangs.iter().map(|clang| clang.llc.clone()).collect();
+        let mut settings = flags.settings(&self.clang, &llcs, resources)?;
+        settings.discovery.clangs = clangs;
+        Ok((llcs, settings))
+    }
+}
+
+#[derive(clap::Args)]
 pub struct CompilerFlags {
     /// Flags for clang, added to the command of each C or C++ file; may be repeated
     #[arg(long, value_name = "WORDS", allow_hyphen_values = true)]
@@ -150,6 +180,7 @@ impl CompilerFlags {
                     .context("a quote is not closed in --cargo-args")?,
                 // Every newer llc can read what the oldest one's clang makes.
                 llc: llcs.first().filter(|_| is_named).cloned(),
+                clangs: Vec::new(),
             },
             ..Settings::default()
         })

@@ -114,7 +114,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     ));
     for prepared in cases_of(&args.file, &llc, &settings) {
         let (case, llc) = match prepared {
-            Ok(prepared) => prepared,
+            Ok((case, llc)) => (case.without_secrets(), llc),
             Err(error) => {
                 result = Err(error);
                 continue;

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use regdiff::baseline::Baseline;
-use regdiff::llc;
 use regdiff::report::{Digest, printable};
 use regdiff::run::{Selection, Settings};
 use regdiff::sweep::{self, Config, Header, Journal, Merged, Plan, Shard, Suite};
 use regdiff::verdict::{CheckName, Policy, Status};
 
-use crate::options::{self, Base, CompilerFlags, LlcFlags, Resources, seconds};
+use crate::options::{self, Base, Clangs, CompilerFlags, LlcFlags, Resources, seconds};
 use crate::output::{progress_bar, warn_of_ignored_features};
 use crate::report::Reports;
 
@@ -34,6 +33,8 @@ pub struct Args {
     /// The llc to use: a path, a major version or `all`; may be repeated, and replaces the list of --config
     #[arg(long, value_name = "L")]
     llc: Vec<String>,
+    #[command(flatten)]
+    clangs: Clangs,
     #[command(flatten)]
     base: Base,
     /// The checks to run, in place of those of --config
@@ -98,12 +99,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     } else {
         &args.llc
     };
-    let llcs = llc::select(names)?;
+    let (llcs, settings) = args.clangs.select(names, &args.cflags, &args.resources)?;
     let base = args.base.added_to(Settings {
         checks: args.check,
         function: args.function.as_deref().map(Selection::new),
         flags: args.flags.parse()?,
-        ..args.cflags.settings(names, &llcs, &args.resources)?
+        ..settings
     })?;
     let plan = Plan::new(&config.suites, &llcs, &base, crate::check::EMBEDDED)?;
 

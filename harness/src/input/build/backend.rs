@@ -30,7 +30,7 @@ const VALUED: [(&str, &str); 17] = [
     ("-fveclib", "vector-library"),
 ];
 
-const SWITCHES: [(&str, &str); 15] = [
+const SWITCHES: [(&str, &str); 16] = [
     ("-ffunction-sections", "-function-sections"),
     ("-fdata-sections", "-data-sections"),
     ("-fno-unique-section-names", "-unique-section-names=false"),
@@ -48,17 +48,24 @@ const SWITCHES: [(&str, &str); 15] = [
     ("-fno-use-init-array", "-use-ctors"),
     ("-fno-zero-initialized-in-bss", "-nozero-initialized-in-bss"),
     ("-no-integrated-as", "-no-integrated-as"),
+    ("-fjmc", "-enable-jmc-instrument"),
     ("-mabi=vec-extabi", "-vec-extabi"),
 ];
 
-/// `ir` is what the command made, and `major` the version of the llc that gets the flags.
-pub(super) fn flags(cc1: &[String], ir: &str, major: u32) -> Flags {
+/// `ir` is what the command made, and `major` the version of the llc that gets the flags. Some flags
+/// of `-mllvm` exist only in clang, which `is_for_llc` tells.
+pub(super) fn flags(
+    cc1: &[String],
+    ir: &str,
+    major: u32,
+    is_for_llc: impl Fn(&str) -> bool,
+) -> Flags {
     let last = |prefix| cc1.iter().rev().find_map(|word| word.strip_prefix(prefix));
     let mut flags = vec![
         format!("-O{}", level(cc1)),
         "-relocation-model=pic".to_owned(),
     ];
-    let (mut features, mut own) = (Vec::new(), Vec::new());
+    let (mut features, mut own) = (Vec::new(), Vec::<String>::new());
     let mut words = cc1.iter().map(String::as_str);
     while let Some(word) = words.next() {
         let (name, joined) = word
@@ -74,7 +81,13 @@ pub(super) fn flags(cc1: &[String], ir: &str, major: u32) -> Flags {
         } else if word == "-target-feature" {
             features.extend(words.next());
         } else if word == "-mllvm" {
-            own.extend(words.next().map(str::to_owned));
+            match (words.next(), own.last_mut()) {
+                // As in `-mllvm -name -mllvm value`.
+                (Some(value), Some(flag)) if !value.starts_with('-') => {
+                    *flag += &format!("={value}")
+                }
+                (flag, _) => own.extend(flag.map(str::to_owned)),
+            }
         }
     }
     if last("-ffp-contract=") == Some("fast") {
@@ -84,6 +97,7 @@ pub(super) fn flags(cc1: &[String], ir: &str, major: u32) -> Flags {
     if !features.is_empty() {
         flags.push(format!("-mattr={}", features.join(",")));
     }
+    own.retain(|flag| is_for_llc(flag));
     Flags::from_compiler(&[flags, own].concat())
 }
 
@@ -100,6 +114,7 @@ pub(super) fn level(cc1: &[String]) -> &'static str {
 fn respell<'a>(flag: &str, value: &'a str, major: u32) -> Option<&'a str> {
     Some(match (flag, value) {
         (_, "default") | ("basic-block-sections" | "vector-library", "none") => return None,
+        ("basic-block-sections", _) => value.strip_prefix("list=").unwrap_or(value),
         ("float-abi", "softfp") => "soft",
         ("exception-model", "seh") => "wineh",
         ("vector-library", "libmvec") if major < 21 => "LIBMVEC-X86",
@@ -135,7 +150,7 @@ mod tests {
     use super::*;
 
     fn of(cc1: &str, ir: &str) -> String {
-        flags(&shlex::split(cc1).unwrap(), ir, 22).to_string()
+        flags(&shlex::split(cc1).unwrap(), ir, 22, |_| true).to_string()
     }
 
     #[test]

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::secrets::Secrets;
 use super::shipped::{self, Origin, Shipped};
 use super::{MAX_BYTES, backend, lto, module, read};
 use crate::input::Obstacle;
 use crate::input::case::{Case, Compilation, Directives, documents};
-use crate::llc::{Flags, Input, Language, Llc, Request, readable};
+use crate::llc::{self, Flags, Input, Language, Llc, Request, readable};
 use crate::process::{Limits, Scratch};
 use crate::verdict::Verdict;
 
@@ -37,12 +38,13 @@ pub(in crate::input) struct Bitcode {
     pub(super) shipped: Option<Origin>,
     /// The folder of the compiler that made it.
     pub tools: Option<PathBuf>,
-    /// A shell command that prints it. A bare `.bc` file needs none.
-    pipeline: Option<String>,
+    /// It is a `.bc` file that the user named.
+    pub(super) is_bare: bool,
+    pub(super) secrets: Secrets,
 }
 
 impl Bitcode {
-    pub(super) fn new(bytes: &[u8], pipeline: String) -> Self {
+    pub(super) fn new(bytes: &[u8]) -> Self {
         Self {
             bytes: bytes.into(),
             printed: None,
@@ -52,14 +54,15 @@ impl Bitcode {
             is_for_linker: false,
             shipped: None,
             tools: None,
-            pipeline: Some(pipeline),
+            is_bare: false,
+            secrets: Secrets::default(),
         }
     }
 
     pub(in crate::input) fn of_file(path: &Path) -> Option<Self> {
         let mut bitcode = Self {
-            pipeline: None,
-            ..Self::new(&read(path).ok()?, String::new())
+            is_bare: true,
+            ..Self::new(&read(path).ok()?)
         };
         let of_rustc = path
             .to_string_lossy()
@@ -122,15 +125,12 @@ impl Bitcode {
             (self.printed.as_deref()).filter(|_| self.major() == Some(llc.version.major()));
         let printed = printed.map(|text| readable(text.to_vec()));
         let source = printed.as_ref().map_or(&*self.bytes, String::as_bytes);
-        let text = match llc.print_without_debug_info(source, limits) {
-            Some(printed) => printed.map(|mut text| {
-                module::keep_unwind_directives(&mut text);
-                text
-            }),
+        let text = match self.print(source, llc, limits) {
+            Some(printed) => printed,
             None => self.disassemble(llc, limits)?,
         };
         let text = text.map_err(|cause| self.unreadable(llc, &cause).naming(name))?;
-        let compilation = self.compilation(name, &text, llc.version.major(), limits);
+        let compilation = self.compilation(name, &text, llc, limits);
         if let Some(intrinsic) = module::unlowered_intrinsic(&text) {
             if let Some(gap) = compilation.gap {
                 return Err(gap);
@@ -147,16 +147,39 @@ impl Bitcode {
             directives: Directives::default(),
             file: None,
             compilation: Some(compilation),
-            pipeline: self.pipeline.clone(),
+            pipeline: None,
         })
     }
 
-    /// `major` is the version of the llc that gets the flags.
-    fn compilation(&self, name: &str, ir: &str, major: u32, limits: Limits) -> Compilation {
+    /// `None` if this llc has no opt.
+    fn print(&self, source: &[u8], llc: &Llc, limits: Limits) -> Option<Result<String, String>> {
+        // This instruments the functions that have debug information.
+        let strips = !self.cc1.iter().flatten().any(|word| word == "-fjmc");
+        let is_optimized = self
+            .cc1
+            .as_deref()
+            .is_none_or(|it| backend::level(it) != "0");
+        let printed = llc.print_module(source, strips, is_optimized, limits)?;
+        Some(printed.map(|mut text| {
+            if strips {
+                module::keep_unwind_directives(&mut text);
+            }
+            text
+        }))
+    }
+
+    fn compilation(&self, name: &str, ir: &str, llc: &Llc, limits: Limits) -> Compilation {
+        let major = llc.version.major();
+        // Another version must not silently go without a flag that the compiler's own llc knows.
+        let is_for_llc = |flag: &str| {
+            let own =
+                (self.major()).and_then(|major| llc::of_producer(major, self.tools.as_deref()));
+            llc.knows(flag) || own.is_some_and(|own| own.knows(flag))
+        };
         let is_rust = module::is_from_rustc(ir) && !lto::is_last_stage(name);
         let (flags, assembler) = match &self.cc1 {
             Some(cc1) => (
-                backend::flags(cc1, ir, major),
+                backend::flags(cc1, ir, major, is_for_llc),
                 shipped::assembler_of_clang(cc1, major),
             ),
             None => (
@@ -189,7 +212,7 @@ impl Bitcode {
             limits,
             trial: None,
         });
-        let is_of_build = self.pipeline.is_some()
+        let is_of_build = !self.is_bare
             || self.shipped.is_some()
             || gap.is_some()
             || module::is_from_rustc(ir)
@@ -204,6 +227,7 @@ impl Bitcode {
             notes: note.into_iter().collect(),
             is_of_build,
             own_llc: None,
+            secrets: self.secrets.clone(),
             shipped,
             gap,
         }

@@ -7,7 +7,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::command_line::{CommandLine, Driver};
+use super::command_line::{CommandLine, Driver, is_cc1};
+use super::secrets::Secrets;
 use super::shipped::Origin;
 use super::{Bitcode, MAX_BYTES};
 use crate::input::Obstacle;
@@ -29,6 +30,9 @@ const OUTPUTS: &str = "
     -serialize-diagnostic-file -split-dwarf-output -coverage-notes-file -opt-record-file -stats-file
     -stack-usage-file -ftime-trace= -fthin-link-bitcode -fmodule-output= -fmodules-cache-path
     -index-store-path --symbol-graph-dir";
+
+const SECTION_LIST: &str = "-fbasic-block-sections=list=";
+const NO_COMPILE: &str = "does not compile: ";
 
 /// The command for a source file that the user names.
 pub(super) fn command_for(
@@ -54,6 +58,7 @@ pub(super) fn command_for(
         words: [&first, cflags, &[file.display().to_string()]].concat(),
         file,
         output: None,
+        replacement: None,
     })
 }
 
@@ -70,28 +75,43 @@ pub(super) fn compile(command: &CommandLine, limits: Limits) -> Result<Bitcode, 
         return Err(assembly());
     }
     let driver = command.driver()?;
-    let source = command
-        .folder
-        .join(&command.file)
-        .canonicalize()
+    let secrets = Secrets::of(&driver.arguments, driver.launch.values());
+    let bitcode = bitcode_of(command, &driver, limits).map_err(|obstacle| Obstacle {
+        message: match obstacle.message.strip_prefix(NO_COMPILE) {
+            Some(cause) => format!("{NO_COMPILE}{}", secrets.hide_in_message(cause)),
+            None => obstacle.message,
+        },
+        ..obstacle
+    })?;
+    Ok(Bitcode { secrets, ..bitcode })
+}
+
+fn bitcode_of(command: &CommandLine, driver: &Driver, limits: Limits) -> Result<Bitcode, Obstacle> {
+    let folder = driver.working_folder();
+    let source = (command.folder.join(&command.file).canonicalize())
+        .or_else(|_| folder.join(&command.file).canonicalize())
         .map_err(|error| {
             Obstacle::invalid("source", format!("cannot read the source file: {error}"))
         })?;
-    let jobs = jobs(&driver, limits)?;
+    let jobs = jobs(driver, limits)?;
     let reads_source = |job: &&Vec<String>| {
         let mut inputs = job.windows(3).filter(|words| words[0] == "-x");
         inputs.any(|words| {
-            command
-                .folder
+            folder
                 .join(&words[2])
                 .canonicalize()
                 .is_ok_and(|it| it == source)
         })
     };
     let has = |job: &[String], flag: &str| job.iter().any(|word| word == flag);
+    let makes_code = |job: &[String]| CODE_ACTIONS.iter().any(|action| has(job, action));
     let job = match jobs.iter().filter(reads_source).collect::<Vec<_>>()[..] {
         [job] => job,
         [] if jobs.iter().any(|job| has(job, "-cc1as")) => return Err(assembly()),
+        [] if jobs.iter().any(|job| makes_code(job)) => {
+            let reason = "its command compiles another file than the entry names";
+            return Err(Obstacle::new(Verdict::Unsupported, "source", reason));
+        }
         [] => {
             return Err(Obstacle::skipped(
                 "no-code",
@@ -108,7 +128,7 @@ pub(super) fn compile(command: &CommandLine, limits: Limits) -> Result<Bitcode, 
     };
     if has(job, "assembler-with-cpp") {
         return Err(assembly());
-    } else if has(job, "-emit-pch") || !CODE_ACTIONS.iter().any(|action| has(job, action)) {
+    } else if has(job, "-emit-pch") || !makes_code(job) {
         return Err(Obstacle::skipped(
             "no-code",
             "its command makes no code, as for a precompiled header",
@@ -124,14 +144,25 @@ pub(super) fn compile(command: &CommandLine, limits: Limits) -> Result<Bitcode, 
         .find(|later| has(later, "-cc1") && later.last() == output);
 
     let recipe = Recipe {
-        start: driver.start(job[0].as_ref()),
-        arguments: job[1..].to_vec(),
-        folder: command.folder.clone(),
+        start: driver.launch.start(job[0].as_ref()),
+        arguments: match command.replacement {
+            Some(_) => without_precompiled_header(&job[1..], &folder),
+            None => job[1..].to_vec(),
+        },
+        folder,
     };
     let bytes = (recipe.run(&["-emit-llvm-bc", "-emit-llvm-uselists"], limits)?)
-        .map_err(|cause| Obstacle::invalid("compile", format!("does not compile: {cause}")))?;
-    let mut bitcode = Bitcode::new(&bytes, driver.pipeline());
-    bitcode.cc1 = Some(backend.unwrap_or(job).clone());
+        .map_err(|cause| does_not_compile(&cause))?;
+    let mut bitcode = Bitcode::new(&bytes);
+    // llc runs in another folder.
+    let anchored = |word: &String| match word.strip_prefix(SECTION_LIST) {
+        Some(file) => format!(
+            "{SECTION_LIST}{}",
+            driver.launch.folder.join(file).display()
+        ),
+        None => word.clone(),
+    };
+    bitcode.cc1 = Some(backend.unwrap_or(job).iter().map(anchored).collect());
     bitcode.tools = Path::new(&job[0]).parent().map(Path::to_owned);
     bitcode.shipped = Some(match command.output.clone() {
         Some(path) => Origin::Output { path, source },
@@ -165,6 +196,10 @@ impl Recipe {
     }
 }
 
+fn does_not_compile(cause: &str) -> Obstacle {
+    Obstacle::invalid("compile", format!("{NO_COMPILE}{cause}"))
+}
+
 fn assembly() -> Obstacle {
     Obstacle::skipped(
         "assembly",
@@ -174,24 +209,20 @@ fn assembly() -> Obstacle {
 
 /// The commands that the driver would run.
 fn jobs(driver: &Driver, limits: Limits) -> Result<Vec<Vec<String>>, Obstacle> {
-    // A tool that watches a build records these too.
-    if driver
-        .arguments
-        .first()
-        .is_some_and(|first| first.starts_with("-cc1"))
-    {
+    if is_cc1(&driver.arguments) {
         let program = driver.program.display().to_string();
         return Ok(vec![[&[program], &driver.arguments[..]].concat()]);
     }
     let program = driver.program.display();
     let question = driver
+        .launch
         .start(&driver.program)
         .arg("-###")
         .args(&driver.arguments);
     let answer = (question.run(limits))
         .map_err(|error| Obstacle::invalid("compiler", format!("cannot run {program}: {error}")))?;
-    let lines = || answer.stderr.lines();
-    let is_job = |line: &&str| line.starts_with(" \"");
+    let (jobs, remarks) = read_answer(&answer.stderr);
+    let lines = || remarks.iter();
     if lines().any(|line| line.starts_with("gcc version ")) {
         return Err(Obstacle::skipped(
             "compiler",
@@ -199,17 +230,56 @@ fn jobs(driver: &Driver, limits: Limits) -> Result<Vec<Vec<String>>, Obstacle> {
         ));
     }
     // Older drivers exit with 0 after an error.
-    if let Some(error) = lines().find(|line| !is_job(line) && line.contains("error: ")) {
-        return Err(Obstacle::invalid(
-            "compile",
-            format!("does not compile: {error}"),
-        ));
+    if let Some(error) = lines().find(|line| line.contains("error: ")) {
+        return Err(does_not_compile(error));
     }
     if !lines().any(|line| line.starts_with("InstalledDir: ")) {
         let reason = format!("compiled by {program}, which does not answer as clang does");
         return Err(Obstacle::skipped("compiler", reason));
     }
-    Ok(lines().filter(is_job).filter_map(shlex::split).collect())
+    Ok(jobs)
+}
+
+/// The commands in what `-###` prints, and its other lines. A command has each word in quotes, and a
+/// word may hold a line break.
+fn read_answer(mut text: &str) -> (Vec<Vec<String>>, Vec<&str>) {
+    let (mut jobs, mut remarks) = (Vec::new(), Vec::new());
+    while !text.is_empty() {
+        let mut job = Vec::new();
+        while let Some(quoted) = text.strip_prefix(" \"") {
+            let (mut word, mut chars) = (String::new(), quoted.chars());
+            while let Some(c) = chars.next().filter(|&c| c != '"') {
+                word.extend(if c == '\\' { chars.next() } else { Some(c) });
+            }
+            job.push(word);
+            text = chars.as_str();
+        }
+        let (line, rest) = text.split_once('\n').unwrap_or((text, ""));
+        match job.is_empty() {
+            true => remarks.push(line),
+            false => jobs.push(job),
+        }
+        text = rest;
+    }
+    (jobs, remarks)
+}
+
+/// Only the clang that wrote a precompiled header can read it, so another gets the header itself.
+fn without_precompiled_header(arguments: &[String], folder: &Path) -> Vec<String> {
+    let mut kept = arguments.to_vec();
+    if let Some(at) = kept.windows(2).position(|it| it[0] == "-include-pch") {
+        let header = Path::new(&kept[at + 1]).with_extension("");
+        let is_named = |words: &[String]| words[0] == "-include" && header == Path::new(&words[1]);
+        if kept.windows(2).any(is_named) {
+            kept.drain(at..at + 2);
+        } else if folder.join(&header).is_file() {
+            kept.splice(
+                at..at + 2,
+                ["-include".to_owned(), header.display().to_string()],
+            );
+        }
+    }
+    kept
 }
 
 /// The arguments of a `-cc1` that has no action, and writes nothing outside `scratch`.
@@ -242,6 +312,9 @@ fn without_outputs(arguments: &[String], folder: &Path, scratch: &Path) -> Vec<S
         }
         let is_dropped = match flag {
             "-o" => words.next().is_some(),
+            // These copy the values of macros into the debug information.
+            "-dwarf-debug-flags" => words.next().is_some(),
+            "-debug-info-macro" => true,
             "-mllvm" => words.next_if(|flag| Flags::only_reports(flag)).is_some(),
             // A build that is only configured has the header, which cmake also names, and no PCH yet.
             "-include-pch" if arguments.iter().any(|word| word == "-include") => {

@@ -3,21 +3,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::launch::{Launch, file_name};
 use super::read;
+use super::replacement::flags_implied_by;
 use crate::input::Obstacle;
-use crate::process::{self, Command, into_text, quote};
+use crate::process::into_text;
 
-/// Programs that only pass a command on. They are left out, so that no cache or farm is touched.
-const LAUNCHERS: [&str; 8] = [
-    "ccache",
-    "sccache",
-    "distcc",
-    "icecc",
-    "buildcache",
-    "gomacc",
-    "env",
-    "time",
-];
+/// Such a program is named like clang, and compiles nothing.
+const CLANG_TOOLS: [&str; 5] = ["tidy", "format", "scan-deps", "tblgen", "check"];
 const MAX_RESPONSE_FILES: usize = 64;
 /// Flags with which the driver itself writes files, each with whether a value follows as the next word.
 const DRIVER_OUTPUTS: [(&str, bool); 9] = [
@@ -32,7 +25,7 @@ const DRIVER_OUTPUTS: [(&str, bool); 9] = [
     ("-no-integrated-cpp", false),
 ];
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct CommandLine {
     pub folder: PathBuf,
     /// The main source file, which may be relative to `folder`.
@@ -40,129 +33,132 @@ pub(super) struct CommandLine {
     pub words: Vec<String>,
     /// The object that the command has written.
     pub output: Option<PathBuf>,
+    /// The clang that runs in place of the command's compiler.
+    pub replacement: Option<PathBuf>,
 }
 
 /// A command with no launcher, no response file and no flag with which the driver writes.
-pub(super) struct Driver<'a> {
+pub(super) struct Driver {
     pub program: PathBuf,
     pub arguments: Vec<String>,
-    folder: &'a Path,
-    variables: Vec<(&'a str, &'a str)>,
+    pub launch: Launch,
 }
 
 impl CommandLine {
+    /// Whether its program is named like a C or C++ compiler.
+    pub(super) fn names_compiler(&self) -> bool {
+        let launch = Launch::read(&self.words, &self.folder);
+        let program = launch.ok().and_then(|mut it| it.words.pop_front());
+        program.is_some_and(|it| is_c_compiler(file_name(it.as_ref())))
+    }
+
     /// Refuses any program that is not named like a compiler which could be clang.
-    pub(super) fn driver(&self) -> Result<Driver<'_>, Obstacle> {
-        let is_prefix = |word: &&String| {
-            LAUNCHERS.contains(&file_name(word.as_ref())) || assignment(word).is_some()
-        };
-        let (prefix, words) = self
-            .words
-            .split_at(self.words.iter().take_while(is_prefix).count());
-        let Some((compiler, arguments)) = words.split_first() else {
-            return Err(Obstacle::invalid(
-                "database",
-                "the command names no compiler",
-            ));
-        };
+    pub(super) fn driver(&self) -> Result<Driver, Obstacle> {
+        let broken = |cause| Obstacle::invalid("database", cause);
+        let mut launch = Launch::read(&self.words, &self.folder).map_err(broken)?;
+        let compiler =
+            (launch.words.pop_front()).ok_or_else(|| broken("the command names no compiler"))?;
         let not_ours = |what: &str| {
             let reason = format!("compiled by {what}, and regdiff runs only clang");
             Obstacle::skipped("compiler", reason)
         };
         let name = file_name(compiler.as_ref());
-        if is_gcc(name) {
+        let replacement = self.replacement.clone().filter(|_| is_c_compiler(name));
+        if is_gcc(name) && replacement.is_none() {
             return Err(not_ours("gcc"));
         }
-        if !self.folder.is_dir() {
+        if !launch.folder.is_dir() {
             let message = format!(
                 "the folder of its command, {}, does not exist",
-                self.folder.display()
+                launch.folder.display()
             );
             return Err(Obstacle::invalid("source", message));
         }
-        let program = process::locate(compiler.as_ref(), &self.folder).ok_or_else(|| {
-            Obstacle::invalid(
-                "compiler",
-                format!("cannot find its compiler, `{compiler}`"),
-            )
-        })?;
+        let program =
+            (replacement.clone().or_else(|| launch.locate(&compiler))).ok_or_else(|| {
+                // It may be a misspelt `NAME=VALUE`.
+                let shown = compiler.split_inclusive('=').next().unwrap_or_default();
+                Obstacle::invalid("compiler", format!("cannot find its compiler, `{shown}`"))
+            })?;
         if is_gcc(file_name(&program.canonicalize()?)) {
             return Err(not_ours("gcc"));
-        } else if !may_be_clang(name) {
+        } else if !may_be_clang(name) && replacement.is_none() {
             return Err(not_ours(&format!("`{name}`")));
         }
-        let mut expanded = Vec::new();
-        self.expand(arguments.to_vec(), &mut expanded, &mut 0)?;
+        let words = Vec::from(std::mem::take(&mut launch.words));
+        let mut arguments = match replacement {
+            Some(_) if !is_cc1(&words) => flags_implied_by(stem(name)),
+            _ => Vec::new(),
+        };
+        expand(words, &launch.folder, &mut arguments, &mut 0)?;
         Ok(Driver {
             program,
-            arguments: without_driver_outputs(expanded),
-            folder: &self.folder,
-            variables: prefix.iter().filter_map(|word| assignment(word)).collect(),
+            arguments: without_driver_outputs(arguments),
+            launch,
         })
     }
+}
 
-    fn expand(
-        &self,
-        words: Vec<String>,
-        all: &mut Vec<String>,
-        files: &mut usize,
-    ) -> Result<(), Obstacle> {
-        for word in words {
-            // `@rpath/...` and its like are values for Darwin's linker.
-            let is_file = |name: &&str| {
-                !["rpath", "loader_path", "executable_path"]
-                    .iter()
-                    .any(|it| name.starts_with(it))
+impl Driver {
+    /// What relative paths count from.
+    pub(super) fn working_folder(&self) -> PathBuf {
+        let value =
+            |(index, word): (usize, &String)| match word.strip_prefix("-working-directory")? {
+                "" => self.arguments.get(index + 1).cloned(),
+                joined => Some(joined.trim_start_matches('=').to_owned()),
             };
-            let Some(name) = word.strip_prefix('@').filter(is_file) else {
-                all.push(word);
-                continue;
-            };
-            let error =
-                |cause| Obstacle::invalid("source", format!("response file {name}: {cause}"));
-            *files += 1;
-            if *files > MAX_RESPONSE_FILES {
-                return Err(error(format!(
-                    "more than {MAX_RESPONSE_FILES} are read; does it name itself?"
-                )));
-            }
-            let bytes = read(&self.folder.join(name)).map_err(|cause| error(cause.to_string()))?;
-            self.expand(response_words(&into_text(bytes)), all, files)?;
+        let named = self.arguments.iter().enumerate().rev().find_map(value);
+        named
+            .iter()
+            .fold(self.launch.folder.clone(), |folder, it| folder.join(it))
+    }
+}
+
+/// A tool that watches a build also records the commands that the driver starts.
+pub(super) fn is_cc1(arguments: &[String]) -> bool {
+    arguments
+        .first()
+        .is_some_and(|first| first.starts_with("-cc1"))
+}
+
+fn expand(
+    words: Vec<String>,
+    folder: &Path,
+    all: &mut Vec<String>,
+    files: &mut usize,
+) -> Result<(), Obstacle> {
+    for word in words {
+        // `@rpath/...` and its like are values for Darwin's linker.
+        let is_file = |name: &&str| {
+            !["rpath", "loader_path", "executable_path"]
+                .iter()
+                .any(|it| name.starts_with(it))
+        };
+        let Some(name) = word.strip_prefix('@').filter(is_file) else {
+            all.push(word);
+            continue;
+        };
+        let error = |cause| Obstacle::invalid("source", format!("response file {name}: {cause}"));
+        *files += 1;
+        if *files > MAX_RESPONSE_FILES {
+            return Err(error(format!(
+                "more than {MAX_RESPONSE_FILES} are read; does it name itself?"
+            )));
         }
-        Ok(())
+        let bytes = read(&folder.join(name)).map_err(|cause| error(cause.to_string()))?;
+        expand(response_words(&into_text(bytes)), folder, all, files)?;
     }
+    Ok(())
 }
 
-impl Driver<'_> {
-    /// `program` in the folder and the environment of the command.
-    pub(super) fn start(&self, program: &Path) -> Command {
-        // A compiler's name may be a link to ccache.
-        let command = Command::new(program)
-            .in_folder(self.folder)
-            .env("CCACHE_DISABLE", "1");
-        (self.variables.iter()).fold(command, |command, (name, value)| command.env(name, value))
-    }
-
-    /// A shell command that prints the bitcode.
-    pub(super) fn pipeline(&self) -> String {
-        let command = Command::new(&self.program)
-            .args(["-c", "-emit-llvm"])
-            .args(self.arguments.iter().filter(|argument| *argument != "-c"));
-        let folder = quote(&self.folder.to_string_lossy());
-        format!("(cd {folder} && {} -o -)", command.display())
-    }
+fn is_c_compiler(name: &str) -> bool {
+    may_be_clang(name) || is_gcc(name) && !name.contains("gfortran")
 }
 
-fn file_name(path: &Path) -> &str {
-    path.file_name()
-        .and_then(|name| name.to_str())
-        .unwrap_or_default()
-}
-
-fn assignment(word: &str) -> Option<(&str, &str)> {
-    let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    word.split_once('=')
-        .filter(|(name, _)| !name.is_empty() && is_name(name))
+/// Without a version.
+fn stem(name: &str) -> &str {
+    name.trim_end_matches(".sh")
+        .trim_end_matches(|c: char| c.is_ascii_digit() || "-.".contains(c))
 }
 
 fn is_gcc(name: &str) -> bool {
@@ -174,11 +170,11 @@ fn is_gcc(name: &str) -> bool {
 
 /// Such as `clang++-19`, `aarch64-linux-android21-clang`, `cc`, `mpicxx` and `icx`.
 fn may_be_clang(name: &str) -> bool {
-    let stem = name
-        .trim_end_matches(".sh")
-        .trim_end_matches(|c: char| c.is_ascii_digit() || "-.".contains(c));
+    let stem = stem(name);
     let endings = ["cc", "c++", "cxx", "icx", "icpx"];
-    name.contains("clang") || stem != "nvcc" && endings.iter().any(|ending| stem.ends_with(ending))
+    let is_tool = CLANG_TOOLS.iter().any(|tool| stem.ends_with(tool));
+    name.contains("clang") && !is_tool
+        || stem != "nvcc" && endings.iter().any(|ending| stem.ends_with(ending))
 }
 
 fn without_driver_outputs(words: Vec<String>) -> Vec<String> {
@@ -238,7 +234,7 @@ mod tests {
         }
         assert!(is_gcc("x86_64-linux-gnu-g++-12"));
         assert!(
-            !["sh", "rm", "python3", "nasm"]
+            !["sh", "rm", "python3", "nasm", "clang-tidy-19"]
                 .into_iter()
                 .any(may_be_clang)
         );

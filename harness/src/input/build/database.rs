@@ -5,9 +5,13 @@ use std::path::{self, Path};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{CommandLine, Content, Unit, read, unreadable};
+use super::{CommandLine, Content, SOURCES, Unit, read, unreadable};
 use crate::input::Obstacle;
 use crate::process::into_text;
+
+/// Those of languages that clang does not compile.
+const OTHER_SOURCES: [&str; 7] = ["rs", "swift", "go", "zig", "d", "f", "f90"];
+const OBJECTS: [&str; 5] = ["o", "obj", "lo", "a", "so"];
 
 #[derive(Deserialize)]
 struct Entry {
@@ -23,10 +27,7 @@ pub(super) fn units(path: &Path, cflags: &[String]) -> Result<Vec<Unit>, Obstacl
     let text = into_text(read(path).map_err(unreadable)?);
     let text = text.trim_start_matches('\u{feff}');
     let entries: Vec<&RawValue> = serde_json::from_str(text)
-        .map_err(|error| broken(format!("not a compilation database: {error}")))?;
-    if entries.is_empty() {
-        return Err(broken("the database lists no commands".to_owned()));
-    }
+        .map_err(|error| broken(format!("not a compilation database: {}", describe(&error))))?;
     let here = path::absolute(".")?;
     let home = path::absolute(path)?.with_file_name("");
     let (mut counted, mut line) = (0, 1);
@@ -34,40 +35,92 @@ pub(super) fn units(path: &Path, cflags: &[String]) -> Result<Vec<Unit>, Obstacl
         let offset = entry.get().as_ptr().addr() - text.as_ptr().addr();
         line += text[counted..offset].matches('\n').count();
         counted = offset;
-        match command_of(entry, &home, cflags) {
+        Some(match command_of(entry, &home, cflags).transpose()? {
             Ok(command) => {
                 let source = command.folder.join(&command.file);
                 let source = source.canonicalize().unwrap_or(source);
-                Unit {
-                    name: source
-                        .strip_prefix(&here)
-                        .unwrap_or(&source)
-                        .display()
-                        .to_string(),
-                    content: Ok(Content::Command(command)),
+                let name = source
+                    .strip_prefix(&here)
+                    .unwrap_or(&source)
+                    .display()
+                    .to_string();
+                match may_compile(&command) {
+                    true => Unit::new(name, Ok(Content::Command(command))),
+                    false => {
+                        let reason = "its command compiles nothing, as for a link";
+                        // The file's own name is for the entry that compiles it.
+                        Unit::new(
+                            format!("{}:{line}", path.display()),
+                            Err(Obstacle::skipped("no-code", reason)),
+                        )
+                    }
                 }
             }
-            Err(cause) => Unit {
-                name: format!("{}:{line}", path.display()),
-                content: Err(broken(format!("broken entry: {cause}"))),
-            },
-        }
+            Err(cause) => Unit::new(
+                format!("{}:{line}", path.display()),
+                Err(broken(format!("broken entry: {cause}"))),
+            ),
+        })
     };
-    Ok(entries.into_iter().map(unit).collect())
+    let units: Vec<_> = entries.into_iter().filter_map(unit).collect();
+    match units.is_empty() {
+        true => Err(broken("the database lists no commands".to_owned())),
+        false => Ok(units),
+    }
+}
+
+/// `ninja -t compdb` lists every step of a build, each with its first input as `file`.
+fn may_compile(command: &CommandLine) -> bool {
+    let is_among = |path: &Path, extensions: &[&str]| {
+        let extension = path.extension().unwrap_or_default();
+        extensions
+            .iter()
+            .any(|it| extension.eq_ignore_ascii_case(it))
+    };
+    let file = &command.file;
+    let may_name_language = |word: &String| {
+        ["-c", "-S", "-cc1"].contains(&word.as_str())
+            || word.starts_with("-x")
+            || word.starts_with('@')
+    };
+    match &command.output {
+        _ if is_among(file, &OBJECTS) => false,
+        _ if is_among(file, &OTHER_SOURCES) => true,
+        _ if command.names_compiler() => {
+            is_among(file, &SOURCES) || command.words.iter().any(may_name_language)
+        }
+        Some(output) => is_among(output, &OBJECTS),
+        None => is_among(file, &SOURCES),
+    }
+}
+
+/// serde quotes a string that is in the wrong place, and that may be a command with secrets.
+fn describe(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    match message.split_once(" \"").zip(message.rsplit_once('"')) {
+        Some(((before, _), (_, after))) => format!("{before}{after}"),
+        None => message,
+    }
 }
 
 fn broken(cause: String) -> Obstacle {
     Obstacle::invalid("database", cause)
 }
 
-/// A relative `directory` counts from `home`, the folder of the database.
-fn command_of(entry: &RawValue, home: &Path, cflags: &[String]) -> Result<CommandLine, String> {
+/// A relative `directory` counts from `home`, the folder of the database. ninja gives its phony targets an
+/// empty `command`, for which this returns `None`.
+fn command_of(
+    entry: &RawValue,
+    home: &Path,
+    cflags: &[String],
+) -> Result<Option<CommandLine>, String> {
     // By way of a value, so that the message has no position within the entry.
     let entry: Entry = serde_json::from_str(entry.get())
         .and_then(serde_json::from_value)
-        .map_err(|error| error.to_string())?;
+        .map_err(|error| describe(&error))?;
     let mut words = match (entry.arguments, entry.command) {
         (Some(arguments), _) => arguments,
+        (None, Some(command)) if command.trim().is_empty() => return Ok(None),
         (None, Some(command)) => {
             shlex::split(&command).ok_or("a quote is not closed in `command`")?
         }
@@ -82,10 +135,11 @@ fn command_of(entry: &RawValue, home: &Path, cflags: &[String]) -> Result<Comman
         .position(|word| word == "--")
         .unwrap_or(words.len());
     words.splice(end..end, cflags.iter().cloned());
-    Ok(CommandLine {
+    Ok(Some(CommandLine {
         folder: home.join(entry.directory),
         file: entry.file.into(),
         output: entry.output.map(Into::into),
+        replacement: None,
         words,
-    })
+    }))
 }

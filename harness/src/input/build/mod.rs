@@ -7,9 +7,12 @@ mod cargo;
 mod clang;
 mod command_line;
 mod database;
+mod launch;
 mod lto;
 mod module;
 mod object;
+mod replacement;
+mod secrets;
 mod shipped;
 
 use std::collections::HashMap;
@@ -20,11 +23,13 @@ use std::sync::Arc;
 
 use super::{Obstacle, Source};
 use crate::llc::{Language, Llc};
-use crate::process::Limits;
+use crate::process::{Limits, quote};
 pub(super) use bitcode::Bitcode;
 pub use cargo::stand_in_for_rustc;
 use command_line::CommandLine;
 pub(super) use module::{clang_major, relocation_flags};
+pub use replacement::Clang;
+pub(super) use secrets::Secrets;
 pub use shipped::Shipped;
 
 const SOURCES: [&str; 14] = [
@@ -37,6 +42,8 @@ const MAX_BYTES: u64 = 2 << 30;
 #[derive(Debug, PartialEq, Eq)]
 pub struct Unit {
     pub(super) name: String,
+    /// The file that the user named.
+    input: PathBuf,
     content: Result<Content, Obstacle>,
 }
 
@@ -47,6 +54,32 @@ enum Content {
 }
 
 impl Unit {
+    fn new(name: String, content: Result<Content, Obstacle>) -> Self {
+        Self {
+            name,
+            input: PathBuf::new(),
+            content,
+        }
+    }
+
+    /// The file that the user named, as a word for a shell.
+    pub fn input_word(&self) -> String {
+        let path = self.input.to_string_lossy();
+        quote(&format!(
+            "{}{path}",
+            if path.starts_with('-') { "./" } else { "" }
+        ))
+    }
+
+    pub fn is_bitcode(&self) -> bool {
+        matches!(self.content, Ok(Content::Bitcode(_)))
+    }
+
+    /// Whether the user named its source file, so that regdiff chooses the compiler.
+    pub fn is_bare_source(&self) -> bool {
+        !self.is_bitcode() && self.input == Path::new(&self.name)
+    }
+
     /// The file on disk that `shipped` compares with, if there is one. No compiler is run for this.
     pub fn object_file(&self) -> Option<&Path> {
         let path = match self.content.as_ref().ok()? {
@@ -76,6 +109,8 @@ pub struct Discovery {
     pub cargo_args: Vec<String>,
     /// The llc that the user named, whose clang compiles a bare source file.
     pub llc: Option<Llc>,
+    /// Each compiles every command for its own llc.
+    pub clangs: Vec<Clang>,
 }
 
 impl Discovery {
@@ -83,7 +118,15 @@ impl Discovery {
     /// one, since a database holds commands, and these run only when the user asks for it.
     pub fn collect(&self, paths: &[impl AsRef<Path>]) -> Vec<Source> {
         let sources_of = |path: &Path| match self.units(path) {
-            Some(units) => (numbered(units).map(Arc::new).map(Source::Unit)).collect(),
+            Some(units) => {
+                let source = |unit| {
+                    Source::Unit(Arc::new(Unit {
+                        input: path.to_owned(),
+                        ..unit
+                    }))
+                };
+                numbered(units).map(source).collect()
+            }
             None => super::collect(&[path]),
         };
         paths
@@ -93,12 +136,46 @@ impl Discovery {
             .collect()
     }
 
-    /// Leaves each command with the object that it alone writes. With added flags, it writes another.
+    /// The clang of `--clang` that `llc` belongs to.
+    pub fn clang_of(&self, llc: &Llc) -> Option<&Clang> {
+        self.clangs.iter().find(|clang| clang.llc.path == llc.path)
+    }
+
+    /// `source` as it is compiled for `llc`.
+    pub fn for_llc(&self, source: &Source, llc: &Llc) -> Source {
+        if let (Source::Unit(unit), Some(clang)) = (source, self.clang_of(llc))
+            && let Ok(Content::Command(command)) = &unit.content
+        {
+            let command = CommandLine {
+                replacement: Some(clang.path.clone()),
+                ..command.clone()
+            };
+            return Source::Unit(Arc::new(Unit {
+                name: unit.name.clone(),
+                input: unit.input.clone(),
+                content: Ok(Content::Command(command)),
+            }));
+        }
+        source.clone()
+    }
+
+    /// `--cflags` or `--cargo-args` as a shell takes it, without secrets, if it bears on `unit`.
+    pub fn option_for(&self, unit: &Unit) -> Option<String> {
+        let (option, words) = match unit.is_bitcode() {
+            false => ("--cflags", &self.cflags),
+            true if unit.input.ends_with("Cargo.toml") => ("--cargo-args", &self.cargo_args),
+            true => return None,
+        };
+        (!words.is_empty()).then(|| format!("{option} {}", secrets::quote_without_values(words)))
+    }
+
+    /// Leaves each command with the object that it alone writes. With added flags or another clang, it writes another.
     fn with_outputs(&self, mut units: Vec<Unit>) -> Vec<Unit> {
         let mut writers: HashMap<PathBuf, Vec<&mut CommandLine>> = HashMap::new();
         for unit in &mut units {
             if let Ok(Content::Command(command)) = &mut unit.content {
-                let output = shipped::output_of(command).filter(|_| self.cflags.is_empty());
+                let output = shipped::output_of(command)
+                    .filter(|_| self.cflags.is_empty() && self.clangs.is_empty());
                 command.output = None;
                 if let Some(path) = output.and_then(|path| path.canonicalize().ok()) {
                     writers.entry(path).or_default().push(command);
@@ -124,23 +201,13 @@ impl Discovery {
             "toml" if path.ends_with("Cargo.toml") => cargo::units(path, &self.cargo_args),
             extension if SOURCES.contains(&extension) => {
                 let command = clang::command_for(path, &self.cflags, self.llc.as_ref());
-                command.map(|command| {
-                    vec![Unit {
-                        name: name.clone(),
-                        content: Ok(Content::Command(command)),
-                    }]
-                })
+                command.map(|command| vec![Unit::new(name.clone(), Ok(Content::Command(command)))])
             }
             "o" | "obj" | "a" | "rlib" | "lib" => object::units(path),
             _ if object::is_recognized(path) => object::units(path),
             _ => return None,
         };
-        Some(units.unwrap_or_else(|obstacle| {
-            vec![Unit {
-                name,
-                content: Err(obstacle),
-            }]
-        }))
+        Some(units.unwrap_or_else(|obstacle| vec![Unit::new(name, Err(obstacle))]))
     }
 }
 

@@ -11,7 +11,6 @@ use super::bitcode::{self, MAGIC, WRAPPER_MAGIC};
 use super::shipped::Origin;
 use super::{Bitcode, Content, Unit, read, unreadable};
 use crate::input::Obstacle;
-use crate::process::quote;
 use crate::verdict::Verdict;
 
 const FAT_LTO: &str = ".llvm.lto";
@@ -41,23 +40,12 @@ pub(super) fn units(path: &Path) -> Result<Vec<Unit>, Obstacle> {
     let name = path.display().to_string();
     match is_archive(&bytes) {
         true => members(path, &bytes),
-        false => Ok(units_of(
-            &name,
-            modules(
-                &bytes,
-                &name,
-                &format!("cat {}", quote(&name)),
-                Verdict::Invalid,
-            ),
-        )),
+        false => Ok(units_of(&name, modules(&bytes, &name, Verdict::Invalid))),
     }
 }
 
 fn units_of(name: &str, modules: Result<Vec<Bitcode>, Obstacle>) -> Vec<Unit> {
-    let unit = |content| Unit {
-        name: name.to_owned(),
-        content,
-    };
+    let unit = |content| Unit::new(name.to_owned(), content);
     match modules {
         Ok(modules) => (modules.into_iter().map(Content::Bitcode).map(Ok).map(unit)).collect(),
         Err(obstacle) => vec![unit(Err(obstacle))],
@@ -84,10 +72,9 @@ fn members(path: &Path, bytes: &[u8]) -> Result<Vec<Unit>, Obstacle> {
             }
         };
         let own_name = String::from_utf8_lossy(member.name());
-        let print = format!("llvm-ar p {} {}", quote(&whole), quote(&own_name));
         // An archive may mix bitcode with objects from assembly.
         let name = format!("{whole}({own_name})");
-        let find = |bytes: &[u8]| modules(bytes, &name, &print, Verdict::Skipped);
+        let find = |bytes: &[u8]| modules(bytes, &name, Verdict::Skipped);
         let found = match member.is_thin() {
             true => read(&path.with_file_name(&*own_name))
                 .map_err(unreadable)
@@ -124,15 +111,10 @@ fn members(path: &Path, bytes: &[u8]) -> Result<Vec<Unit>, Obstacle> {
     }
 }
 
-/// `print` is a shell command that prints the object. One without bitcode gets the verdict `otherwise`.
-fn modules(
-    bytes: &[u8],
-    object: &str,
-    print: &str,
-    otherwise: Verdict,
-) -> Result<Vec<Bitcode>, Obstacle> {
+/// An object without bitcode gets the verdict `otherwise`.
+fn modules(bytes: &[u8], object: &str, otherwise: Verdict) -> Result<Vec<Bitcode>, Obstacle> {
     if bytes.starts_with(MAGIC) || bytes.starts_with(WRAPPER_MAGIC) {
-        let mut bitcode = Bitcode::new(bytes, print.to_owned());
+        let mut bitcode = Bitcode::new(bytes);
         bitcode.is_for_linker = true;
         return Ok(vec![bitcode]);
     }
@@ -164,7 +146,6 @@ fn modules(
     if files.is_empty() {
         return Err(Obstacle::new(otherwise, "object", NO_BITCODE));
     }
-    let pipeline = format!("{print} | llvm-objcopy --dump-section={name}=- - /dev/null");
     // Modules that a linker has joined have no object each.
     let shipped =
         (files.len() == 1 && file.kind() == ObjectKind::Relocatable).then(|| Origin::Saved {
@@ -172,7 +153,7 @@ fn modules(
             bytes: bytes.into(),
         });
     let module = |(index, bytes): (usize, &&[u8])| {
-        let mut bitcode = Bitcode::new(bytes, pipeline.clone());
+        let mut bitcode = Bitcode::new(bytes);
         let command = commands
             .get(index)
             .filter(|_| commands.len() == files.len());

@@ -188,7 +188,8 @@ pub(super) fn relaxed_loads(is_allowed: bool, major: u32) -> Flags {
 
 /// The object that a command writes, if it writes one.
 pub(super) fn output_of(command: &CommandLine) -> Option<PathBuf> {
-    let words = command.driver().ok()?.arguments;
+    let driver = command.driver().ok()?;
+    let words = &driver.arguments;
     let has = |flag: &str| words.iter().any(|word| word == flag);
     if !(has("-c") || has("-emit-obj"))
         || ["-S", "-E", "-emit-llvm", "-fsyntax-only"]
@@ -208,5 +209,5 @@ pub(super) fn output_of(command: &CommandLine) -> Option<PathBuf> {
     let named = words.iter().enumerate().rev().find_map(value);
     let default = || Some(Path::new(command.file.file_name()?).with_extension("o"));
     let output = named.or(command.output.clone()).or_else(default)?;
-    Some(command.folder.join(output))
+    Some(driver.working_folder().join(output))
 }

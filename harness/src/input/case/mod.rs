@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use regdiff_reimpl::text::MAX_NESTING;
 
+use super::build::Secrets;
 use super::{LineError, Obstacle, Shipped};
 use crate::llc::{Flags, Input, Language, Llc};
 pub use directive::{Directives, Exercise, Expectation};
@@ -34,6 +35,7 @@ pub(super) struct Compilation {
     pub shipped: Option<Shipped>,
     /// Why no code that llc makes of this IR is shipped.
     pub gap: Option<Obstacle>,
+    pub secrets: Secrets,
 }
 
 #[derive(Clone, Debug)]

@@ -15,9 +15,9 @@ use std::time::Duration;
 use cargo_metadata::Message;
 use rustix::fs::{FlockOperation, flock};
 
-use super::{Bitcode, Content, MAX_BYTES, Unit, read, unreadable};
+use super::{Bitcode, Content, MAX_BYTES, Secrets, Unit, read, unreadable};
 use crate::input::Obstacle;
-use crate::process::{self, Command, Limits, into_text, quote};
+use crate::process::{self, Command, Limits, into_text};
 use crate::verdict::{Fingerprint, Verdict};
 use graph::Crate;
 pub use wrapper::stand_in_for_rustc;
@@ -52,12 +52,14 @@ pub(super) fn units(manifest: &Path, words: &[String]) -> Result<Vec<Unit>, Obst
     for it in &shipping.crates {
         units.extend(units_of(it, &name, &mut settings)?);
     }
-    units.extend(shipping.native_libraries.iter().map(|library| Unit {
-        name: format!("{name}({library})"),
-        content: Err(Obstacle::skipped(
-            "compiler",
-            "a library that a build script compiled; check it through a compilation database",
-        )),
+    units.extend(shipping.native_libraries.iter().map(|library| {
+        Unit::new(
+            format!("{name}({library})"),
+            Err(Obstacle::skipped(
+                "compiler",
+                "a library that a build script compiled; check it through a compilation database",
+            )),
+        )
     }));
     match units.is_empty() {
         true => Err(Obstacle::skipped(
@@ -69,7 +71,10 @@ pub(super) fn units(manifest: &Path, words: &[String]) -> Result<Vec<Unit>, Obst
 }
 
 fn build(manifest: &Path, target: &Path, words: &[String]) -> Result<Vec<Message>, Obstacle> {
-    let failed = |cause| Obstacle::invalid("cargo", format!("cargo cannot build it: {cause}"));
+    let failed = |cause: String| {
+        let cause = Secrets::of(words, []).hide_in_message(&cause);
+        Obstacle::invalid("cargo", format!("cargo cannot build it: {cause}"))
+    };
     // The project's own toolchain and configuration are found from its folder.
     let cargo = |subcommand| {
         let command = Command::new("cargo").in_folder(manifest.with_file_name(""));
@@ -120,18 +125,15 @@ fn units_of(
     settings: &mut rustc::Settings,
 ) -> Result<Vec<Unit>, Obstacle> {
     if it.awaits_link {
-        return Ok(vec![Unit {
-            name: format!("{manifest}({})", it.command.name()),
-            content: Err(Obstacle::new(Verdict::Unsupported, "lto", BEFORE_LINK)),
-        }]);
+        return Ok(vec![Unit::new(
+            format!("{manifest}({})", it.command.name()),
+            Err(Obstacle::new(Verdict::Unsupported, "lto", BEFORE_LINK)),
+        )]);
     }
     let (flags, tools) = settings.of(&it.command);
     let unit = |object: &PathBuf| {
         let path = object.with_extension("bc");
-        let mut bitcode = Bitcode::new(
-            &read(&path)?,
-            format!("cat {}", quote(&path.to_string_lossy())),
-        );
+        let mut bitcode = Bitcode::new(&read(&path)?);
         bitcode.ship_as(object)?;
         let dump = object.with_extension("ll");
         bitcode.printed = dump
@@ -141,10 +143,10 @@ fn units_of(
             .map(Into::into);
         bitcode.rustc = Some(flags.clone());
         bitcode.tools.clone_from(&tools);
-        Ok(Unit {
-            name: format!("{manifest}({}.o)", unit_name(object, it.command.name())),
-            content: Ok(Content::Bitcode(bitcode)),
-        })
+        Ok(Unit::new(
+            format!("{manifest}({}.o)", unit_name(object, it.command.name())),
+            Ok(Content::Bitcode(bitcode)),
+        ))
     };
     it.objects.iter().map(unit).collect()
 }
