@@ -14,7 +14,7 @@ pub struct Opened {
 }
 
 enum Content {
-    Case(Case),
+    Case(Box<Case>),
     /// A bare `.bc` file.
     Bitcode(Bitcode),
     Unit(Bitcode),
@@ -28,10 +28,10 @@ impl Source {
             Self::File(path) if Language::of(path) == Some(Language::Bitcode) => {
                 match Bitcode::of_file(path) {
                     Some(bitcode) => Content::Bitcode(bitcode),
-                    None => Content::Case(self.load()?),
+                    None => Content::Case(self.load()?.into()),
                 }
             }
-            _ => Content::Case(self.load()?),
+            _ => Content::Case(self.load()?.into()),
         };
         Ok(Opened {
             name: self.name(),
@@ -101,7 +101,7 @@ impl Opened {
     /// The case that `llc` is given.
     pub fn into_case(self, llc: &Llc, limits: Limits) -> Result<Case, Obstacle> {
         match self.content {
-            Content::Case(case) => Ok(case),
+            Content::Case(case) => Ok(*case),
             Content::Bitcode(bitcode) | Content::Unit(bitcode) => {
                 bitcode.case(&self.name, llc, limits)
             }

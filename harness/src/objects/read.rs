@@ -4,6 +4,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
+use object::macho;
 use object::read::macho::MachOFile32;
 use object::{
     BinaryFormat, CompressedData, CompressionFormat, File, Object as _, ObjectKind, ObjectSection,
@@ -17,6 +18,8 @@ use super::{Format, Kind, Place, Relocation, Role, Section, Symbol, Unreadable};
 const RELOCATED_CONSTANTS: [&str; 5] =
     [".data.rel.ro", ".ldata.rel.ro", ".toc", ".got2", "__const"];
 
+/// The scattered relocations of Mach-O before this type apply to a whole word.
+const FIRST_INSTRUCTION_TYPE: u8 = 5;
 const MAX_EXPANDED: u64 = 1 << 30;
 
 /// How the object stores numbers.
@@ -342,16 +345,48 @@ impl Reader<'_> {
         for (number, section) in file.sections().enumerate() {
             let all = section.macho_relocations()?.iter();
             let is_loaded = self.sections[number].role != Role::Other;
+            let mut previous = 0;
             for raw in all.filter(|it| is_loaded && it.r_scattered(endian, cpu)) {
                 let info = raw.scattered_info(endian);
-                let relocation = Relocation {
-                    offset: info.r_address.into(),
-                    kind: Kind::Scattered((raw.r_word0.get(endian) >> 24) as u8),
-                    name: None,
-                    place: place_of(&self.sections, info.r_value.into()),
-                    addend: 0,
+                let kind = (raw.r_word0.get(endian) >> 24) as u8;
+                // The second of a pair names what is subtracted, and has no offset of its own.
+                let is_subtracted = info.r_type == macho::GENERIC_RELOC_PAIR;
+                let offset = if is_subtracted {
+                    previous
+                } else {
+                    info.r_address.into()
                 };
-                self.sections[number].relocations.push(relocation);
+                previous = offset;
+                let place = place_of(&self.sections, info.r_value.into());
+                let section = &mut self.sections[number];
+                let word = section
+                    .bytes
+                    .get_mut(offset as usize..)
+                    .and_then(|it| it.first_chunk_mut());
+                let is_word =
+                    info.r_length == 2 && !info.r_pcrel && kind & 0xf < FIRST_INSTRUCTION_TYPE;
+                // What remains does not depend on where the sections lie.
+                if let Some(word) = word.filter(|_| is_word && self.layout.is_little_endian) {
+                    let address = if is_subtracted {
+                        info.r_value.wrapping_neg()
+                    } else {
+                        info.r_value
+                    };
+                    *word = u32::from_le_bytes(*word)
+                        .wrapping_sub(address)
+                        .to_le_bytes();
+                }
+                section.relocations.push(Relocation {
+                    offset,
+                    kind: Kind::Scattered(kind),
+                    name: None,
+                    place,
+                    addend: if is_subtracted {
+                        info.r_address.into()
+                    } else {
+                        0
+                    },
+                });
             }
         }
         Ok(())

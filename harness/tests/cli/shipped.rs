@@ -34,7 +34,7 @@ template <int N> __attribute__((noinline)) int shared(int x) { return one(x) + N
 int uses(int x) { return shared<4>(x) + 1; }
 "#;
 
-const TARGETS: [&str; 20] = [
+const TARGETS: [&str; 21] = [
     "x86_64-linux-gnu -fPIC",
     "x86_64-linux-gnu -fno-pic -ffunction-sections -fbasic-block-sections=all",
     "x86_64-linux-gnu -fno-exceptions -fno-asynchronous-unwind-tables -gz -Dtry= '-Dcatch(x)=for(x=0;;)'",
@@ -55,6 +55,7 @@ const TARGETS: [&str; 20] = [
     "aarch64-pc-windows-msvc -gcodeview",
     "x86_64-apple-macos12",
     "arm64-apple-macos12",
+    "i386-apple-macos10.13",
 ];
 
 /// `p/a.cpp` with its object and its database.

@@ -13,17 +13,11 @@ use crate::input::build::module::KEEPS_USE_ORDER_SINCE;
 
 /// Every pipeline that leads to the code generator ends with one of these.
 const LAST_PASSES: &str = "cg-profile,rel-lookup-table-converter";
-
-fn folder(command: &Invocation) -> PathBuf {
-    command.out_folder().join(command.stem() + ".dumps")
-}
+const FOLDER: &str = "dumps";
 
 /// Clears the folder, and returns the flag that makes rustc print into it, if this rustc can.
 pub(super) fn request(command: &Invocation) -> io::Result<Option<String>> {
-    let folder = folder(command);
-    if folder.exists() {
-        fs::remove_dir_all(&folder)?;
-    }
+    let folder = command.cleared_folder(FOLDER)?;
     // rustc splits the value at blanks, and the user's own dumps would mix with ours.
     let path = folder
         .to_str()
@@ -38,7 +32,7 @@ pub(super) fn request(command: &Invocation) -> io::Result<Option<String>> {
 
 /// Puts the last dump of each module beside its object, as `*.rcgu.ll`, and removes the others.
 pub(super) fn collect(command: &Invocation) -> io::Result<()> {
-    let folder = folder(command);
+    let folder = command.own_folder(FOLDER);
     if !folder.exists() {
         return Ok(());
     }

@@ -113,6 +113,20 @@ impl Invocation {
         Ok(files)
     }
 
+    /// A folder that belongs to this compilation alone.
+    pub fn own_folder(&self, purpose: &str) -> PathBuf {
+        self.out_folder().join(format!("{}.{purpose}", self.stem()))
+    }
+
+    /// The same, after removing it.
+    pub fn cleared_folder(&self, purpose: &str) -> io::Result<PathBuf> {
+        let folder = self.own_folder(purpose);
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        Ok(folder)
+    }
+
     pub fn save(&self) -> io::Result<()> {
         fs::write(
             self.out_folder().join(self.stem() + RECORD),

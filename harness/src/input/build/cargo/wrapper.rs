@@ -31,27 +31,16 @@ fn prepare(command: &Invocation) -> io::Result<Vec<String>> {
             fs::remove_file(path)?;
         }
     }
-    // rustc saves no bitcode for a codegen unit that it reuses.
-    if let Some(Ok(sessions)) = command.option("incremental").map(fs::read_dir) {
-        for session in sessions {
-            let session = session?;
-            if session
-                .file_name()
-                .to_string_lossy()
-                .rsplit_once('-')
-                .is_some_and(|it| it.0 == command.name())
-            {
-                // Another compilation of the same name may be at work in it.
-                _ = fs::remove_dir_all(session.path());
-            }
-        }
-    }
     command.save()?;
     if command.is_for_the_build() {
         return Ok(Vec::new());
     }
-    Ok(["-Csave-temps".to_owned()]
-        .into_iter()
-        .chain(dump::request(command)?)
-        .collect())
+    let mut added = vec!["-Csave-temps".to_owned()];
+    // rustc saves no bitcode for a codegen unit that it reuses, so it starts with an empty cache.
+    if command.option("incremental").is_some() {
+        let cache = command.cleared_folder("incremental")?;
+        added.push(format!("-Cincremental={}", cache.display()));
+    }
+    added.extend(dump::request(command)?);
+    Ok(added)
 }
