@@ -58,7 +58,8 @@ fn signatures(folder: &Folder, arguments: &str) -> Vec<String> {
 #[track_caller]
 fn assert_reduced(folder: &Folder, input: &str, output: &str, check: &str, lines: usize) {
     let text = folder.read(output);
-    assert!(text.lines().count() <= lines, "{text}");
+    // The last line is the checksum.
+    assert!(text.lines().count() - 1 <= lines, "{text}");
     folder.run(&format!("check {output}")).exits(0);
     let found = signatures(folder, &format!("--check {check} {output}"));
     assert_eq!(found.len(), 1, "{text}");
@@ -145,7 +146,7 @@ fn a_crash_that_depends_on_a_name_is_reduced_one_candidate_at_a_time() {
     assert!(
         folder
             .read("small.ll")
-            .ends_with("\ndefine i32 @leaf() { ret i32 0 }\n")
+            .contains("\ndefine i32 @leaf() { ret i32 0 }\n; Written by regdiff")
     );
 }
 

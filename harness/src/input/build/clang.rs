@@ -32,7 +32,6 @@ const OUTPUTS: &str = "
     -index-store-path --symbol-graph-dir";
 
 const SECTION_LIST: &str = "-fbasic-block-sections=list=";
-const NO_COMPILE: &str = "does not compile: ";
 
 /// The command for a source file that the user names.
 pub(super) fn command_for(
@@ -76,24 +75,13 @@ pub(super) fn compile(command: &CommandLine, limits: Limits) -> Result<Bitcode, 
     }
     let driver = command.driver()?;
     let secrets = Secrets::of(&driver.arguments, driver.launch.values());
-    let bitcode = bitcode_of(command, &driver, limits).map_err(|obstacle| Obstacle {
-        message: match obstacle.message.strip_prefix(NO_COMPILE) {
-            Some(cause) => format!("{NO_COMPILE}{}", secrets.hide_in_message(cause)),
-            None => obstacle.message,
-        },
-        ..obstacle
-    })?;
-    Ok(Bitcode { secrets, ..bitcode })
-}
-
-fn bitcode_of(command: &CommandLine, driver: &Driver, limits: Limits) -> Result<Bitcode, Obstacle> {
     let folder = driver.working_folder();
     let source = (command.folder.join(&command.file).canonicalize())
         .or_else(|_| folder.join(&command.file).canonicalize())
         .map_err(|error| {
             Obstacle::invalid("source", format!("cannot read the source file: {error}"))
         })?;
-    let jobs = jobs(driver, limits)?;
+    let jobs = jobs(&driver, &secrets, limits)?;
     let reads_source = |job: &&Vec<String>| {
         let mut inputs = job.windows(3).filter(|words| words[0] == "-x");
         inputs.any(|words| {
@@ -150,6 +138,7 @@ fn bitcode_of(command: &CommandLine, driver: &Driver, limits: Limits) -> Result<
             None => job[1..].to_vec(),
         },
         folder,
+        secrets: secrets.clone(),
     };
     let bytes = (recipe.run(&["-emit-llvm-bc", "-emit-llvm-uselists"], limits)?)
         .map_err(|cause| does_not_compile(&cause))?;
@@ -163,6 +152,7 @@ fn bitcode_of(command: &CommandLine, driver: &Driver, limits: Limits) -> Result<
         None => word.clone(),
     };
     bitcode.cc1 = Some(backend.unwrap_or(job).iter().map(anchored).collect());
+    bitcode.secrets = secrets;
     bitcode.tools = Path::new(&job[0]).parent().map(Path::to_owned);
     bitcode.shipped = Some(match command.output.clone() {
         Some(path) => Origin::Output { path, source },
@@ -177,6 +167,7 @@ pub(super) struct Recipe {
     start: Command,
     arguments: Vec<String>,
     folder: PathBuf,
+    secrets: Secrets,
 }
 
 impl Recipe {
@@ -189,15 +180,16 @@ impl Recipe {
         let scratch = Scratch::new()?;
         let arguments = without_outputs(&self.arguments, &self.folder, scratch.path());
         let command = self.start.clone().args(arguments).args(action);
-        Ok(command.args(["-w", "-o", "-"]).output(Limits {
+        let printed = command.args(["-w", "-o", "-"]).output(Limits {
             output: MAX_BYTES,
             ..limits
-        }))
+        });
+        Ok(printed.map_err(|cause| self.secrets.hide_in_message(&cause)))
     }
 }
 
 fn does_not_compile(cause: &str) -> Obstacle {
-    Obstacle::invalid("compile", format!("{NO_COMPILE}{cause}"))
+    Obstacle::invalid("compile", format!("does not compile: {cause}"))
 }
 
 fn assembly() -> Obstacle {
@@ -208,7 +200,7 @@ fn assembly() -> Obstacle {
 }
 
 /// The commands that the driver would run.
-fn jobs(driver: &Driver, limits: Limits) -> Result<Vec<Vec<String>>, Obstacle> {
+fn jobs(driver: &Driver, secrets: &Secrets, limits: Limits) -> Result<Vec<Vec<String>>, Obstacle> {
     if is_cc1(&driver.arguments) {
         let program = driver.program.display().to_string();
         return Ok(vec![[&[program], &driver.arguments[..]].concat()]);
@@ -231,7 +223,7 @@ fn jobs(driver: &Driver, limits: Limits) -> Result<Vec<Vec<String>>, Obstacle> {
     }
     // Older drivers exit with 0 after an error.
     if let Some(error) = lines().find(|line| line.contains("error: ")) {
-        return Err(does_not_compile(error));
+        return Err(does_not_compile(&secrets.hide_in_message(error)));
     }
     if !lines().any(|line| line.starts_with("InstalledDir: ")) {
         let reason = format!("compiled by {program}, which does not answer as clang does");
