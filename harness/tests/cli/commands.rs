@@ -55,6 +55,9 @@ fn a_table_for_debuggers_alone_is_judged() {
         let checked = folder.run(&format!("check a.c --cflags '-O2 -g {flags}' {options}"));
         assert_eq!(checked.columns(&["function", "verdict"])[1], verdict);
     }
+    let no_table =
+        "check a.c --llc 22 --check preserved,unwind --cflags '-O2 -g --target=armv7-apple-ios'";
+    folder.run(no_table).exits(0);
 }
 
 #[test]

@@ -112,8 +112,10 @@ impl Program<'_> {
         let options = &machine.target.options;
         let has = |kind| function.instrs().any(|instr| machine.kind(instr) == kind);
         let for_exceptions = caller.has_table_for_exceptions();
+        let lacks_dwarf = (options.get("exception-model"))
+            .is_some_and(|model| matches!(model, "sjlj" | "wineh" | "wasm"));
         let for_debuggers = self.shows_table_for_debuggers(function)
-            || self.module.ir.has_debug_info && !machine.target.triple.is_windows();
+            || self.module.ir.has_debug_info && !lacks_dwarf && !machine.target.triple.is_windows();
         let has_frame = match summary {
             Some(_) => {
                 self.has_prologue(function)
@@ -142,10 +144,7 @@ impl Program<'_> {
                 "Windows unwind codes are not read"
             } else if let Some(reason) = limits.other_format.filter(|_| !for_debuggers) {
                 reason
-            } else if options
-                .get("exception-model")
-                .is_some_and(|model| matches!(model, "sjlj" | "wineh" | "wasm"))
-            {
+            } else if lacks_dwarf {
                 "this exception model has no DWARF table"
             } else if function.instrs().any(has_own_directives) {
                 "inline assembly adds directives of its own"
