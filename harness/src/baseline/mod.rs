@@ -114,7 +114,7 @@ impl Entry {
     fn accepts(&self, record: &Record) -> bool {
         let is_listed = |(case, functions): (&String, &BTreeSet<String>)| {
             let symbol = record.outcome.function.as_deref().unwrap_or(WHOLE_FILE);
-            is_same_file(case, &record.origin.case)
+            is_same_file(case, file_of(record))
                 && (functions.contains(symbol) || functions.contains(&*demangle(symbol)))
         };
         let by_signature =
@@ -127,7 +127,7 @@ impl Entry {
     pub fn place_of(record: &Record) -> Option<(String, String)> {
         let function = record.outcome.function.as_deref().unwrap_or(WHOLE_FILE);
         (record.in_build || record.is_gap())
-            .then(|| (record.origin.case.clone(), demangle(function).into_owned()))
+            .then(|| (file_of(record).to_owned(), demangle(function).into_owned()))
     }
 
     pub fn names_builds_of(&self, major: u32) -> bool {
@@ -164,6 +164,16 @@ impl Entry {
         };
         self.broad && is_vague
     }
+}
+
+/// rustc moves functions between codegen units as a crate changes, so those go by their project.
+fn file_of(record: &Record) -> &str {
+    const MANIFEST: &str = "Cargo.toml";
+    let case = &record.origin.case;
+    let end = case
+        .find(&format!("{MANIFEST}("))
+        .filter(|_| record.outcome.function.is_some());
+    end.map_or(case, |end| &case[..end + MANIFEST.len()])
 }
 
 /// A run from another folder names the same file by its whole path.

@@ -33,10 +33,6 @@ impl<'a> Lines<'a> {
         }
     }
 
-    pub fn symbols(&self) -> impl Iterator<Item = &str> {
-        self.functions.keys().map(String::as_str)
-    }
-
     /// As `FILE:LINE`.
     pub fn of_function(&self, symbol: &str) -> Option<String> {
         self.place(self.nodes.get(self.functions.get(symbol)?)?)

@@ -4,11 +4,10 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{Llc, discover};
-use crate::process::{self, Command};
+use super::Llc;
+use crate::process::{self, digest, short_name};
 
 /// Two names for one build. Neither depends on where or when it was installed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,7 +23,7 @@ impl Llc {
     pub fn build(&self) -> Option<&Build> {
         let identify = || {
             let program = self.real_path()?;
-            let mut binaries = loaded_by(&self.path);
+            let mut binaries = BTreeSet::clone(&self.loaded);
             if is_binary(&program).ok()? {
                 binaries.insert(program.clone());
             }
@@ -40,13 +39,29 @@ impl Llc {
         };
         self.build.get_or_init(identify).as_ref()
     }
+
+    /// Changes with all that is known to change what it prints: its build and, if it is a script,
+    /// the variables that the script names.
+    pub fn stamp(&self) -> Option<String> {
+        let (build, program) = (self.build()?, self.real_path()?);
+        let script = match is_binary(&program).ok()? {
+            true => String::new(),
+            false => process::into_text(fs::read(program).ok()?),
+        };
+        let names = script.split('$').skip(1).filter_map(|rest| {
+            let mut words = rest
+                .trim_start_matches('{')
+                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            words.next().filter(|name| !name.is_empty())
+        });
+        let values: Vec<_> = names.map(std::env::var_os).collect();
+        Some(short_name(&format!("{} {values:?}", build.whole)))
+    }
 }
 
-/// LLVM's programs and libraries that a run of `llc` loads. The loader lists them, also for the
-/// programs that a script starts.
-fn loaded_by(llc: &Path) -> BTreeSet<PathBuf> {
-    let command = Command::new(llc).env("LD_DEBUG", "libs").arg("--version");
-    let log = command.run(discover::LIMITS).map(|run| run.stderr);
+/// LLVM's programs and libraries among those that the loader logs under `LD_DEBUG=libs`. It does so
+/// for the programs that a script starts too.
+pub(super) fn loaded_in(log: &str) -> BTreeSet<PathBuf> {
     let file = |line: &str| {
         let (_, file) =
             (line.split_once("\tcalling init: ")).or(line.split_once("\tinitialize program: "))?;
@@ -55,38 +70,11 @@ fn loaded_by(llc: &Path) -> BTreeSet<PathBuf> {
         let file = process::locate(Path::new(file), Path::new(".")).filter(|_| is_llvm)?;
         file.canonicalize().ok()
     };
-    log.unwrap_or_default().lines().filter_map(file).collect()
+    log.lines().filter_map(file).collect()
 }
 
 fn is_binary(file: &Path) -> io::Result<bool> {
     let mut start = [0; 2];
     File::open(file)?.read_exact(&mut start)?;
     Ok(start != *b"#!")
-}
-
-/// A debug build has gigabytes, so the hash is kept for as long as the file stays untouched.
-fn digest(path: &Path) -> io::Result<String> {
-    let file = File::open(path)?;
-    let status = file.metadata()?;
-    let times = [status.ctime(), status.ctime_nsec(), status.mtime()];
-    let stamp = format!("{:?} {times:?} ", [status.ino(), status.len()]);
-    let name = short_name(&path.to_string_lossy());
-    let memo = process::cache_folder().map(|folder| folder.join("programs").join(name));
-    let kept = memo.as_ref().and_then(|memo| fs::read_to_string(memo).ok());
-    if let Some(Ok(hash)) = (kept.as_deref())
-        .and_then(|kept| kept.strip_prefix(&stamp))
-        .map(blake3::Hash::from_hex)
-    {
-        return Ok(hash.to_string());
-    }
-    let hash = blake3::Hasher::new().update_reader(file)?.finalize();
-    if let Some(memo) = memo {
-        // Without a cache, the next run reads the file again.
-        _ = process::replace_file(&memo, format!("{stamp}{hash}").as_bytes());
-    }
-    Ok(hash.to_string())
-}
-
-fn short_name(text: &str) -> String {
-    blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::env;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use regdiff_reimpl::dialect::Dialect;
@@ -62,13 +62,24 @@ pub fn of_producer(major: u32, folder: Option<&Path>) -> Option<Llc> {
     // Every unit of a build asks.
     static FOUND: Mutex<Found> = Mutex::new(BTreeMap::new());
     let find = || {
-        let beside = folder.and_then(|folder| probe(folder.join("llc")).ok());
+        let beside = folder.and_then(|folder| at(&folder.join("llc")));
         beside.or_else(|| named(&major.to_string()).ok()?.pop())
     };
     let mut found = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
     found
         .entry((major, folder.map(Path::to_owned)))
         .or_insert_with(find)
+        .clone()
+}
+
+/// The llc that a path stands for today.
+pub fn at(path: &Path) -> Option<Llc> {
+    // Every unit of a build asks.
+    static FOUND: Mutex<BTreeMap<PathBuf, Option<Llc>>> = Mutex::new(BTreeMap::new());
+    let mut found = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
+    found
+        .entry(path.to_owned())
+        .or_insert_with(|| probe(path).ok())
         .clone()
 }
 
@@ -116,8 +127,9 @@ fn named(name: &str) -> Result<Vec<Llc>, DiscoveryError> {
 
 fn probe(path: impl Into<PathBuf>) -> Result<Llc, DiscoveryError> {
     let path = path.into();
-    let banner = match Command::new(&path).arg("--version").run(LIMITS) {
-        Ok(finished) => finished.text(),
+    let command = Command::new(&path).env("LD_DEBUG", "libs").arg("--version");
+    let (banner, loaded) = match command.run(LIMITS) {
+        Ok(finished) => (finished.text(), super::build::loaded_in(&finished.stderr)),
         Err(error) => return Err(DiscoveryError::CannotRun { path, error }),
     };
     let word_after = |label| {
@@ -141,6 +153,7 @@ fn probe(path: impl Into<PathBuf>) -> Result<Llc, DiscoveryError> {
         known_flags: Default::default(),
         pipelines: Default::default(),
         spellings: Default::default(),
+        loaded: Arc::new(loaded),
         build: Default::default(),
         banner: banner.as_str().into(),
         version,

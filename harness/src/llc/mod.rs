@@ -24,7 +24,7 @@ use regdiff_reimpl::target::Triple;
 
 use crate::process::{self, Command, Limits, into_text};
 pub use build::Build;
-pub use discover::{DiscoveryError, installed, of_producer, select};
+pub use discover::{DiscoveryError, at, installed, of_producer, select};
 pub use failure::{Crash, Failure, Refusal, RefusalKind};
 pub use flags::{Flags, FlagsError, Invocation};
 pub use opt::{OptRun, readable};
@@ -80,6 +80,8 @@ pub struct Llc {
     known_flags: memo::Memo<String, bool>,
     pipelines: pipeline::Pipelines,
     spellings: Arc<spelling::Spellings>,
+    /// The programs and libraries of LLVM that it runs.
+    loaded: Arc<BTreeSet<PathBuf>>,
     build: Arc<OnceLock<Option<Build>>>,
 }
 

@@ -3,6 +3,7 @@
 
 mod cleanup;
 mod clock;
+mod digest;
 mod files;
 mod trouble;
 
@@ -20,6 +21,7 @@ use rustix::process::Signal;
 use cleanup::Group;
 pub use cleanup::Scratch;
 pub use clock::Moment;
+pub use digest::{digest, short_name};
 pub use files::{
     cache_folder, create_file, find_program, find_tool, locate, numbered_tools, replace_file,
 };

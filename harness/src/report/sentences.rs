@@ -154,6 +154,16 @@ impl Summary {
                 format!("{cases}: no selected check bears on the input"),
             ));
         }
+        remarks.extend((self.reused > 0).then(|| {
+            let all = counted(self.compilations, "unit");
+            (
+                "reused",
+                format!(
+                    "{} of {all}, which an earlier run proved; --no-cache judges everything",
+                    self.reused
+                ),
+            )
+        }));
         for (llc, changes) in &self.changes {
             remarks.extend(changes.lines(llc).into_iter().map(|line| ("changed", line)));
         }

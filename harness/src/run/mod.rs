@@ -2,13 +2,17 @@
 //! goes through here.
 
 mod base;
+mod cache;
 mod changes;
 mod compilation;
 pub(crate) mod conditions;
 mod confirm;
 mod expect;
 mod isolate;
+mod judging;
+mod key;
 mod killed;
+mod locate;
 mod parallel;
 mod probe;
 mod repeat;
@@ -30,11 +34,14 @@ use crate::process::Limits;
 use crate::tables::{self, Llvm, TargetError};
 use crate::verdict::{CheckName, Excerpt, Origin, Outcome, Record, Verdict};
 pub use base::{code_differs, has as base_has};
+pub use cache::Cache;
 pub use isolate::{attempt, run_checks};
+pub use judging::{Judging, judge_source};
+pub use key::Key;
 pub use parallel::{each_as_done, each_in_order};
 pub use probe::{Control, Probe};
 pub use selection::Selection;
-pub use source::{BUILD_CHECKS, judge_source};
+pub use source::BUILD_CHECKS;
 pub use versions::across_versions;
 
 #[derive(Clone, Debug, Default)]
@@ -58,6 +65,8 @@ pub struct Settings {
     pub base: Option<Llc>,
     /// Only the records of the functions that it names are wanted.
     pub function: Option<Selection>,
+    /// Where the units of a build are remembered once they are proved.
+    pub cache: Option<Cache>,
 }
 
 impl Settings {

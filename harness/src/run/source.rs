@@ -1,12 +1,11 @@
-//! Loads or compiles a source, chooses its llc and its limits, and judges it.
+//! Loads or compiles a source, and chooses its llc and its limits.
 
-use super::killed::unless_killed;
-use super::{Settings, judge, repeat};
+use super::Settings;
 use crate::input::case::Case;
 use crate::input::{Obstacle, Opened, Source};
 use crate::llc::Llc;
 use crate::process::Limits;
-use crate::verdict::{CheckName, OTHER_LLC, Origin, Record, Verdict};
+use crate::verdict::CheckName;
 
 /// What a unit of a build is asked, unless the user names the checks.
 pub const BUILD_CHECKS: &[CheckName] = CheckName::BUILD;
@@ -42,7 +41,7 @@ impl Settings {
         Ok((case, llc))
     }
 
-    fn compiler_limits(&self) -> Limits {
+    pub(super) fn compiler_limits(&self) -> Limits {
         let factor = if self.has_fixed_time {
             1
         } else {
@@ -64,61 +63,6 @@ impl Settings {
                 .mul_f64(if self.has_fixed_time { 1.0 } else { factor }),
             output: self.limits.output.saturating_mul(factor as u64),
             ..self.limits
-        }
-    }
-}
-
-pub fn judge_source(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Record> {
-    let source = &settings.discovery.for_llc(source, llc);
-    unless_killed(&source.name(), llc, || records_of(source, llc, settings))
-}
-
-fn records_of(source: &Source, llc: &Llc, settings: &Settings) -> Vec<Record> {
-    match settings
-        .open(source)
-        .and_then(|opened| settings.prepare(opened, llc))
-    {
-        Ok((case, _))
-            if settings
-                .function
-                .as_ref()
-                .is_some_and(|it| !it.is_in(&case)) =>
-        {
-            Vec::new()
-        }
-        Ok((case, llc)) => {
-            let mut records = judge(&case, &llc, settings);
-            if let Some(first) = records.first_mut() {
-                first
-                    .outcome
-                    .notes
-                    .extend(case.notes().iter().map(|&note| note.to_owned()));
-                let is_foreign = case.is_foreign_to(&llc);
-                first
-                    .outcome
-                    .notes
-                    .extend(is_foreign.then(|| OTHER_LLC.to_owned()));
-            }
-            if let Source::Unit(unit) = source {
-                for record in records.iter_mut().filter(|it| it.outcome.command.is_some()) {
-                    record.outcome.command = Some(repeat::command(unit, record, &llc, settings));
-                }
-            }
-            if let Some(gap) = case.gap() {
-                let origin = Origin::of_case(&case.name, &llc.version);
-                let mut record = Record::new(origin, None, gap.clone().into());
-                record.place_in_build();
-                records.push(record);
-            }
-            records
-        }
-        Err(obstacle) => {
-            let origin = Origin::of_case(&source.name(), &llc.version);
-            let mut record = Record::new(origin, None, obstacle.into());
-            if matches!(source, Source::Unit(_)) || record.verdict() == Verdict::Unsupported {
-                record.place_in_build();
-            }
-            vec![record]
         }
     }
 }

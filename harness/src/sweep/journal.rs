@@ -2,12 +2,15 @@
 //! finished unit of work. A line counts only once its line break is there, so an interrupted sweep
 //! loses only the units that were under way.
 
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use tempfile::NamedTempFile;
 
 use super::{MetLimits, Plan};
@@ -60,6 +63,9 @@ impl FromStr for Shard {
 pub struct Header {
     format: u32,
     pub(super) plan: String,
+    /// What `--resume` has to find unchanged. Before format 3, that was all of the plan.
+    #[serde(default)]
+    ways: Option<String>,
     /// In the whole sweep.
     pub(super) units: usize,
     pub(super) shard: Shard,
@@ -80,6 +86,7 @@ impl Header {
         Self {
             format: FORMAT,
             plan: plan.fingerprint(),
+            ways: Some(plan.ways()),
             units: plan.unit_count(),
             shard,
             baseline: baseline.migrated(),
@@ -98,30 +105,57 @@ impl Header {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Line<R = Vec<Record>> {
-    Unit {
+    Unit(Finished<R>),
+    /// An earlier run's records of this unit still hold.
+    Confirmed {
         unit: usize,
-        /// Stands for all that the records depend on. Format 1 has none.
-        #[serde(default)]
-        key: Option<String>,
-        #[serde(default, skip_serializing_if = "MetLimits::is_empty")]
-        limits: MetLimits,
-        records: R,
     },
     /// The budget ended the sweep here.
     OutOfTime,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Finished<R = Vec<Record>> {
+    pub unit: usize,
+    /// Finds the unit in a plan with other cases. Formats 1 and 2 have none.
+    #[serde(default)]
+    pub id: Option<String>,
+    /// Stands for all that the records depend on. Format 1 has none.
+    #[serde(default)]
+    pub key: Option<String>,
+    #[serde(default, skip_serializing_if = "MetLimits::is_empty")]
+    pub limits: MetLimits,
+    /// It is from before a `--resume`, and counts only once a later line confirms it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unconfirmed: bool,
+    /// The versions whose records came from the cache.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub reused: BTreeSet<Version>,
+    pub records: R,
 }
 
 /// Where the units of a journal are.
 pub(super) struct Index {
     pub path: PathBuf,
     pub header: Header,
-    /// Each finished unit with the offset of its line.
-    pub units: Vec<(usize, u64)>,
-    /// The key of each of `units`, and the limits that it met.
-    keys: Vec<(Option<String>, MetLimits)>,
+    /// The offset of the line of each unit that counts.
+    pub units: BTreeMap<usize, u64>,
+    /// The others, each with its key.
+    unconfirmed: BTreeMap<usize, (u64, Option<String>)>,
     pub out_of_time: bool,
     /// Without a last line that was cut off.
     length: u64,
+}
+
+pub(super) fn read_unit<R: DeserializeOwned>(path: &Path, offset: u64) -> io::Result<Finished<R>> {
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(offset))?;
+    let mut line = Vec::new();
+    BufReader::new(file).read_until(b'\n', &mut line)?;
+    match serde_json::from_slice(&line)? {
+        Line::Unit(finished) => Ok(finished),
+        _ => Err(io::Error::other("the file changed while it was read")),
+    }
 }
 
 impl Index {
@@ -149,8 +183,8 @@ impl Index {
         let mut index = Self {
             path: path.to_owned(),
             header,
-            units: Vec::new(),
-            keys: Vec::new(),
+            units: BTreeMap::new(),
+            unconfirmed: BTreeMap::new(),
             out_of_time: false,
             length,
         };
@@ -165,12 +199,20 @@ impl Index {
 
     fn note<R>(&mut self, line: &Line<R>, bytes: usize) {
         self.out_of_time = matches!(line, Line::OutOfTime);
-        if let Line::Unit {
-            unit, key, limits, ..
-        } = line
-        {
-            self.keys.push((key.clone(), *limits));
-            self.units.push((*unit, self.length));
+        match line {
+            Line::Unit(it) if it.is_unconfirmed => {
+                _ = self
+                    .unconfirmed
+                    .insert(it.unit, (self.length, it.key.clone()))
+            }
+            Line::Unit(it) => {
+                self.unconfirmed.remove(&it.unit);
+                self.units.insert(it.unit, self.length);
+            }
+            Line::Confirmed { unit } => self
+                .units
+                .extend(self.unconfirmed.remove(unit).map(|it| (*unit, it.0))),
+            Line::OutOfTime => {}
         }
         self.length += bytes as u64;
     }
@@ -183,7 +225,13 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn open(folder: &Path, header: &Header, resume: bool) -> Result<Self, FileError> {
+    /// What an earlier run left there awaits confirmation.
+    pub fn open(
+        folder: &Path,
+        plan: &Plan,
+        header: &Header,
+        resume: bool,
+    ) -> Result<Self, FileError> {
         let path = folder.join(format!(
             "shard-{}-of-{}.jsonl",
             header.shard.index, header.shard.count
@@ -200,56 +248,58 @@ impl Journal {
         let file = File::options().append(true).open(&path).map_err(failed)?;
         lock(&file, &path)?;
         let index = Index::read(&path)?;
-        if index.header.plan != header.plan {
+        if index.header.plan != header.plan && index.header.ways != header.ways {
             return Err(FileError::new(
                 &path,
-                "cannot resume: that sweep had other cases, versions or flags",
+                "cannot resume: that sweep had other versions, checks or flags",
             ));
         }
-        file.set_len(index.length).map_err(failed)?;
-        Ok(Self { file, index })
-    }
-
-    /// Forgets each unit that cannot be shown to be current, and takes on this run's header. Returns
-    /// how many units that was.
-    pub fn drop_outdated(&mut self, plan: &Plan, header: &Header) -> Result<usize, FileError> {
-        let units = self.index.units.iter().zip(&self.index.keys);
-        let current: Vec<u64> = units
-            .filter(|&(&(unit, _), (key, limits))| {
-                key.is_some()
-                    && unit < plan.unit_count()
-                    && !limits.are_raised_in(plan.settings(unit))
-                    && *key == plan.key(unit)
-            })
-            .map(|(&(_, offset), _)| offset)
-            .collect();
-        let outdated = self.index.units.len() - current.len();
-        if outdated > 0 || self.index.header != *header {
-            let path = self.index.path.clone();
-            let failed = |error| FileError::new(&path, error);
-            let copy = self.copy(header, &current).map_err(failed)?;
+        let mut journal = Self { file, index };
+        if resume {
+            let copy = journal.carried_over(plan, header).map_err(failed)?;
             lock(copy.as_file(), &path)?;
-            self.file = copy.persist(&path).map_err(|error| failed(error.error))?;
-            self.index = Index::read(&path)?;
+            journal.file = copy.persist(&path).map_err(|error| failed(error.error))?;
+            journal.index = Index::read(&path)?;
         }
-        Ok(outdated)
+        Ok(journal)
     }
 
-    /// A journal beside this one, with the lines at `offsets`.
-    fn copy(&self, header: &Header, offsets: &[u64]) -> io::Result<NamedTempFile> {
-        let path = &self.index.path;
+    /// A journal beside this one, with those of its units that the shard still has, under their new numbers.
+    fn carried_over(&self, plan: &Plan, header: &Header) -> io::Result<NamedTempFile> {
+        let Index {
+            path,
+            units,
+            unconfirmed,
+            ..
+        } = &self.index;
         let mut copy = tempfile::Builder::new()
             .permissions(self.file.metadata()?.permissions())
             .tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
         copy.write_all(&json_line(header))?;
-        let mut reader = BufReader::new(File::open(path)?);
-        for &offset in offsets {
-            let mut line = Vec::new();
-            reader.seek(SeekFrom::Start(offset))?;
-            reader.read_until(b'\n', &mut line)?;
-            copy.write_all(&line)?;
+        let numbers: HashMap<_, _> = header
+            .own_units()
+            .map(|unit| (plan.id(unit), unit))
+            .collect();
+        for &offset in units.values().chain(unconfirmed.values().map(|it| &it.0)) {
+            let mut finished: Finished<Box<RawValue>> = read_unit(path, offset)?;
+            let unit = match &finished.id {
+                Some(id) if self.index.header.plan != header.plan => numbers.get(id).copied(),
+                _ => Some(finished.unit).filter(|&unit| unit < plan.unit_count()),
+            };
+            let Some(unit) = unit else { continue };
+            finished
+                .key
+                .take_if(|_| finished.limits.are_raised_in(plan.settings(unit)));
+            (finished.unit, finished.is_unconfirmed) = (unit, true);
+            copy.write_all(&json_line(&Line::Unit(finished)))?;
         }
         Ok(copy)
+    }
+
+    /// The key of each unit that awaits confirmation.
+    pub(super) fn earlier_keys(&self) -> BTreeMap<usize, Option<String>> {
+        let units = self.index.unconfirmed.iter();
+        units.map(|(&unit, (_, key))| (unit, key.clone())).collect()
     }
 
     pub fn path(&self) -> &Path {
@@ -258,12 +308,8 @@ impl Journal {
 
     /// The shard's units that are still to do.
     pub fn pending(&self) -> Vec<usize> {
-        let mut done: Vec<_> = self.index.units.iter().map(|&(unit, _)| unit).collect();
-        done.sort_unstable();
-        self.index
-            .header
-            .own_units()
-            .filter(|unit| done.binary_search(unit).is_err())
+        let own = self.index.header.own_units();
+        own.filter(|unit| !self.index.units.contains_key(unit))
             .collect()
     }
 

@@ -1,12 +1,10 @@
 //! Reads the journals of a sweep's shards as one sweep, a unit at a time and in the plan's order.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::journal::{Header, Index, Line};
+use super::journal::{Finished, Header, Index, read_unit};
 use crate::baseline::FileError;
 use crate::verdict::Record;
 
@@ -93,12 +91,20 @@ impl Merged {
             index
                 .units
                 .iter()
-                .map(|&(unit, offset)| (unit, &index.path, offset))
+                .map(|(&unit, &offset)| (unit, &index.path, offset))
         });
         let mut places: Vec<_> = places.collect();
         places.sort_unstable();
         places.into_iter().map(|(_, path, offset)| {
-            read_unit(path, offset).map_err(|error| FileError::new(path, error))
+            let Finished::<Vec<Record>> {
+                mut records,
+                reused,
+                ..
+            } = read_unit(path, offset).map_err(|error| FileError::new(path, error))?;
+            records
+                .iter_mut()
+                .for_each(|it| it.reused = reused.contains(&it.origin.llc));
+            Ok(records)
         })
     }
 }
@@ -123,15 +129,4 @@ fn journals(path: &Path) -> Result<Vec<PathBuf>, FileError> {
         ));
     }
     Ok(found)
-}
-
-fn read_unit(path: &Path, offset: u64) -> std::io::Result<Vec<Record>> {
-    let mut file = File::open(path)?;
-    file.seek(SeekFrom::Start(offset))?;
-    let mut line = Vec::new();
-    BufReader::new(file).read_until(b'\n', &mut line)?;
-    Ok(match serde_json::from_slice(&line)? {
-        Line::Unit { records, .. } => records,
-        Line::OutOfTime => Vec::new(),
-    })
 }

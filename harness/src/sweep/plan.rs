@@ -1,15 +1,14 @@
 //! Divides a sweep into numbered units of work. Every shard makes the same plan, and takes its share by
 //! number.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Suite, key};
+use super::Suite;
 use crate::generate;
 use crate::input::Source;
 use crate::llc::{Flags, FlagsError, Language, Llc, Version};
-use crate::run::{self, Settings};
+use crate::run::{self, Judging, Key, Settings};
 use crate::verdict::{Fingerprint, Record, Verdict};
 
 /// A larger case is not copied into the record of its finding.
@@ -29,13 +28,16 @@ struct Way {
     llcs: Vec<Llc>,
     settings: Settings,
     strict_baseline: bool,
-    key: Option<Fingerprint>,
+    /// Tells it from the sweep's other ways.
+    id: Fingerprint,
 }
 
 pub struct Plan {
     units: Vec<(Work, Arc<Way>)>,
     /// Differs when the units do, so that shards of different sweeps are never mixed.
     fingerprint: Fingerprint,
+    /// The same without the names of the cases, which `--resume` lets change.
+    ways: Fingerprint,
     /// The versions, if there are several.
     pub(super) required: Vec<Version>,
     pub(super) function: Option<String>,
@@ -50,14 +52,11 @@ impl Plan {
         base: &Settings,
         embedded: &[Source],
     ) -> Result<Self, FlagsError> {
-        let programs: HashMap<_, _> = llcs
-            .iter()
-            .map(|llc| (&llc.version, key::of_llc(llc)))
-            .collect();
         let several = llcs.iter().filter(|_| llcs.len() > 1);
         let mut plan = Self {
             units: Vec::new(),
             fingerprint: Fingerprint::default(),
+            ways: Fingerprint::default(),
             required: several.map(|llc| llc.version.clone()).collect(),
             function: base.function.as_ref().map(|it| it.name.clone()),
         };
@@ -99,9 +98,8 @@ impl Plan {
                     base.base
                         .iter()
                         .for_each(|llc| plan.absorb(llc.version.as_str()));
-                    let own: Vec<_> = versions.iter().map(|&llc| programs[llc]).collect();
                     let way = Arc::new(Way {
-                        key: key::of_way(&own, &settings),
+                        id: plan.ways,
                         llcs: llcs.to_vec(),
                         settings,
                         strict_baseline: suite.strict_baseline,
@@ -110,7 +108,9 @@ impl Plan {
                         plan.units.push((work, Arc::clone(&way)));
                         // Shards may run in different folders.
                         let name = plan.name(plan.units.len() - 1);
-                        plan.absorb(name.rsplit('/').next().unwrap_or_default());
+                        plan.fingerprint = plan
+                            .fingerprint
+                            .and(name.rsplit('/').next().unwrap_or_default());
                     }
                 }
             }
@@ -120,20 +120,20 @@ impl Plan {
 
     fn absorb(&mut self, text: &str) {
         self.fingerprint = self.fingerprint.and(text);
+        self.ways = self.ways.and(text);
     }
 
     pub fn fingerprint(&self) -> String {
         self.fingerprint.to_string()
     }
 
-    /// Differs when the unit's records may. `None` when that cannot be known.
-    pub(super) fn key(&self, unit: usize) -> Option<String> {
-        let (work, way) = &self.units[unit];
-        let key = match work {
-            Work::Case(source) => key::of_case(way.key?, source, way.llcs.last()?, &way.settings)?,
-            Work::Generated { .. } => way.key?,
-        };
-        Some(key.to_string())
+    pub(super) fn ways(&self) -> String {
+        self.ways.to_string()
+    }
+
+    /// Stays the same when other cases come or go, which changes the unit's number.
+    pub(super) fn id(&self, unit: usize) -> String {
+        self.units[unit].1.id.and(self.name(unit)).to_string()
     }
 
     pub(super) fn settings(&self, unit: usize) -> &Settings {
@@ -153,17 +153,60 @@ impl Plan {
         }
     }
 
-    pub(super) fn judge(&self, unit: usize) -> Vec<Record> {
+    /// Goes as far as it takes to know the unit's key. For a unit of a build, that may run the compiler.
+    pub(super) fn begin(&self, unit: usize) -> Begun<'_> {
         let (work, way) = &self.units[unit];
-        let judge = |llc| match work {
-            Work::Case(source) => run::judge_source(source, llc, &way.settings),
+        let judgings = match work {
+            Work::Case(source) => (way.llcs.iter())
+                .map(|llc| Judging::begin(source, llc, &way.settings))
+                .collect(),
+            Work::Generated { .. } => Vec::new(),
+        };
+        Begun {
+            work,
+            way,
+            judgings,
+        }
+    }
+}
+
+pub(super) struct Begun<'a> {
+    work: &'a Work,
+    way: &'a Way,
+    judgings: Vec<Judging<'a>>,
+}
+
+impl Begun<'_> {
+    /// Differs when the unit's records may. `None` when that cannot be known.
+    pub fn key(&self) -> Option<String> {
+        let start = Key::of(&self.way.settings)?;
+        let key = match self.work {
+            Work::Case(_) => {
+                (self.judgings.iter()).try_fold(start, |key, it| Some(key.and(it.key()?)))
+            }
+            Work::Generated { .. } => self.way.llcs.iter().try_fold(start, Key::and_llc),
+        };
+        Some(key?.finish())
+    }
+
+    pub fn finish(self) -> Vec<Record> {
+        let Self {
+            work,
+            way,
+            judgings,
+        } = self;
+        let mut records: Vec<_> = match work {
+            Work::Case(_) => judgings.into_iter().flat_map(Judging::finish).collect(),
             Work::Generated {
                 generator,
                 seed,
                 count,
-            } => generate::judge_batch(generator, *seed, *count, llc, &way.settings),
+            } => {
+                let judge =
+                    |llc| generate::judge_batch(generator, *seed, *count, llc, &way.settings);
+                way.llcs.iter().flat_map(judge).collect()
+            }
         };
-        let mut records: Vec<_> = way.llcs.iter().flat_map(judge).collect();
         run::across_versions(&mut records);
         if let Work::Case(source) = work
             && records.iter().any(|record| record.verdict().is_finding())

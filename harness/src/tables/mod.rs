@@ -16,7 +16,7 @@ use crate::llc::{Flags, Llc};
 use crate::process::Limits;
 pub use dump::{DumpError, dump};
 pub use fit::Fitted;
-pub use store::dumped_versions;
+pub use store::{dumped_versions, stamp};
 
 #[derive(Debug, thiserror::Error)]
 pub enum TargetError {

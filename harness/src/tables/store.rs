@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use regdiff_reimpl::target::{Arch, Tables, TablesError};
+use walkdir::WalkDir;
 
 use crate::llc::{Llc, Version};
 use crate::process;
@@ -66,4 +67,15 @@ pub(super) fn of_major(major: u32, arch: Arch) -> Option<Loaded> {
     let folders = entries(folder.clone()).into_iter().chain(folder);
     let files = folders.map(|folder| file_in(&folder, arch));
     load(&files.max_by_key(|file| file.metadata().and_then(|it| it.modified()).ok())?)
+}
+
+/// Changes whenever any tables are dumped.
+pub fn stamp() -> String {
+    let files = root()
+        .into_iter()
+        .flat_map(|root| WalkDir::new(root).sort_by_file_name());
+    let dates = files
+        .flatten()
+        .filter_map(|file| file.metadata().ok()?.modified().ok());
+    format!("{:?}", dates.collect::<Vec<_>>())
 }

@@ -52,6 +52,9 @@ pub struct Record {
     pub expected: bool,
     /// The baseline lists this finding, or the base has it.
     pub known: bool,
+    /// An earlier run made it. That is no part of the record, which is the same as a fresh one.
+    #[serde(skip)]
+    pub reused: bool,
     /// The case is a unit of a build.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub in_build: bool,
@@ -83,6 +86,7 @@ impl Record {
             outcome,
             expected: false,
             known: false,
+            reused: false,
             in_build: false,
             proved_with: None,
             in_base: false,

@@ -48,6 +48,10 @@ pub struct Summary {
     pub failures: u64,
     /// Records that make the run `incomplete`.
     pub incomplete: u64,
+    /// Compilations whose records an earlier run made.
+    pub reused: u64,
+    #[serde(skip)]
+    pub compilations: u64,
     /// The notes of the records, each once.
     pub notes: BTreeSet<String>,
     #[serde(skip)]
@@ -85,6 +89,8 @@ impl Summary {
             notes: BTreeSet::new(),
             policy: policy.clone(),
             incomplete: 0,
+            reused: 0,
+            compilations: 0,
             lacks_a_part: false,
             may_be_empty: false,
             coverage: Coverage::default(),
@@ -121,6 +127,8 @@ impl Summary {
         }
         self.coverage.add(records, &self.policy);
         for compilation in records.chunk_by(|a, b| a.origin == b.origin) {
+            self.compilations += 1;
+            self.reused += u64::from(compilation[0].reused);
             self.add_counters(&Self::exercised_by(compilation));
         }
     }

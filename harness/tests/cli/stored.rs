@@ -1,17 +1,21 @@
-//! What release 0.1.0 wrote, with llc 14.0.6, still opens whole.
+//! What the releases 7a3c06c (in `release-0.1.0`) and 7a1460e wrote, with llc 14.0.6, still opens whole.
 
 use std::fs;
 
-use regdiff::baseline::Baseline;
+use regdiff::baseline::{Baseline, Entry};
 use regdiff::sweep::Config;
 use walkdir::WalkDir;
 
 use crate::support::{Folder, repository};
 
 fn release() -> Folder {
+    copy_of("release-0.1.0")
+}
+
+fn copy_of(name: &str) -> Folder {
     let (folder, root) = (
         Folder::with(&[]),
-        repository().join("harness/tests/cli/release-0.1.0"),
+        repository().join("harness/tests/cli").join(name),
     );
     for entry in WalkDir::new(&root)
         .into_iter()
@@ -48,7 +52,7 @@ fn its_baseline_loses_nothing_in_an_update() {
             .unwrap()
             .entries
     };
-    let mut before = read();
+    let before = read();
     assert_eq!(
         before.len(),
         folder
@@ -59,7 +63,6 @@ fn its_baseline_loses_nothing_in_an_update() {
     folder
         .run("baseline run --update shipped-baseline.toml")
         .exits(0);
-    before.sort_by(|a, b| a.signature.cmp(&b.signature));
     assert_eq!(read(), before);
 }
 
@@ -106,4 +109,56 @@ fn its_sweep_resumes_and_is_judged_again() {
         .exits(1)
         .says("judging 2 of the finished units again")
         .says("result-overwritten");
+}
+
+#[test]
+fn the_files_of_format_2_keep_their_meaning() {
+    let folder = copy_of("release-7a1460e");
+    let run = folder
+        .run("report run --baseline known.toml --format json")
+        .exits(0);
+    let rows = run.columns(&["function", "verdict"]);
+    assert_eq!(rows, ["f sound", "last sound", "first unsound"]);
+    assert_eq!(run.summary()["known"], 1);
+    let config = Config::read(&folder.path("nightly.toml")).unwrap();
+    assert_eq!((config.llc.len(), config.suites.len()), (5, 9));
+
+    let read = || {
+        Baseline::read(&folder.path("shipped-baseline.toml"))
+            .unwrap()
+            .entries
+    };
+    let before = read();
+    assert_eq!(
+        before.len(),
+        folder
+            .read("shipped-baseline.toml")
+            .matches("[[finding]]")
+            .count()
+    );
+    assert!(before.iter().all(|entry| entry.inherited));
+    folder
+        .run("baseline run --update shipped-baseline.toml")
+        .exits(0);
+    let lasting = |entries: Vec<Entry>| {
+        entries
+            .into_iter()
+            .map(|it| (it.signature, it.llc, it.link, it.note, it.inherited))
+    };
+    assert!(lasting(read()).eq(lasting(before)));
+}
+
+#[test]
+#[ignore = "needs llc 14.0.6 and 22.1.8"]
+fn a_sweep_of_format_2_resumes_and_its_tables_are_used() {
+    let folder = copy_of("release-7a1460e");
+    let resumed =
+        folder.run("sweep --config sweep.toml --llc 14 --out run --resume --baseline known.toml");
+    resumed
+        .exits(0)
+        .says("judging 2 of the finished units again");
+    let check = "check cases/plain.ll --llc 22 -- -mtriple=loongarch64-linux-gnu";
+    folder.run(check).exits(0);
+    folder.write("cache/regdiff/tables/22.1.8/loongarch.zst", "damaged");
+    folder.run(check).exits(2).says("the tables are damaged");
 }

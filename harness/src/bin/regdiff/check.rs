@@ -7,7 +7,7 @@ use regdiff::baseline::Baseline;
 use regdiff::input::Source;
 use regdiff::output::Kind;
 use regdiff::report::{JUnit, printable};
-use regdiff::run::{self, Selection, Settings};
+use regdiff::run::{self, Cache, Selection, Settings};
 use regdiff::verdict::{CheckName, Policy, Status};
 
 use crate::options::{self, Base, Clangs, CompilerFlags, Format, LlcFlags, Resources};
@@ -52,6 +52,9 @@ pub struct Args {
     /// Judge only this function: its symbol, or the end of its demangled path, such as Parser::next
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
+    /// Judge every unit of a build, also those that an earlier run proved, and remember none
+    #[arg(long)]
+    no_cache: bool,
     #[command(flatten)]
     policy: Policy,
     /// A file of known findings, which do not fail the run
@@ -81,6 +84,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         .select(&args.llc, &args.cflags, &args.resources)?;
     let settings = args.base.added_to(Settings {
         checks: args.check,
+        cache: Cache::of_user().filter(|_| !args.no_cache),
         function: args.function.as_deref().map(Selection::new),
         allow_exec: args.allow_exec,
         flags: args.flags.parse()?,

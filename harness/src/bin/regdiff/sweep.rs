@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use regdiff::baseline::Baseline;
 use regdiff::report::{Digest, printable};
-use regdiff::run::{Selection, Settings};
+use regdiff::run::{Cache, Selection, Settings};
 use regdiff::sweep::{self, Config, Header, Journal, Merged, Plan, Shard, Suite};
 use regdiff::verdict::{CheckName, Policy, Status};
 
@@ -55,6 +55,9 @@ pub struct Args {
     /// Judge only this function: its symbol, or the end of its demangled path, such as Parser::next
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
+    /// Judge every unit of a build, also those that an earlier run proved, and remember none
+    #[arg(long)]
+    no_cache: bool,
     #[command(flatten)]
     policy: Policy,
     #[command(flatten)]
@@ -102,6 +105,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let (llcs, settings) = args.clangs.select(names, &args.cflags, &args.resources)?;
     let base = args.base.added_to(Settings {
         checks: args.check,
+        cache: Cache::of_user().filter(|_| !args.no_cache),
         function: args.function.as_deref().map(Selection::new),
         flags: args.flags.parse()?,
         ..settings
@@ -109,15 +113,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let plan = Plan::new(&config.suites, &llcs, &base, crate::check::EMBEDDED)?;
 
     let header = Header::new(&plan, args.shard, baseline, policy);
-    let mut journal = Journal::open(&args.out, &header, args.resume)?;
+    let mut journal = Journal::open(&args.out, &plan, &header, args.resume)?;
     inputs.push(journal.path().to_owned());
     args.reports.spare(&inputs)?;
-    if let outdated @ 1.. = journal.drop_outdated(&plan, &header)? {
-        writeln!(
-            io::stderr(),
-            "note: judging {outdated} of the finished units again: a case, an llc or regdiff has changed, a limit was raised, or a program was killed"
-        )?;
-    }
     if args.shard.count > 1 && header.own_units().len() == 0 {
         let Shard { index, count } = args.shard;
         writeln!(
@@ -129,11 +127,17 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let budget = args
         .budget
         .or(config.budget_seconds.map(Duration::from_secs));
-    sweep::run(&plan, &mut journal, args.resources.jobs(), budget, |name| {
+    let again = sweep::run(&plan, &mut journal, args.resources.jobs(), budget, |name| {
         progress.set_message(printable(name));
         progress.inc(1);
     })?;
     progress.finish_and_clear();
+    if again > 0 {
+        writeln!(
+            io::stderr(),
+            "note: judging {again} of the finished units again was needed: a case, an llc or regdiff has changed, a limit was raised, or a program was killed"
+        )?;
+    }
     options::require_function(&base)?;
     warn_of_ignored_features(&llcs, &base.flags)?;
 

@@ -8,6 +8,7 @@ mod clang;
 mod command_line;
 mod database;
 mod launch;
+mod lines;
 mod lto;
 mod module;
 mod object;
@@ -15,6 +16,7 @@ mod replacement;
 mod secrets;
 mod shipped;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
@@ -44,6 +46,7 @@ pub struct Unit {
     pub(super) name: String,
     /// The file that the user named.
     input: PathBuf,
+    project: Option<Arc<cargo::Project>>,
     content: Result<Content, Obstacle>,
 }
 
@@ -58,6 +61,7 @@ impl Unit {
         Self {
             name,
             input: PathBuf::new(),
+            project: None,
             content,
         }
     }
@@ -80,13 +84,34 @@ impl Unit {
         !self.is_bitcode() && self.input == Path::new(&self.name)
     }
 
-    /// The file on disk that `shipped` compares with, if there is one. No compiler is run for this.
-    pub fn object_file(&self) -> Option<&Path> {
-        let path = match self.content.as_ref().ok()? {
-            Content::Command(command) => command.output.as_deref()?,
-            Content::Bitcode(bitcode) => bitcode.shipped.as_ref()?.path()?,
+    /// All that tells what the unit ships, if no compiler has to be run for that: the command and its
+    /// object, or the bitcode with its flags and any object.
+    pub fn parts_on_disk(&self) -> Option<Vec<Cow<'_, [u8]>>> {
+        let (description, mut parts) = match self.content.as_ref().ok()? {
+            Content::Command(command) => {
+                let object = read(
+                    command
+                        .output
+                        .as_ref()
+                        .filter(|_| command.replacement.is_none())?,
+                )
+                .ok()?;
+                (format!("{command:?}"), vec![object.into()])
+            }
+            Content::Bitcode(it) => {
+                let object = it.shipped.as_ref().map(shipped::Origin::basis);
+                let parts = [
+                    Some(it.bytes[..].into()),
+                    object.unwrap_or(Some(Cow::default())),
+                ];
+                (
+                    format!("{:?}", (&it.cc1, &it.rustc, &it.tools)),
+                    parts.into_iter().collect::<Option<_>>()?,
+                )
+            }
         };
-        Some(path).filter(|path| path.is_file())
+        parts.extend([self.name.as_bytes().into(), description.into_bytes().into()]);
+        Some(parts)
     }
 
     /// Runs the compiler, if the unit is not bitcode yet.
@@ -153,6 +178,7 @@ impl Discovery {
             return Source::Unit(Arc::new(Unit {
                 name: unit.name.clone(),
                 input: unit.input.clone(),
+                project: None,
                 content: Ok(Content::Command(command)),
             }));
         }

@@ -39,12 +39,13 @@ pub(super) enum Origin {
 
 impl Origin {
     /// For the member of an archive, this is no file.
-    pub(super) fn path(&self) -> Option<&Path> {
-        match self {
-            Self::Output { path, .. } | Self::Beside(path) => Some(path),
-            Self::Saved { name, .. } => Some(Path::new(name)),
-            Self::Compiler(_) => None,
-        }
+    /// The object, or else the command that would make it. `None` if it cannot be read.
+    pub(super) fn basis(&self) -> Option<Cow<'_, [u8]>> {
+        Some(match self {
+            Self::Output { path, .. } | Self::Beside(path) => read(path).ok()?.into(),
+            Self::Saved { bytes, .. } => bytes[..].into(),
+            Self::Compiler(recipe) => format!("{recipe:?}").into_bytes().into(),
+        })
     }
 }
 
@@ -64,16 +65,16 @@ pub struct Shipped {
 
 impl Shipped {
     pub fn name(&self) -> String {
-        let path = self.origin.path();
-        path.map_or("the compiler's object".to_owned(), |it| {
-            it.display().to_string()
-        })
+        match &self.origin {
+            Origin::Output { path, .. } | Origin::Beside(path) => path.display().to_string(),
+            Origin::Saved { name, .. } => name.clone(),
+            Origin::Compiler(_) => "the compiler's object".to_owned(),
+        }
     }
 
-    /// `None` if the compiler has to be run for it.
-    pub fn stored_bytes(&self) -> Option<Cow<'_, [u8]>> {
-        let is_stored = !matches!(self.origin, Origin::Compiler(_));
-        is_stored.then(|| self.bytes().ok())?
+    /// Changes when the object may have, and runs no compiler.
+    pub fn basis(&self) -> Option<Cow<'_, [u8]>> {
+        self.origin.basis()
     }
 
     fn bytes(&self) -> Result<Cow<'_, [u8]>, String> {

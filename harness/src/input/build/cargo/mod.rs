@@ -10,6 +10,7 @@ mod wrapper;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use cargo_metadata::Message;
@@ -20,6 +21,7 @@ use crate::input::Obstacle;
 use crate::process::{self, Command, Limits, into_text};
 use crate::verdict::{Fingerprint, Verdict};
 use graph::Crate;
+use wrapper::Purpose;
 pub use wrapper::stand_in_for_rustc;
 
 const LIMITS: Limits = Limits {
@@ -30,7 +32,36 @@ const LIMITS: Limits = Limits {
 const BEFORE_LINK: &str = "with LTO, this crate is bitcode until it is linked into a program. Judge that \
     program, with `regdiff check Cargo.toml --cargo-args '--bin NAME'` (or `--example NAME`, or `--tests`)";
 
+/// What the units of one build share.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Project {
+    manifest: PathBuf,
+    words: Vec<String>,
+    with_lines: OnceLock<Vec<Unit>>,
+}
+
+impl Project {
+    /// The units of a second build, which has line tables and the same symbols.
+    pub fn with_lines(&self) -> &[Unit] {
+        let build = || built(&self.manifest, &self.words, Purpose::Lines).unwrap_or_default();
+        self.with_lines.get_or_init(build)
+    }
+}
+
 pub(super) fn units(manifest: &Path, words: &[String]) -> Result<Vec<Unit>, Obstacle> {
+    let project = Arc::new(Project {
+        manifest: manifest.to_owned(),
+        words: words.to_vec(),
+        with_lines: OnceLock::new(),
+    });
+    let mut units = built(manifest, words, Purpose::Code)?;
+    units
+        .iter_mut()
+        .for_each(|unit| unit.project = Some(Arc::clone(&project)));
+    Ok(units)
+}
+
+fn built(manifest: &Path, words: &[String], purpose: Purpose) -> Result<Vec<Unit>, Obstacle> {
     let name = manifest.display().to_string();
     let manifest = manifest.canonicalize().map_err(unreadable)?;
     let cache = process::cache_folder().ok_or_else(|| {
@@ -39,14 +70,16 @@ pub(super) fn units(manifest: &Path, words: &[String]) -> Result<Vec<Unit>, Obst
             "there is no folder for the build; set XDG_CACHE_HOME",
         )
     })?;
-    let project = Fingerprint::default().and(manifest.as_os_str().as_encoded_bytes());
+    let project = Fingerprint::default()
+        .and(manifest.as_os_str().as_encoded_bytes())
+        .and(purpose.name());
     let folder = cache.join("cargo").join(project.to_string());
     fs::create_dir_all(&folder)?;
     // Held until all is read, so that another run cannot build in between.
     let lock = File::create(folder.join("lock"))?;
     flock(&lock, FlockOperation::LockExclusive).map_err(std::io::Error::from)?;
 
-    let messages = build(&manifest, &folder.join("target"), words)?;
+    let messages = build(&manifest, &folder.join("target"), words, purpose)?;
     let shipping = graph::shipping(&folder, &messages)?;
     let (mut units, mut settings) = (Vec::new(), rustc::Settings::default());
     for it in &shipping.crates {
@@ -70,7 +103,12 @@ pub(super) fn units(manifest: &Path, words: &[String]) -> Result<Vec<Unit>, Obst
     }
 }
 
-fn build(manifest: &Path, target: &Path, words: &[String]) -> Result<Vec<Message>, Obstacle> {
+fn build(
+    manifest: &Path,
+    target: &Path,
+    words: &[String],
+    purpose: Purpose,
+) -> Result<Vec<Message>, Obstacle> {
     let failed = |cause: String| {
         let cause = Secrets::of(words, []).hide_in_message(&cause);
         Obstacle::invalid("cargo", format!("cargo cannot build it: {cause}"))
@@ -100,7 +138,7 @@ fn build(manifest: &Path, target: &Path, words: &[String]) -> Result<Vec<Message
         .args(words)
         .env("CARGO_BUILD_BUILD_DIR", target)
         .env("RUSTC_WRAPPER", std::env::current_exe()?)
-        .env(wrapper::SWITCH, "1")
+        .env(wrapper::SWITCH, purpose.name())
         .run(LIMITS);
     // cargo cannot be told to keep it elsewhere.
     if !has_lock_file && lock_file.exists() {

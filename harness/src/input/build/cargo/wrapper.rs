@@ -10,12 +10,29 @@ use crate::process;
 /// The variable that tells regdiff so.
 pub(super) const SWITCH: &str = "REGDIFF_WRAPS_RUSTC";
 
+/// What a build is for. Its name is the value of that variable.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    Code,
+    Lines,
+}
+
+impl Purpose {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Code => "code",
+            Self::Lines => "lines",
+        }
+    }
+}
+
 /// Returns `None` at once unless regdiff was started as the wrapper. Otherwise the process becomes
 /// rustc, and only a failure returns.
 pub fn stand_in_for_rustc() -> Option<io::Error> {
-    env::var_os(SWITCH)?;
+    let wants_lines = env::var_os(SWITCH)? == Purpose::Lines.name();
     let mut words: Vec<OsString> = env::args_os().skip(1).collect();
-    let prepared = Invocation::of(&words).and_then(|it| it.map(|it| prepare(&it)).transpose());
+    let prepared =
+        Invocation::of(&words).and_then(|it| it.map(|it| prepare(&it, wants_lines)).transpose());
     match prepared {
         Ok(added) => words.extend(added.into_iter().flatten().map(OsString::from)),
         Err(error) => return Some(error),
@@ -25,7 +42,7 @@ pub fn stand_in_for_rustc() -> Option<io::Error> {
 }
 
 /// Removes what an earlier compilation of the crate has left, and returns the flags to add.
-fn prepare(command: &Invocation) -> io::Result<Vec<String>> {
+fn prepare(command: &Invocation, wants_lines: bool) -> io::Result<Vec<String>> {
     for path in command.files()? {
         if path.to_string_lossy().contains(".rcgu.") {
             fs::remove_file(path)?;
@@ -41,6 +58,7 @@ fn prepare(command: &Invocation) -> io::Result<Vec<String>> {
         let cache = command.cleared_folder("incremental")?;
         added.push(format!("-Cincremental={}", cache.display()));
     }
+    added.extend(wants_lines.then(|| "-Cdebuginfo=line-tables-only".to_owned()));
     added.extend(dump::request(command)?);
     Ok(added)
 }
