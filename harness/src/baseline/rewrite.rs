@@ -4,12 +4,13 @@
 use std::path::Path;
 use std::{fs, io};
 
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, RawString, Table, TableLike, Value};
 
 use super::{Baseline, FileError};
 use crate::process::replace_file;
 
 const ENTRIES: &str = "finding";
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 impl Baseline {
     pub fn write(&self, path: &Path) -> Result<(), FileError> {
@@ -23,6 +24,9 @@ impl Baseline {
             if text.contains("\r\n") {
                 new = new.replace("\r\n", "\n").replace('\n', "\r\n");
             }
+            if text.starts_with(BYTE_ORDER_MARK) {
+                new.insert(0, BYTE_ORDER_MARK);
+            }
             anyhow::Ok(replace_file(path, new.as_bytes())?)
         };
         write().map_err(|error| FileError::new(path, error))
@@ -32,8 +36,7 @@ impl Baseline {
         let (mut document, old): (DocumentMut, Self) = (text.parse()?, toml::from_str(text)?);
         let [old_tables, new_tables] = [&old, self].map(Self::tables);
         let mut new_tables: Vec<_> = self.entries.iter().zip(new_tables?).collect();
-        let written = document.remove(ENTRIES).map(Item::into_array_of_tables);
-        let written = written.and_then(Result::ok).unwrap_or_default();
+        let written = take_entries(&mut document);
 
         let (mut merged, mut orphans) = (ArrayOfTables::new(), String::new());
         for ((mut table, entry), before) in written.into_iter().zip(&old.entries).zip(old_tables?) {
@@ -80,27 +83,99 @@ impl Baseline {
     }
 }
 
+/// Those that are written as `finding = [{ ... }]` become tables, each after the comments around it.
+fn take_entries(document: &mut DocumentMut) -> ArrayOfTables {
+    let Some((key, item)) = document.remove_entry(ENTRIES) else {
+        return ArrayOfTables::new();
+    };
+    let Item::Value(Value::Array(list)) = item else {
+        return item.into_array_of_tables().unwrap_or_default();
+    };
+    let (mut tables, mut waiting) = (ArrayOfTables::new(), comments(key.leaf_decor().prefix()));
+    for value in &list {
+        let mut table = Item::Value(value.clone()).into_table().unwrap_or_default();
+        let own = comments(value.decor().prefix()) + &comments(value.decor().suffix());
+        table
+            .decor_mut()
+            .set_prefix(format!("\n{}{own}", std::mem::take(&mut waiting)));
+        tables.push(table);
+    }
+    let rest = [Some(list.trailing()), list.decor().suffix()]
+        .map(comments)
+        .concat();
+    document.set_trailing(waiting + &rest + text_of(Some(document.trailing())));
+    tables
+}
+
+fn text_of(space: Option<&RawString>) -> &str {
+    space.and_then(RawString::as_str).unwrap_or_default()
+}
+
+/// Each on a line of its own.
+fn comments(space: Option<&RawString>) -> String {
+    let lines = text_of(space).lines().map(str::trim);
+    lines
+        .filter(|it| !it.is_empty())
+        .flat_map(|it| [it, "\n"])
+        .collect()
+}
+
 fn prefix(table: &Table) -> String {
     let text = table.decor().prefix().and_then(|it| it.as_str());
     text.unwrap_or("\n").replace("\r\n", "\n")
 }
 
 /// Makes in `table` the changes that lead from `before` to `after`.
-fn update(table: &mut Table, before: &Table, after: &Table) {
-    table.retain(|key, _| after.contains_key(key) || !before.contains_key(key));
+fn update(table: &mut dyn TableLike, before: &Table, after: &Table) {
+    for (key, _) in before.iter().filter(|(key, _)| !after.contains_key(key)) {
+        table.remove(key);
+    }
     for (key, item) in after {
-        match (table.get_mut(key), before.get(key), item) {
-            (Some(Item::Table(inner)), Some(Item::Table(before)), Item::Table(after)) => {
-                update(inner, before, after)
-            }
-            (_, Some(before), _) if before.to_string() == item.to_string() => {}
+        let old = before.get(key);
+        if let Some(inner) = table.get_mut(key).and_then(Item::as_table_like_mut)
+            && let Some(after) = item.as_table()
+        {
+            update(
+                inner,
+                old.and_then(Item::as_table).unwrap_or(&Table::new()),
+                after,
+            );
+            continue;
+        }
+        match (
+            table.get_mut(key).and_then(Item::as_array_mut),
+            item.as_array(),
+        ) {
+            (Some(list), Some(after)) => extend(list, after),
+            _ if old.is_some_and(|old| old.to_string() == item.to_string()) => {}
             _ => set(table, key, item),
         }
     }
 }
 
+/// A list of functions only grows. In one with a name on each line, comments stay with their names.
+fn extend(list: &mut Array, after: &Array) {
+    for name in after.iter().filter_map(Value::as_str) {
+        if list.iter().any(|it| it.as_str() == Some(name)) {
+            continue;
+        }
+        let after_last = list.iter().last().and_then(|it| it.decor().suffix());
+        let gap = [after_last, Some(list.trailing())].map(text_of).concat();
+        if !gap.contains('\n') {
+            list.push(name);
+            continue;
+        }
+        if let Some(last) = list.iter_mut().last() {
+            last.decor_mut().set_suffix("");
+        }
+        list.push_formatted(Value::from(name).decorated(format!("{}\n  ", gap.trim_end()), ""));
+        list.set_trailing("\n");
+        list.set_trailing_comma(true);
+    }
+}
+
 /// Keeps the comments before the key and after its value.
-fn set(table: &mut Table, key: &str, item: &Item) {
+fn set(table: &mut dyn TableLike, key: &str, item: &Item) {
     match (
         table.get_mut(key).and_then(Item::as_value_mut),
         item.as_value(),

@@ -15,7 +15,7 @@ pub use opened::Opened;
 pub use source::{Source, collect};
 pub use symbol::{defined_symbol, demangle, is_called, nearness};
 
-use crate::verdict::{Outcome, Verdict};
+use crate::verdict::{Outcome, Record, Verdict};
 
 /// A fault on a numbered line of a file that is named elsewhere.
 type LineError = (usize, String);
@@ -44,6 +44,10 @@ impl Obstacle {
 
     fn skipped(rule: &'static str, message: impl Into<String>) -> Self {
         Self::new(Verdict::Skipped, rule, message)
+    }
+
+    fn no_code(reason: &str) -> Self {
+        Self::skipped(Record::NO_CODE, reason)
     }
 
     /// Puts the input's name before an error. A report groups other obstacles by their reason.

@@ -27,6 +27,7 @@ const SURVEY_LIMITS: Limits = Limits {
 pub(super) struct Spellings {
     surveys: [[OnceLock<Option<Vec<String>>>; Arch::ALL.len()]; SURVEYS.len()],
     listed_as: Memo<String, Option<String>>,
+    time: OnceLock<Duration>,
 }
 
 impl Spellings {
@@ -39,6 +40,13 @@ impl Spellings {
 }
 
 impl Llc {
+    /// A survey gets no more time than a case does.
+    pub fn limit_surveys(&self, time: Duration) {
+        self.spellings
+            .time
+            .get_or_init(|| time.min(SURVEY_LIMITS.time));
+    }
+
     /// This llc's name for a pass. A name that it does not list is left for llc to judge.
     pub fn spell_pass(&self, name: &str) -> String {
         self.listed_as(name).unwrap_or_else(|| name.to_owned())
@@ -84,7 +92,14 @@ impl Llc {
     fn survey(&self, arch: Arch, words: &[&str]) -> Option<Vec<String>> {
         let flags = Flags::from_user(words).unwrap_or_default();
         let flags = flags.with_triple(Vocabulary::of(arch).triple);
-        match self.list_passes(&flags, SURVEY_LIMITS) {
+        let time = *self.spellings.time.get().unwrap_or(&SURVEY_LIMITS.time);
+        match self.list_passes(
+            &flags,
+            Limits {
+                time,
+                ..SURVEY_LIMITS
+            },
+        ) {
             Ok(listing) => Some(pipeline::names(&listing).map(str::to_owned).collect()),
             Err(Failure::TimedOut(_)) => None,
             Err(_) => Some(Vec::new()),

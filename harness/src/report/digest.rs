@@ -138,6 +138,8 @@ pub struct Digest {
     pub problems: Vec<Record>,
     /// What is missing from the run, in sentences.
     pub gaps: Vec<String>,
+    /// With `--function`, a clean compilation does not show that a finding is fixed.
+    pub is_of_one_function: bool,
     findings: BTreeMap<String, Finding>,
     baseline: Baseline,
     evidence: Evidence,
@@ -150,6 +152,7 @@ impl Digest {
             versions: BTreeSet::new(),
             problems: Vec::new(),
             gaps: Vec::new(),
+            is_of_one_function: false,
             findings: BTreeMap::new(),
             baseline,
             evidence: Evidence::default(),
@@ -207,6 +210,12 @@ impl Digest {
                 finding.cases.entry(case.clone()).or_default().add(&history);
             }
         }
+        if !self.is_of_one_function {
+            self.note_fixed(records);
+        }
+    }
+
+    fn note_fixed(&mut self, records: &[Record]) {
         for own in records.chunk_by(|a, b| a.origin == b.origin) {
             for entry in &self.baseline.entries {
                 if self.evidence.looks_fixed(entry, own) {

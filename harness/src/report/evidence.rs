@@ -187,15 +187,18 @@ impl Evidence {
             new.update(&entry.signature, None, &absent);
             self.narrow(entry, &mut new);
         }
-        for shown in self.shown.values() {
+        for (cause, shown) in &self.shown {
             let is_new = new.entry(&shown.signature).is_none();
             let entry = new.entry_mut(&shown.signature);
             entry.broad |= is_new && shown.is_broad;
             shown.name_builds(entry, old.entry(&shown.signature));
-            shown.name_functions(entry);
             let case = shown.choose_witnesses(entry);
             let present: Vec<_> = shown.sightings.keys().map(|&major| (major, true)).collect();
             new.update(&shown.signature, case, &present);
+            // People may have written several entries for one cause.
+            (new.entries.iter_mut())
+                .filter(|entry| root_cause(&entry.signature) == *cause)
+                .for_each(|entry| shown.name_functions(entry));
         }
         new
     }

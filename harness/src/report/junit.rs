@@ -83,7 +83,8 @@ impl JUnit {
     /// Adds an error if the run lacks a part, so that the report is not green when the run is not.
     pub fn conclude(&mut self, digest: &Digest) {
         let summary = &digest.summary;
-        if summary.status() == Status::Error && summary.invalid == 0 {
+        let lacks_units = summary.status() == Status::Incomplete && summary.incomplete == 0;
+        if lacks_units || summary.status() == Status::Error && summary.invalid == 0 {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
             status.set_message(printable(&summary.sentence()));
             status.set_description(printable(&digest.missing().join("; ")));

@@ -1,7 +1,9 @@
 //! The summary of a run in words: what was judged, on which llc, what was not and why, and what next.
 
 use crate::input::demangle;
-use crate::verdict::{Coverage, LeftOut, Open, Policy, Status, Summary};
+use crate::verdict::{
+    BEFORE_OPTIMIZER, Coverage, LeftOut, NO_OBJECT, Open, Policy, Status, Summary,
+};
 
 const MAX_REASONS: usize = 5;
 
@@ -49,6 +51,7 @@ impl Summary {
             let reason = match coverage.idle().next() {
                 Some((_, reason)) => reason,
                 None if coverage.unconcerned > 0 => Coverage::UNCONCERNED,
+                None if self.ran_out_in_build => "the budget ended the sweep first",
                 None => "there is no case",
             };
             parts.push(match self.may_be_empty {
@@ -62,8 +65,8 @@ impl Summary {
         }
         let failing = coverage.failing.len();
         parts.push(match self.failures - self.invalid {
-            0 if self.invalid > 0 => format!("no other problem in {scope}"),
-            0 if self.incomplete > 0 => format!("no fault was found in {scope}"),
+            0 if self.invalid + self.allowed > 0 => format!("no other problem in {scope}"),
+            0 if self.is_incomplete() => format!("no fault was found in {scope}"),
             0 if !coverage.expecting.is_empty() => {
                 format!("{cases} behaved as expected on llc {versions}")
             }
@@ -75,8 +78,18 @@ impl Summary {
             ),
             count => format!("{} in {scope}", counted(count, "problem")),
         });
-        if let count @ 1.. = coverage.unproved_functions {
-            parts.push(format!("{} not proved", counted(count, "function")));
+        if let count @ 1.. = self.allowed {
+            parts.push(format!("{} allowed", counted(count, "problem")));
+        }
+        parts.extend(
+            self.ran_out_in_build
+                .then(|| "the budget ended the sweep early".to_owned()),
+        );
+        for (count, noun) in [
+            (coverage.unproved_functions, "function"),
+            (coverage.unproved_cases, "case"),
+        ] {
+            parts.extend((count > 0).then(|| format!("{} not proved", counted(count, noun))));
         }
         let left_out = [
             (coverage.unsupported_functions.count, "function"),
@@ -103,6 +116,11 @@ impl Summary {
             parts.push(format!(
                 "judged the code of llc {llcs}, not the code that the build ships"
             ));
+        } else if [NO_OBJECT, BEFORE_OPTIMIZER]
+            .iter()
+            .any(|&it| self.notes.contains(it))
+        {
+            parts.push("some of that code may not be the code that ships".to_owned());
         }
         parts.join("; ")
     }
@@ -140,6 +158,7 @@ impl Summary {
             (&coverage.unsupported_functions, "function", "unsupported"),
             (&coverage.unsupported_cases, "case", "unsupported"),
             (&coverage.skipped, "case", "skipped"),
+            (&coverage.without_code, "step", "skipped"),
         ] {
             remarks.extend(
                 reasons(left_out, noun)
@@ -188,6 +207,7 @@ impl Summary {
             Status::Failed => {
                 "`regdiff reduce FILE -o OUT` shrinks a finding, and --baseline passes over those that you know"
             }
+            Status::Incomplete if self.incomplete == 0 => return None,
             Status::Incomplete => {
                 "wrong code can be the reason that a proof fails, so read what is listed; a baseline accepts it function by function, and --allow VERDICT as a whole"
             }

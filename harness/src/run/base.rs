@@ -8,14 +8,27 @@ use crate::input::case::Case;
 use crate::llc::Llc;
 use crate::verdict::{Aspect, Change, Changes, Record, Verdict};
 
-/// What `job` does otherwise than the base.
-pub(super) fn changes(job: &Job, base: &Llc, settings: &Settings) -> Changes {
-    let compare = || {
+/// What `job` does otherwise than the base. It also notes in which of its records that is so.
+pub(super) fn changes(
+    job: &Job,
+    base: &Llc,
+    settings: &Settings,
+    records: &mut [Record],
+) -> Changes {
+    let mut compare = || {
         let target = target_of(job.case, job.flags, base, settings)?;
-        changes::between(
-            &Job::new(job.case, job.flags, base, &target, job.limits),
-            job,
-        )
+        let theirs = Job::new(job.case, job.flags, base, &target, job.limits);
+        let changes = changes::between(&theirs, job)?;
+        let mut open: Vec<_> = (records.iter_mut())
+            .filter(|it| changes.other_code > 0 && !it.verdict().is_pass())
+            .collect();
+        if !open.is_empty() {
+            let differs = code_differs(&theirs, job);
+            for record in &mut open {
+                record.has_other_code = record.outcome.function.is_none() || differs(record);
+            }
+        }
+        Ok(changes)
     };
     compare().unwrap_or_else(|Halt(obstacle)| {
         let mut changes = Changes::against(&base.version);
@@ -53,7 +66,8 @@ pub(super) fn mark(case: &Case, base: &Llc, settings: &Settings, records: &mut V
     };
     let theirs = judge(case, base, &alone);
     for record in records.iter_mut().filter(|it| is_open(it)) {
-        record.in_base = has(&theirs, record);
+        // That the base's code was not proved says nothing of other code.
+        record.in_base = has(&theirs, record) && !(record.is_gap() && record.has_other_code);
         record.known = record.in_base && !record.expected;
     }
     note_earlier_proofs(&theirs, records);

@@ -61,7 +61,10 @@ impl<'a> Judging<'a> {
         });
         match prepared.filter(|_| obstacles.is_empty()) {
             Some(ready) => State::Ready(ready.into()),
-            None => State::Done(obstacles, None),
+            None => {
+                let key = serde_json::to_vec(&obstacles).ok().zip(Key::of(settings));
+                State::Done(obstacles, key.map(|(json, key)| key.and(json).finish()))
+            }
         }
     }
 

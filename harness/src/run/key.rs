@@ -1,13 +1,14 @@
 //! Keys: hashes of everything that some records depend on. The cache of proofs and `--resume` reuse
 //! records only under the same key.
 
+use std::path::Path;
 use std::sync::LazyLock;
 use std::{env, fs};
 
 use super::Settings;
 use crate::input::Unit;
 use crate::input::case::Case;
-use crate::llc::{Input, Llc};
+use crate::llc::{Flags, Input, Llc};
 use crate::{process, tables};
 
 /// A key that is being built. Each method gives `None` if something cannot be read.
@@ -56,8 +57,9 @@ impl Key {
     pub(super) fn and_case(self, case: &Case, llc: &Llc, settings: &Settings) -> Option<Self> {
         let configurations =
             case.configurations_for(Some(llc), !settings.no_run_lines, &settings.flags);
-        let key = (configurations.ok()?.iter())
-            .fold(self.and(&case.name), |key, it| key.and(it.to_string()));
+        let key = (configurations.ok()?.iter()).fold(self.and(&case.name), |key, it| {
+            key.and(it.to_string()).and_files_of(&it.flags)
+        });
         let key = match case.shipped(llc) {
             Some(shipped) => key.and(shipped.basis()?),
             None => key.and(format!(
@@ -70,6 +72,18 @@ impl Key {
             Input::Text(_, text) => key.and(text),
         }
         .and_llc(llc)
+    }
+
+    /// A flag may name a file, such as a list of sections or a profile.
+    fn and_files_of(self, flags: &Flags) -> Self {
+        let words: Vec<_> = flags.words().collect();
+        let values = words
+            .iter()
+            .filter_map(|word| Some(Path::new(word.split_once('=')?.1)));
+        let contents = values
+            .filter(|it| it.is_file())
+            .filter_map(|it| fs::read(it).ok());
+        contents.fold(self, Self::and)
     }
 
     pub fn finish(&self) -> String {

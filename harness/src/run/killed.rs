@@ -17,6 +17,6 @@ pub(super) fn unless_killed(
     };
     let version = records.first().map_or(&llc.version, |it| &it.origin.llc);
     let message = format!("{case}: {what}; if the machine ran out of memory, lower --jobs");
-    let outcome = Outcome::new(Verdict::Invalid, "killed", message);
+    let outcome = Outcome::new(Verdict::Invalid, Record::KILLED, message);
     vec![Record::new(Origin::of_case(case, version), None, outcome)]
 }

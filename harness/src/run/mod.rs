@@ -105,6 +105,7 @@ impl Settings {
 
 /// The records of every configuration of a case, held against what the case expects.
 pub fn judge(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
+    llc.limit_surveys(settings.limits.time);
     killed::unless_killed(&case.name, llc, || records_of(case, llc, settings))
 }
 
@@ -158,16 +159,15 @@ fn records_of(case: &Case, llc: &Llc, settings: &Settings) -> Vec<Record> {
                 if settings.allow_exec || settings.checks.contains(&CheckName::Exec) {
                     confirm::by_running(&job, &mut records[first..]);
                 }
-                if let Some(record) = records.get_mut(first) {
+                let own = &mut records[first..];
+                let changes = (settings.base.as_ref().filter(|_| !own.is_empty()))
+                    .map(|it| base::changes(&job, it, settings, own));
+                if let Some(record) = own.first_mut() {
                     let fitted = tables::for_llc(llc, &target.triple, limits);
                     record
                         .outcome
                         .notes
                         .extend(fitted.into_iter().flat_map(|it| it.notes));
-                    let changes = settings
-                        .base
-                        .as_ref()
-                        .map(|it| base::changes(&job, it, settings));
                     record.changes = changes.map(Box::new);
                 }
             }

@@ -53,11 +53,23 @@ impl Selection {
         has_match || symbols.is_empty() && !case.is_from_build()
     }
 
-    /// Keeps the records of such functions, and those that stand for all of a file.
+    /// Keeps the records of such functions, and those that stand for all of a file or in place of theirs.
     pub(super) fn narrow(&self, records: &mut Vec<Record>) {
+        let is_wanted = |it: &&Record| {
+            it.outcome
+                .function
+                .as_ref()
+                .is_some_and(|it| self.covers(it))
+        };
+        let answered: Vec<_> = records
+            .iter()
+            .filter(is_wanted)
+            .map(|it| it.check)
+            .collect();
         records.retain(|record| match &record.outcome.function {
             Some(symbol) => {
                 self.covers(symbol)
+                    || record.in_build && record.hides_others() && !answered.contains(&record.check)
                     || matches!(record.verdict(), Verdict::Invalid | Verdict::Timeout)
             }
             None => !super::expect::is_unmet_wish(record),

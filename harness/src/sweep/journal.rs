@@ -76,6 +76,9 @@ pub struct Header {
     /// That of `--function`. A unit without it has no record.
     #[serde(default)]
     pub function: Option<String>,
+    /// Some units are those of a build. Formats 1 and 2 do not say.
+    #[serde(default)]
+    pub has_build: bool,
     /// Each of these must judge something. Format 1 does not say.
     #[serde(default)]
     pub llc: Option<Vec<Version>>,
@@ -92,6 +95,7 @@ impl Header {
             baseline: baseline.migrated(),
             policy,
             function: plan.function.clone(),
+            has_build: plan.has_build(),
             llc: Some(plan.required.clone()),
         }
     }

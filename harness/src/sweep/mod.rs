@@ -69,7 +69,7 @@ pub fn run(
         };
         if let Line::Unit(Finished { records, .. }) = &line {
             // A full disk or the like says nothing about llc. The unit stays pending for `--resume`.
-            let is_system = |record: &&Record| record.outcome.rule.as_deref() == Some(Halt::SYSTEM);
+            let is_system = |record: &&Record| record.has_rule(Halt::SYSTEM);
             if let Some(record) = records.iter().find(is_system) {
                 let message = record.outcome.message.as_deref().unwrap_or_default();
                 return Err(FileError::new(Path::new(&record.origin.case), message));

@@ -140,6 +140,10 @@ impl Plan {
         &self.units[unit].1.settings
     }
 
+    pub(super) fn has_build(&self) -> bool {
+        (self.units.iter()).any(|(work, _)| matches!(work, Work::Case(Source::Unit(_))))
+    }
+
     pub fn unit_count(&self) -> usize {
         self.units.len()
     }

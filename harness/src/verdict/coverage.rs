@@ -26,10 +26,14 @@ pub struct Coverage {
     /// Cases on which no selected check bears.
     pub unconcerned: u64,
     pub skipped: LeftOut,
+    /// Steps of a build, such as links, that leave nothing to judge.
+    pub without_code: LeftOut,
     pub unsupported_cases: LeftOut,
     pub unsupported_functions: LeftOut,
     /// Functions with a proof that failed, whether or not that was accepted.
     pub unproved_functions: u64,
+    /// The same for a whole file.
+    pub unproved_cases: u64,
     /// All that was not proved, and that neither a case nor the baseline accounts for.
     pub open: Vec<Open>,
 }
@@ -126,13 +130,15 @@ impl Coverage {
             }
             let is_unproved = verdict == Verdict::Unproved && !record.expected;
             if is_unproved && counted.insert((case, function, Some(verdict))) {
-                self.unproved_functions += 1;
+                self.unproved_functions += u64::from(function.is_some());
+                self.unproved_cases += u64::from(function.is_none());
             }
             if !counted.insert((case, function, (!judged).then_some(verdict))) {
                 continue;
             }
             match (verdict, function) {
                 _ if judged => self.functions += u64::from(function.is_some()),
+                _ if record.has_rule(Record::NO_CODE) => self.without_code.add(reason),
                 (Verdict::Skipped, _) => self.skipped.add(reason),
                 (Verdict::Unsupported, None) => self.unsupported_cases.add(reason),
                 (Verdict::Unsupported, Some(_)) => self.unsupported_functions.add(reason),

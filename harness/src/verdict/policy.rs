@@ -38,7 +38,12 @@ impl Policy {
     }
 
     pub fn accepts(&self, record: &Record) -> bool {
-        record.expected || record.known || self.allow.contains(&record.verdict())
+        record.expected || record.known || self.allows(record)
+    }
+
+    /// Whoever allows invalid input has said nothing of the machine's trouble.
+    fn allows(&self, record: &Record) -> bool {
+        self.allow.contains(&record.verdict()) && !record.has_rule(Record::KILLED)
     }
 
     /// Whoever refuses what was not tried also refuses what was tried in vain.

@@ -64,6 +64,9 @@ pub struct Record {
     /// The llc of `--base` has it in the same function.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub in_base: bool,
+    /// The base gives the function other code. This is known only for what did not pass.
+    #[serde(skip)]
+    pub has_other_code: bool,
     /// How the whole compilation differs from the base's. Only its first record says so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changes: Option<Box<Changes>>,
@@ -77,6 +80,11 @@ pub struct Record {
 }
 
 impl Record {
+    /// The rule of a case for which a program was killed from outside.
+    pub const KILLED: &str = "killed";
+    /// The rule of a step of a build that is skipped since it makes no code.
+    pub const NO_CODE: &str = "no-code";
+
     pub fn new(origin: Origin, check: Option<CheckName>, outcome: Outcome) -> Self {
         let signature = (outcome.verdict.is_finding())
             .then(|| signature::of(check, origin.arch.as_deref(), &outcome));
@@ -90,6 +98,7 @@ impl Record {
             in_build: false,
             proved_with: None,
             in_base: false,
+            has_other_code: false,
             changes: None,
             signature,
             reproducer: None,
@@ -121,6 +130,10 @@ impl Record {
         self.outcome.verdict
     }
 
+    pub fn has_rule(&self, rule: &str) -> bool {
+        self.outcome.rule.as_deref() == Some(rule)
+    }
+
     /// Whether this stands in place of the records of the file's other functions.
     pub fn hides_others(&self) -> bool {
         let verdict = self.verdict();
@@ -140,7 +153,7 @@ impl Record {
                 self.in_build
                     && !matches!(
                         self.outcome.rule.as_deref(),
-                        Some("assembly" | "no-code" | "checks")
+                        Some("assembly" | Self::NO_CODE | "checks")
                     )
             }
             _ => false,

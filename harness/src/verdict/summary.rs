@@ -12,6 +12,11 @@ use crate::llc::Version;
 const FORMAT: u32 = 1;
 /// The note of a unit that is judged with another llc than its compiler's.
 pub const OTHER_LLC: &str = "`shipped` does not apply where llc is not the compiler's own, so the results are not about the build's objects";
+/// The notes of bitcode that nothing ties to an object.
+pub const BEFORE_OPTIMIZER: &str = "Some bitcode is not optimized yet, so it is not what the code generator \
+    will get. Check the source file or compile_commands.json instead";
+pub const NO_OBJECT: &str = "Some bitcode has neither a command nor an object beside it, so nothing shows that \
+    llc's code is the code that ships. Check compile_commands.json or Cargo.toml for that";
 const ALWAYS_SHOWN: [&str; 4] = ["functions", "custom_masks", "renames", "renamed_functions"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +64,12 @@ pub struct Summary {
     /// Part of the run is missing, so that it cannot pass.
     #[serde(skip)]
     pub lacks_a_part: bool,
+    /// The budget ended a sweep of a build, whose other units count as `skipped`.
+    #[serde(skip)]
+    pub ran_out_in_build: bool,
+    /// Faults and invalid input that only `--allow` accepts.
+    #[serde(skip)]
+    pub allowed: u64,
     /// Judging nothing is no error, as in one shard of many.
     #[serde(skip)]
     pub may_be_empty: bool,
@@ -92,6 +103,8 @@ impl Summary {
             reused: 0,
             compilations: 0,
             lacks_a_part: false,
+            ran_out_in_build: false,
+            allowed: 0,
             may_be_empty: false,
             coverage: Coverage::default(),
             tolerated: BTreeMap::new(),
@@ -116,6 +129,7 @@ impl Summary {
             }
             self.incomplete += u64::from(self.policy.leaves_open(record));
             self.failures += u64::from(fails);
+            self.allowed += u64::from(!fails && Policy::default().fails(record));
             if record.outcome.notes.iter().any(|note| note == OTHER_LLC) {
                 self.other_llcs.insert(record.origin.llc.clone());
             }
@@ -127,7 +141,7 @@ impl Summary {
         }
         self.coverage.add(records, &self.policy);
         for compilation in records.chunk_by(|a, b| a.origin == b.origin) {
-            self.compilations += 1;
+            self.compilations += u64::from(!compilation[0].has_rule(Record::NO_CODE));
             self.reused += u64::from(compilation[0].reused);
             self.add_counters(&Self::exercised_by(compilation));
         }
@@ -211,12 +225,17 @@ impl Summary {
         counts.collect::<Vec<_>>().join(", ")
     }
 
+    pub fn is_incomplete(&self) -> bool {
+        self.incomplete > 0
+            || self.ran_out_in_build && !self.policy.allow.contains(&Verdict::Skipped)
+    }
+
     pub fn status(&self) -> Status {
         if self.invalid > 0 || self.lacks_a_part || !self.idle_versions().is_empty() {
             Status::Error
         } else if self.failures > 0 {
             Status::Failed
-        } else if self.incomplete > 0 {
+        } else if self.is_incomplete() {
             Status::Incomplete
         } else if !self.judged_nothing() || self.may_be_empty {
             Status::Passed

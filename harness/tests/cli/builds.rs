@@ -217,7 +217,7 @@ fn a_bad_unit_says_why_and_the_others_are_judged() {
         .says("compiled by gcc")
         .says("assembly")
         .says("in 1 function of 1 case")
-        .says("4 cases not fully judged");
+        .says("3 cases not fully judged");
     assert!(!folder.path("ran").exists() && !folder.path("all.pch").exists());
 }
 
@@ -393,4 +393,20 @@ define i32 @entry() norecurse nounwind {
             "- unsupported"
         ]
     );
+}
+
+#[test]
+#[ignore = "needs clang 22 and llc 22"]
+fn every_source_of_a_command_that_also_links_is_judged() {
+    let entry = |file| json!({"directory": ".", "file": file, "command": "clang-22 -include h.c a.c b.c -o app"});
+    let folder = Folder::with(&[
+        ("a.c", "int a(void) { return 1; }\n"),
+        ("b.c", "int b(void) { return 2; }\n"),
+        ("h.c", ""),
+    ]);
+    for entries in [json!([entry("a.c")]), json!([entry("a.c"), entry("b.c")])] {
+        folder.write("db.json", entries.to_string());
+        let checked = run(&folder, "check db.json --check shipped --format json").exits(0);
+        assert_eq!(checked.columns(&["case", "function"]), ["a.c a", "b.c b"]);
+    }
 }

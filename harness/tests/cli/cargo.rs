@@ -133,3 +133,32 @@ fn code_that_depends_on_the_order_of_uses_is_shipped() {
     let has_order = |text: &Vec<u8>| String::from_utf8_lossy(text).contains("uselistorder");
     assert!(dumps.flat_map(|(_, text)| text).any(has_order));
 }
+
+#[test]
+#[ignore = "needs the llc of rustc's LLVM, and cc"]
+fn code_that_a_build_script_compiles_makes_the_run_incomplete() {
+    let folder = project();
+    folder.write("p/c.c", "int c(void) { return 1; }\n");
+    let archive = "ar rc $OUT_DIR/libc1.a $OUT_DIR/c.o; echo cargo:rustc-link-search=$OUT_DIR";
+    for (link, name) in [
+        ("echo cargo:rustc-link-arg=$OUT_DIR/c.o".to_owned(), "c.o"),
+        (
+            format!("{archive}; echo cargo:rustc-link-lib=static=c1"),
+            "libc1.a",
+        ),
+        (
+            format!("{archive}; echo cargo:rustc-link-lib=c1"),
+            "libc1.a",
+        ),
+    ] {
+        let start =
+            format!(r#"Command::new("sh").args(["-c", "cc -c c.c -o $OUT_DIR/c.o; {link}"])"#);
+        folder.write(
+            "p/build.rs",
+            format!("fn main() {{ std::process::{start}.status().unwrap(); }}"),
+        );
+        let checked = run(&folder, "check p/Cargo.toml").exits(3);
+        checked.says(&format!("p/Cargo.toml({name})"));
+    }
+    run(&folder, "check p/Cargo.toml --allow skipped").exits(0);
+}

@@ -39,9 +39,10 @@ fn a_killed_llc_is_an_error_and_is_tried_again() {
             report.columns(&["case", "verdict", "signature"]),
             ["a.ll invalid -", "b.ll sound -", "b.ll sound -"]
         );
-        folder.run("baseline run --update known.toml");
-        let known = fs::read_to_string(folder.path("known.toml")).unwrap_or_default();
-        assert!(!known.contains("signature"), "{known}");
+        folder.run("report run --allow invalid").exits(2);
+        let update = folder.run("baseline run --update known.toml").exits(2);
+        update.says("a program was killed on a.ll");
+        assert!(!folder.path("known.toml").exists());
         let resumed = folder.run(&format!("{SWEEP} --resume")).exits(0);
         resumed.says("judging 1 of the finished units again");
     }
@@ -103,4 +104,11 @@ fn a_killed_compiler_is_tried_again() {
     folder.run(sweep).exits(2).says("killed from outside");
     folder.write("clang", "#!/bin/sh\nexec clang-22 \"$@\"\n");
     folder.run(sweep).exits(0);
+}
+
+#[test]
+fn an_llc_that_hangs_costs_no_more_than_the_time_limit_allows() {
+    let (folder, started) = (folder("hangs"), std::time::Instant::now());
+    folder.run(&format!("{CHECK} --timeout 0.3")).exits(1);
+    assert!(started.elapsed().as_secs() < 15);
 }

@@ -174,3 +174,94 @@ fn a_resumed_sweep_takes_added_and_removed_cases() {
         resumed.records()
     );
 }
+
+#[test]
+#[ignore = "needs clang and llc 22"]
+fn a_changed_file_that_a_flag_names_is_judged_again() {
+    let project = Project::new();
+    project.0.write("list", "!a\n");
+    project.build("-O2 --target=x86_64-linux-gnu -fbasic-block-sections=list=list");
+    fs::remove_file(project.0.path("a.o")).unwrap();
+    project.reuses("", 0);
+    project.reuses("", 2);
+    project.0.write("list", "!other\n");
+    project.reuses("", 1);
+}
+
+#[test]
+#[ignore = "needs clang and llc 22"]
+fn a_build_that_the_budget_cuts_short_is_incomplete() {
+    let project = Project::new();
+    let slow = "#!/bin/sh\nsleep 6\nexec clang-22 \"$@\"\n";
+    project.0.write("clang", slow);
+    let (first, sweep) = (
+        project.0.read("db.json").replacen("./clang", "clang-22", 1),
+        "sweep db.json -j1 --out run",
+    );
+    project.0.write("db.json", first);
+    let run = project
+        .0
+        .run(&format!("{sweep} --budget 5 --junit junit.xml"));
+    run.exits(3)
+        .says("after 1 of 2 units")
+        .says("the budget ended the sweep early");
+    assert!(project.0.read("junit.xml").contains("the run is whole"));
+    project.0.run("report run --allow skipped").exits(0);
+    project.0.write("clang", slow.replace("sleep 6", ""));
+    project.0.run(&format!("{sweep} --resume")).exits(0);
+}
+
+#[test]
+#[ignore = "needs clang and llc 22"]
+fn a_link_is_no_gap_and_another_compilers_unit_is() {
+    let project = Project::new();
+    let add = |file: &str, command: &str| {
+        let entry = json!({"directory": ".", "file": file, "command": command});
+        let database = project.0.read("db.json");
+        project
+            .0
+            .write("db.json", database.replace(']', &format!(",{entry}]")));
+    };
+    add("a.o", "./clang a.o b.o -o app");
+    let sweep = "sweep db.json --out run --resume";
+    for _ in 0..2 {
+        let run = project.0.run(sweep).exits(0).says("skipped: 1 step");
+        assert!(!run.stdout.contains("not fully judged"), "{}", run.stdout);
+        assert!(!run.stderr.contains("again"), "{}", run.stderr);
+    }
+    project.0.write("c.f95", "");
+    add("c.f95", "true -c c.f95");
+    project.0.run(sweep).exits(3).says("c.f95");
+}
+
+#[test]
+#[ignore = "needs clang and llc 22"]
+fn the_last_line_says_that_bitcode_has_no_object() {
+    let project = Project::new();
+    Run::of(
+        project
+            .0
+            .program("clang-22")
+            .args(["-O2", "-c", "-emit-llvm", "b.c"]),
+    )
+    .exits(0);
+    let run = project.0.run("check b.bc").exits(0);
+    assert!(
+        run.stdout.ends_with("may not be the code that ships\n"),
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
+#[ignore = "needs clang and llc 22"]
+fn a_damaged_object_is_not_taken_for_the_one_that_was_proved() {
+    let project = Project::new();
+    project.reuses("", 0);
+    project.0.write("a.o", "junk");
+    project
+        .0
+        .run("check db.json")
+        .exits(3)
+        .says("; 1 case not proved");
+}

@@ -225,3 +225,108 @@ fn a_function_is_chosen_by_the_end_of_its_path_and_a_slip_gets_near_names() {
         run.says("the nearest are `ns::Parser::next`");
     }
 }
+
+#[test]
+fn an_update_keeps_the_comments_in_lists_and_inline_tables() {
+    let folder = with_failing_proofs(&["first", "second"]);
+    let run = folder.run(&format!("{SWEEP} --out run --format json"));
+    let signature = format!("signature = {}", run.summary()["findings"][0]["signature"]);
+    let entry = format!("format = 3\n[[finding]]\n{signature}\n");
+    for written in [
+        format!(
+            "{entry}[finding.functions]\n'a.ll' = [ # one\n  'z', # two\n  'first', # three\n]\n"
+        ),
+        format!("{entry}[finding.functions]\n# one\n'a.ll' = [\n  # two\n  'first' # three\n]\n"),
+        format!("{entry}# one\nfunctions = {{ 'b.ll' = ['first'] }} # two\n# three\n"),
+        format!("\u{feff}{entry}# one\nfunctions.'a.ll' = ['first'] # two\n# three\n"),
+        format!("format = 3\n# one\nfinding = [\n  # two\n  {{ {signature} }}, # three\n]\n"),
+    ] {
+        folder.write("known.toml", &written);
+        folder.run("baseline run --update known.toml").exits(0);
+        let updated = folder.read("known.toml");
+        let mut marks = updated
+            .lines()
+            .filter_map(|it| Some(it.split_once("# ")?.1));
+        assert!(
+            ["one", "two", "three"]
+                .iter()
+                .all(|it| marks.next() == Some(it)),
+            "{updated}"
+        );
+        assert_eq!(updated.chars().next(), written.chars().next());
+        folder.run("report run --baseline known.toml").exits(0);
+    }
+}
+
+#[test]
+fn a_clean_function_does_not_make_its_neighbours_finding_fixed() {
+    let folder = with_failing_proofs(&["caller"]);
+    folder.run(&format!("{SWEEP} --out all")).exits(3);
+    folder.run("baseline all --update known.toml").exits(0);
+    let known = folder.read("known.toml");
+    let options = "--function leaf --baseline known.toml";
+    for command in [format!("{SWEEP} --out one"), CHECK.to_owned()] {
+        let run = folder.run(&format!("{command} {options}")).exits(0);
+        assert!(!run.stdout.contains("fixed in"), "{}", run.stdout);
+    }
+    folder.run("baseline one --update known.toml").exits(0);
+    assert_eq!(folder.read("known.toml"), known);
+}
+
+#[test]
+fn a_proof_that_fails_with_the_base_too_is_known_only_for_the_same_code() {
+    let folder = with_failing_proofs(&["caller"]);
+    folder.write(
+        "base",
+        "#!/bin/sh\nexec \"$(dirname \"$0\")/stand-in\" \"$@\" -frame-pointer=all\n",
+    );
+    fs::set_permissions(folder.path("base"), fs::Permissions::from_mode(0o755)).unwrap();
+    let same = folder.run(&format!("{CHECK} --base ./stand-in")).exits(0);
+    same.says("1 finding that the base has too");
+    let other = folder.run(&format!("{CHECK} --base ./base")).exits(3);
+    assert!(!other.stdout.contains("was proved"), "{}", other.stdout);
+}
+
+#[test]
+fn the_last_line_counts_the_faults_that_were_allowed() {
+    let folder = Folder::with(&[("a.ll", CLEAN)]).whose_stand_in("forgets-a-restore");
+    let run = folder.run(&format!("{CHECK} --allow unsound")).exits(0);
+    run.says("ok: no other problem in").says(" allowed\n");
+}
+
+#[test]
+#[ignore = "needs clang and llc 22"]
+fn an_update_narrows_every_old_entry_of_a_cause() {
+    let folder = Folder::with(&[("a.c", &FAULTY_C.replace("NAME", "first"))]);
+    let run = folder.run(&format!("sweep {BUILD} --out run --format json"));
+    let entry = |llc| {
+        format!(
+            "[[finding]]\nsignature = {}\nllc = '{llc}'\n",
+            run.records()[0]["signature"]
+        )
+    };
+    folder.write(
+        "known.toml",
+        format!("format = 2\n{}{}", entry(19), entry(22)),
+    );
+    folder.run("baseline run --update known.toml").exits(0);
+    folder.write("a.c", FAULTY_C.replace("NAME", "second"));
+    folder
+        .run(&format!("check {BUILD} --baseline known.toml"))
+        .exits(1);
+}
+
+#[test]
+#[ignore = "needs clang and llc 22"]
+fn a_crash_that_hides_the_chosen_function_is_reported() {
+    let database = r#"[{"directory": ".", "file": "a.c", "command": "clang-22 -c a.c"}]"#;
+    let code = "int leaf(void) { return 1; }\nint other(void) { return 2; }\n";
+    let folder = Folder::with(&[("a.c", code), ("db.json", database)]).whose_stand_in("crashes");
+    folder.write(
+        "llc",
+        "#!/bin/sh\nREAL_LLC=llc-22 exec \"$(dirname \"$0\")/stand-in\" \"$@\"\n",
+    );
+    fs::set_permissions(folder.path("llc"), fs::Permissions::from_mode(0o755)).unwrap();
+    let run = folder.run("check db.json --llc ./llc --check preserved --function other");
+    run.exits(1).says("llc-crash");
+}

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use regdiff::baseline::Baseline;
 use regdiff::report::{Digest, Standing, printable};
 use regdiff::sweep::Merged;
-use regdiff::verdict::{Policy, Status};
+use regdiff::verdict::{Policy, Record, Status};
 
 /// Update a baseline, the file of known findings: add a sweep's new findings, and drop the fixed ones
 #[derive(clap::Args)]
@@ -26,14 +26,23 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let sweep = Merged::open(&args.folders)?;
     let mut gaps = sweep.missing_shards();
     gaps.extend(sweep.unfinished_shards().map(|(sentence, _)| sentence));
+    digest.is_of_one_function = sweep.header().function.is_some();
+    for records in sweep.units() {
+        let mut records = records?;
+        let killed = records.iter().find(|it| it.has_rule(Record::KILLED));
+        gaps.extend(killed.map(|it| {
+            format!(
+                "a program was killed on {}; --resume tries it again",
+                it.origin.case
+            )
+        }));
+        digest.add(&mut records);
+    }
     anyhow::ensure!(
         gaps.is_empty(),
         "the sweep is unfinished, so the baseline stays as it is: {}",
         gaps.join("; ")
     );
-    for records in sweep.units() {
-        digest.add(&mut records?);
-    }
     let updated = digest.updated_baseline();
     updated.write(&args.update)?;
     let (new, fixed) = (digest.count(Standing::New), digest.proved_fixed());

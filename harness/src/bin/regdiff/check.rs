@@ -122,6 +122,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     for llc in llcs.iter().filter(|_| llcs.len() > 1) {
         output.digest.summary.coverage.require(&llc.version);
     }
+    output.digest.is_of_one_function = settings.function.is_some();
     output.progress = progress_bar(sources.len() * llcs.len());
     let mut junit = args.junit.map(|path| JUnit::new(path, &policy));
 

@@ -91,7 +91,9 @@ impl Reports {
         for (gap, by_budget) in sweep.unfinished_shards() {
             digest.gaps.push(gap);
             digest.summary.lacks_a_part |= !by_budget;
+            digest.summary.ran_out_in_build |= by_budget && sweep.header().has_build;
         }
+        digest.is_of_one_function = sweep.header().function.is_some();
         for llc in sweep.header().llc.iter().flatten() {
             digest.summary.coverage.require(llc);
         }

@@ -10,18 +10,13 @@ use crate::input::Obstacle;
 use crate::input::case::{Case, Compilation, Directives, documents};
 use crate::llc::{self, Flags, Input, Language, Llc, Request, readable};
 use crate::process::{Limits, Scratch};
-use crate::verdict::Verdict;
+use crate::verdict::{BEFORE_OPTIMIZER, NO_OBJECT, Verdict};
 
 pub(super) const MAGIC: &[u8] = b"BC\xc0\xde";
 /// Darwin puts a header before the bitcode.
 pub(super) const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
 
 const MODULE_BLOCK: u16 = 8;
-
-const BEFORE_OPTIMIZER: &str = "Some bitcode is not optimized yet, so it is not what the code generator \
-    will get. Check the source file or compile_commands.json instead";
-const NO_OBJECT: &str = "Some bitcode has neither a command nor an object beside it, so nothing shows that \
-    llc's code is the code that ships. Check compile_commands.json or Cargo.toml for that";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::input) struct Bitcode {

@@ -101,10 +101,7 @@ pub(super) fn compile(command: &CommandLine, limits: Limits) -> Result<Bitcode, 
             return Err(Obstacle::new(Verdict::Unsupported, "source", reason));
         }
         [] => {
-            return Err(Obstacle::skipped(
-                "no-code",
-                "its command does not compile the file",
-            ));
+            return Err(Obstacle::no_code("its command does not compile the file"));
         }
         _ => {
             return Err(Obstacle::new(
@@ -117,8 +114,7 @@ pub(super) fn compile(command: &CommandLine, limits: Limits) -> Result<Bitcode, 
     if has(job, "assembler-with-cpp") {
         return Err(assembly());
     } else if has(job, "-emit-pch") || !makes_code(job) {
-        return Err(Obstacle::skipped(
-            "no-code",
+        return Err(Obstacle::no_code(
             "its command makes no code, as for a precompiled header",
         ));
     }
@@ -133,6 +129,7 @@ pub(super) fn compile(command: &CommandLine, limits: Limits) -> Result<Bitcode, 
 
     let recipe = Recipe {
         start: driver.launch.start(job[0].as_ref()),
+        compiler: driver.launch.folder.join(&job[0]),
         arguments: match command.replacement {
             Some(_) => without_precompiled_header(&job[1..], &folder),
             None => job[1..].to_vec(),
@@ -165,6 +162,7 @@ pub(super) fn compile(command: &CommandLine, limits: Limits) -> Result<Bitcode, 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Recipe {
     start: Command,
+    pub compiler: PathBuf,
     arguments: Vec<String>,
     folder: PathBuf,
     secrets: Secrets,

@@ -1,5 +1,6 @@
 //! Reads a JSON compilation database, such as `compile_commands.json`.
 
+use std::collections::HashSet;
 use std::path::{self, Path};
 
 use serde::Deserialize;
@@ -30,30 +31,29 @@ pub(super) fn units(path: &Path, cflags: &[String]) -> Result<Vec<Unit>, Obstacl
         .map_err(|error| broken(format!("not a compilation database: {}", describe(&error))))?;
     let here = path::absolute(".")?;
     let home = path::absolute(path)?.with_file_name("");
-    let (mut counted, mut line) = (0, 1);
+    let unit_of = |command: CommandLine| {
+        let source = command.folder.join(&command.file);
+        let source = source.canonicalize().unwrap_or(source);
+        let name = source.strip_prefix(&here).unwrap_or(&source);
+        Unit::new(name.display().to_string(), Ok(Content::Command(command)))
+    };
+    let (mut counted, mut line, mut others) = (0, 1, Vec::new());
     let unit = |entry: &RawValue| {
         let offset = entry.get().as_ptr().addr() - text.as_ptr().addr();
         line += text[counted..offset].matches('\n').count();
         counted = offset;
         Some(match command_of(entry, &home, cflags).transpose()? {
             Ok(command) => {
-                let source = command.folder.join(&command.file);
-                let source = source.canonicalize().unwrap_or(source);
-                let name = source
-                    .strip_prefix(&here)
-                    .unwrap_or(&source)
-                    .display()
-                    .to_string();
+                others.extend(other_sources(&command));
                 match may_compile(&command) {
-                    true => Unit::new(name, Ok(Content::Command(command))),
-                    false => {
-                        let reason = "its command compiles nothing, as for a link";
-                        // The file's own name is for the entry that compiles it.
-                        Unit::new(
-                            format!("{}:{line}", path.display()),
-                            Err(Obstacle::skipped("no-code", reason)),
-                        )
-                    }
+                    true => unit_of(command),
+                    // The file's own name is for the entry that compiles it.
+                    false => Unit::new(
+                        format!("{}:{line}", path.display()),
+                        Err(Obstacle::no_code(
+                            "its command compiles nothing, as for a link",
+                        )),
+                    ),
                 }
             }
             Err(cause) => Unit::new(
@@ -62,7 +62,10 @@ pub(super) fn units(path: &Path, cflags: &[String]) -> Result<Vec<Unit>, Obstacl
             ),
         })
     };
-    let units: Vec<_> = entries.into_iter().filter_map(unit).collect();
+    let mut units: Vec<_> = entries.into_iter().filter_map(unit).collect();
+    let mut listed: HashSet<_> = units.iter().map(|it| it.name.clone()).collect();
+    let others = others.into_iter().map(unit_of);
+    units.extend(others.filter(|it| listed.insert(it.name.clone())));
     match units.is_empty() {
         true => Err(broken("the database lists no commands".to_owned())),
         false => Ok(units),
@@ -71,12 +74,6 @@ pub(super) fn units(path: &Path, cflags: &[String]) -> Result<Vec<Unit>, Obstacl
 
 /// `ninja -t compdb` lists every step of a build, each with its first input as `file`.
 fn may_compile(command: &CommandLine) -> bool {
-    let is_among = |path: &Path, extensions: &[&str]| {
-        let extension = path.extension().unwrap_or_default();
-        extensions
-            .iter()
-            .any(|it| extension.eq_ignore_ascii_case(it))
-    };
     let file = &command.file;
     let may_name_language = |word: &String| {
         ["-c", "-S", "-cc1"].contains(&word.as_str())
@@ -90,8 +87,39 @@ fn may_compile(command: &CommandLine) -> bool {
             is_among(file, &SOURCES) || command.words.iter().any(may_name_language)
         }
         Some(output) => is_among(output, &OBJECTS),
-        None => is_among(file, &SOURCES),
+        None => is_among(file, &SOURCES) || command.words.iter().any(|word| word == "-c"),
     }
+}
+
+/// The command for each further source that it compiles and links in one step. ninja names only the first.
+fn other_sources(command: &CommandLine) -> Vec<CommandLine> {
+    let stops_early = |word: &String| ["-c", "/c", "-S", "-E", "-cc1"].contains(&word.as_str());
+    if command.words.iter().any(stops_early) || !command.names_compiler() {
+        return Vec::new();
+    }
+    let is_source = |pair: &&[String]| {
+        let file = Path::new(&pair[1]);
+        !["-include", "-imacros", "-o", "-MT", "-MQ"].contains(&pair[0].as_str())
+            && is_among(file, &SOURCES)
+            && command.folder.join(file).is_file()
+    };
+    let for_source = |pair: &[String]| CommandLine {
+        file: (&pair[1]).into(),
+        ..command.clone()
+    };
+    command
+        .words
+        .windows(2)
+        .filter(is_source)
+        .map(for_source)
+        .collect()
+}
+
+fn is_among(path: &Path, extensions: &[&str]) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extensions
+        .iter()
+        .any(|it| extension.eq_ignore_ascii_case(it))
 }
 
 /// serde quotes a string that is in the wrong place, and that may be a command with secrets.

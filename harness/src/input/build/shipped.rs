@@ -8,7 +8,7 @@ use super::clang::Recipe;
 use super::{CommandLine, read};
 use crate::llc::{Flags, Input, Language, Llc, Request, Vocabulary};
 use crate::objects::{self, Object};
-use crate::process::Limits;
+use crate::process::{self, Limits};
 
 const REBUILD: &str = "The object is older than its source file: build again";
 const FROM_DISK: &str = "If a header or a flag has changed, build again. Otherwise the code uses \
@@ -38,13 +38,15 @@ pub(super) enum Origin {
 }
 
 impl Origin {
-    /// For the member of an archive, this is no file.
-    /// The object, or else the command that would make it. `None` if it cannot be read.
+    /// The object, or else the compiler and the command that would make it. `None` if it cannot be read.
     pub(super) fn basis(&self) -> Option<Cow<'_, [u8]>> {
         Some(match self {
             Self::Output { path, .. } | Self::Beside(path) => read(path).ok()?.into(),
             Self::Saved { bytes, .. } => bytes[..].into(),
-            Self::Compiler(recipe) => format!("{recipe:?}").into_bytes().into(),
+            Self::Compiler(recipe) => {
+                let compiler = process::digest(&recipe.compiler).ok()?;
+                format!("{compiler} {recipe:?}").into_bytes().into()
+            }
         })
     }
 }

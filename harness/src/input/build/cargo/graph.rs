@@ -94,17 +94,8 @@ pub(super) fn shipping(folder: &Path, messages: &[Message]) -> Result<Shipping, 
     for message in messages {
         if let Message::BuildScriptExecuted(script) = message
             && packages.contains(&&script.package_id)
-            && script
-                .linked_paths
-                .iter()
-                .any(|it| it.as_str().contains(script.out_dir.as_str()))
         {
-            let libraries = script
-                .linked_libs
-                .iter()
-                .filter_map(|it| it.as_str().split_once('='));
-            let own = libraries.filter(|(kind, _)| kind.starts_with("static"));
-            native_libraries.extend(own.map(|(_, name)| format!("lib{name}.a")));
+            native_libraries.extend(native_code(script.out_dir.as_ref())?);
         }
     }
 
@@ -126,6 +117,26 @@ pub(super) fn shipping(folder: &Path, messages: &[Message]) -> Result<Shipping, 
     Ok(Shipping {
         crates,
         native_libraries,
+    })
+}
+
+/// The names of the libraries that a build script has left, else of its objects. cargo does not
+/// tell of every way to link them, such as `#[link]` and `rustc-link-arg`.
+fn native_code(folder: &Path) -> io::Result<Vec<String>> {
+    let files = WalkDir::new(folder)
+        .into_iter()
+        .collect::<Result<Vec<_>, _>>()?;
+    let names = |endings: &[&str]| -> Vec<String> {
+        let files = files.iter().filter(|it| !it.file_type().is_dir());
+        files
+            .filter(|file| endings.iter().any(|it| has_ending(file.path(), it)))
+            .map(|file| file.file_name().to_string_lossy().into_owned())
+            .collect()
+    };
+    let libraries = names(&[".a", ".so", ".dylib", ".lib", ".dll"]);
+    Ok(match libraries.is_empty() {
+        true => names(&[".o", ".obj"]),
+        false => libraries,
     })
 }
 

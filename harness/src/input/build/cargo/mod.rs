@@ -95,10 +95,7 @@ fn built(manifest: &Path, words: &[String], purpose: Purpose) -> Result<Vec<Unit
         )
     }));
     match units.is_empty() {
-        true => Err(Obstacle::skipped(
-            "no-code",
-            "cargo builds no code that ships",
-        )),
+        true => Err(Obstacle::no_code("cargo builds no code that ships")),
         false => Ok(units),
     }
 }
