@@ -1,9 +1,7 @@
 ; RUN: llc -mtriple=x86_64-linux-gnu -mattr=+egpr,+push2pop2,+ppx -O2 -enable-ipra %s -o -
-; The code is right. rbp is pushed around a callee that pops, in a frame of varying size, where the amount
-; cannot be worked out. That is no proof of a fault.
+; The code is right. rbp is pushed around a callee that pops, in a frame of varying size.
 ; regdiff-checks: preserved
 ; regdiff-requires: llc 22..
-; regdiff-expect: preserved unproved, function f_2
 @g = external global [256 x i8], align 64
 define preserve_nonecc void @f_2(i1 %v12, i8 %v22, i1 %v24) {
   %v3 = call i64 asm sideeffect "mov $$7, $0", "={r11}"()

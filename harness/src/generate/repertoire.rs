@@ -21,6 +21,8 @@ pub(crate) struct Repertoire {
     pub conventions: fn(&Offer) -> Choices,
     /// Beyond the function attributes that every target takes.
     pub attributes: fn(&Offer) -> Choices,
+    /// The kinds of interrupt handler.
+    pub handlers: fn(&Offer) -> Vec<Handler>,
     /// The vector types of more than 128 bits.
     pub wide_types: fn(&Offer) -> Choices,
     pub assembly: fn(&Offer) -> Assembly,
@@ -45,6 +47,7 @@ impl Repertoire {
         variants: |_| Vec::new(),
         conventions: |_| Vec::new(),
         attributes: |_| Vec::new(),
+        handlers: |_| Vec::new(),
         wide_types: |_| Vec::new(),
         assembly: |_| Assembly::default(),
         scalable_convention: "",
@@ -73,6 +76,23 @@ impl Variant {
     pub fn with_abi(mut self, abi: &str) -> Self {
         self.flags.push(("target-abi", abi.to_owned()));
         self
+    }
+}
+
+/// What makes a function an interrupt handler. It returns nothing, and nothing calls it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Handler {
+    pub convention: &'static str,
+    pub params: &'static [&'static str],
+    pub attributes: &'static str,
+}
+
+impl Handler {
+    pub fn marked(attributes: &'static str) -> Self {
+        Self {
+            attributes,
+            ..Self::default()
+        }
     }
 }
 

@@ -8,17 +8,17 @@ use regdiff_reimpl::verify::{Judgement, Rule};
 use crate::support::{Compiled, FUNCTIONS, clobber_some, targets};
 
 /// What the damage needs of each of the [`targets`].
-struct Spelling {
+pub struct Spelling {
     /// Adds `N` to the stack pointer.
-    raise: &'static str,
-    lower: &'static str,
+    pub raise: &'static str,
+    pub lower: &'static str,
     /// A store's offset operand, and how many of its units make 8 bytes.
-    offset: (usize, i64),
+    pub offset: (usize, i64),
     /// Copies into each register that the ABI fixes.
     fixed: &'static [&'static str],
 }
 
-const SPELLINGS: [Spelling; 8] = [
+pub const SPELLINGS: [Spelling; 8] = [
     Spelling {
         raise: "$rsp = LEA64r $rsp, 1, $noreg, N, $noreg",
         lower: "$rsp = LEA64r $rsp, 1, $noreg, -N, $noreg",
@@ -92,7 +92,7 @@ const CALL: &str = "call double @outside(i32 %a)\nret void";
 
 impl Compiled {
     /// Each instruction that `test` accepts, with the index of its function. Every function has one.
-    fn picked(&self, test: impl Fn(&Instr) -> bool) -> Vec<(usize, &Instr)> {
+    pub fn picked(&self, test: impl Fn(&Instr) -> bool) -> Vec<(usize, &Instr)> {
         let mut found = Vec::new();
         for (index, function) in self.module.functions.iter().enumerate() {
             let before = found.len();
@@ -111,13 +111,13 @@ impl Compiled {
         found
     }
 
-    fn calls(&self) -> Vec<(usize, &Instr)> {
+    pub fn calls(&self) -> Vec<(usize, &Instr)> {
         self.picked(|instr| instr.masks().next().is_some())
     }
 
     /// The function is sound, and with `lines` in place of `instr` it breaks one of `rules`.
     #[track_caller]
-    fn breaks(&self, (index, instr): (usize, &Instr), lines: &[&str], rules: &[Rule]) {
+    pub fn breaks(&self, (index, instr): (usize, &Instr), lines: &[&str], rules: &[Rule]) {
         assert_eq!(
             self.program().preserved(index),
             Judgement::Sound,

@@ -1,5 +1,6 @@
 //! The checker catches each kind of damage to correct code, on every target.
 
+mod alignment;
 mod corpus;
 mod frames;
 mod saves;

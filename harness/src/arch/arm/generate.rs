@@ -1,6 +1,6 @@
 //! The triples, subtargets, conventions and registers that generated code may use on ARM.
 
-use crate::generate::repertoire::{Assembly, Choices, Offer, Repertoire};
+use crate::generate::repertoire::{Assembly, Choices, Handler, Offer, Repertoire};
 
 pub(super) const REPERTOIRE: Repertoire = Repertoire {
     triples: &[
@@ -10,7 +10,7 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
         (1, "thumbv7-apple-ios9"),
     ],
     conventions,
-    attributes,
+    handlers,
     assembly,
     swapped_triples: &[(2, "armebv7-linux-gnueabihf")],
     cpus: |triple| match triple.text.contains("v7-") {
@@ -31,8 +31,12 @@ fn conventions(offer: &Offer) -> Choices {
     ]
 }
 
-fn attributes(_offer: &Offer) -> Choices {
-    vec![(r#""interrupt"="IRQ""#, true)]
+fn handlers(_offer: &Offer) -> Vec<Handler> {
+    vec![
+        Handler::marked(r#""interrupt"="IRQ""#),
+        Handler::marked(r#""interrupt"="IRQ" alignstack(8)"#),
+        Handler::marked(r#""interrupt"="FIQ" alignstack(8)"#),
+    ]
 }
 
 fn assembly(offer: &Offer) -> Assembly {

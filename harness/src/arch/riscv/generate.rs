@@ -3,13 +3,13 @@
 use regdiff_reimpl::arch::riscv::quirks::Quirks;
 use regdiff_reimpl::target::Target;
 
-use crate::generate::repertoire::{Assembly, Choices, Offer, Repertoire, Variant};
+use crate::generate::repertoire::{Assembly, Choices, Handler, Offer, Repertoire, Variant};
 
 pub(super) const REPERTOIRE: Repertoire = Repertoire {
     triples: &[(6, "riscv64-linux-gnu"), (3, "riscv32-linux-gnu")],
     variants,
     conventions,
-    attributes,
+    handlers,
     wide_types,
     assembly,
     scalable_convention: "riscv_vector_cc",
@@ -46,8 +46,8 @@ fn conventions(offer: &Offer) -> Choices {
     ]
 }
 
-fn attributes(_offer: &Offer) -> Choices {
-    vec![(r#""interrupt"="machine""#, true)]
+fn handlers(_offer: &Offer) -> Vec<Handler> {
+    vec![Handler::marked(r#""interrupt"="machine""#)]
 }
 
 fn wide_types(offer: &Offer) -> Choices {

@@ -3,7 +3,7 @@
 use regdiff_reimpl::arch::x86::quirks::Quirks;
 use regdiff_reimpl::target::Target;
 
-use crate::generate::repertoire::{Assembly, Choices, Offer, Repertoire, Variant};
+use crate::generate::repertoire::{Assembly, Choices, Handler, Offer, Repertoire, Variant};
 
 pub(super) const REPERTOIRE: Repertoire = Repertoire {
     triples: &[
@@ -16,6 +16,7 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     variants,
     conventions,
     attributes,
+    handlers,
     wide_types,
     assembly,
     attributes_replace_conventions: true,
@@ -77,6 +78,21 @@ fn attributes(offer: &Offer) -> Choices {
         (r#""zero-call-used-regs"="all""#, true),
         (r#""zero-call-used-regs"="used-gpr""#, true),
     ]
+}
+
+/// Without an error code, and with one.
+fn handlers(offer: &Offer) -> Vec<Handler> {
+    const FRAME: &str = "i8* byval(i8)";
+    let with_code: &[&str] = match offer.target.triple.is_64_bit() {
+        true => &[FRAME, "i64"],
+        false => &[FRAME, "i32"],
+    };
+    let handler = |params| Handler {
+        convention: "x86_intrcc",
+        params,
+        attributes: "",
+    };
+    vec![handler(&[FRAME]), handler(with_code)]
 }
 
 fn wide_types(offer: &Offer) -> Choices {

@@ -21,6 +21,7 @@ pub(super) fn write(
             .collect(),
         names: 0,
         has_landing_pad: false,
+        is_handler: own.twist == Twist::Handler,
     };
     let last_uses = body.actions(function.body.as_deref().unwrap_or_default());
     body.lines.extend(last_uses);
@@ -50,6 +51,7 @@ struct Body<'a> {
     values: Vec<(&'static str, String)>,
     names: usize,
     has_landing_pad: bool,
+    is_handler: bool,
 }
 
 impl Body<'_> {
@@ -126,6 +128,8 @@ impl Body<'_> {
                 )];
             }
             Action::Local(kind) => return vec![self.local(*kind)],
+            // A handler has no caller.
+            Action::ReturnAddress if self.is_handler => {}
             Action::ReturnAddress => {
                 let pointer = calls.pointer_to("i8");
                 let name = self.define(format!("call {pointer} @llvm.returnaddress(i32 0)"));
@@ -155,11 +159,12 @@ impl Body<'_> {
         let shape = match kind {
             Local::Small => "i32 8".to_owned(),
             Local::Large => "i32 70000".to_owned(),
-            Local::Aligned => "i32 8, align 128".to_owned(),
+            Local::Aligned(bytes) => format!("i32 8, align {bytes}"),
+            Local::DynamicAligned => format!("i8 {}, align 64", self.load("i8")),
             Local::Dynamic => format!("i8 {}", self.load("i8")),
         };
         let name = self.fresh("%p");
-        let place = if kind == Local::Dynamic {
+        let place = if matches!(kind, Local::Dynamic | Local::DynamicAligned) {
             &mut self.lines
         } else {
             &mut self.locals

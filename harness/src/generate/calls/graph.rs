@@ -57,6 +57,8 @@ pub(super) enum Twist {
     ReturnsArgument,
     SwiftError,
     NoReturn,
+    /// An interrupt handler, if nothing calls it.
+    Handler,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -99,8 +101,10 @@ pub(super) enum Action {
 pub(super) enum Local {
     Small,
     Large,
-    Aligned,
+    /// To this many bytes.
+    Aligned(u16),
     Dynamic,
+    DynamicAligned,
 }
 
 impl Graph {
@@ -185,6 +189,7 @@ impl Place {
                 (2, Twist::ReturnsArgument),
                 (3, Twist::SwiftError),
                 (1, Twist::NoReturn),
+                (if self.index == 0 { 6 } else { 1 }, Twist::Handler),
             ]),
             may_unwind: g.percent(25),
             says_norecurse: g.percent(80),
@@ -225,7 +230,14 @@ impl Place {
             }
             63..71 => Action::Pin(Pick::unusual(g, 100)),
             71..79 => {
-                Action::Local(g.pick(&[Local::Small, Local::Large, Local::Aligned, Local::Dynamic]))
+                let aligned = Local::Aligned(g.pick(&[16, 32, 128, 4096]));
+                Action::Local(g.weighted(&[
+                    (2, Local::Small),
+                    (2, Local::Large),
+                    (3, aligned),
+                    (2, Local::Dynamic),
+                    (1, Local::DynamicAligned),
+                ]))
             }
             79..82 => Action::ReturnAddress,
             82..84 => Action::ThreadLocal,

@@ -5,11 +5,12 @@ use quickcheck::Gen;
 use regdiff_reimpl::target::Target;
 
 use crate::generate::dice::Dice;
-use crate::generate::repertoire::{Assembly, Choices, Offer};
+use crate::generate::repertoire::{Assembly, Choices, Handler, Offer};
 
 pub(super) struct Palette {
     pub conventions: Vec<&'static str>,
     pub attributes: Vec<&'static str>,
+    pub handlers: Vec<Handler>,
     pub linkages: Vec<&'static str>,
     /// The first is the integer that fills a register.
     pub types: Vec<&'static str>,
@@ -39,6 +40,7 @@ impl Palette {
         Self {
             conventions: offer.few(g, "", 3, &offer.conventions()),
             attributes: offer.few(g, "", 4, &offer.attributes()),
+            handlers: (offer.repertoire().handlers)(&offer),
             linkages,
             types: offer.few(g, word, 4, &offer.types()),
             clobbers: [integer_registers.clone(), spelt_out(others)].concat(),

@@ -45,17 +45,17 @@ impl Signature {
                 .any(|&(caller, callee)| (callee..=caller).contains(&index));
             own.attributes
                 .extend((function.says_norecurse && !may_recurse).then_some("norecurse"));
-            let may_interrupt =
-                !own.is_called && own.twist == Twist::None && own.convention.is_empty();
-            match own
-                .attributes
-                .iter()
-                .any(|attribute| attribute.contains("interrupt"))
+            let may_interrupt = own.twist == Twist::Handler && !own.is_called;
+            if let Some(handler) = function
+                .convention
+                .of(&calls.palette.handlers)
+                .filter(|_| may_interrupt)
             {
-                true if may_interrupt => (own.params, own.result) = (Vec::new(), "void"),
-                _ => own
-                    .attributes
-                    .retain(|attribute| !attribute.contains("interrupt")),
+                (own.convention, own.params, own.result) =
+                    (handler.convention, handler.params.to_vec(), "void");
+                own.attributes
+                    .retain(|attribute| topic(attribute) != "convention");
+                own.attributes.push(handler.attributes);
             }
             // A section follows the attributes.
             own.attributes

@@ -34,6 +34,17 @@ pub(super) fn function(
     program: &Program,
     declarations: &mut BTreeSet<String>,
 ) -> String {
+    let kind = |pick: u8| usize::from(pick).checked_rem(palette.handlers.len());
+    let handler = program
+        .handler
+        .and_then(kind)
+        .map(|kind| palette.handlers[kind]);
+    let mut program = program.clone();
+    let is_handler = handler.is_some();
+    if is_handler {
+        (program.parameters, program.result) = (Vec::new(), None);
+    }
+    let (program, handler) = (&program, handler.unwrap_or_default());
     let mut writer = Writer {
         palette,
         program,
@@ -46,7 +57,7 @@ pub(super) fn function(
         loops: Vec::new(),
         names: 0,
     };
-    let mut parameters = Vec::new();
+    let mut parameters: Vec<String> = handler.params.iter().map(|&it| it.to_owned()).collect();
     for &variable in &program.parameters {
         let (ty, value) = (writer.outer_type(variable), format!("%a{variable}"));
         parameters.push(format!("{ty} {value}"));
@@ -55,11 +66,22 @@ pub(super) fn function(
     writer.steps(&program.steps);
     writer.leave();
     let result = program.result.map_or("void", |it| writer.outer_type(it));
-    let body = writer.text;
-    parameters.extend(body.contains(TRIPS).then(|| format!("i8 {TRIPS}")));
+    let trips = if is_handler {
+        writer.cell(0, "i8")
+    } else {
+        String::new()
+    };
+    let mut body = writer.text;
+    if body.contains(TRIPS) {
+        match is_handler {
+            true => body.insert_str(0, &format!("  {TRIPS} = load volatile i8, {trips}\n")),
+            false => parameters.push(format!("i8 {TRIPS}")),
+        }
+    }
     let attribute = |&it: &u8| palette.attributes[usize::from(it) % palette.attributes.len()];
     let attributes: BTreeSet<&str> = program.attributes.iter().map(attribute).collect();
     let mut suffix: String = attributes.iter().map(|it| format!(" {it}")).collect();
+    suffix.extend((!handler.attributes.is_empty()).then(|| format!(" {}", handler.attributes)));
     if body.contains("landingpad") {
         declarations.insert("declare i32 @__gxx_personality_v0(...)".to_owned());
         let pointer = palette.pointer_to("i32 (...)");
@@ -76,6 +98,8 @@ pub(super) fn function(
         })
         .collect();
     let parameters = parameters.join(", ");
+    let result = format!("{} {result}", handler.convention);
+    let result = result.trim_start();
     format!("define {result} @{name}({parameters}){suffix} {{\nentry:\n{locals}{body}}}\n")
 }
 

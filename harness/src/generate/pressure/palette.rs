@@ -5,7 +5,7 @@ use regdiff_reimpl::target::Target;
 
 use crate::generate::calls::palette::spelt_out;
 use crate::generate::dice::Dice;
-use crate::generate::repertoire::Offer;
+use crate::generate::repertoire::{Handler, Offer};
 
 const SCALARS: &[&str] = &[
     "i8", "i16", "i32", "i32", "i64", "i128", "float", "float", "double", "double",
@@ -32,6 +32,7 @@ pub(super) struct Palette {
     /// Those of the variables, in turn.
     pub types: Vec<Type>,
     pub attributes: Vec<&'static str>,
+    pub handlers: Vec<Handler>,
     /// As inline assembly names them.
     pub integer_registers: Vec<String>,
     pub other_registers: Vec<String>,
@@ -74,6 +75,7 @@ impl Palette {
                 .into_iter()
                 .chain([probes; 3].into_iter().flatten()))
             .collect(),
+            handlers: (offer.repertoire().handlers)(&offer),
             integer_registers: spelt_out(assembly.integers),
             other_registers: spelt_out(assembly.others),
             load_constant: assembly.load_constant,

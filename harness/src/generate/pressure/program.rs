@@ -18,6 +18,8 @@ pub(crate) struct Program {
     pub(super) parameters: Vec<Variable>,
     pub(super) result: Option<Variable>,
     pub(super) attributes: Vec<u8>,
+    /// Which kind of interrupt handler it is, on a target that has them.
+    pub(super) handler: Option<u8>,
     pub(super) locals: [Local; 2],
     pub(super) steps: Vec<Step>,
 }
@@ -280,9 +282,10 @@ impl Arbitrary for Program {
             parameters,
             result: g.percent(60).then(|| drawing.source(g)),
             attributes: (0..g.below(3)).map(|_| g.below(256) as u8).collect(),
+            handler: g.percent(6).then(|| g.below(256) as u8),
             locals: [(); 2].map(|()| Local {
                 bytes: g.pick(LOCAL_BYTES),
-                alignment: g.weighted(&[(10, 8), (1, 64), (1, 512)]),
+                alignment: g.weighted(&[(14, 8), (1, 16), (1, 32), (1, 64), (1, 512), (1, 4096)]),
             }),
             steps,
         }

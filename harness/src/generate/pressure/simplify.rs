@@ -24,6 +24,7 @@ impl Program {
             each(self, simpler_steps(&self.steps), |it, steps| {
                 it.steps = steps
             }),
+            each(self, self.handler, |it, _| it.handler = None),
             each(self, self.result, |it, _| it.result = None),
             each(self, without_some(&self.attributes), |it, rest| {
                 it.attributes = rest

@@ -47,7 +47,8 @@ impl Writer<'_> {
             Step::Allocate(variable) => {
                 let byte = self.read_as(variable, "i8", 0);
                 let size = self.compute(format!("or i8 {byte}, 64"));
-                let address = self.compute(format!("alloca i8, i8 {size}, align 8"));
+                let alignment = self.program.locals[1].alignment.min(64);
+                let address = self.compute(format!("alloca i8, i8 {size}, align {alignment}"));
                 self.bounce(variable, address);
             }
             Step::Call(ref call) => self.call(call),

@@ -130,7 +130,13 @@ impl Abi for AArch64 {
             CallConv::FAST | CallConv::TAIL | CallConv::SWIFT_TAIL
         );
         match may_pop && function.guarantees_tail_calls() && !function.passes_only_words(8) {
-            true => Pops::up_to(function.argument_bound()),
+            // Apple packs narrow arguments.
+            true => (function.stacked_scalars(8, 8, function.has_feature("fp-armv8").then_some(8)))
+                .filter(|&bytes| bytes == 0 || !function.target.triple.is_darwin())
+                .map_or_else(
+                    || Pops::up_to(function.argument_bound()),
+                    |bytes| Pops::exactly(bytes.next_multiple_of(16) as i64),
+                ),
             false => Pops::NOTHING,
         }
     }

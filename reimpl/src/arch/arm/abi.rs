@@ -5,7 +5,7 @@
 use super::Arm;
 use crate::mir::ir::CallConv;
 use crate::target::{ObjectFormat, Target};
-use crate::verify::effect::{Abi, Pops, Roles, Signature, TableLimits};
+use crate::verify::effect::{Abi, Pops, Roles, Signature, StackAlignment, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
 /// AAPCS, "Core registers" and "VFP register usage conventions".
@@ -89,13 +89,26 @@ impl Abi for Arm {
         }
     }
 
+    /// AAPCS, "Universal stack constraints", has only a word between calls, which is all that a
+    /// handler can count on. llc leaves it to the front end to say so, with `alignstack`.
+    fn stack_alignment(&self, function: &Signature, _: &Machine) -> StackAlignment {
+        let usual = StackAlignment::always(public_alignment(function));
+        match function.has_attribute("alignstack") {
+            true => usual.forced(function, 4),
+            false => usual,
+        }
+    }
+
     fn pops(&self, function: &Signature) -> Pops {
         let may_pop = matches!(
             function.convention,
             CallConv::FAST | CallConv::TAIL | CallConv::SWIFT_TAIL
         );
         match may_pop && function.guarantees_tail_calls() && !function.passes_only_words(4) {
-            true => Pops::up_to(function.argument_bound()),
+            true => function.stacked_scalars(4, 4, None).map_or_else(
+                || Pops::up_to(function.argument_bound()),
+                |bytes| Pops::exactly(bytes.next_multiple_of(public_alignment(function)) as i64),
+            ),
             false => Pops::NOTHING,
         }
     }
@@ -129,5 +142,19 @@ impl Abi for Arm {
             epilogue: Some("ARM's unwind tables do not describe epilogues"),
             ..TableLimits::default()
         }
+    }
+}
+
+/// AAPCS, "Stack constraints at a public interface", has 8 bytes, the older APCS 4 and watchOS 16.
+/// The data layout tells which of them a module is for.
+fn public_alignment(function: &Signature) -> u64 {
+    let (layout, triple) = (&function.module.ir.data_layout, &function.target.triple);
+    let mut parts = layout.iter().flat_map(|layout| layout.split('-'));
+    let bits = parts.find_map(|part| part.strip_prefix('S')?.parse::<u64>().ok());
+    match bits.filter(|&bits| bits >= 32 && bits.is_power_of_two()) {
+        Some(bits) => bits / 8,
+        None if triple.arch_name().ends_with("v7k") => 16,
+        None if triple.is_darwin() => 4,
+        None => 8,
     }
 }

@@ -132,6 +132,12 @@ impl Abi for PowerPc {
         link.flatten().unwrap_or(reg)
     }
 
+    /// SPE's 64-bit registers have their upper halves in the columns from 1200.
+    fn lower_column(&self, reg: PhysReg, target: &Target) -> Option<PhysReg> {
+        let number = target.tables.reg_name(reg).strip_prefix('s')?;
+        target.tables.reg(&format!("r{number}"))
+    }
+
     /// Before ELFv2, the rule of cr2 stands for the whole condition register.
     fn shares_rule_with(&self, reg: PhysReg, target: &Target) -> Option<PhysReg> {
         let is_field = matches!(target.tables.reg_name(reg), "cr3" | "cr4");

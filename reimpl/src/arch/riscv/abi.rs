@@ -8,7 +8,7 @@ use super::quirks::Quirks;
 use crate::mir::MaskOperand;
 use crate::mir::ir::CallConv;
 use crate::target::Target;
-use crate::verify::effect::{Abi, Roles, Signature, TableLimits};
+use crate::verify::effect::{Abi, Roles, Signature, StackAlignment, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
 /// "Register Convention". A floating-point register is preserved as far as the ABI's FLEN.
@@ -56,15 +56,7 @@ impl Abi for RiscV {
     }
 
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
-        let flags = &function.module.ir.module_flags;
-        let stated = function
-            .target
-            .options
-            .get("target-abi")
-            .or(flags.get("target-abi"));
-        let abi = stated
-            .and_then(|abi| abi.chars().last())
-            .or_else(|| abi_in_use(function, machine));
+        let abi = abi_letter(function, machine);
         let base = match abi {
             _ if function.convention == CallConv::GHC => return machine.no_units(),
             _ if function.has_feature("e") || abi == Some('e') => EMBEDDED,
@@ -106,6 +98,13 @@ impl Abi for RiscV {
     /// "Integer Register Convention": a signal handler may rely on gp and tp.
     fn fixed(&self, _: &Signature) -> &'static [&'static str] {
         &["x3", "x4"]
+    }
+
+    /// "Integer Calling Convention" keeps the stack aligned throughout, so a handler can count on
+    /// that too. The embedded ABIs keep only a word.
+    fn stack_alignment(&self, function: &Signature, machine: &Machine) -> StackAlignment {
+        let is_embedded = function.has_feature("e") || abi_letter(function, machine) == Some('e');
+        StackAlignment::always(if is_embedded { machine.word as u64 } else { 16 })
     }
 
     fn is_return_helper(&self, routine: &str) -> bool {
@@ -151,6 +150,15 @@ impl Abi for RiscV {
             ..TableLimits::default()
         }
     }
+}
+
+/// The last letter of the ABI's name.
+fn abi_letter(function: &Signature, machine: &Machine) -> Option<char> {
+    let flags = &function.module.ir.module_flags;
+    let stated = function.target.options.get("target-abi");
+    (stated.or(flags.get("target-abi")))
+        .and_then(|abi| abi.chars().last())
+        .or_else(|| abi_in_use(function, machine))
 }
 
 /// The default ABI differs between releases, so it is read from the masks of the function's calls.

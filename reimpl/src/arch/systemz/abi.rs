@@ -5,7 +5,7 @@
 use super::SystemZ;
 use crate::mir::ir::CallConv;
 use crate::target::Target;
-use crate::verify::effect::{Abi, Roles, Signature, TableLimits};
+use crate::verify::effect::{Abi, Roles, Signature, StackAlignment, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
 /// "Function-Calling Sequence", "Registers".
@@ -47,6 +47,11 @@ impl Abi for SystemZ {
     /// "Registers": the first two access registers hold the thread pointer.
     fn fixed(&self, _: &Signature) -> &'static [&'static str] {
         &["a0", "a1"]
+    }
+
+    /// "The Stack Frame".
+    fn stack_alignment(&self, _: &Signature, _: &Machine) -> StackAlignment {
+        StackAlignment::always(8)
     }
 
     /// "DWARF Definition".

@@ -7,7 +7,7 @@ use crate::mir::ir::{CallConv, FloatKind, Param, Type};
 use crate::mir::{Instr, Operand};
 use crate::target::Target;
 use crate::verify::calls::Caller;
-use crate::verify::effect::{Abi, Kind, Pops, Roles, Signature, TableLimits};
+use crate::verify::effect::{Abi, Kind, Pops, Roles, Signature, StackAlignment, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
 /// x86-64 psABI, "Registers and the Stack Frame", figure "Register Usage".
@@ -103,6 +103,45 @@ impl Abi for X86 {
         if is_granted { 128 } else { 0 }
     }
 
+    /// Each psABI's "The Stack Frame" has 16 bytes at a call. On i386 only Linux and Darwin have
+    /// followed that. For an interrupt, a 64-bit processor aligns the stack and then pushes five
+    /// words and any error code, and a 32-bit one leaves it as it is.
+    fn stack_alignment(&self, function: &Signature, machine: &Machine) -> StackAlignment {
+        let (triple, word) = (&function.target.triple, machine.word);
+        let is_wide = triple.is_64_bit()
+            || triple.is_darwin()
+            || ["linux", "kfreebsd", "nacl"]
+                .iter()
+                .any(|os| triple.has(os));
+        let stated = (function
+            .module
+            .ir
+            .module_flags
+            .get("override-stack-alignment"))
+        .or(function.target.options.get("stack-alignment"))
+        .and_then(|bytes| bytes.parse().ok())
+        .filter(|bytes: &u64| bytes.is_power_of_two());
+        let usual = StackAlignment {
+            pushed: word,
+            ..StackAlignment::always(stated.unwrap_or(if is_wide { 16 } else { 4 }))
+        };
+        let is_handler = function.convention == CallConv::X86_INTR;
+        if function.has_attribute("stackrealign")
+            || function.has_attribute("alignstack")
+            || is_handler && !triple.is_64_bit()
+        {
+            return usual.forced(function, word as u64);
+        }
+        match is_handler {
+            true => StackAlignment {
+                at_entry: 16,
+                pushed: 5 * word + self.pops(function).least,
+                ..usual
+            },
+            false => usual,
+        }
+    }
+
     fn pops(&self, function: &Signature) -> Pops {
         let is_64_bit = function.target.triple.is_64_bit();
         match function.convention {
@@ -117,7 +156,8 @@ impl Abi for X86 {
                 && function.guarantees_tail_calls()
                 && may_guarantee_tail_calls(function) =>
             {
-                Pops::up_to(function.argument_bound())
+                tail_call_bytes(function)
+                    .map_or_else(|| Pops::up_to(function.argument_bound()), Pops::exactly)
             }
             _ if is_64_bit || may_guarantee_tail_calls(function) => Pops::NOTHING,
             _ => result_address_bytes(function),
@@ -295,6 +335,28 @@ fn may_guarantee_tail_calls(function: &Signature) -> bool {
         function.convention,
         Cc::FAST | Cc::GHC | Cc::HIPE | Cc::X86_REGCALL | Cc::TAIL | Cc::SWIFT_TAIL
     )
+}
+
+/// What LLVM's own conventions for tail calls pop: the arguments, and as much more as keeps the stack aligned.
+fn tail_call_bytes(function: &Signature) -> Option<i64> {
+    let triple = &function.target.triple;
+    let is_usual = (triple.has("linux") || triple.is_darwin())
+        && !function
+            .module
+            .ir
+            .module_flags
+            .has("override-stack-alignment")
+        && function.target.options.get("stack-alignment").is_none();
+    let (word, floats) = match (function.convention, triple.is_64_bit()) {
+        _ if !is_usual => return None,
+        (CallConv::FAST | CallConv::TAIL | CallConv::SWIFT_TAIL, true) => {
+            (8, function.has_feature("sse2").then_some(8))
+        }
+        (CallConv::FAST | CallConv::TAIL, false) => (4, None),
+        _ => return None,
+    };
+    let bytes = function.stacked_scalars(word, if word == 8 { 6 } else { 2 }, floats)?;
+    Some((bytes + word).next_multiple_of(16) as i64 - word as i64)
 }
 
 /// Whether LLVM surely does not turn the result into a hidden pointer.

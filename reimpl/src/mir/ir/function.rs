@@ -27,6 +27,10 @@ pub struct IrFunction {
     pub definitions: FxHashMap<Box<str>, Definition>,
     /// What each `alloca` holds, and what each `getelementptr` at a constant offset from one steps over.
     pub element_types: FxHashMap<Box<str>, Type>,
+    /// What each `alloca` asks for, in bytes.
+    pub alignments: FxHashMap<Box<str>, u64>,
+    /// The pointers that are stored at each address, from the first `alloca` on.
+    pub stored_pointers: FxHashMap<Value, Vec<Value>>,
     /// Whether anything but metadata and `blockaddress` refers to it.
     pub is_used: bool,
     pub has_block_address: bool,
@@ -96,6 +100,14 @@ impl Attributes {
     pub fn get(&self, name: &str) -> Option<&str> {
         let (_, value) = self.0.iter().rfind(|(key, _)| **key == *name)?;
         Some(value)
+    }
+}
+
+impl Param {
+    /// Whether the callee gets what the pointer points to, and not the pointer.
+    pub fn is_copied(&self) -> bool {
+        let kinds = ["byval", "inalloca", "preallocated"];
+        kinds.iter().any(|name| self.attributes.has(name))
     }
 }
 

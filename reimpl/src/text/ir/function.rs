@@ -148,15 +148,46 @@ fn read_body(mut body: Tokens, function: &mut IrFunction) {
                 function.calls.push(call(opcode, Tokens(operands), block));
                 Some(Definition::Call(function.calls.len() - 1))
             }
+            "store" if !function.alignments.is_empty() => {
+                if let Some((place, pointer)) = stored_pointer(Tokens(operands)) {
+                    function
+                        .stored_pointers
+                        .entry(place)
+                        .or_default()
+                        .push(pointer);
+                }
+                None
+            }
             _ => Tokens(operands).definition(opcode),
         };
         if let (Some(local), Some(definition)) = (result, definition) {
             if let Some(ty) = element_type(&definition, Tokens(operands), function) {
                 function.element_types.insert(name(local), ty);
             }
+            if definition == Definition::Alloca
+                && let Some(bytes) = alignment(Tokens(operands))
+            {
+                function.alignments.insert(name(local), bytes);
+            }
             function.definitions.insert(name(local), definition);
         }
     }
+}
+
+fn alignment(operands: Tokens) -> Option<u64> {
+    operands.parts().find_map(|part| match part.0 {
+        [Token::Word("align"), Token::Word(bytes)] => bytes.parse().ok(),
+        _ => None,
+    })
+}
+
+/// The address and the value of a `store`, if that is a pointer.
+fn stored_pointer(mut operands: Tokens) -> Option<(Value, Value)> {
+    operands.eat(Token::Word("atomic"));
+    operands.eat(Token::Word("volatile"));
+    let mut parts = operands.parts();
+    let (value, place) = (parts.next()?, parts.next()?);
+    ({ value }.result().1.ty == Type::Pointer).then(|| (place.typed_value(), value.typed_value()))
 }
 
 /// See [`IrFunction::element_types`].

@@ -10,7 +10,7 @@ pub use split::split_calls;
 
 use rustc_hash::FxHashMap;
 
-use super::effect::{Pops, Signature};
+use super::effect::{Kind, Pops, Signature, StackAlignment};
 use super::machine::{Machine, UnitSet};
 use super::program::Program;
 use crate::mir::ir::{Call, CallConv, Callee};
@@ -35,6 +35,7 @@ pub(crate) struct Caller<'p, 'a> {
     /// What the ABI has every function leave as it is, less what this one sets on purpose.
     pub fixed: UnitSet,
     pub red_zone: i64,
+    pub stack_alignment: StackAlignment,
     pub own_pops: Pops,
     call_pops: CallPops<'a>,
     /// It calls through pointers, and each such call returns twice.
@@ -78,6 +79,7 @@ impl<'p, 'a> Caller<'p, 'a> {
             absent: machine.absent(&signature),
             fixed: machine.units_of(fixed.filter_map(|name| machine.tables.reg(name))),
             red_zone: machine.abi.red_zone(&signature),
+            stack_alignment: machine.abi.stack_alignment(&signature, machine),
             own_pops: machine.abi.pops(&signature),
             call_pops: CallPops::new(&ir.calls, signature, machine.abi),
             subtarget,
@@ -103,6 +105,29 @@ impl<'p, 'a> Caller<'p, 'a> {
         self.direct_calls
             .get(&*callee.name)
             .map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the program itself gives the stack pointer a value.
+    pub fn sets_stack_pointer(&self) -> bool {
+        let setters = [
+            "llvm.stackrestore",
+            "llvm.write_register",
+            "llvm.eh.sjlj",
+            "llvm.call.preallocated",
+        ];
+        let mut callees = self.direct_calls.keys();
+        callees.any(|name| setters.iter().any(|setter| name.starts_with(setter)))
+    }
+
+    /// Whether the callee is an ordinary function. The routines that a prologue calls are not in
+    /// the IR, have no mask and call nothing.
+    pub fn follows_convention(&self, instr: &Instr) -> bool {
+        let machine = self.machine();
+        machine.is_call(instr)
+            && !instr.frame_setup
+            && (instr.masks().next().is_some() || self.callee(instr).is_some())
+            && !machine.is_empty_patch_point(instr)
+            && machine.kind(instr) != Kind::LongJump
     }
 
     pub fn machine(&self) -> &'p Machine<'a> {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Caller;
 use crate::mir::Instr;
-use crate::mir::ir::{Call, Callee, Param, Type};
+use crate::mir::ir::{Call, Callee, FloatKind, Param, Type};
 use crate::verify::effect::{Abi, Pops, Signature};
 use crate::verify::layout::Layout;
 
@@ -35,7 +35,33 @@ impl<'a> CallPops<'a> {
 }
 
 impl Caller<'_, '_> {
+    /// Where the types leave a choice, the callee's own code settles it.
     pub(crate) fn pops_of(&self, call: &Instr) -> Pops {
+        let allowed = self.pops_by_types(call);
+        let body = self
+            .program
+            .body(call)
+            .filter(|_| allowed.known().is_none());
+        let popped = body.and_then(|body| self.program.summary(body)?.popped(self.machine()));
+        popped
+            .filter(|&bytes| allowed.allows(bytes))
+            .map_or(allowed, Pops::exactly)
+    }
+
+    /// Whether a call's target pops just what this function does, however much that is.
+    pub(crate) fn pops_alike(&self, call: &Instr) -> bool {
+        self.callee(call).is_some_and(|callee| {
+            let own = self.ir;
+            self.calls_to(callee)
+                .iter()
+                .all(|call| call.convention == own.convention)
+                && (callee.convention, callee.var_arg, &callee.result.ty)
+                    == (own.convention, own.var_arg, &own.result.ty)
+                && callee.params == own.params
+        })
+    }
+
+    fn pops_by_types(&self, call: &Instr) -> Pops {
         let (machine, calls) = (self.machine(), &self.call_pops);
         let callee = self.callee(call);
         let names_callee = !machine.isa.calls_through_variable(call, machine.tables);
@@ -86,17 +112,44 @@ impl Signature<'_> {
             && self.params.iter().all(is_word)
     }
 
+    /// The bytes that its arguments take on the stack, if each is a plain scalar that gets a `word`
+    /// once the registers for `integers`, or those for `floats`, are used up.
+    pub fn stacked_scalars(&self, word: u64, integers: u64, floats: Option<u64>) -> Option<u64> {
+        const HARMLESS: [&str; 7] = [
+            "noundef", "signext", "zeroext", "nonnull", "noalias", "align", "returned",
+        ];
+        let floats = floats.filter(|_| !self.has_feature("soft-float"));
+        let is_float = |ty: &Type| match *ty {
+            Type::Pointer => Some(false),
+            Type::Int(bits) if u64::from(bits) <= word * 8 => Some(false),
+            Type::Float(FloatKind::Float | FloatKind::Double) => floats.map(|_| true),
+            _ => None,
+        };
+        (!self.var_arg).then_some(())?;
+        if self.result.ty != Type::Void {
+            is_float(&self.result.ty)?;
+        }
+        let mut counts = [0_u64; 2];
+        for param in self.params {
+            let mut names = param.attributes.0.iter();
+            names.all(|it| HARMLESS.contains(&&*it.0)).then_some(())?;
+            counts[usize::from(is_float(&param.ty)?)] += 1;
+        }
+        let left =
+            counts[0].saturating_sub(integers) + counts[1].saturating_sub(floats.unwrap_or(0));
+        Some(left * word)
+    }
+
     /// More bytes than its arguments can take on the stack, padding and a hidden result address included.
     pub fn argument_bound(&self) -> Option<i64> {
         const PADDING: u64 = 16;
         let layout = Layout::new(&self.module.ir, self.target);
         let bytes = |param: &Param| {
-            let is_copied = ["byval", "inalloca", "preallocated"]
-                .iter()
-                .any(|name| param.attributes.has(name));
             // The parts of an aggregate or a vector may each get a slot of their own.
             let is_scalar = matches!(param.ty, Type::Pointer | Type::Int(_) | Type::Float(_));
-            let size = layout.size(&param.ty).filter(|_| is_scalar && !is_copied)?;
+            let size = layout
+                .size(&param.ty)
+                .filter(|_| is_scalar && !param.is_copied())?;
             Some(size.max(4) * 2)
         };
         let total: Option<u64> = self.params.iter().map(bytes).sum();

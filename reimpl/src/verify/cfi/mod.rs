@@ -68,13 +68,12 @@ impl Table {
                     Directive::Remember | Directive::Recall if order == Order::Flow => {}
                     Directive::Remember => remembered.push(current),
                     Directive::Recall => {
-                        current = remembered.pop().unwrap_or_else(|| {
-                            table.rows.push(Row {
-                                is_broken: true,
-                                ..table.rows[current].clone()
-                            });
-                            table.rows.len() - 1
-                        })
+                        let recalled = remembered.pop();
+                        let mut row = table.rows[recalled.unwrap_or(current)].clone();
+                        row.is_broken |= recalled.is_none();
+                        row.stated_offset = table.rows[current].stated_offset;
+                        current = table.rows.len();
+                        table.rows.push(row);
                     }
                     Directive::Changes(changes) => {
                         let mut row = table.rows[current].clone();

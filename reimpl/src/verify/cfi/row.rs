@@ -10,6 +10,8 @@ use crate::verify::machine::Machine;
 pub struct Row {
     /// The canonical frame address is this register plus this offset, unless there is an expression.
     pub cfa: (PhysReg, i64),
+    /// The offset from which LLVM's assembler counts an adjustment. `restore_state` does not bring it back.
+    pub(super) stated_offset: i64,
     pub cfa_expression: Option<Rc<[u8]>>,
     /// A register without one still holds the caller's value.
     pub rules: Vec<(PhysReg, RegisterRule)>,
@@ -37,6 +39,7 @@ impl Row {
         let pushed = (machine.link, RegisterRule::Offset(-machine.word));
         Self {
             cfa: (machine.stack_pointer, machine.roles.cfa_offset),
+            stated_offset: machine.roles.cfa_offset,
             cfa_expression: None,
             rules: Vec::from_iter(machine.roles.call_pushes_return_address.then_some(pushed)),
             is_signed: false,
@@ -57,15 +60,19 @@ impl Row {
         match change {
             Change::Cfa(reg, offset) => {
                 self.cfa = (reg, offset.unwrap_or(self.cfa.1));
+                self.stated_offset = offset.unwrap_or(self.stated_offset);
                 self.cfa_expression = None;
             }
             // In libgcc and libunwind alike, a new offset leaves an expression in force.
-            Change::CfaOffset(offset) => self.cfa.1 = offset,
-            Change::AdjustCfa(amount) => self.cfa.1 = self.cfa.1.wrapping_add(amount),
+            Change::CfaOffset(offset) => (self.cfa.1, self.stated_offset) = (offset, offset),
+            Change::AdjustCfa(amount) => {
+                let offset = self.stated_offset.wrapping_add(amount);
+                self.apply(Change::CfaOffset(offset), initial, machine)
+            }
             Change::CfaExpression(bytes) => self.cfa_expression = Some(bytes),
             Change::Rule(reg, rule) => self.set(reg, rule, machine),
             Change::RelativeOffset(reg, offset) => {
-                let rule = RegisterRule::Offset(offset.wrapping_sub(self.cfa.1));
+                let rule = RegisterRule::Offset(offset.wrapping_sub(self.stated_offset));
                 self.set(reg, Some(rule), machine)
             }
             Change::Restore(reg) => self.set(reg, initial.rule(reg, machine).cloned(), machine),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Effect, Expr};
+use super::{Bits, Effect, Expr};
 use crate::mir::ir::{Attributes, Call, CallConv, Param};
 use crate::mir::{Instr, IrFunction, Module};
 use crate::reg::PhysReg;
@@ -38,6 +38,10 @@ pub trait Abi: Sync {
     /// The function's frame pointer and then its base pointer, should it need them.
     fn frame_registers(&self, function: &Signature) -> &'static [&'static str] {
         self.roles(function.target).frame_pointers
+    }
+
+    fn stack_alignment(&self, _function: &Signature, _machine: &Machine) -> StackAlignment {
+        StackAlignment::always(16)
     }
 
     /// How many bytes below the stack pointer a signal handler leaves alone.
@@ -103,6 +107,11 @@ pub trait Abi: Sync {
         reg
     }
 
+    /// The lower half of `reg`, if each half is a column of its own.
+    fn lower_column(&self, _reg: PhysReg, _target: &Target) -> Option<PhysReg> {
+        None
+    }
+
     /// The register whose unwind rule also serves `reg`, if that has none of its own.
     fn shares_rule_with(&self, _reg: PhysReg, _target: &Target) -> Option<PhysReg> {
         None
@@ -136,6 +145,42 @@ pub struct Roles {
     pub landing_pad: &'static [&'static str],
     /// Those that the call sequence itself looks after, so that masks do not speak for them.
     pub unjudged: &'static [&'static str],
+}
+
+/// In bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct StackAlignment {
+    /// On entry, the stack pointer is `pushed` bytes below a multiple of this.
+    pub at_entry: u64,
+    pub pushed: i64,
+    /// What the function owes its callees.
+    pub at_calls: u64,
+}
+
+impl StackAlignment {
+    pub fn always(bytes: u64) -> Self {
+        Self {
+            at_entry: bytes,
+            pushed: 0,
+            at_calls: bytes,
+        }
+    }
+
+    /// For a function that is told to align the stack itself, and so can count only on a `word`.
+    /// `alignstack` may settle for less than the ABI.
+    pub fn forced(self, function: &Signature, word: u64) -> Self {
+        let stated = function.attributes.get("alignstack");
+        let stated = stated.and_then(|bytes| bytes.parse().ok());
+        Self {
+            at_entry: self.at_entry.min(word),
+            at_calls: self.at_calls.min(stated.unwrap_or(u64::MAX)),
+            ..self
+        }
+    }
+
+    pub fn entry_bits(self) -> Bits {
+        Bits::of_entry(self.at_entry, -self.pushed)
+    }
 }
 
 /// Where LLVM's unwind tables are inexact by design, each as a sentence for the summary.

@@ -1,6 +1,6 @@
 //! What the checker needs to know of an instruction set.
 
-use super::{Decoder, Signature};
+use super::{Bits, Decoder, Inputs, Signature};
 use crate::mir::{Function, Instr, Symbol};
 use crate::reg::{PhysReg, RegSet};
 use crate::target::{Tables, Target};
@@ -9,6 +9,11 @@ use crate::target::{Tables, Target};
 pub trait Isa: Sync {
     /// Describes the instruction's moves, additions, loads and stores.
     fn decode(&self, decoder: &mut Decoder);
+
+    /// What is known of the bits of operand 0 afterwards, where the effects say less.
+    fn result_bits(&self, _inputs: &Inputs) -> Option<Bits> {
+        None
+    }
 
     /// The kind of one of the target's own opcodes.
     fn kind(&self, _opcode: &str) -> Kind {

@@ -8,11 +8,13 @@
 //! effects is an opaque operation. Calls, masks and returns are read from the instruction itself.
 
 mod abi;
+mod bits;
 mod decoder;
 mod isa;
 mod sum;
 
-pub use abi::{Abi, Pops, Roles, Signature, TableLimits};
+pub use abi::{Abi, Pops, Roles, Signature, StackAlignment, TableLimits};
+pub use bits::{Bits, Doubt, Inputs, Skew, bit_range, low_mask};
 pub use decoder::Decoder;
 pub use isa::{Isa, Kind, Predicate};
 pub use sum::Sum;
@@ -77,6 +79,22 @@ pub enum Mark {
     /// A signature under this key, with the stack pointer as its modifier.
     Signature(char),
     Tag,
+    /// A copy on the processor's shadow stack.
+    Shadow,
+}
+
+/// A keyed hash of a return address and a modifier, which is kept apart from the address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hash {
+    pub of: Location,
+    pub modifier: Location,
+    pub place: HashPlace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HashPlace {
+    Register(PhysReg),
+    Memory(Sum),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +109,9 @@ pub enum Effect {
     /// The register keeps its value, apart from the mark.
     Marks(PhysReg, Mark),
     Unmarks(PhysReg, Mark),
+    Hashes(Hash),
+    /// It traps unless the place holds this hash.
+    ChecksHash(Hash),
     /// The next branch tests these two, unless the flags change before it.
     Compares(Location, Location),
     /// Goes to the block of this number if the compared values are equal, or if they are not.

@@ -98,6 +98,13 @@ impl<'v> BlockBuilder<'_, 'v> {
     }
 
     fn build(&mut self) -> Control {
+        // The runtime comes back to the successor with the arguments as they were.
+        if self.version().framing == Framing::Built
+            && frame_code::grows_stack(self.block)
+            && let Some((body, _)) = self.successors().next()
+        {
+            return Control::Goto(self.edge(body));
+        }
         let next = self.index + 1;
         let falls_through = self
             .successors()
@@ -125,7 +132,13 @@ impl<'v> BlockBuilder<'_, 'v> {
                 continue;
             }
             let builds_frame = self.version().framing == Framing::Built
-                && (is_probe_loop || instr.frame_setup || instr.frame_destroy);
+                && (is_probe_loop
+                    || frame_code::is_prologue(
+                        instr,
+                        self.block.instrs[..place].iter(),
+                        self.version(),
+                    )
+                    || instr.frame_destroy);
             control = self.instruction(place, builds_frame, control);
         }
         let is_left_out = |(index, block): (usize, &Block)| {

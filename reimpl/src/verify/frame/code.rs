@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::bits::computes_stack;
 use super::value::Site;
 use crate::mir::flow::post_order;
 use crate::mir::{Block, Instr};
@@ -51,6 +52,8 @@ pub struct Code<'a> {
     pub blocks: Vec<BlockFacts>,
     /// The unwinder takes a call's pushed arguments off the stack before it enters a landing pad.
     pub drops_arguments: bool,
+    /// The stack pointer is computed, so the bits of every register may matter.
+    pub follows_bits: bool,
 }
 
 pub struct BlockFacts {
@@ -65,6 +68,15 @@ pub struct BlockFacts {
     /// Whether it is a loop of its own without a call, as one that probes or tags the stack is.
     pub is_tight_loop: bool,
     pub limit: Option<Limit>,
+    pub stack_test: Option<StackTest>,
+}
+
+/// The block goes to the one of number `to` if the stack pointer equals `reg`, or if it does not.
+#[derive(Clone, Copy)]
+pub struct StackTest {
+    pub reg: PhysReg,
+    pub to: u32,
+    pub if_equal: bool,
 }
 
 /// What ends such a loop.
@@ -119,6 +131,7 @@ impl<'a> Code<'a> {
                 invoke: invoked.map(|place| (start + place) as Site),
                 is_tight_loop,
                 limit: limit.flatten(),
+                stack_test: stack_test(start..end, &decoded, machine),
             });
         }
         let drops_arguments = has_pads
@@ -127,7 +140,11 @@ impl<'a> Code<'a> {
                 .instrs
                 .iter()
                 .any(|instr| cfi::is_unprinted(instr, machine));
+        let mut instrs = decoded.instrs.iter().enumerate();
+        let follows_bits =
+            instrs.any(|(site, instr)| computes_stack(instr, decoded.effects(site), machine));
         Self {
+            follows_bits,
             decoded,
             drops_arguments,
             blocks: facts,
@@ -185,6 +202,32 @@ fn limit(block: u32, sites: Range<usize>, decoded: &Decoded, machine: &Machine) 
         }
         if instr.defs().any(|def| !machine.is_zero(def.reg)) {
             break;
+        }
+    }
+    None
+}
+
+/// A probing realignment skips its loop if the stack is aligned already.
+fn stack_test(sites: Range<usize>, decoded: &Decoded, machine: &Machine) -> Option<StackTest> {
+    let last = sites.rev().take_while(|&site| {
+        let desc = machine.tables.desc(decoded.instrs[site].opcode);
+        desc.is_branch() || matches!(decoded.effects(site), [Effect::Compares(..)])
+    });
+    let mut branch = None;
+    for site in last {
+        match *decoded.effects(site) {
+            [Effect::Branches { to, if_equal }] => branch = Some((to, if_equal)),
+            [Effect::Compares(one, other)] => {
+                let [one, other] = [one, other].map(|it| it.register(decoded.instrs[site]));
+                let (pair, (to, if_equal)) = ([one?, other?], branch?);
+                let stack = pair.iter().position(|&reg| machine.is_stack(reg))?;
+                return Some(StackTest {
+                    reg: pair[1 - stack],
+                    to,
+                    if_equal,
+                });
+            }
+            _ => {}
         }
     }
     None

@@ -12,19 +12,23 @@
 //!
 //! **Transfer.** An instruction does what its effects say, and loses its other defs. A call loses
 //! what its mask clobbers, and the slots below the stack pointer. A landing pad starts from the
-//! state in which the unwinder leaves the call that threw. `jumps` has the rule for `setjmp`.
+//! state in which the unwinder leaves the call that threw. `jumps` has the rule for `setjmp`, and
+//! `bits` follows what is known of each pointer's low bits.
 //!
 //! **What it cannot see.** Stores through pointers that are not stack addresses are taken to miss
 //! the save slots. Inline assembly does what its operands say. `stack` tells what is assumed where
 //! the stack pointer moves by an amount that the MIR does not state.
 
 mod addresses;
+mod alignment;
+mod bits;
 mod code;
 mod evaluate;
 mod inspect;
 mod jumps;
 mod objects;
 mod paths;
+mod seals;
 mod sequence;
 mod stack;
 mod state;
@@ -34,6 +38,7 @@ mod value;
 mod walk;
 
 pub use addresses::{StackAddress, StackAddresses, stack_addresses};
+pub(crate) use seals::FailedCheck;
 pub(crate) use stack::Drift;
 pub(crate) use state::{Restore, State};
 pub(crate) use summary::{ExitPoint, Loss, Summary};

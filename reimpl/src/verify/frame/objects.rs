@@ -42,7 +42,16 @@ impl<'a> Caller<'_, 'a> {
                 _ => Aim::Unstated,
             },
             MemBase::Ir(pointer) => {
-                let Some((local, size, offset)) = self.local_behind(pointer) else {
+                let Some((local, offset)) = self.local_behind(pointer) else {
+                    return Aim::Program;
+                };
+                let layout = Layout::new(&self.program.module.ir, self.machine().target);
+                let Some(size) = self
+                    .ir
+                    .element_types
+                    .get(local)
+                    .and_then(|ty| layout.size(ty))
+                else {
                     return Aim::Program;
                 };
                 match frame.objects.iter().find(|object| object.name == local) {
@@ -55,15 +64,15 @@ impl<'a> Caller<'_, 'a> {
         }
     }
 
-    /// The name and size of the `alloca` that a pointer is at a constant offset from, and that offset.
-    fn local_behind<'v>(&'v self, mut pointer: &'v Value) -> Option<(&'v str, u64, i64)> {
+    /// The name of the `alloca` that a pointer is at a constant offset from, and that offset.
+    pub(super) fn local_behind<'v>(&'v self, mut pointer: &'v Value) -> Option<(&'v str, i64)> {
         let layout = Layout::new(&self.program.module.ir, self.machine().target);
         let mut offset: i64 = 0;
         for _ in 0..MAX_STEPS {
             let Value::Local(name) = pointer else { break };
             let element = || self.ir.element_types.get(name);
             match self.ir.definitions.get(name)? {
-                Definition::Alloca => return Some((name, layout.size(element()?)?, offset)),
+                Definition::Alloca => return Some((name, offset)),
                 Definition::Cast(source) => pointer = source,
                 Definition::GetElementPtr(operands) => {
                     let (base, indices) = operands.split_first()?;

@@ -92,6 +92,11 @@ impl<'a> Walk<'_, '_, 'a> {
         {
             return self.inline(instr, effects, body, place, state);
         }
+        // A routine that takes something off the stack, as a profiler's may, has a convention of its own.
+        let moves_stack = |effect: &Effect| matches!(effect, Effect::Set(Location::Reg(reg), _) if machine.is_stack(*reg));
+        if desc.is_call() && !desc.is_return() && !effects.iter().any(moves_stack) {
+            self.inspect_call(instr, site, state);
+        }
         let step = self.step(instr, effects, site, state);
         let is_return = desc.is_return() || effects.contains(&Effect::Leaves);
         if !is_return && (place.returns == 0 || step.destination.is_none()) {
@@ -102,6 +107,9 @@ impl<'a> Walk<'_, '_, 'a> {
             .destination
             .unwrap_or_else(|| return_address(state, machine));
         let is_tail_call = desc.is_call() && step.destination.is_none();
+        if is_tail_call && place.returns == 0 {
+            self.inspect_call(instr, site, state);
+        }
         let facts = is_tail_call.then(|| self.facts(instr));
         let (before, restores) = (state.fates.clone(), state.restores.clone());
         if let Some(facts) = &facts {
@@ -290,6 +298,10 @@ fn keep_only(units: &UnitSet, site: Site, state: &mut State, machine: &Machine) 
     }
     state
         .held
+        .retain(|&(reg, _)| machine.lies_within(reg, units));
+    state
+        .bits
+        .registers
         .retain(|&(reg, _)| machine.lies_within(reg, units));
     state
         .restores

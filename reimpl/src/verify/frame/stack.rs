@@ -1,10 +1,10 @@
 //! Stack pointers whose distance from the entry's is not in the MIR.
 //!
 //! A realignment, an `alloca` and paths that disagree make the distance vary, so the code has to
-//! set the stack pointer back from another register. Other moves have one amount that we cannot
-//! read: a callee that pops, a loop without a known limit, a constant from memory. Such a stack pointer is
+//! set the stack pointer back from another register. A callee that pops, a loop without a known limit
+//! and `llvm.stackrestore` move it by one amount that the MIR does not state. Such a stack pointer is
 //! *anchored* where an exit needs it, as far as the callee's types allow, and the walk is repeated
-//! so that the restores are checked against that.
+//! so that the restores are checked against that. What llc itself computes is never anchored.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -26,15 +26,18 @@ pub enum Move {
     Popped(Value, Pops),
     /// To what is stored at this address.
     Loaded(Value),
+    /// To a value that is not made from the stack pointer.
+    Foreign,
+    /// To what the program gives it, in a frame of one size.
+    Restored,
     Unread,
-    /// In a prologue. The epilogue's move is the one to anchor.
-    UnreadSetup,
 }
 
 /// Why the stack pointer is not at one distance from the entry's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Drift {
     Dynamic(Site),
+    Foreign(Site),
     /// Paths reach the block of this index with stack pointers that are this far apart.
     Paths(usize, u64),
 }
@@ -103,6 +106,7 @@ impl Walk<'_, '_, '_> {
         let own = self.caller.own_pops;
         let mut exits = self.summary.exits.iter();
         self.summary.stray.is_none()
+            && self.summary.misaligned.is_empty()
             && exits.all(|exit| {
                 exit.stack
                     .height(self.machine)
@@ -160,13 +164,32 @@ impl Walk<'_, '_, '_> {
         let is_fixed_size = !self.function.frame.has_variable_sized_objects();
         match base {
             Base::Entry(_) => false,
-            Base::Joined(_) => is_fixed_size,
+            Base::Joined(_) => {
+                let is_unread = |how: &Move| matches!(how, Move::Unread | Move::Loaded(_));
+                is_fixed_size && !self.moves.values().any(is_unread)
+            }
             Base::Moved(site) => match self.moves.get(&site) {
-                Some(Move::Unread | Move::Loaded(_)) => true,
-                Some(Move::Popped(..)) => is_fixed_size,
+                Some(Move::Restored) => true,
+                Some(&Move::Popped(Value::At(from, _), _)) => {
+                    is_fixed_size && !self.is_unread(from)
+                }
                 _ => false,
             },
         }
+    }
+
+    /// Whether it is made, through callees that pop, from a move that cannot be followed.
+    fn is_unread(&self, base: Base) -> bool {
+        let how = |base| match base {
+            Base::Moved(site) => self.moves.get(&site),
+            _ => None,
+        };
+        let earlier = |later: &&Move| match later {
+            Move::Popped(Value::At(from, _), _) => how(*from),
+            _ => None,
+        };
+        let mut chain = std::iter::successors(how(base), earlier).take(self.moves.len());
+        chain.any(|how| matches!(how, Move::Unread | Move::Loaded(_)))
     }
 
     /// The lowest and highest distance from the entry's stack pointer that the callees allow.
@@ -242,8 +265,11 @@ impl Walk<'_, '_, '_> {
         let block = match base {
             Base::Entry(_) => return None,
             Base::Moved(site) => {
-                return matches!(self.moves.get(&site)?, Move::Dynamic)
-                    .then_some(Drift::Dynamic(site));
+                return match self.moves.get(&site)? {
+                    Move::Dynamic => Some(Drift::Dynamic(site)),
+                    Move::Foreign => Some(Drift::Foreign(site)),
+                    _ => None,
+                };
             }
             Base::Joined(block) => block as usize,
         };

@@ -1,13 +1,15 @@
 //! What is known at one point of a function, and how two such states join.
 
+use super::bits::KnownBits;
+use super::seals::Marked;
 use super::value::{Base, Fate, Site, Value};
 use crate::reg::PhysReg;
-use crate::verify::effect::Mark;
+use crate::verify::effect::Bits;
 use crate::verify::machine::Machine;
 use crate::verify::units::Unit;
 
 /// Slots beyond this are not remembered, which keeps large functions linear. Saves come first.
-const MAX_SLOTS: usize = 256;
+pub const MAX_SLOTS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {
@@ -39,7 +41,8 @@ pub struct State {
     /// Those whose register has not been written since.
     pub restores: Vec<Restore>,
     /// The marks that have been made and not undone, oldest first.
-    pub marks: Vec<(PhysReg, Mark, Site)>,
+    pub marks: Vec<Marked>,
+    pub bits: KnownBits,
     /// The calls that some path has passed and that may return again.
     pub jump_targets: Vec<Site>,
     /// Since the last call, the code may have begun to take its frame down.
@@ -47,7 +50,7 @@ pub struct State {
 }
 
 impl State {
-    pub fn on_entry(machine: &Machine) -> Self {
+    pub fn on_entry(stack: Bits, machine: &Machine) -> Self {
         let mut state = Self {
             stack: Value::entry(machine.stack_pointer),
             fates: vec![Fate::Kept; machine.units.count()],
@@ -55,6 +58,7 @@ impl State {
             slots: Vec::new(),
             restores: Vec::new(),
             marks: Vec::new(),
+            bits: KnownBits::on_entry(stack, machine),
             jump_targets: Vec::new(),
             in_epilogue: false,
         };
@@ -159,6 +163,7 @@ impl State {
                 .any(|unit| units.contains(unit))
         };
         self.held.retain(|&(reg, _)| untouched(reg));
+        self.bits.registers.retain(|&(reg, _)| untouched(reg));
         self.restores.retain(|restore| untouched(restore.reg));
     }
 
@@ -192,8 +197,11 @@ impl State {
             }
         }
         self.in_epilogue |= other.in_epilogue;
+        let mut changed = self
+            .bits
+            .join(&other.bits, [self.stack, other.stack], stack);
         self.stack = stack;
-        let mut changed = sizes(self) != before;
+        changed |= sizes(self) != before;
         for (fate, &other) in self.fates.iter_mut().zip(&other.fates) {
             changed |= fate != &other && fate.worsen(other);
         }

@@ -1,18 +1,16 @@
 //! Applies one instruction's effects to a state.
 
+use super::bits::WrittenBits;
 use super::evaluate::Evaluator;
 use super::stack::Move;
 use super::state::{Restore, State};
-use super::value::{Fate, Site, Value};
+use super::value::{Base, Fate, Site, Value};
 use super::walk::Walk;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
-use crate::verify::effect::{Effect, Expr, Kind, Mark, Sum, Transfer};
+use crate::verify::effect::{Doubt, Effect, Expr, HashPlace, Kind, Sum, Transfer};
 use crate::verify::fault::quote;
 use crate::verify::machine::Machine;
-
-/// More marks than this on one path come from a loop, and say nothing new.
-const MAX_MARKS: usize = 4;
 
 /// The effects of one instruction, with their values worked out.
 #[derive(Default)]
@@ -28,6 +26,7 @@ pub struct Step {
     pub reloads: bool,
     pub spills: bool,
     upper_bits: UpperBits,
+    bits: WrittenBits,
     /// Where it returns to, if that is not the usual place.
     pub destination: Option<Value>,
     pub released: i64,
@@ -41,6 +40,32 @@ enum UpperBits {
     OnlyChanged,
 }
 
+impl Step {
+    /// A frame's size may be built by instructions of which only the bits are followed.
+    fn learn_constant(&mut self, instr: &Instr, machine: &Machine) {
+        let Some(&(reg, bits)) = self
+            .bits
+            .registers
+            .iter()
+            .rfind(|it| Some(it.0) == instr.reg(0))
+        else {
+            return;
+        };
+        let is_whole = machine.general(reg) == reg
+            || machine.isa.zero_extends_into(reg, machine.target).is_some();
+        let is_unknown = self
+            .sets
+            .iter()
+            .all(|set| set.0 != reg || set.1 == Value::Other);
+        if let Some(value) = bits
+            .constant(machine.word as u32 * 8)
+            .filter(|_| is_whole && is_unknown && !self.reloads)
+        {
+            self.sets.push((reg, Value::Const(value)));
+        }
+    }
+}
+
 impl<'a> Walk<'_, '_, 'a> {
     pub fn step(
         &mut self,
@@ -52,28 +77,22 @@ impl<'a> Walk<'_, '_, 'a> {
         let step = self.evaluate(instr, effects, state);
         if self.is_replaying {
             self.inspect(instr, &step, site, state);
+            self.inspect_alignment(instr, effects, site, state);
         }
+        self.follow_seals(instr, effects, site, state);
         let restores = self.restores(instr, &step, site, state);
-        let stack = self.new_stack(instr, &step, site);
+        let stack = self.new_stack(instr, &step, site, state);
         self.write_memory(instr, &step, stack, state);
         self.write_registers(instr, &step, site, state);
         if let Some(stack) = stack {
             self.move_stack(instr, &step, stack, site, state);
         }
+        self.write_bits(&step.bits, stack.is_some(), state);
         if stack.is_some() || !step.stores.is_empty() {
             state.expose_below_stack(self.caller.red_zone);
         }
         state.in_epilogue |= instr.frame_destroy || !restores.is_empty();
         state.restores.extend(restores);
-        for effect in effects {
-            match *effect {
-                Effect::Marks(reg, mark) if state.marks.len() < MAX_MARKS => {
-                    state.marks.push((reg, mark, site))
-                }
-                Effect::Unmarks(reg, mark) => self.unmark(reg, mark, site, state),
-                _ => {}
-            }
-        }
         step
     }
 
@@ -129,6 +148,13 @@ impl<'a> Walk<'_, '_, 'a> {
                 Effect::Marks(reg, _) | Effect::Unmarks(reg, _) => {
                     step.sets.push((*reg, values.read((*reg).into())))
                 }
+                Effect::Hashes(hash) => match hash.place {
+                    HashPlace::Register(reg) => step.sets.push((reg, values.hash(hash))),
+                    HashPlace::Memory(at) => {
+                        step.stores
+                            .push((at, values.sum(&at), machine.word, values.hash(hash)))
+                    }
+                },
                 Effect::ReturnsTo(address) => step.destination = Some(values.sum(address)),
                 Effect::ReturnsThrough(address) => {
                     step.destination = Some(state.fetch(values.sum(address), machine.word))
@@ -140,12 +166,17 @@ impl<'a> Walk<'_, '_, 'a> {
                     .summary
                     .distrust(format!("{} {reason}", quote(instr, machine.target))),
                 Effect::Compares(..)
+                | Effect::ChecksHash(_)
                 | Effect::Branches { .. }
                 | Effect::BranchesIfHigher(_)
                 | Effect::BranchesIfAtLeast(_)
                 | Effect::CountsDown(_)
                 | Effect::Leaves => {}
             }
+        }
+        if self.code.follows_bits {
+            step.bits = values.written_bits(effects);
+            step.learn_constant(instr, machine);
         }
         step
     }
@@ -190,7 +221,13 @@ impl<'a> Walk<'_, '_, 'a> {
     }
 
     /// The stack pointer afterwards, if the instruction writes it.
-    fn new_stack(&mut self, instr: &Instr, step: &Step, site: Site) -> Option<Value> {
+    fn new_stack(
+        &mut self,
+        instr: &Instr,
+        step: &Step,
+        site: Site,
+        state: &State,
+    ) -> Option<Value> {
         let machine = self.machine;
         let desc = machine.tables.desc(instr.opcode);
         // A call leaves the stack pointer as it was, and assembly that names it is trusted to.
@@ -208,6 +245,17 @@ impl<'a> Walk<'_, '_, 'a> {
             None => return None,
         };
         let is_fixed_size = !self.function.frame.has_variable_sized_objects();
+        let is_frame_code = instr.frame_setup || instr.frame_destroy;
+        let is_foreign = step
+            .bits
+            .stack(machine)
+            .is_some_and(|bits| !bits.is_address && bits.doubt == Doubt::Free);
+        let reads_argument = || {
+            let mut inputs = instr
+                .uses()
+                .filter(|it| !it.flags.implicit && !machine.is_stack(it.reg));
+            !desc.may_store() && inputs.any(|it| matches!(state.read(it.reg, machine), Value::At(Base::Entry(reg), _) if reg != machine.stack_pointer))
+        };
         // A frame pointer that is pushed around a callee that pops comes back from a place that we lose.
         let may_be_reloaded = || {
             let mut sources = instr.uses().map(|source| source.reg);
@@ -216,15 +264,21 @@ impl<'a> Walk<'_, '_, 'a> {
         };
         let how = if value == Value::Varying {
             Move::Dynamic
+        } else if is_fixed_size && !is_frame_code && self.caller.sets_stack_pointer() {
+            Move::Restored
+        } else if is_foreign {
+            Move::Foreign
         } else if let Some(&address) = step.reads.last().filter(|_| !desc.is_call()) {
             Move::Loaded(address)
-        } else if instr.frame_destroy
+        } else if !desc.is_call() && reads_argument() {
+            Move::Dynamic
+        } else if is_fixed_size
+            || is_frame_code
             || desc.may_load() && !desc.is_call()
-            || is_fixed_size && (desc.is_call() || !instr.frame_setup)
+            || value == Value::Untracked
+            || may_be_reloaded()
         {
             Move::Unread
-        } else if instr.frame_setup || value == Value::Untracked || may_be_reloaded() {
-            Move::UnreadSetup
         } else {
             Move::Dynamic
         };
@@ -311,18 +365,6 @@ impl<'a> Walk<'_, '_, 'a> {
         if matches!(state.read(reg, machine), Value::Other | Value::Varying) {
             state.held.retain(|entry| entry.0 != reg);
             state.held.push((reg, value));
-        }
-    }
-
-    fn unmark(&mut self, reg: PhysReg, mark: Mark, site: Site, state: &mut State) {
-        match state
-            .marks
-            .iter()
-            .rposition(|made| (made.0, made.1) == (reg, mark))
-        {
-            Some(place) => drop(state.marks.remove(place)),
-            None if mark == Mark::Tag => {}
-            None => drop(self.summary.unsigned.get_or_insert(site)),
         }
     }
 }

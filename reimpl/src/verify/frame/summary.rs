@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::alignment::Misalignment;
+use super::seals::{FailedCheck, Marked};
 use super::stack::{Assumed, Drift};
 use super::state::{Restore, State};
 use super::value::{Base, Fate, Site, Value};
 use crate::mir::Instr;
 use crate::reg::PhysReg;
-use crate::verify::effect::{Mark, Pops};
+use crate::verify::effect::Pops;
 use crate::verify::machine::{Machine, UnitSet};
 
 /// An exit without its fates, which [`Summary::losses`] merges.
@@ -22,7 +24,7 @@ pub struct ExitPoint<'a> {
     /// What the return, or the target of the tail call, then takes off the stack.
     pub releases: Pops,
     pub restores: Vec<Restore>,
-    pub marks: Vec<(PhysReg, Mark, Site)>,
+    pub marks: Vec<Marked>,
 }
 
 impl ExitPoint<'_> {
@@ -77,8 +79,10 @@ pub struct Summary<'a> {
     pub stray: Option<(Site, i64)>,
     /// The first load from a slot that has been below the red zone, with what the slot held.
     pub exposed_load: Option<(Site, Value)>,
-    /// The first check of a signature that was not made, or made with another key.
-    pub unsigned: Option<Site>,
+    /// The first check of a return address that cannot succeed.
+    pub failed_check: Option<(Site, FailedCheck)>,
+    /// The first of each kind.
+    pub misaligned: Vec<Misalignment>,
     pub drifts: BTreeMap<Base, Drift>,
     pub(super) assumed: Assumed,
     /// Why nothing here can be relied on.
@@ -101,7 +105,8 @@ impl<'a> Summary<'a> {
             stale_fixed: None,
             stray: None,
             exposed_load: None,
-            unsigned: None,
+            failed_check: None,
+            misaligned: Vec::new(),
             drifts: BTreeMap::new(),
             assumed: Assumed::default(),
             obstacle: None,
@@ -114,6 +119,21 @@ impl<'a> Summary<'a> {
             Value::At(base, _) => self.drifts.get(&base).copied(),
             _ => None,
         }
+    }
+
+    /// How many bytes of arguments the function's own returns take off the stack, if they agree.
+    pub fn popped(&self, machine: &Machine) -> Option<i64> {
+        let returns = self
+            .exits
+            .iter()
+            .filter(|exit| !machine.is_call(exit.instr));
+        let mut amounts = returns.map(|exit| {
+            exit.stack
+                .height(machine)?
+                .checked_add(exit.releases.known()?)
+        });
+        let first = amounts.next()?;
+        first.filter(|_| self.obstacle.is_none() && amounts.all(|other| other == first))
     }
 
     pub fn instr(&self, site: Site) -> &'a Instr {

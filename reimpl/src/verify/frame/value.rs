@@ -24,6 +24,8 @@ pub enum Value {
     Fields(u8, u8),
     /// What this instruction added to the stack pointer, which was at this distance from the entry's.
     Lowering(Site, i64),
+    /// A hash of the return address, with this address as its modifier.
+    Hash(Base, i64),
     /// It depends on how the stack happens to be aligned.
     Varying,
     /// Something that the function computed.
@@ -42,7 +44,7 @@ impl Value {
             Self::At(base, offset) => Self::At(base, offset.wrapping_add(amount)),
             Self::Const(value) => Self::Const(value.wrapping_add(amount)),
             Self::Untracked | Self::Varying => self,
-            Self::Fields(..) | Self::Lowering(..) | Self::Other => Self::Other,
+            Self::Fields(..) | Self::Hash(..) | Self::Lowering(..) | Self::Other => Self::Other,
         }
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Point;
-use super::code::{Code, Decoded, Limit};
+use super::code::{Code, Decoded, Limit, StackTest};
 use super::evaluate::Evaluator;
 use super::jumps::Jumps;
 use super::stack::{Assumed, Move};
@@ -47,6 +47,8 @@ pub struct Walk<'w, 'v, 'a> {
     /// The states have settled, so what is seen now is true.
     pub is_replaying: bool,
     pub checks_objects: bool,
+    /// The most bytes of which the stack pointer is ever known to be a multiple, but for a constant.
+    pub best_alignment: u64,
     pub visitor: Option<Visitor<'v>>,
     pub summary: Summary<'a>,
     pub budget: Budget,
@@ -72,6 +74,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
             jumps: Jumps::new(),
             is_replaying: false,
             checks_objects: caller.has_known_offsets(),
+            best_alignment: 0,
             visitor: None,
             summary: Summary::new(Vec::new(), machine),
             budget: Budget::of(function),
@@ -98,7 +101,10 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
         let mut stack_changes = vec![0; blocks.len()];
         let mut pending = BTreeSet::new();
         if let Some(entry) = inputs.first_mut() {
-            let state = entry.insert(State::on_entry(self.machine));
+            let state = entry.insert(State::on_entry(
+                self.caller.stack_alignment.entry_bits(),
+                self.machine,
+            ));
             self.arrivals[0].insert(usize::MAX, state.stack);
             pending.insert(0);
         }
@@ -127,6 +133,14 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
                 let Some(state) = special.or(output.as_ref()) else {
                     continue;
                 };
+                let is_equal = |test: &StackTest| {
+                    (blocks[next].number == test.to) == test.if_equal
+                        && blocks[block].successors.len() == 2
+                };
+                let test = self.code.blocks[block].stack_test.filter(is_equal);
+                let tested =
+                    test.and_then(|test| state.with_stack_equal_to(test.reg, self.machine));
+                let state = tested.as_ref().unwrap_or(state);
                 self.arrivals[next].insert(block, state.stack);
                 if let Some(limit) = self.code.blocks[next].limit.filter(|_| next != block) {
                     let count = match limit {
@@ -149,6 +163,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
         self.is_replaying = true;
         self.moves.clear();
         self.jumps.clear();
+        self.best_alignment = 0;
         self.summary = Summary::new(self.code.decoded.instrs.clone(), self.machine);
         if self.budget.is_spent() {
             return self.summary.distrust(budget::SPENT.to_owned());
@@ -159,6 +174,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
                 visitor(Point::End(block), &output);
             }
         }
+        self.inspect_layout();
     }
 
     /// Adds `state` to a block's input, and returns whether the block has to run again.

@@ -1,12 +1,13 @@
 //! What AArch64's moves, additions, loads and stores do.
 
+mod bits;
 mod equalities;
 
 use super::AArch64;
 use crate::reg::PhysReg;
 use crate::target::Target;
 use crate::verify::effect::{
-    Decoder, Effect, Expr, Isa, Kind, Location, Mark, Operator, Signature, Sum,
+    Bits, Decoder, Effect, Expr, Inputs, Isa, Kind, Location, Mark, Operator, Signature, Sum,
 };
 
 const ALL_ELEMENTS: i64 = 31;
@@ -102,6 +103,10 @@ impl Isa for AArch64 {
             }
             _ => access(d),
         }
+    }
+
+    fn result_bits(&self, inputs: &Inputs) -> Option<Bits> {
+        bits::result(inputs)
     }
 
     fn kind(&self, opcode: &str) -> Kind {

@@ -1,12 +1,15 @@
 //! What the moves, additions, loads and stores of ARM, Thumb-1 and Thumb-2 do.
 
+mod bits;
 mod equalities;
 
 use super::Arm;
 use crate::mir::{Function, Instr, Operand};
 use crate::reg::PhysReg;
 use crate::target::Tables;
-use crate::verify::effect::{Decoder, Effect, Expr, Isa, Location, Operator, Predicate, Sum};
+use crate::verify::effect::{
+    Bits, Decoder, Effect, Expr, Hash, HashPlace, Inputs, Isa, Location, Operator, Predicate, Sum,
+};
 
 const ALWAYS: i64 = 14;
 
@@ -45,16 +48,26 @@ impl Isa for Arm {
                 d.load(d.machine.link, d.stack(), 4);
                 d.move_stack(4);
             }
+            "t2PAC" | "t2PACBTI" => d.emit(Effect::Hashes(return_hash(d))),
+            "t2AUT" | "t2BXAUT_RET" => d.emit(Effect::ChecksHash(return_hash(d))),
             "BL_PUSHLR" | "tBL_PUSHLR" => d.keep(d.machine.link),
             // Windows' stack probe turns the count of words in r4 into bytes.
-            "tBL" | "tBLXr" if d.instr.frame_setup && d.machine.target.triple.is_windows() => {
+            "tBL" | "tBLXr" if is_stack_probe(d) => {
                 d.set(d.named("r4"), Sum::of(d.named("r4")) * 4)
             }
-            _ if d.desc().may_load() || d.desc().may_store() || d.name.starts_with("VL") => {
+            _ if d.desc().may_load()
+                || d.desc().may_store()
+                || d.name.starts_with("VL")
+                || d.name.starts_with("VSTR_") =>
+            {
                 access(d)
             }
             _ => {}
         }
+    }
+
+    fn result_bits(&self, inputs: &Inputs) -> Option<Bits> {
+        bits::result(inputs)
     }
 
     /// Thumb-1 has no other way to a large offset. Once the pool is among the code, a load names an
@@ -62,7 +75,9 @@ impl Isa for Arm {
     fn pooled_constant(&self, instr: &Instr, function: &Function, tables: &Tables) -> Option<i64> {
         const LARGEST_IMMEDIATE: u64 = 508;
         let is = |instr: &Instr, name| tables.opcode_name(instr.opcode) == name;
-        if function.frame.stack_size <= LARGEST_IMMEDIATE || !is(instr, "tLDRpci") {
+        let is_small = function.frame.stack_size <= LARGEST_IMMEDIATE
+            && !function.frame.has_variable_sized_objects();
+        if is_small || !is(instr, "tLDRpci") {
             return None;
         }
         let number = |instr: &Instr| match instr.operands.get(1)? {
@@ -118,6 +133,20 @@ impl Isa for Arm {
     fn sizes_call_frames_early(&self) -> bool {
         true
     }
+}
+
+fn return_hash(d: &Decoder) -> Hash {
+    Hash {
+        of: d.machine.link.into(),
+        modifier: d.machine.stack_pointer.into(),
+        place: HashPlace::Register(d.named("r12")),
+    }
+}
+
+/// Of a prologue or of an `alloca`.
+fn is_stack_probe(d: &Decoder) -> bool {
+    let counts_words = || d.instr.defs().any(|def| def.reg == d.named("r4"));
+    d.machine.target.triple.is_windows() && (d.instr.frame_setup || counts_words())
 }
 
 /// A call that the IR itself makes to the routine is an ordinary one, with no push before it.
@@ -189,8 +218,41 @@ fn access(d: &mut Decoder) {
             transfer_all(d, doubles(d, 8..16), d.value(0) + 72, 8)
         }
         name if name.contains("LDM") || name.contains("STM") => load_or_store_multiple(d),
-        _ => {}
+        _ => stack_update(d).unwrap_or_default(),
     }
+}
+
+/// Any access that updates its base may take over a move of the stack pointer.
+fn stack_update(d: &mut Decoder) -> Option<()> {
+    let (name, stack) = (d.name.to_ascii_uppercase(), d.machine.stack_pointer);
+    d.instr.defs().find(|def| def.reg == stack)?;
+    let base = d.instr.operands.iter().position(|operand| {
+        operand
+            .as_reg()
+            .is_some_and(|it| it.reg == stack && !it.flags.def)
+    })?;
+    let vector = d
+        .name
+        .strip_suffix("wb_fixed")
+        .filter(|_| name.starts_with("VST1") || name.starts_with("VLD1"));
+    let amount = match vector.map(|stem| (stem.get(4..5), stem.chars().last())) {
+        Some((Some("q"), _)) => 16,
+        Some((Some("d"), Some('Q'))) => 32,
+        Some((Some("d"), Some('T'))) => 24,
+        Some((Some("d"), _)) => 8,
+        _ if !name.contains("_POST") && !name.contains("_PRE") => return None,
+        _ if let Some(amount) = d.instr.imm(base + 1) => amount,
+        _ if !d.is_zero(base + 1) => return None,
+        _ => signed(d, base + 2, if name.ends_with("_IMM") { 12 } else { 8 }),
+    };
+    let address = d.stack() + if name.contains("_PRE") { amount } else { 0 };
+    d.emit(if name.contains("LD") {
+        Effect::Reads(address)
+    } else {
+        Effect::Writes(address, None)
+    });
+    d.move_stack(amount);
+    Some(())
 }
 
 /// The name tells the direction, since some of these opcodes claim both to load and to store.

@@ -1,11 +1,12 @@
 //! What LoongArch's moves, additions, loads and stores do.
 
+mod bits;
 mod equalities;
 
 use super::LoongArch;
 use crate::mir::{Instr, Symbol};
 use crate::target::Tables;
-use crate::verify::effect::{Decoder, Effect, Expr, Isa, Signature, Sum};
+use crate::verify::effect::{Bits, Decoder, Effect, Expr, Inputs, Isa, Signature, Sum};
 
 impl Isa for LoongArch {
     fn decode(&self, d: &mut Decoder) {
@@ -44,6 +45,10 @@ impl Isa for LoongArch {
                 None => {}
             },
         }
+    }
+
+    fn result_bits(&self, inputs: &Inputs) -> Option<Bits> {
+        bits::result(inputs)
     }
 
     fn zero_registers(&self) -> &'static [&'static str] {

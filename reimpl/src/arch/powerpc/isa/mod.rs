@@ -1,10 +1,13 @@
 //! What PowerPC's moves, additions, loads and stores do.
 
+mod bits;
 mod equalities;
 
 use super::PowerPc;
 use crate::reg::PhysReg;
-use crate::verify::effect::{Decoder, Effect, Expr, Isa, Kind, Signature, Sum};
+use crate::verify::effect::{
+    Bits, Decoder, Effect, Expr, Hash, HashPlace, Inputs, Isa, Kind, Signature, Sum,
+};
 
 impl Isa for PowerPc {
     fn decode(&self, d: &mut Decoder) {
@@ -75,6 +78,18 @@ impl Isa for PowerPc {
                 d.store(1, address, if d.name.starts_with("STD") { 8 } else { 4 });
                 d.set(0, address);
             }
+            name if name.starts_with("HASH") => {
+                let hash = Hash {
+                    of: 0.into(),
+                    modifier: 2.into(),
+                    place: HashPlace::Memory(d.value(2) + d.value(1)),
+                };
+                d.emit(if name.starts_with("HASHST") {
+                    Effect::Hashes(hash)
+                } else {
+                    Effect::ChecksHash(hash)
+                })
+            }
             // An indirect call, and then the reload of the TOC pointer.
             "BCTRL8_LDinto_toc" | "BCTRL8_LDinto_toc_RM" => {
                 d.load(d.named("x2"), d.value(1) + d.value(0), 8)
@@ -88,6 +103,10 @@ impl Isa for PowerPc {
         {
             d.set(link, Expr::Opaque);
         }
+    }
+
+    fn result_bits(&self, inputs: &Inputs) -> Option<Bits> {
+        bits::result(inputs)
     }
 
     /// LLVM keeps the pseudo-instruction of a tail call, with the mask and the arguments, after the jump.

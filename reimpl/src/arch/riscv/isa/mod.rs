@@ -1,11 +1,14 @@
 //! What RISC-V's moves, additions, loads and stores do.
 
+mod bits;
 mod equalities;
 
 use super::RiscV;
 use crate::mir::Operand;
 use crate::reg::PhysReg;
-use crate::verify::effect::{Decoder, Effect, Expr, Isa, Operator, Signature, Sum};
+use crate::verify::effect::{
+    Bits, Decoder, Effect, Expr, Inputs, Isa, Mark, Operator, Signature, Sum,
+};
 
 const VLENB_CSR: i64 = 0xc22;
 const SAVE: &str = "__riscv_save_";
@@ -34,6 +37,8 @@ impl Isa for RiscV {
             "PseudoReadVLENB" => d.set(0, Sum::constant(d.vector_bytes())),
             "CSRRS" if d.imm(1) == VLENB_CSR => d.set(0, Sum::constant(d.vector_bytes())),
             "CSRRW" if d.machine.is_stack(d.reg(0)) => d.cannot_follow("switches to another stack"),
+            name if name.ends_with("SSPUSH") => d.emit(Effect::Marks(d.reg(0), Mark::Shadow)),
+            name if name.ends_with("SSPOPCHK") => d.emit(Effect::Unmarks(d.reg(0), Mark::Shadow)),
             "FSGNJ_D" | "FSGNJ_S" if d.same(1, 2) => d.copy(0, 1),
             "LD" | "FLD" | "SD" | "FSD" => d.transfer(0, address(d), 8),
             "FLW" | "FSW" => d.transfer(0, address(d), 4),
@@ -86,6 +91,10 @@ impl Isa for RiscV {
             }
             _ => {}
         }
+    }
+
+    fn result_bits(&self, inputs: &Inputs) -> Option<Bits> {
+        bits::result(inputs)
     }
 
     fn zero_registers(&self) -> &'static [&'static str] {

@@ -1,10 +1,11 @@
 //! What SystemZ's moves, additions, loads and stores do.
 
+mod bits;
 mod equalities;
 
 use super::SystemZ;
 use crate::mir::Operand;
-use crate::verify::effect::{Decoder, Effect, Expr, Isa, Signature, Sum};
+use crate::verify::effect::{Bits, Decoder, Effect, Expr, Inputs, Isa, Signature, Sum};
 
 /// The mask of condition code 2.
 const HIGHER: i64 = 2;
@@ -50,6 +51,10 @@ impl Isa for SystemZ {
             }
             _ => {}
         }
+    }
+
+    fn result_bits(&self, inputs: &Inputs) -> Option<Bits> {
+        bits::result(inputs)
     }
 
     fn tuple_indices(&self) -> &'static [&'static str] {

@@ -1,5 +1,6 @@
 //! What x86's moves, additions, loads and stores do.
 
+mod bits;
 mod encoding;
 mod equalities;
 
@@ -8,7 +9,9 @@ use super::abi::is_allocating_probe;
 use crate::mir::Instr;
 use crate::reg::{PhysReg, RegSet};
 use crate::target::{Tables, Target};
-use crate::verify::effect::{Decoder, Effect, Expr, Isa, Location, Mark, Signature, Sum};
+use crate::verify::effect::{
+    Bits, Decoder, Effect, Expr, Inputs, Isa, Location, Mark, Signature, Sum,
+};
 
 /// Base, scale, index, displacement and segment.
 const ADDRESS_OPERANDS: usize = 5;
@@ -26,6 +29,10 @@ impl Isa for X86 {
         } else {
             operation(d)
         }
+    }
+
+    fn result_bits(&self, inputs: &Inputs) -> Option<Bits> {
+        bits::result(inputs)
     }
 
     fn unusable_registers(&self, function: &Signature) -> RegSet {
@@ -92,6 +99,14 @@ fn control(d: &mut Decoder) {
             d.keep(d.named("rax"))
         }
         "CALLpcrel32" if d.calls("__rust_probestack") => d.keep(d.named("eax")),
+        // It pops the sizes of the frame and of the arguments.
+        "CALLpcrel32"
+            if d.instr
+                .symbol()
+                .is_some_and(|it| &*it.name == "__morestack") =>
+        {
+            d.move_stack(8)
+        }
         // On 32-bit Windows it also moves the stack.
         "CALLpcrel32"
             if d.instr

@@ -6,10 +6,11 @@ use rustc_hash::FxHashSet;
 
 use super::term::{Area, Cell, Term};
 use super::version::Version;
+use crate::mir::Instr;
 use crate::mir::flow::reverse_post_order;
 use crate::reg::PhysReg;
 use crate::verify::frame::{Base, StackAddresses};
-pub use probes::skip_loops;
+pub use probes::{grows_stack, skip_loops};
 
 /// The stack, frame and base pointers before each instruction, where they are constant.
 #[derive(Default)]
@@ -29,10 +30,12 @@ impl Addresses {
         let instrs: Vec<_> = version.function.instrs().collect();
         let realigned = realigned_base(version, known);
         let is_dynamic = |base| version.has_dynamic_stack() && Some(base) != realigned;
+        let is_setup =
+            |site: usize| is_prologue(instrs[site], instrs[..site].iter().copied(), version);
         let area = |base| match base {
             Base::Entry(_) => Some(Area::Incoming),
             // What an `alloca` makes of the stack pointer is one of the values to be proved.
-            Base::Moved(site) if is_dynamic(base) && !instrs[site as usize].frame_setup => None,
+            Base::Moved(site) if is_dynamic(base) && !is_setup(site as usize) => None,
             Base::Joined(_) if is_dynamic(base) => None,
             Base::Moved(site) => Some(Area::Realigned(site)),
             Base::Joined(block) => Some(Area::Realigned(!block)),
@@ -97,6 +100,25 @@ impl Addresses {
         let place = self.points.get(block).map(|places| places[instr]);
         place.map_or(&[], |place| &self.distinct[place as usize])
     }
+}
+
+/// The subtraction of an `alloca` may be flagged as the prologue's. Its amount then comes from a
+/// probing routine whose call is not.
+pub fn is_prologue<'i>(
+    instr: &Instr,
+    mut earlier: impl DoubleEndedIterator<Item = &'i Instr>,
+    version: &Version,
+) -> bool {
+    let machine = &version.prover.machine;
+    let allocates = || {
+        instr
+            .reg(0)
+            .filter(|&reg| machine.is_stack(reg) && version.has_dynamic_stack())?;
+        let amount = instr.uses().find(|it| !machine.is_stack(it.reg))?.reg;
+        earlier.rfind(|source| source.defs().any(|def| def.reg == amount))
+    };
+    instr.frame_setup
+        && !{ allocates }().is_some_and(|source| machine.is_call(source) && !source.frame_setup)
 }
 
 /// In a realigned frame, the first moved stack pointer that a frame or base pointer takes is the prologue's.

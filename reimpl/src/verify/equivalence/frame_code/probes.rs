@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::mir::{Block, Instr};
 use crate::verify::equivalence::code::Code;
 use crate::verify::equivalence::step::{Control, StepId};
 use crate::verify::equivalence::term::Cell;
@@ -30,7 +31,22 @@ pub fn blocks(version: &Version, known: &StackAddresses) -> FxHashSet<usize> {
             && instrs().all(|instr| instr.regs().all(|operand| !operand.flags.renamable))
             && !(version.has_dynamic_stack() && has_frame_pointer())
     };
-    circles.filter(is_probe).flatten().collect()
+    let mut found: FxHashSet<usize> = circles.filter(is_probe).flatten().collect();
+    // All that leads to a split stack's call for more is the test of its limit.
+    let mut test = Vec::from_iter(blocks.iter().position(grows_stack));
+    for block in (0..test.first().copied().unwrap_or(0)).rev() {
+        if successors(block).any(|next| test.contains(&next)) {
+            test.push(block);
+        }
+    }
+    found.extend(test);
+    found
+}
+
+/// Whether it has the runtime of split stacks run the rest of the function on a new stack.
+pub fn grows_stack(block: &Block) -> bool {
+    let mut symbols = block.instrs.iter().filter_map(Instr::symbol);
+    symbols.any(|it| it.external && matches!(&*it.name, "__morestack" | "__morestack_addr"))
 }
 
 /// Replaces each branch of a prologue by a step that overwrites all that the code behind it writes.

@@ -53,6 +53,7 @@ impl Program<'_> {
         if !judge.faults.iter().any(may_follow_from_access) {
             judge.stack_objects();
             judge.red_zone();
+            judge.alignment();
         }
         Judgement::of(judge.faults, judge.obstacle)
     }

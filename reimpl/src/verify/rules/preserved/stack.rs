@@ -1,9 +1,9 @@
 //! The stack: its pointers, its objects, its red zone, and the return address.
 
 use super::Judge;
-use crate::verify::effect::{Mark, Pops};
+use crate::verify::effect::{Mark, Pops, Skew};
 use crate::verify::fault::{Rule, quote};
-use crate::verify::frame::{Base, Drift, ExitPoint, Value};
+use crate::verify::frame::{Base, Drift, ExitPoint, FailedCheck, Value};
 
 impl Judge<'_, '_> {
     pub fn frame_pointer(&mut self) {
@@ -51,12 +51,62 @@ impl Judge<'_, '_> {
         self.report(Rule::BelowStack, vec![reg], site, message);
     }
 
+    pub fn alignment(&mut self) {
+        let stack_pointer = self.machine.stack_pointer;
+        for found in &self.summary.misaligned {
+            let (asked, place) = (found.asked, self.quote(found.site));
+            let (rule, demand) = match &found.object {
+                Some(object) => (
+                    Rule::ObjectAlignment,
+                    format!("{object} asks for an alignment of {asked} bytes"),
+                ),
+                None => (
+                    Rule::StackAlignment,
+                    format!("a callee counts on a stack that is aligned to {asked} bytes"),
+                ),
+            };
+            let subject = match (&found.object, found.site) {
+                (Some(_), 0) => "its address".to_owned(),
+                (Some(_), _) => format!("at {place} its address"),
+                (None, _) => format!("at {place} {}", self.machine.name(stack_pointer)),
+            };
+            let truth = match found.skew {
+                Skew::Past(bytes, multiple) => {
+                    format!("is {bytes} bytes past a multiple of {multiple}")
+                }
+                Skew::Only(multiple) => format!("need only be a multiple of {multiple}"),
+                Skew::Unfollowed => {
+                    self.obstacle
+                        .get_or_insert(format!("{demand}, and {subject} cannot be followed"));
+                    continue;
+                }
+            };
+            self.report(
+                rule,
+                vec![stack_pointer],
+                found.site,
+                format!("{demand}, but {subject} {truth}"),
+            );
+        }
+    }
+
     /// Returns whether the stack pointer is known to be right.
     pub fn stack_pointer(&mut self, exit: &ExitPoint) -> bool {
-        let (machine, own) = (self.machine, self.caller.own_pops);
+        let (machine, allowed) = (self.machine, self.caller.own_pops);
+        // Where the types leave a choice, a tail call has to agree with the returns.
+        let popped = self
+            .summary
+            .popped(machine)
+            .filter(|&bytes| allowed.allows(bytes));
+        let own = popped.map_or(allowed, Pops::exactly);
         let leaving = || quote(exit.instr, machine.target);
         let name = || machine.name(machine.stack_pointer);
         let message = match (exit.stack.height(machine), self.summary.drift(exit.stack)) {
+            (Some(height), _) if height != 0 && self.caller.pops_alike(exit.instr) => format!(
+                "the target of {} has the function's own arguments, but {} is {height:+} bytes from its entry value",
+                leaving(),
+                name()
+            ),
             (Some(height), _) if exit.allows(height, own) => return true,
             (Some(height), _) if (own, exit.releases) == (Pops::NOTHING, Pops::NOTHING) => {
                 format!(
@@ -73,6 +123,12 @@ impl Judge<'_, '_> {
             ),
             (None, Some(Drift::Dynamic(site))) => format!(
                 "{} moves {} by an amount that is settled at run time, and it is not set back before {}",
+                self.quote(site),
+                name(),
+                leaving(),
+            ),
+            (None, Some(Drift::Foreign(site))) => format!(
+                "{} sets {} to a value that is no address in the frame, and it is not set back before {}",
                 self.quote(site),
                 name(),
                 leaving(),
@@ -135,15 +191,26 @@ impl Judge<'_, '_> {
     /// A pointer must leave without the signature or tag that the function gave it.
     pub fn marks(&mut self, exit: &ExitPoint) {
         let machine = self.machine;
-        if let Some(site) = self.summary.unsigned {
-            let message = format!(
-                "{} authenticates a return address that was not signed with its key",
-                self.quote(site)
-            );
+        if let Some((site, failure)) = self.summary.failed_check {
+            let what = match failure {
+                FailedCheck::NotSigned => {
+                    "authenticates a return address that was not signed with its key"
+                }
+                FailedCheck::OtherModifier => {
+                    "checks the return address with another stack pointer than it was protected with"
+                }
+                FailedCheck::NoHash => {
+                    "checks the return address against a place that does not hold its hash"
+                }
+                FailedCheck::NotPushed => "checks a value that is not on top of the shadow stack",
+            };
+            let message = format!("{} {what}", self.quote(site));
             return self.report(Rule::ReturnAddress, vec![machine.link], site, message);
         }
-        for &(reg, mark, site) in &exit.marks {
-            let (rule, what) = match mark {
+        for made in &exit.marks {
+            let (reg, site) = (made.reg, made.site);
+            let (rule, what) = match made.mark {
+                Mark::Shadow => (Rule::ReturnAddress, "makes a shadow copy of"),
                 Mark::Signature(_) => (Rule::ReturnAddress, "signs"),
                 Mark::Tag => (Rule::CalleeSaved, "tags"),
             };

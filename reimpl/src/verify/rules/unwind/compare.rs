@@ -84,6 +84,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
             in_call && !is_cfa && has_moved || row.rule(machine.stack_pointer, machine).is_some();
         let stack = needs_rule.then_some(&machine.stack_pointer);
         for &reg in self.registers.iter().chain(stack) {
+            let reg = self.changed_column(reg, state);
             let value = self.recovered(reg, row, state, in_call);
             if !self.is_entry_value(value, reg) {
                 let rule = if reg == machine.link {
@@ -94,13 +95,30 @@ impl<'c, 'a> Comparison<'c, 'a> {
                 return Some(mismatch(rule, reg, value));
             }
         }
-        let signature = state.marks.iter().find_map(|(_, mark, _)| match mark {
-            Mark::Signature(key) => Some(*key),
-            Mark::Tag => None,
+        let signature = state.marks.iter().find_map(|made| match made.mark {
+            Mark::Signature(key) => Some(key),
+            Mark::Tag | Mark::Shadow => None,
         });
         // A pseudo-instruction that names no key still has its directive to come.
         (row.is_signed != signature.is_some() && signature != Some('?'))
             .then(|| mismatch(Rule::SigningState, machine.link, Value::Other))
+    }
+
+    /// The lower half of `reg` if the upper one is a column of its own and intact, else `reg`.
+    fn changed_column(&self, reg: PhysReg, state: &State) -> PhysReg {
+        let (machine, units) = (self.machine, &self.machine.units);
+        let is_all = |&lower: &PhysReg| {
+            let mut upper = units
+                .of(reg)
+                .iter()
+                .filter(|unit| !units.of(lower).contains(unit));
+            upper.all(|unit| state.fates[unit.index()] == Fate::Kept)
+        };
+        machine
+            .abi
+            .lower_column(reg, machine.target)
+            .filter(is_all)
+            .unwrap_or(reg)
     }
 
     pub fn is_untouched(&self, reg: PhysReg, state: &State) -> bool {

@@ -140,7 +140,9 @@ impl Program<'_> {
         let reason =
             if !has_frame || ir.attributes.has("naked") || !for_exceptions && !for_debuggers {
                 return Some(Judgement::NoBearing);
-            } else if machine.target.triple.is_windows() && !has(Kind::Cfi) {
+            } else if machine.target.triple.is_windows() && !has(Kind::Cfi)
+                || machine.target.triple.has("uefi") && (has(Kind::UnwindCode) || !has(Kind::Cfi))
+            {
                 "Windows unwind codes are not read"
             } else if let Some(reason) = limits.other_format.filter(|_| !for_debuggers) {
                 reason
@@ -188,23 +190,15 @@ impl Caller<'_, '_> {
         !has("nounwind") || has("uwtable") || self.ir.personality.is_some()
     }
 
-    /// Whether an exception or a backtrace may pass through `instr`. The routines that a prologue
-    /// calls are not in the IR, have no mask and call nothing.
+    /// Whether an exception or a backtrace may pass through `instr`.
     fn can_unwind_at(&self, instr: &Instr) -> bool {
-        let is_real = |instr: &Instr| {
-            let desc = self.machine().tables.desc(instr.opcode);
-            desc.is_call()
-                && !instr.frame_setup
-                && (instr.masks().next().is_some() || self.callee(instr).is_some())
-                && !self.machine().is_empty_patch_point(instr)
-                && self.machine().kind(instr) != Kind::LongJump
-        };
         let is_tail = self.machine().tables.desc(instr.opcode).is_return();
         let calls_on =
             |instr: &Instr| self.machine().is_call(instr) && !self.machine().is_annotation(instr);
         !is_tail
-            && self
-                .outlined_body(instr)
-                .map_or_else(|| is_real(instr), |body| body.iter().any(calls_on))
+            && self.outlined_body(instr).map_or_else(
+                || self.follows_convention(instr),
+                |body| body.iter().any(calls_on),
+            )
     }
 }

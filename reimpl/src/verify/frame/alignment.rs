@@ -1,0 +1,292 @@
+//! Holds the stack pointer at each call, and each local's address, against the alignment that is asked.
+//!
+//! Final code names a local only in a memory operand. Where its address is passed to a callee or
+//! stored, the IR tells which locals it can be.
+
+use super::evaluate::Evaluator;
+use super::objects::Aim;
+use super::state::State;
+use super::value::{Site, Value};
+use super::walk::Walk;
+use crate::mir::ir::{Call, Callee, Value as IrValue};
+use crate::mir::{FrameObject, Instr, MemBase, MemOperand, ObjectKind};
+use crate::verify::effect::{Bits, Doubt, Effect, Skew, Sum};
+
+#[derive(Clone, Debug)]
+pub struct Misalignment {
+    pub site: Site,
+    /// A local or spill slot, as the MIR or the IR names it. None for the stack pointer at a call.
+    pub object: Option<String>,
+    pub asked: u64,
+    pub skew: Skew,
+}
+
+/// A pointer that lies `offset` bytes into an object.
+struct Demand {
+    object: String,
+    alignment: u64,
+    offset: i64,
+}
+
+impl Demand {
+    fn of_object(object: &FrameObject, offset: i64) -> Self {
+        let dot = if object.name.is_empty() { "" } else { "." };
+        Self {
+            object: format!("%stack.{}{dot}{}", object.id.id, object.name),
+            alignment: object.alignment,
+            offset,
+        }
+    }
+
+    /// None if one of `pointers` can be the one.
+    fn unmet(&self, pointers: &[Bits], site: Site) -> Option<Misalignment> {
+        let skews = pointers
+            .iter()
+            .map(|&it| (it - self.offset).skew(self.alignment));
+        let skews: Vec<Skew> = skews.collect::<Option<_>>()?;
+        let doubtful = skews.iter().find(|&&skew| skew == Skew::Unfollowed);
+        Some(Misalignment {
+            site,
+            object: Some(self.object.clone()),
+            asked: self.alignment,
+            skew: *doubtful.or(skews.first())?,
+        })
+    }
+}
+
+impl Walk<'_, '_, '_> {
+    fn note(&mut self, found: Option<Misalignment>) {
+        let kind = |it: &Misalignment| (it.object.is_some(), it.skew == Skew::Unfollowed);
+        let noted = &mut self.summary.misaligned;
+        let is_new = |new: &Misalignment| noted.iter().all(|old| kind(old) != kind(new));
+        let new = found.filter(is_new);
+        noted.extend(new);
+    }
+
+    /// For a call that comes back or a tail call. The routines of a prologue have rules of their own.
+    pub fn inspect_call(&mut self, instr: &Instr, site: Site, state: &State) {
+        let machine = self.machine;
+        let is_tail = machine.tables.desc(instr.opcode).is_return();
+        if !self.is_replaying || !is_tail && !self.caller.follows_convention(instr) {
+            return;
+        }
+        let asked = self.caller.stack_alignment.at_calls;
+        let skew = match (is_tail, state.stack.height(machine)) {
+            (false, _) => state.bits_of(machine.stack_pointer, machine).skew(asked),
+            // The target gets what this function's caller gave.
+            (true, Some(height)) if self.caller.follows_convention(instr) => {
+                Bits::from(height).skew(asked)
+            }
+            (true, _) => None,
+        };
+        self.note(skew.map(|skew| Misalignment {
+            site,
+            object: None,
+            asked,
+            skew,
+        }));
+        let found = self.misaligned_argument(instr, site, state);
+        self.note(found);
+    }
+
+    /// What the IR asks of a pointer, if it is at a constant offset from an `alloca`.
+    fn demand(&self, pointer: &IrValue) -> Option<Demand> {
+        let ir = self.caller.ir;
+        let (local, offset) = self.caller.local_behind(pointer)?;
+        let alignment = match ir.attributes.has("no-realign-stack") {
+            true => self
+                .caller
+                .stack_alignment
+                .at_entry
+                .min(*ir.alignments.get(local)?),
+            false => *ir.alignments.get(local)?,
+        };
+        Some(Demand {
+            object: format!("%{local}"),
+            alignment,
+            offset,
+        })
+    }
+
+    /// The MIR does not tell the IR's calls of one callee apart, so the arguments have to suit one of them.
+    fn misaligned_argument(
+        &self,
+        instr: &Instr,
+        site: Site,
+        state: &State,
+    ) -> Option<Misalignment> {
+        let (ir, pointers) = (self.caller.ir, self.passed_addresses(instr, state));
+        let symbol = self.caller.program.symbol(instr);
+        let name = &symbol.filter(|_| !pointers.is_empty())?.name;
+        let unmet = |call: &Call| {
+            let is_copied = |index: &usize| {
+                call.args
+                    .get(*index)
+                    .is_some_and(|it| it.is_copied() || it.attributes.has("swifterror"))
+            };
+            let passed = (0..call.values.len()).filter(|index| !is_copied(index));
+            let demands: Vec<_> = passed
+                .filter_map(|index| self.demand(&call.values[index]))
+                .collect();
+            let found = demands
+                .iter()
+                .find_map(|demand| demand.unmet(&pointers, site));
+            // With fewer addresses than that, one of them was not followed.
+            found.filter(|_| pointers.len() >= demands.len())
+        };
+        let is_it = |call: &&Call| matches!(&call.callee, Callee::Direct(it) if **it == **name);
+        let all: Option<Vec<_>> = ir.calls.iter().filter(is_it).map(unmet).collect();
+        all?.into_iter().next()
+    }
+
+    /// The addresses on the stack that a call is given, in registers and in the outgoing area.
+    fn passed_addresses(&self, call: &Instr, state: &State) -> Vec<Bits> {
+        let machine = self.machine;
+        let passed = machine
+            .carried_by(call)
+            .filter(|&reg| !machine.is_stack(reg));
+        let mut found: Vec<Bits> = passed.map(|reg| state.bits_of(reg, machine)).collect();
+        let area = self.function.frame.max_call_frame_size.unwrap_or(0) as i64;
+        let area = 0..area.saturating_add(machine.roles.cfa_offset);
+        let is_outgoing = |place: Value| matches!((state.stack, place), (Value::At(one, top), Value::At(two, at)) if one == two && area.contains(&at.wrapping_sub(top)));
+        if self.code.follows_bits {
+            let slots = state.bits.slots.iter().filter(|slot| is_outgoing(slot.0));
+            found.extend(slots.map(|slot| slot.1));
+        } else {
+            let slots = state.slots.iter();
+            let slots = slots.filter(|slot| is_outgoing(Value::At(slot.base, slot.offset)));
+            found.extend(slots.filter_map(|slot| Some(state.bits_at(slot.value.height(machine)?))));
+        }
+        // The entry's stack pointer is a back chain.
+        found.retain(|&bits| bits.is_address && bits != state.bits_at(0));
+        found
+    }
+
+    pub fn inspect_alignment(
+        &mut self,
+        instr: &Instr,
+        effects: &[Effect],
+        site: Site,
+        state: &State,
+    ) {
+        let stack = state.bits_of(self.machine.stack_pointer, self.machine);
+        let known = match stack.doubt {
+            Doubt::Lost => u64::MAX,
+            _ => 1 << stack.known_low().min(63),
+        };
+        self.best_alignment = self.best_alignment.max(known);
+        let values = Evaluator {
+            caller: self.caller,
+            instr,
+            state,
+        };
+        for access in &instr.mem_operands {
+            let found = self.misaligned_access(&values, effects, access, site);
+            let found = found.or_else(|| self.misaligned_escape(&values, effects, access, site));
+            self.note(found);
+        }
+    }
+
+    fn misaligned_access(
+        &self,
+        values: &Evaluator,
+        effects: &[Effect],
+        access: &MemOperand,
+        site: Site,
+    ) -> Option<Misalignment> {
+        let place = |effect: &Effect| match *effect {
+            Effect::Load(it) | Effect::Store(it) => Some((it.address, Some(it.size as u64))),
+            Effect::Reads(address) | Effect::Writes(address, _) => Some((address, None)),
+            _ => None,
+        };
+        let places: Vec<(Sum, Option<u64>)> = effects.iter().filter_map(place).collect();
+        let is_local = matches!(access.base, MemBase::Ir(_));
+        let aim = self.caller.aim(access);
+        let is_laid_out = self.checks_objects
+            && self.moves.is_empty()
+            && matches!(aim, Aim::Inside(object) if object.kind != ObjectKind::VariableSized);
+        // A memory operand may describe more than is moved, and then its offset is not the access's.
+        let is_exact = |&(sum, size): &(Sum, Option<u64>)| {
+            let address = values.sum(&sum);
+            // The layout answers for an access that `inspect` holds to its object.
+            let is_held = is_laid_out && address.height(self.machine).is_some();
+            !is_held
+                && (address.is_followed(self.machine) || is_local && address == Value::Varying)
+                && size.map_or(is_local, |size| access.size == Some(size))
+        };
+        if !places.iter().all(is_exact) || places.len() < values.instr.mem_operands.len() {
+            return None;
+        }
+        let mut demand = match (&access.base, aim) {
+            (MemBase::Ir(pointer), _) => {
+                let demand = self.demand(pointer)?;
+                Demand {
+                    offset: demand.offset.wrapping_add(access.offset),
+                    ..demand
+                }
+            }
+            (_, Aim::Inside(object)) if !object.id.fixed => {
+                Demand::of_object(object, access.offset)
+            }
+            _ => return None,
+        };
+        // LLVM gives the parts of its own temporaries, and of a `va_list`, the offset of the first.
+        let is_spill = matches!(aim, Aim::Inside(object) if object.kind == ObjectKind::SpillSlot);
+        if !is_spill && (!is_local || self.function.frame.has_va_start) {
+            demand.alignment = demand
+                .alignment
+                .min(1 << access.size?.trailing_zeros().min(63));
+        }
+        let pointers: Vec<Bits> = places.iter().map(|it| values.bits_of_sum(&it.0)).collect();
+        demand.unmet(&pointers, site)
+    }
+
+    /// An address on the stack that is stored where the IR stores only locals is one of those.
+    fn misaligned_escape(
+        &self,
+        values: &Evaluator,
+        effects: &[Effect],
+        access: &MemOperand,
+        site: Site,
+    ) -> Option<Misalignment> {
+        let (MemBase::Ir(place), [Effect::Store(store)]) = (&access.base, effects) else {
+            return None;
+        };
+        let stored =
+            Some(values.bits(store.register)).filter(|it| it.is_address && access.offset == 0)?;
+        let stores = self.caller.ir.stored_pointers.get(place)?.iter();
+        let unmet = |pointer| self.demand(pointer)?.unmet(&[stored], site);
+        stores
+            .map(unmet)
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .next()
+    }
+
+    /// Holds the layout itself to what each object asks, whether or not the code uses the object.
+    pub fn inspect_layout(&mut self) {
+        let (function, cfa) = (self.function, self.machine.roles.cfa_offset);
+        let is_placed = |object: &&FrameObject| {
+            !object.id.fixed
+                && object.kind != ObjectKind::VariableSized
+                && object.stack_id.is_none()
+                && object.callee_saved.is_none()
+        };
+        for object in function.frame.objects.iter().filter(is_placed) {
+            let demand = Demand::of_object(object, 0);
+            let address =
+                self.caller.stack_alignment.entry_bits() + object.offset.wrapping_add(cfa);
+            let found = match self.checks_objects && self.moves.is_empty() {
+                _ if self.best_alignment == 0 => None,
+                true => demand.unmet(&[address], 0),
+                false => (self.best_alignment < object.alignment).then(|| Misalignment {
+                    site: 0,
+                    object: Some(demand.object),
+                    asked: object.alignment,
+                    skew: Skew::Only(self.best_alignment),
+                }),
+            };
+            self.note(found);
+        }
+    }
+}

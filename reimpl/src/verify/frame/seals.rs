@@ -1,0 +1,141 @@
+//! What protects a return address: a signature in its spare bits, a hash beside it, or a copy on the
+//! processor's shadow stack. Each has to be checked against what it was made from.
+
+use super::evaluate::Evaluator;
+use super::state::State;
+use super::value::{Base, Site, Value};
+use super::walk::Walk;
+use crate::mir::Instr;
+use crate::reg::PhysReg;
+use crate::verify::effect::{Effect, Hash, HashPlace, Mark};
+use crate::verify::fault::quote;
+
+/// More marks than this on one path come from a loop, and say nothing new.
+const MAX_MARKS: usize = 4;
+
+/// A mark that has been made and not undone.
+#[derive(Clone, Copy, Debug)]
+pub struct Marked {
+    pub reg: PhysReg,
+    pub mark: Mark,
+    pub site: Site,
+    /// What has to be the same when it is undone, if the instruction shows it.
+    witness: Option<Value>,
+}
+
+/// Why a check of the return address traps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailedCheck {
+    NotSigned,
+    OtherModifier,
+    NoHash,
+    NotPushed,
+}
+
+impl Evaluator<'_, '_> {
+    /// A hash of anything but a return address protects nothing.
+    pub fn hash(&self, hash: &Hash) -> Value {
+        match (self.read(hash.of), self.read(hash.modifier)) {
+            (Value::Untracked, _) | (_, Value::Untracked) => Value::Untracked,
+            (Value::At(Base::Entry(reg), _), _) if reg != self.caller.machine().link => {
+                Value::Other
+            }
+            (Value::At(_, 0), Value::At(base, offset)) => Value::Hash(base, offset),
+            _ => Value::Other,
+        }
+    }
+
+    /// A signature's modifier is the address on the stack that the instruction reads.
+    fn witness(&self, reg: PhysReg, mark: Mark) -> Option<Value> {
+        let machine = self.caller.machine();
+        let implied = machine.tables.desc(self.instr.opcode).implicit_uses.iter();
+        let inputs = self.instr.uses().map(|it| it.reg).chain(implied.copied());
+        match mark {
+            // A pseudo-instruction has yet to choose its modifier.
+            Mark::Tag | Mark::Signature('?') => None,
+            Mark::Shadow => Some(self.read(reg.into())),
+            Mark::Signature(_) => inputs
+                .map(|reg| self.read(reg.into()))
+                .find(|value| value.height(machine).is_some()),
+        }
+    }
+}
+
+impl Walk<'_, '_, '_> {
+    /// Comes before the instruction's other effects.
+    pub fn follow_seals(
+        &mut self,
+        instr: &Instr,
+        effects: &[Effect],
+        site: Site,
+        state: &mut State,
+    ) {
+        for effect in effects {
+            let values = Evaluator {
+                caller: self.caller,
+                instr,
+                state,
+            };
+            let failure = match *effect {
+                Effect::Marks(reg, mark) if state.marks.len() < MAX_MARKS => {
+                    let witness = values.witness(reg, mark);
+                    state.marks.push(Marked {
+                        reg,
+                        mark,
+                        site,
+                        witness,
+                    });
+                    None
+                }
+                Effect::Unmarks(reg, mark) => unmark(reg, mark, values.witness(reg, mark), state),
+                Effect::ChecksHash(hash) if self.is_replaying => self.check_hash(&values, &hash),
+                _ => None,
+            };
+            self.summary.failed_check = self.summary.failed_check.or(failure.map(|it| (site, it)));
+        }
+    }
+
+    fn check_hash(&mut self, values: &Evaluator, hash: &Hash) -> Option<FailedCheck> {
+        let kept = match hash.place {
+            HashPlace::Register(reg) => values.read(reg.into()),
+            HashPlace::Memory(address) => {
+                values.state.fetch(values.sum(&address), self.machine.word)
+            }
+        };
+        match (kept, values.hash(hash)) {
+            (Value::Hash(..), fresh) if kept == fresh => None,
+            (Value::Untracked, _) | (_, Value::Untracked) => {
+                let check = quote(values.instr, self.machine.target);
+                self.summary
+                    .distrust(format!("the hash that {check} checks cannot be followed"));
+                None
+            }
+            (Value::Hash(..), Value::Hash(..)) => Some(FailedCheck::OtherModifier),
+            _ => Some(FailedCheck::NoHash),
+        }
+    }
+}
+
+fn unmark(
+    reg: PhysReg,
+    mark: Mark,
+    witness: Option<Value>,
+    state: &mut State,
+) -> Option<FailedCheck> {
+    let place = state
+        .marks
+        .iter()
+        .rposition(|made| (made.reg, made.mark) == (reg, mark));
+    let made = place.map(|place| state.marks.remove(place));
+    let is_same = |made: Marked| match (made.witness, witness) {
+        (_, Some(Value::Untracked)) => true,
+        (Some(one), Some(other)) => one == other,
+        _ => true,
+    };
+    match (mark, made.map(is_same)) {
+        (Mark::Tag, _) | (_, Some(true)) => None,
+        (Mark::Shadow, _) => Some(FailedCheck::NotPushed),
+        (Mark::Signature(_), Some(false)) => Some(FailedCheck::OtherModifier),
+        (Mark::Signature(_), None) => Some(FailedCheck::NotSigned),
+    }
+}
