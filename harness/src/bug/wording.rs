@@ -61,6 +61,21 @@ const RULES: &[(&str, &str, &str)] = &[
         "The mask of a call in a C convention preserves only the registers that the psABI makes callee-saved.",
     ),
     (
+        "mask-exceeds-convention",
+        "A call has the register mask of another convention",
+        "The mask of a call preserves only what the psABI promises for the call's convention and type.",
+    ),
+    (
+        "reserved-restored",
+        "The epilogue restores a register that is reserved for the program",
+        "A reserved register keeps what the function or its callees last put there.",
+    ),
+    (
+        "frame-chain",
+        "A reserved frame pointer holds something else at a call",
+        "At each call, the frame pointer leads to this function's frame or to its caller's.",
+    ),
+    (
         "lost-store",
         "A store is deleted",
         "Every store of the program is still made after the pass.",

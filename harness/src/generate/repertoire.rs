@@ -1,12 +1,17 @@
 //! Describes what generated code may use on a target, such as triples, conventions and registers. Each
 //! `arch/NAME/generate.rs` fills this in.
 
+use quickcheck::Gen;
 use regdiff_reimpl::target::{ObjectFormat, Subtarget, Target, Triple};
 
+use super::calls::palette::spelt_out;
 use super::copies::dictionary::Dictionary;
+use super::dice::Dice;
 
 /// Words of IR, each with whether this target takes it. One that is listed twice comes up more often.
 pub(crate) type Choices = Vec<(&'static str, bool)>;
+
+pub(super) const RESERVED_FRAME_POINTER: &str = r#""frame-pointer"="reserved""#;
 
 pub(crate) struct Repertoire {
     /// Each with its weight among the triples of all architectures.
@@ -26,6 +31,8 @@ pub(crate) struct Repertoire {
     /// The vector types of more than 128 bits.
     pub wide_types: fn(&Offer) -> Choices,
     pub assembly: fn(&Offer) -> Assembly,
+    /// Registers that a feature `reserve-NAME` can set aside, and that no call needs.
+    pub reservable: fn(&Triple) -> &'static str,
     /// The convention that passes scalable vectors, if C is not the only one.
     pub scalable_convention: &'static str,
     /// Some of its attributes replace the convention, and so cannot be combined with one.
@@ -50,6 +57,7 @@ impl Repertoire {
         handlers: |_| Vec::new(),
         wide_types: |_| Vec::new(),
         assembly: |_| Assembly::default(),
+        reservable: |_| "",
         scalable_convention: "",
         attributes_replace_conventions: false,
         takes_tailcallopt: false,
@@ -102,6 +110,8 @@ pub(crate) struct Assembly {
     /// None of them serves as a frame or base pointer.
     pub integers: &'static str,
     pub others: &'static str,
+    /// Other names, widths and classes, each with the feature that it needs, if any.
+    pub spellings: &'static [(&'static str, &'static str)],
     /// Puts a constant in operand 0.
     pub load_constant: &'static str,
 }
@@ -128,8 +138,20 @@ impl<'a> Offer<'a> {
         self.subtarget.has_feature(name)
     }
 
+    /// The registers that assembly may clobber, beside the integers. Some of the rarer spellings join in.
+    pub fn other_clobbers(&self, g: &mut Gen, assembly: &Assembly) -> Vec<String> {
+        let usable = (assembly.spellings.iter())
+            .filter(|(feature, _)| feature.is_empty() || self.has_feature(feature));
+        let lists = usable.filter(|_| g.percent(25)).map(|(_, list)| *list);
+        lists.chain([assembly.others]).flat_map(spelt_out).collect()
+    }
+
     pub fn has_mask(&self, name: &str) -> bool {
         self.target.tables.mask(name).is_some()
+    }
+
+    pub fn can_reserve_frame_pointer(&self) -> bool {
+        self.target.dialect.syntax.reserved_frame_pointer
     }
 
     pub fn is_elf(&self) -> bool {

@@ -26,9 +26,15 @@ pub(super) fn draw_among(
     triples: &[(usize, &'static str)],
 ) -> (String, Vec<String>) {
     let newest = embedded_majors().last().copied().unwrap_or_default();
-    let is_known =
-        |triple| Target::new(dialect.major.min(newest), triple, Options::default()).is_ok();
-    // An old LLVM lacks a back end or two.
+    let is_known = |triple: &str| {
+        !dialect
+            .syntax
+            .later_systems
+            .iter()
+            .any(|os| triple.contains(os))
+            && Target::new(dialect.major.min(newest), triple, Options::default()).is_ok()
+    };
+    // An old LLVM lacks a back end or a system.
     let drawn = (0..triples.len())
         .map(|_| g.weighted(triples))
         .find(|triple| is_known(triple));

@@ -1,8 +1,10 @@
 //! The checker catches each kind of damage to correct code, on every target.
 
 mod alignment;
+mod clobbers;
 mod corpus;
 mod frames;
+mod reserved;
 mod saves;
 mod slips;
 mod status;

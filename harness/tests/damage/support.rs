@@ -6,7 +6,7 @@ use regdiff::llc::Llc;
 use regdiff_reimpl::mir::Module;
 use regdiff_reimpl::target::{Options, Target};
 use regdiff_reimpl::text::parse_printed;
-use regdiff_reimpl::verify::{Program, Stage};
+use regdiff_reimpl::verify::{Judgement, Program, Rule, Stage};
 
 pub use crate::targets::clobber_some;
 use crate::targets::targets_of;
@@ -72,6 +72,19 @@ impl Compiled {
         Program::new(&self.module, &self.target, Stage::Final)
     }
 
+    /// The same code, held against other IR or other flags: what llc would give if it overlooked them.
+    pub fn held_to(&self, (old, new): (&str, &str), flags: &[&str]) -> Self {
+        let (ir, code) = self.text.split_once("\n...\n").unwrap();
+        assert!(ir.contains(old), "no `{old}` in\n{ir}");
+        let text = format!("{}\n...\n{code}", ir.replace(old, new));
+        let target = Target::new(major(), &self.target.triple.text, options(flags)).unwrap();
+        Self {
+            module: parse_printed(&text, &target).unwrap(),
+            target,
+            text,
+        }
+    }
+
     /// The line with this number, which counts from 1.
     pub fn line(&self, number: u32) -> &str {
         self.text.lines().nth(number as usize - 1).unwrap().trim()
@@ -108,4 +121,10 @@ impl Compiled {
             .collect();
         lines.join("\n")
     }
+}
+
+#[track_caller]
+pub fn assert_breaks(judgement: Judgement, rule: Rule, code: &Compiled) {
+    let is_caught = matches!(&judgement, Judgement::Faults(faults) if faults.iter().any(|fault| fault.rule == rule));
+    assert!(is_caught, "{judgement:?}, not {rule:?}:\n{}", code.text);
 }

@@ -14,6 +14,10 @@ pub struct SyntaxQuirks {
     pub opaque_pointers: bool,
     /// The outputs of `callbr` are valid on its indirect edges too.
     pub asm_goto_outputs: bool,
+    /// The attribute `frame-pointer` can be `reserved`.
+    pub reserved_frame_pointer: bool,
+    /// The systems that a triple can name, and whose conventions only a later LLVM follows.
+    pub later_systems: &'static [&'static str],
 }
 
 impl SyntaxQuirks {
@@ -25,6 +29,12 @@ impl SyntaxQuirks {
             frame_has_tail_call: major >= 13,
             opaque_pointers: major >= 15,
             asm_goto_outputs: major >= 16,
+            reserved_frame_pointer: major >= 19,
+            later_systems: match major {
+                ..17 => &["ohos", "uefi"],
+                17..21 => &["uefi"],
+                _ => &[],
+            },
         }
     }
 }

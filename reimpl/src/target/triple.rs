@@ -80,6 +80,11 @@ impl Triple {
         self.os == Os::Windows
     }
 
+    /// That of Windows and UEFI.
+    pub fn is_coff(&self) -> bool {
+        self.object_format() == ObjectFormat::Coff
+    }
+
     pub fn object_format(&self) -> ObjectFormat {
         let last = self.text.rsplit('-').next().unwrap_or_default();
         match self.os {
@@ -89,6 +94,7 @@ impl Triple {
             _ if last.ends_with("macho") => ObjectFormat::MachO,
             Os::Darwin => ObjectFormat::MachO,
             Os::Windows => ObjectFormat::Coff,
+            Os::Other if self.has("uefi") => ObjectFormat::Coff,
             Os::Aix => ObjectFormat::XCoff,
             Os::ZOs => ObjectFormat::Goff,
             Os::Linux | Os::Other => ObjectFormat::Elf,

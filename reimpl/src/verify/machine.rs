@@ -202,6 +202,17 @@ impl<'a> Machine<'a> {
         units
     }
 
+    /// The registers of which the function's subtarget has no part at all.
+    pub fn missing_banks(&self, function: &Signature) -> UnitSet {
+        let mut missing = self.no_units();
+        for (features, list) in self.abi.optional_banks() {
+            if !features.split(' ').any(|name| function.has_feature(name)) {
+                missing.union_with(&self.listed(list));
+            }
+        }
+        missing
+    }
+
     /// The upper bits of registers that the tables have and the function's subtarget lacks.
     pub fn absent(&self, function: &Signature) -> UnitSet {
         let lacking = self.isa.absent_classes(function).into_iter();

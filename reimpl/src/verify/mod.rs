@@ -1,6 +1,7 @@
 //! The checker: whether what llc did is correct. It never imports the model.
 
 mod activity;
+pub(crate) mod assembly;
 mod budget;
 pub(crate) mod calls;
 mod cfi;

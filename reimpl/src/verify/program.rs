@@ -192,18 +192,8 @@ impl<'a> Program<'a> {
             (None, Some(list)) => machine.units_of(list.iter().copied()),
             (None, None) => caller.convention_of(caller.ir),
         };
-        promise.difference_with(&self.user_reserved(caller));
+        promise.difference_with(&caller.reserved.by_user);
         promise.difference_with(&machine.exempt);
         promise
-    }
-
-    /// A register that the user has set aside is the program's to change.
-    pub(crate) fn user_reserved(&self, caller: &Caller) -> UnitSet {
-        let names = caller
-            .subtarget
-            .features()
-            .filter_map(|feature| feature.strip_prefix("reserve-"));
-        self.machine
-            .units_written(names.filter_map(|name| self.machine.tables.reg(name)))
     }
 }

@@ -9,12 +9,16 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
         (14, "aarch64-linux-gnu"),
         (3, "arm64-apple-macosx"),
         (2, "aarch64-pc-windows-msvc"),
+        (1, "aarch64-linux-android"),
+        (1, "aarch64-unknown-fuchsia"),
+        (1, "aarch64-linux-ohos"),
     ],
     variants,
     conventions,
     attributes,
     wide_types,
     assembly,
+    reservable: |_| "x9-15 x18 x20-28",
     takes_tailcallopt: true,
     swapped_triples: &[(8, "aarch64_be-linux-gnu")],
     cpus: |_| &["cortex-a53", "cortex-a57", "falkor", "neoverse-n1"],
@@ -70,6 +74,12 @@ fn assembly(_offer: &Offer) -> Assembly {
     Assembly {
         integers: "x0-17 x20-28",
         others: "lr d0-15 q6-23",
+        spellings: &[
+            ("", "w20-24 w30"),
+            ("", "x30"),
+            ("", "b8 h9 s10 v11-17"),
+            ("sve", "z8-17 p3-8"),
+        ],
         load_constant: "mov $0, #7",
     }
 }

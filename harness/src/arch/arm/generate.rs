@@ -8,10 +8,12 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
         (3, "thumbv7-linux-gnueabihf"),
         (2, "thumbv6m-none-eabi"),
         (1, "thumbv7-apple-ios9"),
+        (1, "thumbv7-pc-windows-msvc"),
     ],
     conventions,
     handlers,
     assembly,
+    reservable: |_| "r9",
     swapped_triples: &[(2, "armebv7-linux-gnueabihf")],
     cpus: |triple| match triple.text.contains("v7-") {
         true => &["cortex-a9", "cortex-a15"],
@@ -44,11 +46,13 @@ fn assembly(offer: &Offer) -> Assembly {
         true => Assembly {
             integers: "r0-5 r8 r10 r12",
             others: "lr d4-17",
+            spellings: &[("", "r9 r14"), ("", "s14-19 q3-8")],
             load_constant: "mov $0, #7",
         },
         false => Assembly {
             integers: "r0-5",
             others: "lr r8 r10 r12",
+            spellings: &[("", "r9 r14")],
             load_constant: "movs $0, #7",
         },
     }

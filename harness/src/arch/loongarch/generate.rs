@@ -49,6 +49,7 @@ fn assembly(offer: &Offer) -> Assembly {
         } else {
             "$r1"
         },
+        spellings: &[("lsx", "$vr22-27"), ("lasx", "$xr26-31")],
         load_constant: "ori $0, $$zero, 7",
     }
 }

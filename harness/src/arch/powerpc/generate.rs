@@ -8,6 +8,8 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     triples: &[
         (5, "powerpc64le-linux-gnu"),
         (1, "powerpc64-linux-gnu"),
+        (1, "powerpc64-linux-musl"),
+        (1, "powerpc64-unknown-freebsd13"),
         (2, "powerpc-linux-gnu"),
     ],
     variants,
@@ -44,6 +46,11 @@ fn assembly(_offer: &Offer) -> Assembly {
     Assembly {
         integers: "r3-12 r14-28",
         others: "lr cr0-7 f10-31",
+        spellings: &[
+            ("", "ctr cc"),
+            ("altivec", "v18-25"),
+            ("vsx", "vs12-17 vs50-55"),
+        ],
         load_constant: "li $0, 7",
     }
 }

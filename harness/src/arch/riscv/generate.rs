@@ -12,6 +12,7 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     handlers,
     wide_types,
     assembly,
+    reservable: |_| "x18-27",
     scalable_convention: "riscv_vector_cc",
     dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
@@ -62,6 +63,11 @@ fn assembly(offer: &Offer) -> Assembly {
         } else {
             "x1"
         },
+        spellings: &[
+            ("", "ra s2-5 t3"),
+            ("f", "fs0-3 ft8"),
+            ("zve32x", "v1-3 v23-26"),
+        ],
         load_constant: "li $0, 7",
     }
 }

@@ -37,6 +37,7 @@ fn assembly(_offer: &Offer) -> Assembly {
     Assembly {
         integers: "r0-10 r12-13",
         others: "r14 f0-15",
+        spellings: &[("vector", "v6-10 v15-17")],
         load_constant: "lghi $0, 7",
     }
 }

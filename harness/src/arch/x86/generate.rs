@@ -10,6 +10,7 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
         (14, "x86_64-linux-gnu"),
         (4, "x86_64-pc-windows-msvc"),
         (2, "x86_64-apple-macosx"),
+        (1, "x86_64-unknown-uefi"),
         (5, "i686-linux-gnu"),
         (2, "i686-pc-windows-msvc"),
     ],
@@ -19,6 +20,7 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     handlers,
     wide_types,
     assembly,
+    reservable: |triple| if triple.is_64_bit() { "r12-15" } else { "" },
     attributes_replace_conventions: true,
     takes_tailcallopt: true,
     cpus: |_| &["slm", "btver2", "haswell", "skylake-avx512", "znver1"],
@@ -44,7 +46,7 @@ fn conventions(offer: &Offer) -> Choices {
     let triple = &offer.target.triple;
     let is_64_bit = triple.is_64_bit();
     // llc cannot yet move the return address for a tail call on Win64.
-    let is_win64 = is_64_bit && triple.is_windows();
+    let is_win64 = is_64_bit && triple.is_coff();
     vec![
         ("coldcc", true),
         ("preserve_mostcc", is_64_bit),
@@ -111,6 +113,15 @@ fn assembly(offer: &Offer) -> Assembly {
     Assembly {
         integers,
         others,
+        spellings: match offer.target.triple.is_64_bit() {
+            true => &[
+                ("", "sil di r12b r13w r14d"),
+                ("avx", "ymm5-10"),
+                ("avx512f", "zmm8-17 k1-3"),
+                ("egpr", "r16-17 r30-31"),
+            ],
+            false => &[("", "ah cl di"), ("avx", "ymm5-7")],
+        },
         load_constant: "mov $$7, $0",
     }
 }

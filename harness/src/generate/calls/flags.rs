@@ -4,6 +4,7 @@ use quickcheck::Gen;
 use regdiff_reimpl::dialect::Dialect;
 use regdiff_reimpl::target::{Options, Subtarget, Target, Triple, embedded_majors};
 
+use super::palette::spelt_out;
 use crate::generate::dice::Dice;
 use crate::generate::repertoire::{Repertoire, Variant};
 use crate::generate::triples;
@@ -16,18 +17,19 @@ pub(super) fn draw(g: &mut Gen, dialect: &Dialect, given: &Flags) -> Vec<String>
     };
     if given.value("mcpu").is_none() && given.value("mattr").is_none() {
         words.extend(subtarget(g, &triple, dialect));
+        reserve_register(g, &triple, dialect, &mut words);
     }
     let level = g.weighted(&[(6, "-O2"), (2, "-O0"), (1, "-O1"), (1, "-O3")]);
     words.push(level.to_owned());
     let has_guaranteed_tail_calls = Repertoire::of(triple.arch).takes_tailcallopt;
     let optional = [
         (55, "-enable-ipra", true),
-        (30, "-relocation-model=pic", !triple.is_windows()),
+        (30, "-relocation-model=pic", !triple.is_coff()),
         (10, "-function-sections", true),
         (
             8,
             "-tailcallopt",
-            has_guaranteed_tail_calls && !triple.is_windows(),
+            has_guaranteed_tail_calls && !triple.is_coff(),
         ),
         (8, "-enable-shrink-wrap=false", true),
     ];
@@ -40,9 +42,7 @@ pub(super) fn draw(g: &mut Gen, dialect: &Dialect, given: &Flags) -> Vec<String>
 
 /// Flags for a subtarget with other registers or another prologue, if this LLVM has it.
 pub fn subtarget(g: &mut Gen, triple: &Triple, dialect: &Dialect) -> Vec<String> {
-    let newest = embedded_majors().last().copied().unwrap_or_default();
-    let Ok(mut target) = Target::new(dialect.major.min(newest), &triple.text, Options::default())
-    else {
+    let Some(mut target) = plain_target(triple, dialect) else {
         return Vec::new();
     };
     let variants = (Repertoire::of(triple.arch).variants)(&target);
@@ -54,4 +54,28 @@ pub fn subtarget(g: &mut Gen, triple: &Triple, dialect: &Dialect) -> Vec<String>
     let works = witness.is_empty() || Subtarget::new(&target, |_| None).has_feature(witness);
     let words = flags.iter().map(|(flag, value)| format!("-{flag}={value}"));
     words.filter(|_| works).collect()
+}
+
+/// Now and then, adds a register that the user sets aside to the features in `words`.
+pub fn reserve_register(g: &mut Gen, triple: &Triple, dialect: &Dialect, words: &mut Vec<String>) {
+    let names = spelt_out((Repertoire::of(triple.arch).reservable)(triple));
+    if names.is_empty() || !g.percent(20) {
+        return;
+    }
+    let feature = format!("reserve-{}", names[g.below(names.len())]);
+    let Some(mut target) = plain_target(triple, dialect) else {
+        return;
+    };
+    target.options = [("mattr", format!("+{feature}"))].into_iter().collect();
+    if Subtarget::new(&target, |_| None).has_feature(&feature) {
+        match words.iter_mut().find(|word| word.starts_with("-mattr=")) {
+            Some(features) => *features += &format!(",+{feature}"),
+            None => words.push(format!("-mattr=+{feature}")),
+        }
+    }
+}
+
+fn plain_target(triple: &Triple, dialect: &Dialect) -> Option<Target> {
+    let major = dialect.major.min(*embedded_majors().last()?);
+    Target::new(major, &triple.text, Options::default()).ok()
 }

@@ -77,7 +77,7 @@ impl Calls {
         match wanted {
             Route::Pointer if self.has(Feature::Pointers) => wanted,
             // Windows wants funclets in place of landing pads.
-            Route::Invoke if self.has(Feature::Exceptions) && !self.target.triple.is_windows() => {
+            Route::Invoke if self.has(Feature::Exceptions) && !self.target.triple.is_coff() => {
                 wanted
             }
             _ => Route::Direct,

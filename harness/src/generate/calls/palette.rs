@@ -5,7 +5,7 @@ use quickcheck::Gen;
 use regdiff_reimpl::target::Target;
 
 use crate::generate::dice::Dice;
-use crate::generate::repertoire::{Assembly, Choices, Handler, Offer};
+use crate::generate::repertoire::{Choices, Handler, Offer, RESERVED_FRAME_POINTER};
 
 pub(super) struct Palette {
     pub conventions: Vec<&'static str>,
@@ -29,12 +29,8 @@ impl Palette {
         } else {
             "i32"
         };
-        let Assembly {
-            integers,
-            others,
-            load_constant,
-        } = (offer.repertoire().assembly)(&offer);
-        let integer_registers = spelt_out(integers);
+        let assembly = (offer.repertoire().assembly)(&offer);
+        let integer_registers = spelt_out(assembly.integers);
         let mut linkages = offer.few(g, "", 3, &offer.linkages());
         linkages.extend(["internal"; 2]);
         Self {
@@ -43,9 +39,13 @@ impl Palette {
             handlers: (offer.repertoire().handlers)(&offer),
             linkages,
             types: offer.few(g, word, 4, &offer.types()),
-            clobbers: [integer_registers.clone(), spelt_out(others)].concat(),
+            clobbers: [
+                integer_registers.clone(),
+                offer.other_clobbers(g, &assembly),
+            ]
+            .concat(),
             integer_registers,
-            load_constant,
+            load_constant: assembly.load_constant,
         }
     }
 }
@@ -100,12 +100,13 @@ impl Offer<'_> {
         let shared = vec![
             (frame_pointer, true),
             (r#""frame-pointer"="non-leaf""#, true),
+            (RESERVED_FRAME_POINTER, self.can_reserve_frame_pointer()),
             ("minsize optsize", true),
             ("minsize optsize noredzone", true),
             ("optsize", true),
             ("noinline optnone", true),
             ("uwtable", true),
-            ("sspreq", !triple.is_windows()),
+            ("sspreq", !triple.is_coff()),
             (r#"section ".far""#, self.is_elf()),
         ];
         [shared, (self.repertoire().attributes)(self)].concat()

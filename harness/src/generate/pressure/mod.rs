@@ -56,10 +56,11 @@ impl Generator for Pressure {
                 true => words.push(format!("-mcpu={}", g.pick(cpus))),
                 false => words.extend(calls::flags::subtarget(g, &triple, dialect)),
             }
+            calls::flags::reserve_register(g, &triple, dialect, &mut words);
         }
         let level = g.weighted(&[(6, "-O2"), (2, "-O3"), (1, "-O1"), (1, "-O0")]);
         words.push(level.to_owned());
-        if g.percent(25) && !triple.is_windows() {
+        if g.percent(25) && !triple.is_coff() {
             words.push("-relocation-model=pic".to_owned());
         }
         words
@@ -68,8 +69,7 @@ impl Generator for Pressure {
     fn new(g: &mut Gen, target: &Target) -> Result<Self, String> {
         Ok(Self {
             palette: Palette::new(g, target),
-            has_cfi: Repertoire::of(target.triple.arch).unwinds_by_cfi
-                && !target.triple.is_windows(),
+            has_cfi: Repertoire::of(target.triple.arch).unwinds_by_cfi && !target.triple.is_coff(),
         })
     }
 

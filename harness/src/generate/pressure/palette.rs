@@ -5,7 +5,7 @@ use regdiff_reimpl::target::Target;
 
 use crate::generate::calls::palette::spelt_out;
 use crate::generate::dice::Dice;
-use crate::generate::repertoire::{Handler, Offer};
+use crate::generate::repertoire::{Handler, Offer, RESERVED_FRAME_POINTER};
 
 const SCALARS: &[&str] = &[
     "i8", "i16", "i32", "i32", "i64", "i128", "float", "float", "double", "double",
@@ -73,11 +73,16 @@ impl Palette {
             types,
             attributes: (attributes
                 .into_iter()
-                .chain([probes; 3].into_iter().flatten()))
+                .chain([probes; 3].into_iter().flatten())
+                .chain(
+                    offer
+                        .can_reserve_frame_pointer()
+                        .then_some(RESERVED_FRAME_POINTER),
+                ))
             .collect(),
             handlers: (offer.repertoire().handlers)(&offer),
             integer_registers: spelt_out(assembly.integers),
-            other_registers: spelt_out(assembly.others),
+            other_registers: offer.other_clobbers(g, &assembly),
             load_constant: assembly.load_constant,
             has_opaque_pointers: target.dialect.syntax.opaque_pointers,
             // Windows wants funclets, and 32-bit Darwin unwinds through `longjmp`.

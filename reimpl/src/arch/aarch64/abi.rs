@@ -1,14 +1,18 @@
 //! The Procedure Call Standard for the Arm 64-bit Architecture (AAPCS64), with Apple's and
 //! Microsoft's additions.
 
+mod scalable;
+
 use super::AArch64;
 use super::quirks::Quirks;
-use crate::mir::ir::{CallConv, Type};
+use crate::mir::ir::CallConv;
 use crate::target::Target;
+use crate::verify::assembly::numbered;
 use crate::verify::effect::{Abi, Pops, Roles, Signature, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
+use scalable::uses_scalable_registers;
 
-/// AAPCS64, "General-purpose registers" and "SIMD and Floating-Point registers".
+/// AAPCS64, "General-purpose Registers" and "SIMD and Floating-Point registers".
 const BASE: &str = "x19-28 fp d8-15";
 /// The Vector Function ABI, "Vector Procedure Call Standard".
 const VECTOR: &str = "x19-28 fp q8-23";
@@ -62,10 +66,34 @@ impl Abi for AArch64 {
         ]
     }
 
+    fn masks_of_helpers(&self) -> &'static [&'static str] {
+        &["_tls", "cfguard", "_sme_", "stackprobe"]
+    }
+
+    fn optional_banks(&self) -> &'static [(&'static str, &'static str)] {
+        &[("fp-armv8", "z0-31"), ("sve sme", "p0-15")]
+    }
+
+    fn register_alias(&self, name: &str, _: &Target) -> Option<String> {
+        Some(match (name, numbered(name)) {
+            ("cc", _) => "nzcv".to_owned(),
+            ("ip0", _) => "x16".to_owned(),
+            ("ip1", _) => "x17".to_owned(),
+            (_, Some(("x" | "r", 29))) => "fp".to_owned(),
+            (_, Some(("x" | "r", 30))) => "lr".to_owned(),
+            (_, Some(("r", number))) => format!("x{number}"),
+            (_, Some(("v", number))) => format!("q{number}"),
+            (_, Some(("pn", number))) => format!("p{number}"),
+            _ => return None,
+        })
+    }
+
+    /// AAPCS64, "The Frame Pointer".
+    fn has_frame_records(&self, _: &Signature) -> bool {
+        true
+    }
+
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
-        let is_scalable = |ty: &Type| matches!(ty, Type::Vector { scalable: true, .. });
-        let mut passed = function.params.iter().chain([function.result]);
-        let passes_scalable = passed.any(|param| is_scalable(&param.ty));
         let has_swift_error = function.has_swift_error();
         let mask = |name| machine.named_mask(&[name, "csr_aarch64_aapcs"]);
         let mut units = match function.convention {
@@ -77,7 +105,9 @@ impl Abi for AArch64 {
             }
             CallConv::AARCH64_VECTOR => machine.listed(VECTOR),
             CallConv::AARCH64_SVE_VECTOR => machine.listed(SCALABLE),
-            CallConv::C | CallConv::FAST if passes_scalable && !has_swift_error => {
+            CallConv::C | CallConv::FAST
+                if uses_scalable_registers(function) && !has_swift_error =>
+            {
                 machine.listed(SCALABLE)
             }
             CallConv::AARCH64_SME_FROM_X0 => {
@@ -104,11 +134,11 @@ impl Abi for AArch64 {
         units
     }
 
-    /// The platform register, which Apple ("Writing ARM64 code for Apple platforms") and Microsoft
-    /// ("Overview of ARM64 ABI conventions") keep for themselves.
+    /// AAPCS64, "General-purpose Registers", leaves r18 to the platform. These keep it for themselves.
     fn fixed(&self, function: &Signature) -> &'static [&'static str] {
         let triple = &function.target.triple;
-        if triple.is_darwin() || triple.is_windows() {
+        let others = ["android", "fuchsia", "ohos", "liteos"];
+        if triple.is_darwin() || triple.is_windows() || others.iter().any(|os| triple.has(os)) {
             &["x18"]
         } else {
             &[]

@@ -5,6 +5,7 @@
 use super::Arm;
 use crate::mir::ir::CallConv;
 use crate::target::{ObjectFormat, Target};
+use crate::verify::assembly::numbered;
 use crate::verify::effect::{Abi, Pops, Roles, Signature, StackAlignment, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
@@ -35,6 +36,36 @@ impl Abi for Arm {
             ("csr_ios csr_ios_swifterror", APPLE),
             ("csr_ios_thisreturn", "r0 r4-8 r10 r11 d8-15"),
         ]
+    }
+
+    fn masks_of_helpers(&self) -> &'static [&'static str] {
+        &["tlscall", "cfguard"]
+    }
+
+    fn optional_banks(&self) -> &'static [(&'static str, &'static str)] {
+        &[("fpregs vfp2", "d0-15"), ("d32 neon", "d16-31")]
+    }
+
+    /// AAPCS, "Core registers".
+    fn register_alias(&self, name: &str, _: &Target) -> Option<String> {
+        let number = match (name, numbered(name)) {
+            ("cc", _) => return Some("cpsr".to_owned()),
+            ("r13", _) => return Some("sp".to_owned()),
+            ("r14", _) => return Some("lr".to_owned()),
+            ("sb", _) => 9,
+            ("sl", _) => 10,
+            ("fp", _) => 11,
+            ("ip", _) => 12,
+            (_, Some(("a", number @ 1..=4))) => number - 1,
+            (_, Some(("v", number @ 1..=8))) => number + 3,
+            _ => return None,
+        };
+        Some(format!("r{number}"))
+    }
+
+    /// AAPCS, "The Frame Pointer".
+    fn has_frame_records(&self, _: &Signature) -> bool {
+        true
     }
 
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
@@ -68,10 +99,12 @@ impl Abi for Arm {
         (!function.has_feature("mclass")).then(|| machine.listed_for(function, lists))
     }
 
-    /// AAPCS, "Core registers": r9 is the static base of position-independent data.
+    /// AAPCS, "Core registers": r9 is the static base of position-independent data. LLVM also
+    /// leaves it to Darwin before ARMv6.
     fn fixed(&self, function: &Signature) -> &'static [&'static str] {
         let model = function.target.options.get("relocation-model");
-        if model.is_some_and(|model| model.ends_with("rwpi")) {
+        let is_darwins = function.target.triple.is_darwin() && !function.has_feature("v6");
+        if is_darwins || model.is_some_and(|model| model.ends_with("rwpi")) {
             &["r9"]
         } else {
             &[]

@@ -5,10 +5,11 @@
 use super::LoongArch;
 use crate::mir::ir::CallConv;
 use crate::target::Target;
+use crate::verify::assembly::numbered;
 use crate::verify::effect::{Abi, Roles, Signature, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
-/// "The registers". fs0 to fs7 are preserved as far as the ABI's FRLEN, so the upper parts of the
+/// "Subroutine Calling Sequence", "The registers". fs0 to fs7 are preserved as far as the ABI's FRLEN, so the upper parts of the
 /// LSX and LASX registers never are.
 const SOFT: &str = "r22-31";
 const SINGLE: &str = "r22-31 f24-31";
@@ -32,6 +33,29 @@ impl Abi for LoongArch {
             ("csr_ilp32f_lp64f", SINGLE),
             ("csr_ilp32d_lp64d", DOUBLE),
         ]
+    }
+
+    fn optional_banks(&self) -> &'static [(&'static str, &'static str)] {
+        &[("f", "xr0-31 f0-31_64 fcc0-7")]
+    }
+
+    /// "General-purpose register convention" and "Floating-point register convention".
+    fn register_alias(&self, name: &str, _: &Target) -> Option<String> {
+        let name = name.trim_start_matches('$');
+        let (bank, number) = match (name, numbered(name)) {
+            ("ra", _) => ("r", 1),
+            ("tp", _) => ("r", 2),
+            ("sp", _) => ("r", 3),
+            ("fp" | "s9", _) => ("r", 22),
+            (_, Some(("a", number @ 0..=7))) => ("r", number + 4),
+            (_, Some(("t", number @ 0..=8))) => ("r", number + 12),
+            (_, Some(("s", number @ 0..=8))) => ("r", number + 23),
+            (_, Some(("fa", number @ 0..=7))) => ("f", number),
+            (_, Some(("ft", number @ 0..=15))) => ("f", number + 8),
+            (_, Some(("fs", number @ 0..=7))) => ("f", number + 24),
+            (_, plain) => plain?,
+        };
+        Some(format!("{bank}{number}"))
     }
 
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {

@@ -1,15 +1,21 @@
 //! The 64-bit ELF ABIs for PowerPC, versions 1 and 2, and the 32-bit System V supplement.
 
 use super::PowerPc;
+use super::quirks::Quirks;
 use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 use crate::target::Target;
+use crate::verify::assembly::numbered;
 use crate::verify::effect::{Abi, Pops, Roles, Signature, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
 /// ELFv2, "Register Roles". The other two agree.
 const PRESERVED_64: &[(&str, &str)] = &[("", "x14-31 f14-31 cr2-4"), ("altivec", "v20-31")];
 const PRESERVED_32: &[(&str, &str)] = &[("", "r14-31 f14-31 cr2-4"), ("altivec", "v20-31")];
+/// SPE widens the general registers to 64 bits, and has no others. LLVM's masks give up the upper half
+/// of r31, and in position-independent code that of r30, so no function that calls could keep those.
+const PRESERVED_SPE: &str = "s14-30 r31 cr2-4";
+const PRESERVED_SPE_PIC: &str = "s14-29 r30 r31 cr2-4";
 
 impl Abi for PowerPc {
     fn roles(&self, target: &Target) -> Roles {
@@ -18,7 +24,6 @@ impl Abi for PowerPc {
             unjudged: &["x2", "lr", "lr8", "zero8"],
             ..Roles::default()
         };
-        let is_pic = target.options.get("relocation-model") == Some("pic");
         match target.triple.is_64_bit() {
             true => Roles {
                 stack_pointer: "x1",
@@ -34,7 +39,7 @@ impl Abi for PowerPc {
                 link: "lr",
                 frame_pointers: &["r31", "r30", "r29"],
                 // lld's `PPC32LongThunk`, whose position-independent form parks the link register in r0.
-                thunk_scratch: if is_pic {
+                thunk_scratch: if is_pic(target) {
                     &["r0", "r12", "ctr"]
                 } else {
                     &["r12", "ctr"]
@@ -64,6 +69,24 @@ impl Abi for PowerPc {
         ]
     }
 
+    fn optional_banks(&self) -> &'static [(&'static str, &'static str)] {
+        &[("fpu", "f0-31"), ("altivec", "v0-31")]
+    }
+
+    /// ELFv2, "Register Roles": the floating-point and vector registers are parts of the VSX registers.
+    fn register_alias(&self, name: &str, target: &Target) -> Option<String> {
+        let wide = if target.triple.is_64_bit() { "8" } else { "" };
+        Some(match (name, numbered(name)) {
+            ("cc", _) => "cr0".to_owned(),
+            ("lr" | "ctr", _) => format!("{name}{wide}"),
+            (_, Some(("", number))) => format!("r{number}"),
+            (_, Some(("fr", number))) => format!("f{number}"),
+            (_, Some(("vs", number @ 0..32))) => format!("vsl{number}"),
+            (_, Some(("vs", number))) => format!("v{}", number - 32),
+            _ => return None,
+        })
+    }
+
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
         let wide = function.target.triple.is_64_bit();
         let [altivec, spe] = ["altivec", "spe"].map(|feature| function.has_feature(feature));
@@ -82,7 +105,8 @@ impl Abi for PowerPc {
             CallConv::COLD if spe => &["csr_svr32_coldcc_common"],
             CallConv::COLD => &["csr_svr32_coldcc", "csr_svr432"],
             _ if wide => return machine.listed_for(function, PRESERVED_64),
-            _ if spe => &["csr_svr432_spe_no_s30_31", "csr_svr432_comm"],
+            _ if spe && is_pic(function.target) => return machine.listed(PRESERVED_SPE_PIC),
+            _ if spe => return machine.listed(PRESERVED_SPE),
             _ => return machine.listed_for(function, PRESERVED_32),
         })
     }
@@ -141,11 +165,10 @@ impl Abi for PowerPc {
     /// Before ELFv2, the rule of cr2 stands for the whole condition register.
     fn shares_rule_with(&self, reg: PhysReg, target: &Target) -> Option<PhysReg> {
         let is_field = matches!(target.tables.reg_name(reg), "cr3" | "cr4");
-        let is_version_2 = target.triple.is_64_bit() && target.triple.is_little_endian();
         target
             .tables
             .reg("cr2")
-            .filter(|_| is_field && !is_version_2)
+            .filter(|_| is_field && !is_version_2(target))
     }
 
     fn table_limits(&self, _: &Signature) -> TableLimits {
@@ -155,4 +178,25 @@ impl Abi for PowerPc {
             ..TableLimits::default()
         }
     }
+}
+
+/// Whether the code follows ELFv2, which musl, OpenBSD and FreeBSD from 13 on also use when big-endian.
+fn is_version_2(target: &Target) -> bool {
+    let triple = &target.triple;
+    let is_recent_freebsd = |part: &str| {
+        let major = part.strip_prefix("freebsd")?.split('.').next()?;
+        Some(!matches!(major.parse(), Ok(1..13_u32)))
+    };
+    let is_systems_choice = triple.has("musl")
+        || triple.has("openbsd")
+        || triple.text.split('-').find_map(is_recent_freebsd) == Some(true);
+    match target.options.get("target-abi") {
+        _ if !triple.is_64_bit() => false,
+        Some(abi) if abi.starts_with("elfv") => abi.starts_with("elfv2"),
+        _ => triple.is_little_endian() || is_systems_choice && Quirks::of(target).system_picks_abi,
+    }
+}
+
+fn is_pic(target: &Target) -> bool {
+    target.options.get("relocation-model") == Some("pic")
 }

@@ -13,6 +13,8 @@ pub struct Quirks {
     pub calls_know_spe: bool,
     /// Pairs of callee-saved vector registers are saved as their halves.
     pub saves_vector_halves: bool,
+    /// Big-endian code follows ELFv2 on the systems that use it, without `-target-abi`.
+    pub system_picks_abi: bool,
 }
 
 impl Quirks {
@@ -27,6 +29,7 @@ impl Quirks {
             narrows_spe_saves: major >= 17,
             calls_know_spe: major >= 11,
             saves_vector_halves: major >= 15,
+            system_picks_abi: major >= 16,
         }
     }
 }

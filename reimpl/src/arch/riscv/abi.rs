@@ -5,9 +5,10 @@
 use super::RiscV;
 use super::isa::RESTORE;
 use super::quirks::Quirks;
-use crate::mir::MaskOperand;
 use crate::mir::ir::CallConv;
+use crate::mir::{Function, MaskOperand};
 use crate::target::Target;
+use crate::verify::assembly::numbered;
 use crate::verify::effect::{Abi, Roles, Signature, StackAlignment, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
@@ -17,7 +18,8 @@ const SINGLE: &str = "x8 x9 x18-27 f8-9_f f18-27_f";
 const DOUBLE: &str = "x8 x9 x18-27 f8-9_d f18-27_d";
 /// "ILP32E Calling Convention".
 const EMBEDDED: &str = "x8 x9";
-/// "Vector Register Convention", for the standard vector calling convention variant.
+/// "Vector Register Convention", "Calling Convention Variant". "Standard Fixed-length Vector Calling
+/// Convention Variant" has the same.
 const VECTORS: &str = "v1-7 v24-31";
 
 /// Scalable frames are followed at this length, at which no scalable size passes for a usual fixed one.
@@ -55,6 +57,34 @@ impl Abi for RiscV {
         ]
     }
 
+    fn optional_banks(&self) -> &'static [(&'static str, &'static str)] {
+        &[("f", "f0-31_d"), ("zve32x v", "v0-31")]
+    }
+
+    /// "Integer Register Convention" and "Floating-Point Register Convention".
+    fn register_alias(&self, name: &str, _: &Target) -> Option<String> {
+        let integer = |number: u32| format!("x{number}");
+        let float = |number: u32| format!("f{number}_f");
+        Some(match (name, numbered(name)) {
+            ("ra", _) => integer(1),
+            ("sp", _) => integer(2),
+            ("gp", _) => integer(3),
+            ("tp", _) => integer(4),
+            ("fp", _) => integer(8),
+            (_, Some(("t", number @ 0..=2))) => integer(number + 5),
+            (_, Some(("t", number @ 3..=6))) => integer(number + 25),
+            (_, Some(("s", number @ 0..=1))) => integer(number + 8),
+            (_, Some(("s", number @ 2..=11))) => integer(number + 16),
+            (_, Some(("a", number @ 0..=7))) => integer(number + 10),
+            (_, Some(("f", number) | ("ft", number @ 0..=7))) => float(number),
+            (_, Some(("ft", number @ 8..=11))) => float(number + 20),
+            (_, Some(("fs", number @ 0..=1))) => float(number + 8),
+            (_, Some(("fs", number @ 2..=11))) => float(number + 16),
+            (_, Some(("fa", number @ 0..=7))) => float(number + 10),
+            _ => return None,
+        })
+    }
+
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
         let abi = abi_letter(function, machine);
         let base = match abi {
@@ -66,7 +96,7 @@ impl Abi for RiscV {
         };
         let has_most = machine.tables.mask("csr_rt_mostregs").is_some();
         match function.convention {
-            CallConv::RISCV_VECTOR => {
+            CallConv::RISCV_VECTOR | CallConv::RISCV_VLS => {
                 machine.listed_for(function, &[("", base), ("zve32x", VECTORS)])
             }
             CallConv::PRESERVE_MOST if has_most && base != EMBEDDED => {
@@ -161,13 +191,25 @@ fn abi_letter(function: &Signature, machine: &Machine) -> Option<char> {
         .or_else(|| abi_in_use(function, machine))
 }
 
-/// The default ABI differs between releases, so it is read from the masks of the function's calls.
+/// The default ABI differs between releases, and follows the features, so it is read from the masks
+/// in the functions that have the same features.
 fn abi_in_use(function: &Signature, machine: &Machine) -> Option<char> {
+    let has_same_features = |other: &&Function| {
+        let other = function
+            .module
+            .ir_function(other)
+            .subtarget(function.target);
+        ["f", "d", "e"]
+            .iter()
+            .all(|name| other.has_feature(name) == function.has_feature(name))
+    };
     let instrs = function
         .module
         .functions
         .iter()
         .take(64)
+        .filter(|other| other.instrs().any(|instr| instr.masks().next().is_some()))
+        .filter(has_same_features)
         .flat_map(|function| function.instrs());
     let mut names = instrs
         .flat_map(|instr| instr.masks())

@@ -5,10 +5,11 @@
 use super::SystemZ;
 use crate::mir::ir::CallConv;
 use crate::target::Target;
+use crate::verify::assembly::numbered;
 use crate::verify::effect::{Abi, Roles, Signature, StackAlignment, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
-/// "Function-Calling Sequence", "Registers".
+/// "Register Preservation Rules".
 const PRESERVED: &str = "r6-13d f8-15d";
 
 impl Abi for SystemZ {
@@ -32,6 +33,15 @@ impl Abi for SystemZ {
         )]
     }
 
+    fn register_alias(&self, name: &str, _: &Target) -> Option<String> {
+        match (name, numbered(name)) {
+            ("cc", _) => Some(name.to_owned()),
+            (_, Some(("r" | "f", _))) => Some(format!("{name}d")),
+            (_, Some(("a", _))) => Some(name.to_owned()),
+            _ => None,
+        }
+    }
+
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
         match function.convention {
             CallConv::GHC => machine.no_units(),
@@ -44,7 +54,7 @@ impl Abi for SystemZ {
         }
     }
 
-    /// "Registers": the first two access registers hold the thread pointer.
+    /// "Register Preservation Rules" reserves the first two access registers.
     fn fixed(&self, _: &Signature) -> &'static [&'static str] {
         &["a0", "a1"]
     }
@@ -54,7 +64,7 @@ impl Abi for SystemZ {
         StackAlignment::always(8)
     }
 
-    /// "DWARF Definition".
+    /// "DWARF Register Numbers".
     fn dwarf_register(&self, number: u16, _: &Target) -> Option<String> {
         const FLOATS: [u16; 16] = [0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15];
         match number.checked_sub(16) {

@@ -50,6 +50,31 @@ impl Abi for X86 {
         ]
     }
 
+    fn masks_of_helpers(&self) -> &'static [&'static str] {
+        &["_tls_", "cfguard"]
+    }
+
+    fn optional_banks(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            ("sse", "zmm0-15"),
+            ("avx512f", "zmm16-31 k0-7"),
+            ("egpr", "r16-31"),
+        ]
+    }
+
+    fn register_alias(&self, name: &str, _: &Target) -> Option<String> {
+        match name {
+            "flags" => Some("eflags".to_owned()),
+            _ => Some(format!("r{}b", name.strip_prefix('r')?.strip_suffix('l')?)),
+        }
+    }
+
+    /// Microsoft's frame pointer may point anywhere into the frame.
+    fn has_frame_records(&self, function: &Signature) -> bool {
+        let triple = &function.target.triple;
+        !triple.is_64_bit() || !triple.is_windows() && !triple.has("uefi")
+    }
+
     fn preserved(&self, function: &Signature, machine: &Machine) -> UnitSet {
         let mut units = match llvm_masks(function) {
             Some(names) => machine.named_mask(names),
@@ -95,10 +120,11 @@ impl Abi for X86 {
         Some(machine.listed_for(function, lists))
     }
 
-    /// x86-64 psABI, "The Stack Frame". Windows and i386 have none.
+    /// x86-64 psABI, "The Stack Frame". Windows, UEFI and i386 have none.
     fn red_zone(&self, function: &Signature) -> i64 {
         let is_granted = function.target.triple.is_64_bit()
             && !function.target.triple.is_windows()
+            && !function.target.triple.has("uefi")
             && !function.has_attribute("noredzone");
         if is_granted { 128 } else { 0 }
     }

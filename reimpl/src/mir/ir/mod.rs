@@ -23,6 +23,8 @@ pub struct Ir {
     pub named_types: FxHashMap<Box<str>, Type>,
     /// `llvm.module.flags` whose value is an integer or a string, such as `PIC Level`.
     pub module_flags: Attributes,
+    /// The nodes that hold one string, such as the name of a register, by names such as `!0`.
+    pub metadata_strings: FxHashMap<Box<str>, Box<str>>,
     /// A compile unit asks for debug information, and so for an unwind table for every function.
     pub has_debug_info: bool,
     function_indices: FxHashMap<Box<str>, usize>,

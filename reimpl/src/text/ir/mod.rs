@@ -78,6 +78,9 @@ pub(super) fn read(cursor: Cursor) -> Result<Ir> {
             [Token::Global(written), Mark(b'='), rest @ ..] => {
                 ir.globals.insert(name(written), global(Tokens(rest)));
             }
+            [Metadata(node), _, _, Open(_), _, Text(text), Token::Close] => {
+                (ir.metadata_strings).insert(format!("!{node}").into(), name(text));
+            }
             [Metadata("llvm.module.flags"), nodes @ ..] => flag_nodes.extend_from_slice(nodes),
             [
                 Metadata(_),

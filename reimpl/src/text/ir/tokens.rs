@@ -208,6 +208,7 @@ impl<'t> Tokens<'t> {
         match first {
             Some(Token::Local(written)) => Value::Local(name(written)),
             Some(Token::Global(written)) => Value::Global(name(written)),
+            Some(Token::Metadata(node)) => Value::Constant(format!("!{node}").into()),
             Some(Token::Word(opcode)) if EXPRESSIONS.contains(&opcode) => {
                 self.until(|rest| rest[0] == Token::Open(b'('));
                 if matches!(

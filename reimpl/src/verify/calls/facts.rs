@@ -73,7 +73,7 @@ impl Caller<'_, '_> {
         }
         survives.union_with(&self.frame_pointers_kept(instr));
         survives.union_with(&machine.exempt);
-        survives.union_with(&self.fixed);
+        survives.union_with(&self.reserved.all);
         let returns_twice = desc.is_call() && self.returns_twice(instr);
         if returns_twice {
             survives.intersect_with(&self.restored_by_runtime());
@@ -227,9 +227,8 @@ impl Caller<'_, '_> {
         let machine = self.machine();
         let mut restored = self.convention(CallConv::C);
         restored.union_with(&machine.exempt);
-        restored.union_with(&self.fixed);
+        restored.union_with(&self.reserved.all);
         restored.union_with(&machine.units_of(machine.shadow_stacks.iter().copied()));
-        restored.union_with(&self.program.user_reserved(self));
         restored
     }
 

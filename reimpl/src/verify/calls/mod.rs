@@ -2,14 +2,19 @@
 
 mod facts;
 mod popping;
+mod reserved;
 mod split;
+mod typed;
 
 pub(crate) use facts::CallFacts;
 
 pub use split::split_calls;
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
+use super::assembly::DroppedClobbers;
 use super::effect::{Kind, Pops, Signature, StackAlignment};
 use super::machine::{Machine, UnitSet};
 use super::program::Program;
@@ -17,6 +22,8 @@ use crate::mir::ir::{Call, CallConv, Callee};
 use crate::mir::{Function, Instr, IrFunction, MaskOperand};
 use crate::target::{ObjectFormat, Subtarget};
 use popping::CallPops;
+use reserved::Reserved;
+use typed::Promises;
 
 /// These decide what is preserved, whatever the convention.
 const OVERRIDING_ATTRIBUTES: [&str; 3] = [
@@ -32,8 +39,9 @@ pub(crate) struct Caller<'p, 'a> {
     pub ir: &'a IrFunction,
     pub subtarget: Subtarget<'a>,
     absent: UnitSet,
-    /// What the ABI has every function leave as it is, less what this one sets on purpose.
-    pub fixed: UnitSet,
+    pub reserved: Reserved,
+    pub dropped_clobbers: DroppedClobbers,
+    promises: OnceCell<Promises>,
     pub red_zone: i64,
     pub stack_alignment: StackAlignment,
     pub own_pops: Pops,
@@ -53,6 +61,7 @@ impl<'p, 'a> Caller<'p, 'a> {
                 let ways = direct_calls.entry(&**name).or_default();
                 if !ways.iter().any(|way| {
                     (way.convention, &way.attributes) == (call.convention, &call.attributes)
+                        && (&way.args, &way.result) == (&call.args, &call.result)
                 }) {
                     ways.push(call);
                 }
@@ -60,14 +69,6 @@ impl<'p, 'a> Caller<'p, 'a> {
         }
         let subtarget = ir.subtarget(machine.target);
         let signature = Signature::new(ir, &subtarget, machine.target, program.module);
-        let sets_registers = direct_calls
-            .keys()
-            .any(|name| name.starts_with("llvm.write_register"));
-        let fixed = machine
-            .abi
-            .fixed(&signature)
-            .iter()
-            .filter(|_| !sets_registers);
         let is_indirect = |call: &&Call| matches!(call.callee, Callee::Indirect(_));
         let mut indirect = ir.calls.iter().filter(is_indirect).peekable();
         Self {
@@ -77,7 +78,9 @@ impl<'p, 'a> Caller<'p, 'a> {
             function,
             ir,
             absent: machine.absent(&signature),
-            fixed: machine.units_of(fixed.filter_map(|name| machine.tables.reg(name))),
+            reserved: Reserved::new(ir, &signature, machine),
+            dropped_clobbers: DroppedClobbers::new(function, ir, &signature, machine),
+            promises: OnceCell::new(),
             red_zone: machine.abi.red_zone(&signature),
             stack_alignment: machine.abi.stack_alignment(&signature, machine),
             own_pops: machine.abi.pops(&signature),

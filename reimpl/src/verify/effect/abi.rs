@@ -35,6 +35,26 @@ pub trait Abi: Sync {
         &[]
     }
 
+    /// Parts of the names of the masks on calls that llc adds itself, to routines with rules of their own.
+    fn masks_of_helpers(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// LLVM's name for a register that the ABI, the assembler or GCC calls `name`, where that differs.
+    fn register_alias(&self, _name: &str, _target: &Target) -> Option<String> {
+        None
+    }
+
+    /// The registers that a subtarget has only with one of these features, between blanks.
+    fn optional_banks(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
+    /// Whether a frame pointer points at the place where the caller's is saved.
+    fn has_frame_records(&self, _function: &Signature) -> bool {
+        false
+    }
+
     /// The function's frame pointer and then its base pointer, should it need them.
     fn frame_registers(&self, function: &Signature) -> &'static [&'static str] {
         self.roles(function.target).frame_pointers
@@ -290,6 +310,11 @@ impl<'s> Signature<'s> {
 
     pub fn has_attribute(&self, name: &str) -> bool {
         self.attributes.has(name)
+    }
+
+    /// Such as `all`, `non-leaf` or `reserved`.
+    pub fn frame_pointer_policy(&self) -> Option<&'s str> {
+        (self.attributes.get("frame-pointer")).or(self.target.options.get("frame-pointer"))
     }
 
     pub fn has_swift_error(&self) -> bool {

@@ -17,6 +17,7 @@ use super::term::Terms;
 use super::version::{self, Framing, Reading, Version};
 use super::{Prover, merged};
 use crate::mir::{FrameRef, Function, Instr, Module};
+use crate::verify::assembly::DroppedClobbers;
 use crate::verify::budget::{self, Budget};
 use crate::verify::effect::Signature;
 use crate::verify::frame::StackAddresses;
@@ -72,12 +73,19 @@ impl Prover<'_> {
             true => [Framing::Ahead, Framing::Built],
             false => [Framing::Same; 2],
         };
+        let signature = Signature::new(ir, &subtarget, target, pair.modules[0]);
         let versions = [0, 1].map(|side| Version {
             prover: self,
             terms: &terms,
             module: pair.modules[side],
             function: pair.functions[side],
-            signature: Signature::new(ir, &subtarget, target, pair.modules[0]),
+            signature,
+            dropped_clobbers: DroppedClobbers::new(
+                pair.functions[side],
+                ir,
+                &signature,
+                &self.machine,
+            ),
             is_earlier: side == 0,
             reading: [Reading::Flags, pair.reading][side],
             framing: framings[side],

@@ -12,6 +12,7 @@ use crate::mir::{
 };
 use crate::reg::{PhysReg, RegMask, RegSet};
 use crate::target::ClassId;
+use crate::verify::assembly::DroppedClobbers;
 use crate::verify::effect::{self, Signature};
 
 /// Liveness flags are claims about the code, and the hardware does not see them.
@@ -48,6 +49,7 @@ pub struct Version<'v> {
     /// The later version's frame, whose sizes some instructions of the earlier one stand for.
     pub last_frame: &'v Frame,
     pub virtuals: Virtuals<'v>,
+    pub dropped_clobbers: DroppedClobbers,
 }
 
 /// The number and class of each virtual register, by name.

@@ -2,13 +2,12 @@
 
 use super::state::State;
 use super::step::Step;
-use super::value::{Base, Fate, Site, Value};
+use super::value::{Site, Value};
 use super::walk::Walk;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::verify::effect::Sum;
 use crate::verify::fault::quote;
-use crate::verify::units::Unit;
 
 impl Walk<'_, '_, '_> {
     /// Notes what is wrong with the instruction's accesses, or cannot be followed.
@@ -33,6 +32,7 @@ impl Walk<'_, '_, '_> {
             ));
         }
         self.note_stale_fixed(instr, site, state);
+        self.note_broken_chain(instr, site, state);
         let slots = step
             .reads
             .iter()
@@ -57,29 +57,5 @@ impl Walk<'_, '_, '_> {
         let height = stray(true, &mut step.stores.iter().map(|store| store.1))
             .or_else(|| stray(false, &mut step.reads.iter().copied()));
         self.summary.stray = height.map(|height| (site, height));
-    }
-
-    /// A named callee counts on the fixed registers. A leaf may borrow one, if it puts it back.
-    fn note_stale_fixed(&mut self, instr: &Instr, site: Site, state: &State) {
-        let machine = self.machine;
-        for unit in self
-            .caller
-            .fixed
-            .ones()
-            .filter(|_| self.function.frame.has_calls)
-        {
-            let Fate::Lost(write) = state.fates[unit] else {
-                continue;
-            };
-            let reg = machine.general(machine.units.owner(Unit(unit as u16)));
-            let is_read = instr
-                .uses()
-                .any(|read| !read.flags.implicit && machine.tables.overlaps(read.reg, reg));
-            // The pointer to a shadow call stack moves, and stays what it is.
-            let has_moved = matches!(state.read(reg, machine), Value::At(Base::Entry(source), _) if source == reg);
-            if !has_moved && (is_read || self.caller.callee(instr).is_some()) {
-                self.summary.stale_fixed.get_or_insert((reg, write, site));
-            }
-        }
     }
 }

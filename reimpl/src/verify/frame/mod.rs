@@ -16,8 +16,8 @@
 //! `bits` follows what is known of each pointer's low bits.
 //!
 //! **What it cannot see.** Stores through pointers that are not stack addresses are taken to miss
-//! the save slots. Inline assembly does what its operands say. `stack` tells what is assumed where
-//! the stack pointer moves by an amount that the MIR does not state.
+//! the save slots. Inline assembly does what its operands and constraints say. `stack` tells
+//! what is assumed where the stack pointer moves by an amount that the MIR does not state.
 
 mod addresses;
 mod alignment;
@@ -28,6 +28,7 @@ mod inspect;
 mod jumps;
 mod objects;
 mod paths;
+mod reserved;
 mod seals;
 mod sequence;
 mod stack;

@@ -204,6 +204,9 @@ impl<'a> Walk<'_, '_, 'a> {
     fn call(&mut self, instr: &'a Instr, place: Inlined, state: &mut State) -> bool {
         let (facts, site) = (self.facts(instr), place.site);
         clobber(&facts, site, state, self.machine);
+        if facts.uses_stack && !self.caller.reserved.variables.is_clear() {
+            state.outdate_copies(&self.caller.reserved.variables, self.machine);
+        }
         if let (Value::At(base, top), true) = (state.stack, facts.uses_stack) {
             state
                 .slots

@@ -2,6 +2,7 @@
 
 use super::bits::WrittenBits;
 use super::evaluate::Evaluator;
+use super::reserved::Writer;
 use super::stack::Move;
 use super::state::{Restore, State};
 use super::value::{Base, Fate, Site, Value};
@@ -317,13 +318,9 @@ impl<'a> Walk<'_, '_, 'a> {
                 .iter()
                 .any(|&(reg, _)| machine.tables.overlaps(reg, def))
         };
-        // A call brings a fixed register back, and a program may set one on purpose.
-        let may_name_fixed = desc.is_call() || machine.kind(instr) == Kind::InlineAsm;
-        let is_spared = |def| may_name_fixed && machine.touches(def, &self.caller.fixed);
-        let defs = instr.defs().map(|def| def.reg).chain(link);
-        let others = defs
-            .filter(|&def| !is_set(def) && !is_spared(def))
-            .map(|def| (def, unknown));
+        let dropped = self.caller.dropped_clobbers.of(instr).iter().copied();
+        let defs = instr.defs().map(|def| def.reg).chain(link).chain(dropped);
+        let others = defs.filter(|&def| !is_set(def)).map(|def| (def, unknown));
         let sets = step.sets.iter().map(|&(reg, value)| match value {
             Value::Other => (reg, unknown),
             _ => (reg, value),
@@ -332,7 +329,11 @@ impl<'a> Walk<'_, '_, 'a> {
             .chain(sets)
             .filter(|&(reg, _)| !machine.is_stack(reg))
         {
-            assign(reg, value, site, step.upper_bits, state, machine);
+            match self.writer(reg, instr, step) {
+                Writer::Llc => assign(reg, value, site, step.upper_bits, state, machine),
+                Writer::Program => state.renew(reg, machine),
+                Writer::Nobody => {}
+            }
         }
     }
 

@@ -75,6 +75,8 @@ pub struct Summary<'a> {
     pub stale_frame: Option<StaleFrame>,
     /// The first fixed register that is needed while it holds something else, with its write and its reader.
     pub stale_fixed: Option<(PhysReg, Site, Site)>,
+    /// A reserved frame pointer that leads to no frame, with its write and the first call that finds it so.
+    pub broken_chain: Option<(PhysReg, Site, Site)>,
     /// The first access that misses its stack object, with its distance from the entry's stack pointer.
     pub stray: Option<(Site, i64)>,
     /// The first load from a slot that has been below the red zone, with what the slot held.
@@ -103,6 +105,7 @@ impl<'a> Summary<'a> {
             rivals: vec![None; machine.units.count()],
             stale_frame: None,
             stale_fixed: None,
+            broken_chain: None,
             stray: None,
             exposed_load: None,
             failed_check: None,

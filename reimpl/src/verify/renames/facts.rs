@@ -79,9 +79,9 @@ fn reserved(function: &Function, signature: &Signature, machine: &Machine) -> Re
 
 /// The frame and base pointers that the prologue sets up, or that the frame cannot do without.
 fn frame_registers(function: &Function, signature: &Signature, machine: &Machine) -> Vec<PhysReg> {
-    let (frame, options) = (&function.frame, &signature.target.options);
+    let frame = &function.frame;
     let candidates = machine.abi.frame_registers(signature);
-    let policy = (signature.attributes.get("frame-pointer")).or(options.get("frame-pointer"));
+    let policy = signature.frame_pointer_policy();
     let is_asked_for =
         policy.is_some_and(|it| it == "all" || it.starts_with("non-leaf") && frame.has_calls);
     let given = signature

@@ -40,6 +40,7 @@ impl Program<'_> {
             };
             faults.extend(call.malformed());
             faults.extend(call.exceeds_abi());
+            faults.extend(call.exceeds_convention());
             let Some(callee) = caller.callee(instr) else {
                 obstacle = obstacle.or_else(|| call.hides_its_callee());
                 continue;
@@ -103,7 +104,7 @@ impl Program<'_> {
         claimed.difference_with(
             &machine.units_of(around.copied().filter(|&reg| !machine.is_tuple(reg))),
         );
-        claimed.difference_with(&self.user_reserved(caller));
+        claimed.difference_with(&caller.reserved.by_user);
         // That is the mask's fault, whichever function is called.
         if let Some(MaskOperand::Named(mask)) = call.masks().next() {
             claimed.difference_with(&machine.beyond_psabi(*mask));
@@ -201,7 +202,7 @@ impl<'c, 'a> Call<'c, 'a> {
             return None;
         };
         let mut excess = machine.beyond_psabi(mask);
-        excess.difference_with(&self.caller.fixed);
+        excess.difference_with(&self.caller.reserved.all);
         let regs = machine.registers(
             &excess,
             &machine.claimed_by_operand(&MaskOperand::Named(mask)),
@@ -214,6 +215,30 @@ impl<'c, 'a> Call<'c, 'a> {
                 quote(self.instr, machine.target),
             );
             self.fault(Rule::MaskExceedsAbi, regs, name.to_owned(), message)
+        })
+    }
+
+    /// The mask may be a right one, of another convention than the call's.
+    fn exceeds_convention(&self) -> Option<Fault> {
+        let (machine, caller) = (self.machine, self.caller);
+        let mut excess = &self.facts.claimed & &machine.allocatable;
+        excess.difference_with(&caller.promised_to(self.instr)?);
+        excess.difference_with(&caller.reserved.all);
+        excess.difference_with(&machine.missing_banks(&caller.signature()));
+        let cause = match self.instr.masks().next()? {
+            MaskOperand::Named(mask) => {
+                excess.difference_with(&machine.beyond_psabi(*mask));
+                machine.tables.named_mask(*mask).0
+            }
+            MaskOperand::Custom(_) => "custom",
+        };
+        let regs = machine.registers(&excess, &self.facts.claimed);
+        (!regs.is_empty()).then(|| {
+            let message = format!(
+                "{}, which the psABI lets the callee of a call of this convention and type overwrite",
+                self.claim(&regs)
+            );
+            self.fault(Rule::MaskExceedsConvention, regs, cause.to_owned(), message)
         })
     }
 

@@ -221,7 +221,20 @@ impl<'a> Comparison<'a> {
 
     fn construct(&self, loss: &Loss) -> Option<&'static str> {
         let clobbers_early = |instr: &Instr| instr.defs().any(|def| def.flags.early_clobber);
+        let machine = &self.prover.machine;
+        let is_unlisted = |writer: &Instr| {
+            let reg = loss
+                .operand
+                .and_then(Operand::as_reg)
+                .filter(|_| loss.moves.is_empty());
+            machine.kind(writer) == Kind::InlineAsm
+                && reg.is_some_and(|it| {
+                    let mut listed = writer.defs();
+                    !listed.any(|def| machine.tables.overlaps(def.reg, it.reg))
+                })
+        };
         match (&loss.value, loss.writer) {
+            (_, Some(writer)) if is_unlisted(writer) => Some("dropped-clobber"),
             (Value::Result(instr), _) if self.prover.pseudo(instr) == Some(Pseudo::AsmGoto) => {
                 Some("asm-goto")
             }

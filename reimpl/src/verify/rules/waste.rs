@@ -90,7 +90,7 @@ impl Program<'_> {
                 .map(|operand| operand.reg),
         );
         taken.union_with(&caller.convention_of(caller.ir));
-        taken.union_with(&self.user_reserved(caller));
+        taken.union_with(&caller.reserved.by_user);
         let fits = |reg: PhysReg| {
             writes.iter().all(|&(_, class)| {
                 tables

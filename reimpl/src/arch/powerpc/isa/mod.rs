@@ -12,6 +12,10 @@ use crate::verify::effect::{
 impl Isa for PowerPc {
     fn decode(&self, d: &mut Decoder) {
         let link = d.machine.link;
+        // Only SPE's own instructions reach the upper half of a general register.
+        if d.function.has_feature("spe") {
+            d.emit(Effect::KeepsUpperBits);
+        }
         match d.name {
             "MFLR" | "MFLR8" => d.set(0, Sum::of(link)),
             "MTLR" | "MTLR8" => d.set(link, d.value(0)),

@@ -251,6 +251,13 @@ impl Meaning<'_> {
                 self.write_lanes(&view, self.undefined(view.bits));
             }
         }
+        let lanes = &self.version.prover.lanes;
+        for &reg in self.version.dropped_clobbers.of(self.instr) {
+            if !lanes.fixed.contains(lanes.whole(reg)) {
+                let view = self.physical_view(reg);
+                self.write_lanes(&view, self.undefined(view.bits));
+            }
+        }
         Some(())
     }
 

@@ -35,7 +35,7 @@ impl View {
 }
 
 impl Meaning<'_> {
-    fn physical_view(&self, reg: PhysReg) -> View {
+    pub(super) fn physical_view(&self, reg: PhysReg) -> View {
         let lanes = &self.version.prover.lanes;
         let cells = lanes
             .of(reg)

@@ -1,10 +1,12 @@
 //! Does each exit keep the return address, the stack pointer, the promised registers and the results?
 
 mod registers;
+mod reserved;
 mod stack;
 
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
+use crate::verify::effect::Kind;
 use crate::verify::fault::{Fault, Judgement, Rule, quote};
 use crate::verify::frame::{Site, Summary};
 use crate::verify::machine::Machine;
@@ -45,6 +47,9 @@ impl Program<'_> {
             }
         }
         judge.stale_fixed_register();
+        if !self.answers_only_to_masks(caller.function) {
+            judge.frame_chain();
+        }
         // An access that hits a save, or goes by a wrong stack pointer, has been reported by now.
         let may_follow_from_access = |fault: &Fault| {
             use Rule::{CalleeSaved, FramePointer, ReturnAddress, StackPointer};
@@ -73,7 +78,17 @@ impl Judge<'_, '_> {
     }
 
     fn report(&mut self, rule: Rule, registers: Vec<PhysReg>, site: Site, message: String) {
+        let dropped = self.caller.dropped_clobbers.of(self.summary.instr(site));
+        let is_dropped = |&reg: &PhysReg| self.machine.tables.overlaps(reg, registers[0]);
         let cause = match rule {
+            _ if dropped.iter().any(is_dropped) => "dropped-clobber".to_owned(),
+            Rule::ReservedRestored => String::new(),
+            Rule::FrameChain if self.machine.kind(self.summary.instr(site)) == Kind::InlineAsm => {
+                "assembly".to_owned()
+            }
+            Rule::FrameChain => (self.caller.signature().frame_pointer_policy())
+                .unwrap_or_default()
+                .to_owned(),
             Rule::ReturnAddress => self.caller.program.binding_name(self.caller),
             Rule::FramePointer => self.caller.cause_of_call(self.summary.instr(site)),
             Rule::LinkerThunk => "section".to_owned(),

@@ -1,4 +1,4 @@
-//! The registers at the exits: those that are promised or fixed, and those that carry values out.
+//! The registers at the exits: those that are promised, and those that carry values out.
 
 use super::Judge;
 use crate::mir::RegOperand;
@@ -10,45 +10,6 @@ use crate::verify::machine::UnitSet;
 use crate::verify::program::Stage;
 
 impl Judge<'_, '_> {
-    pub fn stale_fixed_register(&mut self) {
-        let Some((reg, write, reader)) = self.summary.stale_fixed else {
-            return;
-        };
-        let message = format!(
-            "the ABI has every function leave {} as it is, but {} overwrites it and {} then needs it",
-            self.machine.name(reg),
-            self.quote(write),
-            self.quote(reader),
-        );
-        self.report(Rule::FixedRegister, vec![reg], write, message);
-    }
-
-    pub fn fixed_registers(&mut self) {
-        let (machine, summary) = (self.machine, self.summary);
-        let mut changed = summary.units(|fate| fate >= Fate::Untracked(0));
-        changed.intersect_with(&self.caller.fixed);
-        changed.difference_with(&self.caller.program.user_reserved(self.caller));
-        for reg in machine.registers(&changed, &self.caller.fixed) {
-            let Some(loss) = summary.loss_of(reg, &changed, machine) else {
-                continue;
-            };
-            let (name, site) = (machine.name(reg), loss.fate.site().unwrap_or_default());
-            if let Fate::Untracked(_) = loss.fate {
-                self.obstacle = Some(format!(
-                    "what {} loads into {name} cannot be followed",
-                    self.quote(site)
-                ));
-                continue;
-            }
-            let message = format!(
-                "the ABI has every function leave {name} as it is, but {} overwrites it and its entry value is not back at {}",
-                self.quote(site),
-                self.quote(summary.exits[loss.exit as usize].site),
-            );
-            self.report(Rule::FixedRegister, vec![reg], site, message);
-        }
-    }
-
     /// Whether the exit was meant to carry something other than the register's entry value. Later
     /// passes delete a copy that the restore makes dead, so the write itself may be gone.
     fn is_harmful(&self, restore: &Restore) -> bool {

@@ -4,7 +4,7 @@ use super::expression::evaluate;
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
 use crate::verify::cfi::{RegisterRule, Row};
-use crate::verify::effect::{Kind, Mark};
+use crate::verify::effect::Mark;
 use crate::verify::fault::Rule;
 use crate::verify::frame::{Base, Fate, State, Summary, Value};
 use crate::verify::machine::Machine;
@@ -63,19 +63,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
             } else {
                 machine.general(row.cfa.0)
             };
-            // Assembly that overwrites the frame pointer is the program's fault.
-            let writer = state.fates[machine.units.of(reg)[0].index()]
-                .site()
-                .zip(self.summary);
-            let is_assembly = |(site, summary): (_, &Summary)| {
-                machine.kind(summary.instr(site)) == Kind::InlineAsm
-            };
-            let is_blameless = reg != machine.stack_pointer && writer.is_some_and(is_assembly);
-            return Some(mismatch(
-                Rule::FrameAddress,
-                reg,
-                if is_blameless { Value::Untracked } else { cfa },
-            ));
+            return Some(mismatch(Rule::FrameAddress, reg, cfa));
         }
         // Without a rule, the stack pointer comes back as the CFA. That is right if a call's push is all that lies between.
         let is_cfa = machine.roles.cfa_offset == 0 || machine.roles.call_pushes_return_address;

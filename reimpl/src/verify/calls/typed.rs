@@ -1,0 +1,138 @@
+//! What a call may count on by its convention and its type in the IR, whatever its mask says.
+
+use super::{Caller, OVERRIDING_ATTRIBUTES};
+use crate::mir::ir::{Call, CallConv, Callee, Value};
+use crate::mir::{Instr, MaskOperand};
+use crate::verify::effect::{Kind, Signature};
+use crate::verify::machine::UnitSet;
+
+/// Those that keep what a psABI says. For any other, LLVM's mask is the definition.
+const OF_A_PSABI: [CallConv; 17] = [
+    CallConv::C,
+    CallConv::FAST,
+    CallConv::TAIL,
+    CallConv::SWIFT,
+    CallConv::WIN64,
+    CallConv::X86_64_SYSV,
+    CallConv::X86_STDCALL,
+    CallConv::X86_FASTCALL,
+    CallConv::X86_THISCALL,
+    CallConv::X86_VECTORCALL,
+    CallConv::ARM_APCS,
+    CallConv::ARM_AAPCS,
+    CallConv::ARM_AAPCS_VFP,
+    CallConv::AARCH64_VECTOR,
+    CallConv::AARCH64_SVE_VECTOR,
+    CallConv::RISCV_VECTOR,
+    CallConv::RISCV_VLS,
+];
+
+/// Routines of vector libraries, whose types are not in the IR.
+const VECTOR_ROUTINES: [&str; 2] = ["_ZGV", "armpl_"];
+
+/// The most that any of a function's calls promises. None if a psABI does not speak for all of them.
+#[derive(Default)]
+pub(super) struct Promises {
+    through_pointers: Option<UnitSet>,
+    through_constants: Option<UnitSet>,
+    any: Option<UnitSet>,
+}
+
+impl Caller<'_, '_> {
+    /// The most that the callee has to keep. None where only the mask can say.
+    pub fn promised_to(&self, instr: &Instr) -> Option<UnitSet> {
+        let machine = self.machine();
+        let is_own_definition = match instr.masks().next()? {
+            MaskOperand::Custom(_) => machine.target.options.ipra(),
+            MaskOperand::Named(mask) => {
+                let name = machine.tables.named_mask(*mask).0;
+                let mut helpers = machine.abi.masks_of_helpers().iter();
+                self.callee(instr).is_none() && helpers.any(|part| name.contains(part))
+            }
+        };
+        if is_own_definition || machine.kind(instr) != Kind::Ordinary {
+            return None;
+        }
+        let promises = self.promises.get_or_init(|| self.promises());
+        let symbol = (self.program.symbol(instr))
+            .filter(|_| !machine.isa.calls_through_variable(instr, machine.tables));
+        let Some(symbol) = symbol else {
+            // A named function's address may have been put in a register.
+            return promises.any.clone();
+        };
+        let name = &*symbol.name;
+        let (own, others) = match (self.direct_calls.get(name), self.callee(instr)) {
+            // Such a thunk stands in for a call through a pointer.
+            _ if name.contains("thunk") || name.contains("retpoline") => {
+                return promises.any.clone();
+            }
+            (Some(calls), _) => (
+                self.promise_of_calls(calls.iter().copied()),
+                &promises.through_constants,
+            ),
+            // The IR does not have this call, so the callee's code is all there is to go by.
+            (None, _) if self.program.body(instr).is_some() => return None,
+            (None, Some(callee)) => (
+                self.promise_of(&self.signature_of(callee)),
+                &promises.through_pointers,
+            ),
+            _ if VECTOR_ROUTINES.iter().any(|it| name.starts_with(it)) => return None,
+            _ => (
+                Some(self.convention(CallConv::C)),
+                &promises.through_pointers,
+            ),
+        };
+        Some(&own? | others.as_ref()?)
+    }
+
+    fn promises(&self) -> Promises {
+        let of_those = |is_wanted: fn(&Callee) -> bool| {
+            self.promise_of_calls(self.ir.calls.iter().filter(|call| is_wanted(&call.callee)))
+        };
+        let any = of_those(|callee| match callee {
+            Callee::Direct(name) => !name.starts_with("llvm."),
+            Callee::Indirect(_) => true,
+            Callee::Asm { .. } => false,
+        });
+        Promises {
+            through_pointers: of_those(|callee| matches!(callee, Callee::Indirect(_))),
+            through_constants: of_those(|callee| {
+                matches!(callee, Callee::Indirect(Value::Expression(_)))
+            }),
+            // llc adds calls of its own, in the C convention.
+            any: any.map(|any| &any | &self.convention(CallConv::C)),
+        }
+    }
+
+    fn promise_of_calls<'c>(&self, calls: impl Iterator<Item = &'c Call>) -> Option<UnitSet> {
+        let mut promise = self.machine().no_units();
+        for call in calls {
+            if let Callee::Direct(name) = &call.callee
+                && let Some(callee) = self.program.module.ir.function(name)
+                && has_own_rules(&self.signature_of(callee))
+            {
+                return None;
+            }
+            promise.union_with(&self.promise_of(&self.signature().of_call(call))?);
+        }
+        Some(promise)
+    }
+
+    fn promise_of(&self, callee: &Signature) -> Option<UnitSet> {
+        if has_own_rules(callee) {
+            return None;
+        }
+        let machine = self.machine();
+        let mut promise = machine.abi.preserved(callee, machine);
+        // A `returned` argument comes back where it went in, as the exception does at a landing pad.
+        if (callee.params.iter()).any(|param| param.attributes.has("returned")) {
+            promise.union_with(&machine.listed(machine.roles.landing_pad[0]));
+        }
+        Some(promise)
+    }
+}
+
+fn has_own_rules(callee: &Signature) -> bool {
+    !OF_A_PSABI.contains(&callee.convention)
+        || (OVERRIDING_ATTRIBUTES.iter()).any(|name| callee.has_attribute(name))
+}
