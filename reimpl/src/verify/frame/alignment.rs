@@ -279,7 +279,7 @@ impl Walk<'_, '_, '_> {
             let found = match self.checks_objects && self.moves.is_empty() {
                 _ if self.best_alignment == 0 => None,
                 true => demand.unmet(&[address], 0),
-                false => (self.best_alignment < object.alignment).then(|| Misalignment {
+                false => (self.best_alignment < object.alignment).then_some(Misalignment {
                     site: 0,
                     object: Some(demand.object),
                     asked: object.alignment,

@@ -190,6 +190,9 @@ impl Evaluator<'_, '_> {
         let (machine, instr) = (self.caller.machine(), self.instr);
         let desc = machine.tables.desc(instr.opcode);
         let is_assembly = machine.kind(instr) == Kind::InlineAsm;
+        if self.only_seems_lost(def) {
+            return self.state.bits_of(def.reg, machine);
+        }
         // llc knows what a runtime routine computes, such as the product in an array's size.
         if desc.is_call() && instr.symbol().is_some_and(|it| it.external) {
             return Bits::unknown(Doubt::Trusted);

@@ -2,7 +2,7 @@
 
 use super::state::State;
 use super::value::{Base, Value};
-use crate::mir::{Instr, Operand};
+use crate::mir::{Instr, Operand, RegOperand};
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
 use crate::verify::effect::{Expr, Location, Operator, Sum};
@@ -36,6 +36,17 @@ impl Evaluator<'_, '_> {
             Some(value) if machine.roles.narrow_pointers && value.is_followed(machine) => value,
             _ => self.state.read(reg, machine),
         }
+    }
+
+    /// Where exceptions use `longjmp`, a call that may throw lists every saved register as a def.
+    /// The jump brings the frame's registers back.
+    pub fn only_seems_lost(&self, def: &RegOperand) -> bool {
+        let machine = self.caller.machine();
+        def.flags.dead
+            && machine.frame_pointers.contains(&def.reg)
+            && machine.is_call(self.instr)
+            && self.caller.ir.personality.is_some()
+            && self.state.read(def.reg, machine).is_followed(machine)
     }
 
     pub fn sum(&self, sum: &Sum) -> Value {

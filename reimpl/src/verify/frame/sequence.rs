@@ -297,7 +297,10 @@ fn clobber(facts: &CallFacts, site: Site, state: &mut State, machine: &Machine) 
 
 fn keep_only(units: &UnitSet, site: Site, state: &mut State, machine: &Machine) {
     for unit in units.zeroes() {
-        state.fates[unit] = Fate::Lost(site);
+        // A later call does not hide which one lost the frame.
+        if !matches!(state.fates[unit], Fate::FrameLost(_)) {
+            state.fates[unit] = Fate::Lost(site);
+        }
     }
     state
         .held

@@ -175,6 +175,9 @@ impl<'a> Walk<'_, '_, 'a> {
                 | Effect::Leaves => {}
             }
         }
+        let kept = instr.defs().filter(|def| values.only_seems_lost(def));
+        step.sets
+            .extend(kept.map(|def| (def.reg, state.read(def.reg, machine))));
         if self.code.follows_bits {
             step.bits = values.written_bits(effects);
             step.learn_constant(instr, machine);

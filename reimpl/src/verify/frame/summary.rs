@@ -125,11 +125,13 @@ impl<'a> Summary<'a> {
     }
 
     /// How many bytes of arguments the function's own returns take off the stack, if they agree.
+    /// Without a return, its tail calls tell.
     pub fn popped(&self, machine: &Machine) -> Option<i64> {
+        let only_calls = self.exits.iter().all(|exit| machine.is_call(exit.instr));
         let returns = self
             .exits
             .iter()
-            .filter(|exit| !machine.is_call(exit.instr));
+            .filter(|exit| only_calls || !machine.is_call(exit.instr));
         let mut amounts = returns.map(|exit| {
             exit.stack
                 .height(machine)?
