@@ -150,6 +150,10 @@ impl<'a> Offer<'a> {
         self.target.tables.mask(name).is_some()
     }
 
+    pub fn reserves_register(&self) -> bool {
+        (self.subtarget.features()).any(|name| name.starts_with("reserve-"))
+    }
+
     pub fn can_reserve_frame_pointer(&self) -> bool {
         self.target.dialect.syntax.reserved_frame_pointer
     }

@@ -84,11 +84,15 @@ impl Offer<'_> {
     }
 
     fn conventions(&self) -> Choices {
-        [
-            vec![("fastcc", true)],
-            (self.repertoire().conventions)(self),
-        ]
-        .concat()
+        let mut all = (self.repertoire().conventions)(self);
+        // These pass arguments in registers that the user may have reserved.
+        let takes_more = |name: &str| {
+            ["regcall", "preserve_none", "swift"]
+                .iter()
+                .any(|it| name.contains(it))
+        };
+        all.retain(|(name, _)| !self.reserves_register() || !takes_more(name));
+        [vec![("fastcc", true)], all].concat()
     }
 
     fn attributes(&self) -> Choices {

@@ -11,7 +11,7 @@ use crate::verify::machine::{Machine, UnitSet};
 
 /// AAPCS, "Core registers" and "VFP register usage conventions".
 const AAPCS: &str = "r4-11 d8-15";
-/// "Writing ARMv6 code for iOS": r9 is scratch.
+/// On Apple's systems, r9 is scratch.
 const APPLE: &str = "r4-8 r10 r11 d8-15";
 
 impl Abi for Arm {
@@ -86,7 +86,7 @@ impl Abi for Arm {
         units
     }
 
-    /// The Architecture Reference Manuals, "Exception entry". An M-profile processor saves what
+    /// On an exception, an M-profile processor saves what
     /// AAPCS lets a function change. The others save nothing, but bank r8 to r12 for FIQ. clang
     /// documents that their handlers leave the floating-point registers to the author.
     fn handler_preserves(&self, function: &Signature, machine: &Machine) -> Option<UnitSet> {

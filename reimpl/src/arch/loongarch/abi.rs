@@ -9,8 +9,8 @@ use crate::verify::assembly::numbered;
 use crate::verify::effect::{Abi, Roles, Signature, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
-/// "Subroutine Calling Sequence", "The registers". fs0 to fs7 are preserved as far as the ABI's FRLEN, so the upper parts of the
-/// LSX and LASX registers never are.
+/// "Subroutine Calling Sequence", "The registers". fs0 to fs7 are preserved as far as the ABI's FRLEN,
+/// so the upper parts of the LSX and LASX registers never are.
 const SOFT: &str = "r22-31";
 const SINGLE: &str = "r22-31 f24-31";
 const DOUBLE: &str = "r22-31 f24-31_64";

@@ -9,7 +9,7 @@ use crate::verify::assembly::numbered;
 use crate::verify::effect::{Abi, Pops, Roles, Signature, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
-/// ELFv2, "Register Roles". The other two agree.
+/// ELFv2, "Register Roles". LLVM's masks for the other two ABIs agree.
 const PRESERVED_64: &[(&str, &str)] = &[("", "x14-31 f14-31 cr2-4"), ("altivec", "v20-31")];
 const PRESERVED_32: &[(&str, &str)] = &[("", "r14-31 f14-31 cr2-4"), ("altivec", "v20-31")];
 /// SPE widens the general registers to 64 bits, and has no others. LLVM's masks give up the upper half

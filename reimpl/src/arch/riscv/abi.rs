@@ -106,7 +106,7 @@ impl Abi for RiscV {
         }
     }
 
-    /// The C API, "`interrupt`": a trap saves no register, so the handler saves all that it changes.
+    /// A trap saves no register, so the handler saves all that it changes.
     fn handler_preserves(&self, function: &Signature, machine: &Machine) -> Option<UnitSet> {
         let integer = if function.has_feature("e") {
             "x5-15"

@@ -10,11 +10,11 @@ use crate::verify::calls::Caller;
 use crate::verify::effect::{Abi, Kind, Pops, Roles, Signature, StackAlignment, TableLimits};
 use crate::verify::machine::{Machine, UnitSet};
 
-/// x86-64 psABI, "Registers and the Stack Frame", figure "Register Usage".
+/// x86-64 psABI, "Registers", and the figure "Register Usage".
 const SYSTEM_V: &str = "rbx rbp r12-15";
 /// Microsoft, "x64 calling convention", "Caller/callee saved registers".
 const WINDOWS: &str = "rbx rbp rdi rsi r12-15 xmm6-15";
-/// i386 psABI, "Registers", table "Register Usage".
+/// i386 psABI, "Registers", and the table "Register Usage".
 const I386: &str = "ebx ebp esi edi";
 
 impl Abi for X86 {
@@ -96,7 +96,7 @@ impl Abi for X86 {
         units
     }
 
-    /// Intel's manual, volume 3, "Exception and Interrupt Handling": the processor saves only the
+    /// On an interrupt, the processor saves only the
     /// flags and the return address. GCC and clang leave the x87 and MMX registers to the author.
     fn handler_preserves(&self, function: &Signature, machine: &Machine) -> Option<UnitSet> {
         if function.convention != CallConv::X86_INTR {

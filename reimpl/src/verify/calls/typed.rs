@@ -30,6 +30,9 @@ const OF_A_PSABI: [CallConv; 17] = [
 /// Routines of vector libraries, whose types are not in the IR.
 const VECTOR_ROUTINES: [&str; 2] = ["_ZGV", "armpl_"];
 
+/// The C standard says so, and llc may count on it.
+const RETURN_THEIR_ARGUMENT: [&str; 3] = ["memcpy", "memmove", "memset"];
+
 /// The most that any of a function's calls promises. None if a psABI does not speak for all of them.
 #[derive(Default)]
 pub(super) struct Promises {
@@ -82,7 +85,11 @@ impl Caller<'_, '_> {
                 &promises.through_pointers,
             ),
         };
-        Some(&own? | others.as_ref()?)
+        let mut promise = &own? | others.as_ref()?;
+        if RETURN_THEIR_ARGUMENT.iter().any(|it| name.ends_with(it)) {
+            promise.union_with(&self.returned_argument());
+        }
+        Some(promise)
     }
 
     fn promises(&self) -> Promises {
@@ -99,8 +106,8 @@ impl Caller<'_, '_> {
             through_constants: of_those(|callee| {
                 matches!(callee, Callee::Indirect(Value::Expression(_)))
             }),
-            // llc adds calls of its own, in the C convention.
-            any: any.map(|any| &any | &self.convention(CallConv::C)),
+            // llc adds calls of its own, in the C convention, such as those of `memcpy`.
+            any: any.map(|any| &(&any | &self.convention(CallConv::C)) | &self.returned_argument()),
         }
     }
 
@@ -124,11 +131,15 @@ impl Caller<'_, '_> {
         }
         let machine = self.machine();
         let mut promise = machine.abi.preserved(callee, machine);
-        // A `returned` argument comes back where it went in, as the exception does at a landing pad.
         if (callee.params.iter()).any(|param| param.attributes.has("returned")) {
-            promise.union_with(&machine.listed(machine.roles.landing_pad[0]));
+            promise.union_with(&self.returned_argument());
         }
         Some(promise)
+    }
+
+    /// Where a `returned` argument comes back: in the first register of a result, as an exception does.
+    fn returned_argument(&self) -> UnitSet {
+        self.machine().listed(self.machine().roles.landing_pad[0])
     }
 }
 

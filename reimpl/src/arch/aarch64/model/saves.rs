@@ -86,11 +86,6 @@ pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
     if context.convention() == CallConv::GHC {
         return;
     }
-    if Quirks::of(context.target).user_reserved_are_not_saved {
-        reserved_by_user(context, "x")
-            .iter()
-            .for_each(|reg| saves.unmark(reg));
-    }
     let spare = complete_pairs(context, saves);
     if context.convention() == CallConv::WIN64
         && !context.triple.is_windows()
@@ -220,9 +215,15 @@ fn complete_pairs(context: &Context, saves: &mut Saves) -> Option<(PhysReg, Opti
     let (list, in_pairs) = (saves.list.clone(), saves_in_pairs(context, saves));
     let base_pointer = frame::has_base_pointer(context).then(|| context.reg("x19"));
     let (mut spare, mut has_scratch, mut is_shifted) = (None, false, false);
+    let (by_user, quirks) = (reserved_by_user(context, "x"), Quirks::of(context.target));
     for (index, &reg) in list.iter().enumerate() {
         if base_pointer == Some(reg) {
             saves.mark(reg, BASE_POINTER);
+        }
+        // A partner that comes later in the list can still bring it back.
+        if quirks.user_reserved_are_not_saved && by_user.contains(reg) {
+            saves.unmark(reg);
+            continue;
         }
         // After a general register without a partner, pairs start at odd places.
         let place = if is_shifted {
@@ -231,7 +232,7 @@ fn complete_pairs(context: &Context, saves: &mut Saves) -> Option<(PhysReg, Opti
             index ^ 1
         };
         let mut partner = list.get(place).copied().filter(|_| pairable.contains(reg));
-        if Quirks::of(context.target).pairs_keep_to_a_class
+        if quirks.pairs_keep_to_a_class
             && general.contains(reg)
             && !partner.is_some_and(|partner| general.contains(partner))
         {

@@ -4,7 +4,7 @@ use crate::arch::x86::quirks::Quirks;
 use crate::mir::ir::{CallConv, Linkage};
 use crate::model::hooks::Context;
 use crate::model::hooks::frame_registers;
-use crate::model::hooks::frame_registers::frame_pointer_policy;
+use crate::model::hooks::frame_registers::{frame_pointer_policy, reserved_by_user};
 use crate::reg::{PhysReg, RegSet};
 use crate::target::Os;
 
@@ -75,6 +75,7 @@ pub(super) fn reserved(context: &Context) -> RegSet {
     let mut reserve =
         |reg: PhysReg| reserved.extend(tables.aliases(reg).iter().copied().chain([reg]));
 
+    reserved_by_user(context, "").iter().for_each(&mut reserve);
     let mut names = vec![
         "rsp", "rip", "ssp", "fpcw", "fpsw", "mxcsr", "cs", "ss", "ds", "es", "fs", "gs",
     ];

@@ -11,6 +11,7 @@ use crate::mir::Instr;
 use crate::mir::ir::CallConv;
 use crate::model::csr::Saves;
 use crate::model::csr::calls::{CallMask, Site};
+use crate::model::hooks::frame_registers::reserved_by_user;
 use crate::model::hooks::{Context, Hooks};
 use crate::reg::{PhysReg, RegSet};
 
@@ -41,6 +42,8 @@ impl Hooks for X86 {
 
     fn finish_list(&self, context: &Context, list: &mut Vec<PhysReg>) {
         saves::drop_arguments_and_results(context, list);
+        let by_user = reserved_by_user(context, "");
+        list.retain(|&reg| !by_user.contains(reg));
     }
 
     fn list_without_copies(&self, list: &str) -> String {

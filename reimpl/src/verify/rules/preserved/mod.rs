@@ -6,7 +6,6 @@ mod stack;
 
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
-use crate::verify::effect::Kind;
 use crate::verify::fault::{Fault, Judgement, Rule, quote};
 use crate::verify::frame::{Site, Summary};
 use crate::verify::machine::Machine;
@@ -83,9 +82,7 @@ impl Judge<'_, '_> {
         let cause = match rule {
             _ if dropped.iter().any(is_dropped) => "dropped-clobber".to_owned(),
             Rule::ReservedRestored => String::new(),
-            Rule::FrameChain if self.machine.kind(self.summary.instr(site)) == Kind::InlineAsm => {
-                "assembly".to_owned()
-            }
+            Rule::FrameChain if self.is_named_clobber(registers[0], site) => "assembly".to_owned(),
             Rule::FrameChain => (self.caller.signature().frame_pointer_policy())
                 .unwrap_or_default()
                 .to_owned(),

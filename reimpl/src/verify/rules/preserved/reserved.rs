@@ -2,6 +2,7 @@
 
 use super::Judge;
 use crate::reg::PhysReg;
+use crate::verify::effect::Kind;
 use crate::verify::fault::Rule;
 use crate::verify::frame::{Fate, Site};
 
@@ -63,6 +64,14 @@ impl Judge<'_, '_> {
             (Rule::FixedRegister, message)
         };
         self.report(rule, vec![reg], write, message);
+    }
+
+    /// Whether assembly overwrites the register by the program's choice, and not by the allocator's.
+    pub fn is_named_clobber(&self, reg: PhysReg, site: Site) -> bool {
+        let (machine, instr) = (self.machine, self.summary.instr(site));
+        machine.kind(instr) == Kind::InlineAsm
+            && (instr.defs())
+                .all(|def| def.flags.implicit || !machine.tables.overlaps(def.reg, reg))
     }
 
     pub fn frame_chain(&mut self) {
