@@ -81,6 +81,11 @@ const RULES: &[(&str, &str, &str)] = &[
         "Every store of the program is still made after the pass.",
     ),
     (
+        "operands",
+        "An instruction gets a register that it cannot use",
+        "Each register is in the class of its operand, tied operands are one register, and an early clobber overlaps no input.",
+    ),
+    (
         "store-order",
         "Two stores to the same bytes change places",
         "Stores that overlap keep their order.",

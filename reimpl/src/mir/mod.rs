@@ -1,5 +1,6 @@
 //! Machine IR as data. What no check interprets is kept as text, so that it can be printed back.
 
+mod assembly;
 pub mod flow;
 mod frame;
 mod function;

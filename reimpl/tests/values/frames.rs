@@ -103,6 +103,13 @@ fn a_spill_may_not_lie_in_an_incoming_argument() {
     assert_eq!(compare(RISCV, &before, &after), Kept::All);
     let over = after.replace("$x2, 0", "$x2, 16");
     assert_eq!(rule(compare(RISCV, &before, &over)), "overlapping-slots");
+    let save =
+        |place: &str| after.replacen('|', &format!("| frame-setup SD $x9, $x2, {place};"), 1);
+    assert_eq!(compare(RISCV, &before, &save("-8")), Kept::All);
+    assert_eq!(
+        rule(compare(RISCV, &before, &save("0"))),
+        "overlapping-slots"
+    );
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod flow;
 mod frames;
 mod lanes;
 mod memory;
+mod operands;
 
 use regdiff_reimpl::target::{Options, Target};
 use regdiff_reimpl::text::parse_module;

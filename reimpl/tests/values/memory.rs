@@ -2,7 +2,7 @@
 
 use regdiff_reimpl::verify::Kept;
 
-use crate::{AARCH64, RISCV, compare, proved_until};
+use crate::{AARCH64, RISCV, X86, compare, damaged, proved_until};
 
 const SLOTS: &str =
     "stack: [ { id: 0, type: spill-slot, size: 16 }, { id: 1, type: spill-slot, size: 16 } ] |";
@@ -139,4 +139,86 @@ fn a_load_from_inside_a_constant_may_pass_a_call() {
     };
     assert_eq!(moved("constant"), Kept::All);
     assert!(matches!(moved("global"), Kept::Lost(_)));
+}
+
+#[test]
+fn accesses_overlap_whatever_the_shape_of_their_address() {
+    for address in [
+        "$rdi, 8, $rsi, AT, $noreg",
+        "$rip, 1, $noreg, @g + AT, $noreg",
+    ] {
+        let at = |offset| address.replace("AT", offset);
+        let load = format!("$rax = MOV64rm {}", at("8"));
+        let passes = |offset| {
+            let store = format!("MOV64mr {}, $rdx", at(offset));
+            let [before, after] = [[&store, &load], [&load, &store]]
+                .map(|[one, two]| format!("@g = global i8 0 || {one}; {two}; RET 0, $rax"));
+            compare(X86, &before, &after)
+        };
+        assert_eq!(passes("16"), Kept::All);
+        assert!(matches!(passes("12"), Kept::Lost(_)), "{address}");
+    }
+}
+
+#[test]
+fn a_folded_load_reads_no_more_than_the_load_did() {
+    let load = "$rdi, 1, $noreg, 0, $noreg :: (load (s32))";
+    let rest = "VMOVSSmr $rsi, 1, $noreg, 0, $noreg, $xmm0; RET 0";
+    let fold = |opcode: &str, more: &str| {
+        let before =
+            format!("$xmm1 = VMOVSSrm_alt {load}; $xmm0 = {opcode}rr $xmm0, $xmm1{more}; {rest}");
+        let load = load.replace(" ::", &format!("{more} ::"));
+        compare(
+            X86,
+            &before,
+            &format!("$xmm0 = {opcode}rm $xmm0, {load}; {rest}"),
+        )
+    };
+    assert_eq!(fold("VADDSS", ", implicit $mxcsr"), Kept::All);
+    assert_ne!(fold("VANDPS", ""), Kept::All);
+}
+
+#[test]
+fn the_opcode_says_how_wide_a_load_is() {
+    for kind in ["load", "volatile load"] {
+        let code =
+            format!("$eax = MOVZX32rm8 $rdi, 1, $noreg, 0, $noreg :: ({kind} (s8)); RET 0, $al");
+        assert_eq!(compare(X86, &code, &code), Kept::All);
+        let wider = damaged(&code, ("MOVZX32rm8", "MOV32rm"));
+        assert_ne!(compare(X86, &code, &wider), Kept::All, "{kind}");
+    }
+}
+
+#[test]
+fn a_folded_spill_fills_as_much_of_its_slot_as_its_opcode_stores() {
+    let slot = "%stack.0, 1, $noreg, 0, $noreg";
+    let fold = |opcode: &str| {
+        let before = format!("$eax = {opcode}rri $xmm0, 1; RET 0, $eax");
+        let store = format!("{opcode}mri {slot}, $xmm0, 1 :: (store (s32) into %stack.0)");
+        compare(
+            X86,
+            &before,
+            &format!("{SLOTS} {store}; $eax = MOV32rm {slot}; RET 0, $eax"),
+        )
+    };
+    assert_eq!(fold("PEXTRD"), Kept::All);
+    assert!(matches!(fold("PEXTRB"), Kept::Lost(_)));
+}
+
+#[test]
+fn the_constant_pool_keeps_its_values() {
+    let code = "constants: [ { id: 0, value: 'double 1.5' } ] | $xmm0 = MOVSDrm_alt $rip, 1, $noreg, %const.0 + 0, $noreg; RET 0, $xmm0";
+    for code in [code, &code.replace(" + 0", "")] {
+        assert_eq!(compare(X86, code, code), Kept::All);
+        assert_ne!(
+            compare(X86, code, &damaged(code, ("1.5", "7.0"))),
+            Kept::All
+        );
+    }
+}
+
+#[test]
+fn the_caller_sees_the_rounding_mode() {
+    let code = "WriteFRMImm 1, implicit-def $frm; PseudoRET";
+    proved_until(RISCV, code, code, ("WriteFRMImm 1, implicit-def $frm;", ""));
 }

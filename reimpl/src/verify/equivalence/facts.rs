@@ -66,6 +66,11 @@ pub trait Equalities: Sync {
     /// Registers that no call changes, whatever its mask says.
     fn fixed(&self) -> &'static [&'static str];
 
+    /// The register with the rounding mode, if an opcode without side effects can write it.
+    fn rounding_mode(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Registers that only keep LLVM's own books, and hold no value of the program.
     fn ignored(&self) -> &'static [&'static str] {
         &[]

@@ -15,6 +15,9 @@ use super::term::{Kind, Term, Terms};
 /// No known load or store moves more bytes than this.
 const LONGEST_ACCESS: i64 = 64;
 
+/// A larger address is not taken apart, since its terms may be shared many times over.
+const LARGEST_SUM: u16 = 40;
+
 /// The partner of a store among the later version's.
 #[derive(Clone, Copy)]
 pub struct Partner {
@@ -156,6 +159,20 @@ fn keys(terms: &Terms, stored: &Stored, likeness: Likeness) -> impl Iterator<Ite
         .map(move |place| FxBuildHasher.hash_one((common, place)))
 }
 
+/// An address as a sum without constants, and the constants that were in it.
+fn base_and_offset(terms: &Terms, address: Term) -> (Term, i64) {
+    let (base, offset) = terms.unoffset(address);
+    let node = terms.node(base);
+    if node.kind != Kind::Add || node.size > LARGEST_SUM {
+        return (base, offset);
+    }
+    let inputs = terms.arguments(base);
+    let mut parts = [0, 1].map(|index| base_and_offset(terms, inputs[index]));
+    parts.sort_unstable();
+    let offset = offset.wrapping_add(parts[0].1).wrapping_add(parts[1].1);
+    (terms.add(parts[0].0, parts[1].0), offset)
+}
+
 /// Among the events of the earlier version, and of the later.
 type Positions = [u32; 2];
 
@@ -181,7 +198,7 @@ impl Order {
         let Some(address) = before.store.address else {
             return true;
         };
-        let (place, bytes) = (terms.unoffset(address), before.store.bytes);
+        let (place, bytes) = (base_and_offset(terms, address), before.store.bytes);
         let is_in_order = !self.is_changed
             || self
                 .overlapping(place, bytes)
@@ -244,7 +261,7 @@ impl Order {
         let terms = states[0].code.version.terms;
         let is_passed = |store: [u32; 2]| (store[0] < at[0]) != (store[1] < at[1]);
         if self
-            .overlapping(terms.unoffset(address), bytes)
+            .overlapping(base_and_offset(terms, address), bytes)
             .any(is_passed)
         {
             return Sight::Differs;

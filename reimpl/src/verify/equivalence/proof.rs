@@ -18,6 +18,7 @@ use super::version::{self, Framing, Reading, Version};
 use super::{Prover, merged};
 use crate::mir::{FrameRef, Function, Instr, Module};
 use crate::verify::assembly::DroppedClobbers;
+use crate::reg::PhysReg;
 use crate::verify::budget::{self, Budget};
 use crate::verify::effect::Signature;
 use crate::verify::frame::StackAddresses;
@@ -74,6 +75,13 @@ impl Prover<'_> {
             false => [Framing::Same; 2],
         };
         let signature = Signature::new(ir, &subtarget, target, pair.modules[0]);
+        let is_written = |&reg: &PhysReg| {
+            let instrs = pair.functions.into_iter().flat_map(Function::instrs);
+            instrs.flat_map(Instr::defs).any(|def| def.reg == reg)
+        };
+        let rounding_mode = (self.facts.rounding_mode())
+            .and_then(|name| target.tables.reg(name))
+            .filter(is_written);
         let versions = [0, 1].map(|side| Version {
             prover: self,
             terms: &terms,
@@ -92,6 +100,7 @@ impl Prover<'_> {
             first_frame: &pair.functions[0].frame,
             last_frame: &pair.functions[1].frame,
             virtuals: version::virtuals(pair.functions[side], self),
+            rounding_mode,
         });
         let mut addresses = [Addresses::default(), Addresses::default()];
         if framings[1] == Framing::Built {
@@ -210,10 +219,20 @@ impl<'p> Proof<'p> {
             }
         });
         Ok(overwrite
+            .or_else(|| self.save_over_argument(product))
             .or_else(|| self.spill_inside_another(product))
             .or_else(|| self.spill_below_stack(product))
             .or(self.layout.collision().map(Conclusion::ObjectsOverlap))
             .unwrap_or(Conclusion::Proved))
+    }
+
+    fn save_over_argument(&self, product: &Product) -> Option<Conclusion<'p>> {
+        let mut saves = product.segments.iter().flat_map(|it| &it.states[1].saves);
+        let save = saves.find(|&&(place, bytes, _)| self.layout.is_in_argument(place, bytes))?;
+        self.codes[1]
+            .step(save.2)
+            .instr
+            .map(Conclusion::SpillOverArgument)
     }
 
     /// Values that share a slot start at the same place.

@@ -62,6 +62,8 @@ pub struct State<'c> {
     /// The address, position and size of each load from memory that may change.
     pub loads: Vec<(Term, u32, u32)>,
     pub spills: Vec<Spill>,
+    /// The stores of the prologue and the epilogue.
+    pub saves: Vec<(Place, u32, StepId)>,
     /// A spill or reload whose address is no constant.
     pub lost_slot: Option<StepId>,
     /// A load that may be a reload, and was not taken for one.
@@ -82,6 +84,7 @@ impl<'c> State<'c> {
             stores: Vec::new(),
             loads: Vec::new(),
             spills: Vec::new(),
+            saves: Vec::new(),
             lost_slot: None,
             unclear_load: None,
         }
@@ -345,7 +348,9 @@ impl<'c> State<'c> {
         }
         match private {
             // A prologue may make room by a push, over slots and locals that hold nothing yet.
-            _ if builds_frame => {}
+            _ if builds_frame => self
+                .saves
+                .extend(place.map(|place| (place, store.bytes, step))),
             Some(place) => self.spills.push(Spill {
                 place,
                 bytes: store.bytes,

@@ -50,6 +50,8 @@ pub struct Version<'v> {
     pub last_frame: &'v Frame,
     pub virtuals: Virtuals<'v>,
     pub dropped_clobbers: DroppedClobbers,
+    /// The register with the rounding mode, if either version writes it. Callees and the caller read it.
+    pub rounding_mode: Option<PhysReg>,
 }
 
 /// The number and class of each virtual register, by name.

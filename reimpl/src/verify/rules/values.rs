@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use super::operands::first_breach;
 use crate::mir::{FrameRef, Function, Instr, Module, Operand};
 use crate::reg::PhysReg;
 use crate::target::Target;
@@ -87,10 +88,25 @@ impl<'a> Comparison<'a> {
         // holds by them holds on the hardware.
         let needs_flags =
             kept != Kept::All && !kept.is_over_budget() && reading == Reading::Hardware;
-        match needs_flags && self.prove(indices, Reading::Flags) == Kept::All {
-            true => Kept::All,
-            false => kept,
+        if kept != Kept::All && !(needs_flags && self.prove(indices, Reading::Flags) == Kept::All) {
+            return kept;
         }
+        let versions = [0, 1].map(|side| {
+            (
+                self.modules[side],
+                &self.modules[side].functions[indices[side]],
+            )
+        });
+        first_breach(&self.prover.machine, versions).map_or(Kept::All, |breach| {
+            Kept::Lost(LostValue {
+                rule: "operands",
+                register: Some(breach.register),
+                line: Some(breach.instr.line),
+                lost_at: Some(breach.instr.line),
+                construct: Some(breach.demand),
+                message: breach.message,
+            })
+        })
     }
 
     fn prove(&self, indices: [usize; 2], reading: Reading) -> Kept {

@@ -107,6 +107,10 @@ impl Equalities for PowerPc {
         "OR OR8 VOR XXLOR CROR XSCPSGNDP"
     }
 
+    fn rounding_mode(&self) -> Option<&'static str> {
+        Some("rm")
+    }
+
     fn fixed(&self) -> &'static [&'static str] {
         &["x2", "x13", "rm", "fp8", "bp8"]
     }

@@ -7,12 +7,10 @@ use crate::verify::equivalence::facts::{Pseudo, Rest};
 use crate::verify::equivalence::term::{Area, Cell, Kind, List, Term};
 use crate::verify::equivalence::version::Framing;
 
-/// The bits of inline assembly's second operand, and the kinds in the word before each group of operands.
+/// The bits of inline assembly's second operand.
 const SIDE_EFFECT: i64 = 1;
 const MAY_LOAD: i64 = 8;
 const MAY_STORE: i64 = 16;
-const CLOBBER: i64 = 4;
-const MEMORY: i64 = 6;
 
 impl Meaning<'_> {
     pub(super) fn generic(&self) -> Option<()> {
@@ -198,16 +196,18 @@ impl Meaning<'_> {
         let properties = self.imm(1)?;
         let mut inputs: List = [self.get(0), self.input(1)].into_iter().collect();
         let mut index = 2;
-        while let Some(word) = self.imm(index) {
-            let (first, count) = (index + 1, (word as usize & 0xffff) >> 3);
-            index = first + count;
-            match word & 7 {
-                MEMORY => inputs.push(self.version.prover.facts.address(self, first, count)),
-                CLOBBER => (first..index).for_each(|def| self.clobber(def)),
-                _ => inputs.extend(self.inputs(first..index)),
+        let facts = self.version.prover.facts;
+        for group in self.instr.asm_groups() {
+            let operands = group.operands.clone();
+            index = operands.end;
+            if group.is_memory() {
+                inputs.push(facts.address(self, operands.start, operands.len()));
+            } else if group.is_clobber() {
+                operands.for_each(|def| self.clobber(def));
+            } else {
+                inputs.extend(self.inputs(operands));
             }
         }
-        let facts = self.version.prover.facts;
         let lanes = (0..index).flat_map(|operand| self.view(operand).lanes);
         if !lanes
             .into_iter()

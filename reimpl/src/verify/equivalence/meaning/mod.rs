@@ -166,8 +166,15 @@ impl<'m> Meaning<'m> {
             Some(Operand::Reg(_) | Operand::Virtual(_)) => self.read_operand(index),
             Some(Operand::Imm(immediate)) => self.constant(immediate.value, 64),
             Some(Operand::Frame(id, _)) => self.version.object_address(*id),
-            Some(Operand::Symbol(symbol)) => self.symbol(&symbol.text),
-            Some(Operand::Other(text)) => self.symbol(text),
+            Some(Operand::Symbol(symbol)) => {
+                let (start, offset) = symbol.plain_sum().unwrap_or((&symbol.text, 0));
+                self.offset(self.symbol(start), offset)
+            }
+            // An entry of the constant pool is another one if it has another value.
+            Some(Operand::Other(text)) => match self.pool_entry(text) {
+                Some((value, _)) => self.symbol(&format!("{text} = {value}")),
+                None => self.symbol(text),
+            },
             Some(Operand::Block(_)) => self.symbol("a block"),
             Some(Operand::Mask(_) | Operand::LiveOut(_)) | None => {
                 self.cannot_follow("lacks an operand that its opcode has");
@@ -276,8 +283,16 @@ impl<'m> Meaning<'m> {
         let Operand::Other(text) = self.instr.operands.get(index)? else {
             return None;
         };
-        let id: u32 = text.rsplit_once("%const.")?.1.parse().ok()?;
+        let (value, offset) = self.pool_entry(text)?;
+        offset.is_empty().then_some(value)
+    }
+
+    /// The value of the entry that an operand names, and what follows the name.
+    fn pool_entry<'t>(&self, operand: &'t str) -> Option<(&'m str, &'t str)> {
+        let named = operand.rsplit_once("%const.")?.1;
+        let (id, offset) = named.split_once(' ').unwrap_or((named, ""));
+        let id: u32 = id.parse().ok()?;
         let mut pool = self.version.function.constants.iter();
-        Some(&pool.find(|entry| entry.0 == id)?.1)
+        Some((&pool.find(|entry| entry.0 == id)?.1, offset))
     }
 }

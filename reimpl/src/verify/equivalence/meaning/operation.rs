@@ -319,6 +319,7 @@ impl<'m> Meaning<'m> {
             let pointer = prover.machine.stack_pointer;
             reads.push((pointer, self.register(pointer)));
         }
+        reads.extend((self.version.rounding_mode).map(|reg| (reg, self.register(reg))));
         reads
     }
 

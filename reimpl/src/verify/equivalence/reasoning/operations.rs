@@ -119,6 +119,13 @@ impl Reasoner<'_> {
             }
             _ => Sight::Differs,
         };
+        // What lies past the bytes that the program reads may not be mapped, unless it is the stack.
+        let is_on_stack =
+            address.is_some_and(|at| matches!(self.terms.kind(at), Kind::Address(..)));
+        let sight = match sight {
+            Sight::Same if after.bytes > before.bytes && !is_on_stack => Sight::Unclear,
+            sight => sight,
+        };
         (sight == Sight::Same || sight == Sight::Unclear && self.is_lenient()).then_some(())
     }
 

@@ -111,6 +111,10 @@ impl Equalities for RiscV {
         "MIN MINU MAX MAXU FSGNJ_H FSGNJ_S FSGNJ_D"
     }
 
+    fn rounding_mode(&self) -> Option<&'static str> {
+        Some("frm")
+    }
+
     fn fixed(&self) -> &'static [&'static str] {
         &["x3", "x4", "frm", "vlenb"]
     }

@@ -52,7 +52,6 @@ impl<'m> Form<'m> {
                 ..plain(around(Some(at)))
             };
         };
-        let stores_part = name.contains("EXTR") || after_one_of("VPMOV VCVT", name).is_some();
         let loaded = m.desc().may_load().then(|| match broadcast_bits(m, name) {
             Some(element) => vector::broadcast(m, load(m, first, at, element), bits),
             None => load(m, first, at, bits),
@@ -61,16 +60,7 @@ impl<'m> Form<'m> {
             name: m.tables.opcode_name(opcode).into(),
             inputs: around(loaded),
             bits: m.width_in(opcode, 0).unwrap_or(0),
-            stored: m.desc().may_store().then(|| {
-                (
-                    at,
-                    if stores_part {
-                        m.accessed_bits(true, bits)
-                    } else {
-                        bits
-                    },
-                )
-            }),
+            stored: (m.desc().may_store()).then(|| (at, touched_bits(m, true, bits))),
             repeats_input: false,
         }
     }
@@ -94,15 +84,32 @@ pub fn load(m: &Meaning, first: usize, at: Term, bits: u32) -> Term {
             .trim_matches([' ', '<', '>', ')'])
             .ends_with("i32 -1")
     };
-    let read = m.accessed_bits(false, bits);
+    let pooled_bits = m.accessed_bits(false, bits);
     let value = match () {
         _ if pooled.ends_with("zeroinitializer") || pooled.ends_with(" 0.000000e+00") => {
-            m.constant(0, read)
+            m.constant(0, pooled_bits)
         }
-        _ if !elements.is_empty() && elements.split(',').all(is_ones) => m.constant(-1, read),
-        _ => m.load(at, read),
+        _ if !elements.is_empty() && elements.split(',').all(is_ones) => {
+            m.constant(-1, pooled_bits)
+        }
+        _ => m.load(at, touched_bits(m, false, bits)),
     };
     m.resize(value, bits)
+}
+
+/// How much memory stands for a register of `bits`. The memory operand is believed only in the
+/// families of opcodes that touch a part: it still has the old size after a wrong fold.
+fn touched_bits(m: &Meaning, stores: bool, bits: u32) -> u32 {
+    let (stem, _) = vector::parse(m.name);
+    let is_scalar =
+        !stem.starts_with('P') && ["SS", "SD", "SH"].iter().any(|end| stem.ends_with(end));
+    let families = "PMOV CVT BROADCAST PBROADCAST MOVDDUP MMX_ EXPAND PEXPAND";
+    match stem {
+        "PEXTRB" | "PINSRB" => 8,
+        "PEXTRW" | "PINSRW" | "LAR32" | "LAR64" | "LSL32" | "LSL64" => 16,
+        _ if is_scalar || after_one_of(families, stem).is_some() => m.accessed_bits(stores, bits),
+        _ => bits,
+    }
 }
 
 /// The size of the element that `b` broadcasts, if the opcode and the memory operand agree on it.

@@ -8,7 +8,7 @@ use crate::verify::equivalence::{
 };
 
 /// The mnemonic without the marks of its encoding and length, and what tells the operands.
-fn parse(opcode: &str) -> (&str, &str) {
+pub fn parse(opcode: &str) -> (&str, &str) {
     let (mnemonic, form) = split(opcode);
     let mnemonic = mnemonic.strip_prefix('V').unwrap_or(mnemonic);
     let stem = ["Z128", "Z256", "Z", "Y"]
