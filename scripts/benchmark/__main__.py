@@ -64,6 +64,9 @@ class Benchmark:
         (self.scratch / name).write_text(text)
         return self.scratch / name
 
+    def judging(self, source: Path, flags: str) -> Command:
+        return [self.regdiff, "check", source, "--no-cache", "--llc", LLC, f"--cflags={flags}"]
+
     def faster(self, work: str, goal: float, ours: Command, theirs: Command) -> Figure:
         own, other = best(self.rounds, ours, theirs)
         detail = f"{own.cpu:.3f} s against {other.cpu:.3f} s"
@@ -158,7 +161,7 @@ class Benchmark:
     def debug_info(self) -> Iterator[Figure]:
         heavy = self.write("debug-heavy.cpp", inputs.DEBUG_HEAVY)
         for source in heavy, *self.sources:
-            ours: Command = [self.regdiff, "check", source, "--llc", LLC, "--cflags=-O2 -fPIC"]
+            ours = self.judging(source, "-O2 -fPIC")
             theirs: Command = [f"clang-{MAJOR}", "-O2", "-fPIC", "-c", source, "-o", "/dev/null"]
             costs = best(self.rounds, ours, [*ours, "--cflags=-g"], theirs, [*theirs, "-g"])
             own, own_g, other, other_g = (cost.cpu for cost in costs)
@@ -177,7 +180,7 @@ class Benchmark:
             "image.c", "#define STB_IMAGE_IMPLEMENTATION\n#include <stb/stb_image.h>\n"
         )
         flags = ["-O2", "-g", "-fPIC"]
-        ours = [self.regdiff, "check", source, "--llc", LLC, f"--cflags={' '.join(flags)}"]
+        ours = self.judging(source, " ".join(flags))
         theirs: Command = [f"clang-{MAJOR}", *flags, "-c", source, "-o", "/dev/null"]
         own, other = best(self.rounds, ours, theirs)
         work = "Judging a `-g` build, against building it"
