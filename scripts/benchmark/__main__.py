@@ -7,6 +7,7 @@ CORPUS is what `scripts/build-corpus CORPUS 22` wrote. Needs `cargo build --rele
 """
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
@@ -183,10 +184,39 @@ class Benchmark:
         ours = self.judging(source, " ".join(flags))
         theirs: Command = [f"clang-{MAJOR}", *flags, "-c", source, "-o", "/dev/null"]
         own, other = best(self.rounds, ours, theirs)
-        work = "Judging a `-g` build, against building it"
+        work = "Judging a `-g` source file that has no object, against compiling it"
         yield Figure(
             work, own.cpu / other.cpu, 3, False, f"{own.cpu:.1f} s against {other.cpu:.1f} s"
         )
+
+    def tree(self) -> Iterator[Figure]:
+        def built(library: str, more: str = "") -> tuple[dict[str, object], float]:
+            text = f"#define STB_{library.upper()}_IMPLEMENTATION\n#include <stb/stb_{library}.h>\n"
+            source = str(self.write(f"{library}.c", text + more))
+            words = [f"clang-{MAJOR}", "-O2", "-g", "-c", source, "-o", f"{source}.o"]
+            entry: dict[str, object] = {"directory": "/", "file": source, "arguments": words}
+            return entry, once(words).cpu
+
+        entries, costs = zip(*map(built, ["image", "image_write", "truetype"]))
+        database = self.write("compile_commands.json", json.dumps(entries))
+        check: Command = ["env", f"XDG_CACHE_HOME={self.scratch}", self.regdiff, "check", database]
+        first = once(check)
+        detail = f"{first.cpu:.1f} s against {sum(costs):.1f} s"
+        work = "Judging a built `-g` tree, against building it"
+        yield Figure(work, first.cpu / sum(costs), 3, False, detail)
+
+        (again,) = best(self.rounds, check)
+        work = "Judging it again unchanged, against building it"
+        detail = f"{again.cpu:.2f} s against {sum(costs):.1f} s"
+        yield Figure(work, again.cpu / sum(costs), 0.1, False, detail)
+
+        entry, _ = built("truetype", "int added(int x) { return x + 1; }\n")
+        edited = once(check)
+        single = self.write("single.json", json.dumps([entry]))
+        alone = once([self.regdiff, "check", single, "--no-cache"])
+        work = "Judging it after one edit, against judging that unit"
+        detail = f"{edited.cpu:.1f} s against {alone.cpu:.1f} s"
+        yield Figure(work, edited.cpu / alone.cpu, 1.25, False, detail)
 
     def fidelity(self) -> Iterator[Figure]:
         for database in self.databases:
@@ -214,7 +244,7 @@ class Benchmark:
 
 def main() -> int:
     sections = ["check", "model", "fuzz", "cases", "start_up", "jobs", "growth", "reduce"]
-    sections += ["build", "debug_info", "fidelity"]
+    sections += ["build", "tree", "debug_info", "fidelity"]
     parser = argparse.ArgumentParser(prog="benchmark", usage=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", action="append", choices=sections)

@@ -35,7 +35,7 @@ def once(command: Command) -> Cost:
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         cost = wait_for(process)
-        if process.returncode not in (0, 1):
+        if process.returncode not in (0, 1, 3):
             output.seek(0)
             sys.stderr.buffer.write(output.read())
             raise subprocess.CalledProcessError(process.returncode, command)
