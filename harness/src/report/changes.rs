@@ -11,10 +11,10 @@ const MAX_LINES: usize = 8;
 impl Changes {
     pub(super) fn lines(&self, llc: &Version) -> Vec<String> {
         let mut lines = vec![format!(
-            "against the base, llc {}, llc {llc} gives other code in {} of {}",
-            self.base,
+            "llc {llc} gives other code in {} of {}, against the base, llc {}",
             self.other_code,
-            counted(self.compared, "function")
+            counted(self.compared, "function"),
+            self.base,
         )];
         let mut kinds: Vec<_> = self.kinds.iter().collect();
         kinds.sort_by_key(|(_, change)| (change.aspect, std::cmp::Reverse(change.functions)));
