@@ -222,3 +222,34 @@ fn the_caller_sees_the_rounding_mode() {
     let code = "WriteFRMImm 1, implicit-def $frm; PseudoRET";
     proved_until(RISCV, code, code, ("WriteFRMImm 1, implicit-def $frm;", ""));
 }
+
+#[test]
+fn a_folded_reload_needs_only_the_bits_that_its_operation_reads() {
+    let slot = "%stack.0, 1, $noreg, 0, $noreg";
+    for (source, spill, opcodes, first, last) in [
+        (
+            "$edi",
+            "MOV32mr",
+            ["PINSRBrri", "PINSRBrmi"],
+            "$xmm0",
+            ", 1",
+        ),
+        (
+            "$xmm2",
+            "VMOVSHZmr",
+            ["VFMADD213SHZr", "VFMADD213SHZm"],
+            "$xmm0, $xmm1",
+            "",
+        ),
+    ] {
+        let before = format!(
+            "$xmm0 = {} {first}, {source}{last}; RET 0, $xmm0",
+            opcodes[0]
+        );
+        let after = format!(
+            "{SLOTS} {spill} {slot}, {source}; $xmm0 = {} {first}, {slot}{last} :: (load (s32) from %stack.0); RET 0, $xmm0",
+            opcodes[1]
+        );
+        proved_until(X86, &before, &after, ("0, $noreg, $", "1, $noreg, $"));
+    }
+}

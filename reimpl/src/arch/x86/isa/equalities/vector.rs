@@ -245,6 +245,7 @@ fn ternary(m: &Meaning, inputs: [Term; 3], table: i64) -> Option<Term> {
 /// An operation whose spelling depends on the order of its inputs.
 pub fn operation<'m>(m: &Meaning<'m>, name: &str, inputs: &mut List) -> Option<Operation<'m>> {
     let (stem, form) = parse(name);
+    narrow_short(m, stem, inputs);
     if let Some(digits) = ["132", "213", "231"]
         .into_iter()
         .find(|digits| stem.starts_with('F') && stem.contains(digits))
@@ -304,6 +305,7 @@ fn fused<'m>(m: &Meaning<'m>, name: &str, digits: &str, inputs: &[Term]) -> Opti
     let bits = match stem.chars().last() {
         Some('S') if is_scalar => 32,
         Some('D') if is_scalar => 64,
+        Some('H') if is_scalar => 16,
         _ => m.bits(sources[0]),
     };
     let source = |digit: u8| Some(m.resize(*sources.get(usize::from(digit - b'1'))?, bits));
@@ -317,6 +319,19 @@ fn fused<'m>(m: &Meaning<'m>, name: &str, digits: &str, inputs: &[Term]) -> Opti
     })
 }
 
+/// A byte, a word and a half-precision number come in 32 bits, of which the rest are not read.
+fn narrow_short(m: &Meaning, stem: &str, inputs: &mut List) {
+    let bits = match stem {
+        "PINSRB" => 8,
+        "PINSRW" => 16,
+        _ if stem.ends_with("SH") && !stem.starts_with("CVT") => 16,
+        _ => return,
+    };
+    for input in inputs.iter_mut().filter(|input| m.bits(**input) == 32) {
+        *input = m.resize(*input, bits);
+    }
+}
+
 /// A scalar operation on vectors reads only the lowest element of its last source.
 fn narrow_scalar(m: &Meaning, stem: &str, inputs: &mut List) {
     let kind = after_one_of("CVTT CVT", stem)
@@ -326,6 +341,7 @@ fn narrow_scalar(m: &Meaning, stem: &str, inputs: &mut List) {
     let bits = match kind {
         "SS" => 32,
         "SD" => 64,
+        "SH" => 16,
         _ => return,
     };
     if let Some(last) = inputs.iter_mut().rfind(|input| m.bits(**input) == 128) {
