@@ -4,6 +4,7 @@
 
 mod added_flags;
 mod antidep;
+mod bisection;
 mod breaker;
 mod callmask;
 mod csr;

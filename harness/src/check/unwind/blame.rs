@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use regdiff_reimpl::verify::{Judgement, Order, Program, Stage, Unwinding};
 
 use super::LAYOUT_PASSES;
+use crate::check::bisection::onsets;
 use crate::check::snapshots::Snapshots;
 use crate::check::{Job, Mir};
 use crate::llc::{Pass, Pipeline, Request};
@@ -89,20 +90,15 @@ impl<'s> Search<'_, 's> {
 
     /// The suspects' tables are right after the one stage, and wrong after the other.
     fn between(&mut self, right_after: usize, wrong_after: usize, suspects: Vec<Suspect<'s>>) {
-        if suspects.is_empty() || wrong_after <= right_after + 1 {
-            return self.blame(wrong_after, suspects);
-        }
-        // llc cannot stop after every pass that it lists, so a neighbour may have to do.
-        let middle = right_after.midpoint(wrong_after);
-        let near = [middle, middle + 1, middle - 1].into_iter();
-        let mut candidates = near.filter(|&stage| right_after < stage && stage < wrong_after);
-        match candidates.find_map(|stage| Some((stage, self.divide(stage, suspects.clone())?))) {
-            Some((stage, (wrong, right))) => {
-                self.between(right_after, stage, wrong);
-                self.between(stage, wrong_after, right);
+        let shows = |stage, suspects: &[Suspect]| match self.are_wrong(stage, suspects) {
+            Some(answers) => answers.into_iter().map(Some).collect(),
+            None => vec![None; suspects.len()],
+        };
+        for (suspect, onset) in onsets(right_after + 1..wrong_after, suspects, shows) {
+            // llc cannot stop after every pass that it lists, so a neighbour may have to do.
+            if onset.untold <= 1 {
+                self.blame(onset.point, vec![suspect]);
             }
-            None if wrong_after == right_after + 2 => self.blame(wrong_after, suspects),
-            None => {}
         }
     }
 
@@ -112,8 +108,17 @@ impl<'s> Search<'_, 's> {
         stage: usize,
         suspects: Vec<Suspect<'s>>,
     ) -> Option<(Vec<Suspect<'s>>, Vec<Suspect<'s>>)> {
+        let mut answers = self.are_wrong(stage, &suspects)?.into_iter();
+        Some(
+            suspects
+                .into_iter()
+                .partition(|_| answers.next() == Some(true)),
+        )
+    }
+
+    fn are_wrong(&self, stage: usize, suspects: &[Suspect]) -> Option<Vec<bool>> {
         if suspects.is_empty() {
-            return Some((Vec::new(), Vec::new()));
+            return Some(Vec::new());
         }
         let mir = self
             .snapshots
@@ -128,7 +133,7 @@ impl<'s> Search<'_, 's> {
             let index = indices.get(suspect.name);
             index.is_some_and(|&index| suspect.shows_in(&program.unwind(index, suspect.order)))
         };
-        Some(suspects.into_iter().partition(is_wrong))
+        Some(suspects.iter().map(is_wrong).collect())
     }
 
     fn blame(&mut self, stage: usize, suspects: Vec<Suspect<'s>>) {

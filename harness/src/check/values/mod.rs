@@ -3,12 +3,10 @@
 //! Runs of llc are the cost, so one proof spans all passes from `phi-node-elimination` to
 //! `postrapseudos`. It is split only where it fails, which names the pass.
 
+mod blame;
 mod late;
 mod plan;
 mod proof;
-
-use std::collections::HashSet;
-use std::rc::Rc;
 
 use regdiff_reimpl::mir::Module;
 use regdiff_reimpl::target::Target;
@@ -16,9 +14,9 @@ use regdiff_reimpl::verify::{Activity, Kept, LostValue, Reading};
 
 use super::snapshots::Snapshots;
 use super::{Check, Halt, Job, Mir};
-use crate::llc::Request;
 use crate::verdict::{Excerpt, Outcome, Verdict};
-use plan::{Plan, Span, Step};
+use blame::Blame;
+use plan::{Plan, Span};
 use proof::{Paired, Proof};
 
 pub(super) const CHECK: Check = Check {
@@ -116,11 +114,10 @@ fn judge(
         outcomes.push(outcome);
     }
     if !lost.is_empty() {
-        let names: HashSet<&str> = lost.iter().map(|(function, ..)| function.name).collect();
-        let snapshots = Snapshots::of_functions(job, &names, &span.last, after);
+        let names: Vec<&str> = lost.iter().map(|(function, ..)| function.name).collect();
+        let mut blames = blame::passes(job, span, after, names)?;
         for (function, place, construct) in lost {
-            let Some(Blame { pass, first_loss }) = blame(job, span, &snapshots, function.name)?
-            else {
+            let Some(Blame { pass, first_loss }) = blames.remove(function.name) else {
                 continue;
             };
             // A function can have two faults, and the pass is that of the earlier one.
@@ -136,61 +133,6 @@ fn judge(
         late::judge(job, span, [before, after], &kept, &mut outcomes)?;
     }
     Ok(outcomes)
-}
-
-struct Blame {
-    pass: String,
-    /// What is lost just after the pass, unless that is the end of the span.
-    first_loss: Option<(LostValue, Rc<Mir>)>,
-}
-
-/// The first pass after which a value is lost.
-fn blame(
-    job: &Job,
-    span: &Span,
-    snapshots: &Snapshots,
-    function: &str,
-) -> Result<Option<Blame>, Halt> {
-    let (steps, before) = (span.steps(snapshots)?, span.first(job, snapshots)?);
-    let verdict = |request: &Request| {
-        let after = snapshots.take(request.clone()).ok()?;
-        let proof = Proof::new(&before.module, &after.module, job.target);
-        let kept = proof.values(proof.function(function)?, Reading::Hardware);
-        Some((kept, Rc::clone(&after)))
-    };
-    let (mut open, mut culprit) = (&steps[..steps.len().saturating_sub(1)], steps.last());
-    let (mut is_unclear, mut first_loss) = (false, None);
-    // A point at which nothing can be told is passed over for its neighbours.
-    let mut untold = HashSet::new();
-    while let Some(middle) =
-        nearest_to_middle(open.len(), |place| !untold.contains(&open[place].after))
-    {
-        match verdict(&open[middle].after) {
-            Some((Kept::All, _)) => open = &open[middle + 1..],
-            Some((Kept::Lost(loss), mir)) => {
-                (open, culprit) = (&open[..middle], Some(&open[middle]));
-                first_loss = Some((loss, mir));
-            }
-            _ => drop(untold.insert(&open[middle].after)),
-        }
-        is_unclear = !open.is_empty();
-    }
-    // llc could not stop after the passes before the culprit, but may stop before the culprit itself.
-    let starts_intact = |step: &Step| {
-        let start = step.before.as_ref().and_then(verdict);
-        matches!(start, Some((Kept::All, _)))
-    };
-    let culprit = culprit.filter(|step| !is_unclear || starts_intact(step));
-    Ok(culprit.map(|step| Blame {
-        pass: step.pass.clone(),
-        first_loss,
-    }))
-}
-
-fn nearest_to_middle(count: usize, is_open: impl Fn(usize) -> bool) -> Option<usize> {
-    (0..count)
-        .filter(|&place| is_open(place))
-        .min_by_key(|place| place.abs_diff(count / 2))
 }
 
 fn finding(loss: &LostValue, target: &Target) -> Outcome {
