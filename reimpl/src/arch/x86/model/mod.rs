@@ -11,7 +11,6 @@ use crate::mir::Instr;
 use crate::mir::ir::CallConv;
 use crate::model::csr::Saves;
 use crate::model::csr::calls::{CallMask, Site};
-use crate::model::hooks::frame_registers::reserved_by_user;
 use crate::model::hooks::{Context, Hooks};
 use crate::reg::{PhysReg, RegSet};
 
@@ -41,9 +40,7 @@ impl Hooks for X86 {
     }
 
     fn finish_list(&self, context: &Context, list: &mut Vec<PhysReg>) {
-        saves::drop_arguments_and_results(context, list);
-        let by_user = reserved_by_user(context, "");
-        list.retain(|&reg| !by_user.contains(reg));
+        saves::drop_unkept(context, list);
     }
 
     fn list_without_copies(&self, list: &str) -> String {

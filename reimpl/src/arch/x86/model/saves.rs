@@ -9,6 +9,7 @@ use crate::mir::ir::{CallConv, Type};
 use crate::model::csr::calls::{CallMask, Site, named, of_convention};
 use crate::model::csr::saves::{BASE_POINTER, Saves};
 use crate::model::hooks::Context;
+use crate::model::hooks::frame_registers::reserved_by_user;
 use crate::reg::{PhysReg, RegMask};
 
 /// Which of a function's values take their registers out of its list, and out of its callers' masks.
@@ -28,7 +29,8 @@ impl Dropped {
     }
 }
 
-pub(super) fn drop_arguments_and_results(context: &Context, list: &mut Vec<PhysReg>) {
+/// Takes out the arguments and results that the convention does not keep, or else what the user reserves.
+pub(super) fn drop_unkept(context: &Context, list: &mut Vec<PhysReg>) {
     let convention = context.convention();
     let dropped = Dropped::of(
         context,
@@ -52,6 +54,9 @@ pub(super) fn drop_arguments_and_results(context: &Context, list: &mut Vec<PhysR
             .instrs()
             .filter(|instr| context.opcode_name(instr) == "RET");
         regs.extend(returns.flat_map(Instr::uses).map(|operand| operand.reg));
+    }
+    if regs.is_empty() {
+        regs.extend(reserved_by_user(context, "").iter());
     }
     list.retain(|&kept| !regs.iter().any(|&reg| context.tables.overlaps(kept, reg)));
 }
@@ -94,6 +99,9 @@ pub(super) fn call_mask<'a>(
 }
 
 pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
+    reserved_by_user(context, "")
+        .iter()
+        .for_each(|reg| saves.unmark(reg));
     if has_base_pointer(context) {
         saves.mark(
             context.reg(if context.triple.is_64_bit() {
