@@ -70,6 +70,18 @@ impl Abi for AArch64 {
         &["_tls", "cfguard", "_sme_", "stackprobe"]
     }
 
+    fn other_conventions(&self) -> &'static [CallConv] {
+        &[
+            CallConv::WIN64,
+            CallConv::AARCH64_VECTOR,
+            CallConv::AARCH64_SVE_VECTOR,
+        ]
+    }
+
+    fn vector_routines(&self) -> &'static [&'static str] {
+        &["_ZGV", "armpl_"]
+    }
+
     fn optional_banks(&self) -> &'static [(&'static str, &'static str)] {
         &[("fp-armv8", "z0-31"), ("sve sme", "p0-15")]
     }

@@ -42,6 +42,14 @@ impl Abi for Arm {
         &["tlscall", "cfguard"]
     }
 
+    fn other_conventions(&self) -> &'static [CallConv] {
+        &[
+            CallConv::ARM_APCS,
+            CallConv::ARM_AAPCS,
+            CallConv::ARM_AAPCS_VFP,
+        ]
+    }
+
     fn optional_banks(&self) -> &'static [(&'static str, &'static str)] {
         &[("fpregs vfp2", "d0-15"), ("d32 neon", "d16-31")]
     }

@@ -12,10 +12,6 @@ use crate::verify::machine::{Machine, UnitSet};
 /// ELFv2, "Register Roles". LLVM's masks for the other two ABIs agree.
 const PRESERVED_64: &[(&str, &str)] = &[("", "x14-31 f14-31 cr2-4"), ("altivec", "v20-31")];
 const PRESERVED_32: &[(&str, &str)] = &[("", "r14-31 f14-31 cr2-4"), ("altivec", "v20-31")];
-/// SPE widens the general registers to 64 bits, and has no others. LLVM's masks give up the upper half
-/// of r31, and in position-independent code that of r30, so no function that calls could keep those.
-const PRESERVED_SPE: &str = "s14-30 r31 cr2-4";
-const PRESERVED_SPE_PIC: &str = "s14-29 r30 r31 cr2-4";
 
 impl Abi for PowerPc {
     fn roles(&self, target: &Target) -> Roles {
@@ -105,8 +101,11 @@ impl Abi for PowerPc {
             CallConv::COLD if spe => &["csr_svr32_coldcc_common"],
             CallConv::COLD => &["csr_svr32_coldcc", "csr_svr432"],
             _ if wide => return machine.listed_for(function, PRESERVED_64),
-            _ if spe && is_pic(function.target) => return machine.listed(PRESERVED_SPE_PIC),
-            _ if spe => return machine.listed(PRESERVED_SPE),
+            // SPE widens r14 to r31. Recent masks give up the upper half of r31, and in position-independent
+            // code that of r30, so no function that calls could keep those.
+            _ if spe && !Quirks::of(function.target).calls_know_spe => &["csr_svr432_comm"],
+            _ if spe && is_pic(function.target) => &["csr_svr432_spe_no_s30_31", "csr_svr432_spe"],
+            _ if spe => &["csr_svr432_spe"],
             _ => return machine.listed_for(function, PRESERVED_32),
         })
     }

@@ -57,6 +57,14 @@ impl Abi for RiscV {
         ]
     }
 
+    fn other_conventions(&self) -> &'static [CallConv] {
+        &[CallConv::RISCV_VECTOR, CallConv::RISCV_VLS]
+    }
+
+    fn vector_routines(&self) -> &'static [&'static str] {
+        &["_ZGV", "Sleef_"]
+    }
+
     fn optional_banks(&self) -> &'static [(&'static str, &'static str)] {
         &[("f", "f0-31_d"), ("zve32x v", "v0-31")]
     }

@@ -54,6 +54,17 @@ impl Abi for X86 {
         &["_tls_", "cfguard"]
     }
 
+    fn other_conventions(&self) -> &'static [CallConv] {
+        &[
+            CallConv::WIN64,
+            CallConv::X86_64_SYSV,
+            CallConv::X86_STDCALL,
+            CallConv::X86_FASTCALL,
+            CallConv::X86_THISCALL,
+            CallConv::X86_VECTORCALL,
+        ]
+    }
+
     fn optional_banks(&self) -> &'static [(&'static str, &'static str)] {
         &[
             ("sse", "zmm0-15"),

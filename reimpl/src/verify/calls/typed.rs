@@ -6,29 +6,8 @@ use crate::mir::{Instr, MaskOperand};
 use crate::verify::effect::{Kind, Signature};
 use crate::verify::machine::UnitSet;
 
-/// Those that keep what a psABI says. For any other, LLVM's mask is the definition.
-const OF_A_PSABI: [CallConv; 17] = [
-    CallConv::C,
-    CallConv::FAST,
-    CallConv::TAIL,
-    CallConv::SWIFT,
-    CallConv::WIN64,
-    CallConv::X86_64_SYSV,
-    CallConv::X86_STDCALL,
-    CallConv::X86_FASTCALL,
-    CallConv::X86_THISCALL,
-    CallConv::X86_VECTORCALL,
-    CallConv::ARM_APCS,
-    CallConv::ARM_AAPCS,
-    CallConv::ARM_AAPCS_VFP,
-    CallConv::AARCH64_VECTOR,
-    CallConv::AARCH64_SVE_VECTOR,
-    CallConv::RISCV_VECTOR,
-    CallConv::RISCV_VLS,
-];
-
-/// Routines of vector libraries, whose types are not in the IR.
-const VECTOR_ROUTINES: [&str; 2] = ["_ZGV", "armpl_"];
+/// These keep what C does, on every target.
+const LIKE_C: [CallConv; 4] = [CallConv::C, CallConv::FAST, CallConv::TAIL, CallConv::SWIFT];
 
 /// The C standard says so, and llc may count on it.
 const RETURN_THEIR_ARGUMENT: [&str; 3] = ["memcpy", "memmove", "memset"];
@@ -79,7 +58,14 @@ impl Caller<'_, '_> {
                 self.promise_of(&self.signature_of(callee)),
                 &promises.through_pointers,
             ),
-            _ if VECTOR_ROUTINES.iter().any(|it| name.starts_with(it)) => return None,
+            _ if machine
+                .abi
+                .vector_routines()
+                .iter()
+                .any(|it| name.starts_with(it)) =>
+            {
+                return None;
+            }
             _ => (
                 Some(self.convention(CallConv::C)),
                 &promises.through_pointers,
@@ -116,7 +102,7 @@ impl Caller<'_, '_> {
         for call in calls {
             if let Callee::Direct(name) = &call.callee
                 && let Some(callee) = self.program.module.ir.function(name)
-                && has_own_rules(&self.signature_of(callee))
+                && self.has_own_rules(&self.signature_of(callee))
             {
                 return None;
             }
@@ -126,7 +112,7 @@ impl Caller<'_, '_> {
     }
 
     fn promise_of(&self, callee: &Signature) -> Option<UnitSet> {
-        if has_own_rules(callee) {
+        if self.has_own_rules(callee) {
             return None;
         }
         let machine = self.machine();
@@ -141,9 +127,11 @@ impl Caller<'_, '_> {
     fn returned_argument(&self) -> UnitSet {
         self.machine().listed(self.machine().roles.landing_pad[0])
     }
-}
 
-fn has_own_rules(callee: &Signature) -> bool {
-    !OF_A_PSABI.contains(&callee.convention)
-        || (OVERRIDING_ATTRIBUTES.iter()).any(|name| callee.has_attribute(name))
+    /// Whether no psABI speaks for it, so that LLVM's mask is the definition.
+    fn has_own_rules(&self, callee: &Signature) -> bool {
+        let mut known = LIKE_C.iter().chain(self.machine().abi.other_conventions());
+        !known.any(|&convention| convention == callee.convention)
+            || (OVERRIDING_ATTRIBUTES.iter()).any(|name| callee.has_attribute(name))
+    }
 }

@@ -35,6 +35,16 @@ pub trait Abi: Sync {
         &[]
     }
 
+    /// The conventions that the platform defines, beside C's.
+    fn other_conventions(&self) -> &'static [CallConv] {
+        &[]
+    }
+
+    /// The prefixes of the routines of vector libraries, whose types are not in the IR.
+    fn vector_routines(&self) -> &'static [&'static str] {
+        &["_ZGV"]
+    }
+
     /// Parts of the names of the masks on calls that llc adds itself, to routines with rules of their own.
     fn masks_of_helpers(&self) -> &'static [&'static str] {
         &[]
