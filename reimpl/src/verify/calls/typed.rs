@@ -123,9 +123,15 @@ impl Caller<'_, '_> {
         Some(promise)
     }
 
-    /// Where a `returned` argument comes back: in the first register of a result, as an exception does.
+    /// The first register of a result, on a target whose masks can say that it still holds the argument.
     fn returned_argument(&self) -> UnitSet {
-        self.machine().listed(self.machine().roles.landing_pad[0])
+        let machine = self.machine();
+        let result = machine.listed(machine.roles.landing_pad[0]);
+        let mut promises = machine.abi.masks_of_psabi().iter();
+        match promises.any(|(_, promise)| result.is_subset(&machine.listed(promise))) {
+            true => result,
+            false => machine.no_units(),
+        }
     }
 
     /// Whether no psABI speaks for it, so that LLVM's mask is the definition.
