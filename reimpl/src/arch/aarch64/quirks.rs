@@ -31,6 +31,8 @@ pub struct Quirks {
     pub pairs_keep_to_a_class: bool,
     /// Stack arguments count towards the size that calls for a scratch register.
     pub reach_counts_arguments: bool,
+    /// The estimate of the frame counts a saved register again if a wider one around it is saved too.
+    pub estimate_counts_parts: bool,
     /// A function that switches streaming mode saves vg.
     pub saves_vector_granule: bool,
     /// lr is saved where the prologue makes a call to read vg.
@@ -73,6 +75,7 @@ impl Quirks {
             reserves_unused_frame_pointer: major >= 21,
             user_reserved_are_not_saved: major >= 21,
             pairs_keep_to_a_class: major >= 18,
+            estimate_counts_parts: major < 23,
             reach_counts_arguments: major >= 16,
             saves_vector_granule: major >= 19,
             granule_call_saves_lr: major >= 20,

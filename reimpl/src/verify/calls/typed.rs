@@ -102,9 +102,13 @@ impl Caller<'_, '_> {
         for call in calls {
             if let Callee::Direct(name) = &call.callee
                 && let Some(callee) = self.program.module.ir.function(name)
-                && self.has_own_rules(&self.signature_of(callee))
             {
-                return None;
+                let declared = self.signature_of(callee);
+                if self.has_own_rules(&declared) {
+                    return None;
+                }
+                // A declaration's attributes hold for each call of it.
+                promise.union_with(&self.promise_of_returned(&declared));
             }
             promise.union_with(&self.promise_of(&self.signature().of_call(call))?);
         }
@@ -116,11 +120,14 @@ impl Caller<'_, '_> {
             return None;
         }
         let machine = self.machine();
-        let mut promise = machine.abi.preserved(callee, machine);
-        if (callee.params.iter()).any(|param| param.attributes.has("returned")) {
-            promise.union_with(&self.returned_argument());
+        Some(&machine.abi.preserved(callee, machine) | &self.promise_of_returned(callee))
+    }
+
+    fn promise_of_returned(&self, callee: &Signature) -> UnitSet {
+        match (callee.params.iter()).any(|param| param.attributes.has("returned")) {
+            true => self.returned_argument(),
+            false => self.machine().no_units(),
         }
-        Some(promise)
     }
 
     /// The first register of a result, on a target whose masks can say that it still holds the argument.

@@ -98,9 +98,11 @@ pub(super) fn add_saves(context: &Context, saves: &mut Saves) {
     }
     add_predicate_for_pairs(context, saves);
     let scalable = context.members(&["zpr", "ppr"]);
+    let counts_parts = Quirks::of(context.target).estimate_counts_parts;
+    let is_part = |reg| (saves.marked()).any(|whole| context.tables.sub_regs(whole).contains(&reg));
     let saved_bytes: u64 = saves
         .marked()
-        .filter(|&reg| !scalable.contains(reg))
+        .filter(|&reg| !scalable.contains(reg) && (counts_parts || !is_part(reg)))
         .map(|reg| spill_bytes(context, reg))
         .sum();
     let stack = Stack {

@@ -293,6 +293,8 @@ impl<'m> Meaning<'m> {
         let (id, offset) = named.split_once(' ').unwrap_or((named, ""));
         let id: u32 = id.parse().ok()?;
         let mut pool = self.version.function.constants.iter();
-        Some((&pool.find(|entry| entry.0 == id)?.1, offset))
+        let value = &*pool.find(|entry| entry.0 == id)?.1;
+        // For a symbol, SystemZ prints its address in llc's own memory, which each run has anew.
+        (!value.starts_with("0x")).then_some((value, offset))
     }
 }
