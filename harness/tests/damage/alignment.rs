@@ -27,6 +27,7 @@ const BOTH: &str =
     "%p = alloca i32, i32 20, align 64\n%q = alloca i32, i32 %n\nstore volatile i32 0, i32* %q";
 
 const PASSED: &str = "call void @use(i32* inreg %p)";
+const PASSED_ON: &str = "%f = bitcast i32** %out to void (i32*)*\ncall void %f(i32* inreg %p)";
 const ACCESSED: &str = "store volatile i32 %n, i32* %p";
 const STORED: &str = "store volatile i32* %p, i32** %out";
 
@@ -80,7 +81,9 @@ fn a_misaligned_call_is_caught() {
 
 #[test]
 fn a_misaligned_address_for_a_callee_is_caught() {
-    for (code, spelling, place) in compiled(&[PLAIN, REALIGNED, DYNAMIC, BOTH], &[PASSED]) {
+    for (code, spelling, place) in
+        compiled(&[PLAIN, REALIGNED, DYNAMIC, BOTH], &[PASSED, PASSED_ON])
+    {
         for call in code.calls() {
             let shift = adding(spelling, ALIGNING[place].0, 4);
             code.breaks(

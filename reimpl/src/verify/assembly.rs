@@ -142,6 +142,20 @@ impl Machine<'_> {
     }
 }
 
+/// The registers that constraints name for inputs, directly or through the output that one is tied to.
+pub(crate) fn named_inputs(constraints: &str) -> impl Iterator<Item = &str> {
+    constraints.split(',').filter_map(|constraint| {
+        let constraint = match constraint.parse() {
+            Ok(output) => constraints
+                .split(',')
+                .nth(output)?
+                .trim_start_matches(['=', '&']),
+            Err(_) => constraint,
+        };
+        constraint.strip_prefix('{')?.strip_suffix('}')
+    })
+}
+
 /// Splits a name such as `x30` into its bank and its number.
 pub(crate) fn numbered(name: &str) -> Option<(&str, u32)> {
     let bank = name.trim_end_matches(|c: char| c.is_ascii_digit());

@@ -92,7 +92,7 @@ impl Program<'_> {
                 let frame = summary
                     .stale_frame
                     .iter()
-                    .filter(|stale| std::ptr::eq(summary.instr(stale.call), instr));
+                    .filter(|stale| std::ptr::eq(summary.instr(stale.writer), instr));
                 claimed.union_with(&machine.units_of(frame.map(|stale| stale.reg)));
                 let entry = reliances[body].entry(caller.ir.section.clone());
                 entry

@@ -179,6 +179,21 @@ impl Abi for X86 {
         }
     }
 
+    /// In 64-bit System V code, a structure that is passed by value lies at a multiple of its
+    /// alignment from the stack pointer.
+    fn argument_alignment(&self, call: &Signature) -> Option<u64> {
+        let is_system_v = call.target.triple.is_64_bit()
+            && matches!(
+                call.convention,
+                CallConv::C | CallConv::FAST | CallConv::X86_64_SYSV
+            )
+            && !is_win64(call);
+        let copied = (call.params.iter().map(|param| &param.attributes))
+            .filter(|it| is_system_v && it.has("byval"));
+        let stated = copied.filter_map(|it| it.get("alignstack").or(it.get("align"))?.parse().ok());
+        stated.filter(|bytes: &u64| bytes.is_power_of_two()).max()
+    }
+
     fn pops(&self, function: &Signature) -> Pops {
         let is_64_bit = function.target.triple.is_64_bit();
         match function.convention {

@@ -3,6 +3,7 @@
 use crate::mir::IrFunction;
 use crate::mir::ir::{Call, Callee, Value};
 use crate::reg::PhysReg;
+use crate::verify::assembly::named_inputs;
 use crate::verify::effect::Signature;
 use crate::verify::machine::{Machine, UnitSet};
 
@@ -13,7 +14,7 @@ pub(crate) struct Reserved {
     pub by_user: UnitSet,
     /// The user's that serve as global variables, which any callee may set.
     pub variables: UnitSet,
-    /// The registers that the function sets with `llvm.write_register`.
+    /// The registers that the function sets with `llvm.write_register`, or as an input of assembly.
     pub assigned: UnitSet,
     /// The frame pointer, if the chain of frames has to be whole at each call.
     pub frame_pointer: Option<PhysReg>,
@@ -54,6 +55,15 @@ impl Reserved {
             .filter(|&policy| policy != "none")
             .and_then(|_| named(machine.abi.frame_registers(signature).first()?))
             .filter(|&reg| !machine.touches(reg, &assigned));
+        for call in &ir.calls {
+            if let Callee::Asm { constraints, .. } = &call.callee {
+                let inputs = named_inputs(constraints);
+                let inputs = inputs.filter_map(|name| machine.named_by_program(name, signature));
+                let mut set = &machine.units_written(inputs) & &all;
+                set.difference_with(&machine.exempt);
+                assigned.union_with(&set);
+            }
+        }
         Self {
             all,
             by_user: machine.units_written(by_user),

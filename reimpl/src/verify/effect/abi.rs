@@ -74,6 +74,11 @@ pub trait Abi: Sync {
         StackAlignment::always(16)
     }
 
+    /// What a call's arguments ask of the stack pointer, where that can be more than any call does.
+    fn argument_alignment(&self, _call: &Signature) -> Option<u64> {
+        None
+    }
+
     /// How many bytes below the stack pointer a signal handler leaves alone.
     fn red_zone(&self, _function: &Signature) -> i64 {
         0

@@ -168,3 +168,14 @@ impl From<Sum> for Expr {
         Self::Sum(sum)
     }
 }
+
+impl Effect {
+    /// Where it accesses memory.
+    pub fn address(&self) -> Option<Sum> {
+        match *self {
+            Self::Load(transfer) | Self::Store(transfer) => Some(transfer.address),
+            Self::Reads(address) | Self::Writes(address, _) => Some(address),
+            _ => None,
+        }
+    }
+}

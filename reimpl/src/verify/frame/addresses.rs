@@ -110,11 +110,7 @@ fn slot_address(instr: &Instr, state: &State, caller: &Caller) -> Vec<PhysReg> {
     if names_slots && (!instr.mem_operands.is_empty() || is_save()) {
         machine.decode(instr, &caller.signature(), &mut effects);
     }
-    let sums = effects.into_iter().filter_map(|effect| match effect {
-        Effect::Load(transfer) | Effect::Store(transfer) => Some(transfer.address),
-        Effect::Reads(address) | Effect::Writes(address, _) => Some(address),
-        _ => None,
-    });
+    let sums = effects.iter().filter_map(Effect::address);
     let parts = sums.flat_map(|sum| sum.terms().collect::<Vec<_>>());
     parts
         .filter_map(|(location, _)| location.register(instr))

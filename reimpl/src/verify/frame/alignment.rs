@@ -70,7 +70,8 @@ impl Walk<'_, '_, '_> {
         if !self.is_replaying || !is_tail && !self.caller.follows_convention(instr) {
             return;
         }
-        let asked = self.caller.stack_alignment.at_calls;
+        let for_arguments = self.argument_alignment(instr).filter(|_| !is_tail);
+        let asked = (self.caller.stack_alignment.at_calls).max(for_arguments.unwrap_or(1));
         let skew = match (is_tail, state.stack.height(machine)) {
             (false, _) => state.bits_of(machine.stack_pointer, machine).skew(asked),
             // The target gets what this function's caller gave.
@@ -87,6 +88,19 @@ impl Walk<'_, '_, '_> {
         }));
         let found = self.misaligned_argument(instr, site, state);
         self.note(found);
+    }
+
+    /// The least that the IR's calls of this callee ask.
+    fn argument_alignment(&self, instr: &Instr) -> Option<u64> {
+        let caller = self.caller;
+        let callee =
+            (caller.callee(instr)).filter(|_| !caller.ir.attributes.has("no-realign-stack"))?;
+        let asked = |call: &&Call| {
+            self.machine
+                .abi
+                .argument_alignment(&caller.signature().of_call(call))
+        };
+        caller.calls_to(callee).iter().map(asked).min()?
     }
 
     /// What the IR asks of a pointer, if it is at a constant offset from an `alloca`.
@@ -108,7 +122,8 @@ impl Walk<'_, '_, '_> {
         })
     }
 
-    /// The MIR does not tell the IR's calls of one callee apart, so the arguments have to suit one of them.
+    /// The MIR does not tell apart the IR's calls of one callee, or those through pointers,
+    /// so the arguments have to suit one of them.
     fn misaligned_argument(
         &self,
         instr: &Instr,
@@ -116,8 +131,10 @@ impl Walk<'_, '_, '_> {
         state: &State,
     ) -> Option<Misalignment> {
         let (ir, pointers) = (self.caller.ir, self.passed_addresses(instr, state));
+        if pointers.is_empty() {
+            return None;
+        }
         let symbol = self.caller.program.symbol(instr);
-        let name = &symbol.filter(|_| !pointers.is_empty())?.name;
         let unmet = |call: &Call| {
             let is_copied = |index: &usize| {
                 call.args
@@ -134,9 +151,28 @@ impl Walk<'_, '_, '_> {
             // With fewer addresses than that, one of them was not followed.
             found.filter(|_| pointers.len() >= demands.len())
         };
-        let is_it = |call: &&Call| matches!(&call.callee, Callee::Direct(it) if **it == **name);
-        let all: Option<Vec<_>> = ir.calls.iter().filter(is_it).map(unmet).collect();
-        all?.into_iter().next()
+        let is_it = |call: &&Call| match (&call.callee, symbol) {
+            (Callee::Direct(name), Some(symbol)) => **name == *symbol.name,
+            (Callee::Indirect(_), None) => true,
+            _ => false,
+        };
+        let all: Vec<_> = ir
+            .calls
+            .iter()
+            .filter(is_it)
+            .map(unmet)
+            .collect::<Option<_>>()?;
+        // With more calls than the IR has, llc calls a named function or a routine through a register.
+        let is_matched = |count| symbol.is_some() || self.unnamed_calls() == count;
+        let count = all.len();
+        all.into_iter().next().filter(|_| is_matched(count))
+    }
+
+    fn unnamed_calls(&self) -> usize {
+        let is_unnamed = |instr: &&Instr| {
+            self.machine.is_call(instr) && self.caller.program.symbol(instr).is_none()
+        };
+        self.function.instrs().filter(is_unnamed).count()
     }
 
     /// The addresses on the stack that a call is given, in registers and in the outgoing area.

@@ -28,6 +28,7 @@ mod inspect;
 mod jumps;
 mod objects;
 mod paths;
+mod pointers;
 mod reserved;
 mod seals;
 mod sequence;

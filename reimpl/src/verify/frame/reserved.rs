@@ -82,7 +82,9 @@ impl Walk<'_, '_, '_> {
         if !desc.is_call() || desc.is_return() || instr.masks().next().is_none() {
             return;
         }
-        let Fate::Lost(write) = state.fates[machine.units.of(reg)[0].index()] else {
+        let (Fate::Lost(write) | Fate::FrameLost(write)) =
+            state.fates[machine.units.of(reg)[0].index()]
+        else {
             return;
         };
         let is_whole = match state.read(reg, machine) {

@@ -83,7 +83,7 @@ impl<'a> Walk<'_, '_, 'a> {
         let (machine, site) = (self.machine, place.site);
         let desc = machine.tables.desc(instr.opcode);
         if self.is_replaying {
-            self.summary.note_reads(instr, site, state, machine);
+            self.note_stale_frame(instr, effects, site, state);
         }
         if let Some(body) = self
             .caller
@@ -113,7 +113,7 @@ impl<'a> Walk<'_, '_, 'a> {
         let facts = is_tail_call.then(|| self.facts(instr));
         let (before, restores) = (state.fates.clone(), state.restores.clone());
         if let Some(facts) = &facts {
-            clobber(facts, site, state, machine);
+            self.clobber(facts, site, state);
         }
         if place.returns > 0 && destination == resume_address(place.returns) {
             // Outlined code has left by a tail call, whose target returns in its stead.
@@ -203,7 +203,7 @@ impl<'a> Walk<'_, '_, 'a> {
     /// Applies what the callee, or the mask on any other instruction, does. Returns whether it comes back.
     fn call(&mut self, instr: &'a Instr, place: Inlined, state: &mut State) -> bool {
         let (facts, site) = (self.facts(instr), place.site);
-        clobber(&facts, site, state, self.machine);
+        self.clobber(&facts, site, state);
         if facts.uses_stack && !self.caller.reserved.variables.is_clear() {
             state.outdate_copies(&self.caller.reserved.variables, self.machine);
         }
@@ -229,6 +229,20 @@ impl<'a> Walk<'_, '_, 'a> {
         }
         self.pop_arguments(facts.pops, place, state);
         !facts.ends_path
+    }
+
+    fn clobber(&self, facts: &CallFacts, site: Site, state: &mut State) {
+        let frames = self.held_frames(state);
+        keep_only(&facts.survives, site, state, self.machine);
+        if facts.is_call {
+            self.lose_frames(&frames, site, state);
+        }
+        for unit in facts.thunk_may_use.ones() {
+            state.fates[unit].worsen(Fate::Thunk(site));
+        }
+        for unit in facts.replacement_may_use.ones() {
+            state.fates[unit].worsen(Fate::Replaced(site));
+        }
     }
 
     fn pop_arguments(&mut self, pops: Pops, place: Inlined, state: &mut State) {
@@ -268,30 +282,6 @@ impl<'a> Walk<'_, '_, 'a> {
         let hint = self.machine.abi.popped_before(following, self.caller);
         self.took_hint |= hint.is_some();
         hint.filter(|&bytes| pops.allows(bytes))
-    }
-}
-
-fn clobber(facts: &CallFacts, site: Site, state: &mut State, machine: &Machine) {
-    let is_lost_frame = |&&(reg, value): &&(_, Value)| {
-        facts.is_call && machine.frame_pointers.contains(&reg) && value.is_followed(machine)
-    };
-    let frames: Vec<_> = state
-        .held
-        .iter()
-        .filter(is_lost_frame)
-        .map(|&(reg, _)| reg)
-        .collect();
-    keep_only(&facts.survives, site, state, machine);
-    for unit in frames.into_iter().flat_map(|reg| machine.units.of(reg)) {
-        if !facts.survives[unit.index()] {
-            state.fates[unit.index()] = Fate::FrameLost(site);
-        }
-    }
-    for unit in facts.thunk_may_use.ones() {
-        state.fates[unit].worsen(Fate::Thunk(site));
-    }
-    for unit in facts.replacement_may_use.ones() {
-        state.fates[unit].worsen(Fate::Replaced(site));
     }
 }
 

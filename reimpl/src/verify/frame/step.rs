@@ -84,7 +84,12 @@ impl<'a> Walk<'_, '_, 'a> {
         let restores = self.restores(instr, &step, site, state);
         let stack = self.new_stack(instr, &step, site, state);
         self.write_memory(instr, &step, stack, state);
+        let frames = match self.machine.kind(instr) {
+            Kind::InlineAsm => self.held_frames(state),
+            _ => Vec::new(),
+        };
         self.write_registers(instr, &step, site, state);
+        self.lose_frames(&frames, site, state);
         if let Some(stack) = stack {
             self.move_stack(instr, &step, stack, site, state);
         }
@@ -212,6 +217,13 @@ impl<'a> Walk<'_, '_, 'a> {
                     .saved_registers()
                     .any(|saved| machine.tables.overlaps(saved, reg))
         };
+        // With a copy of the entry's stack pointer, an epilogue undoes a realignment.
+        let is_way_back = |&(reg, value): &(PhysReg, Value)| {
+            instr.frame_destroy
+                && step.reloads
+                && !machine.is_stack(reg)
+                && value.height(machine).is_some()
+        };
         let restore = |&(reg, _): &(PhysReg, Value)| {
             let mut units = machine.units.of(reg).iter();
             let replaced = units.find_map(|unit| state.fates[unit.index()].site());
@@ -221,7 +233,11 @@ impl<'a> Walk<'_, '_, 'a> {
                 replaced,
             }
         };
-        step.sets.iter().filter(is_restore).map(restore).collect()
+        let restored = step
+            .sets
+            .iter()
+            .filter(|it| is_restore(it) || is_way_back(it));
+        restored.map(restore).collect()
     }
 
     /// The stack pointer afterwards, if the instruction writes it.

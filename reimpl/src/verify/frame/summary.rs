@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::alignment::Misalignment;
 use super::seals::{FailedCheck, Marked};
 use super::stack::{Assumed, Drift};
-use super::state::{Restore, State};
+use super::state::Restore;
 use super::value::{Base, Fate, Site, Value};
 use crate::mir::Instr;
 use crate::reg::PhysReg;
@@ -57,10 +57,10 @@ pub struct Loss {
     pub by_tail_callee: bool,
 }
 
-/// A frame or base pointer that was read after a call had clobbered it.
+/// A frame or base pointer that was read after a call or inline assembly had overwritten it.
 pub struct StaleFrame {
     pub reg: PhysReg,
-    pub call: Site,
+    pub writer: Site,
     pub reader: Site,
 }
 
@@ -179,30 +179,6 @@ impl<'a> Summary<'a> {
 
     pub(super) fn distrust(&mut self, reason: String) {
         self.obstacle.get_or_insert(reason);
-    }
-
-    pub(super) fn note_reads(
-        &mut self,
-        instr: &Instr,
-        site: Site,
-        state: &State,
-        machine: &Machine,
-    ) {
-        let explicit = instr
-            .uses()
-            .filter(|operand| !operand.flags.implicit && !operand.flags.undef);
-        for reg in explicit
-            .map(|operand| operand.reg)
-            .filter(|reg| machine.frame_pointers.contains(reg))
-        {
-            if let Fate::FrameLost(call) = state.fates[machine.units.of(reg)[0].index()] {
-                self.stale_frame.get_or_insert(StaleFrame {
-                    reg,
-                    call,
-                    reader: site,
-                });
-            }
-        }
     }
 
     /// `before` are the fates before the target of a tail call runs.

@@ -86,7 +86,7 @@ pub enum Fate {
     Replaced(Site),
     Untracked(Site),
     Lost(Site),
-    /// It held the frame's address when a call clobbered it.
+    /// It held the frame's address when a call or inline assembly overwrote it.
     FrameLost(Site),
 }
 

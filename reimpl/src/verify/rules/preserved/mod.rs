@@ -29,7 +29,7 @@ impl Program<'_> {
             faults: Vec::new(),
             obstacle: None,
         };
-        judge.frame_pointer();
+        judge.frame_pointer(false);
         // To return from a `noreturn` function is undefined, so it need not save anything.
         // Whatever goes wrong after the frame is lost follows from that.
         if !caller.ir.attributes.has("noreturn") && judge.faults.is_empty() {
@@ -48,6 +48,9 @@ impl Program<'_> {
         judge.stale_fixed_register();
         if !self.answers_only_to_masks(caller.function) {
             judge.frame_chain();
+        }
+        if judge.faults.is_empty() {
+            judge.frame_pointer(true);
         }
         // An access that hits a save, or goes by a wrong stack pointer, has been reported by now.
         let may_follow_from_access = |fault: &Fault| {
@@ -87,6 +90,9 @@ impl Judge<'_, '_> {
                 .unwrap_or_default()
                 .to_owned(),
             Rule::ReturnAddress => self.caller.program.binding_name(self.caller),
+            Rule::FramePointer if !self.machine.is_call(self.summary.instr(site)) => {
+                "assembly".to_owned()
+            }
             Rule::FramePointer => self.caller.cause_of_call(self.summary.instr(site)),
             Rule::LinkerThunk => "section".to_owned(),
             Rule::ReplaceableCallee => {

@@ -57,8 +57,13 @@ impl Judge<'_, '_> {
             true => (Rule::ArgumentOverwritten, "an operand"),
             false => (Rule::ResultOverwritten, "the result"),
         };
+        let mut saved = self.caller.function.frame.saved_registers();
+        let value = match saved.any(|reg| machine.tables.overlaps(reg, restore.reg)) {
+            true => "its entry value",
+            false => "an address on the stack",
+        };
         let message = format!(
-            "{} carries {what} of {}, but {} first restores its entry value over it",
+            "{} carries {what} of {}, but {} first restores {value} over it",
             machine.name(restore.reg),
             quote(exit.instr, machine.target),
             self.quote(restore.site),

@@ -47,7 +47,8 @@ impl Judge<'_, '_> {
             .any(|saved| machine.tables.overlaps(saved, reg));
         let desc = machine.tables.desc(instr.opcode);
         let (rule, message) = if is_programs
-            && (desc.is_return() || desc.may_load() && (is_saved || instr.frame_destroy))
+            && (desc.is_return() && instr.masks().next().is_none()
+                || desc.may_load() && (is_saved || instr.frame_destroy))
         {
             let message = format!(
                 "{name} is reserved for the program, which may have set it here or in a callee, but {writer} puts an older value back"

@@ -1,22 +1,26 @@
 //! The stack: its pointers, its objects, its red zone, and the return address.
 
 use super::Judge;
-use crate::verify::effect::{Mark, Pops, Skew};
+use crate::verify::effect::{Kind, Mark, Pops, Skew};
 use crate::verify::fault::{Rule, quote};
 use crate::verify::frame::{Base, Drift, ExitPoint, FailedCheck, Value};
 
 impl Judge<'_, '_> {
-    pub fn frame_pointer(&mut self) {
-        let Some(stale) = &self.summary.stale_frame else {
+    /// Reports a frame or base pointer that is lost to inline assembly, or else one that is lost to a call.
+    pub fn frame_pointer(&mut self, to_assembly: bool) {
+        let is_assembly = |site| self.machine.kind(self.summary.instr(site)) == Kind::InlineAsm;
+        let stale = self.summary.stale_frame.as_ref();
+        let Some(stale) = stale.filter(|it| is_assembly(it.writer) == to_assembly) else {
             return;
         };
         let message = format!(
-            "{} holds the frame's address, the mask of {} clobbers it and nothing saves it, yet {} then uses it",
+            "{} holds the frame's address, {}{} clobbers it and nothing saves it, yet {} then uses it",
             self.machine.name(stale.reg),
-            self.quote(stale.call),
+            if to_assembly { "" } else { "the mask of " },
+            self.quote(stale.writer),
             self.quote(stale.reader),
         );
-        self.report(Rule::FramePointer, vec![stale.reg], stale.call, message);
+        self.report(Rule::FramePointer, vec![stale.reg], stale.writer, message);
     }
 
     pub fn stack_objects(&mut self) {
