@@ -178,9 +178,14 @@ impl Walk<'_, '_, '_> {
     /// The addresses on the stack that a call is given, in registers and in the outgoing area.
     fn passed_addresses(&self, call: &Instr, state: &State) -> Vec<Bits> {
         let machine = self.machine;
+        // A call through memory names the place of its target, which the callee is not given.
+        let finds_target = |reg| {
+            let mut reads = call.uses().filter(|it| it.reg == reg);
+            machine.tables.desc(call.opcode).may_load() && reads.all(|it| !it.flags.implicit)
+        };
         let passed = machine
             .carried_by(call)
-            .filter(|&reg| !machine.is_stack(reg));
+            .filter(|&reg| !machine.is_stack(reg) && !finds_target(reg));
         let mut found: Vec<Bits> = passed.map(|reg| state.bits_of(reg, machine)).collect();
         let area = self.function.frame.max_call_frame_size.unwrap_or(0) as i64;
         let area = 0..area.saturating_add(machine.roles.cfa_offset);

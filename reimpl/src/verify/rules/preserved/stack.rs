@@ -91,6 +91,12 @@ impl Judge<'_, '_> {
                 found.site,
                 format!("{demand}, but {subject} {truth}"),
             );
+            if rule == Rule::StackAlignment
+                && asked > self.caller.stack_alignment.at_calls
+                && let Some(fault) = self.faults.last_mut()
+            {
+                fault.cause = "byval".to_owned();
+            }
         }
     }
 
