@@ -4,7 +4,8 @@ use super::{Facts, Standing, wording};
 use crate::check::Listing;
 use crate::verdict::printable;
 
-const MAX_LINES: usize = 80;
+/// The checksum takes one more.
+const MAX_LINES: usize = 79;
 /// The output keeps this many lines, however long the input is.
 const LEAST_OUTPUT: usize = 12;
 

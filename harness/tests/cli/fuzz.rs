@@ -111,14 +111,17 @@ fn the_miscompile_of_llc_7_is_found_and_shrunk() {
     );
 }
 
-/// With this seed, the first function to lose its return address needs 28 live values.
+/// With this seed, the first function to lose its return address needs many live values.
 #[test]
 #[ignore = "needs llc 22"]
 fn a_later_finding_replaces_a_reproducer_that_stayed_large() {
-    let options = "fuzz --generator calls --check preserved --llc 22 --seed 1 --out found";
-    let [first, later] = [68, 1256].map(|count| {
+    let options = "fuzz --generator calls --check preserved --llc 22 --seed 44 --out found";
+    let flags = "-mtriple=aarch64-linux-gnu -enable-ipra";
+    let [first, later] = [40, 600].map(|count| {
         let folder = Folder::with(&[]);
-        folder.run(&format!("{options} --count {count}")).exits(1);
+        folder
+            .run(&format!("{options} --count {count} -- {flags}"))
+            .exits(1);
         let case = folder.read("found/preserved-unsound-return-address-aarch64-ipra.ll");
         case.lines().count()
     });

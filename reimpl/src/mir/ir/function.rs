@@ -21,6 +21,8 @@ pub struct IrFunction {
     pub section_prefix: Option<Box<str>>,
     pub has_comdat: bool,
     pub personality: Option<Box<str>>,
+    /// How many instructions its body has.
+    pub statements: usize,
     /// Calls, invokes and callbrs, intrinsics and inline assembly included, in the file's order.
     pub calls: Vec<Call>,
     /// Arguments, calls, and the instructions that can compute an address.

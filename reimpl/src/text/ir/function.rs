@@ -132,6 +132,7 @@ fn read_body(mut body: Tokens, function: &mut IrFunction) {
             }
             _ => {}
         }
+        function.statements += 1;
         body.eat(Token::LineEnd);
         statement.clear();
         statement.extend(

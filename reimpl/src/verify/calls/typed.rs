@@ -32,7 +32,9 @@ impl Caller<'_, '_> {
                 self.callee(instr).is_none() && helpers.any(|part| name.contains(part))
             }
         };
-        if is_own_definition || machine.kind(instr) != Kind::Ordinary {
+        // Beside MIR that was written by hand, the IR is a stub.
+        let has_types = self.ir.statements > 1;
+        if is_own_definition || !has_types || machine.kind(instr) != Kind::Ordinary {
             return None;
         }
         let promises = self.promises.get_or_init(|| self.promises());

@@ -100,7 +100,7 @@ impl Judge<'_, '_> {
         }
     }
 
-    /// Returns whether the stack pointer is known to be right.
+    /// Returns whether the return address is still to be judged, as it is with the right stack pointer.
     pub fn stack_pointer(&mut self, exit: &ExitPoint) -> bool {
         let (machine, allowed) = (self.machine, self.caller.own_pops);
         // Where the types leave a choice, a tail call has to agree with the returns.
@@ -111,7 +111,13 @@ impl Judge<'_, '_> {
         let own = popped.map_or(allowed, Pops::exactly);
         let leaving = || quote(exit.instr, machine.target);
         let name = || machine.name(machine.stack_pointer);
+        // A tail call of a function that pops moves the return address, and to lose that says more.
+        let misses_return_address = machine.roles.call_pushes_return_address
+            && machine.is_call(exit.instr)
+            && own != Pops::NOTHING
+            && ![Value::entry(machine.link), Value::Untracked].contains(&exit.destination);
         let message = match (exit.stack.height(machine), self.summary.drift(exit.stack)) {
+            (Some(_), _) if misses_return_address => return true,
             (Some(height), _) if height != 0 && self.caller.pops_alike(exit.instr) => format!(
                 "the target of {} has the function's own arguments, but {} is {height:+} bytes from its entry value",
                 leaving(),

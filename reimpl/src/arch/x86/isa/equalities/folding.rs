@@ -100,7 +100,10 @@ pub fn load(m: &Meaning, first: usize, at: Term, bits: u32) -> Term {
 /// How much memory stands for a register of `bits`. The memory operand is believed only in the
 /// families of opcodes that touch a part: it still has the old size after a wrong fold.
 fn touched_bits(m: &Meaning, stores: bool, bits: u32) -> u32 {
-    let (stem, _) = vector::parse(m.name);
+    let (stem, form) = vector::parse(m.name);
+    if let Some(element) = vector::scalar_bits(stem).filter(|_| form.contains("_Int")) {
+        return element;
+    }
     let is_scalar =
         !stem.starts_with('P') && ["SS", "SD", "SH"].iter().any(|end| stem.ends_with(end));
     let families = "PMOV CVT BROADCAST PBROADCAST MOVDDUP MMX_ EXPAND PEXPAND";

@@ -332,19 +332,24 @@ fn narrow_short(m: &Meaning, stem: &str, inputs: &mut List) {
     }
 }
 
-/// A scalar operation on vectors reads only the lowest element of its last source.
-fn narrow_scalar(m: &Meaning, stem: &str, inputs: &mut List) {
+/// The size of the element that a scalar operation takes from its last source.
+pub fn scalar_bits(stem: &str) -> Option<u32> {
     let kind = after_one_of("CVTT CVT", stem)
         .map_or(&stem[stem.len().saturating_sub(2)..], |rest| {
             &rest[..rest.len().min(2)]
         });
-    let bits = match kind {
-        "SS" => 32,
-        "SD" => 64,
-        "SH" => 16,
-        _ => return,
-    };
-    if let Some(last) = inputs.iter_mut().rfind(|input| m.bits(**input) == 128) {
+    match kind {
+        "SH" => Some(16),
+        "SS" => Some(32),
+        "SD" => Some(64),
+        _ => None,
+    }
+}
+
+/// A scalar operation on vectors reads only the lowest element of its last source.
+fn narrow_scalar(m: &Meaning, stem: &str, inputs: &mut List) {
+    let last = inputs.iter_mut().rfind(|input| m.bits(**input) == 128);
+    if let Some((last, bits)) = last.zip(scalar_bits(stem)) {
         *last = m.resize(*last, bits);
     }
 }
