@@ -133,7 +133,7 @@ impl Caller<'_, '_> {
     }
 
     /// The first register of a result, on a target whose masks can say that it still holds the argument.
-    fn returned_argument(&self) -> UnitSet {
+    pub fn returned_argument(&self) -> UnitSet {
         let machine = self.machine();
         let result = machine.listed(machine.roles.landing_pad[0]);
         let mut promises = machine.abi.masks_of_psabi().iter();

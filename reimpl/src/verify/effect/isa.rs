@@ -15,6 +15,11 @@ pub trait Isa: Sync {
         None
     }
 
+    /// For an access that has an aligned and an unaligned form, whether the opcode is the aligned one.
+    fn is_aligned_form(&self, _opcode: &str) -> Option<bool> {
+        None
+    }
+
     /// The kind of one of the target's own opcodes.
     fn kind(&self, _opcode: &str) -> Kind {
         Kind::Ordinary

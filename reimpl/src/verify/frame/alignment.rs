@@ -279,7 +279,20 @@ impl Walk<'_, '_, '_> {
                 .min(1 << access.size?.trailing_zeros().min(63));
         }
         let pointers: Vec<Bits> = places.iter().map(|it| values.bits_of_sum(&it.0)).collect();
-        demand.unmet(&pointers, site)
+        let is_waived =
+            || matches!(aim, Aim::Inside(object) if self.is_unaligned_by_design(object));
+        demand.unmet(&pointers, site).filter(|_| !is_waived())
+    }
+
+    /// Where llc can no longer realign the frame, it spills with the forms that take any address.
+    fn is_unaligned_by_design(&self, object: &FrameObject) -> bool {
+        let is_in_slot =
+            |access: &MemOperand| matches!(access.base, MemBase::Frame(id) if id == object.id);
+        let users =
+            (self.function.instrs()).filter(|instr| instr.mem_operands.iter().any(is_in_slot));
+        let forms =
+            users.filter_map(|instr| self.machine.isa.is_aligned_form(self.machine.opcode(instr)));
+        object.kind == ObjectKind::SpillSlot && forms.max() == Some(false)
     }
 
     /// An address on the stack that is stored where the IR stores only locals is one of those.
@@ -327,7 +340,7 @@ impl Walk<'_, '_, '_> {
                     skew: Skew::Only(self.best_alignment),
                 }),
             };
-            self.note(found);
+            self.note(found.filter(|_| !self.is_unaligned_by_design(object)));
         }
     }
 }

@@ -96,6 +96,8 @@ impl Program<'_> {
                 .iter()
                 .flat_map(|exit| machine.reads(exit.instr));
             claimed.difference_with(&machine.units_written(results));
+            // A return that authenticates does not list its result.
+            claimed.difference_with(&caller.returned_argument());
         }
         let results = call
             .defs()

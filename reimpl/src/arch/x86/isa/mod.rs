@@ -35,6 +35,14 @@ impl Isa for X86 {
         bits::result(inputs)
     }
 
+    fn is_aligned_form(&self, opcode: &str) -> Option<bool> {
+        let is_any = |stems: [&str; 2]| stems.iter().any(|stem| opcode.contains(stem));
+        match is_any(["MOVAP", "MOVDQA"]) {
+            true => Some(true),
+            false => is_any(["MOVUP", "MOVDQU"]).then_some(false),
+        }
+    }
+
     fn unusable_registers(&self, function: &Signature) -> RegSet {
         encoding::unusable_registers(function)
     }

@@ -40,6 +40,14 @@ impl Addresses {
             Base::Moved(site) => Some(Area::Realigned(site)),
             Base::Joined(block) => Some(Area::Realigned(!block)),
         };
+        // `frame` knows the result of a probed `alloca` of constant size, and the earlier version does not.
+        let has_probed_alloca = version.has_dynamic_stack()
+            && (0..instrs.len()).any(|site| instrs[site].frame_setup && !is_setup(site));
+        let is_allocated = |base, offset: i64| {
+            has_probed_alloca
+                && matches!(base, Base::Entry(_))
+                && offset < -(version.last_frame.stack_size as i64)
+        };
         let probes = probes::blocks(version, known);
         let unsteady = |base, block| match base {
             _ if version.has_dynamic_stack() => None,
@@ -64,6 +72,9 @@ impl Addresses {
                         let Some(base) = base else {
                             return Some((whole, version.terms.constant(offset, version.word())));
                         };
+                        if is_allocated(base, offset) {
+                            return None;
+                        }
                         addresses.unsteady = addresses.unsteady.or(unsteady(base, index));
                         addresses.is_realigned |= area(base)? != Area::Incoming;
                         Some((whole, version.address(area(base)?, offset)))
