@@ -1,5 +1,6 @@
 //! What the proof takes from `frame` when the prologue was inserted between the two versions.
 
+mod allocas;
 mod probes;
 
 use rustc_hash::FxHashSet;
@@ -40,14 +41,15 @@ impl Addresses {
             Base::Moved(site) => Some(Area::Realigned(site)),
             Base::Joined(block) => Some(Area::Realigned(!block)),
         };
-        // `frame` knows the result of a probed `alloca` of constant size, and the earlier version does not.
-        let has_probed_alloca = version.has_dynamic_stack()
-            && (0..instrs.len()).any(|site| instrs[site].frame_setup && !is_setup(site));
-        let is_allocated = |base, offset: i64| {
-            has_probed_alloca
-                && matches!(base, Base::Entry(_))
-                && offset < -(version.last_frame.stack_size as i64)
+        // Thumb realigns by way of another register, and does not flag that as the prologue's.
+        let realigns = |block: usize, place: usize| {
+            let is_aligned = |place| {
+                let mut pointers = known.at(block, place).iter();
+                pointers.any(|it| version.prover.machine.is_stack(it.0) && it.1 == realigned)
+            };
+            realigned.is_some() && is_aligned(place + 1) && !is_aligned(place)
         };
+        let programs_from = allocas::first_places(version, realigns);
         let probes = probes::blocks(version, known);
         let unsteady = |base, block| match base {
             _ if version.has_dynamic_stack() => None,
@@ -65,16 +67,17 @@ impl Addresses {
         let mut addresses = Self::default();
         for (index, block) in version.function.blocks.iter().enumerate() {
             let (mut places, mut last) = (Vec::with_capacity(block.instrs.len() + 1), None);
-            for at in (0..=block.instrs.len()).map(|place| known.at(index, place)) {
-                if last.replace(at) != Some(at) {
+            for place in 0..=block.instrs.len() {
+                let (at, is_programs) = (known.at(index, place), place >= programs_from[index]);
+                if last.replace((at, is_programs)) != Some((at, is_programs)) {
                     let constant = at.iter().filter_map(|&(reg, base, offset)| {
                         let whole = version.prover.lanes.whole(reg);
+                        if is_programs && whole == version.prover.stack_pointer() {
+                            return None;
+                        }
                         let Some(base) = base else {
                             return Some((whole, version.terms.constant(offset, version.word())));
                         };
-                        if is_allocated(base, offset) {
-                            return None;
-                        }
                         addresses.unsteady = addresses.unsteady.or(unsteady(base, index));
                         addresses.is_realigned |= area(base)? != Area::Incoming;
                         Some((whole, version.address(area(base)?, offset)))
