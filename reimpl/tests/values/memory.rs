@@ -253,3 +253,10 @@ fn a_folded_reload_needs_only_the_bits_that_its_operation_reads() {
         proved_until(X86, &before, &after, ("0, $noreg, $", "1, $noreg, $"));
     }
 }
+
+#[test]
+fn a_store_that_shares_its_tail_with_a_volatile_one_is_not_called_lost() {
+    let before = "SD $x11, $x10, 0 :: (store (s64)); PseudoRET";
+    let after = damaged(before, ("(store", "(volatile store (s64)), (store"));
+    assert!(matches!(compare(RISCV, before, &after), Kept::Unproved(_)));
+}

@@ -345,7 +345,7 @@ impl<'p> Proof<'p> {
         };
         match (misfit.kind, instr(misfit.side, misfit.step)) {
             (MisfitKind::Stuck(reason), _) => self.unfollowed(misfit.side, misfit.step, reason),
-            (MisfitKind::LostStore, Some(store)) if is_clear() => {
+            (MisfitKind::LostStore, Some(store)) if is_clear() && !self.merges_volatile() => {
                 Conclusion::LostStore(store, instr(1, misfit.near))
             }
             (MisfitKind::SpillOverArgument, Some(spill)) if is_paired => {
@@ -358,6 +358,14 @@ impl<'p> Proof<'p> {
                 "has no counterpart in the other version",
             ),
         }
+    }
+
+    /// A merged tail may stand for a volatile access on one path, and for a plain one on another.
+    fn merges_volatile(&self) -> bool {
+        self.codes[1].version.function.instrs().any(|instr| {
+            let mut pairs = instr.mem_operands.windows(2);
+            pairs.any(|pair| pair[0].store == pair[1].store && pair[0].volatile != pair[1].volatile)
+        })
     }
 
     fn failed_demand(

@@ -8,8 +8,9 @@ use super::objects::Aim;
 use super::state::State;
 use super::value::{Site, Value};
 use super::walk::Walk;
+use crate::mir::flow::reverse_post_order;
 use crate::mir::ir::{Call, Callee, Value as IrValue};
-use crate::mir::{FrameObject, Instr, MemBase, MemOperand, ObjectKind};
+use crate::mir::{Block, FrameObject, Instr, MemBase, MemOperand, ObjectKind};
 use crate::verify::effect::{Bits, Doubt, Effect, Skew, Sum};
 
 #[derive(Clone, Debug)]
@@ -326,6 +327,14 @@ impl Walk<'_, '_, '_> {
                 && object.stack_id.is_none()
                 && object.callee_saved.is_none()
         };
+        // Shrink-wrapping may leave the prologue in a block that a later pass finds dead.
+        let builds_frame = |block: &Block| block.instrs.iter().any(|instr| instr.frame_setup);
+        let mut reached = reverse_post_order(function).into_iter();
+        if function.blocks.iter().any(builds_frame)
+            && !reached.any(|index| builds_frame(&function.blocks[index]))
+        {
+            return;
+        }
         for object in function.frame.objects.iter().filter(is_placed) {
             let demand = Demand::of_object(object, 0);
             let address =
