@@ -46,4 +46,14 @@ pub(super) const CONSTRUCTS: &[Construct] = &[
         };
         it.calls(returns_argument) && it.all(|reg, _| !it.saves(reg))
     }).in_any_convention(),
+    Construct::new("streaming-body", RETURN_ADDRESS, |it| {
+        it.ir.attributes.has("aarch64_pstate_sm_body") && !it.saves(it.registers[0])
+    }),
+    Construct::new("predicate-counter", CALLEE_SAVED, |it| {
+        let has_counters = (it.module.ir_text.as_ref()).is_some_and(|ir| ir.contains("aarch64.svcount"));
+        has_counters && it.all(|reg, name| name.starts_with('p') && !it.saves(reg))
+    }),
+    Construct::new("windows-probe", &["object-alignment"], |it| {
+        it.target.triple.is_windows() && it.function.frame.stack_size >= 4096
+    }),
 ];

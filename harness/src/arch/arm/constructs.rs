@@ -19,4 +19,7 @@ pub(super) const CONSTRUCTS: &[Construct] = &[
     Construct::new("tail-call", CALLEE_SAVED, |it| {
         it.ir.convention == CallConv::CXX_FAST_TLS && it.has_tail_call()
     }),
+    Construct::new("windows-alloca", &["object-alignment"], |it| {
+        it.target.triple.is_windows() && it.function.frame.has_variable_sized_objects()
+    }),
 ];

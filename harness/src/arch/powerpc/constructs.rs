@@ -33,4 +33,7 @@ pub(super) const CONSTRUCTS: &[Construct] = &[
             .has_feature("paired-vector-memops")
             && it.all(|reg, name| name.starts_with('v') && !it.saves(reg))
     }),
+    Construct::new("hash", &["return-address"], |it| {
+        it.has_opcode("HASHCHK") || it.has_opcode("HASHCHK8")
+    }),
 ];

@@ -1,7 +1,7 @@
 //! Recognizes the constructs behind the known faults of LLVM's x86 back end, so that each fault gets
 //! its own signature.
 
-use regdiff_reimpl::mir::ir::TailMark;
+use regdiff_reimpl::mir::ir::{Callee, TailMark};
 
 use crate::run::conditions::constructs::{CALLEE_SAVED, Construct, Crash, Needs};
 
@@ -35,6 +35,15 @@ pub(super) const CONSTRUCTS: &[Construct] = &[
     }),
     Construct::new("tail-call", CALLEE_SAVED, |it| {
         it.ir.attributes.has("no_caller_saved_registers") && it.has_tail_call()
+    }),
+    Construct::new("frame-pointer-clobber", &["stack-pointer"], |it| {
+        it.calls(|call| {
+            matches!(&call.callee, Callee::Asm { constraints, .. } if constraints.contains("bp}"))
+        })
+    }),
+    Construct::new("uefi-swift-error", CALLEE_SAVED, |it| {
+        let mut params = it.ir.params.iter();
+        it.target.triple.has("uefi") && params.any(|param| param.attributes.has("swifterror"))
     }),
 ];
 

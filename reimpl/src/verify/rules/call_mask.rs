@@ -12,6 +12,7 @@ use crate::verify::liveness::live_after_calls;
 use crate::verify::machine::{Machine, UnitSet};
 use crate::verify::program::{Program, Stage};
 
+use crate::mir::ir::Type;
 use crate::mir::{Instr, IrFunction, MaskOperand};
 use crate::reg::PhysReg;
 
@@ -97,7 +98,9 @@ impl Program<'_> {
                 .flat_map(|exit| machine.reads(exit.instr));
             claimed.difference_with(&machine.units_written(results));
             // A return that authenticates does not list its result.
-            claimed.difference_with(&caller.returned_argument());
+            if matches!(callee.result.ty, Type::Pointer | Type::Int(_)) {
+                claimed.difference_with(&caller.returned_argument());
+            }
         }
         let results = call
             .defs()
