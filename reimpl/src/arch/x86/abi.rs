@@ -216,6 +216,13 @@ impl Abi for X86 {
         }
     }
 
+    /// A handler makes up for its error code with one more word.
+    fn padding_above_frame(&self, function: &Signature) -> u64 {
+        let has_error_code =
+            function.convention == CallConv::X86_INTR && function.params.len() == 2;
+        8 * u64::from(has_error_code && function.target.triple.is_64_bit())
+    }
+
     fn is_popping_convention(&self, function: &Signature) -> bool {
         use CallConv as Cc;
         !function.target.triple.is_64_bit()

@@ -79,6 +79,11 @@ pub trait Abi: Sync {
         None
     }
 
+    /// What the prologue pushes first, and the size of the frame leaves out.
+    fn padding_above_frame(&self, _function: &Signature) -> u64 {
+        0
+    }
+
     /// How many bytes below the stack pointer a signal handler leaves alone.
     fn red_zone(&self, _function: &Signature) -> i64 {
         0

@@ -256,8 +256,14 @@ impl<'a> Walk<'_, '_, 'a> {
     fn without_arguments(&mut self, stack: Value, call: Site) -> Value {
         let (frame, word) = (&self.function.frame, self.machine.word as u64);
         match stack {
-            _ if self.has_constant_size() => Value::entry(self.machine.stack_pointer)
-                .plus((frame.stack_size as i64).wrapping_neg()),
+            _ if self.has_constant_size() => {
+                let padding = self
+                    .machine
+                    .abi
+                    .padding_above_frame(&self.caller.signature());
+                let size = frame.stack_size.wrapping_add(padding) as i64;
+                Value::entry(self.machine.stack_pointer).plus(size.wrapping_neg())
+            }
             // The frame pointer and the saves lie above the gap that a realignment makes.
             Value::At(base @ Base::Moved(site), _)
                 if self.code.decoded.instrs[site as usize].frame_setup =>
