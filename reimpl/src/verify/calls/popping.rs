@@ -79,13 +79,11 @@ impl Caller<'_, '_> {
                 let ways = calls.indirect.into_iter().chain(declared);
                 ways.reduce(Pops::or).unwrap_or(Pops::NOTHING)
             }
-            // A named function's address may have been put in a register.
+            // A named function's address may have been put in a register. And llc has calls of its
+            // own through a pointer, as for a thread-local variable.
             None => {
-                let named = calls.direct.values().copied();
-                named
-                    .chain(calls.indirect)
-                    .reduce(Pops::or)
-                    .unwrap_or(Pops::NOTHING)
+                let unnamed = calls.indirect.unwrap_or(Pops::NOTHING);
+                calls.direct.values().copied().fold(unnamed, Pops::or)
             }
         }
     }

@@ -132,7 +132,7 @@ impl Walk<'_, '_, '_> {
         state: &State,
     ) -> Option<Misalignment> {
         let (ir, pointers) = (self.caller.ir, self.passed_addresses(instr, state));
-        if pointers.is_empty() {
+        if pointers.is_empty() || self.copies_spill_before(site) {
             return None;
         }
         let symbol = self.caller.program.symbol(instr);
@@ -167,6 +167,20 @@ impl Walk<'_, '_, '_> {
         let is_matched = |count| symbol.is_some() || self.unnamed_calls() == count;
         let count = all.len();
         all.into_iter().next().filter(|_| is_matched(count))
+    }
+
+    /// An argument that goes from its spill slot straight to the outgoing area is not followed.
+    fn copies_spill_before(&self, call: Site) -> bool {
+        let earlier = self.code.decoded.instrs[..call as usize].iter().rev();
+        let mut sequence = earlier.take_while(|instr| !self.machine.is_call(instr));
+        let is_reload =
+            |it: &MemOperand| it.load && !it.store && matches!(it.base, MemBase::Frame(_));
+        let is_argument =
+            |it: &MemOperand| it.store && !matches!(it.base, MemBase::Frame(_) | MemBase::Ir(_));
+        sequence.any(|instr| {
+            let accesses = &instr.mem_operands;
+            accesses.iter().any(is_reload) && accesses.iter().any(is_argument)
+        })
     }
 
     fn unnamed_calls(&self) -> usize {

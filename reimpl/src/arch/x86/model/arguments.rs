@@ -20,7 +20,7 @@ fn sequence(context: &Context) -> (&'static str, usize) {
         (CallConv::X86_REGCALL, true) if is_version_4 => {
             ("ax cx dx di si r8 r9 r11 r12 r14 r15", 16)
         }
-        (CallConv::X86_REGCALL, true) if is_win64(context) => {
+        (CallConv::X86_REGCALL, true) if context.triple.is_windows() => {
             ("ax cx dx di si r8 r9 r10 r11 r12 r14 r15", 16)
         }
         (CallConv::X86_REGCALL, true) => ("ax cx dx di si r8 r9 r12 r13 r14 r15", 16),
