@@ -1,7 +1,7 @@
 //! The opcodes that all targets share, and the names that they give to like pseudo-instructions.
 
 use crate::verify::effect::Kind;
-use crate::verify::equivalence::Pseudo;
+use crate::verify::semantics::Pseudo;
 
 pub(super) fn kind(opcode: &str) -> Kind {
     match opcode {

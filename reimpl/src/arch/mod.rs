@@ -17,7 +17,7 @@ mod tests;
 use crate::model::hooks::Hooks;
 use crate::target::{Arch, BackEnd};
 use crate::verify::effect::{Abi, Isa, Kind};
-use crate::verify::equivalence::{Equalities, Pseudo};
+use crate::verify::semantics::{Equalities, Pseudo};
 
 /// All that a folder implements.
 trait Folder: BackEnd + Hooks + Isa + Abi + Equalities {}

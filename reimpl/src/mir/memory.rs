@@ -42,3 +42,16 @@ pub enum MemBase {
     CallEntry(Box<str>),
     Custom,
 }
+
+impl MemOperand {
+    /// What it says that the address is a multiple of. llc leaves that out where it equals the size.
+    pub fn alignment(&self) -> u64 {
+        let stated = self.text.split_once(", align ").and_then(|(_, rest)| {
+            let digits = rest.split([',', ')']).next()?;
+            digits.parse().ok()
+        });
+        stated
+            .or(self.size)
+            .map_or(1, |bytes| 1 << bytes.max(1).trailing_zeros())
+    }
+}

@@ -146,22 +146,6 @@ pub struct Symbol {
     pub text: Box<str>,
 }
 
-impl Symbol {
-    /// The two parts of `@g + 4`. With target flags, the operand is only some function of that sum.
-    pub fn plain_sum(&self) -> Option<(&str, i64)> {
-        let (start, amount) = self.text.rsplit_once(' ')?;
-        let amount: i64 = amount
-            .parse()
-            .ok()
-            .filter(|_| self.target_flags.is_empty())?;
-        match start.rsplit_once(' ')? {
-            (start, "+") => Some((start, amount)),
-            (start, "-") => Some((start, amount.wrapping_neg())),
-            _ => None,
-        }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MaskOperand {
     Named(MaskId),

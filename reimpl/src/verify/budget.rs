@@ -12,7 +12,7 @@ pub(crate) const SPENT: &str = "the proof ran out of its budget of work, since t
 const STEPS: u64 = 24_000_000;
 const STEPS_PER_INSTRUCTION: u64 = 500;
 
-pub(crate) struct Budget {
+pub struct Budget {
     left: Cell<u64>,
 }
 

@@ -10,8 +10,8 @@ use crate::text::print_operand;
 use crate::verify::activity::Activity;
 use crate::verify::budget;
 use crate::verify::effect::Kind;
-use crate::verify::equivalence::{Conclusion, Loss, Pair, Prover, Pseudo, Reading, Value};
 use crate::verify::fault::quote;
+use crate::verify::semantics::{Reading, Semantics as Prover};
 use crate::verify::{Program, Stage, stack_addresses};
 
 /// A message lists this many blocks of a path at each end.
@@ -110,17 +110,8 @@ impl<'a> Comparison<'a> {
     }
 
     fn prove(&self, indices: [usize; 2], reading: Reading) -> Kept {
-        let pair = Pair {
-            modules: self.modules,
-            functions: [0, 1].map(|side| &self.modules[side].functions[indices[side]]),
-            reading,
-        };
-        let frame = || {
-            let analyse = || Program::new(self.modules[1], self.target(), Stage::PrologueInserted);
-            stack_addresses(self.frames.get_or_init(analyse), indices[1])
-        };
-        self.prover
-            .prove(&pair, frame, |conclusion| self.word(conclusion))
+        let _ = (indices, reading);
+        Kept::Unproved("the engine is being replaced".to_owned())
     }
 
     /// The passes after `postrapseudos` that the proof covers, and that may change a function of the later module.
@@ -152,192 +143,5 @@ impl<'a> Comparison<'a> {
 
     fn target(&self) -> &'a Target {
         self.prover.machine.target
-    }
-
-    fn quote(&self, instr: &Instr) -> String {
-        quote(instr, self.target())
-    }
-
-    fn word(&self, conclusion: Conclusion) -> Kept {
-        let lost = |rule, instr: Option<&Instr>, message| {
-            let line = instr.map(|instr| instr.line);
-            Kept::Lost(LostValue {
-                rule,
-                register: None,
-                line,
-                lost_at: line,
-                construct: None,
-                message,
-            })
-        };
-        let object = |id: FrameRef| format!("%stack.{}", id.id);
-        match conclusion {
-            Conclusion::Proved => Kept::All,
-            Conclusion::Lost(loss) => Kept::Lost(self.word_loss(&loss)),
-            Conclusion::LostStore(store, near) => lost(
-                "lost-store",
-                near,
-                format!("the store {} is gone", self.quote(store)),
-            ),
-            Conclusion::PassedStore(store) => {
-                let message = format!(
-                    "{} has moved ahead of an earlier store to the same bytes",
-                    self.quote(store)
-                );
-                lost("store-order", Some(store), message)
-            }
-            Conclusion::SpillOverObject(spill, id) => {
-                let message = format!(
-                    "{} overwrites the program's own {}",
-                    self.quote(spill),
-                    object(id)
-                );
-                lost("overlapping-slots", Some(spill), message)
-            }
-            Conclusion::SpillOverArgument(spill) => {
-                let message = format!("{} spills over an argument on the stack", self.quote(spill));
-                lost("overlapping-slots", Some(spill), message)
-            }
-            Conclusion::SpillsOverlap([inner, outer]) => {
-                let message = format!(
-                    "{} writes into the middle of what {} spills",
-                    self.quote(inner),
-                    self.quote(outer)
-                );
-                lost("overlapping-slots", Some(inner), message)
-            }
-            Conclusion::SpillBelowStack(spill) => {
-                let message = format!(
-                    "{} spills below the stack pointer of a call",
-                    self.quote(spill)
-                );
-                lost("spill-below-stack", Some(spill), message)
-            }
-            Conclusion::ObjectsOverlap(ids) => {
-                let message = format!(
-                    "{} and {} share bytes of the frame",
-                    object(ids[0]),
-                    object(ids[1])
-                );
-                lost("overlapping-slots", None, message)
-            }
-            Conclusion::Unfollowed {
-                is_earlier,
-                block,
-                instr,
-                reason,
-            } => {
-                let subject = instr.map_or(format!("bb.{block}"), |instr| self.quote(instr));
-                let version = if is_earlier { "earlier" } else { "later" };
-                Kept::Unproved(format!("{subject} in the {version} version {reason}"))
-            }
-            Conclusion::Unproved(reason) => Kept::Unproved(reason.to_owned()),
-        }
-    }
-
-    fn construct(&self, loss: &Loss) -> Option<&'static str> {
-        let clobbers_early = |instr: &Instr| instr.defs().any(|def| def.flags.early_clobber);
-        let machine = &self.prover.machine;
-        let is_unlisted = |writer: &Instr| {
-            let reg = loss
-                .operand
-                .and_then(Operand::as_reg)
-                .filter(|_| loss.moves.is_empty());
-            machine.kind(writer) == Kind::InlineAsm
-                && reg.is_some_and(|it| {
-                    let mut listed = writer.defs();
-                    !listed.any(|def| machine.tables.overlaps(def.reg, it.reg))
-                })
-        };
-        match (&loss.value, loss.writer) {
-            (_, Some(writer)) if is_unlisted(writer) => Some("dropped-clobber"),
-            (Value::Result(instr), _) if self.prover.pseudo(instr) == Some(Pseudo::AsmGoto) => {
-                Some("asm-goto")
-            }
-            (_, Some(writer)) if self.prover.machine.kind(writer) == Kind::UnwindLabel => {
-                Some("landing-pad")
-            }
-            (_, Some(writer)) if writer.frame_setup => Some("prologue"),
-            (_, Some(writer)) if writer.frame_destroy => Some("epilogue"),
-            (_, Some(writer)) if std::ptr::eq(writer, loss.reader) && clobbers_early(writer) => {
-                Some("early-clobber")
-            }
-            _ => None,
-        }
-    }
-
-    fn word_loss(&self, loss: &Loss) -> LostValue {
-        let machine = &self.prover.machine;
-        let value = match loss.value {
-            Value::Result(instr) => format!("the result of {}", self.quote(instr)),
-            Value::Incoming(reg) => format!("the incoming {}", machine.name(reg)),
-            Value::Constant(value) => format!("the constant {value}"),
-            Value::StackAddress => "the address of a stack object".to_owned(),
-            Value::Unnamed => "an earlier value".to_owned(),
-        };
-        let place = match loss.operand {
-            Some(Operand::Reg(operand)) => format!(" in {}", machine.name(operand.reg)),
-            Some(Operand::Virtual(reg)) => format!(
-                " in %{}{}",
-                reg.name,
-                reg.sub_register()
-                    .map_or(String::new(), |part| format!(".{part}"))
-            ),
-            Some(other) => format!(" in {}", print_operand(other, self.target())),
-            None => String::new(),
-        };
-        let found = match loss.writer {
-            Some(writer)
-                if std::ptr::eq(writer, loss.reader)
-                    && loss.moves.is_empty()
-                    && loss.path.len() <= 1 =>
-            {
-                match loss.operand {
-                    Some(operand) if operand.reg_flags().is_some_and(|flags| flags.undef) => {
-                        "reads it as `undef`".to_owned()
-                    }
-                    Some(_) => "overwrites that itself before it reads it".to_owned(),
-                    None => "gets another".to_owned(),
-                }
-            }
-            Some(writer) if machine.tables.desc(writer.opcode).is_call() => {
-                format!("gets what the call {} leaves", self.quote(writer))
-            }
-            Some(writer) if machine.kind(writer) == Kind::UnwindLabel => {
-                "gets what the unwinder leaves at the landing pad".to_owned()
-            }
-            Some(writer) => format!("gets what {} wrote", self.quote(writer)),
-            None => match loss.incoming {
-                Some(reg) => format!("gets the incoming {}", machine.name(reg)),
-                None => "nothing puts it there".to_owned(),
-            },
-        };
-        let by_way_of = match loss.moves.last() {
-            Some(last) => format!(", by way of {}", self.quote(last)),
-            None => String::new(),
-        };
-        let mut blocks: Vec<String> = loss
-            .path
-            .iter()
-            .map(|number| format!("bb.{number}"))
-            .collect();
-        if blocks.len() > 2 * PATH_ENDS + 1 {
-            blocks.splice(PATH_ENDS..blocks.len() - PATH_ENDS, ["...".to_owned()]);
-        }
-        LostValue {
-            rule: "lost-value",
-            register: loss
-                .operand
-                .and_then(Operand::as_reg)
-                .map(|operand| operand.reg),
-            line: Some(loss.reader.line),
-            lost_at: loss.writer.map(|writer| writer.line),
-            construct: self.construct(loss),
-            message: format!(
-                "{} needs {value}{place}, but {found}{by_way_of}, on the path {}",
-                self.quote(loss.reader),
-                blocks.join(" > ")
-            ),
-        }
     }
 }

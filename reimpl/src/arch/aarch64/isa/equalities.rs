@@ -5,9 +5,7 @@ use std::borrow::Cow;
 use super::AArch64;
 use crate::arch::aarch64::quirks::Quirks;
 use crate::target::Target;
-use crate::verify::equivalence::{
-    Equalities, Meaning, Position, Rest, Term, after_one_of, is_one_of,
-};
+use crate::verify::semantics::{Equalities, Lifter, Position, Rest, Term, after_one_of, is_one_of};
 
 /// The place of Z among the four flags.
 const ZERO_FLAG: u32 = 2;
@@ -17,7 +15,7 @@ impl Equalities for AArch64 {
         target.triple.is_windows() && Quirks::of(target).canary_is_mixed_with_frame
     }
 
-    fn describe(&self, m: &Meaning) -> Option<()> {
+    fn lift(&self, m: &Lifter) -> Option<()> {
         let constant = |value: i64| m.set(0, m.constant(value, m.width(0)));
         match m.name {
             "Bcc" => match m.imm(0)? {
@@ -109,8 +107,8 @@ impl Equalities for AArch64 {
         Rest::Zeroed
     }
 
-    fn idempotent(&self) -> &'static str {
-        "ORRv8i8 ORRv16i8 ORR_ZZZ"
+    fn float_control(&self) -> &'static [&'static str] {
+        &["fpcr"]
     }
 
     fn fixed(&self) -> &'static [&'static str] {
@@ -123,7 +121,7 @@ impl Equalities for AArch64 {
 }
 
 /// `aarch64-copyelim` deletes a move of the constant that a register was just found to equal.
-fn compare_with_constant(m: &Meaning) -> Option<()> {
+fn compare_with_constant(m: &Lifter) -> Option<()> {
     let amount = m.imm(2)? << (m.imm(3)? & 63);
     let tested = if m.name.starts_with("SUB") {
         amount
@@ -140,7 +138,7 @@ fn compare_with_constant(m: &Meaning) -> Option<()> {
 }
 
 /// The accesses that can name a stack object, beyond those whose effects say all.
-fn access(m: &Meaning) -> Option<()> {
+fn access(m: &Lifter) -> Option<()> {
     let scaled = |base: usize, scale: i64| -> Option<Term> {
         Some(m.offset(m.get(base), m.imm(base + 1)?.wrapping_mul(scale)))
     };

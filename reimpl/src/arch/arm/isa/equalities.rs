@@ -5,17 +5,17 @@ use std::borrow::Cow;
 use super::{ALWAYS, Arm};
 use crate::target::Target;
 use crate::verify::effect::Isa;
-use crate::verify::equivalence::{Equalities, Meaning, Position, Rest, Term, is_one_of};
+use crate::verify::semantics::{Equalities, Lifter, Position, Rest, Term, is_one_of};
 
 impl Equalities for Arm {
-    fn describe(&self, m: &Meaning) -> Option<()> {
+    fn lift(&self, m: &Lifter) -> Option<()> {
         match m.name {
             "Bcc" | "tBcc" | "t2Bcc" => {
                 let (test, truth) = condition(m, 1)?;
                 m.only_if(test, truth);
             }
             "MOVCCr" | "t2MOVCCr" | "VMOVScc" | "VMOVDcc" => {
-                m.set(0, m.choose(condition(m, 3)?, m.get(2), m.get(1)))
+                m.set(0, m.choose_if(condition(m, 3)?, m.get(2), m.get(1)))
             }
             _ if self.predicate(m.instr, m.tables).is_some() => return None,
             // It checks the return address, which is no value of the program.
@@ -61,8 +61,8 @@ impl Equalities for Arm {
         true
     }
 
-    fn idempotent(&self) -> &'static str {
-        "VORRd VORRq"
+    fn float_control(&self) -> &'static [&'static str] {
+        &["fpscr_rm"]
     }
 
     fn fixed(&self) -> &'static [&'static str] {
@@ -87,7 +87,7 @@ impl Equalities for Arm {
 }
 
 /// Of the code in this operand and the flags in the next. Conditions come in pairs of opposites.
-fn condition(m: &Meaning, index: usize) -> Option<(Term, bool)> {
+fn condition(m: &Lifter, index: usize) -> Option<(Term, bool)> {
     let code = m.imm(index).filter(|&code| code != ALWAYS)?;
     Some((
         m.apply("condition", &[m.immediate(code / 2), m.get(index + 1)], 1),
@@ -96,7 +96,7 @@ fn condition(m: &Meaning, index: usize) -> Option<(Term, bool)> {
 }
 
 /// `MEMCPY` becomes a load and a store of several registers, which advance both pointers.
-fn copy_words(m: &Meaning) -> Option<()> {
+fn copy_words(m: &Lifter) -> Option<()> {
     let count = m.imm(4).filter(|count| (0..=16).contains(count))?;
     for offset in (0..count).map(|word| 4 * word) {
         m.store(
@@ -112,7 +112,7 @@ fn copy_words(m: &Meaning) -> Option<()> {
 }
 
 /// The accesses that can name a stack object, beyond those whose effects say all.
-fn access(m: &Meaning) -> Option<()> {
+fn access(m: &Lifter) -> Option<()> {
     // An offset whose ninth bit says to subtract the eight below it.
     let signed = |index: usize, scale: i64| {
         let bits = m.imm(index)?;

@@ -1,10 +1,10 @@
 //! Which of LoongArch's instructions do the same.
 
 use super::LoongArch;
-use crate::verify::equivalence::{Equalities, Meaning, Position};
+use crate::verify::semantics::{Equalities, Lifter, Position};
 
 impl Equalities for LoongArch {
-    fn describe(&self, m: &Meaning) -> Option<()> {
+    fn lift(&self, m: &Lifter) -> Option<()> {
         let less = |name| m.apply(name, &[m.get(0), m.get(1)], 1);
         let is_zero = || m.equal(m.get(0), m.constant(0, m.width(0)));
         let is_r0 = |index| !m.is_virtual(index) && m.bank(index) == "r0";

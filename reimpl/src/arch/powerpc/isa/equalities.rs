@@ -2,10 +2,10 @@
 
 use super::PowerPc;
 
-use crate::verify::equivalence::{Equalities, Meaning, Position, Rest, Term, after_one_of};
+use crate::verify::semantics::{Equalities, Lifter, Position, Rest, Term, after_one_of};
 
 impl Equalities for PowerPc {
-    fn describe(&self, m: &Meaning) -> Option<()> {
+    fn lift(&self, m: &Lifter) -> Option<()> {
         match m.name {
             // The predicate has the bit's place in its field above five bits that say how to branch.
             "BCC" => m.only_if(
@@ -103,12 +103,8 @@ impl Equalities for PowerPc {
         }
     }
 
-    fn idempotent(&self) -> &'static str {
-        "OR OR8 VOR XXLOR CROR XSCPSGNDP"
-    }
-
-    fn rounding_mode(&self) -> Option<&'static str> {
-        Some("rm")
+    fn float_control(&self) -> &'static [&'static str] {
+        &["rm"]
     }
 
     fn fixed(&self) -> &'static [&'static str] {
@@ -120,13 +116,13 @@ impl Equalities for PowerPc {
     }
 
     /// The area for arguments is always part of the frame.
-    fn call_frame(&self, _: &Meaning, _: bool) -> i64 {
+    fn call_frame(&self, _: &Lifter, _: bool) -> i64 {
         0
     }
 }
 
 /// The negative size of a dynamic `alloca`, which keeps a realigned stack pointer aligned.
-fn aligned(m: &Meaning, size: Term) -> Term {
+fn aligned(m: &Lifter, size: Term) -> Term {
     let and = if m.word() == 64 { "AND8" } else { "AND" };
     m.realignment().map_or(size, |bytes| {
         m.apply(and, &[size, m.constant(-bytes, m.word())], m.word())
@@ -134,7 +130,7 @@ fn aligned(m: &Meaning, size: Term) -> Term {
 }
 
 /// The lowest bit that a physical condition field has in the word of all eight.
-fn field_place(m: &Meaning, index: usize) -> Option<u32> {
+fn field_place(m: &Lifter, index: usize) -> Option<u32> {
     let number: u32 = m
         .tables
         .reg_name(m.instr.reg(index)?)
@@ -145,7 +141,7 @@ fn field_place(m: &Meaning, index: usize) -> Option<u32> {
 }
 
 /// Rotates a word, and takes the bits from MB to ME of that, counted from the top, and the rest from `around`.
-fn rotate_and_mask(m: &Meaning, source: usize, around: Term) -> Option<Term> {
+fn rotate_and_mask(m: &Lifter, source: usize, around: Term) -> Option<Term> {
     let [count, begin, end] =
         [1, 2, 3].map(|place| m.imm(source + place).map(|value| value as u32 & 31));
     let (from_begin, to_end) = (
@@ -167,7 +163,7 @@ fn rotate_and_mask(m: &Meaning, source: usize, around: Term) -> Option<Term> {
 }
 
 /// A displacement and a base, or two registers.
-fn address(m: &Meaning, first: usize) -> Term {
+fn address(m: &Lifter, first: usize) -> Term {
     let is_base_first = m
         .instr
         .operands
@@ -181,7 +177,7 @@ fn address(m: &Meaning, first: usize) -> Term {
 }
 
 /// A far offset turns an access into its indexed form, and the choice of register into its VSX form.
-fn access(m: &Meaning) -> Option<()> {
+fn access(m: &Lifter) -> Option<()> {
     let operands = &m.desc().operands;
     let stem = m.name.trim_end_matches("_32").trim_end_matches('8');
     let stem = stem.strip_prefix('P').unwrap_or(stem);
@@ -251,7 +247,7 @@ fn access(m: &Meaning) -> Option<()> {
 }
 
 /// `ppc-vsx-fma-mutate` picks the form that overwrites the addend (A) or a factor (M).
-fn multiply_add(m: &Meaning) -> Option<()> {
+fn multiply_add(m: &Lifter) -> Option<()> {
     let rest =
         after_one_of("XSN XVN XS XV", m.name).and_then(|rest| after_one_of("MADD MSUB", rest))?;
     let order = match rest {

@@ -3,13 +3,13 @@
 mod vector;
 
 use super::RiscV;
-use crate::verify::equivalence::{Equalities, Meaning, OnZero, Position, after_one_of};
+use crate::verify::semantics::{Equalities, Lifter, Position, after_one_of};
 
 /// The number of the status register that holds a vector's length in bytes.
 const VLENB: i64 = 0xc22;
 
 impl Equalities for RiscV {
-    fn describe(&self, m: &Meaning) -> Option<()> {
+    fn lift(&self, m: &Lifter) -> Option<()> {
         let address = || m.sum_of(1..3);
 
         // A reload that is only extended afterwards is folded into a narrower load.
@@ -21,7 +21,7 @@ impl Equalities for RiscV {
                 m.only_if(m.equal(m.get(0), m.get(1)), m.name.contains("BEQ"))
             }
             "BLT" | "BGE" => m.only_if(m.apply("less", &[m.get(0), m.get(1)], 1), m.name == "BLT"),
-            "BLTU" | "BGEU" => m.only_if(m.at_least(m.get(0), m.get(1)), m.name == "BGEU"),
+            "BLTU" | "BGEU" => m.only_if(m.below(m.get(0), m.get(1)), m.name == "BLTU"),
             // x0 stays an input here, since it may have replaced a register that held 0.
             "ADD" => m.set(0, m.add(m.get(1), m.get(2))),
             "SUB" => m.set(0, m.add(m.get(1), m.scale(m.get(2), -1))),
@@ -29,10 +29,7 @@ impl Equalities for RiscV {
             "CSRRS" if m.imm(1)? == VLENB && m.bank(2) == "x0" && !m.is_virtual(2) => {
                 m.set(0, m.named("vlenb"))
             }
-            "XOR" if m.same(1, 2) => {
-                let operation = m.result(&m.operation(), 0, m.width(0));
-                m.set(0, m.either(operation, m.constant(0, m.width(0))))
-            }
+            "XOR" => m.set(0, m.xor(m.get(1), m.get(2))),
             "PseudoMovAddr" => m.set(0, m.add(m.apply("LUI", &[m.get(1)], m.word()), m.get(2))),
             "PseudoMovImm" => m.set(0, m.get(1)),
             "LB" => signed(m.load(address(), 8)),
@@ -88,31 +85,14 @@ impl Equalities for RiscV {
             .map(|_| vector::BITS)
     }
 
-    fn laws_of_zero(&self) -> &'static [(&'static str, [Option<OnZero>; 2])] {
-        use OnZero::{Other, Zero};
-        &[
-            ("OR XOR", [Some(Other); 2]),
-            ("AND MUL MULH MULHSU MULHU MULW", [Some(Zero); 2]),
-            ("SLL SRL SRA", [Some(Zero), Some(Other)]),
-            (
-                "SLLW SRLW SRAW SRLI SRAI SLLIW SRLIW SRAIW ANDI",
-                [Some(Zero), None],
-            ),
-        ]
-    }
-
     /// It moves each vector instruction's length and type into a `vsetvli`, and merges those.
     fn unfollowed_pass(&self, opcodes: &[&str]) -> Option<&'static str> {
         let has_vectors = opcodes.iter().any(|opcode| opcode.starts_with("PseudoV"));
         has_vectors.then_some("riscv-insert-vsetvli")
     }
 
-    fn idempotent(&self) -> &'static str {
-        "MIN MINU MAX MAXU FSGNJ_H FSGNJ_S FSGNJ_D"
-    }
-
-    fn rounding_mode(&self) -> Option<&'static str> {
-        Some("frm")
+    fn float_control(&self) -> &'static [&'static str] {
+        &["frm"]
     }
 
     fn fixed(&self) -> &'static [&'static str] {

@@ -1,7 +1,7 @@
 //! RISC-V's vector instructions. A pseudo-instruction is named `PseudoV`, its operation, its operands
 //! and its group size. Its first input supplies the elements that it leaves as they are.
 
-use crate::verify::equivalence::{Meaning, after_one_of, is_one_of};
+use crate::verify::semantics::{Lifter, after_one_of, is_one_of};
 
 /// A register is followed at the shortest length, and the addresses in a frame at a longer one.
 pub const BITS: u32 = 128;
@@ -18,7 +18,7 @@ const FUSED: [(&str, &str); 6] = [
     ("FNMSUB", "FNMSAC"),
 ];
 
-pub fn describe(m: &Meaning) -> Option<()> {
+pub fn describe(m: &Lifter) -> Option<()> {
     if moves_whole_registers(m.name) {
         m.transfer_members(0, m.get(1), m.vector_bytes().try_into().ok()?);
         return Some(());

@@ -1,12 +1,12 @@
 //! SystemZ's instructions that only move bits. Masks, extensions and moves between the halves of a
 //! register all become a rotate-and-insert.
 
-use crate::verify::equivalence::{Meaning, Term};
+use crate::verify::semantics::{Lifter, Term};
 
 /// A mask with more runs of bits than this is no rotate-and-insert, and is left opaque.
 const MOST_RUNS: u32 = 3;
 
-pub fn describe(m: &Meaning, name: &str) -> Option<()> {
+pub fn describe(m: &Lifter, name: &str) -> Option<()> {
     match name {
         // The thread pointer is put together from two access registers with this.
         "SLLG" if m.is_absent(2) && m.imm(3)? == 32 => m.set(0, m.shift_left(m.get(1), 32)),
@@ -34,7 +34,7 @@ pub fn describe(m: &Meaning, name: &str) -> Option<()> {
 }
 
 /// Rotates `source`, and takes the `bits` from `low` up of that where I3 to I4, counted from the top, say.
-fn rotate_and_insert(m: &Meaning, source: Term, low: u32, bits: u32) -> Option<Term> {
+fn rotate_and_insert(m: &Lifter, source: Term, low: u32, bits: u32) -> Option<Term> {
     let (begin, end) = (m.imm(3)? as u32 % bits, m.imm(4)? as u32 % bits);
     let all = u64::MAX >> (64 - bits);
     let (from_begin, to_end) = (all >> begin, all << (bits - 1 - end));
@@ -56,7 +56,7 @@ fn rotate_and_insert(m: &Meaning, source: Term, low: u32, bits: u32) -> Option<T
 }
 
 /// `NILH64`, `IIHF64`, `LLILL` and their like, whose names say which field the immediate is.
-fn with_immediate(m: &Meaning, name: &str) -> Option<()> {
+fn with_immediate(m: &Lifter, name: &str) -> Option<()> {
     let name = name.trim_end_matches("64");
     let (kind, field) = name.split_at_checked(name.len().checked_sub(2)?)?;
     let (low, bits) = match field {
@@ -97,7 +97,7 @@ pub fn extension(name: &str) -> Option<(u32, bool)> {
     })
 }
 
-pub fn extend(m: &Meaning, name: &str, inputs: &[Term]) -> Option<()> {
+pub fn extend(m: &Lifter, name: &str, inputs: &[Term]) -> Option<()> {
     let (bits, is_signed) = extension(name)?;
     let value = m.resize(*inputs.first()?, bits);
     m.set(

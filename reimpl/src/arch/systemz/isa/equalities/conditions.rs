@@ -2,9 +2,9 @@
 //! masks of its users, so the code is kept as a bit for each outcome.
 
 use super::address;
-use crate::verify::equivalence::{List, Meaning, Term, is_one_of};
+use crate::verify::semantics::{Lifter, List, Term, is_one_of};
 
-pub fn describe(m: &Meaning, name: &str) -> Option<()> {
+pub fn describe(m: &Lifter, name: &str) -> Option<()> {
     let against_constant = |kind, value: Term, index| {
         set_outcomes(m, kind, value, m.constant(m.imm(index)?, m.bits(value)));
         Some(())
@@ -17,12 +17,12 @@ pub fn describe(m: &Meaning, name: &str) -> Option<()> {
         }
         // No instruction moves between a low and a high half on a condition.
         "LOCR" => {
-            m.set(0, m.choose(condition(m, 3)?, m.get(2), m.get(1)));
-            if m.width(0) == 32 && !m.name.contains("HI") {
-                m.may_branch()
-            }
+            m.set(0, m.choose_if(condition(m, 3)?, m.get(2), m.get(1)));
         }
-        "LOC" => m.set(0, m.choose(condition(m, 4)?, loaded(m.width(0))?, m.get(1))),
+        "LOC" => m.set(
+            0,
+            m.choose_if(condition(m, 4)?, loaded(m.width(0))?, m.get(1)),
+        ),
         "STOC" => {
             let (test, truth) = condition(m, 3)?;
             let mut operation = m.as_opcode(m.name, &[]);
@@ -42,7 +42,7 @@ pub fn describe(m: &Meaning, name: &str) -> Option<()> {
 }
 
 /// A comparison of two registers, or the register form of one with memory.
-pub fn compare(m: &Meaning, name: &str, inputs: &[Term]) -> Option<()> {
+pub fn compare(m: &Lifter, name: &str, inputs: &[Term]) -> Option<()> {
     let kind = match name {
         "CR" | "CGR" => "signed",
         "CLR" | "CLGR" => "unsigned",
@@ -54,7 +54,7 @@ pub fn compare(m: &Meaning, name: &str, inputs: &[Term]) -> Option<()> {
 }
 
 /// Equal, less, greater and unordered, in the order of a mask's bits from the top.
-fn set_outcomes(m: &Meaning, kind: &str, one: Term, other: Term) {
+fn set_outcomes(m: &Lifter, kind: &str, one: Term, other: Term) {
     let outcome = |name: &str, inputs: [Term; 2], commuting| {
         let name = format!("{kind} {} {name}", m.bits(one));
         m.result(&m.pure(&name, &inputs).commuting(commuting), 0, 1)
@@ -70,7 +70,7 @@ fn set_outcomes(m: &Meaning, kind: &str, one: Term, other: Term) {
 
 /// Of the possible codes in this operand and the accepted ones in the next. The test never accepts
 /// code 0, so a mask and its opposite share one.
-fn condition(m: &Meaning, index: usize) -> Option<(Term, bool)> {
+fn condition(m: &Lifter, index: usize) -> Option<(Term, bool)> {
     let (possible, accepted) = (m.imm(index)?, m.imm(index + 1)?);
     let highest = 1 << (63 - (possible & 15).max(1).leading_zeros());
     let truth = accepted & highest == 0;

@@ -11,13 +11,13 @@ use std::borrow::Cow;
 
 use super::SystemZ;
 use crate::target::Target;
-use crate::verify::equivalence::{Equalities, List, Meaning, Position, Rest, Term, is_one_of};
+use crate::verify::semantics::{Equalities, Lifter, List, Position, Rest, Term, is_one_of};
 
 /// The caller's register save area, which lies below the arguments.
 const SAVE_AREA: i64 = 160;
 
 impl Equalities for SystemZ {
-    fn describe(&self, m: &Meaning) -> Option<()> {
+    fn lift(&self, m: &Lifter) -> Option<()> {
         let name = &*m.canonical_name();
         (moves(m, name).or_else(|| bits::describe(m, name)))
             .or_else(|| conditions::describe(m, name))
@@ -64,12 +64,16 @@ impl Equalities for SystemZ {
         }
     }
 
+    fn float_control(&self) -> &'static [&'static str] {
+        &["fpc"]
+    }
+
     fn fixed(&self) -> &'static [&'static str] {
         &["a0", "a1", "fpc"]
     }
 
     /// The area for arguments is always part of the frame.
-    fn call_frame(&self, _: &Meaning, _: bool) -> i64 {
+    fn call_frame(&self, _: &Lifter, _: bool) -> i64 {
         0
     }
 
@@ -80,7 +84,7 @@ impl Equalities for SystemZ {
 }
 
 /// The first operand of the first address, and how many it has: base, displacement and perhaps an index.
-fn memory_operand(m: &Meaning) -> Option<(usize, usize)> {
+fn memory_operand(m: &Lifter) -> Option<(usize, usize)> {
     let operands = &m.desc().operands;
     let first = operands.iter().position(|operand| operand.is_memory)?;
     let has_index = operands
@@ -90,12 +94,12 @@ fn memory_operand(m: &Meaning) -> Option<(usize, usize)> {
     Some((first, 2 + usize::from(has_index)))
 }
 
-fn address(m: &Meaning) -> Option<Term> {
+fn address(m: &Lifter) -> Option<Term> {
     let (first, count) = memory_operand(m)?;
     Some(m.sum_of(first..first + count))
 }
 
-fn moves(m: &Meaning, name: &str) -> Option<()> {
+fn moves(m: &Lifter, name: &str) -> Option<()> {
     let store_constant = |bits| address(m).map(|at| m.store(at, m.low(2, bits)));
     match name {
         "LR" => m.set(0, m.get(1)),
@@ -139,7 +143,7 @@ fn moves(m: &Meaning, name: &str) -> Option<()> {
 }
 
 /// Sets the condition code, and returns the sum.
-fn add_constant(m: &Meaning, name: &str, value: Term, amount: i64) -> Term {
+fn add_constant(m: &Lifter, name: &str, value: Term, amount: i64) -> Term {
     let amount = if name.starts_with("SL") {
         amount.wrapping_neg()
     } else {
@@ -165,7 +169,7 @@ fn add_constant(m: &Meaning, name: &str, value: Term, amount: i64) -> Term {
 }
 
 /// Any other instruction, with its memory operand loaded or else reduced to an address.
-fn operation(m: &Meaning, name: &str) -> Option<()> {
+fn operation(m: &Lifter, name: &str) -> Option<()> {
     let (desc, count) = (m.desc(), m.explicit_count());
     let touches_memory = desc.may_load() || desc.may_store();
     let (name, mut inputs): (Cow<str>, List) = match memory_operand(m).filter(|_| touches_memory) {

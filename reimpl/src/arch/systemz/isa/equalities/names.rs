@@ -1,6 +1,6 @@
 //! SystemZ's opcodes that are one operation under several names.
 
-use crate::verify::equivalence::{Meaning, first_of_group, is_one_of};
+use crate::verify::semantics::{Lifter, first_of_group, is_one_of};
 
 /// Each line is one operation, at the width of its operands.
 const GROUPS: &[&str] = &[
@@ -78,7 +78,7 @@ pub fn canonical(opcode: &str) -> &str {
 }
 
 /// The opcode that takes a register in place of the memory operand, and how many bits it loads.
-pub fn register_form(m: &Meaning, name: &str) -> Option<(String, u32)> {
+pub fn register_form(m: &Lifter, name: &str) -> Option<(String, u32)> {
     let form = match name {
         "MSC" => "MSRKC".to_owned(),
         "MSGC" => "MSGRKC".to_owned(),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{ADDRESS_OPERANDS, vector};
 use crate::target::Opcode;
-use crate::verify::equivalence::{Kind, List, Meaning, Term, after_one_of};
+use crate::verify::semantics::{Lifter, List, Term, after_one_of};
 
 /// An instruction as its register form, where it has one.
 pub struct Form<'m> {
@@ -19,7 +19,7 @@ pub struct Form<'m> {
 }
 
 impl<'m> Form<'m> {
-    pub fn of(m: &Meaning<'m>) -> Self {
+    pub fn of(m: &Lifter<'m>) -> Self {
         // These suffixes only steer the choice of registers or of the encoding.
         let name = ["_NOREX", "_NOVLX", "_REV", "_TC"]
             .iter()
@@ -67,13 +67,13 @@ impl<'m> Form<'m> {
 }
 
 /// The first operand of the address.
-pub fn memory_operand(m: &Meaning) -> Option<usize> {
+pub fn memory_operand(m: &Lifter) -> Option<usize> {
     let mut runs = m.desc().operands.windows(ADDRESS_OPERANDS);
     runs.position(|run| run.iter().all(|operand| operand.is_memory))
 }
 
 /// The register allocator turns a zero or all-ones vector into a load from the constant pool.
-pub fn load(m: &Meaning, first: usize, at: Term, bits: u32) -> Term {
+pub fn load(m: &Lifter, first: usize, at: Term, bits: u32) -> Term {
     let pooled = m
         .pool_constant(first + 3)
         .filter(|_| m.is_absent(first + 2))
@@ -99,7 +99,7 @@ pub fn load(m: &Meaning, first: usize, at: Term, bits: u32) -> Term {
 
 /// How much memory stands for a register of `bits`. The memory operand is believed only in the
 /// families of opcodes that touch a part: it still has the old size after a wrong fold.
-fn touched_bits(m: &Meaning, stores: bool, bits: u32) -> u32 {
+fn touched_bits(m: &Lifter, stores: bool, bits: u32) -> u32 {
     let (stem, form) = vector::parse(m.name);
     if let Some(element) = vector::scalar_bits(stem).filter(|_| form.contains("_Int")) {
         return element;
@@ -116,7 +116,7 @@ fn touched_bits(m: &Meaning, stores: bool, bits: u32) -> u32 {
 }
 
 /// The size of the element that `b` broadcasts, if the opcode and the memory operand agree on it.
-fn broadcast_bits(m: &Meaning, name: &str) -> Option<u32> {
+fn broadcast_bits(m: &Lifter, name: &str) -> Option<u32> {
     let bits = name
         .contains("mb")
         .then(|| vector::broadcast_bits(name))??;
@@ -124,7 +124,7 @@ fn broadcast_bits(m: &Meaning, name: &str) -> Option<u32> {
 }
 
 /// The opcode with a register in place of the memory operand at `first`, and that register's width.
-fn register_form(m: &Meaning, name: &str, first: usize) -> Option<(Opcode, u32)> {
+fn register_form(m: &Lifter, name: &str, first: usize) -> Option<(Opcode, u32)> {
     let plain = name.replacen("mb", "m", 1);
     // With memory, a bit index reaches past the operand.
     let is_unlike = after_one_of("BT LOCK XCHG", name).is_some()
@@ -151,7 +151,7 @@ fn register_form(m: &Meaning, name: &str, first: usize) -> Option<(Opcode, u32)>
 }
 
 /// Of the five operands from `first`: base, scale, index, displacement and segment.
-pub fn address(m: &Meaning, first: usize, bits: u32) -> Term {
+pub fn address(m: &Lifter, first: usize, bits: u32) -> Term {
     let is_relative = m.bank(first) == "rip";
     let register = |index| {
         let value = Some(index)
@@ -159,7 +159,7 @@ pub fn address(m: &Meaning, first: usize, bits: u32) -> Term {
             .map(|index| m.get(index))?;
         // x32 addresses its stack through the low half of the stack pointer.
         let (whole, _) = m.unsliced(value);
-        Some(if matches!(m.kind(whole), Kind::Address(..)) {
+        Some(if m.traits(whole).has_address {
             whole
         } else {
             m.zero_extend(value, m.word())

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Form, condition, split};
-use crate::verify::equivalence::{Kind, Meaning, Operation, Term, is_one_of};
+use crate::verify::semantics::{Lifter, Op, Operation, Term, is_one_of};
 
 /// The mnemonic without its width, and what tells the operands, without APX's suffixes.
 fn parse(opcode: &str) -> Option<(&str, &str)> {
@@ -15,10 +15,10 @@ fn parse(opcode: &str) -> Option<(&str, &str)> {
 }
 
 /// The first result, where other instructions can compute it too.
-pub fn value(m: &Meaning, form: &Form) -> Option<Term> {
+pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
     let bits = form.bits;
-    let immediate = |index: usize| match m.kind(*form.inputs.get(index)?) {
-        Kind::Immediate(value) => Some(value),
+    let immediate = |index: usize| match m.op(*form.inputs.get(index)?) {
+        Op::Immediate(value) => Some(value),
         _ => None,
     };
     let input = |index: usize| match immediate(index) {
@@ -51,8 +51,9 @@ pub fn value(m: &Meaning, form: &Form) -> Option<Term> {
         ("ADD", "rr" | "ri" | "ri8" | "ri32") => sum()?,
         // The operands have no set bit in common, so this becomes either an `or` or an `lea`.
         ("ADD", operands) if operands.ends_with("_DB") => {
-            m.either(m.result(&m.pure(&form.name, &form.inputs), 0, bits), sum()?)
+            m.either(sum()?, m.or(input(0)?, input(1)?))
         }
+        ("OR", "rr" | "ri" | "ri8" | "ri32") => m.or(input(0)?, input(1)?),
         ("SUB", "ri" | "ri8" | "ri32") => m.offset(input(0)?, immediate(1)?.wrapping_neg()),
         ("INC", "r") => m.offset(input(0)?, 1),
         ("DEC", "r") => m.offset(input(0)?, -1),
@@ -63,18 +64,18 @@ pub fn value(m: &Meaning, form: &Form) -> Option<Term> {
         ),
         ("SHLD", "rri8") => m.slice(m.concat(&[input(1)?, input(0)?]), bits - count()?, bits),
         ("SHRD", "rri8") => m.slice(m.concat(&[input(0)?, input(1)?]), count()?, bits),
-        ("CMOV", "rr") => m.choose(condition(m, immediate(2)?), input(1)?, input(0)?),
+        ("CMOV", "rr") => m.choose_if(condition(m, immediate(2)?), input(1)?, input(0)?),
         _ => return None,
     })
 }
 
 /// All ones if the carry flag is set, and zero otherwise.
-fn borrow_mask(m: &Meaning, bits: u32) -> Term {
+fn borrow_mask(m: &Lifter, bits: u32) -> Term {
     m.apply("borrow mask", &[m.named("eflags")], bits)
 }
 
 /// A comparison with zero sets the flags that conditions read as a test of the value does.
-pub fn operation<'m>(m: &Meaning<'m>, name: &str, inputs: &[Term]) -> Option<Operation<'m>> {
+pub fn operation<'m>(m: &Lifter<'m>, name: &str, inputs: &[Term]) -> Option<Operation<'m>> {
     let (("CMP", "ri" | "ri8" | "ri32"), &[value, zero]) = (parse(name)?, inputs) else {
         return None;
     };

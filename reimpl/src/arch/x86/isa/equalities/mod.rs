@@ -9,11 +9,11 @@ use std::borrow::Cow;
 
 use super::{ADDRESS_OPERANDS, X86};
 use crate::target::{Subtarget, Target};
-use crate::verify::equivalence::{Equalities, Meaning, Position, Rest, Term, after_one_of};
+use crate::verify::semantics::{Equalities, Lifter, Position, Rest, Term, after_one_of};
 use folding::Form;
 
 impl Equalities for X86 {
-    fn describe(&self, m: &Meaning) -> Option<()> {
+    fn lift(&self, m: &Lifter) -> Option<()> {
         if let Some(described) = x87::describe(m).or_else(|| stack_and_control(m)) {
             return Some(described);
         }
@@ -23,16 +23,6 @@ impl Equalities for X86 {
         let operation = integer::operation(m, name, &inputs)
             .or_else(|| vector::operation(m, name, &mut inputs))
             .unwrap_or_else(|| m.as_opcode(name, &inputs));
-        // An idiom such as `xor a, a` is still its operation, since another register may hold the same value.
-        let is_idiom = |value| {
-            form.repeats_input
-                && !m.flags(1).undef
-                && (m.as_constant(value).is_some() || name.starts_with("SBB"))
-        };
-        let known = known.map(|value| match is_idiom(value) {
-            true => m.either(value, m.result(&operation, 0, m.bits(value))),
-            false => value,
-        });
         match (form.stored, known) {
             (Some((address, bits)), _) => {
                 let value = known.unwrap_or_else(|| m.result(&operation, 0, form.bits));
@@ -95,6 +85,10 @@ impl Equalities for X86 {
         }
     }
 
+    fn float_control(&self) -> &'static [&'static str] {
+        &["mxcsr", "fpcw"]
+    }
+
     fn fixed(&self) -> &'static [&'static str] {
         &["rip", "fs", "gs", "ds", "es", "ss", "cs", "mxcsr", "fpcw"]
     }
@@ -107,7 +101,7 @@ impl Equalities for X86 {
         after_one_of("fp st", register).is_none_or(|number| number.parse::<u8>().is_err())
     }
 
-    fn address(&self, m: &Meaning, first: usize, count: usize) -> Term {
+    fn address(&self, m: &Lifter, first: usize, count: usize) -> Term {
         match count {
             ADDRESS_OPERANDS => folding::address(m, first, m.word()),
             _ => m.sum_of(first..first + count),
@@ -127,7 +121,7 @@ impl Equalities for X86 {
     }
 
     /// The start's third operand is what the pushes of the arguments move.
-    fn call_frame(&self, m: &Meaning, starts: bool) -> i64 {
+    fn call_frame(&self, m: &Lifter, starts: bool) -> i64 {
         m.call_frame_less(Some(if starts { 2 } else { 1 }))
     }
 
@@ -162,14 +156,14 @@ impl Equalities for X86 {
 }
 
 /// Conditions come in pairs of opposites.
-fn condition(m: &Meaning, code: i64) -> (Term, bool) {
+fn condition(m: &Lifter, code: i64) -> (Term, bool) {
     (
         m.apply("condition", &[m.immediate(code / 2), m.named("eflags")], 1),
         code % 2 == 0,
     )
 }
 
-fn stack_and_control(m: &Meaning) -> Option<()> {
+fn stack_and_control(m: &Lifter) -> Option<()> {
     let (word, pointer) = (m.word(), if m.word() == 64 { "rsp" } else { "esp" });
     let moved = |words: i64| m.offset(m.named(pointer), words * i64::from(word / 8));
     match m.name {
@@ -199,7 +193,7 @@ fn stack_and_control(m: &Meaning) -> Option<()> {
         }
         "LEA64r" | "LEA32r" | "LEA64_32r" => m.set(0, folding::address(m, 1, m.width(0))),
         "POP32r" | "POP64r" => {
-            m.set(0, m.reload(moved(0), word));
+            m.set(0, m.load(moved(0), word));
             m.set_named(pointer, moved(1));
         }
         "VZEROUPPER" => {
@@ -224,7 +218,7 @@ fn stack_and_control(m: &Meaning) -> Option<()> {
     Some(())
 }
 
-fn mix_with_frame(m: &Meaning) {
+fn mix_with_frame(m: &Lifter) {
     m.define_rest(&m.pure("xor with the frame's address", &[m.get(1)]));
 }
 

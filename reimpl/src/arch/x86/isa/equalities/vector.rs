@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::{ADDRESS_OPERANDS, Form, folding, split};
-use crate::verify::equivalence::{
-    Kind, List, Meaning, Operation, Term, after_one_of, first_of_group, is_one_of,
+use crate::verify::semantics::{
+    Lifter, List, Op, Operation, Term, after_one_of, first_of_group, is_one_of,
 };
 
 /// The mnemonic without the marks of its encoding and length, and what tells the operands.
@@ -46,7 +46,7 @@ fn moved_bits(opcode: &str) -> Option<u32> {
 }
 
 /// A load or store of part of a vector, which has no register form that does the same.
-pub fn scalar_move<'m>(m: &Meaning<'m>, name: &str, first: usize, at: Term) -> Option<Form<'m>> {
+pub fn scalar_move<'m>(m: &Lifter<'m>, name: &str, first: usize, at: Term) -> Option<Form<'m>> {
     let form = |value, stored: Option<(Term, u32)>| Form {
         name: "MOVAPSrr".into(),
         inputs: List::from_slice(&[value]),
@@ -69,7 +69,7 @@ pub fn scalar_move<'m>(m: &Meaning<'m>, name: &str, first: usize, at: Term) -> O
 }
 
 /// The control of `insertps` picks the element to replace, and those to clear.
-fn inserted(m: &Meaning, vector: Term, element: Term, control: i64) -> Term {
+fn inserted(m: &Lifter, vector: Term, element: Term, control: i64) -> Term {
     let vector = m.insert(
         m.resize(vector, 128),
         32 * (control as u32 >> 4 & 3),
@@ -81,7 +81,7 @@ fn inserted(m: &Meaning, vector: Term, element: Term, control: i64) -> Term {
     })
 }
 
-pub fn broadcast(m: &Meaning, element: Term, bits: u32) -> Term {
+pub fn broadcast(m: &Lifter, element: Term, bits: u32) -> Term {
     m.apply(
         "broadcast",
         &[m.immediate(m.bits(element).into()), element],
@@ -102,14 +102,14 @@ pub fn broadcast_bits(opcode: &str) -> Option<u32> {
 }
 
 /// The first result, where other instructions can compute it too.
-pub fn value(m: &Meaning, form: &Form) -> Option<Term> {
+pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
     let (name, bits) = (&*form.name, form.bits);
     if bits == 0 {
         return None;
     }
     let input = |index: usize| Some(m.resize(*form.inputs.get(index)?, bits));
-    let immediate = || match m.kind(*form.inputs.last()?) {
-        Kind::Immediate(value) => Some(value),
+    let immediate = || match m.op(*form.inputs.last()?) {
+        Op::Immediate(value) => Some(value),
         _ => None,
     };
     let halves = |first: (usize, u32), second: (usize, u32)| {
@@ -213,7 +213,7 @@ pub fn value(m: &Meaning, form: &Form) -> Option<Term> {
 
 /// A truth table of three inputs, the first of which is the highest bit of a row's number. The later
 /// version may have them in any order, with the rows moved to match.
-fn ternary(m: &Meaning, inputs: [Term; 3], table: i64) -> Option<Term> {
+fn ternary(m: &Lifter, inputs: [Term; 3], table: i64) -> Option<Term> {
     const ORDERS: [[usize; 3]; 6] = [
         [2, 0, 1],
         [1, 2, 0],
@@ -243,7 +243,7 @@ fn ternary(m: &Meaning, inputs: [Term; 3], table: i64) -> Option<Term> {
 }
 
 /// An operation whose spelling depends on the order of its inputs.
-pub fn operation<'m>(m: &Meaning<'m>, name: &str, inputs: &mut List) -> Option<Operation<'m>> {
+pub fn operation<'m>(m: &Lifter<'m>, name: &str, inputs: &mut List) -> Option<Operation<'m>> {
     let (stem, form) = parse(name);
     narrow_short(m, stem, inputs);
     if let Some(digits) = ["132", "213", "231"]
@@ -259,7 +259,7 @@ pub fn operation<'m>(m: &Meaning<'m>, name: &str, inputs: &mut List) -> Option<O
         return Some(m.as_opcode(&name.replacen("PERMT2", "PERMI2", 1), inputs));
     }
     // Only `vrndscale` reads the upper bits of the immediate, so with them it is no `vround`.
-    let scales = |input: &Term| matches!(m.kind(*input), Kind::Immediate(mode) if mode & !15 != 0);
+    let scales = |input: &Term| matches!(m.op(*input), Op::Immediate(mode) if mode & !15 != 0);
     if stem.starts_with("RNDSCALE") && inputs.iter().any(scales) {
         inputs.push(m.immediate(1));
     }
@@ -274,7 +274,7 @@ pub fn operation<'m>(m: &Meaning<'m>, name: &str, inputs: &mut List) -> Option<O
         .len()
         .checked_sub(3)
         .filter(|_| is_float || is_integer)?;
-    let Kind::Immediate(predicate) = m.kind(inputs[first + 2]) else {
+    let Op::Immediate(predicate) = m.op(inputs[first + 2]) else {
         return None;
     };
     // Equality and orderedness hold both ways round. The other predicates have a mirror image.
@@ -292,7 +292,7 @@ pub fn operation<'m>(m: &Meaning<'m>, name: &str, inputs: &mut List) -> Option<O
 
 /// The digits name the two factors and then the addend. The first input may also supply what a
 /// mask or a scalar operation leaves as it is.
-fn fused<'m>(m: &Meaning<'m>, name: &str, digits: &str, inputs: &[Term]) -> Option<Operation<'m>> {
+fn fused<'m>(m: &Lifter<'m>, name: &str, digits: &str, inputs: &[Term]) -> Option<Operation<'m>> {
     let (stem, form) = parse(name);
     let mut sources = List::from_slice(inputs.get(2).map(|_| inputs)?);
     let mask = form
@@ -320,7 +320,7 @@ fn fused<'m>(m: &Meaning<'m>, name: &str, digits: &str, inputs: &[Term]) -> Opti
 }
 
 /// A byte, a word and a half-precision number come in 32 bits, of which the rest are not read.
-fn narrow_short(m: &Meaning, stem: &str, inputs: &mut List) {
+fn narrow_short(m: &Lifter, stem: &str, inputs: &mut List) {
     let bits = match stem {
         "PINSRB" => 8,
         "PINSRW" => 16,
@@ -347,7 +347,7 @@ pub fn scalar_bits(stem: &str) -> Option<u32> {
 }
 
 /// A scalar operation on vectors reads only the lowest element of its last source.
-fn narrow_scalar(m: &Meaning, stem: &str, inputs: &mut List) {
+fn narrow_scalar(m: &Lifter, stem: &str, inputs: &mut List) {
     let last = inputs.iter_mut().rfind(|input| m.bits(**input) == 128);
     if let Some((last, bits)) = last.zip(scalar_bits(stem)) {
         *last = m.resize(*last, bits);

@@ -2,7 +2,7 @@
 //! st0 to st7 are cells whose contents move on each push and pop.
 
 use super::folding;
-use crate::verify::equivalence::{Meaning, Term};
+use crate::verify::semantics::{Lifter, Term};
 
 const BITS: u32 = 80;
 const STACK: [&str; 8] = ["st0", "st1", "st2", "st3", "st4", "st5", "st6", "st7"];
@@ -14,7 +14,7 @@ enum Format {
     Integer(u32),
 }
 
-pub fn describe(m: &Meaning) -> Option<()> {
+pub fn describe(m: &Lifter) -> Option<()> {
     if m.desc().is_return() && !m.desc().is_call() {
         leave(m);
         return Some(());
@@ -32,7 +32,7 @@ pub fn describe(m: &Meaning) -> Option<()> {
     Some(())
 }
 
-fn leave(m: &Meaning) {
+fn leave(m: &Lifter) {
     m.perform(m.operation());
     hand_over(m, &STACK[..2]);
     // Once the stackifier has run, only the function's type says that a result is on the stack.
@@ -43,14 +43,14 @@ fn leave(m: &Meaning) {
 }
 
 /// A call takes at most one argument here, and afterwards the stack holds just its results.
-pub fn call(m: &Meaning) {
+pub fn call(m: &Lifter) {
     hand_over(m, &STACK[..1]);
     m.set_named("st0", m.outcome("fp0"));
     m.set_named("st1", m.outcome("fp1"));
 }
 
 /// The stackifier takes these operands off a call or a return, and leaves them on top of the stack.
-fn hand_over(m: &Meaning, places: &[&str]) {
+fn hand_over(m: &Lifter, places: &[&str]) {
     let is_value = |&index: &usize| {
         !m.flags(index).def && m.bank(index).starts_with("fp") && m.width(index) == BITS
     };
@@ -64,11 +64,11 @@ fn hand_over(m: &Meaning, places: &[&str]) {
     }
 }
 
-fn address(m: &Meaning) -> Option<Term> {
+fn address(m: &Lifter) -> Option<Term> {
     Some(folding::address(m, folding::memory_operand(m)?, m.word()))
 }
 
-fn load(m: &Meaning, format: Format) -> Option<Term> {
+fn load(m: &Lifter, format: Format) -> Option<Term> {
     let at = address(m)?;
     Some(match format {
         Format::Float(BITS) => m.load(at, BITS),
@@ -81,7 +81,7 @@ fn load(m: &Meaning, format: Format) -> Option<Term> {
     })
 }
 
-fn store(m: &Meaning, stem: &str, format: Format, value: Term) -> Option<()> {
+fn store(m: &Lifter, stem: &str, format: Format, value: Term) -> Option<()> {
     let stored = match format {
         Format::Float(BITS) => value,
         Format::Float(bits) => m.pack(value, bits),
@@ -95,7 +95,7 @@ fn store(m: &Meaning, stem: &str, format: Format, value: Term) -> Option<()> {
 }
 
 /// `SUBR` and `DIVR` take their inputs the other way round.
-fn arithmetic(m: &Meaning, stem: &str, one: Term, other: Term) -> Option<Term> {
+fn arithmetic(m: &Lifter, stem: &str, one: Term, other: Term) -> Option<Term> {
     let (name, inputs, commuting) = match stem {
         "ADD" | "MUL" => (stem, [one, other], 0b11),
         "SUB" | "DIV" => (stem, [one, other], 0),
@@ -109,16 +109,16 @@ fn arithmetic(m: &Meaning, stem: &str, one: Term, other: Term) -> Option<Term> {
     Some(m.result(&operation.commuting(commuting), 0, BITS))
 }
 
-fn unary(m: &Meaning, stem: &str, value: Term) -> Term {
+fn unary(m: &Lifter, stem: &str, value: Term) -> Term {
     m.apply(&format!("x87 {stem}"), &[value], BITS)
 }
 
-fn conditional_move(m: &Meaning, stem: &str, old: Term, new: Term) -> Term {
+fn conditional_move(m: &Lifter, stem: &str, old: Term, new: Term) -> Term {
     m.apply(&format!("x87 {stem}"), &[old, new, m.named("eflags")], BITS)
 }
 
 /// Sets the flags, or else the status word.
-fn compare(m: &Meaning, stem: &str, sets_flags: bool, inputs: &[Term]) {
+fn compare(m: &Lifter, stem: &str, sets_flags: bool, inputs: &[Term]) {
     let register = if sets_flags { "eflags" } else { "fpsw" };
     m.set_named(
         register,
@@ -131,7 +131,7 @@ fn number(digits: &str) -> Option<u32> {
 }
 
 /// A pseudo-instruction, such as `ADD_Fp80m32`, whose `form` is then `80m32`.
-fn flat(m: &Meaning, stem: &str, form: &str) -> Option<()> {
+fn flat(m: &Lifter, stem: &str, form: &str) -> Option<()> {
     let last = m.explicit_count().checked_sub(1)?;
     let (first, second) = form
         .trim_start_matches('P')
@@ -163,7 +163,7 @@ fn flat(m: &Meaning, stem: &str, form: &str) -> Option<()> {
 }
 
 /// A real instruction, such as `ADD_FPrST0`, whose `form` is then `PrST0`.
-fn stacked(m: &Meaning, stem: &str, form: &str) -> Option<()> {
+fn stacked(m: &Lifter, stem: &str, form: &str) -> Option<()> {
     if !m.desc().implicit_defs.contains(&m.tables.reg("fpsw")?) {
         return None;
     }

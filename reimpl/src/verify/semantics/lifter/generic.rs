@@ -1,23 +1,24 @@
 //! The opcodes that every target has.
 
-use super::Meaning;
+use super::Lifter;
 use crate::mir::Operand;
 use crate::verify::effect;
-use crate::verify::equivalence::facts::{Pseudo, Rest};
-use crate::verify::equivalence::term::{Area, Cell, Kind, List, Term};
-use crate::verify::equivalence::version::Framing;
+use crate::verify::semantics::isa::{Pseudo, Rest};
+use crate::verify::semantics::scope::Framing;
+use crate::verify::semantics::step::Writes;
+use crate::verify::semantics::term::{Area, List, Op};
 
 /// The bits of inline assembly's second operand.
 const SIDE_EFFECT: i64 = 1;
 const MAY_LOAD: i64 = 8;
 const MAY_STORE: i64 = 16;
 
-impl Meaning<'_> {
+impl Lifter<'_> {
     pub(super) fn generic(&self) -> Option<()> {
-        let machine = &self.version.prover.machine;
+        let machine = &self.scope.semantics.machine;
         let each_def = |describe: &dyn Fn(usize)| self.register_operands(true).for_each(describe);
         match (
-            self.version.prover.pseudo(self.instr),
+            self.scope.semantics.pseudo(self.instr),
             machine.kind(self.instr),
         ) {
             (_, effect::Kind::Copy) => self.copy(0, 1),
@@ -45,7 +46,7 @@ impl Meaning<'_> {
                 each_def(&|def| self.forget(def))
             }
             (Some(Pseudo::Resize), _) => each_def(&|def| self.resize_in_place(def)),
-            (Some(Pseudo::Canary), _) => self.set(0, self.leaf(Kind::Canary, self.width(0))),
+            (Some(Pseudo::Canary), _) => self.set(0, self.leaf(Op::Canary, self.width(0))),
             (Some(Pseudo::Fence), _) => self.perform_in_order(&self.pure(self.name, &[])),
             (Some(Pseudo::StackMap), _) => return None,
             (_, effect::Kind::InlineAsm) => self.inline_assembly()?,
@@ -136,7 +137,7 @@ impl Meaning<'_> {
                 continue;
             }
             if self.rest(lane) == Rest::Zeroed
-                && self.kind(self.slice(value, end, 1)) == Kind::Undefined
+                && self.op(self.slice(value, end, 1)) == Op::Undefined
             {
                 let above = self.slice(old, end, self.bits(old) - end);
                 value = self.insert(value, end, self.residue(above));
@@ -150,16 +151,16 @@ impl Meaning<'_> {
     /// With a dynamic `alloca` it is no constant, and moves by just the size of the arguments.
     fn call_frame(&self) {
         self.pass_over_defs();
-        let version = self.version;
-        if version.framing != Framing::Ahead {
+        let scope = self.scope;
+        if scope.framing != Framing::Ahead {
             return;
         }
         let (stack_pointer, starts) = (
-            version.prover.machine.stack_pointer,
-            version.prover.pseudo(self.instr) == Some(Pseudo::CallStart),
+            scope.semantics.machine.stack_pointer,
+            scope.semantics.pseudo(self.instr) == Some(Pseudo::CallStart),
         );
-        let value = if version.has_dynamic_stack() {
-            let amount = version.prover.facts.call_frame(self, starts);
+        let value = if scope.has_dynamic_stack() {
+            let amount = scope.semantics.facts.call_frame(self, starts);
             let moved = if starts {
                 amount.wrapping_neg()
             } else {
@@ -167,16 +168,16 @@ impl Meaning<'_> {
             };
             self.offset(self.register(stack_pointer), moved)
         } else if starts {
-            version.address(Area::Outgoing(self.instr.line), 0)
+            scope.address(Area::Outgoing(self.instr.line), 0)
         } else {
-            version.address(Area::Body(version.prover.stack_pointer()), 0)
+            scope.address(Area::Body(scope.semantics.stack_pointer()), 0)
         };
         self.set_register(stack_pointer, value);
     }
 
     /// The aligned size of a call sequence, less the operand that says how much other instructions move.
     pub fn call_frame_less(&self, by_others: Option<usize>) -> i64 {
-        let spare = self.version.prover.facts.stack_alignment(self.target) - 1;
+        let spare = self.scope.semantics.facts.stack_alignment(self.target) - 1;
         match self.imm(0).unwrap_or(0).wrapping_add(spare) & !spare {
             0 => 0,
             size => size.wrapping_sub(
@@ -189,14 +190,14 @@ impl Meaning<'_> {
     }
 
     pub(super) fn is_assembly(&self) -> bool {
-        self.version.prover.machine.kind(self.instr) == effect::Kind::InlineAsm
+        self.scope.semantics.machine.kind(self.instr) == effect::Kind::InlineAsm
     }
 
     fn inline_assembly(&self) -> Option<()> {
         let properties = self.imm(1)?;
         let mut inputs: List = [self.get(0), self.input(1)].into_iter().collect();
         let mut index = 2;
-        let facts = self.version.prover.facts;
+        let facts = self.scope.semantics.facts;
         for group in self.instr.asm_groups() {
             let operands = group.operands.clone();
             index = operands.end;
@@ -224,13 +225,14 @@ impl Meaning<'_> {
         self.refuse_spill_slots();
         let operation = self.pure("inline assembly", &inputs);
         match properties & SIDE_EFFECT != 0
-            || self.version.prover.pseudo(self.instr) == Some(Pseudo::AsmGoto)
+            || self.scope.semantics.pseudo(self.instr) == Some(Pseudo::AsmGoto)
         {
             true => self.perform_in_order(&operation),
             false => self.perform_on_memory(
                 operation,
                 properties & MAY_LOAD != 0,
                 properties & MAY_STORE != 0,
+                None,
             ),
         }
         // Two outputs, or an output and a clobber, cannot share a register.
@@ -251,8 +253,8 @@ impl Meaning<'_> {
                 self.write_lanes(&view, self.undefined(view.bits));
             }
         }
-        let lanes = &self.version.prover.lanes;
-        for &reg in self.version.dropped_clobbers.of(self.instr) {
+        let lanes = &self.scope.semantics.lanes;
+        for &reg in self.scope.dropped_clobbers.of(self.instr) {
             if !lanes.fixed.contains(lanes.whole(reg)) {
                 let view = self.physical_view(reg);
                 self.write_lanes(&view, self.undefined(view.bits));
@@ -263,10 +265,10 @@ impl Meaning<'_> {
 
     /// The stack pointer and the fixed registers come back from assembly that says it clobbers them.
     fn clobber(&self, def: usize) {
-        let prover = self.version.prover;
-        let whole = self.instr.reg(def).map(|reg| prover.lanes.whole(reg));
+        let semantics = self.scope.semantics;
+        let whole = self.instr.reg(def).map(|reg| semantics.lanes.whole(reg));
         match whole.is_some_and(|whole| {
-            whole == prover.stack_pointer() || prover.lanes.fixed.contains(whole)
+            whole == semantics.stack_pointer() || semantics.lanes.fixed.contains(whole)
         }) {
             true => self.start_def(def),
             false => self.set(def, self.undefined(self.width(def))),
@@ -274,12 +276,12 @@ impl Meaning<'_> {
     }
 
     /// The value that a `PHI` takes from a block, as a write.
-    pub(in crate::verify::equivalence) fn phi(self, from: u32) -> Vec<(Cell, Term)> {
+    pub fn phi(self, from: u32) -> Writes {
         let mut operands = self.instr.operands.iter();
         match operands.position(|operand| *operand == Operand::Block(from)) {
             Some(label @ 2..) => self.copy(0, label - 1),
             _ => self.forget(0),
         }
-        self.out.take().step.writes.into_vec()
+        self.out.take().step.writes
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::Meaning;
+use super::Lifter;
 use super::term::Term;
 use crate::target::{Subtarget, Target};
 
@@ -11,7 +11,12 @@ use crate::target::{Subtarget, Target};
 pub trait Equalities: Sync {
     /// States what the instruction does, where other opcodes can do the same. After `None`, its
     /// effects describe it if they can, and otherwise it equals only itself.
-    fn describe(&self, meaning: &Meaning) -> Option<()>;
+    fn lift(&self, meaning: &Lifter) -> Option<()>;
+
+    /// Whether `lift` says all that the instructions of prologues and epilogues do.
+    fn lifts_frame_code(&self) -> bool {
+        false
+    }
 
     /// One name for all opcodes that do the same to the same operands.
     fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
@@ -46,18 +51,6 @@ pub trait Equalities: Sync {
         false
     }
 
-    /// Where copy propagation simplifies an operation once an input is known to be zero: opcodes, and
-    /// what they give when their first input is zero and when their second is. Sums need no entry.
-    fn laws_of_zero(&self) -> &'static [(&'static str, [Option<OnZero>; 2])] {
-        &[]
-    }
-
-    /// Opcodes that take each bit of their result from that bit of one of their two inputs, and that
-    /// count as a move when those are one register.
-    fn idempotent(&self) -> &'static str {
-        ""
-    }
-
     /// A pass inside the span that gives some of these opcodes other operands, which is not followed.
     fn unfollowed_pass(&self, _opcodes: &[&str]) -> Option<&'static str> {
         None
@@ -66,9 +59,9 @@ pub trait Equalities: Sync {
     /// Registers that no call changes, whatever its mask says.
     fn fixed(&self) -> &'static [&'static str];
 
-    /// The register with the rounding mode, if an opcode without side effects can write it.
-    fn rounding_mode(&self) -> Option<&'static str> {
-        None
+    /// The registers that steer floating-point operations. Each call reads them and may change them.
+    fn float_control(&self) -> &'static [&'static str] {
+        &[]
     }
 
     /// Registers that only keep LLVM's own books, and hold no value of the program.
@@ -87,7 +80,7 @@ pub trait Equalities: Sync {
     }
 
     /// The address in `count` operands from `first`.
-    fn address(&self, meaning: &Meaning, first: usize, count: usize) -> Term {
+    fn address(&self, meaning: &Lifter, first: usize, count: usize) -> Term {
         meaning.sum_of(first..first + count)
     }
 
@@ -103,7 +96,7 @@ pub trait Equalities: Sync {
 
     /// How far the start or the end of a call sequence moves the stack pointer, in a function with
     /// a dynamic `alloca`. The end's second operand is what the callee has popped.
-    fn call_frame(&self, meaning: &Meaning, starts: bool) -> i64 {
+    fn call_frame(&self, meaning: &Lifter, starts: bool) -> i64 {
         meaning.call_frame_less((!starts).then_some(1))
     }
 
@@ -147,14 +140,6 @@ pub enum Pseudo {
     AsmGoto,
     Debug,
     CallStart,
-}
-
-/// The result of an operation with a zero input.
-#[derive(Clone, Copy, Debug)]
-pub enum OnZero {
-    /// Its other input.
-    Other,
-    Zero,
 }
 
 /// Where a part lies in its register.

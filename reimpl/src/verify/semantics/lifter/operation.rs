@@ -1,17 +1,12 @@
 //! Operations that are known by name only: equal inputs give equal results, and that is all.
 
-use super::Meaning;
+use super::Lifter;
 use crate::mir::Operand;
 use crate::reg::PhysReg;
 use crate::target::OpcodeDesc;
-use crate::verify::equivalence::step::Barrier;
-use crate::verify::equivalence::term::{Hint, Kind, List, Name, Term};
-use crate::verify::equivalence::version::Framing;
+use crate::verify::semantics::step::{Event, Extent};
+use crate::verify::semantics::term::{List, Name, Op, Term};
 
-/// The operation that picks its second or third input by its first.
-pub const CHOOSE: &str = "choose";
-/// The test whether its first input is no less than its second, without signs.
-pub const AT_LEAST: &str = "at least";
 /// Results in registers that the opcode implies are numbered from here, by register.
 const IMPLIED: u32 = 1 << 8;
 
@@ -32,7 +27,7 @@ impl Operation<'_> {
     }
 }
 
-impl<'m> Meaning<'m> {
+impl<'m> Lifter<'m> {
     /// An operand as an operation's input.
     pub fn input(&self, index: usize) -> Term {
         match self.imm(index) {
@@ -69,8 +64,9 @@ impl<'m> Meaning<'m> {
 
     /// A predicated instruction reads, in such an operand, what its def holds if it does not run.
     fn is_tied_input(&self, index: usize) -> bool {
-        let isa = self.version.prover.machine.isa;
+        let isa = self.scope.semantics.machine.isa;
         match &self.instr.operands[index] {
+            _ if self.out.borrow().step.guard.is_some() => false,
             Operand::Reg(reg) => {
                 reg.tied_def.is_some() || isa.predicate(self.instr, self.tables).is_some()
             }
@@ -80,7 +76,7 @@ impl<'m> Meaning<'m> {
     }
 
     fn is_ignored(&self, index: usize) -> bool {
-        let lanes = &self.version.prover.lanes;
+        let lanes = &self.scope.semantics.lanes;
         (self.instr.reg(index)).is_some_and(|reg| lanes.ignored.contains(lanes.whole(reg)))
     }
 
@@ -105,9 +101,9 @@ impl<'m> Meaning<'m> {
 
     /// An operation that only computes, from just these inputs.
     pub fn pure(&self, name: &str, inputs: &[Term]) -> Operation<'m> {
-        let (name, commuting) = self.version.prover.spelling(name);
+        let (name, commuting) = self.scope.semantics.spelling(name);
         Operation {
-            name: self.version.terms.name(&name),
+            name: self.scope.terms.name(&name),
             inputs: List::from_slice(inputs),
             commuting,
             desc: None,
@@ -116,7 +112,7 @@ impl<'m> Meaning<'m> {
 
     /// The value of an operation's `result`-th explicit def.
     pub fn result(&self, operation: &Operation, result: u32, bits: u32) -> Term {
-        let kind = Kind::Apply {
+        let kind = Op::Opaque {
             name: operation.name,
             result,
             commuting: operation.commuting,
@@ -135,7 +131,7 @@ impl<'m> Meaning<'m> {
     }
 
     fn define_each(&self, value: impl Fn(u32, u32) -> Term) {
-        let prover = self.version.prover;
+        let semantics = self.scope.semantics;
         let is_asm = self.is_assembly();
         for index in self.undefined_defs() {
             let implied = self
@@ -153,10 +149,10 @@ impl<'m> Meaning<'m> {
                 self.start_def(index);
                 continue;
             }
-            let lanes = prover.lanes.of(reg).iter().map(|lane| {
+            let lanes = semantics.lanes.of(reg).iter().map(|lane| {
                 let whole = value(
                     IMPLIED + u32::from(lane.whole.0),
-                    prover.lanes.bits(lane.whole),
+                    semantics.lanes.bits(lane.whole),
                 );
                 self.slice(whole, lane.low, lane.bits)
             });
@@ -171,13 +167,13 @@ impl<'m> Meaning<'m> {
 
     /// With exceptions by `setjmp`, a call lists even the frame pointer that its mask keeps as a dead def.
     fn outlives_call(&self, def: usize, reg: PhysReg) -> bool {
-        let prover = self.version.prover;
-        let whole = prover.lanes.whole(reg);
-        let mut pointers = prover.machine.frame_pointers.iter();
+        let semantics = self.scope.semantics;
+        let whole = semantics.lanes.whole(reg);
+        let mut pointers = semantics.machine.frame_pointers.iter();
         let mut masks = self.instr.masks().map(|mask| mask.mask(self.tables));
-        whole == prover.stack_pointer()
+        whole == semantics.stack_pointer()
             || self.flags(def).dead
-                && pointers.any(|&pointer| prover.lanes.whole(pointer) == whole)
+                && pointers.any(|&pointer| semantics.lanes.whole(pointer) == whole)
                 && masks.any(|mask| mask.preserved().contains(reg))
     }
 
@@ -193,24 +189,28 @@ impl<'m> Meaning<'m> {
         self.write_lanes(&view, result);
     }
 
-    /// What the barrier of this instruction leaves in a register by convention.
+    /// What the event of this instruction leaves in a register by convention.
     pub fn outcome(&self, register: &str) -> Term {
         let reg = self.tables.reg(register).unwrap_or_default();
         let part = IMPLIED + u32::from(reg.0);
-        self.leaf(
-            Kind::Outcome { barrier: 0, part },
-            self.version.prover.lanes.bits(reg),
-        )
+        self.leaf(Op::Outcome(part), self.scope.semantics.lanes.bits(reg))
     }
 
     /// Carries out an operation: its events, its branch and its defs.
-    pub fn perform(&self, mut operation: Operation) {
+    pub fn perform(&self, operation: Operation) {
+        self.perform_near(operation, None);
+    }
+
+    /// The same for one that touches memory from `address` on, which is among its inputs.
+    pub fn perform_at(&self, operation: Operation, address: Term) {
+        self.perform_near(operation, Some(address));
+    }
+
+    fn perform_near(&self, mut operation: Operation, near: Option<Term>) {
         let Some(desc) = operation.desc else {
             return self.define_rest(&operation);
         };
-        let touches_memory = desc.may_load() || desc.may_store();
-        let is_ordered = touches_memory && (self.is_volatile(false) || self.is_volatile(true));
-        if touches_memory && !desc.is_return() {
+        if (desc.may_load() || desc.may_store()) && !desc.is_return() {
             self.refuse_spill_slots();
         }
         if desc.is_return() && !desc.is_call() {
@@ -218,92 +218,130 @@ impl<'m> Meaning<'m> {
             return self.leave();
         }
         if desc.is_branch() && !desc.is_call() {
-            operation
-                .inputs
-                .extend(desc.may_load().then(|| self.memory()));
-            self.only_if(self.result(&operation, IMPLIED, 1), true);
+            if desc.may_load() {
+                operation
+                    .inputs
+                    .push(self.load_opaquely(self.whole(&operation), near));
+            }
+            match desc.is_barrier() {
+                true => self.jump_to(self.whole(&operation)),
+                false => self.only_if(self.result(&operation, IMPLIED, 1), true),
+            }
             return self.define_rest(&operation);
         }
-        let isa = self.version.prover.machine.isa;
-        if desc.is_call() && isa.predicate(self.instr, self.tables).is_some() {
+        let is_predicated = (self.scope.semantics.machine.isa).predicate(self.instr, self.tables);
+        if desc.is_call() && is_predicated.is_some() && self.out.borrow().step.guard.is_none() {
             self.cannot_follow("calls on a condition");
         }
-        if desc.is_call() || desc.has_side_effects() || is_ordered {
+        if desc.is_call() || desc.has_side_effects() {
             return self.perform_in_order(&operation);
         }
-        self.perform_on_memory(operation, desc.may_load(), desc.may_store());
+        self.raise_exceptions(&operation);
+        self.perform_on_memory(operation, desc.may_load(), desc.may_store(), near);
     }
 
-    pub(super) fn perform_on_memory(&self, mut operation: Operation, loads: bool, stores: bool) {
-        operation.inputs.extend(loads.then(|| self.memory()));
+    /// A term that stands for the operation itself.
+    fn whole(&self, operation: &Operation) -> Term {
+        self.result(operation, IMPLIED, 64)
+    }
+
+    /// Where the program may read the floating-point status, an operation that may set it has to be
+    /// done between the same two events, in any order. So does a store that overlaps no other.
+    pub fn raise_exceptions(&self, operation: &Operation) {
+        let control = &self.scope.semantics.float_control;
+        if self.scope.is_strict && self.instr.uses().any(|it| control.contains(&it.reg)) {
+            self.store_apart(self.whole(operation));
+        }
+    }
+
+    pub(super) fn perform_on_memory(
+        &self,
+        mut operation: Operation,
+        loads: bool,
+        stores: bool,
+        near: Option<Term>,
+    ) {
+        let whole = || self.whole(&operation);
+        let loaded = loads.then(|| self.load_opaquely(whole(), near));
         if stores {
-            self.push_store(None, self.result(&operation, IMPLIED, 1), 0);
+            let extent = Extent::Opaque {
+                operation: whole(),
+                near,
+            };
+            self.push_store(extent, loaded.unwrap_or_else(|| self.truth(true)));
+        }
+        if let Some(loaded) = loaded {
+            (operation.inputs, operation.commuting) = (List::from_slice(&[loaded]), 0);
         }
         self.define_rest(&operation);
     }
 
-    pub(super) fn perform_in_order(&self, operation: &Operation) {
-        self.barrier(
-            self.result(operation, IMPLIED, 1),
-            self.conventional_reads(),
-        );
-        self.define_each(|part, bits| self.leaf(Kind::Outcome { barrier: 0, part }, bits));
+    /// Makes it an event, whatever its opcode's flags say.
+    pub fn perform_in_order(&self, operation: &Operation) {
+        self.event(self.whole(operation));
+        self.define_each(|part, bits| self.leaf(Op::Outcome(part), bits));
+        let control = self.scope.semantics.float_control.iter();
+        for &reg in control.filter(|_| self.desc().is_call()) {
+            self.set_register(reg, self.outcome(self.tables.reg_name(reg)));
+        }
+    }
+
+    /// For a call of a routine that only helps to build the frame or take it down, and so is no
+    /// event. What it lists as defs and has not written is garbage. It may also return.
+    pub fn routine(&self) {
+        let semantics = self.scope.semantics;
+        for def in self.undefined_defs() {
+            let whole = self.instr.reg(def).map(|reg| semantics.lanes.whole(reg));
+            match self.desc().is_call() && whole == Some(semantics.stack_pointer()) {
+                true => self.start_def(def),
+                false => self.set(def, self.undefined(self.width(def))),
+            }
+        }
+        if self.desc().is_return() {
+            self.leave();
+        }
     }
 
     /// Spill slots are followed by their contents, which only a known load or store tells.
     pub(super) fn refuse_spill_slots(&self) {
         let names_slot = self.instr.operands.iter().any(
-            |operand| matches!(operand, Operand::Frame(id, _) if self.version.is_spill_slot(*id)),
+            |operand| matches!(operand, Operand::Frame(id, _) if self.scope.is_spill_slot(*id)),
         );
-        let is_hinted = [false, true]
-            .iter()
-            .any(|&stores| self.hint(stores) == Hint::Spill);
-        if names_slot || is_hinted && self.version.framing == Framing::Built {
+        if names_slot {
             self.cannot_follow("uses a spill slot in a way that is not known");
         }
     }
 
     pub fn leave(&self) {
-        self.barrier(self.apply("return", &[], 1), self.conventional_reads());
+        self.event(self.apply("return", &[], 64));
     }
 
-    /// Has the instruction's barrier take a value in the register `name`, in place of any operand `from`.
+    /// Has the instruction's event take a value in the register `name`, in place of any operand `from`.
     pub fn hand_over(&self, name: &str, value: Term, from: Option<usize>) {
         let old = from.and_then(|index| self.instr.reg(index));
-        if let (Some(barrier), Some(reg)) = (
-            &mut self.out.borrow_mut().step.barrier,
-            self.tables.reg(name),
-        ) {
-            barrier.reads.retain(|read| Some(read.0) != old);
-            barrier.reads.push((reg, value));
+        if let (Some(event), Some(reg)) =
+            (&mut self.out.borrow_mut().step.event, self.tables.reg(name))
+        {
+            event.reads.retain(|read| Some(read.0) != old);
+            event.reads.push((reg, value));
         }
     }
 
-    /// `when_true` if `test` has this truth value, and `otherwise` if not.
-    pub fn choose(&self, (test, truth): (Term, bool), when_true: Term, otherwise: Term) -> Term {
-        let bits = self.bits(otherwise);
-        let when_true = self.resize(when_true, bits);
-        match truth {
-            _ if when_true == otherwise => otherwise,
-            true => self.apply(CHOOSE, &[test, when_true, otherwise], bits),
-            false => self.apply(CHOOSE, &[test, otherwise, when_true], bits),
-        }
-    }
-
-    fn barrier(&self, operation: Term, reads: Vec<(PhysReg, Term)>) {
-        self.out.borrow_mut().step.barrier = Some(Box::new(Barrier { operation, reads }));
+    fn event(&self, operation: Term) {
+        let reads = self.conventional_reads();
+        self.out.borrow_mut().step.event = Some(Box::new(Event { operation, reads }));
     }
 
     /// The registers that a call or an exit hands over.
     fn conventional_reads(&self) -> Vec<(PhysReg, Term)> {
-        let (desc, prover) = (self.desc(), self.version.prover);
+        let (desc, semantics) = (self.desc(), self.scope.semantics);
         if !desc.is_call() && !desc.is_return() {
             return Vec::new();
         }
         // The frame's own registers at an exit are the business of `preserved`.
         let is_frames = |reg| {
-            let whole = prover.lanes.whole(reg);
-            whole == prover.stack_pointer() || desc.is_return() && whole == prover.link()
+            let whole = semantics.lanes.whole(reg);
+            whole == semantics.stack_pointer() || desc.is_return() && whole == semantics.link()
         };
         let is_passed = |&index: &usize| {
             let is_listed = self.flags(index).implicit || index >= desc.operands.len();
@@ -316,10 +354,11 @@ impl<'m> Meaning<'m> {
             .map(|(reg, index)| (reg, self.value_at_exit(index)))
             .collect();
         if !desc.is_return() {
-            let pointer = prover.machine.stack_pointer;
+            let pointer = semantics.machine.stack_pointer;
             reads.push((pointer, self.register(pointer)));
         }
-        reads.extend((self.version.rounding_mode).map(|reg| (reg, self.register(reg))));
+        let control = semantics.float_control.iter();
+        reads.extend(control.map(|&reg| (reg, self.register(reg))));
         reads
     }
 

@@ -2,14 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::Meaning;
+use super::Lifter;
 use crate::mir::{Operand, RegFlags};
 use crate::reg::PhysReg;
 use crate::target::Opcode;
-use crate::verify::equivalence::facts::Rest;
-use crate::verify::equivalence::lanes::Lane;
-use crate::verify::equivalence::term::{Cell, Kind, List, Term};
-use crate::verify::equivalence::version::Reading;
+use crate::verify::semantics::isa::Rest;
+use crate::verify::semantics::registers::Lane;
+use crate::verify::semantics::scope::Reading;
+use crate::verify::semantics::term::{Cell, List, Op, Term};
 
 /// The lanes that an operand names, lowest first, each with the cell that holds it.
 #[derive(Clone, Default)]
@@ -34,9 +34,9 @@ impl View {
     }
 }
 
-impl Meaning<'_> {
+impl Lifter<'_> {
     pub(super) fn physical_view(&self, reg: PhysReg) -> View {
-        let lanes = &self.version.prover.lanes;
+        let lanes = &self.scope.semantics.lanes;
         let cells = lanes
             .of(reg)
             .iter()
@@ -48,7 +48,7 @@ impl Meaning<'_> {
     }
 
     /// Of a register operand. Empty for any other.
-    pub(in crate::verify::equivalence) fn view(&self, index: usize) -> View {
+    pub fn view(&self, index: usize) -> View {
         let part = match self.instr.operands.get(index) {
             Some(Operand::Virtual(reg)) => reg.sub_register(),
             _ => None,
@@ -58,7 +58,7 @@ impl Meaning<'_> {
 
     /// Of a register operand's part with this sub-register index, or of all of the register.
     pub(super) fn view_of_part(&self, index: usize, part: Option<&str>) -> View {
-        let lanes = &self.version.prover.lanes;
+        let lanes = &self.scope.semantics.lanes;
         let view = match self.instr.operands.get(index) {
             Some(Operand::Reg(operand)) => part
                 .map_or(Some(operand.reg), |part| lanes.part(operand.reg, part))
@@ -69,7 +69,7 @@ impl Meaning<'_> {
                         || self.tables.is_artificial(operand.reg)
                 }),
             Some(Operand::Virtual(reg)) => (|| {
-                let (number, class) = self.version.virtuals[&*reg.name];
+                let (number, class) = self.scope.virtuals[&*reg.name];
                 let [all, named] = lanes.representative(class?, part)?;
                 let cell_of = |lane: &Lane| {
                     let member = lanes
@@ -103,7 +103,7 @@ impl Meaning<'_> {
 
     /// A virtual register has no hardware, so its flags always count.
     pub(super) fn trusts_flags_of(&self, index: usize) -> bool {
-        self.version.reading == Reading::Flags || self.is_virtual(index)
+        self.scope.reading == Reading::Flags || self.is_virtual(index)
     }
 
     pub(super) fn register_operands(&self, defs: bool) -> impl Iterator<Item = usize> {
@@ -134,7 +134,7 @@ impl Meaning<'_> {
 
     /// How many bits another opcode's operand has.
     pub fn width_in(&self, opcode: Opcode, index: usize) -> Option<u32> {
-        let lanes = &self.version.prover.lanes;
+        let lanes = &self.scope.semantics.lanes;
         let class = self
             .tables
             .desc(opcode)
@@ -159,22 +159,22 @@ impl Meaning<'_> {
             .get(index)
             .filter(|_| !self.flags(index).implicit);
         let class = declared.and_then(|operand| operand.class(self.target.triple.is_64_bit()));
-        self.version.prover.lanes.narrowed(view.bits, class)
+        self.scope.semantics.lanes.narrowed(view.bits, class)
     }
 
     /// What a cell holds before the instruction.
     pub(super) fn cell(&self, cell: Cell, lane: Lane) -> Term {
-        let prover = self.version.prover;
-        let bits = prover.lanes.bits(lane.whole);
+        let semantics = self.scope.semantics;
+        let bits = semantics.lanes.bits(lane.whole);
         if let Cell::Register(whole) = cell {
-            if prover.machine.is_zero(whole) {
+            if semantics.machine.is_zero(whole) {
                 return self.constant(0, bits);
             }
             if let Some(&(_, address)) = self.addresses.iter().find(|known| known.0 == whole) {
                 return self.resize(address, bits);
             }
         }
-        self.leaf(Kind::Entry(cell), bits)
+        self.leaf(Op::Entry(cell), bits)
     }
 
     pub(super) fn read(&self, view: &View) -> Term {
@@ -216,7 +216,7 @@ impl Meaning<'_> {
         let is_first = |reg: &PhysReg| {
             self.tables.encoding(*reg) == 0
                 && !self.tables.is_constant(*reg)
-                && !self.version.prover.machine.is_zero(*reg)
+                && !self.scope.semantics.machine.is_zero(*reg)
         };
         let declared = self
             .desc()
@@ -234,7 +234,7 @@ impl Meaning<'_> {
                 let members = &self.tables.class(class).members;
                 let is_like = |member| {
                     self.tables.encoding(member) == 0
-                        && !self.version.prover.machine.is_zero(member)
+                        && !self.scope.semantics.machine.is_zero(member)
                 };
                 !members.contains(reg)
                     && !members.iter().any(is_like)
@@ -307,7 +307,7 @@ impl Meaning<'_> {
                     self.put(
                         cell,
                         lane,
-                        self.undefined(self.version.prover.lanes.bits(lane.whole)),
+                        self.undefined(self.scope.semantics.lanes.bits(lane.whole)),
                     );
                 }
             }
@@ -316,7 +316,7 @@ impl Meaning<'_> {
 
     pub(super) fn rest(&self, lane: Lane) -> Rest {
         let whole = self.tables.reg_name(lane.whole);
-        self.version.prover.facts.rest(whole, lane.bits, self.name)
+        self.scope.semantics.facts.rest(whole, lane.bits, self.name)
     }
 
     /// With a `source`, this is a copy, which may be left out: it zeroes nothing of its own.
@@ -325,7 +325,7 @@ impl Meaning<'_> {
         for (member, &(cell, lane)) in view.lanes.iter().enumerate() {
             let part = self.slice(value, start, lane.bits);
             start += lane.bits;
-            let bits = self.version.prover.lanes.bits(lane.whole);
+            let bits = self.scope.semantics.lanes.bits(lane.whole);
             let end = lane.low + lane.bits;
             let around = match self.rest(lane) {
                 _ if lane.bits == bits => part,
@@ -385,9 +385,10 @@ impl Meaning<'_> {
     }
 
     pub(super) fn put(&self, cell: Cell, lane: Lane, value: Term) {
-        let prover = self.version.prover;
+        let semantics = self.scope.semantics;
         if matches!(cell, Cell::Register(_))
-            && (prover.machine.is_zero(lane.whole) || prover.lanes.ignored.contains(lane.whole))
+            && (semantics.machine.is_zero(lane.whole)
+                || semantics.lanes.ignored.contains(lane.whole))
         {
             return;
         }
@@ -453,14 +454,14 @@ impl Meaning<'_> {
 
     /// Other registers are copied by a run of moves, of which any one may claim to define all.
     pub(super) fn is_written_at_once(&self, view: &View) -> bool {
-        view.lanes.len() == 1 && !self.version.prover.facts.copies_in_pieces()
+        view.lanes.len() == 1 && !self.scope.semantics.facts.copies_in_pieces()
     }
 
     /// The hardware writes what the opcode declares, even if a pass has dropped the operand.
     pub(super) fn clobber_unlisted_defs(&self) {
-        let (prover, desc) = (self.version.prover, self.desc());
+        let (semantics, desc) = (self.scope.semantics, self.desc());
         // An optional def stands for the declared one, and says whether it happens.
-        if self.version.is_earlier || desc.operands.iter().any(|it| it.is_optional_def) {
+        if self.scope.is_earlier || desc.operands.iter().any(|it| it.is_optional_def) {
             return;
         }
         for &reg in &desc.implicit_defs {
@@ -470,7 +471,8 @@ impl Meaning<'_> {
                 .defs()
                 .any(|def| self.tables.overlaps(def.reg, reg));
             let is_written = view.lanes.iter().any(|lane| self.written(lane.0).is_some());
-            if !is_listed && !is_written && prover.lanes.whole(reg) != prover.stack_pointer() {
+            if !is_listed && !is_written && semantics.lanes.whole(reg) != semantics.stack_pointer()
+            {
                 self.write_lanes(&view, self.undefined(view.bits));
             }
         }

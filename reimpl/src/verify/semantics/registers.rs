@@ -9,7 +9,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::facts::{Equalities, Position};
+use super::isa::{Equalities, Position};
 use crate::reg::{PhysReg, RegMask, RegSet};
 use crate::target::{ClassId, Tables, Target};
 

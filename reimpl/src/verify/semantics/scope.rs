@@ -1,19 +1,70 @@
 //! One version of a function, with what is needed to read its operands.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::Prover;
-use super::lanes::Kept;
-use super::term::{Area, Kind, Term, Terms};
+use super::isa::{Equalities, Pseudo};
+use super::registers::{Kept, Lanes};
+use super::term::{Area, Op, Term, Terms};
 use crate::mir::{
     Frame, FrameRef, Function, Instr, IrFunction, MaskOperand, Module, ObjectKind, Operand,
 };
 use crate::reg::{PhysReg, RegMask, RegSet};
-use crate::target::ClassId;
+use crate::target::{ClassId, Target};
 use crate::verify::assembly::DroppedClobbers;
-use crate::verify::effect::{self, Signature};
+use crate::verify::effect::Signature;
+use crate::verify::machine::Machine;
+
+/// An opcode's canonical name, and which of its inputs commute.
+type Spelling = (Rc<str>, u8);
+
+/// What all functions of one target share.
+pub struct Semantics<'a> {
+    pub(crate) machine: Machine<'a>,
+    pub facts: &'static dyn Equalities,
+    pub lanes: Lanes<'a>,
+    pub(super) float_control: Vec<PhysReg>,
+    spellings: RefCell<FxHashMap<Box<str>, Spelling>>,
+}
+
+impl<'a> Semantics<'a> {
+    pub fn new(target: &'a Target) -> Self {
+        let facts = target.triple.arch.equalities();
+        let names = facts.float_control().iter();
+        Self {
+            machine: Machine::new(target),
+            facts,
+            lanes: Lanes::new(target, facts),
+            float_control: names.filter_map(|name| target.tables.reg(name)).collect(),
+            spellings: RefCell::default(),
+        }
+    }
+
+    pub fn pseudo(&self, instr: &Instr) -> Option<Pseudo> {
+        let arch = self.machine.target.triple.arch;
+        arch.pseudo(self.machine.opcode(instr))
+    }
+
+    pub fn stack_pointer(&self) -> PhysReg {
+        self.lanes.whole(self.machine.stack_pointer)
+    }
+
+    pub fn link(&self) -> PhysReg {
+        self.lanes.whole(self.machine.link)
+    }
+
+    pub(super) fn spelling(&self, opcode: &str) -> Spelling {
+        if let Some(known) = self.spellings.borrow().get(opcode) {
+            return known.clone();
+        }
+        let canonical = self.facts.canonical(opcode);
+        let spelling = (Rc::from(&*canonical), self.facts.commuting(&canonical));
+        let mut spellings = self.spellings.borrow_mut();
+        spellings.entry(opcode.into()).or_insert(spelling).clone()
+    }
+}
 
 /// Liveness flags are claims about the code, and the hardware does not see them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,8 +86,8 @@ pub enum Framing {
     Built,
 }
 
-pub struct Version<'v> {
-    pub prover: &'v Prover<'v>,
+pub struct Scope<'v> {
+    pub semantics: &'v Semantics<'v>,
     pub terms: &'v Terms,
     pub module: &'v Module,
     pub function: &'v Function,
@@ -49,15 +100,15 @@ pub struct Version<'v> {
     /// The later version's frame, whose sizes some instructions of the earlier one stand for.
     pub last_frame: &'v Frame,
     pub virtuals: Virtuals<'v>,
-    pub dropped_clobbers: DroppedClobbers,
-    /// The register with the rounding mode, if either version writes it. Callees and the caller read it.
-    pub rounding_mode: Option<PhysReg>,
+    /// The program may read the floating-point status.
+    pub is_strict: bool,
+    pub(crate) dropped_clobbers: DroppedClobbers,
 }
 
 /// The number and class of each virtual register, by name.
 pub type Virtuals<'v> = FxHashMap<&'v str, (u32, Option<ClassId>)>;
 
-pub fn virtuals<'v>(function: &'v Function, prover: &Prover) -> Virtuals<'v> {
+fn virtuals<'v>(function: &'v Function, semantics: &Semantics) -> Virtuals<'v> {
     let declared = function.virtual_classes.iter();
     let declared = declared.map(|(name, class)| (&**name, Some(&**class)));
     let operands = function.instrs().flat_map(|instr| &instr.operands);
@@ -69,25 +120,50 @@ pub fn virtuals<'v>(function: &'v Function, prover: &Prover) -> Virtuals<'v> {
     for (name, class) in declared.chain(written) {
         let next = virtuals.len() as u32;
         let (_, known) = virtuals.entry(name).or_insert((next, None));
-        *known = known.or_else(|| prover.lanes.class(class?));
+        *known = known.or_else(|| semantics.lanes.class(class?));
     }
     virtuals
 }
 
-impl Version<'_> {
+impl<'v> Scope<'v> {
+    /// For a function on its own, as the processor runs it.
+    pub fn new(
+        semantics: &'v Semantics<'v>,
+        terms: &'v Terms,
+        (module, function): (&'v Module, &'v Function),
+        signature: Signature<'v>,
+    ) -> Self {
+        let ir = module.ir_function(function);
+        Self {
+            semantics,
+            terms,
+            module,
+            function,
+            signature,
+            is_earlier: false,
+            reading: Reading::Hardware,
+            framing: Framing::Same,
+            first_frame: &function.frame,
+            last_frame: &function.frame,
+            virtuals: virtuals(function, semantics),
+            dropped_clobbers: DroppedClobbers::new(function, ir, &signature, &semantics.machine),
+            is_strict: ir.attributes.has("strictfp"),
+        }
+    }
+
     /// The width of an address.
     pub fn word(&self) -> u32 {
-        self.prover.machine.word as u32 * 8
+        self.semantics.machine.word as u32 * 8
     }
 
     pub fn address(&self, area: Area, offset: i64) -> Term {
-        let start = self.terms.leaf(Kind::Address(area, 0), self.word());
+        let start = self.terms.leaf(Op::Address(area), self.word());
         self.terms.offset(start, offset)
     }
 
     /// Fixed objects are numbered anew when more are added, so they go by their offset.
     pub fn object_address(&self, id: FrameRef) -> Term {
-        let cfa_offset = self.prover.machine.roles.cfa_offset;
+        let cfa_offset = self.semantics.machine.roles.cfa_offset;
         match self.function.frame.object(id) {
             Some(object) if id.fixed => {
                 self.address(Area::Incoming, object.offset.wrapping_add(cfa_offset))
@@ -110,14 +186,14 @@ impl Version<'_> {
     /// What the prologue aligns the stack pointer to, if that is more than a call needs.
     pub fn realignment(&self) -> Option<i64> {
         let wanted = self.last_frame.max_alignment as i64;
-        (wanted > self.prover.facts.stack_alignment(self.signature.target)).then_some(wanted)
+        (wanted > self.semantics.facts.stack_alignment(self.signature.target)).then_some(wanted)
     }
 
     /// What is intact at a call's landing pad, if that is less than its mask preserves: an unwinder
     /// restores only the registers of the C convention. A mask that was collected from a callee's
     /// code allows for that, since a callee that throws calls the unwinder.
     pub fn kept_by_unwinder(&self, call: &Instr) -> Option<Rc<Kept>> {
-        let (machine, mask) = (&self.prover.machine, call.masks().next()?);
+        let (machine, mask) = (&self.semantics.machine, call.masks().next()?);
         if machine.target.options.ipra() && matches!(mask, MaskOperand::Custom(_)) {
             return None;
         }
@@ -134,40 +210,11 @@ impl Version<'_> {
         let promised = mask.mask(machine.tables).preserved();
         let is_restored = |&reg: &PhysReg| machine.units_of([reg]).is_disjoint(&lost);
         let restored: RegSet = promised.iter().filter(is_restored).collect();
-        (restored != *promised).then(|| self.prover.lanes.kept(&RegMask::preserving(restored)))
+        (restored != *promised).then(|| self.semantics.lanes.kept(&RegMask::preserving(restored)))
     }
 
     /// Whether the program itself moves the stack pointer.
     pub fn has_dynamic_stack(&self) -> bool {
         self.last_frame.has_variable_sized_objects() || self.last_frame.has_opaque_sp_adjustment
     }
-}
-
-/// Whether the prologue was inserted between two versions.
-pub fn gains_frame(before: &Function, after: &Function, prover: &Prover) -> bool {
-    let needs_frame = |instr: &Instr| {
-        let is_open = |operand: &Operand| matches!(operand, Operand::Frame(..));
-        prover.machine.kind(instr) == effect::Kind::CallFrame
-            || !prover.machine.is_annotation(instr) && instr.operands.iter().any(is_open)
-    };
-    let is_unallocated = |instr: &Instr| {
-        let is_virtual = |operand: &Operand| matches!(operand, Operand::Virtual(_));
-        !prover.machine.is_annotation(instr) && instr.operands.iter().any(is_virtual)
-    };
-    let has_prologue = |function: &Function| {
-        function.frame.stack_size > 0
-            || function.frame.saved_registers().next().is_some()
-            || function.instrs().any(|instr| instr.frame_setup)
-    };
-    let moves_stack = |function: &Function| {
-        let mut defs = function.instrs().flat_map(Instr::defs);
-        defs.any(|def| prover.lanes.whole(def.reg) == prover.stack_pointer())
-    };
-    let uses_stack = !after.frame.objects.is_empty() || moves_stack(after) && !moves_stack(before);
-    !after
-        .instrs()
-        .any(|instr| needs_frame(instr) || is_unallocated(instr))
-        && (before.instrs().any(needs_frame)
-            || before.instrs().any(is_unallocated) && (has_prologue(after) || uses_stack)
-            || has_prologue(after) && !has_prologue(before))
 }

@@ -1,20 +1,20 @@
 //! Instructions that their effects describe in full: moves, additions, loads and stores.
 
-use super::Meaning;
+use super::Lifter;
 use crate::verify::effect::{Effect, Expr, Location, Mark, Sum, Transfer};
-use crate::verify::equivalence::term::{Kind, Term};
+use crate::verify::semantics::term::Term;
 
-impl Meaning<'_> {
+impl Lifter<'_> {
     fn effects(&self) -> Vec<Effect> {
         let mut effects = Vec::new();
-        let machine = &self.version.prover.machine;
-        machine.decode(self.instr, &self.version.signature, &mut effects);
+        let machine = &self.scope.semantics.machine;
+        machine.decode(self.instr, &self.scope.signature, &mut effects);
         effects
     }
 
     /// `None` if they leave anything out.
     pub fn by_effects(&self) -> Option<()> {
-        let (desc, machine) = (self.desc(), &self.version.prover.machine);
+        let (desc, machine) = (self.desc(), &self.scope.semantics.machine);
         if desc.is_call()
             || desc.is_terminator()
             || machine.isa.predicate(self.instr, self.tables).is_some()
@@ -56,7 +56,7 @@ impl Meaning<'_> {
     fn size_of(&self, location: Location) -> u32 {
         match location {
             Location::Operand(index) => self.width(index.into()),
-            Location::Reg(reg) => self.version.prover.lanes.bits(reg),
+            Location::Reg(reg) => self.scope.semantics.lanes.bits(reg),
         }
     }
 
@@ -77,11 +77,11 @@ impl Meaning<'_> {
     fn evaluate(&self, value: Expr, bits: u32) -> Option<Term> {
         Some(match value {
             Expr::Sum(sum) => self.total(sum, bits),
-            Expr::SignedWord(sum) => self.build(Kind::SignExtend, &[self.total(sum, 32)], bits),
+            Expr::SignedWord(sum) => self.sign_extend(self.total(sum, 32), bits),
             Expr::Insert { of, keep, set } => {
                 let of = self.resize(self.fetch(of), bits);
                 let [keep, set] = [keep, set].map(|mask| self.constant(mask, bits));
-                self.build(Kind::Masked, &[of, keep, set], bits)
+                self.or(self.and(of, keep), set)
             }
             _ => return None,
         })

@@ -1,41 +1,41 @@
 //! Loads and stores.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
-
-use super::Meaning;
+use super::Lifter;
 use crate::mir::ir::{Definition, GlobalKind, Value};
 use crate::mir::{Atomicity, MemBase, MemOperand};
-use crate::verify::equivalence::step::{Barrier, Store};
-use crate::verify::equivalence::term::{Access, Hint, Kind, List, Term, When};
+use crate::verify::semantics::step::{Access, Claims, Extent};
+use crate::verify::semantics::term::{List, Op, Term};
 
 /// How far a pointer is followed back to its object.
 const MOST_STEPS: u32 = 6;
 
-impl Meaning<'_> {
+impl Lifter<'_> {
     fn accesses(&self, stores: bool) -> impl Iterator<Item = &MemOperand> {
         let accesses = self.instr.mem_operands.iter();
         accesses.filter(move |access| if stores { access.store } else { access.load })
     }
 
-    pub(super) fn hint(&self, stores: bool) -> Hint {
-        let is_spill = |access: &MemOperand| matches!(access.base, MemBase::Frame(id) if self.version.is_spill_slot(id));
-        match self.accesses(stores).next() {
-            None => Hint::Missing,
-            Some(_) if self.accesses(stores).all(is_spill) => Hint::Spill,
-            Some(_) => Hint::Program,
+    fn claims(&self, stores: bool, bytes: u32) -> Claims {
+        let all = |holds: &dyn Fn(&MemOperand) -> bool| {
+            self.accesses(stores).next().is_some() && self.accesses(stores).all(holds)
+        };
+        let is_ordered = |it: &MemOperand| it.volatile || it.atomicity == Atomicity::Ordered;
+        let is_ordered = self.accesses(stores).any(is_ordered);
+        let covers = |it: &MemOperand| it.size.is_none_or(|size| size >= bytes.into());
+        let alignments = self.accesses(stores).map(MemOperand::alignment);
+        Claims {
+            is_ordered,
+            is_constant: !stores && !is_ordered && all(&|it| self.never_changes(it)),
+            is_dereferenceable: all(&|it| it.dereferenceable && covers(it)),
+            is_named: all(&|it| it.base != MemBase::Unknown && covers(it)),
+            alignment: alignments
+                .min()
+                .map_or(1, |least| least.min(1 << 16) as u32),
         }
     }
 
-    pub(super) fn is_volatile(&self, stores: bool) -> bool {
-        let mut accesses = self.accesses(stores);
-        accesses.any(|access| access.volatile || access.atomicity == Atomicity::Ordered)
-    }
-
     fn never_changes(&self, access: &MemOperand) -> bool {
-        let frame = &self.version.function.frame;
+        let frame = &self.scope.function.frame;
         access.invariant
             || match &access.base {
                 MemBase::Got | MemBase::JumpTable | MemBase::ConstantPool => true,
@@ -46,7 +46,7 @@ impl Meaning<'_> {
     }
 
     fn points_into_constant(&self, pointer: &Value, steps: u32) -> bool {
-        let (module, constant) = (self.version.module, GlobalKind::Variable { constant: true });
+        let (module, constant) = (self.scope.module, GlobalKind::Variable { constant: true });
         let definition = match pointer {
             Value::Global(name) => {
                 return module
@@ -56,7 +56,7 @@ impl Meaning<'_> {
                     .is_some_and(|global| global.kind == constant);
             }
             Value::Local(name) => module
-                .ir_function(self.version.function)
+                .ir_function(self.scope.function)
                 .definitions
                 .get(name),
             Value::Expression(definition) => Some(&**definition),
@@ -71,52 +71,50 @@ impl Meaning<'_> {
         }
     }
 
-    fn when(&self) -> When {
-        let mut loads = self.accesses(false).peekable();
-        match loads.peek().is_some() && loads.all(|access| self.never_changes(access)) {
-            true => When::Whenever,
-            false => When::After(0),
+    fn access(&self, stores: bool, extent: Extent, bits: u32) -> Access {
+        Access {
+            extent,
+            bits,
+            alignment: 1,
+            claims: self.claims(stores, extent.count()),
         }
     }
 
-    /// Memory as a whole, for an operation that reads it in a way of its own.
-    pub(super) fn memory(&self) -> Term {
-        let access = Access {
-            when: self.when(),
-            hint: Hint::Program,
-            bytes: 0,
+    fn push_load(&self, extent: Extent, bits: u32) -> Term {
+        let access = self.access(false, extent, bits);
+        let loads = &mut self.out.borrow_mut().step.loads;
+        let is_same = |other: &Access| {
+            (other.extent.key(), other.extent.count(), other.bits)
+                == (extent.key(), extent.count(), bits)
         };
-        self.leaf(Kind::Load(access), 8)
+        let place = loads.iter().position(is_same).unwrap_or_else(|| {
+            loads.push(access);
+            loads.len() - 1
+        });
+        self.leaf(Op::Loaded(place as u16), bits)
     }
 
+    /// Stands for all that an opaque operation reads, and for its other inputs too.
+    pub(super) fn load_opaquely(&self, operation: Term, near: Option<Term>) -> Term {
+        self.push_load(Extent::Opaque { operation, near }, 64)
+    }
+
+    /// The instruction reads these bytes, whether or not the result is used.
     pub fn load(&self, address: Term, bits: u32) -> Term {
         self.load_from(address, bits, bits.div_ceil(8))
     }
 
     /// A scalable register has more bits than its slot has at the length that frames are followed at.
-    pub fn load_from(&self, address: Term, bits: u32, bytes: u32) -> Term {
-        if self.is_volatile(false) {
-            let volatile = &mut self.out.borrow_mut().volatile;
-            volatile.extend([address, self.immediate(bytes.into())]);
-            let part = volatile.len() as u32;
-            return self.leaf(Kind::Outcome { barrier: 0, part }, bits);
-        }
-        let access = Access {
-            when: self.when(),
-            hint: self.hint(false),
-            bytes: bytes as u16,
-        };
-        self.build(Kind::Load(access), &[address], bits)
+    pub fn load_from(&self, address: Term, bits: u32, count: u32) -> Term {
+        let address = self.zero_extend(address, self.word());
+        self.push_load(Extent::Bytes { address, count }, bits)
     }
 
-    /// A load from spill space that has no memory operand to say so.
-    pub fn reload(&self, address: Term, bits: u32) -> Term {
-        let access = Access {
-            when: When::After(0),
-            hint: Hint::Spill,
-            bytes: bits.div_ceil(8) as u16,
-        };
-        self.build(Kind::Load(access), &[address], bits)
+    /// The processor faults unless each access so far is at a multiple of `bytes`.
+    pub fn require_alignment(&self, bytes: u32) {
+        let step = &mut self.out.borrow_mut().step;
+        let stores = step.stores.iter_mut().map(|store| &mut store.0);
+        (step.loads.iter_mut().chain(stores)).for_each(|access| access.alignment = bytes);
     }
 
     /// At most `bits`, and no more than the memory operand says that the instruction touches.
@@ -135,15 +133,9 @@ impl Meaning<'_> {
     }
 
     /// The counterpart of [`Self::load_from`].
-    pub fn store_in(&self, address: Term, value: Term, bytes: u32) {
-        match self.is_volatile(true) {
-            true => self.out.borrow_mut().volatile.extend([
-                address,
-                value,
-                self.immediate(bytes.into()),
-            ]),
-            false => self.push_store(Some(address), value, bytes),
-        }
+    pub fn store_in(&self, address: Term, value: Term, count: u32) {
+        let address = self.zero_extend(address, self.word());
+        self.push_store(Extent::Bytes { address, count }, value);
     }
 
     /// Loads a register operand if the opcode loads, and stores it otherwise.
@@ -182,47 +174,37 @@ impl Meaning<'_> {
     }
 
     pub fn pack(&self, value: Term, bits: u32) -> Term {
-        self.build(Kind::Pack, &[value], bits)
+        self.build(Op::Pack, &[value], bits)
     }
 
     pub fn unpack(&self, value: Term, bits: u32) -> Term {
-        self.build(Kind::Unpack, &[value], bits)
+        self.build(Op::Unpack, &[value], bits)
     }
 
-    pub(super) fn push_store(&self, address: Option<Term>, value: Term, bytes: u32) {
-        let place = |access: &MemOperand| match access.base {
-            MemBase::Frame(id) => {
-                FxBuildHasher.hash_one((self.version.object_address(id), access.offset))
-            }
-            MemBase::Unknown => Store::UNNAMED,
-            _ => FxBuildHasher.hash_one((&access.base, access.offset)),
-        };
-        // A merged tail has the memory operands of all that it stands for.
-        let mut places: SmallVec<[u64; 1]> = SmallVec::new();
-        for place in self.accesses(true).map(place) {
-            places.extend((!places.contains(&place)).then_some(place));
-        }
-        let store = Store {
-            address,
-            value,
-            bytes,
-            hint: self.hint(true),
-            places,
-        };
-        self.out.borrow_mut().step.stores.push(store);
+    pub(super) fn push_store(&self, extent: Extent, value: Term) {
+        let access = self.access(true, extent, self.bits(value));
+        self.out.borrow_mut().step.stores.push((access, value));
     }
 
-    pub(super) fn finish_volatile(&self) {
-        let mut operands = std::mem::take(&mut self.out.borrow_mut().volatile);
-        if operands.is_empty() {
-            return;
-        }
-        let earlier = self.out.borrow_mut().step.barrier.take();
-        operands.extend(earlier.as_ref().map(|barrier| barrier.operation));
-        let barrier = Barrier {
-            operation: self.apply("volatile", &operands, 1),
-            reads: earlier.map(|barrier| barrier.reads).unwrap_or_default(),
+    /// A store to a place of its own, which no other access touches.
+    pub(super) fn store_apart(&self, operation: Term) {
+        let extent = Extent::Opaque {
+            operation,
+            near: None,
         };
-        self.out.borrow_mut().step.barrier = Some(Box::new(barrier));
+        let access = Access {
+            extent,
+            bits: 1,
+            alignment: 1,
+            claims: Claims {
+                is_named: true,
+                ..Claims::default()
+            },
+        };
+        self.out
+            .borrow_mut()
+            .step
+            .stores
+            .push((access, self.truth(true)));
     }
 }

@@ -1,107 +1,93 @@
 //! Turns one instruction into terms. [`super::Equalities`] state their facts in these words.
 
 mod effects;
+mod flags;
 mod generic;
 mod memory;
 mod operation;
 mod registers;
 
 use std::cell::RefCell;
-use std::ops::Deref;
+use std::ops::{Deref, RangeInclusive};
 
 use smallvec::SmallVec;
 
-use super::step::Step;
-use super::term::{Kind, List, Term, Terms};
-use super::version::Version;
+use super::scope::Scope;
+use super::step::{Field, Guard, Note, Step};
+use super::term::{Op, Term, Terms};
 use crate::mir::ir::Type;
 use crate::mir::{Instr, Operand};
 use crate::reg::PhysReg;
 use crate::target::{OpcodeDesc, Tables, Target};
-pub use operation::{AT_LEAST, CHOOSE, Operation};
-pub(super) use registers::View;
+pub use flags::Flags;
+pub use operation::Operation;
+pub use registers::View;
 
 /// Every read sees the state before the instruction.
-pub struct Meaning<'m> {
+pub struct Lifter<'m> {
     pub instr: &'m Instr,
     /// The opcode's.
     pub name: &'m str,
     pub target: &'m Target,
     pub tables: &'m Tables,
-    version: &'m Version<'m>,
+    pub scope: &'m Scope<'m>,
     /// The registers that are proved to hold a stack address here.
     addresses: &'m [(PhysReg, Term)],
-    out: RefCell<Described<'m>>,
+    out: RefCell<Draft>,
 }
 
-/// A step whose control flow is still to be linked.
 #[derive(Default)]
-pub struct Described<'m> {
-    pub step: Step<'m>,
-    /// A branch or exit happens if this term has this truth value.
-    pub condition: Option<(Term, bool)>,
-    pub obstacle: Option<&'static str>,
+struct Draft {
+    step: Step,
     /// The operands that have been written.
     defined: SmallVec<[usize; 4]>,
-    /// The addresses and values of its volatile accesses, which together make one barrier.
-    volatile: List,
 }
 
-impl Deref for Meaning<'_> {
+impl Deref for Lifter<'_> {
     type Target = Terms;
 
     fn deref(&self) -> &Terms {
-        self.version.terms
+        self.scope.terms
     }
 }
 
-impl<'m> Meaning<'m> {
-    pub(super) fn new(
-        version: &'m Version<'m>,
-        instr: &'m Instr,
-        addresses: &'m [(PhysReg, Term)],
-    ) -> Self {
-        let target = version.signature.target;
+impl<'m> Lifter<'m> {
+    pub fn new(scope: &'m Scope<'m>, instr: &'m Instr, addresses: &'m [(PhysReg, Term)]) -> Self {
+        let target = scope.signature.target;
         Self {
             instr,
             name: target.tables.opcode_name(instr.opcode),
             target,
             tables: &target.tables,
-            version,
+            scope,
             addresses,
             out: RefCell::default(),
         }
     }
 
-    /// For an instruction of a prologue or epilogue that the earlier version does not have. Only its
-    /// moves and the registers that it overwrites matter, and it is no event unless it leaves.
-    pub(super) fn describe_frame_code(self) -> Described<'m> {
-        if self.desc().is_return() && !self.desc().is_call() {
-            return self.describe();
+    /// For an instruction of a prologue or epilogue that the earlier version does not have, on a
+    /// target whose `lift` does not cover those yet.
+    pub fn lift_frame_code(self) -> Step {
+        if self.desc().is_return() && !self.desc().is_call()
+            || self.scope.semantics.facts.lifts_frame_code()
+        {
+            return self.lift();
         }
         if self.generic().is_none() && (self.desc().is_call() || self.by_effects().is_none()) {
             self.out.take();
             self.keep_unchanged_registers();
         }
-        for def in self.undefined_defs() {
-            self.set(def, self.undefined(self.width(def)));
-        }
-        // A routine that restores registers also returns.
-        if self.desc().is_return() {
-            self.leave();
-        }
-        let mut described = self.finish();
-        described.step.builds_frame = true;
-        described
+        self.routine();
+        self.finish()
     }
 
     /// Asks those who may know the instruction, in turn.
-    pub(super) fn describe(self) -> Described<'m> {
-        let facts = self.version.prover.facts;
+    pub fn lift(self) -> Step {
+        let facts = self.scope.semantics.facts;
         let sources: [&dyn Fn() -> Option<()>; 4] = [
             &|| self.generic(),
-            &|| facts.describe(&self),
-            &|| self.by_effects(),
+            &|| facts.lift(&self),
+            &|| (!facts.lifts_frame_code()).then(|| self.by_effects())?,
             &|| {
                 self.perform(self.operation());
                 Some(())
@@ -119,16 +105,14 @@ impl<'m> Meaning<'m> {
             self.define_rest(&self.operation());
         }
         self.clobber_unlisted_defs();
-        self.finish_volatile();
         self.finish()
     }
 
-    fn finish(self) -> Described<'m> {
-        let mut described = self.out.take();
+    fn finish(self) -> Step {
+        let mut step = self.out.take().step;
         let mask = self.instr.masks().next();
-        described.step.keeps =
-            mask.map(|mask| self.version.prover.lanes.kept(mask.mask(self.tables)));
-        described
+        step.keeps = mask.map(|mask| self.scope.semantics.lanes.kept(mask.mask(self.tables)));
+        step
     }
 
     pub fn desc(&self) -> &'m OpcodeDesc {
@@ -137,7 +121,7 @@ impl<'m> Meaning<'m> {
 
     /// The width of an address.
     pub fn word(&self) -> u32 {
-        self.version.word()
+        self.scope.word()
     }
 
     pub fn imm(&self, index: usize) -> Option<i64> {
@@ -153,11 +137,11 @@ impl<'m> Meaning<'m> {
     }
 
     pub fn symbol(&self, text: &str) -> Term {
-        self.leaf(Kind::Symbol(self.version.terms.name(text)), self.word())
+        self.leaf(Op::Symbol(self.scope.terms.name(text)), self.word())
     }
 
     pub fn immediate(&self, value: i64) -> Term {
-        self.leaf(Kind::Immediate(value), 64)
+        self.leaf(Op::Immediate(value), 64)
     }
 
     /// An operand's value. A register is as wide as the opcode reads it, and `$noreg` is 0.
@@ -165,22 +149,61 @@ impl<'m> Meaning<'m> {
         match self.instr.operands.get(index) {
             Some(Operand::Reg(_) | Operand::Virtual(_)) => self.read_operand(index),
             Some(Operand::Imm(immediate)) => self.constant(immediate.value, 64),
-            Some(Operand::Frame(id, _)) => self.version.object_address(*id),
-            Some(Operand::Symbol(symbol)) => {
-                let (start, offset) = symbol.plain_sum().unwrap_or((&symbol.text, 0));
-                self.offset(self.symbol(start), offset)
-            }
-            // An entry of the constant pool is another one if it has another value.
-            Some(Operand::Other(text)) => match self.pool_entry(text) {
-                Some((value, _)) => self.symbol(&format!("{text} = {value}")),
-                None => self.symbol(text),
-            },
+            Some(Operand::Frame(id, _)) => self.scope.object_address(*id),
+            Some(Operand::Symbol(symbol)) => self.relocated(&symbol.text),
+            Some(Operand::Other(text)) => self.relocated(text),
             Some(Operand::Block(_)) => self.symbol("a block"),
             Some(Operand::Mask(_) | Operand::LiveOut(_)) | None => {
                 self.cannot_follow("lacks an operand that its opcode has");
                 self.undefined(self.word())
             }
         }
+    }
+
+    /// The value of an operand such as `target-flags(x86-gotoff) @g + 4`. The flags name an opaque
+    /// function of the address.
+    fn relocated(&self, text: &str) -> Term {
+        let flagged = text.strip_prefix("target-flags(");
+        if let Some((flags, rest)) = flagged.and_then(|rest| rest.split_once(") ")) {
+            return self.apply(flags, &[self.relocated(rest)], self.word());
+        }
+        let sum = [(" + ", 1), (" - ", -1)]
+            .into_iter()
+            .find_map(|(sign, factor)| {
+                let (start, amount) = text.rsplit_once(sign)?;
+                Some((start, amount.parse::<i64>().ok()?.wrapping_mul(factor)))
+            });
+        let (start, offset) = sum.unwrap_or((text, 0));
+        // An entry of the constant pool is another one if it has another value.
+        let start = match self.pool_entry(start) {
+            Some((value, _)) => self.symbol(&format!("{start} = {value}")),
+            None => self.symbol(start),
+        };
+        self.offset(start, offset)
+    }
+
+    /// An immediate that the encoding holds only if it is a multiple of `multiple` within `range`.
+    pub fn field(&self, index: usize, range: RangeInclusive<i64>, multiple: i64) -> Option<i64> {
+        self.out.borrow_mut().step.fields.push(Field {
+            operand: index,
+            range,
+            multiple,
+        });
+        self.imm(index)
+    }
+
+    /// The same for a field of `bits` with a sign, which counts in units of `multiple`.
+    pub fn signed_field(&self, index: usize, bits: u32, multiple: i64) -> Option<i64> {
+        let limit = multiple << (bits - 1);
+        self.field(index, -limit..=limit - multiple, multiple)
+    }
+
+    pub fn unsigned_field(&self, index: usize, bits: u32, multiple: i64) -> Option<i64> {
+        self.field(index, 0..=(multiple << bits) - multiple, multiple)
+    }
+
+    pub fn note(&self, note: Note) {
+        self.out.borrow_mut().step.notes.push(note);
     }
 
     /// The low bits of an operand.
@@ -213,69 +236,79 @@ impl<'m> Meaning<'m> {
 
     /// The branch or exit happens only if `test` has this truth value.
     pub fn only_if(&self, test: Term, truth: bool) {
-        self.out.borrow_mut().condition = Some((test, truth));
+        self.out.borrow_mut().step.condition = Some(self.is(test, truth));
     }
 
-    /// Says that this conditional move may become a branch around a copy.
-    pub fn may_branch(&self) {
-        self.out.borrow_mut().step.may_branch = true;
+    pub fn jump_to(&self, destination: Term) {
+        self.out.borrow_mut().step.destination = Some(destination);
     }
 
-    pub fn equal(&self, one: Term, other: Term) -> Term {
-        self.build(Kind::Equal, &[one, self.resize(other, self.bits(one))], 1)
+    /// All that follows happens only if `test` holds. Call it before any write.
+    pub fn guard(&self, test: Term) {
+        let draft = self.out.take();
+        for index in self.register_operands(false) {
+            if let Operand::Virtual(reg) = &self.instr.operands[index]
+                && let Some((_, def)) = reg.suffix.split_once("(tied-def ")
+                && let Ok(def) = def.trim_end_matches(')').parse()
+            {
+                self.copy(def, index);
+            }
+        }
+        let otherwise = self.out.replace(draft).step.writes;
+        self.out.borrow_mut().step.guard = Some(Box::new(Guard { test, otherwise }));
     }
 
-    /// Without signs.
-    pub fn at_least(&self, one: Term, other: Term) -> Term {
-        self.apply(AT_LEAST, &[one, other], 1)
+    /// `when_true` if `test` has this truth value, and `otherwise` if not.
+    pub fn choose_if(&self, (test, truth): (Term, bool), when_true: Term, otherwise: Term) -> Term {
+        self.choose(self.is(test, truth), when_true, otherwise)
     }
 
-    /// A value that can be written in both ways.
+    /// The first, where the opcode promises that the second is the same.
     pub fn either(&self, one: Term, other: Term) -> Term {
-        self.build(Kind::Either, &[one, other], self.bits(one))
+        self.build(Op::Either, &[one, other], self.bits(one))
     }
 
     /// The reason completes a sentence about the instruction.
     pub fn cannot_follow(&self, reason: &'static str) {
-        self.out.borrow_mut().obstacle.get_or_insert(reason);
+        self.out.borrow_mut().step.obstacle.get_or_insert(reason);
     }
 
     pub fn canonical_name(&self) -> std::rc::Rc<str> {
-        self.version.prover.spelling(self.name).0
+        self.scope.semantics.spelling(self.name).0
     }
 
     pub fn is_earlier(&self) -> bool {
-        self.version.is_earlier
+        self.scope.is_earlier
     }
 
     pub fn returns_float(&self) -> bool {
-        let function = self.version.module.ir_function(self.version.function);
+        let function = self.scope.module.ir_function(self.scope.function);
         matches!(function.result.ty, Type::Float(_))
     }
 
     /// Whether some instruction of the function has such an opcode.
     pub fn function_has(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
-        let mut instrs = self.version.function.instrs();
+        let mut instrs = self.scope.function.instrs();
         instrs.any(|instr| is_wanted(self.tables.opcode_name(instr.opcode)))
     }
 
     /// The size at which scalable vectors are followed.
     pub fn vector_bytes(&self) -> i64 {
-        self.version
-            .prover
+        self.scope
+            .semantics
             .machine
             .abi
-            .vector_bytes(&self.version.signature)
+            .vector_bytes(&self.scope.signature)
     }
 
     /// The size of the largest area of outgoing arguments, which is settled with the frame.
     pub fn max_call_frame(&self) -> i64 {
-        self.version.last_frame.max_call_frame_size.unwrap_or(0) as i64
+        self.scope.last_frame.max_call_frame_size.unwrap_or(0) as i64
     }
 
     /// What the prologue aligns the stack pointer to, if that is more than a call needs.
     pub fn realignment(&self) -> Option<i64> {
-        self.version.realignment()
+        self.scope.realignment()
     }
 
     /// The value of the constant pool's entry in an operand, as IR.
@@ -292,7 +325,7 @@ impl<'m> Meaning<'m> {
         let named = operand.rsplit_once("%const.")?.1;
         let (id, offset) = named.split_once(' ').unwrap_or((named, ""));
         let id: u32 = id.parse().ok()?;
-        let mut pool = self.version.function.constants.iter();
+        let mut pool = self.scope.function.constants.iter();
         let value = &*pool.find(|entry| entry.0 == id)?.1;
         // For a symbol, SystemZ prints its address in llc's own memory, which each run has anew.
         (!value.starts_with("0x")).then_some((value, offset))

@@ -1,0 +1,27 @@
+//! What an instruction means.
+//!
+//! [`Isa::lift`] turns an instruction into a [`Step`], which assigns [`Term`]s to cells. A term is a
+//! string of bits that [`Valuation`] can evaluate, so a step can be compared with a processor. Scalar
+//! integer operations have their real meaning. Any other operation is opaque: an unknown function
+//! of its inputs, which opcodes that do the same share by name.
+
+mod eval;
+mod isa;
+mod lifter;
+mod normalize;
+mod number;
+mod registers;
+mod scope;
+mod solver;
+mod step;
+mod term;
+
+pub use eval::{Valuation, scrambled};
+pub use isa::{Equalities, Position, Pseudo, Rest, after_one_of, first_of_group, is_one_of};
+pub use lifter::{Flags, Lifter, Operation, View};
+pub use number::Number;
+pub use registers::{Kept, Lane};
+pub use scope::{Framing, Reading, Scope, Semantics};
+pub use solver::{Answer, Role, satisfy};
+pub use step::{Access, Claims, Event, Extent, Field, Hash, HashPlace, Mark, Note, Step, Writes};
+pub use term::{Area, Cell, List, Name, Op, Term, Terms, deeper};

@@ -1,0 +1,166 @@
+//! What one instruction does. Its terms speak of the state just before it, and its writes all
+//! happen together.
+
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::registers::Kept;
+use super::term::{Cell, Term};
+use crate::reg::PhysReg;
+
+pub type Writes = SmallVec<[(Cell, Term); 2]>;
+
+#[derive(Clone, Default)]
+pub struct Step {
+    pub guard: Option<Box<Guard>>,
+    /// [`super::Op::Loaded`] names what each reads. They come before the stores.
+    pub loads: Vec<Access>,
+    pub stores: Vec<(Access, Term)>,
+    pub event: Option<Box<Event>>,
+    /// A call's mask, which acts before `writes`.
+    pub keeps: Option<Rc<Kept>>,
+    pub writes: Writes,
+    /// A branch or an exit happens only if this bit is set.
+    pub condition: Option<Term>,
+    /// Where an indirect branch goes.
+    pub destination: Option<Term>,
+    pub notes: Vec<Note>,
+    /// The immediates that its encoding limits.
+    pub fields: SmallVec<[Field; 1]>,
+    /// Why it cannot be described. The text completes a sentence about the instruction.
+    pub obstacle: Option<&'static str>,
+}
+
+/// The instruction runs only if `test` holds.
+#[derive(Clone)]
+pub struct Guard {
+    pub test: Term,
+    /// What its virtual defs get if it does not run.
+    pub otherwise: Writes,
+}
+
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub extent: Extent,
+    /// Of the value. A scalable register has more than its bytes at the length that frames are followed at.
+    pub bits: u32,
+    /// The processor faults unless the address is a multiple of this.
+    pub alignment: u32,
+    pub claims: Claims,
+}
+
+#[derive(Clone, Copy)]
+pub enum Extent {
+    Bytes {
+        address: Term,
+        count: u32,
+    },
+    /// What an opaque operation touches, in a way of its own. Equal operations touch the same.
+    Opaque {
+        operation: Term,
+        near: Option<Term>,
+    },
+}
+
+/// What an access's memory operands say of it.
+#[derive(Clone, Copy, Default)]
+pub struct Claims {
+    /// It is volatile or atomic.
+    pub is_ordered: bool,
+    /// The memory never changes.
+    pub is_constant: bool,
+    pub is_dereferenceable: bool,
+    /// They name what is accessed and cover all of it, so alias analysis can speak of it.
+    pub is_named: bool,
+    pub alignment: u32,
+}
+
+/// What the world outside sees: a call, an exit or another side effect. No access to memory may pass it.
+#[derive(Clone)]
+pub struct Event {
+    pub operation: Term,
+    /// The registers in which it takes values by convention.
+    pub reads: Vec<(PhysReg, Term)>,
+}
+
+/// An immediate operand, with the values that its field can hold.
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub operand: usize,
+    pub range: RangeInclusive<i64>,
+    pub multiple: i64,
+}
+
+/// What an instruction does to the return address or to the frame, and changes no value of the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Note {
+    /// The register keeps its value, apart from the mark.
+    Marks(PhysReg, Mark),
+    Unmarks(PhysReg, Mark),
+    Hashes(Hash),
+    /// It traps unless the place holds this hash.
+    ChecksHash(Hash),
+    /// It is a return, although its opcode is not marked as one.
+    Leaves,
+    /// The return goes to this address, not to the one in the link register.
+    ReturnsTo(Term),
+    /// The return takes this many bytes of arguments off the stack.
+    Releases(i64),
+    /// What it does to the frame cannot be said. The text completes a sentence about it.
+    HidesFrame(&'static str),
+}
+
+/// A reversible change to a pointer's spare bits, which has to be undone before the function leaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// A signature under this key, with the stack pointer as its modifier.
+    Signature(char),
+    Tag,
+    /// A copy on the processor's shadow stack.
+    Shadow,
+}
+
+/// A keyed hash of a return address and a modifier, which is kept apart from the address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hash {
+    pub of: Term,
+    pub modifier: Term,
+    pub place: HashPlace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HashPlace {
+    Register(PhysReg),
+    Memory(Term),
+}
+
+impl Extent {
+    /// What two accesses to the same memory have in common.
+    pub fn key(self) -> Term {
+        match self {
+            Self::Bytes { address, .. } => address,
+            Self::Opaque { operation, .. } => operation,
+        }
+    }
+
+    /// 0 if that is not known.
+    pub fn count(self) -> u32 {
+        match self {
+            Self::Bytes { count, .. } => count,
+            Self::Opaque { .. } => 0,
+        }
+    }
+}
+
+impl Step {
+    /// All that it needs whether or not its writes are used.
+    pub fn uses(&self) -> impl Iterator<Item = Term> {
+        let stores = self.stores.iter();
+        let event = self.event.iter();
+        (self.loads.iter().map(|load| load.extent.key()))
+            .chain(stores.flat_map(|&(access, value)| [access.extent.key(), value]))
+            .chain(event.flat_map(|it| it.reads.iter().map(|read| read.1).chain([it.operation])))
+    }
+}
