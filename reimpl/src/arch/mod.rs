@@ -6,6 +6,7 @@ mod aarch64;
 mod arm;
 mod generic;
 mod loongarch;
+mod operator;
 mod powerpc;
 pub mod riscv;
 mod systemz;

@@ -1,7 +1,11 @@
 //! What LoongArch's moves, additions, loads and stores do.
 
 mod bits;
-mod equalities;
+mod control;
+mod facts;
+mod float;
+mod integer;
+mod memory;
 
 use super::LoongArch;
 use crate::mir::{Instr, Symbol};

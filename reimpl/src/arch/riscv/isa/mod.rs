@@ -1,7 +1,13 @@
 //! What RISC-V's moves, additions, loads and stores do.
 
 mod bits;
-mod equalities;
+mod control;
+mod facts;
+mod float;
+mod frame;
+mod integer;
+mod memory;
+mod vector;
 
 use super::RiscV;
 use crate::mir::Operand;

@@ -18,7 +18,7 @@ const FUSED: [(&str, &str); 6] = [
     ("FNMSUB", "FNMSAC"),
 ];
 
-pub fn describe(m: &Lifter) -> Option<()> {
+pub fn lift(m: &Lifter) -> Option<()> {
     if moves_whole_registers(m.name) {
         m.transfer_members(0, m.get(1), m.vector_bytes().try_into().ok()?);
         return Some(());

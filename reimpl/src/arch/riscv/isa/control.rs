@@ -1,0 +1,45 @@
+//! RISC-V's branches, jumps and calls.
+
+use crate::verify::semantics::{Lifter, Note};
+
+pub fn lift(m: &Lifter) -> Option<()> {
+    let [a, b] = [0, 1].map(|index| move || m.low(index, m.word()));
+    match m.name {
+        "BEQ" | "BEQI" | "QC_BEQI" | "CV_BEQIMM" => m.only_if(m.equal(a(), b()), true),
+        "BNE" | "BNEI" | "QC_BNEI" | "CV_BNEIMM" => m.only_if(m.equal(a(), b()), false),
+        "BLT" | "BGE" => m.only_if(m.less(a(), b()), m.name == "BLT"),
+        "BLTU" | "BGEU" => m.only_if(m.below(a(), b()), m.name == "BLTU"),
+        "PseudoBR" => {}
+        "PseudoBRIND" | "PseudoBRINDNonX7" | "PseudoBRINDX7" => {
+            m.signed_field(1, 12, 1);
+            m.jump_to(m.sum_of(0..2))
+        }
+        // An outlined function returns so.
+        "JALR" if m.bank(0) == "x0" && !m.is_virtual(0) => {
+            m.note(Note::ReturnsTo(m.sum_of(1..3)));
+            m.perform(m.operation())
+        }
+        "PseudoTAIL" => {
+            m.perform(m.operation());
+            lose_tail_scratch(m)
+        }
+        // The assembly printer makes a call of it, which its operands do not show.
+        "PATCHPOINT" if !m.scope.semantics.machine.is_empty_patch_point(m.instr) => {
+            m.perform(m.operation());
+            m.set_named("x1", m.undefined(m.word()))
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+/// The assembly manual, "Pseudoinstructions": `tail` builds the address in t1, or with landing pads
+/// in t2.
+pub fn lose_tail_scratch(m: &Lifter) {
+    let has = |feature| m.scope.signature.has_feature(feature);
+    let has_landing_pads = has("experimental-zicfilp") || has("zicfilp");
+    m.set_named(
+        if has_landing_pads { "x7" } else { "x6" },
+        m.undefined(m.word()),
+    );
+}

@@ -1,0 +1,54 @@
+//! What RISC-V's registers are, and where each family of instructions is described.
+
+use super::{RiscV, control, float, frame, integer, memory, vector};
+use crate::verify::semantics::{Equalities, Lifter, Position};
+
+impl Equalities for RiscV {
+    fn lift(&self, m: &Lifter) -> Option<()> {
+        integer::lift(m)
+            .or_else(|| memory::lift(m))
+            .or_else(|| frame::lift(m))
+            .or_else(|| control::lift(m))
+            .or_else(|| float::lift(m))
+            .or_else(|| vector::lift(m))
+    }
+
+    fn lifts_frame_code(&self) -> bool {
+        true
+    }
+
+    fn commuting(&self, opcode: &str) -> u8 {
+        vector::commuting(opcode)
+    }
+
+    fn parts(&self) -> &'static [(&'static str, Position)] {
+        &[
+            ("sub_16", Position::From(0)),
+            ("sub_32", Position::From(0)),
+            ("sub_64", Position::From(0)),
+        ]
+    }
+
+    /// The tables have a vector's size at the shortest length, and frames are followed at a longer one.
+    fn register_bits(&self, register: &str) -> Option<u32> {
+        register
+            .strip_prefix('v')?
+            .parse::<u8>()
+            .ok()
+            .map(|_| vector::BITS)
+    }
+
+    /// It moves each vector instruction's length and type into a `vsetvli`, and merges those.
+    fn unfollowed_pass(&self, opcodes: &[&str]) -> Option<&'static str> {
+        let has_vectors = opcodes.iter().any(|opcode| opcode.starts_with("PseudoV"));
+        has_vectors.then_some("riscv-insert-vsetvli")
+    }
+
+    fn float_control(&self) -> &'static [&'static str] {
+        &["frm"]
+    }
+
+    fn fixed(&self) -> &'static [&'static str] {
+        &["x3", "x4", "frm", "vlenb"]
+    }
+}
