@@ -1,8 +1,17 @@
 //! What x86's moves, additions, loads and stores do.
 
 mod bits;
+mod control;
 mod encoding;
-mod equalities;
+mod facts;
+mod flags;
+mod folding;
+mod frame;
+mod integer;
+mod memory;
+mod vector;
+mod widths;
+mod x87;
 
 use super::X86;
 use super::abi::is_allocating_probe;

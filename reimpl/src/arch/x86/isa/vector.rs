@@ -2,10 +2,21 @@
 
 use std::borrow::Cow;
 
-use super::{ADDRESS_OPERANDS, Form, folding, split};
+use super::ADDRESS_OPERANDS;
+use super::folding::{self, Form, Memory};
 use crate::verify::semantics::{
     Lifter, List, Op, Operation, Term, after_one_of, first_of_group, is_one_of,
 };
+
+/// An opcode's upper-case mnemonic, and the rest, which tells its operands.
+pub fn split(opcode: &str) -> (&str, &str) {
+    let is_form = |&(place, letter): &(usize, char)| {
+        // Some versions write the shape in `VINSERTF32x4` in lower case.
+        letter.is_ascii_lowercase() && !(letter == 'x' && opcode[..place].ends_with(['2', '4']))
+    };
+    let form = opcode.char_indices().find(is_form);
+    opcode.split_at(form.map_or(opcode.len(), |form| form.0))
+}
 
 /// The mnemonic without the marks of its encoding and length, and what tells the operands.
 pub fn parse(opcode: &str) -> (&str, &str) {
@@ -45,21 +56,25 @@ fn moved_bits(opcode: &str) -> Option<u32> {
     })
 }
 
-/// A load or store of part of a vector, which has no register form that does the same.
-pub fn scalar_move<'m>(m: &Lifter<'m>, name: &str, first: usize, at: Term) -> Option<Form<'m>> {
-    let form = |value, stored: Option<(Term, u32)>| Form {
-        name: "MOVAPSrr".into(),
+/// A load or store that has no register form which does the same.
+pub fn partial_move<'m>(m: &Lifter<'m>, name: &str, first: usize, at: Term) -> Option<Form<'m>> {
+    let form = |value, stored: Option<u32>| Form {
+        name: "MOVAPSrr",
         inputs: List::from_slice(&[value]),
-        bits: stored.map_or_else(|| m.width(0), |stored| stored.1),
-        stored,
+        bits: stored.unwrap_or_else(|| m.width(0)),
+        memory: stored.map_or(Memory::Nothing, |bits| Memory::Store(at, bits)),
         repeats_input: false,
     };
+    let store = |low, bits| form(m.slice(m.get(ADDRESS_OPERANDS), low, bits), Some(bits));
     let load = |bits| folding::load(m, first, at, bits);
     Some(match (moved_bits(name), parse(name)) {
-        (Some(bits), _) if first == 0 => form(m.low(ADDRESS_OPERANDS, bits), Some((at, bits))),
+        (Some(bits), _) if first == 0 => store(0, bits),
         (Some(bits), _) => form(m.zero_extend(load(bits), m.width(0)), None),
         (_, ("MOVLPS" | "MOVLPD", "rm")) => form(m.insert(m.get(1), 0, load(64)), None),
         (_, ("MOVHPS" | "MOVHPD", "rm")) => form(m.insert(m.get(1), 64, load(64)), None),
+        (_, ("MOVHPS" | "MOVHPD", "mr")) => store(64, 64),
+        (_, ("MOVNTPS" | "MOVNTPD" | "MOVNTDQ", "mr")) => store(0, m.width(ADDRESS_OPERANDS)),
+        (_, ("MOVNTDQA" | "LDDQU", "rm")) => form(load(m.width(0)), None),
         (_, ("INSERTPS", "rm" | "rmi")) => {
             let control = m.imm(first + ADDRESS_OPERANDS)?;
             form(inserted(m, m.get(1), load(32), control), None)
@@ -82,28 +97,12 @@ fn inserted(m: &Lifter, vector: Term, element: Term, control: i64) -> Term {
 }
 
 pub fn broadcast(m: &Lifter, element: Term, bits: u32) -> Term {
-    m.apply(
-        "broadcast",
-        &[m.immediate(m.bits(element).into()), element],
-        bits,
-    )
-}
-
-/// The size of the element that an instruction broadcasts from memory, where its name ends in that.
-pub fn broadcast_bits(opcode: &str) -> Option<u32> {
-    let (stem, _) = parse(opcode);
-    match stem {
-        _ if after_one_of("CVT PACK", stem).is_some() => None,
-        "PUNPCKLDQ" | "PUNPCKHDQ" => Some(32),
-        _ if stem.ends_with("PD") || stem.ends_with('Q') => Some(64),
-        _ if stem.ends_with("PS") || stem.ends_with('D') => Some(32),
-        _ => stem.ends_with("PH").then_some(16),
-    }
+    m.concat(&List::from_elem(element, (bits / m.bits(element)) as usize))
 }
 
 /// The first result, where other instructions can compute it too.
 pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
-    let (name, bits) = (&*form.name, form.bits);
+    let (name, bits) = (form.name, form.bits);
     if bits == 0 {
         return None;
     }
@@ -137,12 +136,12 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
             bits,
         ))
     };
-    let merge = |stem: &str, mask: usize, old: usize| {
+    let merge = |stem: &str, mask: usize, old: Term, new: Term| {
         let sizes = [
             ("8 MB", 8),
             ("16 MW", 16),
-            ("32 PS MD", 32),
-            ("64 PD MQ", 64),
+            ("32 PS MD GD", 32),
+            ("64 PD MQ GQ", 64),
         ];
         let (_, size) = sizes
             .iter()
@@ -150,7 +149,7 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
         let mask = m.resize(*form.inputs.get(mask)?, bits / size);
         Some(m.apply(
             "merge",
-            &[m.immediate((*size).into()), mask, input(old)?, input(2)?],
+            &[m.immediate((*size).into()), mask, old, new],
             bits,
         ))
     };
@@ -166,8 +165,10 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
     match parse(name) {
         (stem, "rr") if after_one_of("MOVAP MOVUP MOVDQ", stem).is_some() => input(0),
         // A masked move is a blend whose result has the register of its first vector.
-        (stem, "rrk") if after_one_of("MOVAP MOVUP MOVDQ", stem).is_some() => merge(stem, 1, 0),
-        (stem, "rrk") if stem.contains("BLENDM") => merge(stem, 0, 1),
+        (stem, "rrk") if after_one_of("MOVAP MOVUP MOVDQ", stem).is_some() => {
+            merge(stem, 1, input(0)?, input(2)?)
+        }
+        (stem, "rrk") if stem.contains("BLENDM") => merge(stem, 0, input(1)?, input(2)?),
         (stem, "rr" | "kk")
             if form.repeats_input && after_one_of("XORP PXOR MMX_PXOR KXOR", stem).is_some() =>
         {
@@ -179,10 +180,18 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
         {
             Some(m.constant(-1, bits))
         }
-        ("PTERNLOGD", "rri") if immediate()? & 0xff == 0xff => Some(m.constant(-1, bits)),
         ("CMPPS", "rri") if immediate()? == 15 && !name.contains('Z') => Some(m.constant(-1, bits)),
         ("PTERNLOGD" | "PTERNLOGQ", "rri") => {
-            ternary(m, [input(0)?, input(1)?, input(2)?], immediate()?)
+            Some(ternary(m, [input(0)?, input(1)?, input(2)?], immediate()?))
+        }
+        (stem @ ("PTERNLOGD" | "PTERNLOGQ"), masking @ ("rrik" | "rrikz")) => {
+            let value = ternary(m, [input(0)?, input(2)?, input(3)?], immediate()?);
+            let old = if masking == "rrik" {
+                input(0)?
+            } else {
+                m.constant(0, bits)
+            };
+            merge(stem, 1, old, value)
         }
         ("BROADCASTSS" | "PBROADCASTD", "rr") => Some(broadcast(m, m.resize(input(0)?, 32), bits)),
         ("BROADCASTSD" | "PBROADCASTQ", "rr") => Some(broadcast(m, m.resize(input(0)?, 64), bits)),
@@ -211,35 +220,20 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
     }
 }
 
-/// A truth table of three inputs, the first of which is the highest bit of a row's number. The later
-/// version may have them in any order, with the rows moved to match.
-fn ternary(m: &Lifter, inputs: [Term; 3], table: i64) -> Option<Term> {
-    const ORDERS: [[usize; 3]; 6] = [
-        [2, 0, 1],
-        [1, 2, 0],
-        [2, 1, 0],
-        [0, 2, 1],
-        [1, 0, 2],
-        [0, 1, 2],
-    ];
-    let spelling = |order: &[usize; 3]| {
-        let old_row = |row: i64| {
-            (0..3)
-                .map(|place| (row >> (2 - place) & 1) << (2 - order[place]))
-                .sum::<i64>()
-        };
-        let table = (0..8).map(|row| (table >> old_row(row) & 1) << row).sum();
-        let [one, two, three] = order.map(|place| inputs[place]);
-        m.apply(
-            "ternary",
-            &[m.immediate(table), one, two, three],
-            m.bits(one),
-        )
+/// A truth table of three inputs, the first of which is the highest bit of a row's number. As an
+/// exclusive or of products, it names no input that makes no difference.
+fn ternary(m: &Lifter, inputs: [Term; 3], table: i64) -> Term {
+    let constant = |value| m.constant(value, m.bits(inputs[0]));
+    let is_term = |&set: &usize| {
+        let rows = (0..8).filter(|row| row & !set == 0 && table >> row & 1 == 1);
+        rows.count() % 2 == 1
     };
-    let orders = ORDERS.iter().skip(if m.is_earlier() { 0 } else { 5 });
-    orders
-        .map(spelling)
-        .reduce(|rest, first| m.either(first, rest))
+    let product = |set: usize| {
+        let factors = (0..3).filter(|place| set >> (2 - place) & 1 == 1);
+        factors.fold(constant(-1), |so_far, place| m.and(so_far, inputs[place]))
+    };
+    let products = (0..8).filter(is_term).map(product);
+    products.fold(constant(0), |so_far, product| m.xor(so_far, product))
 }
 
 /// An operation whose spelling depends on the order of its inputs.
@@ -263,9 +257,7 @@ pub fn operation<'m>(m: &Lifter<'m>, name: &str, inputs: &mut List) -> Option<Op
     if stem.starts_with("RNDSCALE") && inputs.iter().any(scales) {
         inputs.push(m.immediate(1));
     }
-    if form.contains("_Int") {
-        narrow_scalar(m, stem, inputs);
-    }
+    narrow_last(m, name, inputs);
     let is_float = is_one_of("CMPPS CMPPD CMPSS CMPSD CMPPH", stem) && !form.contains("_Int");
     let is_integer = stem
         .strip_prefix("PCMP")
@@ -334,11 +326,10 @@ fn narrow_short(m: &Lifter, stem: &str, inputs: &mut List) {
 
 /// The size of the element that a scalar operation takes from its last source.
 pub fn scalar_bits(stem: &str) -> Option<u32> {
-    let kind = after_one_of("CVTT CVT", stem)
-        .map_or(&stem[stem.len().saturating_sub(2)..], |rest| {
-            &rest[..rest.len().min(2)]
-        });
-    match kind {
+    // FMA4's names end in a 4.
+    let stem = stem.strip_suffix('4').unwrap_or(stem);
+    match stem.get(stem.len().saturating_sub(2)..)? {
+        "SH" if stem.ends_with("MADDCSH") || stem.ends_with("MULCSH") => Some(32),
         "SH" => Some(16),
         "SS" => Some(32),
         "SD" => Some(64),
@@ -346,11 +337,20 @@ pub fn scalar_bits(stem: &str) -> Option<u32> {
     }
 }
 
-/// A scalar operation on vectors reads only the lowest element of its last source.
-fn narrow_scalar(m: &Lifter, stem: &str, inputs: &mut List) {
-    let last = inputs.iter_mut().rfind(|input| m.bits(**input) == 128);
-    if let Some((last, bits)) = last.zip(scalar_bits(stem)) {
-        *last = m.resize(*last, bits);
+/// An operation reads no more of its last source than its form with memory does.
+fn narrow_last(m: &Lifter, name: &str, inputs: &mut List) {
+    // These store a part of their result, have their memory operand in either place, or end in a general register.
+    let (stem, form) = parse(name);
+    let is_truncation = stem.starts_with("PMOV") && after_one_of("PMOVZX PMOVSX", stem).is_none();
+    if is_truncation
+        || after_one_of("CVTPS2PH PEXTR PINSR MOVS", stem).is_some()
+        || stem.ends_with('4')
+        || form.starts_with("rZ")
+    {
+        return;
+    }
+    if let Some(last) = inputs.iter_mut().rfind(|input| m.bits(**input) >= 128) {
+        *last = m.resize(*last, super::widths::touched_bits(name, m.bits(*last)));
     }
 }
 

@@ -1,7 +1,7 @@
 //! The x87 unit. Until the stackifier runs, its pseudo-instructions name flat registers. Afterwards
 //! st0 to st7 are cells whose contents move on each push and pop.
 
-use super::folding;
+use super::memory;
 use crate::verify::semantics::{Lifter, Term};
 
 const BITS: u32 = 80;
@@ -14,12 +14,9 @@ enum Format {
     Integer(u32),
 }
 
-pub fn describe(m: &Lifter) -> Option<()> {
-    if m.desc().is_return() && !m.desc().is_call() {
-        leave(m);
-        return Some(());
-    }
+pub fn lift(m: &Lifter) -> Option<()> {
     let (stem, form) = match m.name {
+        "FNSTCW16m" | "FLDCW16m" => return control_word(m),
         "FCOMPP" => ("COM", "PPr"),
         name => name.split_once("_F")?,
     };
@@ -32,7 +29,16 @@ pub fn describe(m: &Lifter) -> Option<()> {
     Some(())
 }
 
-fn leave(m: &Lifter) {
+fn control_word(m: &Lifter) -> Option<()> {
+    match m.name {
+        "FNSTCW16m" => m.store(address(m)?, m.resize(m.named("fpcw"), 16)),
+        _ => m.set_named("fpcw", m.zero_extend(m.load(address(m)?, 16), 64)),
+    }
+    m.pass_over_defs();
+    Some(())
+}
+
+pub fn leave(m: &Lifter) {
     m.perform(m.operation());
     hand_over(m, &STACK[..2]);
     // Once the stackifier has run, only the function's type says that a result is on the stack.
@@ -65,7 +71,7 @@ fn hand_over(m: &Lifter, places: &[&str]) {
 }
 
 fn address(m: &Lifter) -> Option<Term> {
-    Some(folding::address(m, folding::memory_operand(m)?, m.word()))
+    Some(memory::address(m, memory::memory_operand(m)?))
 }
 
 fn load(m: &Lifter, format: Format) -> Option<Term> {

@@ -1,0 +1,127 @@
+//! Branches, calls and returns. A pseudo-instruction means the same as the jump or return that it becomes.
+
+use super::super::abi::is_allocating_probe;
+use super::flags::condition;
+use super::memory::{address, memory_operand};
+use super::{ADDRESS_OPERANDS, x87};
+use crate::verify::semantics::{Lifter, Note, Term, after_one_of, is_one_of};
+
+pub fn lift(m: &Lifter) -> Option<()> {
+    let desc = m.desc();
+    match m.name {
+        "JMP_1" | "JMP_2" | "JMP_4" => {}
+        "JCC_1" | "JCC_2" | "JCC_4" => m.only_if(condition(m, 1)?, true),
+        name if after_one_of("JMP32 JMP64", name).is_some() => m.jump_to(destination(m).0),
+        _ if desc.is_call() && desc.is_return() => tail_call(m)?,
+        _ if desc.is_call() => call(m)?,
+        _ if desc.is_return() => leave(m),
+        _ => return None,
+    }
+    Some(())
+}
+
+/// With the index of the operand after it.
+fn destination(m: &Lifter) -> (Term, usize) {
+    match memory_operand(m) {
+        Some(first) => (
+            m.load(address(m, first), m.word()),
+            first + ADDRESS_OPERANDS,
+        ),
+        None => (m.zero_extend(m.get(0), m.word()), 1),
+    }
+}
+
+fn call(m: &Lifter) -> Option<()> {
+    if frame_routine(m).is_some() {
+        m.routine();
+        return Some(());
+    }
+    let name = match after_one_of("CALL32 CALL64 CALL", m.name)? {
+        "pcrel32" | "r" | "m" => "call",
+        "r_NT" | "m_NT" => "untracked call",
+        _ => return None,
+    };
+    m.perform_in_order(&m.pure(name, &[destination(m).0]));
+    x87::call(m);
+    Some(())
+}
+
+/// A stack probe takes its size in `eax` and keeps every register. `__morestack` runs the function on a new stack.
+fn frame_routine(m: &Lifter) -> Option<()> {
+    if m.instr.masks().next().is_some() {
+        return None;
+    }
+    let (stack, size) = match m.word() {
+        64 => ("rsp", "rax"),
+        _ => ("esp", "eax"),
+    };
+    let move_stack = |amount| m.set_named(stack, m.add(m.named(stack), amount));
+    let function = m.scope.module.ir_function(m.scope.function);
+    let is_own_probe = |name| function.attributes.get("probe-stack") == Some(name);
+    match m.instr.symbol().map(|symbol| &*symbol.name) {
+        // On i386 it pops the sizes of the frame and of the arguments.
+        Some("__morestack") if m.word() == 32 => move_stack(m.constant(8, 32)),
+        Some("__morestack") => {}
+        Some(name)
+            if m.word() == 32
+                && (is_allocating_probe(name)
+                    || is_own_probe(name) && m.target.triple.is_windows()) =>
+        {
+            move_stack(m.negate(m.named(size)))
+        }
+        Some(name)
+            if is_one_of("__chkstk ___chkstk_ms __rust_probestack", name) || is_own_probe(name) =>
+        {
+            m.set_named(size, m.named(size))
+        }
+        // The large code model calls the probe through r11.
+        None if m.bank(0) == "r11"
+            && m.instr.uses().any(|it| Some(it.reg) == m.tables.reg(size)) =>
+        {
+            m.set_named(size, m.named(size))
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+fn tail_call(m: &Lifter) -> Option<()> {
+    let is_pseudo = m.name.starts_with("TCRETURN");
+    if !is_pseudo && !m.name.starts_with("TAILJMP") {
+        return None;
+    }
+    let (callee, next) = destination(m);
+    let mut operation = m.pure("tail call", &[callee]);
+    if is_pseudo && m.imm(next) != Some(0) {
+        m.note(Note::HidesFrame(
+            "moves the stack by an amount that is settled only when it is expanded",
+        ));
+        operation.inputs.push(m.input(next));
+    }
+    if m.desc().is_branch() {
+        m.only_if(condition(m, next + usize::from(is_pseudo))?, true);
+    }
+    m.perform_in_order(&operation);
+    Some(())
+}
+
+fn leave(m: &Lifter) {
+    let released = || m.note(Note::Releases(m.imm(0).unwrap_or(0)));
+    match m.name {
+        "RET" => released(),
+        "RETI32" | "RETI64" | "RETIL" | "RETIQ" | "LRETI32" | "LRETI64" => {
+            m.unsigned_field(0, 16, 1);
+            released()
+        }
+        // With an error code, the return address is not where a call would put it.
+        "IRET" | "IRET32" | "IRET64" | "UIRET" => {
+            m.note(Note::ReturnsTo(m.register(m.scope.semantics.machine.link)));
+            released()
+        }
+        _ => {}
+    }
+    x87::leave(m);
+    if m.name.starts_with("EH_RETURN") {
+        m.hand_over("ecx", m.get(0), None);
+    }
+}

@@ -1,0 +1,142 @@
+//! What x86's instructions mean, and how its registers are laid out.
+
+use std::borrow::Cow;
+
+use super::{ADDRESS_OPERANDS, X86, control, folding, frame, integer, memory, vector, x87};
+use crate::target::{Subtarget, Target};
+use crate::verify::semantics::{Equalities, Lifter, Position, Rest, Term, after_one_of};
+
+impl Equalities for X86 {
+    fn lift(&self, m: &Lifter) -> Option<()> {
+        frame::note_tag(m);
+        let described = (frame::lift(m).or_else(|| integer::lift(m)))
+            .or_else(|| control::lift(m))
+            .or_else(|| x87::lift(m));
+        if described.is_none() {
+            folding::lift(m);
+            if m.desc().is_call() && !m.desc().is_return() {
+                x87::call(m);
+            }
+        }
+        Some(())
+    }
+
+    fn lifts_frame_code(&self) -> bool {
+        true
+    }
+
+    fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
+        vector::canonical(opcode.trim_end_matches("_EVEX").trim_end_matches("_ND"))
+    }
+
+    fn commuting(&self, opcode: &str) -> u8 {
+        vector::commuting(opcode)
+    }
+
+    fn parts(&self) -> &'static [(&'static str, Position)] {
+        &[
+            ("sub_8bit", Position::From(0)),
+            ("sub_8bit_hi", Position::From(8)),
+            ("sub_16bit", Position::From(0)),
+            ("sub_32bit", Position::From(0)),
+            ("sub_xmm", Position::From(0)),
+            ("sub_ymm", Position::From(0)),
+        ]
+    }
+
+    fn register_bits(&self, register: &str) -> Option<u32> {
+        matches!(register, "eip").then_some(32)
+    }
+
+    fn fills_register(&self, class: &str) -> bool {
+        class.starts_with("rfp")
+    }
+
+    /// Intel SDM vol. 1, 3.4.1.1 and 14.1.2. APX's three-operand forms zero the rest at every width.
+    fn rest(&self, whole: &str, bits: u32, opcode: &str) -> Rest {
+        match whole.starts_with("zmm") {
+            true if opcode.starts_with('V') || opcode.starts_with("AVX") => Rest::Zeroed,
+            true if matches!(
+                opcode,
+                "COPY" | "SUBREG_TO_REG" | "INSERT_SUBREG" | "KILL" | "PHI"
+            ) =>
+            {
+                Rest::Zeroed
+            }
+            // These may come in either encoding.
+            true if opcode.starts_with("Fs") || opcode.starts_with("INLINEASM") => Rest::Undefined,
+            true => Rest::Kept,
+            false if bits == 32 || opcode.contains("_ND") || opcode.contains("ZU") => Rest::Zeroed,
+            false => Rest::Kept,
+        }
+    }
+
+    fn float_control(&self) -> &'static [&'static str] {
+        &["mxcsr", "fpcw"]
+    }
+
+    fn fixed(&self) -> &'static [&'static str] {
+        &["rip", "fs", "gs", "ds", "es", "ss", "cs", "mxcsr", "fpcw"]
+    }
+
+    fn ignored(&self) -> &'static [&'static str] {
+        &["ssp"]
+    }
+
+    fn is_plain_operand(&self, register: &str) -> bool {
+        after_one_of("fp st", register).is_none_or(|number| number.parse::<u8>().is_err())
+    }
+
+    fn address(&self, m: &Lifter, first: usize, count: usize) -> Term {
+        match count {
+            ADDRESS_OPERANDS => memory::address(m, first),
+            _ => m.sum_of(first..first + count),
+        }
+    }
+
+    fn name_on_entry<'n>(&self, register: &'n str) -> &'n str {
+        if register == "st0" { "fp0" } else { register }
+    }
+
+    fn stack_alignment(&self, target: &Target) -> i64 {
+        if target.triple.is_windows() && !target.triple.is_64_bit() {
+            4
+        } else {
+            16
+        }
+    }
+
+    /// The start's third operand is what the pushes of the arguments move.
+    fn call_frame(&self, m: &Lifter, starts: bool) -> i64 {
+        m.call_frame_less(Some(if starts { 2 } else { 1 }))
+    }
+
+    fn other_passes(&self) -> &'static [&'static str] {
+        &[
+            "break-false-deps",
+            "x86-compress-evex",
+            "x86-evex-to-vex-compress",
+            "x86-fixup-leas",
+            "x86-fixup-LEAs",
+        ]
+    }
+
+    fn late_passes(&self, subtarget: &Subtarget, opcodes: &[&str]) -> Vec<&'static str> {
+        // The first writes only part of a register, or reads one for nothing.
+        let partial = "CVT SQRTS RCPS RSQRTS ROUNDS POPCNT LZCNT TZCNT MOVH MOVL PACK PUNPCK UNPCK SHUFPD MMX_ V";
+        let mut passes = Vec::new();
+        if opcodes
+            .iter()
+            .any(|opcode| after_one_of(partial, opcode).is_some() && !opcode.starts_with("V_"))
+        {
+            passes.push("break-false-deps");
+        }
+        if ["avx512f", "egpr", "ndd"]
+            .iter()
+            .any(|feature| subtarget.has_feature(feature))
+        {
+            passes.extend(["x86-compress-evex", "x86-evex-to-vex-compress"]);
+        }
+        passes
+    }
+}
