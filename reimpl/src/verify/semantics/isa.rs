@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::Lifter;
 use super::term::Term;
 use crate::target::{Subtarget, Target};
+use crate::verify::effect::Signature;
 
 /// Each method states facts of the hardware, or of how LLVM spells one operation in several ways.
 /// A missing fact makes a function `unsupported`. A wrong one can hide a fault, so each has a test.
@@ -44,6 +45,11 @@ pub trait Equalities: Sync {
     /// What happens to the rest of the register `whole` when `opcode` writes `bits` of it.
     fn rest(&self, _whole: &str, _bits: u32, _opcode: &str) -> Rest {
         Rest::Undefined
+    }
+
+    /// Whether every write in this function keeps the rest of its register, whatever `rest` says.
+    fn keeps_every_rest(&self, _function: &Signature) -> bool {
+        false
     }
 
     /// Whether a copy of one register may become a move for each of its parts.

@@ -1,7 +1,13 @@
 //! What PowerPC's moves, additions, loads and stores do.
 
 mod bits;
-mod equalities;
+mod conditions;
+mod control;
+mod facts;
+mod frame;
+mod integer;
+mod memory;
+mod vector;
 
 use super::PowerPc;
 use crate::reg::PhysReg;

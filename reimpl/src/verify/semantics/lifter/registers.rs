@@ -316,7 +316,11 @@ impl Lifter<'_> {
 
     pub(super) fn rest(&self, lane: Lane) -> Rest {
         let whole = self.tables.reg_name(lane.whole);
-        self.scope.semantics.facts.rest(whole, lane.bits, self.name)
+        let facts = self.scope.semantics.facts;
+        match facts.keeps_every_rest(&self.scope.signature) {
+            true => Rest::Kept,
+            false => facts.rest(whole, lane.bits, self.name),
+        }
     }
 
     /// With a `source`, this is a copy, which may be left out: it zeroes nothing of its own.
