@@ -1,7 +1,14 @@
 //! What SystemZ's moves, additions, loads and stores do.
 
 mod bits;
-mod equalities;
+mod conditions;
+mod control;
+mod facts;
+mod fields;
+mod integer;
+mod memory;
+mod names;
+mod vector;
 
 use super::SystemZ;
 use crate::mir::Operand;

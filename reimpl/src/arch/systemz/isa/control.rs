@@ -1,0 +1,82 @@
+//! Branches, tail calls, returns and traps, on the condition code or fused with a comparison.
+
+use super::conditions::{accepts, compared, condition, packed};
+use super::memory::address;
+use crate::verify::semantics::{Lifter, Term};
+
+pub fn lift(m: &Lifter) -> Option<()> {
+    let tail_call = |index| m.perform_in_order(&m.pure("tail call", &[m.get(index)]));
+    let trap = || m.perform_in_order(&m.pure("trap", &[]));
+    match m.name {
+        "J" | "JG" => {}
+        "BR" => m.jump_to(m.get(0)),
+        "BI" => m.jump_to(m.load(address(m, 0), 64)),
+        "BRC" | "BRCL" => m.only_if(condition(m, 0)?, true),
+        "BRCT" | "BRCTG" | "BRCTH" => {
+            let left = m.offset(m.get(1), -1);
+            m.set(0, left);
+            m.only_if(m.is_zero(left), false);
+            m.pass_over_defs();
+        }
+        "CondReturn" | "CondReturn_XPLINK" => {
+            m.only_if(condition(m, 0)?, true);
+            m.leave();
+        }
+        "CallJG" | "CallBR" => tail_call(0),
+        "CallBRCL" | "CallBCR" => {
+            m.only_if(condition(m, 0)?, true);
+            tail_call(2);
+        }
+        "CallBRASL" if calls_profiler(m) => m.routine(),
+        "Trap" => trap(),
+        "CondTrap" => {
+            m.guard(condition(m, 0)?);
+            trap();
+        }
+        name => {
+            let (test, action) = fused(m, name)?;
+            // The code is listed as a def, in case the branch has to be split.
+            m.pass_over_defs();
+            match action {
+                "T" => m.guard(test),
+                _ => m.only_if(test, true),
+            }
+            match action {
+                "T" => trap(),
+                "BReturn" => m.leave(),
+                "BCall" => tail_call(3),
+                _ => {}
+            }
+        }
+    }
+    Some(())
+}
+
+/// The prologue itself calls `mcount` where an attribute asks for that.
+fn calls_profiler(m: &Lifter) -> bool {
+    let function = || m.scope.module.ir_function(m.scope.function);
+    (m.instr.symbol()).is_some_and(|symbol| symbol.external && &*symbol.name == "mcount")
+        && function()
+            .attributes
+            .has("systemz-instrument-function-entry")
+}
+
+/// The test of an opcode such as `CLGIJ`, and what follows its comparison in the name.
+fn fused<'n>(m: &Lifter, name: &'n str) -> Option<(Term, &'n str)> {
+    let rest = name.strip_prefix('C')?;
+    let (rest, signed) = rest
+        .strip_prefix('L')
+        .map_or((rest, true), |it| (it, false));
+    let (form, action) = rest.trim_start_matches(['G', 'F']).split_at_checked(1)?;
+    if !matches!(form, "R" | "I") || !matches!(action, "J" | "T" | "BReturn" | "BCall") {
+        return None;
+    }
+    let immediate_bits = if action == "T" { 16 } else { 8 };
+    match (form, signed) {
+        ("I", true) => m.signed_field(1, immediate_bits, 1),
+        ("I", false) => m.unsigned_field(1, immediate_bits, 1),
+        _ => None,
+    };
+    let code = packed(m, compared(m, signed, m.get(0), m.low(1, m.width(0))));
+    Some((accepts(m, code, m.unsigned_field(2, 4, 1)?), action))
+}

@@ -1,0 +1,78 @@
+//! What SystemZ's instructions mean, and how its registers are laid out.
+
+use std::borrow::Cow;
+
+use super::{SystemZ, control, fields, integer, memory, names, vector};
+use crate::target::Target;
+use crate::verify::semantics::{Equalities, Lifter, Position, Rest, is_one_of};
+
+impl Equalities for SystemZ {
+    fn lift(&self, m: &Lifter) -> Option<()> {
+        let name = m.name.trim_end_matches("_MemFoldPseudo");
+        (control::lift(m).or_else(|| memory::lift(m, name)))
+            .or_else(|| integer::lift(m, name))
+            .or_else(|| fields::lift(m))
+            .or_else(|| vector::lift(m))
+    }
+
+    fn lifts_frame_code(&self) -> bool {
+        true
+    }
+
+    fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
+        names::canonical(opcode).into()
+    }
+
+    fn commuting(&self, opcode: &str) -> u8 {
+        match opcode {
+            "MAEBR" | "MADBR" | "MSEBR" | "MSDBR" => 0b110,
+            _ if is_one_of("AEBR ADBR AXBR MEEBR MDBR MXBR", opcode) => 0b11,
+            _ => 0,
+        }
+    }
+
+    fn parts(&self) -> &'static [(&'static str, Position)] {
+        &[
+            ("subreg_l32", Position::From(0)),
+            ("subreg_h16", Position::Top),
+            ("subreg_h32", Position::Top),
+            ("subreg_h64", Position::Top),
+            ("subreg_r32", Position::Top),
+            ("subreg_r64", Position::Top),
+        ]
+    }
+
+    /// The condition code is kept as one bit for each of its four values.
+    fn register_bits(&self, register: &str) -> Option<u32> {
+        match register {
+            "cc" => Some(4),
+            _ => (register.starts_with('f') && register.ends_with('h')).then_some(16),
+        }
+    }
+
+    fn rest(&self, whole: &str, _: u32, _: &str) -> Rest {
+        if whole.starts_with('r') {
+            Rest::Kept
+        } else {
+            Rest::Undefined
+        }
+    }
+
+    fn float_control(&self) -> &'static [&'static str] {
+        &["fpc"]
+    }
+
+    fn fixed(&self) -> &'static [&'static str] {
+        &["a0", "a1", "fpc"]
+    }
+
+    /// The area for arguments is always part of the frame.
+    fn call_frame(&self, _: &Lifter, _: bool) -> i64 {
+        0
+    }
+
+    /// On z/OS the stack pointer is r4.
+    fn has_known_frames(&self, target: &Target) -> bool {
+        !target.triple.has("zos")
+    }
+}

@@ -1,0 +1,86 @@
+//! Moves of floating-point and vector registers, and the opaque operations. One with a memory
+//! operand is its register form after a load.
+
+use super::conditions::set_code;
+use super::memory::{address, address_length};
+use super::names;
+use crate::verify::semantics::{Lifter, Term, is_one_of};
+
+pub fn lift(m: &Lifter) -> Option<()> {
+    match m.name {
+        "LER" | "LER16" | "LDR" | "LDR16" | "LDR32" | "LXR" | "VLR" | "VLR16" | "VLR32"
+        | "VLR64" | "LDGR" | "LGDR" | "LEFR" | "LFER" | "CPYA" | "SAR" | "EAR" => {
+            m.set(0, m.zero_extend(m.get(1), m.width(0)))
+        }
+        "LZER" | "LZER_16" | "LZDR" | "LZXR" | "VZERO" => m.set(0, m.constant(0, 128)),
+        "VONE" => m.set(0, m.constant(-1, 128)),
+        _ => return operation(m),
+    }
+    Some(())
+}
+
+fn operation(m: &Lifter) -> Option<()> {
+    let (desc, count, name) = (m.desc(), m.explicit_count(), &*m.canonical_name());
+    let touches_memory = desc.may_load() || desc.may_store();
+    if desc.is_terminator() || desc.is_call() {
+        return None;
+    }
+    let Some(first) = desc
+        .operands
+        .iter()
+        .position(|it| it.is_memory)
+        .filter(|_| touches_memory)
+    else {
+        perform(m, name, &mut m.inputs(0..count));
+        return Some(());
+    };
+    let rest = first + address_length(m, first);
+    // A gather's index is a vector, and a run of bytes has a length and a second address.
+    if m.width(rest - 1) > 64 || desc.operands[rest..].iter().any(|it| it.is_memory) {
+        return None;
+    }
+    let (at, mut inputs) = (address(m, first), m.inputs(0..first));
+    match names::register_form(m, name).filter(|_| !desc.may_store() && rest == count) {
+        Some((form, bits)) => {
+            inputs.push(m.load(at, bits));
+            perform(m, &form, &mut inputs);
+        }
+        None => {
+            inputs.push(at);
+            inputs.extend(m.inputs(rest..count));
+            m.perform_at(m.as_opcode(name, &inputs), at);
+        }
+    }
+    Some(())
+}
+
+fn perform(m: &Lifter, name: &str, inputs: &mut [Term]) {
+    // The vector form of a multiply-add has its addend last.
+    if m.name.starts_with("WFM") && inputs.len() == 3 {
+        inputs.rotate_right(1);
+    }
+    match *inputs {
+        [one, other] if is_one_of("CEBR CDBR KEBR KDBR", name) => compare(m, name, one, other),
+        _ => m.perform(m.as_opcode(name, inputs)),
+    }
+}
+
+/// To fold a reload, LLVM swaps the operands and mirrors the masks of the users.
+fn compare(m: &Lifter, name: &str, one: Term, other: Term) {
+    let outcome = |outcome: &str, inputs: [Term; 2], commuting| {
+        m.result(
+            &m.pure(&format!("{name} {outcome}"), &inputs)
+                .commuting(commuting),
+            0,
+            1,
+        )
+    };
+    let ordered = m.not(outcome("unordered", [one, other], 0b11));
+    // Whatever the opaque bits are, just one code results.
+    let [less, greater] = [[one, other], [other, one]].map(|inputs| outcome("less", inputs, 0));
+    let equal = m.not(m.xor(less, greater));
+    let [less, greater] = [[less, greater], [greater, less]].map(|[a, b]| m.and(a, m.not(b)));
+    let [equal, less, greater] = [equal, less, greater].map(|it| m.and(ordered, it));
+    set_code(m, [equal, less, greater, m.not(ordered)]);
+    m.raise_exceptions(&m.as_opcode(name, &[one, other]).commuting(0b11));
+}
