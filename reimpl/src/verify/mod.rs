@@ -12,6 +12,7 @@ pub(crate) mod frame;
 mod layout;
 mod liveness;
 pub(crate) mod machine;
+pub mod meanings;
 mod program;
 pub mod renames;
 mod rules;

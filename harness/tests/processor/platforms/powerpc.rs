@@ -1,0 +1,34 @@
+use super::Platform;
+use crate::layout::{Layout, numbered};
+
+pub const POWERPC64LE: Platform = Platform {
+    name: "powerpc64le",
+    triple: "powerpc64le-linux-gnu",
+    flags: &["-mcpu=pwr10"],
+    emulator: ["ppc64le", "power10"],
+    clang_flags: &["--target=powerpc64le-linux-gnu"],
+    stub: include_str!("../../../src/arch/powerpc/powerpc64.s"),
+    filler: "NOP",
+    layout,
+    // A function that names the first gets a prologue, and a signal does not restore the second.
+    undrawn: "x2 x13",
+    status: "carry xer",
+    vectors: "v vsl f",
+    // SPE has the encodings of AltiVec.
+    has_opcode: |opcode| !["EV", "EF", "SPE"].iter().any(|it| opcode.starts_with(it)),
+    ..Platform::PLAIN
+};
+
+fn layout(image: &mut Layout) {
+    let general = |number: u32| 232 + 8 * number;
+    image.row(&numbered("x#", 0..32), general(0), 8);
+    image.program_counter(general(32), 8);
+    image.row("ctr8 lr8", general(35), 8);
+    image.bits("carry", (0, 1), general(37), 29);
+    for field in 0..8 {
+        image.bits(&format!("cr{field}"), (0, 4), general(38), 28 - 4 * field);
+    }
+    image.row(&numbered("f#", 0..32), 616, 8);
+    image.row(&numbered("v#", 0..32), 896, 16);
+    image.row(&numbered("vsl#", 0..32), 1440, 8);
+}
