@@ -26,6 +26,10 @@ impl Budget {
         Self { left: left.into() }
     }
 
+    pub fn reset(&self, steps: u64) {
+        self.left.set(steps);
+    }
+
     pub fn spend(&self, steps: usize) {
         self.left.set(self.left.get().saturating_sub(steps as u64));
     }

@@ -1,6 +1,7 @@
 //! The rules. Each visits the result of an analysis and reports what is wrong.
 
 mod call_mask;
+mod losses;
 mod operands;
 mod preserved;
 mod unwind;

@@ -2,24 +2,21 @@
 
 use std::cell::OnceCell;
 
+use super::losses;
 use super::operands::first_breach;
-use crate::mir::{FrameRef, Function, Instr, Module, Operand};
+use crate::mir::{Function, Instr, Module};
 use crate::reg::PhysReg;
 use crate::target::Target;
-use crate::text::print_operand;
 use crate::verify::activity::Activity;
 use crate::verify::budget;
-use crate::verify::effect::Kind;
 use crate::verify::fault::quote;
-use crate::verify::semantics::{Reading, Semantics as Prover};
+use crate::verify::equivalence::{self, Conclusion, Pair};
+use crate::verify::semantics::{Reading, Semantics};
 use crate::verify::{Program, Stage, stack_addresses};
-
-/// A message lists this many blocks of a path at each end.
-const PATH_ENDS: usize = 4;
 
 /// A module at two points of one compilation.
 pub struct Comparison<'a> {
-    prover: Prover<'a>,
+    semantics: Semantics<'a>,
     modules: [&'a Module; 2],
     /// The analysis of the later one's frames, once a proof needs it.
     frames: OnceCell<Program<'a>>,
@@ -58,7 +55,7 @@ pub struct LostValue {
 impl<'a> Comparison<'a> {
     pub fn new(before: &'a Module, after: &'a Module, target: &'a Target) -> Self {
         Self {
-            prover: Prover::new(target),
+            semantics: Semantics::new(target),
             modules: [before, after],
             frames: OnceCell::new(),
         }
@@ -76,7 +73,7 @@ impl<'a> Comparison<'a> {
         if blocks.any(|block| block.has_attribute("ehfunclet-entry")) {
             Some("Windows funclets are not followed")
         } else {
-            let is_known = self.prover.facts.has_known_frames(self.target());
+            let is_known = self.semantics.facts.has_known_frames(self.target());
             (!is_known).then_some("the frames of this system are not known")
         }
     }
@@ -97,7 +94,7 @@ impl<'a> Comparison<'a> {
                 &self.modules[side].functions[indices[side]],
             )
         });
-        first_breach(&self.prover.machine, versions).map_or(Kept::All, |breach| {
+        first_breach(&self.semantics.machine, versions).map_or(Kept::All, |breach| {
             Kept::Lost(LostValue {
                 rule: "operands",
                 register: Some(breach.register),
@@ -110,8 +107,33 @@ impl<'a> Comparison<'a> {
     }
 
     fn prove(&self, indices: [usize; 2], reading: Reading) -> Kept {
-        let _ = (indices, reading);
-        Kept::Unproved("the engine is being replaced".to_owned())
+        let pair = Pair {
+            modules: self.modules,
+            functions: [0, 1].map(|side| &self.modules[side].functions[indices[side]]),
+            reading,
+            refutes: reading == Reading::Hardware,
+        };
+        let frame = || {
+            let analyse = || Program::new(self.modules[1], self.target(), Stage::PrologueInserted);
+            stack_addresses(self.frames.get_or_init(analyse), indices[1])
+        };
+        equivalence::compare(&self.semantics, &pair, frame, |conclusion| match conclusion {
+            Conclusion::Proved => Kept::All,
+            Conclusion::Unfollowed { is_earlier, block, instr, reason } => {
+                let subject = instr.map_or(format!("bb.{block}"), |instr| quote(instr, self.target()));
+                let version = if is_earlier { "earlier" } else { "later" };
+                Kept::Unproved(format!("{subject} in the {version} version {reason}"))
+            }
+            Conclusion::Unproved(reason) => Kept::Unproved(reason.to_owned()),
+            Conclusion::ObjectsOverlap(ids) => Kept::Lost(losses::overlap(ids)),
+            Conclusion::Differs(difference) => {
+                let loss = losses::Wording(&self.semantics).cause(&difference.cause);
+                match difference.witness {
+                    Some(witness) => Kept::Lost(LostValue { message: format!("{}; {witness}", loss.message), ..loss }),
+                    None => Kept::Unproved(format!("{}, unless that is another way to write the same; no values were found that show it", loss.message)),
+                }
+            }
+        })
     }
 
     /// The passes after `postrapseudos` that the proof covers, and that may change a function of the later module.
@@ -120,14 +142,14 @@ impl<'a> Comparison<'a> {
             .ir_function(function)
             .subtarget(self.target());
         let opcodes = self.opcodes(function);
-        self.prover.facts.late_passes(&subtarget, &opcodes)
+        self.semantics.facts.late_passes(&subtarget, &opcodes)
     }
 
     /// A pass among the allocators that rewrites a function of the earlier module in a way that the
     /// proof does not follow. The passes before and after it can still be proved.
     pub fn unfollowed_pass(&self, index: usize) -> Option<&'static str> {
         let opcodes = self.opcodes(&self.modules[0].functions[index]);
-        self.prover.facts.unfollowed_pass(&opcodes)
+        self.semantics.facts.unfollowed_pass(&opcodes)
     }
 
     fn opcodes(&self, function: &Function) -> Vec<&'a str> {
@@ -138,10 +160,10 @@ impl<'a> Comparison<'a> {
     /// What the allocator did to the functions at these places, as far as the two versions show it.
     pub fn activity(&self, indices: [usize; 2]) -> Activity {
         let functions = [0, 1].map(|side| &self.modules[side].functions[indices[side]]);
-        Activity::of(&self.prover.machine, self.modules[0], functions)
+        Activity::of(&self.semantics.machine, self.modules[0], functions)
     }
 
     fn target(&self) -> &'a Target {
-        self.prover.machine.target
+        self.semantics.machine.target
     }
 }

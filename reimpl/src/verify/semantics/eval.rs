@@ -1,13 +1,14 @@
 //! The value of a term. This is what each operation means: the simplifications, the solver and the
 //! lifted instructions are all tested against it.
 
+use std::cell::RefCell;
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::number::Number;
-use super::term::{Op, Term, Terms, deeper};
+use super::term::{Area, Op, Term, Terms, deeper};
 
 /// `None` for an input, and for an operation that is known by name only.
 /// Arithmetic is at most 128 bits wide. The other operations take any width.
@@ -56,8 +57,8 @@ pub struct Valuation<'t> {
     terms: &'t Terms,
     seed: u64,
     given: FxHashMap<Term, Number>,
-    values: FxHashMap<Term, Number>,
-    undefined: FxHashMap<Term, Number>,
+    values: RefCell<FxHashMap<Term, Number>>,
+    undefined: RefCell<FxHashMap<Term, Number>>,
 }
 
 impl<'t> Valuation<'t> {
@@ -66,29 +67,29 @@ impl<'t> Valuation<'t> {
             terms,
             seed,
             given: FxHashMap::default(),
-            values: FxHashMap::default(),
-            undefined: FxHashMap::default(),
+            values: RefCell::default(),
+            undefined: RefCell::default(),
         }
     }
 
     /// Replaces the values of these inputs.
     pub fn give(&mut self, inputs: impl IntoIterator<Item = (Term, Number)>) {
         self.given.extend(inputs);
-        self.values.clear();
-        self.undefined.clear();
+        self.values.get_mut().clear();
+        self.undefined.get_mut().clear();
     }
 
-    /// Settles the value of an input that nothing has used yet.
-    pub fn settle(&mut self, input: Term, value: Number) {
-        self.values.entry(input).or_insert(value);
+    /// Keeps an input at the value that it has now.
+    pub fn pin(&mut self, input: Term) {
+        self.given.insert(input, self.value(input));
     }
 
     pub fn given(&self, input: Term) -> Option<&Number> {
         self.given.get(&input)
     }
 
-    pub fn value(&mut self, term: Term) -> Number {
-        if let Some(known) = self.values.get(&term).or_else(|| self.given.get(&term)) {
+    pub fn value(&self, term: Term) -> Number {
+        if let Some(known) = self.values.borrow().get(&term).or_else(|| self.given.get(&term)) {
             return known.clone();
         }
         let terms = self.terms;
@@ -97,25 +98,25 @@ impl<'t> Valuation<'t> {
         let arguments = terms.arguments(term).into_iter();
         let mut arguments: SmallVec<[Number; 3]> =
             deeper(|| arguments.map(|it| self.value(it)).collect());
-        let value = apply(op, &arguments, bits).unwrap_or_else(|| {
+        let value = apply(op, &arguments, bits).or_else(|| usual_address(op, bits)).unwrap_or_else(|| {
             if let Op::Opaque { commuting, .. } = op {
                 super::normalize::sort_commuting(&mut arguments, commuting, |it| it.word_at(0));
             }
             let hash = FxBuildHasher.hash_one((self.seed, op, arguments));
             Number::from_words(bits, |place| scrambled(hash.wrapping_add(place.into())))
         });
-        self.values.insert(term, value.clone());
+        self.values.borrow_mut().insert(term, value.clone());
         value
     }
 
     /// A mask that has at least the bits of `term` that rest on an undefined value.
-    pub fn undefined(&mut self, term: Term) -> Number {
+    pub fn undefined(&self, term: Term) -> Number {
         let terms = self.terms;
         let (op, bits) = (terms.op(term), terms.bits(term));
         if !terms.traits(term).is_wild {
             return Number::new(0, bits);
         }
-        if let Some(known) = self.undefined.get(&term) {
+        if let Some(known) = self.undefined.borrow().get(&term) {
             return known.clone();
         }
         let arguments = terms.arguments(term);
@@ -123,6 +124,7 @@ impl<'t> Valuation<'t> {
             deeper(|| arguments.iter().map(|&it| self.undefined(it)).collect());
         let all = Number::new(-1, bits);
         let mask = match (op, &masks[..]) {
+            (Op::Variable { .. }, _) => Number::new(0, bits),
             (_, []) => all,
             (Op::Residue, [a]) if !a.is_zero() || !self.value(arguments[0]).is_zero() => all,
             (Op::Slice(_) | Op::Concat | Op::Repeat, _) => apply(op, &masks, bits).unwrap_or(all),
@@ -137,9 +139,23 @@ impl<'t> Valuation<'t> {
             _ if masks.iter().all(Number::is_zero) => Number::new(0, bits),
             _ => all,
         };
-        self.undefined.insert(term, mask.clone());
+        self.undefined.borrow_mut().insert(term, mask.clone());
         mask
     }
+}
+
+/// Far enough apart that no two objects overlap, and well aligned.
+fn usual_address(op: Op, bits: u32) -> Option<Number> {
+    let (start, place) = match op {
+        Op::Symbol(name) => (0x1000, name.index()),
+        Op::Address(Area::Object(id)) => (0x4000, id),
+        Op::Address(Area::Outgoing(line)) => (0x5000, line % 0x1000),
+        Op::Address(Area::Body(reg)) => (0x6000, reg.0.into()),
+        Op::Address(Area::Realigned(site)) => (0x7000, site % 0x80 * 0x10),
+        Op::Address(Area::Incoming) => (0x7fff, 0),
+        _ => return None,
+    };
+    Some(Number::new((start + i128::from(place)) << 16, bits))
 }
 
 /// The finalizer of SplitMix64, since a fast hash leaves patterns in its low bits.

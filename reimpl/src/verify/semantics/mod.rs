@@ -5,6 +5,7 @@
 //! integer operations have their real meaning. Any other operation is opaque: an unknown function
 //! of its inputs, which opcodes that do the same share by name.
 
+mod environment;
 mod eval;
 mod isa;
 mod lifter;
@@ -24,4 +25,4 @@ pub use registers::{Kept, Lane};
 pub use scope::{Framing, Reading, Scope, Semantics};
 pub use solver::{Answer, Role, satisfy};
 pub use step::{Access, Claims, Event, Extent, Field, Hash, HashPlace, Mark, Note, Step, Writes};
-pub use term::{Area, Cell, List, Name, Op, Term, Terms, deeper};
+pub use term::{Area, Cell, List, Name, Op, Term, Terms, Traits, deeper};

@@ -102,6 +102,8 @@ pub struct Scope<'v> {
     pub virtuals: Virtuals<'v>,
     /// The program may read the floating-point status.
     pub is_strict: bool,
+    /// The first instruction that stands for a load of the canary.
+    pub canary: Option<&'v Instr>,
     pub(crate) dropped_clobbers: DroppedClobbers,
 }
 
@@ -147,6 +149,7 @@ impl<'v> Scope<'v> {
             last_frame: &function.frame,
             virtuals: virtuals(function, semantics),
             dropped_clobbers: DroppedClobbers::new(function, ir, &signature, &semantics.machine),
+            canary: None,
             is_strict: ir.attributes.has("strictfp"),
         }
     }
@@ -162,14 +165,17 @@ impl<'v> Scope<'v> {
     }
 
     /// Fixed objects are numbered anew when more are added, so they go by their offset.
-    pub fn object_address(&self, id: FrameRef) -> Term {
+    pub fn object_place(&self, id: FrameRef) -> (Area, i64) {
         let cfa_offset = self.semantics.machine.roles.cfa_offset;
         match self.function.frame.object(id) {
-            Some(object) if id.fixed => {
-                self.address(Area::Incoming, object.offset.wrapping_add(cfa_offset))
-            }
-            _ => self.address(Area::Object(id.id), 0),
+            Some(object) if id.fixed => (Area::Incoming, object.offset.wrapping_add(cfa_offset)),
+            _ => (Area::Object(id.id), 0),
         }
+    }
+
+    pub fn object_address(&self, id: FrameRef) -> Term {
+        let (area, offset) = self.object_place(id);
+        self.address(area, offset)
     }
 
     /// Some targets give the scavenger a slot that is not marked as one.

@@ -36,6 +36,8 @@ pub enum Cell {
     },
     /// The program's memory as a whole.
     Memory,
+    /// What the next fork goes by.
+    Test,
 }
 
 /// What a stack address counts from.
@@ -206,6 +208,12 @@ impl Store {
             _ => {}
         }
         traits
+    }
+}
+
+impl Name {
+    pub fn index(self) -> u32 {
+        self.0
     }
 }
 

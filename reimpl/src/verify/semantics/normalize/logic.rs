@@ -221,6 +221,36 @@ impl Terms {
         self.folded(Op::Equal, &[term, constant], 1)
     }
 
+    /// The test whether two terms differ, with both left as they are.
+    pub fn differ(&self, pair: [Term; 2]) -> Term {
+        self.intern(Op::Not, &[self.intern(Op::Equal, &pair, 1)], 1)
+    }
+
+    /// Terms that are constants wherever `test` holds, each with its constant.
+    pub fn consequences(&self, test: Term) -> Vec<[Term; 2]> {
+        let (positive, truth) = self.positive(test);
+        let mut all = vec![[positive, self.truth(truth)]];
+        match (self.op(test), &self.arguments(test)[..]) {
+            (Op::Equal, &[term, constant]) if self.as_constant(constant).is_some() => {
+                let parts = self.parts(term);
+                all.extend(parts.map(|(low, part)| [part, self.slice(constant, low, self.bits(part))]));
+            }
+            (Op::Equal, &[a, b]) if self.bits(a) <= 64 => {
+                let zero = self.constant(0, self.bits(a));
+                all.extend([[self.subtract(a, b), zero], [self.subtract(b, a), zero]]);
+            }
+            (Op::And, &[a, b]) => all.extend([a, b].into_iter().flat_map(|it| self.consequences(it))),
+            _ => {}
+        }
+        all
+    }
+
+    /// A value that is one of these two, and so is known only where they agree.
+    pub fn either_of(&self, pair: &[Term]) -> Term {
+        let garbage = self.undefined(self.bits(pair[0]));
+        self.choose(self.equal(pair[0], pair[1]), pair[0], garbage)
+    }
+
     /// With signs.
     pub fn less(&self, one: Term, other: Term) -> Term {
         self.less_as(true, one, other)

@@ -1,0 +1,242 @@
+//! Proposes a proof. Nothing here is trusted: a wrong guess can only make `prove` fail.
+//!
+//! It runs both versions forwards from the entry, and puts a cut wherever they stand at paired forks
+//! or have had an event after a join. A cut's facts start as all that holds on the first way to it, and
+//! are weakened as more ways arrive, as in optimistic value numbering (Simpson, 1996).
+
+mod explore;
+mod liveness;
+mod merge;
+mod placing;
+mod trail;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::prove::{Cut, EARLIER, Facts, Gap, LATER, Move, Placement, Proposal, Readable, Run, Setting};
+use crate::verify::lower::{Control, Graph, Label, NodeId};
+use crate::verify::semantics::{Op, Term};
+use explore::{Explorer, Snag, Way};
+pub use liveness::Liveness;
+use merge::Merger;
+pub use placing::{first_guess, last_guess};
+pub use trail::Waypoint;
+
+/// After this many changes of a cut's facts, they only get weaker.
+const PATIENCE: u32 = 8;
+
+pub enum Aligned {
+    Proposed(Proposal),
+    /// The waypoints lead the earlier version from its entry to the gap.
+    Stuck(Gap, Vec<Waypoint>),
+    /// It is worth another try with this.
+    Learnt(Placement),
+}
+
+pub struct Aligner<'a> {
+    setting: &'a Setting<'a>,
+    liveness: &'a [Liveness; 2],
+    /// The first is the entry.
+    points: Vec<Point>,
+    by_nodes: FxHashMap<[NodeId; 2], u32>,
+    readable: Readable,
+    /// By level, the points whose arrivals have changed.
+    stale: BTreeSet<(u32, u32)>,
+    /// The call sequences that have been given another place.
+    moved: FxHashSet<u32>,
+}
+
+#[derive(Default)]
+struct Point {
+    cut: Cut,
+    /// By the point that each comes from and the place of its move there, with its first leg.
+    arrivals: BTreeMap<(u32, usize), (Facts, Option<Label>)>,
+    changes: u32,
+    gap: Option<(Gap, Option<Label>)>,
+}
+
+impl<'a> Aligner<'a> {
+    pub fn new(setting: &'a Setting<'a>, liveness: &'a [Liveness; 2]) -> Self {
+        Self {
+            setting,
+            liveness,
+            points: vec![Point::default()],
+            by_nodes: FxHashMap::default(),
+            readable: Readable::default(),
+            stale: BTreeSet::from([(0, 0)]),
+            moved: FxHashSet::default(),
+        }
+    }
+
+    pub fn align(mut self) -> Aligned {
+        let graphs = self.setting.versions.map(|it| it.graph);
+        // Wrongly paired branches can go on to pair every branch with every other.
+        let most_points = graphs[EARLIER].nodes.len() + graphs[LATER].nodes.len();
+        let mut next = (0, 0);
+        while let Some(&(level, index)) = self.stale.range(next..).next().or(self.stale.first()) {
+            if self.setting.terms.budget().is_spent() || self.points.len() > most_points {
+                break;
+            }
+            self.stale.remove(&(level, index));
+            next = (level, index + 1);
+            if (index == 0 || self.merge(index)) && let Some(placement) = self.explore(index) {
+                return Aligned::Learnt(placement);
+            }
+        }
+        let gaps = self.points.iter().zip(0..).filter_map(|(point, index)| Some((point.cut.level, index, point.gap?)));
+        match gaps.min_by_key(|it| (it.0, it.1)) {
+            Some((_, index, (gap, leg))) => Aligned::Stuck(gap, self.trail(index, gap, leg)),
+            None => Aligned::Proposed(self.proposal()),
+        }
+    }
+
+    /// Without the cuts that no way reaches any more.
+    fn proposal(self) -> Proposal {
+        let mut places = FxHashMap::from_iter([(0, 0)]);
+        let (mut order, mut cuts, mut points) = (vec![0], Vec::new(), self.points);
+        while let Some(&index) = order.get(cuts.len()) {
+            let mut cut = std::mem::take(&mut points[index as usize].cut);
+            for next in &mut cut.moves {
+                if let Move::Arrive(to) = next {
+                    *to = *places.entry(*to).or_insert_with(|| {
+                        order.push(*to);
+                        order.len() as u32 - 1
+                    });
+                }
+            }
+            cuts.push(cut);
+        }
+        Proposal { cuts, readable: self.readable }
+    }
+
+    fn merger<'m>(&'m self, point: &'m Point, upcoming: &'m dyn Fn(usize) -> Rc<[Term]>) -> Merger<'m> {
+        let is_forward = |source: u32| self.points[source as usize].cut.level < point.cut.level;
+        let (forward, back): (Vec<_>, Vec<_>) = point.arrivals.iter().partition(|it| is_forward(it.0.0));
+        Merger {
+            terms: self.setting.terms,
+            comparer: self.setting.comparer,
+            cut: &point.cut,
+            forward: if forward.is_empty() { back.len() } else { forward.len() },
+            arrivals: forward.into_iter().chain(back).map(|it| &it.1.0).collect(),
+            is_cautious: point.changes > PATIENCE,
+            is_thorough: self.setting.applies_tests,
+            upcoming,
+        }
+    }
+
+    /// Returns whether the ways from the point have to be followed again.
+    fn merge(&mut self, index: u32) -> bool {
+        let point = &self.points[index as usize];
+        if point.arrivals.is_empty() {
+            self.withdraw(index, &[]);
+            let point = &mut self.points[index as usize];
+            (point.cut.moves, point.cut.facts, point.gap) = Default::default();
+            return false;
+        }
+        let upcoming = |side: usize| upcoming(self.setting.versions[side].graph, point.cut.nodes[side]);
+        let merger = self.merger(point, &upcoming);
+        let ((facts, homes), has_loop) = (merger.merge(), merger.forward < merger.arrivals.len());
+        let point = &mut self.points[index as usize];
+        point.cut.homes = homes;
+        if facts == point.cut.facts && !point.cut.moves.is_empty() {
+            return false;
+        }
+        point.cut.facts = facts;
+        point.changes += 1;
+        // What came round the loop was a guess at what comes round now.
+        self.stale.extend(has_loop.then_some((point.cut.level, index)));
+        true
+    }
+
+    fn explore(&mut self, index: u32) -> Option<Placement> {
+        let (outcome, mut moves, arrivals) = loop {
+            let mut explorer = Explorer { aligner: self, moves: Vec::new(), arrivals: Vec::new(), claimed: Vec::new(), splits: 0 };
+            let cut = Some(&self.points[index as usize].cut).filter(|_| index > 0);
+            let outcome = explorer.follow_all(Run::new(self.setting, &self.readable, cut));
+            let Explorer { moves, arrivals, claimed, .. } = explorer;
+            if self.readable.extend(claimed) {
+                // The later version may have loaded it before the earlier one said that it is constant.
+                let stuck = self.points.iter_mut().zip(0..).filter(|it| it.0.gap.is_some());
+                self.stale.extend(stuck.map(|(point, index)| {
+                    point.cut.facts = Facts::default();
+                    (point.cut.level, index)
+                }));
+                if outcome.is_err() {
+                    continue;
+                }
+            }
+            match outcome {
+                Err(Snag::Learnt(placement)) => return Some(placement),
+                Err(Snag::MovedCall(line)) if self.moved.insert(line) => {}
+                Err(Snag::MovedCall(_)) => return Some(self.setting.placement().clone()),
+                Err(Snag::Gap(gap, leg)) => break (Some((gap, leg)), moves, arrivals),
+                Ok(()) => break (None, moves, arrivals),
+            }
+        };
+        let mut kept = Vec::new();
+        for arrival in arrivals {
+            let (new, level) = (self.points.len() as u32, 2 * self.liveness[EARLIER].ranks[arrival.nodes[EARLIER] as usize]);
+            let to = *self.by_nodes.entry(arrival.nodes).or_insert(new);
+            if to == new {
+                self.points.push(Point { cut: Cut { nodes: arrival.nodes, level, ..Cut::default() }, ..Point::default() });
+            }
+            moves[arrival.place] = Move::Arrive(to);
+            kept.push((to, arrival.place));
+            let (known, value) = (&mut self.points[to as usize].arrivals, (arrival.facts, arrival.leg));
+            if known.get(&(index, arrival.place)) != Some(&value) {
+                known.insert((index, arrival.place), value);
+                self.stale.insert((level, to));
+            }
+        }
+        kept.sort_unstable();
+        self.withdraw(index, &kept);
+        let point = &mut self.points[index as usize];
+        (point.cut.moves, point.gap) = (moves, outcome);
+        None
+    }
+
+    /// Takes back the arrivals of a point's old moves, apart from those that are `kept`.
+    fn withdraw(&mut self, index: u32, kept: &[(u32, usize)]) {
+        for (place, old) in std::mem::take(&mut self.points[index as usize].cut.moves).into_iter().enumerate() {
+            if let Move::Arrive(to @ 1..) = old && kept.binary_search(&(to, place)).is_err() {
+                let point = &mut self.points[to as usize];
+                point.arrivals.remove(&(index, place));
+                self.stale.insert((point.cut.level, to));
+            }
+        }
+    }
+}
+
+impl Explorer<'_, '_> {
+    fn follow_all(&mut self, run: Run) -> Result<(), Snag> {
+        self.follow(run, Way::default())
+    }
+}
+
+/// What the first few steps on each way from a node compute, in terms of the cells there.
+fn upcoming(graph: &Graph, start: NodeId) -> Rc<[Term]> {
+    const STEPS: usize = 12;
+    let (terms, mut all) = (graph.scope.terms, Vec::new());
+    let legs = graph.legs(start).iter().take(2).map(|leg| leg.1);
+    for first in legs.chain(graph.legs(start).is_empty().then_some(start)) {
+        let next = |&id: &NodeId| match graph.node(id).control {
+            Control::Goto(next) => Some(next),
+            _ => None,
+        };
+        let mut held = FxHashMap::default();
+        for id in std::iter::successors(Some(first), next).take(STEPS) {
+            let read = |term, _: &[Term]| match terms.op(term) {
+                Op::Entry(cell) => held.get(&cell).copied(),
+                _ => None,
+            };
+            let mut rewriter = terms.rewriter(|_, traits| traits.is_open, read);
+            let writes = graph.node(id).step.writes.iter();
+            let writes: Vec<_> = writes.map(|&(cell, value)| (cell, rewriter.rewrite(value))).collect();
+            all.extend(writes.iter().map(|write| write.1));
+            held.extend(writes);
+        }
+    }
+    all.into()
+}

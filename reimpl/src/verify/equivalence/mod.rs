@@ -1,0 +1,148 @@
+//! Whether two versions of a function, from two points of one compilation, do the same.
+//!
+//! [`align`] proposes a proof and [`prove`] checks it; only the second is trusted. Where there is no
+//! proof, [`refute`] looks for values on which the two differ.
+
+mod align;
+mod prove;
+mod refute;
+
+use super::budget::{self, Budget};
+use super::effect::Signature;
+use super::frame::StackAddresses;
+use super::lower::{self, Addresses, Graph};
+use super::semantics::{Framing, Pseudo, Reading, Scope, Semantics, Terms};
+use crate::mir::{FrameRef, Function, Instr, Module};
+use align::{Aligned, Aligner, Liveness, Waypoint};
+use prove::{Comparer, EARLIER, Gap, LATER, Layout, Placement, Setting, Version};
+pub(crate) use refute::{Cause, Difference, LostOperand, Origin};
+
+/// How often the frame's layout is guessed anew.
+const MOST_PLACEMENTS: usize = 40;
+
+/// What the search for a witness may spend.
+const REFUTATION_STEPS: u64 = 6_000_000;
+
+pub struct Pair<'a> {
+    /// The earlier, then the later.
+    pub modules: [&'a Module; 2],
+    pub functions: [&'a Function; 2],
+    /// How the later version is read. The earlier one is always read by its flags.
+    pub reading: Reading,
+    /// Whether to look for a witness if there is no proof.
+    pub refutes: bool,
+}
+
+pub enum Conclusion<'a> {
+    Proved,
+    /// It is a fault only if it has a witness.
+    Differs(Difference<'a>),
+    ObjectsOverlap([FrameRef; 2]),
+    /// The text completes a sentence about the instruction, or else about the block.
+    Unfollowed {
+        is_earlier: bool,
+        block: u32,
+        instr: Option<&'a Instr>,
+        reason: &'static str,
+    },
+    Unproved(&'static str),
+}
+
+/// `frame` is asked only if the prologue was inserted in between. `report` words the conclusion.
+pub fn compare<T>(
+    semantics: &Semantics,
+    pair: &Pair,
+    frame: impl FnOnce() -> Option<StackAddresses>,
+    report: impl FnOnce(Conclusion) -> T,
+) -> T {
+    let (terms, target) = (Terms::new(Budget::of(pair.functions[EARLIER])), semantics.machine.target);
+    let ir = pair.modules[EARLIER].ir_function(pair.functions[EARLIER]);
+    let subtarget = ir.subtarget(target);
+    let signature = Signature::new(ir, &subtarget, target, pair.modules[EARLIER]);
+    let framings = match lower::gains_frame(pair.functions[EARLIER], pair.functions[LATER], semantics) {
+        true => [Framing::Ahead, Framing::Built],
+        false => [Framing::Same; 2],
+    };
+    let scopes = [EARLIER, LATER].map(|side| Scope {
+        is_earlier: side == EARLIER,
+        reading: [Reading::Flags, pair.reading][side],
+        framing: framings[side],
+        canary: pair.functions[EARLIER].instrs().find(|it| semantics.pseudo(it) == Some(Pseudo::Canary)),
+        first_frame: &pair.functions[EARLIER].frame,
+        last_frame: &pair.functions[LATER].frame,
+        ..Scope::new(semantics, &terms, (pair.modules[side], pair.functions[side]), signature)
+    });
+    let mut addresses = [Addresses::default(), Addresses::default()];
+    if framings[LATER] == Framing::Built {
+        let Some(known) = frame().filter(|_| semantics.facts.has_known_frames(target)) else {
+            return report(Conclusion::Unproved("the stack pointer cannot be followed; `preserved` says where"));
+        };
+        addresses[LATER] = Addresses::new(&scopes[LATER], &known);
+    }
+    let graphs = [EARLIER, LATER].map(|side| Graph::new(&scopes[side], &addresses[side]));
+    let placement = align::first_guess(&graphs[LATER], addresses[LATER].is_realigned);
+    let Err(failure) = search(&graphs, placement) else {
+        return report(Conclusion::Proved);
+    };
+    report(match (failure, addresses[LATER].unsteady) {
+        // What was cut short shows nothing, one way or the other.
+        _ if terms.budget().is_spent() => Conclusion::Unproved(budget::SPENT),
+        (_, Some(reason)) => Conclusion::Unproved(reason),
+        (Failure { collision: Some(objects), .. }, _) => Conclusion::ObjectsOverlap(objects),
+        (Failure { gap, trail, placement, .. }, _) => {
+            if cfg!(debug_assertions) && let Some(pair) = gap.terms {
+                if std::env::var_os("REGDIFF_TRACE").is_some() {
+                    let depth = std::env::var("REGDIFF_TRACE").unwrap().parse::<u32>().unwrap_or(1) + 3;
+                    eprintln!("line {:?}, {trail:?}\n  earlier {}\n  later   {}", graphs[gap.side].node(gap.node).instr.map(|it| it.line), terms.show(pair[0], depth), terms.show(pair[1], depth));
+                }
+            }
+            let node = graphs[gap.side].node(gap.node);
+            let layout = Layout::new(&scopes[EARLIER], &placement);
+            terms.budget().reset(REFUTATION_STEPS);
+            let difference = pair.refutes.then(|| refute::refute(&graphs, &placement, &layout, &trail)).flatten();
+            let (is_earlier, block, instr, reason) = (gap.side == EARLIER, node.block, node.instr, gap.reason);
+            return report(difference.map_or(Conclusion::Unfollowed { is_earlier, block, instr, reason }, Conclusion::Differs));
+        }
+    })
+}
+
+struct Failure {
+    gap: Gap,
+    trail: Vec<Waypoint>,
+    placement: Placement,
+    collision: Option<[FrameRef; 2]>,
+}
+
+/// Tries the quick proposal first, and then one that makes more use of what each branch has tested.
+fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> {
+    let terms = graphs[EARLIER].scope.terms;
+    let liveness = graphs.each_ref().map(Liveness::new);
+    let versions = [EARLIER, LATER].map(|side| {
+        Version::new(&graphs[side], |node, write, low, bits| liveness[side].is_used(&graphs[side], node, write, low, bits))
+    });
+    let comparer = Comparer::new(terms);
+    let (mut is_thorough, mut first) = (false, None);
+    for _ in 0..MOST_PLACEMENTS {
+        let setting = Setting::new(versions.each_ref(), &comparer, placement, is_thorough);
+        let (gap, trail) = match Aligner::new(&setting, &liveness).align() {
+            Aligned::Learnt(better) => {
+                placement = better;
+                continue;
+            }
+            Aligned::Proposed(proposal) => match prove::check(&setting, &proposal) {
+                Ok(()) => return Ok(()),
+                Err(gap) => (gap, Vec::new()),
+            },
+            Aligned::Stuck(gap, trail) => (gap, trail),
+        };
+        placement = setting.placement().clone();
+        let failure = Failure { gap, trail, placement: placement.clone(), collision: setting.layout.collision() };
+        if is_thorough || terms.budget().is_spent() {
+            return Err(if failure.trail.is_empty() { first.unwrap_or(failure) } else { failure });
+        }
+        is_thorough = !align::last_guess(&graphs[LATER], &mut placement);
+        first = Some(failure);
+    }
+    let gap = Gap { side: LATER, node: 0, reason: "has a frame whose layout was not found", terms: None };
+    Err(first.unwrap_or(Failure { gap, trail: Vec::new(), placement, collision: None }))
+}

@@ -1,0 +1,164 @@
+//! What one version's cells hold, in terms of the variables of the last cut.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::verify::lower::{Graph, NodeId, Place};
+use crate::verify::semantics::{Cell, Kept, List, Op, Scope, Term};
+
+/// A graph whose writes are cut down to what is used. Forgetting too much only makes a proof fail.
+pub struct Version<'v> {
+    pub graph: &'v Graph<'v>,
+    /// By node, the entry of each cell that it writes, and what it writes there.
+    writes: Vec<SmallVec<[(Term, Term); 2]>>,
+}
+
+impl<'v> Version<'v> {
+    /// `is_used` is asked about a node, the place of one of its writes, and a range of bits.
+    pub fn new(graph: &'v Graph<'v>, is_used: impl Fn(NodeId, usize, u32, u32) -> bool) -> Self {
+        let terms = graph.scope.terms;
+        let writes = graph.nodes.iter().zip(0..).map(|(node, id)| {
+            let cut_down = |(place, &(cell, value)): (usize, &(Cell, Term))| {
+                let bits = terms.bits(value);
+                let is_kept = |&(low, part): &(u32, Term)| {
+                    !terms.traits(part).is_open || is_used(id, place, low, terms.bits(part))
+                };
+                let part = |it| if is_kept(&it) { it.1 } else { terms.leaf(Op::Forgotten, terms.bits(it.1)) };
+                let value = match terms.parts(value).all(|it| is_kept(&it)) {
+                    true => value,
+                    false => terms.concat(&List::from_iter(terms.parts(value).map(part))),
+                };
+                (terms.leaf(Op::Entry(cell), bits), value)
+            };
+            node.step.writes.iter().enumerate().map(cut_down).collect()
+        });
+        Self { graph, writes: writes.collect() }
+    }
+
+    pub fn writes(&self, node: NodeId) -> &[(Term, Term)] {
+        &self.writes[node as usize]
+    }
+}
+
+/// The last call with this mask and this part of the stack.
+#[derive(Clone)]
+pub struct Call {
+    pub keeps: Option<Rc<Kept>>,
+    /// The callee may overwrite all that lies below.
+    pub floor: Option<Place>,
+    /// What its results are outcomes of. `None` for a routine that is no event.
+    pub event: Option<Term>,
+    pub time: u32,
+}
+
+#[derive(Clone)]
+pub struct State<'s> {
+    scope: &'s Scope<'s>,
+    /// The facts of the cut. Without them, this is the function's entry.
+    known: Option<(&'s [(Term, u64)], &'s [Term])>,
+    /// Each with the time of its last write. Calls are applied when a cell is read.
+    written: FxHashMap<Term, (Term, u32)>,
+    calls: SmallVec<[Call; 1]>,
+    pub time: u32,
+}
+
+impl<'s> State<'s> {
+    pub fn new(scope: &'s Scope<'s>, known: Option<(&'s [(Term, u64)], &'s [Term])>) -> Self {
+        Self { scope, known, written: FxHashMap::default(), calls: SmallVec::new(), time: 0 }
+    }
+
+    pub fn write(&mut self, entry: Term, value: Term) {
+        self.written.insert(entry, (value, self.time));
+    }
+
+    pub fn call(&mut self, call: Call) {
+        let mask = |call: &Call| call.keeps.as_ref().map(Rc::as_ptr);
+        self.calls.retain(|old| (mask(old), old.floor) != (mask(&call), call.floor));
+        self.calls.push(call);
+    }
+
+    /// `on_entry` gives what a cell holds when the function is called.
+    pub fn read(&self, entry: Term, on_entry: impl FnOnce() -> Term) -> Term {
+        let (scope, terms) = (self.scope, self.scope.terms);
+        let (mut value, time) = match (self.written.get(&entry), self.known) {
+            (Some(&written), _) => written,
+            (None, None) => (on_entry(), 0),
+            (None, Some((cells, values))) => {
+                let place = cells.binary_search_by_key(&entry, |cell| cell.0).ok();
+                let value = place.and_then(|place| values.get(place).copied());
+                (value.unwrap_or_else(|| terms.leaf(Op::Forgotten, terms.bits(entry))), 0)
+            }
+        };
+        for call in self.calls.iter().filter(|call| call.time > time) {
+            value = match (terms.op(entry), &call.keeps, call.floor) {
+                (Op::Entry(Cell::Register(whole)), Some(kept), _) => {
+                    scope.after_call(whole, value, kept, call.event)
+                }
+                (Op::Entry(Cell::Stack { area, word, .. }), _, Some(floor)) if area == floor.0 => {
+                    scope.above(floor.1, word, value)
+                }
+                _ => value,
+            };
+        }
+        value
+    }
+
+    /// What `bytes` of spill space hold.
+    pub fn reload(&self, place: Place, bytes: u32, bits: u32) -> Term {
+        let terms = self.scope.terms;
+        let parts = stack_cells(self.scope, place, bytes, bits).into_iter();
+        let parts = parts.map(|(entry, low, bits)| terms.slice(self.word(entry), low, bits));
+        let all = terms.concat(&parts.collect::<List>());
+        let value = terms.resize(all, bits);
+        if terms.resize(self.spread(value, bytes), terms.bits(all)) == all { value } else { terms.undefined(bits) }
+    }
+
+    pub fn spill(&mut self, place: Place, bytes: u32, value: Term) {
+        let terms = self.scope.terms;
+        let (value, mut start) = (self.spread(value, bytes), 0);
+        for (entry, low, bits) in stack_cells(self.scope, place, bytes, terms.bits(value)) {
+            let part = terms.slice(value, start, bits);
+            let word = if bits == 64 { part } else { terms.insert(self.word(entry), low, part) };
+            self.write(entry, word);
+            start += bits;
+        }
+    }
+
+    /// A scalable register is followed at fewer bits than its slot has. It is repeated all over the
+    /// slot, so that a store into any part of that is noticed.
+    fn spread(&self, value: Term, bytes: u32) -> Term {
+        let (terms, bits) = (self.scope.terms, self.scope.terms.bits(value));
+        match (8 * bytes).div_ceil(bits.max(1)) {
+            ..=1 => value,
+            count => terms.resize(terms.concat(&vec![value; count as usize]), 8 * bytes),
+        }
+    }
+
+    fn word(&self, entry: Term) -> Term {
+        self.read(entry, || self.scope.terms.undefined(64))
+    }
+}
+
+/// The cells and bits that a value of `bits` takes in `bytes` of spill space, lowest first.
+pub fn stack_cells(scope: &Scope, (area, offset): Place, bytes: u32, bits: u32) -> SmallVec<[(Term, u32, u32); 2]> {
+    // Counting backwards puts a big-endian value's low bits first too.
+    let first = match scope.signature.target.triple.is_little_endian() {
+        true => offset.wrapping_mul(8),
+        false => offset.wrapping_add(bytes.into()).wrapping_mul(-8),
+    };
+    let mut cells = SmallVec::new();
+    let nominal = bytes * 8;
+    for (surplus, length) in [(false, nominal), (true, bits.saturating_sub(nominal).min(nominal))] {
+        let mut done = 0;
+        while done < length {
+            let at = first.wrapping_add(done.into());
+            let (word, low) = (at.div_euclid(64) as i32, at.rem_euclid(64) as u32);
+            let bits = (64 - low).min(length - done);
+            cells.push((scope.terms.leaf(Op::Entry(Cell::Stack { area, word, surplus }), 64), low, bits));
+            done += bits;
+        }
+    }
+    cells
+}

@@ -1,0 +1,190 @@
+//! What the proof takes from `frame` when the prologue was inserted between the two versions.
+
+use rustc_hash::FxHashSet;
+
+use super::{Place, allocas, place, probes};
+use crate::mir::flow::reverse_post_order;
+use crate::mir::{Function, Instr, Operand};
+use crate::reg::PhysReg;
+use crate::verify::effect;
+use crate::verify::frame::{Base, StackAddresses};
+use crate::verify::semantics::{Area, Cell, Scope, Semantics, Term};
+
+/// The stack, frame and base pointers before each instruction, where they are constant.
+#[derive(Default)]
+pub struct Addresses {
+    /// By block and instruction, a place in `distinct`.
+    points: Vec<Vec<u32>>,
+    distinct: Vec<Vec<(PhysReg, Term)>>,
+    /// The blocks of the prologue's loops.
+    pub probes: FxHashSet<usize>,
+    pub is_realigned: bool,
+    /// Why addresses from before and after some move of the stack pointer cannot be compared.
+    pub unsteady: Option<&'static str>,
+}
+
+impl Addresses {
+    pub fn new(scope: &Scope, known: &StackAddresses) -> Self {
+        let instrs: Vec<_> = scope.function.instrs().collect();
+        let realigned = realigned_base(scope, known);
+        let is_dynamic = |base| scope.has_dynamic_stack() && Some(base) != realigned;
+        let is_setup =
+            |site: usize| is_prologue(instrs[site], instrs[..site].iter().copied(), scope);
+        let area = |base| match base {
+            Base::Entry(_) => Some(Area::Incoming),
+            // What an `alloca` makes of the stack pointer is one of the values to be proved.
+            Base::Moved(site) if is_dynamic(base) && !is_setup(site as usize) => None,
+            Base::Joined(_) if is_dynamic(base) => None,
+            Base::Moved(site) => Some(Area::Realigned(site)),
+            Base::Joined(block) => Some(Area::Realigned(!block)),
+        };
+        // Thumb realigns by way of another register, and does not flag that as the prologue's.
+        let realigns = |block: usize, place: usize| {
+            let is_aligned = |place| {
+                let mut pointers = known.at(block, place).iter();
+                pointers.any(|it| scope.semantics.machine.is_stack(it.0) && it.1 == realigned)
+            };
+            realigned.is_some() && is_aligned(place + 1) && !is_aligned(place)
+        };
+        let programs_from = allocas::first_places(scope, realigns);
+        let probes = probes::blocks(scope, known);
+        let unsteady = |base, block| match base {
+            _ if scope.has_dynamic_stack() => None,
+            Base::Moved(site) => {
+                let instr = instrs[site as usize];
+                (!instr.frame_setup && instr.masks().next().is_some())
+                    .then_some("it is not known how much a callee takes off the stack")
+            }
+            Base::Joined(head) => (probes.contains(&(head as usize))
+                && !probes.contains(&block)
+                && scope.realignment().is_none())
+            .then_some("it is not known how far a probing loop moves the stack pointer"),
+            Base::Entry(_) => None,
+        };
+        let mut addresses = Self::default();
+        for (index, block) in scope.function.blocks.iter().enumerate() {
+            let (mut places, mut last) = (Vec::with_capacity(block.instrs.len() + 1), None);
+            for place in 0..=block.instrs.len() {
+                let (at, is_programs) = (known.at(index, place), place >= programs_from[index]);
+                if last.replace((at, is_programs)) != Some((at, is_programs)) {
+                    let constant = at.iter().filter_map(|&(reg, base, offset)| {
+                        let whole = scope.semantics.lanes.whole(reg);
+                        if is_programs && whole == scope.semantics.stack_pointer() {
+                            return None;
+                        }
+                        let Some(base) = base else {
+                            return Some((whole, scope.terms.constant(offset, scope.word())));
+                        };
+                        addresses.unsteady = addresses.unsteady.or(unsteady(base, index));
+                        addresses.is_realigned |= area(base)? != Area::Incoming;
+                        Some((whole, scope.address(area(base)?, offset)))
+                    });
+                    let constant = constant.collect();
+                    addresses.distinct.push(constant);
+                }
+                places.push(addresses.distinct.len() as u32 - 1);
+            }
+            addresses.points.push(places);
+        }
+        Self {
+            probes,
+            ..addresses
+        }
+    }
+
+    /// The lower of the stack pointers before and after an instruction.
+    pub fn lowest_stack(&self, scope: &Scope, block: usize, instr: usize) -> Option<Place> {
+        let [before, after] = [instr, instr + 1].map(|instr| {
+            let mut known = self.at(block, instr).iter();
+            place(scope.terms, known.find(|it| it.0 == scope.semantics.stack_pointer())?.1)
+        });
+        let (before, after) = (before?, after?);
+        (before.0 == after.0).then(|| before.min(after))
+    }
+
+    pub fn at(&self, block: usize, instr: usize) -> &[(PhysReg, Term)] {
+        let place = self.points.get(block).map(|places| places[instr]);
+        place.map_or(&[], |place| &self.distinct[place as usize])
+    }
+}
+
+/// The subtraction of an `alloca` may be flagged as the prologue's. Its amount then comes from a
+/// probing routine whose call is not.
+pub fn is_prologue<'i>(
+    instr: &Instr,
+    mut earlier: impl DoubleEndedIterator<Item = &'i Instr>,
+    scope: &Scope,
+) -> bool {
+    let machine = &scope.semantics.machine;
+    let allocates = || {
+        instr
+            .reg(0)
+            .filter(|&reg| machine.is_stack(reg) && scope.has_dynamic_stack())?;
+        let amount = instr.uses().find(|it| !machine.is_stack(it.reg))?.reg;
+        earlier.rfind(|source| source.defs().any(|def| def.reg == amount))
+    };
+    instr.frame_setup
+        && !{ allocates }().is_some_and(|source| machine.is_call(source) && !source.frame_setup)
+}
+
+/// In a realigned frame, the first moved stack pointer that a frame or base pointer takes is the prologue's.
+fn realigned_base(scope: &Scope, known: &StackAddresses) -> Option<Base> {
+    let (function, machine) = (scope.function, &scope.semantics.machine);
+    let attributes = &scope.module.ir_function(function).attributes;
+    let is_realigned = scope.realignment().is_some()
+        || attributes.has("stackrealign")
+        || attributes.has("alignstack");
+    let blocks = is_realigned
+        .then(|| reverse_post_order(function))?
+        .into_iter();
+    let points = blocks.flat_map(|block| {
+        (0..=function.blocks[block].instrs.len()).map(move |place| known.at(block, place))
+    });
+    let pointers = points
+        .flatten()
+        .filter(|pointer| machine.frame_pointers.contains(&pointer.0));
+    pointers
+        .filter_map(|pointer| pointer.1)
+        .find(|base| !matches!(base, Base::Entry(_)))
+}
+
+/// The stack pointer of a version without a frame, outside its call sequences.
+pub fn body_stack_pointer(scope: &Scope) -> (Cell, Term) {
+    let whole = scope.semantics.stack_pointer();
+    let address = scope.address(Area::Body(whole), 0);
+    (
+        Cell::Register(whole),
+        scope
+            .terms
+            .resize(address, scope.semantics.lanes.bits(whole)),
+    )
+}
+
+/// Whether the prologue was inserted between two versions.
+pub fn gains_frame(before: &Function, after: &Function, semantics: &Semantics) -> bool {
+    let needs_frame = |instr: &Instr| {
+        let is_open = |operand: &Operand| matches!(operand, Operand::Frame(..));
+        semantics.machine.kind(instr) == effect::Kind::CallFrame
+            || !semantics.machine.is_annotation(instr) && instr.operands.iter().any(is_open)
+    };
+    let is_unallocated = |instr: &Instr| {
+        let is_virtual = |operand: &Operand| matches!(operand, Operand::Virtual(_));
+        !semantics.machine.is_annotation(instr) && instr.operands.iter().any(is_virtual)
+    };
+    let has_prologue = |function: &Function| {
+        function.frame.stack_size > 0
+            || function.frame.saved_registers().next().is_some()
+            || function.instrs().any(|instr| instr.frame_setup)
+    };
+    let moves_stack = |function: &Function| {
+        let mut defs = function.instrs().flat_map(Instr::defs);
+        defs.any(|def| semantics.lanes.whole(def.reg) == semantics.stack_pointer())
+    };
+    let uses_stack = !after.frame.objects.is_empty() || moves_stack(after) && !moves_stack(before);
+    !after
+        .instrs()
+        .any(|instr| needs_frame(instr) || is_unallocated(instr))
+        && (before.instrs().any(needs_frame)
+            || before.instrs().any(is_unallocated) && (has_prologue(after) || uses_stack)
+            || has_prologue(after) && !has_prologue(before))
+}

@@ -1,0 +1,101 @@
+//! The loops in which a prologue probes the stack. The earlier version has nothing to pair them with.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Control, Graph, NodeId};
+use crate::mir::{Block, Instr};
+use crate::verify::frame::StackAddresses;
+use crate::verify::semantics::{Cell, Op, Scope};
+
+/// The loops of one or two blocks that lower the stack pointer. Not every target flags them as frame code.
+pub fn blocks(scope: &Scope, known: &StackAddresses) -> FxHashSet<usize> {
+    let (blocks, semantics) = (&scope.function.blocks, scope.semantics);
+    let successors = |block: usize| blocks[block].successors.iter().map(|next| next.index);
+    let circles = (0..blocks.len()).flat_map(|one| {
+        let returning = successors(one)
+            .filter(move |&other| one <= other && successors(other).any(|next| next == one));
+        returning.map(move |other| [one, other])
+    });
+    let is_probe = |circle: &[usize; 2]| {
+        let instrs = || circle.iter().flat_map(|&block| &blocks[block].instrs);
+        let mut defs = instrs().flat_map(|instr| instr.defs());
+        // The loop of a dynamic `alloca` comes after the frame pointer is set.
+        let has_frame_pointer = || {
+            let mut pointers = known.at(circle[0], 0).iter();
+            pointers.any(|pointer| semantics.machine.frame_pointers.first() == Some(&pointer.0))
+        };
+        instrs().all(|instr| instr.masks().next().is_none())
+            && defs.any(|def| semantics.lanes.whole(def.reg) == semantics.stack_pointer())
+            && instrs().all(|instr| instr.regs().all(|operand| !operand.flags.renamable))
+            && !(scope.has_dynamic_stack() && has_frame_pointer())
+    };
+    let mut found: FxHashSet<usize> = circles.filter(is_probe).flatten().collect();
+    // All that leads to a split stack's call for more is the test of its limit.
+    let mut test = Vec::from_iter(blocks.iter().position(grows_stack));
+    for block in (0..test.first().copied().unwrap_or(0)).rev() {
+        if successors(block).any(|next| test.contains(&next)) {
+            test.push(block);
+        }
+    }
+    found.extend(test);
+    found
+}
+
+/// Whether it has the runtime of split stacks run the rest of the function on a new stack.
+pub fn grows_stack(block: &Block) -> bool {
+    let mut symbols = block.instrs.iter().filter_map(Instr::symbol);
+    symbols.any(|it| it.external && matches!(&*it.name, "__morestack" | "__morestack_addr"))
+}
+
+/// Replaces each branch of a prologue by a step that overwrites all that the code behind it writes.
+/// The earlier version has no such branch to pair it with.
+pub fn skip_loops(graph: &mut Graph) {
+    let is_loop = |&id: &NodeId| graph.node(id).builds_frame && !graph.legs(id).is_empty();
+    let forks = (0..graph.nodes.len() as NodeId).filter(is_loop);
+    let summaries: Vec<_> = forks.map(|fork| (fork, summarize(graph, fork))).collect();
+    for (fork, (written, exits)) in summaries {
+        let (terms, node) = (graph.scope.terms, &mut graph.nodes[fork as usize]);
+        let garbage = |(cell, bits)| (cell, terms.undefined(bits));
+        node.step.writes = written.into_iter().map(garbage).collect();
+        node.control = match exits[..] {
+            [exit] => Control::Goto(exit),
+            _ => Control::Stuck("branches in a prologue, and does not come back to one place"),
+        };
+    }
+}
+
+/// The cells that the frame code from `start` on writes, and the first nodes after it. That code
+/// has no event, and stores only near the stack pointer.
+fn summarize(graph: &Graph, start: NodeId) -> (Vec<(Cell, u32)>, Vec<NodeId>) {
+    let (scope, terms) = (graph.scope, graph.scope.terms);
+    let stack_pointer = Op::Entry(Cell::Register(scope.semantics.stack_pointer()));
+    let is_on_stack = |address| {
+        let mut found = terms.traits(address).has_address;
+        terms.visit(&[address], |part| {
+            found |= terms.op(part) == stack_pointer;
+            true
+        });
+        found
+    };
+    let (mut written, mut exits) = (FxHashMap::default(), Vec::new());
+    let (mut seen, mut stack) = (FxHashSet::from_iter([start]), vec![start]);
+    while let Some(id) = stack.pop() {
+        let (node, step) = (graph.node(id), &graph.node(id).step);
+        let only_probes = step.event.is_none()
+            && step.stores.iter().all(|store| is_on_stack(store.0.extent.key()));
+        let is_edge = node.instr.is_none() && step.writes.len() <= 1 && scope.has_dynamic_stack();
+        let is_empty = step.writes.is_empty() && step.uses().next().is_none();
+        let is_inside = match node.control {
+            Control::Goto(_) => node.builds_frame || is_edge || is_empty,
+            Control::Fork { .. } => node.builds_frame,
+            _ => false,
+        };
+        if !is_inside || !only_probes {
+            exits.push(id);
+            continue;
+        }
+        written.extend(step.writes.iter().map(|&(cell, value)| (cell, terms.bits(value))));
+        stack.extend(graph.successors(id).filter(|&next| seen.insert(next)));
+    }
+    (written.into_iter().collect(), exits)
+}

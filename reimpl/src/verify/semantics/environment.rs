@@ -1,0 +1,149 @@
+//! What a function finds when it is called, and what its own calls leave.
+
+use super::registers::Kept;
+use super::scope::{Framing, Scope};
+use super::term::{Area, Cell, Op, Term};
+use crate::mir::MemBase;
+use crate::mir::ir::Value;
+use crate::reg::PhysReg;
+
+impl Scope<'_> {
+    /// What the cell of this entry holds when the function is called.
+    pub fn on_entry(&self, entry: Term) -> Term {
+        let (terms, semantics, bits) = (self.terms, self.semantics, self.terms.bits(entry));
+        match terms.op(entry) {
+            Op::Entry(Cell::Register(reg)) if self.awaits_frame(reg) => {
+                terms.resize(self.address(Area::Body(reg), 0), bits)
+            }
+            Op::Entry(Cell::Register(reg)) => {
+                let tables = semantics.machine.tables;
+                let first_name = semantics.facts.name_on_entry(tables.reg_name(reg));
+                terms.leaf(Op::Initial(tables.reg(first_name).unwrap_or(reg)), bits)
+            }
+            Op::Entry(Cell::Memory) => terms.constant(1, bits),
+            _ => terms.undefined(bits),
+        }
+    }
+
+    /// Before there is a frame, these name what the prologue will put there.
+    fn awaits_frame(&self, reg: PhysReg) -> bool {
+        let (semantics, frame) = (self.semantics, &self.function.frame);
+        let (machine, whole) = (&semantics.machine, |reg| semantics.lanes.whole(reg));
+        let is_pointer = machine.frame_pointers.iter().any(|&it| whole(it) == reg)
+            || (semantics.facts.frame_placeholders()).contains(&machine.tables.reg_name(reg));
+        let mut live_ins = self.function.blocks.iter().take(1).flat_map(|it| &it.live_ins);
+        let has_frame_pointer = frame.frame_address_taken
+            || frame.has_variable_sized_objects()
+            || frame.return_address_taken
+            || frame.has_opaque_sp_adjustment
+            || frame.has_stack_protector && semantics.facts.mixes_canary_with_frame(machine.target);
+        self.framing == Framing::Ahead
+            && (reg == semantics.stack_pointer()
+                || is_pointer && has_frame_pointer && !live_ins.any(|live| whole(live.reg) == reg))
+    }
+
+    /// What a register that held `value` holds after a call with this mask.
+    pub fn after_call(&self, whole: PhysReg, value: Term, kept: &Kept, event: Option<Term>) -> Term {
+        let (terms, semantics, bits) = (self.terms, self.semantics, self.terms.bits(value));
+        let kept = kept.get(&whole).map_or(&[][..], |lanes| lanes);
+        if whole == semantics.stack_pointer()
+            || semantics.lanes.fixed.contains(whole)
+            || kept.iter().any(|lane| lane.bits == bits)
+        {
+            return value;
+        }
+        // A status register is not garbage after a call, but whatever that call left in it.
+        let left = match event.filter(|_| !semantics.machine.tables.in_allocatable_class(whole)) {
+            Some(event) => terms.build(Op::Outcome(!u32::from(whole.0)), &[event], bits),
+            None => terms.undefined(bits),
+        };
+        kept.iter().fold(left, |left, lane| {
+            terms.insert(left, lane.low, terms.slice(value, lane.low, lane.bits))
+        })
+    }
+
+    /// A word of spill space, after a callee has overwritten all that lies below `floor`.
+    pub fn above(&self, floor: i64, word: i32, value: Term) -> Term {
+        let (terms, first) = (self.terms, 8 * i64::from(word));
+        let bits = |bytes: i64| 8 * bytes.clamp(0, 8) as u32;
+        match self.signature.target.triple.is_little_endian() {
+            true => match bits(floor.saturating_sub(first)) {
+                0 => value,
+                lost => terms.insert(value, 0, terms.undefined(lost)),
+            },
+            false => terms.resize(terms.resize(value, bits((-first).saturating_sub(floor))), 64),
+        }
+    }
+
+    /// False if the ABI shows that this place is no multiple of `alignment`.
+    pub fn may_be_aligned(&self, (area, offset): (Area, i64), alignment: u32) -> bool {
+        let machine = &self.semantics.machine;
+        alignment == 1
+            || area != Area::Incoming
+            || self.is_handler()
+            || (offset.wrapping_sub(machine.roles.cfa_offset)) % i64::from(alignment.min(16)) == 0
+    }
+
+    /// The processor, and not a call, has put the function's arguments on the stack.
+    pub fn is_handler(&self) -> bool {
+        let machine = &self.semantics.machine;
+        (machine.abi.handler_preserves(&self.signature, machine)).is_some()
+    }
+
+    /// Whether all leaves of a term are constants, fixed registers or what `is_allowed`.
+    fn is_made_of(&self, term: Term, is_allowed: impl Fn(Op) -> bool) -> bool {
+        let (terms, mut holds) = (self.terms, self.terms.traits(term).level == 0);
+        terms.visit(&[term], |part| {
+            holds &= match terms.op(part) {
+                Op::Initial(reg) => self.semantics.lanes.fixed.contains(reg),
+                Op::Constant(_) | Op::Immediate(_) | Op::Opaque { .. } => true,
+                op => !terms.arguments(part).is_empty() || is_allowed(op),
+            };
+            holds
+        });
+        holds
+    }
+
+    /// Whether an address is the same on every path, so that no test can be what makes it valid.
+    pub fn is_fixed(&self, address: Term) -> bool {
+        self.is_made_of(address, |op| matches!(op, Op::Symbol(_) | Op::Address(_)))
+    }
+
+    /// Whether a later version may add a load from this address: of its constant pool, or on the way to the canary.
+    pub fn is_added_constant(&self, address: Term) -> bool {
+        let is_pool = |op| matches!(op, Op::Symbol(name) if self.terms.spelling(name).starts_with("%const."));
+        self.is_made_of(address, is_pool) && self.terms.as_constant(address).is_none() && self.has(address, is_pool)
+            || self.may_be_canary(address)
+    }
+
+    fn has(&self, term: Term, is_wanted: impl Fn(Op) -> bool) -> bool {
+        let mut found = false;
+        self.terms.visit(&[term], |part| {
+            found |= is_wanted(self.terms.op(part));
+            !found
+        });
+        found
+    }
+
+    /// Targets load the canary from its symbol or through the thread pointer, and some mix it with the frame.
+    pub fn may_be_canary(&self, term: Term) -> bool {
+        let semantics = self.semantics;
+        let Some(pseudo) = self.canary else {
+            return false;
+        };
+        let guard = pseudo.mem_operands.iter().find_map(|it| match &it.base {
+            MemBase::Ir(Value::Global(name)) => Some(&**name),
+            _ => None,
+        });
+        let is_allowed = |op| match op {
+            Op::Symbol(name) => {
+                let text = self.terms.spelling(name);
+                text.contains(guard.unwrap_or("guard")) || text.starts_with("%const.")
+            }
+            Op::Address(_) => semantics.facts.mixes_canary_with_frame(semantics.machine.target),
+            _ => false,
+        };
+        let is_source = |op| matches!(op, Op::Symbol(_) | Op::Initial(_) | Op::Opaque { .. });
+        self.is_made_of(term, is_allowed) && self.has(term, is_source)
+    }
+}
