@@ -55,27 +55,40 @@ pub fn compare<T>(
     frame: impl FnOnce() -> Option<StackAddresses>,
     report: impl FnOnce(Conclusion) -> T,
 ) -> T {
-    let (terms, target) = (Terms::new(Budget::of(pair.functions[EARLIER])), semantics.machine.target);
+    let (terms, target) = (
+        Terms::new(Budget::of(pair.functions[EARLIER])),
+        semantics.machine.target,
+    );
     let ir = pair.modules[EARLIER].ir_function(pair.functions[EARLIER]);
     let subtarget = ir.subtarget(target);
     let signature = Signature::new(ir, &subtarget, target, pair.modules[EARLIER]);
-    let framings = match lower::gains_frame(pair.functions[EARLIER], pair.functions[LATER], semantics) {
-        true => [Framing::Ahead, Framing::Built],
-        false => [Framing::Same; 2],
-    };
+    let framings =
+        match lower::gains_frame(pair.functions[EARLIER], pair.functions[LATER], semantics) {
+            true => [Framing::Ahead, Framing::Built],
+            false => [Framing::Same; 2],
+        };
     let scopes = [EARLIER, LATER].map(|side| Scope {
         is_earlier: side == EARLIER,
         reading: [Reading::Flags, pair.reading][side],
         framing: framings[side],
-        canary: pair.functions[EARLIER].instrs().find(|it| semantics.pseudo(it) == Some(Pseudo::Canary)),
+        canary: pair.functions[EARLIER]
+            .instrs()
+            .find(|it| semantics.pseudo(it) == Some(Pseudo::Canary)),
         first_frame: &pair.functions[EARLIER].frame,
         last_frame: &pair.functions[LATER].frame,
-        ..Scope::new(semantics, &terms, (pair.modules[side], pair.functions[side]), signature)
+        ..Scope::new(
+            semantics,
+            &terms,
+            (pair.modules[side], pair.functions[side]),
+            signature,
+        )
     });
     let mut addresses = [Addresses::default(), Addresses::default()];
     if framings[LATER] == Framing::Built {
         let Some(known) = frame().filter(|_| semantics.facts.has_known_frames(target)) else {
-            return report(Conclusion::Unproved("the stack pointer cannot be followed; `preserved` says where"));
+            return report(Conclusion::Unproved(
+                "the stack pointer cannot be followed; `preserved` says where",
+            ));
         };
         addresses[LATER] = Addresses::new(&scopes[LATER], &known);
     }
@@ -84,24 +97,54 @@ pub fn compare<T>(
     let Err(failure) = search(&graphs, placement) else {
         return report(Conclusion::Proved);
     };
-    report(match (failure, addresses[LATER].unsteady) {
+    let layout = Layout::new(&scopes[EARLIER], &failure.placement);
+    report(match (&failure, addresses[LATER].unsteady) {
         // What was cut short shows nothing, one way or the other.
         _ if terms.budget().is_spent() => Conclusion::Unproved(budget::SPENT),
         (_, Some(reason)) => Conclusion::Unproved(reason),
-        (Failure { collision: Some(objects), .. }, _) => Conclusion::ObjectsOverlap(objects),
-        (Failure { gap, trail, placement, .. }, _) => {
-            if cfg!(debug_assertions) && let Some(pair) = gap.terms {
+        _ if let Some(objects) = layout.collision() => Conclusion::ObjectsOverlap(objects),
+        (
+            Failure {
+                gap,
+                trail,
+                placement,
+            },
+            _,
+        ) => {
+            if cfg!(debug_assertions)
+                && let Some(pair) = gap.terms
+            {
                 if std::env::var_os("REGDIFF_TRACE").is_some() {
-                    let depth = std::env::var("REGDIFF_TRACE").unwrap().parse::<u32>().unwrap_or(1) + 3;
-                    eprintln!("line {:?}, {trail:?}\n  earlier {}\n  later   {}", graphs[gap.side].node(gap.node).instr.map(|it| it.line), terms.show(pair[0], depth), terms.show(pair[1], depth));
+                    let depth = std::env::var("REGDIFF_TRACE")
+                        .unwrap()
+                        .parse::<u32>()
+                        .unwrap_or(1)
+                        + 3;
+                    eprintln!(
+                        "line {:?}, {trail:?}\n  earlier {}\n  later   {}",
+                        graphs[gap.side].node(gap.node).instr.map(|it| it.line),
+                        terms.show(pair[0], depth),
+                        terms.show(pair[1], depth)
+                    );
                 }
             }
             let node = graphs[gap.side].node(gap.node);
-            let layout = Layout::new(&scopes[EARLIER], &placement);
             terms.budget().reset(REFUTATION_STEPS);
-            let difference = pair.refutes.then(|| refute::refute(&graphs, &placement, &layout, &trail)).flatten();
-            let (is_earlier, block, instr, reason) = (gap.side == EARLIER, node.block, node.instr, gap.reason);
-            return report(difference.map_or(Conclusion::Unfollowed { is_earlier, block, instr, reason }, Conclusion::Differs));
+            let difference = pair
+                .refutes
+                .then(|| refute::refute(&graphs, placement, &layout, trail))
+                .flatten();
+            let (is_earlier, block, instr, reason) =
+                (gap.side == EARLIER, node.block, node.instr, gap.reason);
+            difference.map_or(
+                Conclusion::Unfollowed {
+                    is_earlier,
+                    block,
+                    instr,
+                    reason,
+                },
+                Conclusion::Differs,
+            )
         }
     })
 }
@@ -110,7 +153,6 @@ struct Failure {
     gap: Gap,
     trail: Vec<Waypoint>,
     placement: Placement,
-    collision: Option<[FrameRef; 2]>,
 }
 
 /// Tries the quick proposal first, and then one that makes more use of what each branch has tested.
@@ -118,7 +160,9 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
     let terms = graphs[EARLIER].scope.terms;
     let liveness = graphs.each_ref().map(Liveness::new);
     let versions = [EARLIER, LATER].map(|side| {
-        Version::new(&graphs[side], |node, write, low, bits| liveness[side].is_used(&graphs[side], node, write, low, bits))
+        Version::new(&graphs[side], |node, write, low, bits| {
+            liveness[side].is_used(&graphs[side], node, write, low, bits)
+        })
     });
     let comparer = Comparer::new(terms);
     let (mut is_thorough, mut first) = (false, None);
@@ -136,13 +180,30 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
             Aligned::Stuck(gap, trail) => (gap, trail),
         };
         placement = setting.placement().clone();
-        let failure = Failure { gap, trail, placement: placement.clone(), collision: setting.layout.collision() };
+        let failure = Failure {
+            gap,
+            trail,
+            placement: placement.clone(),
+        };
         if is_thorough || terms.budget().is_spent() {
-            return Err(if failure.trail.is_empty() { first.unwrap_or(failure) } else { failure });
+            return Err(if failure.trail.is_empty() {
+                first.unwrap_or(failure)
+            } else {
+                failure
+            });
         }
         is_thorough = !align::last_guess(&graphs[LATER], &mut placement);
         first = Some(failure);
     }
-    let gap = Gap { side: LATER, node: 0, reason: "has a frame whose layout was not found", terms: None };
-    Err(first.unwrap_or(Failure { gap, trail: Vec::new(), placement, collision: None }))
+    let gap = Gap {
+        side: LATER,
+        node: 0,
+        reason: "has a frame whose layout was not found",
+        terms: None,
+    };
+    Err(first.unwrap_or(Failure {
+        gap,
+        trail: Vec::new(),
+        placement,
+    }))
 }

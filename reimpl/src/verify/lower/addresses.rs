@@ -96,7 +96,10 @@ impl Addresses {
     pub fn lowest_stack(&self, scope: &Scope, block: usize, instr: usize) -> Option<Place> {
         let [before, after] = [instr, instr + 1].map(|instr| {
             let mut known = self.at(block, instr).iter();
-            place(scope.terms, known.find(|it| it.0 == scope.semantics.stack_pointer())?.1)
+            place(
+                scope.terms,
+                known.find(|it| it.0 == scope.semantics.stack_pointer())?.1,
+            )
         });
         let (before, after) = (before?, after?);
         (before.0 == after.0).then(|| before.min(after))

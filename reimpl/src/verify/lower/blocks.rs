@@ -268,7 +268,10 @@ impl<'v> BlockBuilder<'_, 'v> {
             reads: Vec::new(),
         };
         let arrival = Node {
-            instr: self.scope().function.blocks[pad].instrs.first().or(Some(call)),
+            instr: self.scope().function.blocks[pad]
+                .instrs
+                .first()
+                .or(Some(call)),
             step: Step {
                 event: Some(Box::new(event)),
                 keeps: self.scope().kept_by_unwinder(call),
@@ -324,7 +327,10 @@ impl<'v> BlockBuilder<'_, 'v> {
         };
         let choice = |test, taken| {
             let (test, truth) = terms.positive(test);
-            (test, vec![(Label::Test(truth), taken), (Label::Test(!truth), next)])
+            (
+                test,
+                vec![(Label::Test(truth), taken), (Label::Test(!truth), next)],
+            )
         };
         let control = if let Some(reason) = obstacle {
             self.reached.extend(self.successors().map(|it| it.0));
@@ -408,7 +414,9 @@ impl<'v> BlockBuilder<'_, 'v> {
     /// there are then undefined, even if an earlier turn of a loop gave them a value.
     fn skipping(&mut self, rest: usize, next: NodeId) -> NodeId {
         let (scope, terms) = (self.scope(), self.scope().terms);
-        let instrs = self.block.instrs[rest..].iter().filter(|_| scope.is_earlier);
+        let instrs = self.block.instrs[rest..]
+            .iter()
+            .filter(|_| scope.is_earlier);
         let writes = instrs.flat_map(|instr| Lifter::new(scope, instr, &[]).lift().writes);
         let writes = writes.filter(|(cell, _)| matches!(cell, Cell::Virtual { .. }));
         let writes = writes.map(|(cell, value)| (cell, terms.undefined(terms.bits(value))));

@@ -108,15 +108,16 @@ impl<'v> Graph<'v> {
             Control::Goto(next) => Some(next),
             _ => None,
         };
-        next.into_iter().chain(self.legs(id).iter().map(|leg| leg.1))
+        next.into_iter()
+            .chain(self.legs(id).iter().map(|leg| leg.1))
     }
 
     /// The entry of [`Cell::Test`] that a fork reads.
     pub fn test(&self, id: NodeId) -> Option<Term> {
         match self.node(id).control {
-            Control::Fork { bits: bits @ 1.., .. } => {
-                Some(self.scope.terms.leaf(Op::Entry(Cell::Test), bits))
-            }
+            Control::Fork {
+                bits: bits @ 1.., ..
+            } => Some(self.scope.terms.leaf(Op::Entry(Cell::Test), bits)),
             _ => None,
         }
     }

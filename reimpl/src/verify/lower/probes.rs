@@ -82,7 +82,10 @@ fn summarize(graph: &Graph, start: NodeId) -> (Vec<(Cell, u32)>, Vec<NodeId>) {
     while let Some(id) = stack.pop() {
         let (node, step) = (graph.node(id), &graph.node(id).step);
         let only_probes = step.event.is_none()
-            && step.stores.iter().all(|store| is_on_stack(store.0.extent.key()));
+            && step
+                .stores
+                .iter()
+                .all(|store| is_on_stack(store.0.extent.key()));
         let is_edge = node.instr.is_none() && step.writes.len() <= 1 && scope.has_dynamic_stack();
         let is_empty = step.writes.is_empty() && step.uses().next().is_none();
         let is_inside = match node.control {
@@ -94,7 +97,11 @@ fn summarize(graph: &Graph, start: NodeId) -> (Vec<(Cell, u32)>, Vec<NodeId>) {
             exits.push(id);
             continue;
         }
-        written.extend(step.writes.iter().map(|&(cell, value)| (cell, terms.bits(value))));
+        written.extend(
+            step.writes
+                .iter()
+                .map(|&(cell, value)| (cell, terms.bits(value))),
+        );
         stack.extend(graph.successors(id).filter(|&next| seen.insert(next)));
     }
     (written.into_iter().collect(), exits)

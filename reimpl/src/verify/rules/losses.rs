@@ -19,11 +19,22 @@ fn object(id: FrameRef) -> String {
 
 fn finding(rule: &'static str, instr: Option<&Instr>, message: String) -> LostValue {
     let line = instr.map(|instr| instr.line);
-    LostValue { rule, register: None, line, lost_at: line, construct: None, message }
+    LostValue {
+        rule,
+        register: None,
+        line,
+        lost_at: line,
+        construct: None,
+        message,
+    }
 }
 
 pub fn overlap(ids: [FrameRef; 2]) -> LostValue {
-    let message = format!("{} and {} share bytes of the frame", object(ids[0]), object(ids[1]));
+    let message = format!(
+        "{} and {} share bytes of the frame",
+        object(ids[0]),
+        object(ids[1])
+    );
     finding("overlapping-slots", None, message)
 }
 
@@ -33,18 +44,56 @@ impl Wording<'_> {
     }
 
     pub fn cause(&self, cause: &Cause) -> LostValue {
-        let about = |rule, instr, rest: &str| finding(rule, Some(instr), format!("{} {rest}", self.quote(instr)));
+        let about = |rule, instr, rest: &str| {
+            finding(rule, Some(instr), format!("{} {rest}", self.quote(instr)))
+        };
         match *cause {
             Cause::Operand(ref loss) => self.word_loss(loss),
-            Cause::OtherOperation([earlier, later]) => about("lost-value", later, &format!("does not do what {} did", self.quote(earlier))),
-            Cause::LostStore(store, near) => finding("lost-store", near, format!("the store {} is gone", self.quote(store))),
-            Cause::AddedStore(store) => about("added-access", store, "writes bytes that the earlier version leaves alone"),
-            Cause::Reordered(access) => about("store-order", access, "has changed places with a store to the same bytes"),
-            Cause::Overwrite(store, Some(id)) => about("overlapping-slots", store, &format!("overwrites the program's own {}", object(id))),
-            Cause::Overwrite(store, None) => about("overlapping-slots", store, "overwrites an argument on the stack"),
-            Cause::SpillBelowStack(spill) => about("spill-below-stack", spill, "spills below the stack pointer, where a callee or a signal handler may write"),
-            Cause::StrayLoad(load) => about("added-access", load, "reads bytes that the earlier version does not read"),
-            Cause::Misaligned(access) => about("added-access", access, "needs an alignment that its address need not have"),
+            Cause::OtherOperation([earlier, later]) => about(
+                "lost-value",
+                later,
+                &format!("does not do what {} did", self.quote(earlier)),
+            ),
+            Cause::LostStore(store, near) => finding(
+                "lost-store",
+                near,
+                format!("the store {} is gone", self.quote(store)),
+            ),
+            Cause::AddedStore(store) => about(
+                "added-access",
+                store,
+                "writes bytes that the earlier version leaves alone",
+            ),
+            Cause::Reordered(access) => about(
+                "store-order",
+                access,
+                "has changed places with a store to the same bytes",
+            ),
+            Cause::Overwrite(store, Some(id)) => about(
+                "overlapping-slots",
+                store,
+                &format!("overwrites the program's own {}", object(id)),
+            ),
+            Cause::Overwrite(store, None) => about(
+                "overlapping-slots",
+                store,
+                "overwrites an argument on the stack",
+            ),
+            Cause::SpillBelowStack(spill) => about(
+                "spill-below-stack",
+                spill,
+                "spills below the stack pointer, where a callee or a signal handler may write",
+            ),
+            Cause::StrayLoad(load) => about(
+                "added-access",
+                load,
+                "reads bytes that the earlier version does not read",
+            ),
+            Cause::Misaligned(access) => about(
+                "added-access",
+                access,
+                "needs an alignment that its address need not have",
+            ),
         }
     }
 

@@ -9,8 +9,8 @@ use crate::reg::PhysReg;
 use crate::target::Target;
 use crate::verify::activity::Activity;
 use crate::verify::budget;
-use crate::verify::fault::quote;
 use crate::verify::equivalence::{self, Conclusion, Pair};
+use crate::verify::fault::quote;
 use crate::verify::semantics::{Reading, Semantics};
 use crate::verify::{Program, Stage, stack_addresses};
 
@@ -117,23 +117,40 @@ impl<'a> Comparison<'a> {
             let analyse = || Program::new(self.modules[1], self.target(), Stage::PrologueInserted);
             stack_addresses(self.frames.get_or_init(analyse), indices[1])
         };
-        equivalence::compare(&self.semantics, &pair, frame, |conclusion| match conclusion {
-            Conclusion::Proved => Kept::All,
-            Conclusion::Unfollowed { is_earlier, block, instr, reason } => {
-                let subject = instr.map_or(format!("bb.{block}"), |instr| quote(instr, self.target()));
-                let version = if is_earlier { "earlier" } else { "later" };
-                Kept::Unproved(format!("{subject} in the {version} version {reason}"))
-            }
-            Conclusion::Unproved(reason) => Kept::Unproved(reason.to_owned()),
-            Conclusion::ObjectsOverlap(ids) => Kept::Lost(losses::overlap(ids)),
-            Conclusion::Differs(difference) => {
-                let loss = losses::Wording(&self.semantics).cause(&difference.cause);
-                match difference.witness {
-                    Some(witness) => Kept::Lost(LostValue { message: format!("{}; {witness}", loss.message), ..loss }),
-                    None => Kept::Unproved(format!("{}, unless that is another way to write the same; no values were found that show it", loss.message)),
+        equivalence::compare(
+            &self.semantics,
+            &pair,
+            frame,
+            |conclusion| match conclusion {
+                Conclusion::Proved => Kept::All,
+                Conclusion::Unfollowed {
+                    is_earlier,
+                    block,
+                    instr,
+                    reason,
+                } => {
+                    let subject =
+                        instr.map_or(format!("bb.{block}"), |instr| quote(instr, self.target()));
+                    let version = if is_earlier { "earlier" } else { "later" };
+                    Kept::Unproved(format!("{subject} in the {version} version {reason}"))
                 }
-            }
-        })
+                Conclusion::Unproved(reason) => Kept::Unproved(reason.to_owned()),
+                Conclusion::ObjectsOverlap(ids) => Kept::Lost(losses::overlap(ids)),
+                Conclusion::Differs(difference) => {
+                    let loss = losses::Wording(&self.semantics).cause(&difference.cause);
+                    match difference.witness {
+                        Some(witness) => Kept::Lost(LostValue {
+                            message: format!("{}; {witness}", loss.message),
+                            ..loss
+                        }),
+                        None => Kept::Unproved(format!(
+                            "{}, unless that is another way to write the same; no values were found that show it",
+                            loss.message
+                        )),
+                    }
+                }
+            },
+        )
     }
 
     /// The passes after `postrapseudos` that the proof covers, and that may change a function of the later module.

@@ -31,7 +31,12 @@ impl Scope<'_> {
         let (machine, whole) = (&semantics.machine, |reg| semantics.lanes.whole(reg));
         let is_pointer = machine.frame_pointers.iter().any(|&it| whole(it) == reg)
             || (semantics.facts.frame_placeholders()).contains(&machine.tables.reg_name(reg));
-        let mut live_ins = self.function.blocks.iter().take(1).flat_map(|it| &it.live_ins);
+        let mut live_ins = self
+            .function
+            .blocks
+            .iter()
+            .take(1)
+            .flat_map(|it| &it.live_ins);
         let has_frame_pointer = frame.frame_address_taken
             || frame.has_variable_sized_objects()
             || frame.return_address_taken
@@ -43,7 +48,13 @@ impl Scope<'_> {
     }
 
     /// What a register that held `value` holds after a call with this mask.
-    pub fn after_call(&self, whole: PhysReg, value: Term, kept: &Kept, event: Option<Term>) -> Term {
+    pub fn after_call(
+        &self,
+        whole: PhysReg,
+        value: Term,
+        kept: &Kept,
+        event: Option<Term>,
+    ) -> Term {
         let (terms, semantics, bits) = (self.terms, self.semantics, self.terms.bits(value));
         let kept = kept.get(&whole).map_or(&[][..], |lanes| lanes);
         if whole == semantics.stack_pointer()
@@ -71,7 +82,10 @@ impl Scope<'_> {
                 0 => value,
                 lost => terms.insert(value, 0, terms.undefined(lost)),
             },
-            false => terms.resize(terms.resize(value, bits((-first).saturating_sub(floor))), 64),
+            false => terms.resize(
+                terms.resize(value, bits((-first).saturating_sub(floor))),
+                64,
+            ),
         }
     }
 
@@ -111,8 +125,11 @@ impl Scope<'_> {
 
     /// Whether a later version may add a load from this address: of its constant pool, or on the way to the canary.
     pub fn is_added_constant(&self, address: Term) -> bool {
-        let is_pool = |op| matches!(op, Op::Symbol(name) if self.terms.spelling(name).starts_with("%const."));
-        self.is_made_of(address, is_pool) && self.terms.as_constant(address).is_none() && self.has(address, is_pool)
+        let is_pool =
+            |op| matches!(op, Op::Symbol(name) if self.terms.spelling(name).starts_with("%const."));
+        self.is_made_of(address, is_pool)
+            && self.terms.as_constant(address).is_none()
+            && self.has(address, is_pool)
             || self.may_be_canary(address)
     }
 
@@ -140,7 +157,9 @@ impl Scope<'_> {
                 let text = self.terms.spelling(name);
                 text.contains(guard.unwrap_or("guard")) || text.starts_with("%const.")
             }
-            Op::Address(_) => semantics.facts.mixes_canary_with_frame(semantics.machine.target),
+            Op::Address(_) => semantics
+                .facts
+                .mixes_canary_with_frame(semantics.machine.target),
             _ => false,
         };
         let is_source = |op| matches!(op, Op::Symbol(_) | Op::Initial(_) | Op::Opaque { .. });

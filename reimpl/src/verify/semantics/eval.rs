@@ -89,7 +89,12 @@ impl<'t> Valuation<'t> {
     }
 
     pub fn value(&self, term: Term) -> Number {
-        if let Some(known) = self.values.borrow().get(&term).or_else(|| self.given.get(&term)) {
+        if let Some(known) = self
+            .values
+            .borrow()
+            .get(&term)
+            .or_else(|| self.given.get(&term))
+        {
             return known.clone();
         }
         let terms = self.terms;
@@ -98,13 +103,15 @@ impl<'t> Valuation<'t> {
         let arguments = terms.arguments(term).into_iter();
         let mut arguments: SmallVec<[Number; 3]> =
             deeper(|| arguments.map(|it| self.value(it)).collect());
-        let value = apply(op, &arguments, bits).or_else(|| usual_address(op, bits)).unwrap_or_else(|| {
-            if let Op::Opaque { commuting, .. } = op {
-                super::normalize::sort_commuting(&mut arguments, commuting, |it| it.word_at(0));
-            }
-            let hash = FxBuildHasher.hash_one((self.seed, op, arguments));
-            Number::from_words(bits, |place| scrambled(hash.wrapping_add(place.into())))
-        });
+        let value = apply(op, &arguments, bits)
+            .or_else(|| usual_address(op, bits))
+            .unwrap_or_else(|| {
+                if let Op::Opaque { commuting, .. } = op {
+                    super::normalize::sort_commuting(&mut arguments, commuting, |it| it.word_at(0));
+                }
+                let hash = FxBuildHasher.hash_one((self.seed, op, arguments));
+                Number::from_words(bits, |place| scrambled(hash.wrapping_add(place.into())))
+            });
         self.values.borrow_mut().insert(term, value.clone());
         value
     }

@@ -1,7 +1,9 @@
 //! Chooses the moves from one cut to the next ones.
 
 use super::{Aligner, placing};
-use crate::verify::equivalence::prove::{EARLIER, Facts, Gap, LATER, Leg, Move, Placement, Run, Stop};
+use crate::verify::equivalence::prove::{
+    EARLIER, Facts, Gap, LATER, Leg, Move, Placement, Run, Stop,
+};
 use crate::verify::lower::{Control, Graph, Label, NodeId};
 use crate::verify::semantics::{Term, deeper};
 
@@ -53,10 +55,20 @@ impl Explorer<'_, '_> {
         Ok(legs?.unwrap_or_default())
     }
 
-    fn take_all(&mut self, run: &Run, legs: Vec<Leg>, way: Way, is_earlier: bool) -> Result<(), Snag> {
+    fn take_all(
+        &mut self,
+        run: &Run,
+        legs: Vec<Leg>,
+        way: Way,
+        is_earlier: bool,
+    ) -> Result<(), Snag> {
         legs.into_iter().try_for_each(|leg| {
             let first = way.leg.or(Some(leg.label).filter(|_| is_earlier));
-            let way = Way { leg: first, has_moved: way.has_moved || is_earlier, ..way };
+            let way = Way {
+                leg: first,
+                has_moved: way.has_moved || is_earlier,
+                ..way
+            };
             deeper(|| self.follow(run.taking(leg), way))
         })
     }
@@ -85,10 +97,13 @@ impl Explorer<'_, '_> {
                 return Err(Snag::MovedCall(line));
             }
             let stops = run.sides.each_ref().map(|side| side.stop);
-            let tests = (stops == [Stop::Fork; 2]).then(|| [EARLIER, LATER].map(|side| run.test(side)));
+            let tests =
+                (stops == [Stop::Fork; 2]).then(|| [EARLIER, LATER].map(|side| run.test(side)));
             let paired = advanced.and_then(|()| self.pair(&mut run, stops, tests));
             let gap = match paired {
-                Ok(Move::Meet) if run.sides[EARLIER].stop == Stop::End => return self.make(&mut run, Move::End).map(drop).map_err(snag),
+                Ok(Move::Meet) if run.sides[EARLIER].stop == Stop::End => {
+                    return self.make(&mut run, Move::End).map(drop).map_err(snag);
+                }
                 Ok(Move::Meet) if run.sides[LATER].stop == Stop::End => continue,
                 Ok(Move::Meet) if !run.has_joined && events < MOST_EVENTS => continue,
                 Ok(next @ Move::Branch { .. }) if !way.has_moved => {
@@ -101,23 +116,40 @@ impl Explorer<'_, '_> {
                 Ok(_) => return self.arrive(run, way).map_err(snag),
                 Err(gap) => gap,
             };
-            let pairs = gap.terms.into_iter().chain(tests.and_then(|[a, b]| Some([a?, b?])));
+            let pairs = gap
+                .terms
+                .into_iter()
+                .chain(tests.and_then(|[a, b]| Some([a?, b?])));
             let pairs = run.duties.iter().map(|duty| duty.terms).chain(pairs);
             if let Some(placement) = placing::learn(&run, pairs.chain(event_operands(&run))) {
                 return Err(Snag::Learnt(placement));
             }
             self.moves.truncate(waiting.min(self.moves.len()));
-            return self.split(start, first, &run, way).map_err(|other| other.unwrap_or(snag(gap)));
+            return self
+                .split(start, first, &run, way)
+                .map_err(|other| other.unwrap_or(snag(gap)));
         }
         Ok(())
     }
 
     /// Meets or ends, or returns the branch that fits.
-    fn pair(&mut self, run: &mut Run, stops: [Stop; 2], tests: Option<[Option<Term>; 2]>) -> Result<Move, Gap> {
+    fn pair(
+        &mut self,
+        run: &mut Run,
+        stops: [Stop; 2],
+        tests: Option<[Option<Term>; 2]>,
+    ) -> Result<Move, Gap> {
         run.discharge()?;
         let Some(tests) = tests else {
-            let next = if stops[EARLIER] == Stop::End { Move::End } else { Move::Meet };
-            let (events, unpaired) = (run.sides.each_ref().map(|it| it.event.clone()), run.has_unpaired());
+            let next = if stops[EARLIER] == Stop::End {
+                Move::End
+            } else {
+                Move::Meet
+            };
+            let (events, unpaired) = (
+                run.sides.each_ref().map(|it| it.event.clone()),
+                run.has_unpaired(),
+            );
             unpaired?;
             self.make(run, next)?;
             if let Err(gap) = run.discharge() {
@@ -131,39 +163,86 @@ impl Explorer<'_, '_> {
         let (terms, graphs) = (run.setting.terms, run.setting.versions.map(|it| it.graph));
         let unlike = run.gap(LATER, "may branch otherwise than before");
         let [Some(before), Some(after)] = tests else {
-            let label = |side: usize| graphs[side].legs(run.sides[side].last).iter().map(|it| it.0).min_by_key(|it| *it != Label::Returns);
-            let is_alike = tests == [None, None] && (label(EARLIER) == Some(Label::Returns)) == (label(LATER) == Some(Label::Returns));
-            return is_alike.then_some(Move::Branch { crossed: false }).ok_or(unlike);
+            let label = |side: usize| {
+                graphs[side]
+                    .legs(run.sides[side].last)
+                    .iter()
+                    .map(|it| it.0)
+                    .min_by_key(|it| *it != Label::Returns)
+            };
+            let is_alike = tests == [None, None]
+                && (label(EARLIER) == Some(Label::Returns))
+                    == (label(LATER) == Some(Label::Returns));
+            return is_alike
+                .then_some(Move::Branch { crossed: false })
+                .ok_or(unlike);
         };
-        let orders = || [false, true].into_iter().take(1 + usize::from(terms.bits(after) == 1));
-        let crossed = (orders().find(|&crossed| before == terms.is(after, !crossed) && !terms.traits(before).is_forgotten))
-            .or_else(|| orders().find(|&crossed| run.refines([before, terms.is(after, !crossed)])));
-        crossed.map(|crossed| Move::Branch { crossed }).ok_or(Gap { terms: Some([before, after]), ..unlike })
+        let orders = || {
+            [false, true]
+                .into_iter()
+                .take(1 + usize::from(terms.bits(after) == 1))
+        };
+        let crossed = (orders().find(|&crossed| {
+            before == terms.is(after, !crossed) && !terms.traits(before).is_forgotten
+        }))
+        .or_else(|| orders().find(|&crossed| run.refines([before, terms.is(after, !crossed)])));
+        crossed.map(|crossed| Move::Branch { crossed }).ok_or(Gap {
+            terms: Some([before, after]),
+            ..unlike
+        })
     }
 
     /// Lets one version take a fork on its own. The moves from `first` lead from `start` to the
     /// last window of `failed`, without the later version's part in it.
-    fn split(&mut self, mut run: Run, first: usize, failed: &Run, way: Way) -> Result<(), Option<Snag>> {
+    fn split(
+        &mut self,
+        mut run: Run,
+        first: usize,
+        failed: &Run,
+        way: Way,
+    ) -> Result<(), Option<Snag>> {
         let (terms, graphs) = (run.setting.terms, run.setting.versions.map(|it| it.graph));
-        let fork = |side: usize| Some(failed.sides[side].last).filter(|_| failed.sides[side].stop == Stop::Fork);
-        let is_settled = |side: usize| fork(side).and(failed.test(side)).is_some_and(|it| terms.as_constant(it).is_some());
-        let is_optional = |side: usize| fork(side).is_some_and(|fork| match graphs[side].legs(fork) {
-            [(Label::Test(_), one), (_, other)] => side == EARLIER || is_settled(side) || only_computes(graphs[side], [*one, *other]),
-            _ => false,
-        });
-        let sides = if is_settled(EARLIER) { [EARLIER, LATER] } else { [LATER, EARLIER] };
+        let fork = |side: usize| {
+            Some(failed.sides[side].last).filter(|_| failed.sides[side].stop == Stop::Fork)
+        };
+        let is_settled = |side: usize| {
+            fork(side)
+                .and(failed.test(side))
+                .is_some_and(|it| terms.as_constant(it).is_some())
+        };
+        let is_optional = |side: usize| {
+            fork(side).is_some_and(|fork| match graphs[side].legs(fork) {
+                [(Label::Test(_), one), (_, other)] => {
+                    side == EARLIER
+                        || is_settled(side)
+                        || only_computes(graphs[side], [*one, *other])
+                }
+                _ => false,
+            })
+        };
+        let sides = if is_settled(EARLIER) {
+            [EARLIER, LATER]
+        } else {
+            [LATER, EARLIER]
+        };
         for &next in &self.moves[first..] {
             run.make(next).map_err(|_| None)?;
         }
         let marks = (self.moves.len(), self.arrivals.len());
         for side in sides.into_iter().filter(|&side| is_optional(side)) {
-            let way = Way { nesting: way.nesting + usize::from(!is_settled(side)), ..way };
+            let way = Way {
+                nesting: way.nesting + usize::from(!is_settled(side)),
+                ..way
+            };
             self.splits += 1;
             if self.splits > MOST_SPLITS || way.nesting > MOST_NESTED {
                 break;
             }
             let mut run = run.clone();
-            if side == LATER && run.sides[LATER].stop == Stop::Ready && self.make(&mut run, Move::Advance(LATER)).is_err() {
+            if side == LATER
+                && run.sides[LATER].stop == Stop::Ready
+                && self.make(&mut run, Move::Advance(LATER)).is_err()
+            {
                 self.moves.truncate(marks.0);
                 continue;
             }
@@ -183,10 +262,24 @@ impl Explorer<'_, '_> {
         self.make(&mut run, Move::Arrive(0))?;
         let cells = [EARLIER, LATER].map(|side| self.aligner.liveness[side].before(nodes[side]));
         let mut held = run.reader();
-        let values = [EARLIER, LATER].map(|side| cells[side].iter().map(|cell| held(side, cell.0)).collect());
-        run.setting.terms.budget().spend(8 + (cells[0].len() + cells[1].len()) / 4);
-        let facts = Facts { cells, values, arguments: run.arguments.clone(), uses_locals: run.uses_locals };
-        self.arrivals.push(Arrival { nodes, facts, place, leg: way.leg });
+        let values = [EARLIER, LATER]
+            .map(|side| cells[side].iter().map(|cell| held(side, cell.0)).collect());
+        run.setting
+            .terms
+            .budget()
+            .spend(8 + (cells[0].len() + cells[1].len()) / 4);
+        let facts = Facts {
+            cells,
+            values,
+            arguments: run.arguments.clone(),
+            uses_locals: run.uses_locals,
+        };
+        self.arrivals.push(Arrival {
+            nodes,
+            facts,
+            place,
+            leg: way.leg,
+        });
         Ok(())
     }
 }
@@ -195,7 +288,10 @@ fn event_operands(run: &Run) -> Vec<[Term; 2]> {
     let [Some(before), Some(after)] = run.sides.each_ref().map(|side| side.event.as_ref()) else {
         return Vec::new();
     };
-    let reads = before.reads.iter().filter_map(|one| Some([one.1, after.reads.iter().find(|it| it.0 == one.0)?.1]));
+    let reads = before
+        .reads
+        .iter()
+        .filter_map(|one| Some([one.1, after.reads.iter().find(|it| it.0 == one.0)?.1]));
     reads.chain([[before.operation, after.operation]]).collect()
 }
 

@@ -21,7 +21,10 @@ fn granule(bits: u32) -> u32 {
 fn mask(cell_bits: u32, low: u32, bits: u32) -> u64 {
     let size = granule(cell_bits);
     let (first, end) = (low / size, (low + bits).div_ceil(size).min(64));
-    (u64::MAX.checked_shr(64 - end.saturating_sub(first)).unwrap_or(0)) << first.min(63)
+    (u64::MAX
+        .checked_shr(64 - end.saturating_sub(first))
+        .unwrap_or(0))
+        << first.min(63)
 }
 
 /// The lowest bit and the length of each run in a mask.
@@ -72,13 +75,23 @@ impl Liveness {
             let next = |&id: &usize| successors(id).next().filter(|&next| !is_start[next]);
             Vec::from_iter(std::iter::successors(Some(first), next))
         };
-        let chains: Vec<_> = order.iter().filter(|&&id| is_start[id]).map(chain).collect();
+        let chains: Vec<_> = order
+            .iter()
+            .filter(|&&id| is_start[id])
+            .map(chain)
+            .collect();
         let mut solver = Solver {
             graph,
-            flows: (0..graph.nodes.len() as NodeId).map(|id| flow(graph, id)).collect(),
+            flows: (0..graph.nodes.len() as NodeId)
+                .map(|id| flow(graph, id))
+                .collect(),
             needs: FxHashMap::default(),
             live: FxHashMap::default(),
-            liveness: Self { before: FxHashMap::default(), used: vec![SmallVec::new(); ranks.len()], ranks },
+            liveness: Self {
+                before: FxHashMap::default(),
+                used: vec![SmallVec::new(); ranks.len()],
+                ranks,
+            },
         };
         solver.solve(&chains);
         solver.liveness
@@ -89,7 +102,10 @@ impl Liveness {
     }
 
     pub fn is_used(&self, graph: &Graph, node: NodeId, write: usize, low: u32, bits: u32) -> bool {
-        let cell_bits = graph.scope.terms.bits(graph.node(node).step.writes[write].1);
+        let cell_bits = graph
+            .scope
+            .terms
+            .bits(graph.node(node).step.writes[write].1);
         let used = self.used[node as usize].get(write);
         used.is_none_or(|used| used & mask(cell_bits, low, bits) != 0)
     }
@@ -99,7 +115,9 @@ fn flow(graph: &Graph, id: NodeId) -> Flow {
     let (scope, step) = (graph.scope, &graph.node(id).step);
     let terms = scope.terms;
     let cells = |access: &Access| {
-        let Extent::Bytes { address, count } = access.extent else { return None };
+        let Extent::Bytes { address, count } = access.extent else {
+            return None;
+        };
         let place = lower::place(terms, address)?;
         let is_spill = match place.0 {
             Area::Object(id) => scope.is_spill_slot(crate::mir::FrameRef { fixed: false, id }),
@@ -107,14 +125,28 @@ fn flow(graph: &Graph, id: NodeId) -> Flow {
         };
         is_spill.then(|| stack_cells(scope, place, count, access.bits))
     };
-    let mut flow = Flow { writes: SmallVec::new(), uses: step.uses().chain(graph.test(id)).collect() };
-    flow.writes.extend(step.writes.iter().map(|&(cell, value)| (terms.leaf(Op::Entry(cell), terms.bits(value)), value)));
+    let mut flow = Flow {
+        writes: SmallVec::new(),
+        uses: step.uses().chain(graph.test(id)).collect(),
+    };
+    flow.writes.extend(
+        step.writes
+            .iter()
+            .map(|&(cell, value)| (terms.leaf(Op::Entry(cell), terms.bits(value)), value)),
+    );
     for (place, (access, value)) in step.stores.iter().enumerate() {
         let mut start = 0;
         for (entry, low, bits) in cells(access).unwrap_or_default() {
             let earlier = flow.writes.iter().position(|write| write.0 == entry);
             let old = earlier.map_or(entry, |place| flow.writes.remove(place).1);
-            flow.writes.push((entry, terms.insert(old, low, terms.slice(*value, start % access.bits.max(1), bits))));
+            flow.writes.push((
+                entry,
+                terms.insert(
+                    old,
+                    low,
+                    terms.slice(*value, start % access.bits.max(1), bits),
+                ),
+            ));
             start += bits;
         }
         // A memory operand that names a spill slot is taken at its word, as all here may be.
@@ -124,14 +156,22 @@ fn flow(graph: &Graph, id: NodeId) -> Flow {
     }
     for (access, place) in step.loads.iter().zip(0..) {
         let Some(cells) = cells(access) else { continue };
-        let word = terms.concat(&List::from_iter(cells.iter().map(|&(entry, low, bits)| terms.slice(entry, low, bits))));
+        let word = terms.concat(&List::from_iter(
+            cells
+                .iter()
+                .map(|&(entry, low, bits)| terms.slice(entry, low, bits)),
+        ));
         if terms.bits(word) != access.bits {
             flow.uses.push(word);
             continue;
         }
         let replace = |term, _: &[Term]| (terms.op(term) == Op::Loaded(place)).then_some(word);
         let mut rewriter = terms.rewriter(|_, traits| traits.is_open, replace);
-        let all = flow.writes.iter_mut().map(|write| &mut write.1).chain(&mut flow.uses);
+        let all = flow
+            .writes
+            .iter_mut()
+            .map(|write| &mut write.1)
+            .chain(&mut flow.uses);
         all.for_each(|term| *term = rewriter.rewrite(*term));
     }
     flow
@@ -156,9 +196,14 @@ impl Solver<'_> {
         let mut sources = FxHashMap::<NodeId, SmallVec<[usize; 2]>>::default();
         let last = |chain: &[usize]| chain[chain.len() - 1] as NodeId;
         for (index, chain) in chains.iter().enumerate() {
-            graph.successors(last(chain)).for_each(|next| sources.entry(next).or_default().push(index));
+            graph
+                .successors(last(chain))
+                .for_each(|next| sources.entry(next).or_default().push(index));
         }
-        let memory = graph.scope.is_earlier.then(|| (terms.leaf(Op::Entry(Cell::Memory), 64), u64::MAX));
+        let memory = graph
+            .scope
+            .is_earlier
+            .then(|| (terms.leaf(Op::Entry(Cell::Memory), 64), u64::MAX));
         let always: Live = memory.into_iter().collect();
         let mut is_stale = vec![true; chains.len()];
         while is_stale.contains(&true) && !terms.budget().is_spent() {
@@ -166,14 +211,22 @@ impl Solver<'_> {
                 if !std::mem::take(&mut is_stale[index]) {
                     continue;
                 }
-                let later = graph.successors(last(chain)).filter_map(|next| self.liveness.before.get(&next));
-                let after = later.fold(Rc::clone(&always), |all, more| union(&all, more, |a, b| a | b));
+                let later = graph
+                    .successors(last(chain))
+                    .filter_map(|next| self.liveness.before.get(&next));
+                let after = later.fold(Rc::clone(&always), |all, more| {
+                    union(&all, more, |a, b| a | b)
+                });
                 let before = self.through(chain, &after);
                 terms.budget().spend(chain.len() + before.len() / 16);
                 let first = chain[0] as NodeId;
                 if self.liveness.before.get(&first) != Some(&before) {
                     self.liveness.before.insert(first, before);
-                    sources.get(&first).into_iter().flatten().for_each(|&it| is_stale[it] = true);
+                    sources
+                        .get(&first)
+                        .into_iter()
+                        .flatten()
+                        .for_each(|&it| is_stale[it] = true);
                 }
             }
         }
@@ -181,20 +234,47 @@ impl Solver<'_> {
 
     fn through(&mut self, chain: &[usize], after: &Live) -> Live {
         let terms = self.graph.scope.terms;
-        let at_end = |entry| after.binary_search_by_key(&entry, |it| it.0).map_or(0, |place| after[place].1);
+        let at_end = |entry| {
+            after
+                .binary_search_by_key(&entry, |it| it.0)
+                .map_or(0, |place| after[place].1)
+        };
         for &id in chain.iter().rev() {
             let flow = &self.flows[id];
-            let used = flow.writes.iter().map(|write| self.live.insert(write.0, 0).unwrap_or_else(|| at_end(write.0)));
+            let used = flow.writes.iter().map(|write| {
+                self.live
+                    .insert(write.0, 0)
+                    .unwrap_or_else(|| at_end(write.0))
+            });
             self.liveness.used[id] = used.collect();
-            let written = flow.writes.iter().map(|write| write.1).zip(self.liveness.used[id].iter().copied());
-            let read = flow.uses.iter().map(|&term| (term, mask(terms.bits(term), 0, terms.bits(term))));
-            for key in written.chain(read).filter(|key| key.1 != 0 && terms.traits(key.0).is_open) {
-                for &(entry, bits) in self.needs.entry(key).or_insert_with(|| needs(terms, key)).iter() {
+            let written = flow
+                .writes
+                .iter()
+                .map(|write| write.1)
+                .zip(self.liveness.used[id].iter().copied());
+            let read = flow
+                .uses
+                .iter()
+                .map(|&term| (term, mask(terms.bits(term), 0, terms.bits(term))));
+            for key in written
+                .chain(read)
+                .filter(|key| key.1 != 0 && terms.traits(key.0).is_open)
+            {
+                for &(entry, bits) in self
+                    .needs
+                    .entry(key)
+                    .or_insert_with(|| needs(terms, key))
+                    .iter()
+                {
                     *self.live.entry(entry).or_insert_with(|| at_end(entry)) |= bits;
                 }
             }
         }
-        let mut changes: Vec<_> = self.live.drain().filter(|it| it.1 != at_end(it.0)).collect();
+        let mut changes: Vec<_> = self
+            .live
+            .drain()
+            .filter(|it| it.1 != at_end(it.0))
+            .collect();
         changes.sort_unstable();
         union(after, &changes.into(), |_, new| new)
     }
@@ -221,7 +301,10 @@ fn union(one: &Live, other: &Live, both: impl Fn(u64, u64) -> u64) -> Live {
     if other.is_empty() || Rc::ptr_eq(one, other) {
         return Rc::clone(one);
     }
-    let (mut all, mut rest) = (Vec::with_capacity(one.len().max(other.len()) + 4), &other[..]);
+    let (mut all, mut rest) = (
+        Vec::with_capacity(one.len().max(other.len()) + 4),
+        &other[..],
+    );
     for &(entry, bits) in one.iter() {
         let earlier = rest.iter().take_while(|it| it.0 < entry).count();
         all.extend(&rest[..earlier]);

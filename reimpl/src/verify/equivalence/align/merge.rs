@@ -61,20 +61,31 @@ impl Merger<'_> {
             let cells = 0..facts.cells[side].len();
             Vec::from_iter(cells.map(|place| self.common(side, place, &mut pieces)))
         });
-        terms.budget().spend(self.arrivals.len() * (values[0].len() + values[1].len()) / 8);
+        terms
+            .budget()
+            .spend(self.arrivals.len() * (values[0].len() + values[1].len()) / 8);
         pieces.sort_by_key(|piece| (piece.side, std::cmp::Reverse(self.width(piece))));
-        let mut classes = Classes { merger: self, all: Vec::new(), by_values: FxHashMap::default() };
+        let mut classes = Classes {
+            merger: self,
+            all: Vec::new(),
+            by_values: FxHashMap::default(),
+        };
         classes.explain(&mut pieces, &values);
         for piece in &pieces {
             let value = &mut values[piece.side][piece.place];
-            *value = piece.fact.map_or(*value, |fact| terms.insert(*value, piece.low, fact));
+            *value = piece
+                .fact
+                .map_or(*value, |fact| terms.insert(*value, piece.low, fact));
         }
         for (side, values) in values.into_iter().enumerate() {
             if *values != *facts.values[side] {
                 facts.values[side] = values.into();
             }
         }
-        (facts, classes.all.into_iter().map(|class| class.home).collect())
+        (
+            facts,
+            classes.all.into_iter().map(|class| class.home).collect(),
+        )
     }
 
     fn width(&self, piece: &Piece) -> u32 {
@@ -95,7 +106,11 @@ impl Merger<'_> {
     /// The bits of a cell that stay. The others are forgotten, and become `pieces` if they are live.
     fn common(&self, side: usize, place: usize, pieces: &mut Vec<Piece>) -> Term {
         let (terms, (entry, live)) = (self.terms, self.arrivals[0].cells[side][place]);
-        let whole: List = self.arrivals.iter().map(|it| it.values[side][place]).collect();
+        let whole: List = self
+            .arrivals
+            .iter()
+            .map(|it| it.values[side][place])
+            .collect();
         let old = self.cut.facts.values[side].get(place).copied();
         if self.stays(&whole, old) {
             return whole[0];
@@ -108,8 +123,16 @@ impl Merger<'_> {
         starts.sort_unstable();
         starts.dedup();
         for (first, length) in runs(terms.bits(entry), live) {
-            let inner = || starts.iter().copied().filter(|&it| first < it && it < first + length);
-            for (low, end) in std::iter::once(first).chain(inner()).zip(inner().chain([first + length])) {
+            let inner = || {
+                starts
+                    .iter()
+                    .copied()
+                    .filter(|&it| first < it && it < first + length)
+            };
+            for (low, end) in std::iter::once(first)
+                .chain(inner())
+                .zip(inner().chain([first + length]))
+            {
                 let cut = |&value: &Term| terms.slice(value, low, end - low);
                 let mut values: List = whole.iter().map(cut).collect();
                 if self.stays(&values, old.as_ref().map(cut)) {
@@ -120,8 +143,17 @@ impl Merger<'_> {
                 if side == EARLIER && values.iter().any(is_lost) {
                     continue;
                 }
-                values.iter_mut().filter(|it| is_lost(it)).for_each(|it| *it = terms.undefined(end - low));
-                pieces.push(Piece { side, place, low, values, fact: None });
+                values
+                    .iter_mut()
+                    .filter(|it| is_lost(it))
+                    .for_each(|it| *it = terms.undefined(end - low));
+                pieces.push(Piece {
+                    side,
+                    place,
+                    low,
+                    values,
+                    fact: None,
+                });
             }
         }
         common
@@ -152,26 +184,41 @@ impl Classes<'_> {
             }
         }
         for piece in pieces.iter_mut().filter(|piece| piece.fact.is_none()) {
-            let fact = self.same(piece).or_else(|| self.overlapping(piece, |_, _| true));
+            let fact = self
+                .same(piece)
+                .or_else(|| self.overlapping(piece, |_, _| true));
             piece.fact = Some(fact.unwrap_or_else(|| self.add(piece, 0, merger.width(piece))));
         }
         // What only one version holds may be part of something else, or made of it.
         let is_memory = |class: &Class| terms.op(class.home.cell) == Op::Entry(Cell::Memory);
-        let lone = (0..self.all.len()).filter(|&it| self.all[it].is_held != [true; 2] && !is_memory(&self.all[it]));
+        let lone = (0..self.all.len())
+            .filter(|&it| self.all[it].is_held != [true; 2] && !is_memory(&self.all[it]));
         let mut definitions = FxHashMap::default();
         let mut upcoming = [None, None];
         for index in Vec::from_iter(lone) {
             let Class { home, values, .. } = &self.all[index];
             let (home, variable) = (*home, home.variable);
-            let piece = Piece { side: home.side, place: 0, low: 0, values: values.clone(), fact: None };
-            let is_partnered = |other: usize, class: &Class| other != index && class.is_held == [true; 2];
+            let piece = Piece {
+                side: home.side,
+                place: 0,
+                low: 0,
+                values: values.clone(),
+                fact: None,
+            };
+            let is_partnered =
+                |other: usize, class: &Class| other != index && class.is_held == [true; 2];
             let is_whole = |fact: &Term| terms.parts(*fact).count() > 0;
             let known = self.all.len();
-            let mut fact = self.only_value(&piece).or_else(|| self.spanned(&piece, &is_partnered)).filter(is_whole);
+            let mut fact = self
+                .only_value(&piece)
+                .or_else(|| self.spanned(&piece, &is_partnered))
+                .filter(is_whole);
             if fact.is_none() {
                 let other = 1 - home.side;
                 let all = upcoming[other].get_or_insert_with(|| self.upcoming(other, pieces, kept));
-                fact = self.computed(&piece, all).filter(|&it| self.leaves_out(it, variable, &definitions));
+                fact = self
+                    .computed(&piece, all)
+                    .filter(|&it| self.leaves_out(it, variable, &definitions));
             }
             debug_assert_eq!(known, self.all.len());
             definitions.extend(fact.map(|fact| (variable, fact)));
@@ -180,9 +227,12 @@ impl Classes<'_> {
             definitions.extend(self.tested(pieces));
         }
         for _ in 0..definitions.len().min(4) {
-            let is_own = |_, traits: crate::verify::semantics::Traits| traits.level == merger.cut.level;
+            let is_own =
+                |_, traits: crate::verify::semantics::Traits| traits.level == merger.cut.level;
             let mut rewriter = terms.rewriter(is_own, |term, _| definitions.get(&term).copied());
-            pieces.iter_mut().for_each(|piece| piece.fact = piece.fact.map(|it| rewriter.rewrite(it)));
+            pieces
+                .iter_mut()
+                .for_each(|piece| piece.fact = piece.fact.map(|it| rewriter.rewrite(it)));
         }
     }
 
@@ -190,7 +240,10 @@ impl Classes<'_> {
     fn leaves_out(&self, fact: Term, variable: Term, definitions: &FxHashMap<Term, Term>) -> bool {
         let (terms, mut holds) = (self.merger.terms, true);
         terms.visit(&[fact], |part| {
-            holds &= part != variable && definitions.get(&part).is_none_or(|&it| self.leaves_out(it, variable, definitions));
+            holds &= part != variable
+                && definitions
+                    .get(&part)
+                    .is_none_or(|&it| self.leaves_out(it, variable, definitions));
             terms.traits(part).level == self.merger.cut.level
         });
         holds
@@ -199,15 +252,35 @@ impl Classes<'_> {
     /// A new variable for some bits of a piece.
     fn add(&mut self, piece: &Piece, low: u32, bits: u32) -> Term {
         let (merger, terms) = (self.merger, self.merger.terms);
-        let values: List = piece.values.iter().map(|&it| terms.slice(it, low, bits)).collect();
+        let values: List = piece
+            .values
+            .iter()
+            .map(|&it| terms.slice(it, low, bits))
+            .collect();
         let (cell, low) = (merger.entry(piece), piece.low + low);
         // A way round a loop may still be wild only because this variable was.
         let is_wild = values.iter().any(|&it| terms.traits(it).is_wild);
         let name = [cell.index() as u32, 2 * low + piece.side as u32];
-        let variable = terms.leaf(Op::Variable { level: merger.cut.level, name, is_wild }, bits);
+        let variable = terms.leaf(
+            Op::Variable {
+                level: merger.cut.level,
+                name,
+                is_wild,
+            },
+            bits,
+        );
         self.by_values.insert(values.clone(), self.all.len());
-        let home = Home { variable, side: piece.side, cell, low };
-        self.all.push(Class { home, values, is_held: [EARLIER, LATER].map(|it| it == piece.side) });
+        let home = Home {
+            variable,
+            side: piece.side,
+            cell,
+            low,
+        };
+        self.all.push(Class {
+            home,
+            values,
+            is_held: [EARLIER, LATER].map(|it| it == piece.side),
+        });
         variable
     }
 
@@ -217,42 +290,96 @@ impl Classes<'_> {
             let values: List = piece.values.iter().map(|&it| terms.not(it)).collect();
             Some((*self.by_values.get(&values)?, false))
         };
-        let found = self.by_values.get(&piece.values).map(|&index| (index, true));
-        let (index, is_plain) = found.or_else(|| (self.merger.width(piece) == 1).then(opposite)?)?;
+        let found = self
+            .by_values
+            .get(&piece.values)
+            .map(|&index| (index, true));
+        let (index, is_plain) =
+            found.or_else(|| (self.merger.width(piece) == 1).then(opposite)?)?;
         self.all[index].is_held[piece.side] = true;
         Some(terms.is(self.all[index].home.variable, is_plain))
     }
 
     fn fits(&self, side: usize, own: Term, other: Term) -> bool {
-        let pair = if side == EARLIER { [own, other] } else { [other, own] };
+        let pair = if side == EARLIER {
+            [own, other]
+        } else {
+            [other, own]
+        };
         self.merger.comparer.refines(pair)
     }
 
     /// The class, and the bits of its variable, that go best with a piece from `low` on.
-    fn longest(&self, piece: &Piece, low: u32, is_offered: &dyn Fn(usize, &Class) -> bool) -> Option<(usize, Term)> {
+    fn longest(
+        &self,
+        piece: &Piece,
+        low: u32,
+        is_offered: &dyn Fn(usize, &Class) -> bool,
+    ) -> Option<(usize, Term)> {
         let (terms, left) = (self.merger.terms, self.merger.width(piece) - low);
-        let classes = self.all.iter().enumerate().filter(|it| is_offered(it.0, it.1));
+        let classes = self
+            .all
+            .iter()
+            .enumerate()
+            .filter(|it| is_offered(it.0, it.1));
         let candidates = classes.flat_map(|(index, class)| {
             let all = terms.bits(class.home.variable);
-            let step = if all <= 4 { 1 } else { left.next_power_of_two().clamp(8, 32) };
-            let starts = (0..all).step_by(step as usize).filter(move |&it| all <= 4 || it <= 8 || it % 32 == 0);
+            let step = if all <= 4 {
+                1
+            } else {
+                left.next_power_of_two().clamp(8, 32)
+            };
+            let starts = (0..all)
+                .step_by(step as usize)
+                .filter(move |&it| all <= 4 || it <= 8 || it % 32 == 0);
             let spans = starts.map(move |start| (start, left.min(all - start)));
-            spans.flat_map(move |(start, bits)| [true, false].into_iter().take(1 + usize::from(all == 1)).map(move |is_plain| (index, start, bits, is_plain)))
+            spans.flat_map(move |(start, bits)| {
+                [true, false]
+                    .into_iter()
+                    .take(1 + usize::from(all == 1))
+                    .map(move |is_plain| (index, start, bits, is_plain))
+            })
         });
         let fitting = candidates.filter(|&(index, start, bits, is_plain)| {
             terms.budget().spend(1);
             let mut pairs = piece.values.iter().zip(&self.all[index].values).rev();
             // A few bits agree by chance too often.
             (bits >= left.min(8) || bits == terms.bits(self.all[index].home.variable) && left <= 32)
-                && pairs.all(|(&own, &other)| self.fits(piece.side, terms.slice(own, low, bits), terms.is(terms.slice(other, start, bits), is_plain)))
+                && pairs.all(|(&own, &other)| {
+                    self.fits(
+                        piece.side,
+                        terms.slice(own, low, bits),
+                        terms.is(terms.slice(other, start, bits), is_plain),
+                    )
+                })
         });
-        let defined = |index: usize| self.all[index].values.iter().filter(|&&it| !terms.is_undefined(it)).count();
-        let best = fitting.min_by_key(|it| std::cmp::Reverse((defined(it.0), it.2, !self.all[it.0].is_held[piece.side])));
-        best.map(|(index, start, bits, is_plain)| (index, terms.is(terms.slice(self.all[index].home.variable, start, bits), is_plain)))
+        let defined = |index: usize| {
+            self.all[index]
+                .values
+                .iter()
+                .filter(|&&it| !terms.is_undefined(it))
+                .count()
+        };
+        let best = fitting.min_by_key(|it| {
+            std::cmp::Reverse((defined(it.0), it.2, !self.all[it.0].is_held[piece.side]))
+        });
+        best.map(|(index, start, bits, is_plain)| {
+            (
+                index,
+                terms.is(
+                    terms.slice(self.all[index].home.variable, start, bits),
+                    is_plain,
+                ),
+            )
+        })
     }
 
     /// A piece as parts of other variables, and new ones for the rest. `None` if none fits.
-    fn overlapping(&mut self, piece: &Piece, is_offered: impl Fn(usize, &Class) -> bool) -> Option<Term> {
+    fn overlapping(
+        &mut self,
+        piece: &Piece,
+        is_offered: impl Fn(usize, &Class) -> bool,
+    ) -> Option<Term> {
         let (terms, width) = (self.merger.terms, self.merger.width(piece));
         let (mut parts, mut done, mut low) = (List::new(), 0, 0);
         while low < width {
@@ -290,7 +417,12 @@ impl Classes<'_> {
         let (merger, terms) = (self.merger, self.merger.terms);
         let first = *piece.values.iter().find(|&&it| !terms.is_undefined(it))?;
         let is_old = terms.traits(first).level < merger.cut.level && !merger.is_cautious;
-        (is_old && piece.values.iter().all(|&it| self.fits(piece.side, it, first))).then_some(first)
+        (is_old
+            && piece
+                .values
+                .iter()
+                .all(|&it| self.fits(piece.side, it, first)))
+        .then_some(first)
     }
 
     /// What a version is about to compute, in terms of the facts so far.
@@ -298,9 +430,16 @@ impl Classes<'_> {
         let (terms, cells) = (self.merger.terms, &self.merger.arrivals[0].cells[side]);
         let mut held = kept[side].clone();
         for piece in pieces.iter().filter(|piece| piece.side == side) {
-            held[piece.place] = piece.fact.map_or(held[piece.place], |it| terms.insert(held[piece.place], piece.low, it));
+            held[piece.place] = piece.fact.map_or(held[piece.place], |it| {
+                terms.insert(held[piece.place], piece.low, it)
+            });
         }
-        let read = |term, _: &[Term]| cells.binary_search_by_key(&term, |it| it.0).ok().map(|place| held[place]);
+        let read = |term, _: &[Term]| {
+            cells
+                .binary_search_by_key(&term, |it| it.0)
+                .ok()
+                .map(|place| held[place])
+        };
         let mut rewriter = terms.rewriter(|_, traits| traits.is_open, read);
         let all = (self.merger.upcoming)(side);
         let all = all.iter().map(|&it| rewriter.rewrite(it));
@@ -308,14 +447,27 @@ impl Classes<'_> {
             let traits = terms.traits(*it);
             traits.level == self.merger.cut.level && !traits.is_open && !traits.is_forgotten
         };
-        all.flat_map(|it| terms.parts(it).map(|part| part.1)).filter(is_useful).collect()
+        all.flat_map(|it| terms.parts(it).map(|part| part.1))
+            .filter(is_useful)
+            .collect()
     }
 
     fn is_on_every_way(&self, piece: &Piece, fact: Term) -> bool {
         let (terms, level) = (self.merger.terms, self.merger.cut.level);
         piece.values.iter().enumerate().rev().all(|(way, &value)| {
-            let instance = |term, _: &[Term]| self.all.iter().find(|it| it.home.variable == term).map(|it| it.values[way]);
-            self.fits(piece.side, value, terms.rewriter(|_, traits| traits.level == level, instance).rewrite(fact))
+            let instance = |term, _: &[Term]| {
+                self.all
+                    .iter()
+                    .find(|it| it.home.variable == term)
+                    .map(|it| it.values[way])
+            };
+            self.fits(
+                piece.side,
+                value,
+                terms
+                    .rewriter(|_, traits| traits.level == level, instance)
+                    .rewrite(fact),
+            )
         })
     }
 
@@ -323,20 +475,36 @@ impl Classes<'_> {
     fn computed(&self, piece: &Piece, upcoming: &[Term]) -> Option<Term> {
         let (terms, width) = (self.merger.terms, self.merger.width(piece));
         let wide = upcoming.iter().filter(|&&it| terms.bits(it) >= width);
-        wide.map(|&it| terms.resize(it, width)).find(|&it| self.is_on_every_way(piece, it))
+        wide.map(|&it| terms.resize(it, width))
+            .find(|&it| self.is_on_every_way(piece, it))
     }
 
     /// The next fork's test, if that compares a live value with a constant, so that its legs can use that.
     fn tested(&self, pieces: &[Piece]) -> Option<(Term, Term)> {
         let terms = self.merger.terms;
-        let piece = pieces.iter().find(|it| terms.op(self.merger.entry(it)) == Op::Entry(Cell::Test))?;
+        let piece = pieces
+            .iter()
+            .find(|it| terms.op(self.merger.entry(it)) == Op::Entry(Cell::Test))?;
         let (variable, is_plain) = terms.positive(piece.fact.filter(|&it| terms.bits(it) == 1)?);
-        let constants = piece.values.iter().filter_map(|&it| terms.as_constant(*terms.arguments(terms.positive(it).0).get(1)?));
+        let constants = piece
+            .values
+            .iter()
+            .filter_map(|&it| terms.as_constant(*terms.arguments(terms.positive(it).0).get(1)?));
         let constants: SmallVec<[i64; 4]> = std::iter::once(0).chain(constants.take(3)).collect();
-        let values = pieces.iter().filter(|it| it.side == LATER && self.merger.width(it) > 1).filter_map(|it| it.fact);
+        let values = pieces
+            .iter()
+            .filter(|it| it.side == LATER && self.merger.width(it) > 1)
+            .filter_map(|it| it.fact);
         let values = values.flat_map(|it| [it, terms.resize(it, terms.bits(it).min(32))]);
-        let tests = values.flat_map(|value| constants.iter().map(move |&it| terms.equal(value, terms.constant(it, terms.bits(value)))));
-        let test = tests.flat_map(|it| [it, terms.not(it)]).find(|&it| self.is_on_every_way(piece, it))?;
-        matches!(terms.op(variable), Op::Variable { .. }).then(|| (variable, terms.is(test, is_plain)))
+        let tests = values.flat_map(|value| {
+            constants
+                .iter()
+                .map(move |&it| terms.equal(value, terms.constant(it, terms.bits(value))))
+        });
+        let test = tests
+            .flat_map(|it| [it, terms.not(it)])
+            .find(|&it| self.is_on_every_way(piece, it))?;
+        matches!(terms.op(variable), Op::Variable { .. })
+            .then(|| (variable, terms.is(test, is_plain)))
     }
 }

@@ -15,7 +15,9 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::prove::{Cut, EARLIER, Facts, Gap, LATER, Move, Placement, Proposal, Readable, Run, Setting};
+use super::prove::{
+    Cut, EARLIER, Facts, Gap, LATER, Move, Placement, Proposal, Readable, Run, Setting,
+};
 use crate::verify::lower::{Control, Graph, Label, NodeId};
 use crate::verify::semantics::{Op, Term};
 use explore::{Explorer, Snag, Way};
@@ -81,11 +83,17 @@ impl<'a> Aligner<'a> {
             }
             self.stale.remove(&(level, index));
             next = (level, index + 1);
-            if (index == 0 || self.merge(index)) && let Some(placement) = self.explore(index) {
+            if (index == 0 || self.merge(index))
+                && let Some(placement) = self.explore(index)
+            {
                 return Aligned::Learnt(placement);
             }
         }
-        let gaps = self.points.iter().zip(0..).filter_map(|(point, index)| Some((point.cut.level, index, point.gap?)));
+        let gaps = self
+            .points
+            .iter()
+            .zip(0..)
+            .filter_map(|(point, index)| Some((point.cut.level, index, point.gap?)));
         match gaps.min_by_key(|it| (it.0, it.1)) {
             Some((_, index, (gap, leg))) => Aligned::Stuck(gap, self.trail(index, gap, leg)),
             None => Aligned::Proposed(self.proposal()),
@@ -108,17 +116,29 @@ impl<'a> Aligner<'a> {
             }
             cuts.push(cut);
         }
-        Proposal { cuts, readable: self.readable }
+        Proposal {
+            cuts,
+            readable: self.readable,
+        }
     }
 
-    fn merger<'m>(&'m self, point: &'m Point, upcoming: &'m dyn Fn(usize) -> Rc<[Term]>) -> Merger<'m> {
+    fn merger<'m>(
+        &'m self,
+        point: &'m Point,
+        upcoming: &'m dyn Fn(usize) -> Rc<[Term]>,
+    ) -> Merger<'m> {
         let is_forward = |source: u32| self.points[source as usize].cut.level < point.cut.level;
-        let (forward, back): (Vec<_>, Vec<_>) = point.arrivals.iter().partition(|it| is_forward(it.0.0));
+        let (forward, back): (Vec<_>, Vec<_>) =
+            point.arrivals.iter().partition(|it| is_forward(it.0.0));
         Merger {
             terms: self.setting.terms,
             comparer: self.setting.comparer,
             cut: &point.cut,
-            forward: if forward.is_empty() { back.len() } else { forward.len() },
+            forward: if forward.is_empty() {
+                back.len()
+            } else {
+                forward.len()
+            },
             arrivals: forward.into_iter().chain(back).map(|it| &it.1.0).collect(),
             is_cautious: point.changes > PATIENCE,
             is_thorough: self.setting.applies_tests,
@@ -135,7 +155,8 @@ impl<'a> Aligner<'a> {
             (point.cut.moves, point.cut.facts, point.gap) = Default::default();
             return false;
         }
-        let upcoming = |side: usize| upcoming(self.setting.versions[side].graph, point.cut.nodes[side]);
+        let upcoming =
+            |side: usize| upcoming(self.setting.versions[side].graph, point.cut.nodes[side]);
         let merger = self.merger(point, &upcoming);
         let ((facts, homes), has_loop) = (merger.merge(), merger.forward < merger.arrivals.len());
         let point = &mut self.points[index as usize];
@@ -146,19 +167,35 @@ impl<'a> Aligner<'a> {
         point.cut.facts = facts;
         point.changes += 1;
         // What came round the loop was a guess at what comes round now.
-        self.stale.extend(has_loop.then_some((point.cut.level, index)));
+        self.stale
+            .extend(has_loop.then_some((point.cut.level, index)));
         true
     }
 
     fn explore(&mut self, index: u32) -> Option<Placement> {
         let (outcome, mut moves, arrivals) = loop {
-            let mut explorer = Explorer { aligner: self, moves: Vec::new(), arrivals: Vec::new(), claimed: Vec::new(), splits: 0 };
+            let mut explorer = Explorer {
+                aligner: self,
+                moves: Vec::new(),
+                arrivals: Vec::new(),
+                claimed: Vec::new(),
+                splits: 0,
+            };
             let cut = Some(&self.points[index as usize].cut).filter(|_| index > 0);
             let outcome = explorer.follow_all(Run::new(self.setting, &self.readable, cut));
-            let Explorer { moves, arrivals, claimed, .. } = explorer;
+            let Explorer {
+                moves,
+                arrivals,
+                claimed,
+                ..
+            } = explorer;
             if self.readable.extend(claimed) {
                 // The later version may have loaded it before the earlier one said that it is constant.
-                let stuck = self.points.iter_mut().zip(0..).filter(|it| it.0.gap.is_some());
+                let stuck = self
+                    .points
+                    .iter_mut()
+                    .zip(0..)
+                    .filter(|it| it.0.gap.is_some());
                 self.stale.extend(stuck.map(|(point, index)| {
                     point.cut.facts = Facts::default();
                     (point.cut.level, index)
@@ -177,14 +214,27 @@ impl<'a> Aligner<'a> {
         };
         let mut kept = Vec::new();
         for arrival in arrivals {
-            let (new, level) = (self.points.len() as u32, 2 * self.liveness[EARLIER].ranks[arrival.nodes[EARLIER] as usize]);
+            let (new, level) = (
+                self.points.len() as u32,
+                2 * self.liveness[EARLIER].ranks[arrival.nodes[EARLIER] as usize],
+            );
             let to = *self.by_nodes.entry(arrival.nodes).or_insert(new);
             if to == new {
-                self.points.push(Point { cut: Cut { nodes: arrival.nodes, level, ..Cut::default() }, ..Point::default() });
+                self.points.push(Point {
+                    cut: Cut {
+                        nodes: arrival.nodes,
+                        level,
+                        ..Cut::default()
+                    },
+                    ..Point::default()
+                });
             }
             moves[arrival.place] = Move::Arrive(to);
             kept.push((to, arrival.place));
-            let (known, value) = (&mut self.points[to as usize].arrivals, (arrival.facts, arrival.leg));
+            let (known, value) = (
+                &mut self.points[to as usize].arrivals,
+                (arrival.facts, arrival.leg),
+            );
             if known.get(&(index, arrival.place)) != Some(&value) {
                 known.insert((index, arrival.place), value);
                 self.stale.insert((level, to));
@@ -199,8 +249,13 @@ impl<'a> Aligner<'a> {
 
     /// Takes back the arrivals of a point's old moves, apart from those that are `kept`.
     fn withdraw(&mut self, index: u32, kept: &[(u32, usize)]) {
-        for (place, old) in std::mem::take(&mut self.points[index as usize].cut.moves).into_iter().enumerate() {
-            if let Move::Arrive(to @ 1..) = old && kept.binary_search(&(to, place)).is_err() {
+        for (place, old) in std::mem::take(&mut self.points[index as usize].cut.moves)
+            .into_iter()
+            .enumerate()
+        {
+            if let Move::Arrive(to @ 1..) = old
+                && kept.binary_search(&(to, place)).is_err()
+            {
                 let point = &mut self.points[to as usize];
                 point.arrivals.remove(&(index, place));
                 self.stale.insert((point.cut.level, to));
@@ -233,7 +288,9 @@ fn upcoming(graph: &Graph, start: NodeId) -> Rc<[Term]> {
             };
             let mut rewriter = terms.rewriter(|_, traits| traits.is_open, read);
             let writes = graph.node(id).step.writes.iter();
-            let writes: Vec<_> = writes.map(|&(cell, value)| (cell, rewriter.rewrite(value))).collect();
+            let writes: Vec<_> = writes
+                .map(|&(cell, value)| (cell, rewriter.rewrite(value)))
+                .collect();
             all.extend(writes.iter().map(|write| write.1));
             held.extend(writes);
         }

@@ -13,11 +13,18 @@ pub fn first_guess(later: &Graph, is_realigned: bool) -> Placement {
     if scope.framing != Framing::Built {
         return placement;
     }
-    let calls = later.nodes.iter().filter(|node| node.step.event.is_some() && later_goes_on(node));
+    let calls = later
+        .nodes
+        .iter()
+        .filter(|node| node.step.event.is_some() && later_goes_on(node));
     placement.calls = most_frequent(calls.filter_map(|node| node.stack));
     let mut objects = scope.function.frame.objects.iter();
     if !is_realigned && !scope.is_handler() && objects.all(|object| object.stack_id.is_none()) {
-        place_locals(later, &mut placement, (Area::Incoming, scope.semantics.machine.roles.cfa_offset));
+        place_locals(
+            later,
+            &mut placement,
+            (Area::Incoming, scope.semantics.machine.roles.cfa_offset),
+        );
     }
     placement
 }
@@ -29,23 +36,40 @@ fn later_goes_on(node: &lower::Node) -> bool {
 fn most_frequent(places: impl Iterator<Item = Place>) -> Option<Place> {
     let mut counts = FxHashMap::<Place, usize>::default();
     places.for_each(|place| *counts.entry(place).or_default() += 1);
-    counts.into_iter().max_by_key(|&(place, count)| (count, place)).map(|it| it.0)
+    counts
+        .into_iter()
+        .max_by_key(|&(place, count)| (count, place))
+        .map(|it| it.0)
 }
 
 /// The objects of a fixed size move as one piece.
 fn place_locals(later: &Graph, placement: &mut Placement, start: Place) {
     let objects = later.scope.function.frame.objects.iter();
     let locals = objects.filter(|it| !it.id.fixed && it.stack_id.is_none());
-    let locals = locals.filter(|it| later.scope.first_frame.object(it.id).is_some() && !later.scope.is_spill_slot(it.id));
-    placement.areas.extend(locals.map(|it| (Area::Object(it.id.id), (start.0, start.1.wrapping_add(it.offset)))));
+    let locals = locals.filter(|it| {
+        later.scope.first_frame.object(it.id).is_some() && !later.scope.is_spill_slot(it.id)
+    });
+    placement.areas.extend(locals.map(|it| {
+        (
+            Area::Object(it.id.id),
+            (start.0, start.1.wrapping_add(it.offset)),
+        )
+    }));
 }
 
 /// The stack pointer outside call sequences, if nothing has shown where that is.
 pub fn last_guess(later: &Graph, placement: &mut Placement) -> bool {
     let body = Area::Body(later.scope.semantics.stack_pointer());
-    let lowest = later.nodes.iter().filter_map(|node| node.stack).min_by_key(|it| (it.0 == Area::Incoming, it.1));
-    let guess = lowest.filter(|_| later.scope.has_dynamic_stack() && !placement.areas.contains_key(&body));
-    guess.map(|place| placement.areas.insert(body, place)).is_some()
+    let lowest = later
+        .nodes
+        .iter()
+        .filter_map(|node| node.stack)
+        .min_by_key(|it| (it.0 == Area::Incoming, it.1));
+    let guess =
+        lowest.filter(|_| later.scope.has_dynamic_stack() && !placement.areas.contains_key(&body));
+    guess
+        .map(|place| placement.areas.insert(body, place))
+        .is_some()
 }
 
 /// The line on which the call sequence of the earlier version's last node starts, and where the
@@ -55,7 +79,9 @@ pub fn of_call(run: &Run) -> Option<(u32, Place)> {
     let (scope, call) = (graph.scope, run.node(EARLIER).instr?);
     let pointer = |side: usize| {
         let mut reads = run.sides[side].event.as_ref()?.reads.iter();
-        let value = reads.find(|read| read.0 == scope.semantics.machine.stack_pointer)?.1;
+        let value = reads
+            .find(|read| read.0 == scope.semantics.machine.stack_pointer)?
+            .1;
         lower::place(terms, terms.unsliced(value).0)
     };
     let (ours, theirs) = (pointer(EARLIER)?, pointer(LATER)?);
@@ -63,14 +89,25 @@ pub fn of_call(run: &Run) -> Option<(u32, Place)> {
         return None;
     }
     let starts = |it: &&Instr| scope.semantics.pseudo(it) == Some(Pseudo::CallStart);
-    let block = scope.function.blocks.partition_point(|block| block.line < call.line);
-    let earlier = scope.function.blocks[..block].iter().rev().flat_map(|block| {
-        let before = block.instrs.partition_point(|it| it.line < call.line);
-        block.instrs[..before].iter().rev()
-    });
+    let block = scope
+        .function
+        .blocks
+        .partition_point(|block| block.line < call.line);
+    let earlier = scope.function.blocks[..block]
+        .iter()
+        .rev()
+        .flat_map(|block| {
+            let before = block.instrs.partition_point(|it| it.line < call.line);
+            block.instrs[..before].iter().rev()
+        });
     let line = earlier.clone().find(starts)?.line;
     let old = run.setting.placement().of(Area::Outgoing(line));
-    (old.0 == ours.0).then(|| (line, (theirs.0, old.1.wrapping_add(theirs.1).wrapping_sub(ours.1))))
+    (old.0 == ours.0).then(|| {
+        (
+            line,
+            (theirs.0, old.1.wrapping_add(theirs.1).wrapping_sub(ours.1)),
+        )
+    })
 }
 
 /// A placement that says more, where terms of the two versions that should be equal show that.
@@ -80,36 +117,75 @@ pub fn learn(run: &Run, pairs: impl Iterator<Item = [Term; 2]>) -> Option<Placem
         return None;
     }
     let names = |side: usize, node: NodeId| {
-        let accesses = graphs[side].node(node).instr.into_iter().flat_map(|it| &it.mem_operands);
+        let accesses = graphs[side]
+            .node(node)
+            .instr
+            .into_iter()
+            .flat_map(|it| &it.mem_operands);
         let is_slot = |it: &&crate::mir::MemOperand| matches!(it.base, crate::mir::MemBase::Frame(id) if graphs[side].scope.is_spill_slot(id));
-        accesses.filter(move |it| !is_slot(it)).map(|it| (it.store, it.size, it.offset, match &it.base {
-            crate::mir::MemBase::Frame(id) if id.fixed => None,
-            base => Some(base),
-        })).next()
+        accesses
+            .filter(move |it| !is_slot(it))
+            .map(|it| {
+                (
+                    it.store,
+                    it.size,
+                    it.offset,
+                    match &it.base {
+                        crate::mir::MemBase::Frame(id) if id.fixed => None,
+                        base => Some(base),
+                    },
+                )
+            })
+            .next()
     };
     let [ours, theirs] = run.unpaired();
     let alike = ours.iter().take(8).flat_map(|one| {
-        let is_body = |other: &&(NodeId, Term)| graphs[LATER].node(other.0).instr.is_some_and(|it| !it.frame_setup && !it.frame_destroy && !graphs[LATER].node(other.0).names_slot(graphs[LATER].scope));
-        let others = theirs.iter().filter(is_body).filter(|other| names(EARLIER, one.0) == names(LATER, other.0));
+        let is_body = |other: &&(NodeId, Term)| {
+            graphs[LATER].node(other.0).instr.is_some_and(|it| {
+                !it.frame_setup
+                    && !it.frame_destroy
+                    && !graphs[LATER].node(other.0).names_slot(graphs[LATER].scope)
+            })
+        };
+        let others = theirs
+            .iter()
+            .filter(is_body)
+            .filter(|other| names(EARLIER, one.0) == names(LATER, other.0));
         others.take(8).map(|other| [one.1, other.1])
     });
     let mut placement = run.setting.placement().clone();
     let is_open = |area| match area {
-        Area::Incoming => graphs[EARLIER].scope.is_handler() && !placement.areas.contains_key(&area),
+        Area::Incoming => {
+            graphs[EARLIER].scope.is_handler() && !placement.areas.contains_key(&area)
+        }
         Area::Object(_) | Area::Body(_) => !placement.areas.contains_key(&area),
         Area::Outgoing(_) | Area::Realigned(_) => false,
     };
-    let found = alike.chain(pairs).find_map(|pair| unify(terms, pair, &is_open, 6))?;
+    let found = alike
+        .chain(pairs)
+        .find_map(|pair| unify(terms, pair, &is_open, 6))?;
     match found {
-        Found::Canary(term) if placement.canary.is_none() && graphs[EARLIER].scope.may_be_canary(term) => placement.canary = Some(term),
+        Found::Canary(term)
+            if placement.canary.is_none() && graphs[EARLIER].scope.may_be_canary(term) =>
+        {
+            placement.canary = Some(term)
+        }
         Found::Canary(_) => return None,
         Found::Area(area, place) => {
             let object = match area {
-                Area::Object(id) => graphs[LATER].scope.function.frame.object(FrameRef { fixed: false, id }),
+                Area::Object(id) => graphs[LATER]
+                    .scope
+                    .function
+                    .frame
+                    .object(FrameRef { fixed: false, id }),
                 _ => None,
             };
             if let Some(object) = object.filter(|it| it.stack_id.is_none()) {
-                place_locals(graphs[LATER], &mut placement, (place.0, place.1.wrapping_sub(object.offset)));
+                place_locals(
+                    graphs[LATER],
+                    &mut placement,
+                    (place.0, place.1.wrapping_sub(object.offset)),
+                );
             }
             placement.areas.insert(area, place);
         }
@@ -122,35 +198,59 @@ enum Found {
     Canary(Term),
 }
 
-fn unify(terms: &Terms, pair @ [ours, theirs]: [Term; 2], is_open: &dyn Fn(Area) -> bool, depth: u32) -> Option<Found> {
+fn unify(
+    terms: &Terms,
+    pair @ [ours, theirs]: [Term; 2],
+    is_open: &dyn Fn(Area) -> bool,
+    depth: u32,
+) -> Option<Found> {
     if terms.op(ours) == Op::Canary {
         return Some(Found::Canary(theirs));
     }
     let traits = terms.traits(ours);
-    if ours == theirs || !traits.has_address && !traits.is_open || terms.bits(ours) != terms.bits(theirs) {
+    if ours == theirs
+        || !traits.has_address && !traits.is_open
+        || terms.bits(ours) != terms.bits(theirs)
+    {
         return None;
     }
     if terms.bits(ours) <= 64 {
         let [one, other] = pair.map(|it| terms.linear(it));
         let area = |parts: &[(Term, i64)]| {
-            parts.iter().find_map(|part| match terms.op(terms.unsliced(part.0).0) {
-                Op::Address(area) if part.1 == 1 && terms.unsliced(part.0).1 == 0 => Some(area),
-                _ => None,
-            })
+            parts
+                .iter()
+                .find_map(|part| match terms.op(terms.unsliced(part.0).0) {
+                    Op::Address(area) if part.1 == 1 && terms.unsliced(part.0).1 == 0 => Some(area),
+                    _ => None,
+                })
         };
-        if let (Some(open), Some(known)) = (area(&one.parts).filter(|&it| is_open(it)), area(&other.parts))
-            && one.parts.len() == other.parts.len()
+        if let (Some(open), Some(known)) = (
+            area(&one.parts).filter(|&it| is_open(it)),
+            area(&other.parts),
+        ) && one.parts.len() == other.parts.len()
         {
-            return Some(Found::Area(open, (known, other.constant.wrapping_sub(one.constant))));
+            return Some(Found::Area(
+                open,
+                (known, other.constant.wrapping_sub(one.constant)),
+            ));
         }
     }
     let depth = depth.checked_sub(1)?;
     if terms.op(ours) == Op::Concat {
         let mut parts = terms.parts(ours);
-        return parts.find_map(|(low, part)| unify(terms, [part, terms.slice(theirs, low, terms.bits(part))], is_open, depth));
+        return parts.find_map(|(low, part)| {
+            unify(
+                terms,
+                [part, terms.slice(theirs, low, terms.bits(part))],
+                is_open,
+                depth,
+            )
+        });
     }
     let [ours, theirs] = pair.map(|it| terms.arguments(terms.positive(it).0));
-    let own = |all: &[Term], others: &[Term]| Vec::from_iter(all.iter().copied().filter(|it| !others.contains(it)));
+    let own = |all: &[Term], others: &[Term]| {
+        Vec::from_iter(all.iter().copied().filter(|it| !others.contains(it)))
+    };
     let mut pairs = own(&ours, &theirs).into_iter().zip(own(&theirs, &ours));
     pairs.find_map(|pair| unify(terms, pair.into(), is_open, depth))
 }

@@ -19,7 +19,10 @@ pub struct Waypoint {
 impl Aligner<'_> {
     pub(super) fn trail(&self, index: u32, gap: Gap, leg: Option<Label>) -> Vec<Waypoint> {
         let terms = self.setting.terms;
-        let waypoint = |index: u32, leg| Waypoint { node: self.points[index as usize].cut.nodes[EARLIER], leg };
+        let waypoint = |index: u32, leg| Waypoint {
+            node: self.points[index as usize].cut.nodes[EARLIER],
+            leg,
+        };
         let mut owners = FxHashMap::default();
         for (point, index) in self.points.iter().zip(0..) {
             owners.extend(point.cut.homes.iter().map(|home| (home.variable, index)));
@@ -35,20 +38,33 @@ impl Aligner<'_> {
                 });
                 variables
             });
-            let lone = ours.iter().chain(&theirs).filter(|it| ours.contains(it) != theirs.contains(it) && owners.contains_key(it));
-            let Some(owner) = lone.max_by_key(|&&it| terms.traits(it).level).map(|it| owners[it]) else {
+            let lone = ours
+                .iter()
+                .chain(&theirs)
+                .filter(|it| ours.contains(it) != theirs.contains(it) && owners.contains_key(it));
+            let Some(owner) = lone
+                .max_by_key(|&&it| terms.traits(it).level)
+                .map(|it| owners[it])
+            else {
                 break;
             };
             let point = &self.points[owner as usize];
-            let mut arrivals: Vec<_> = point.arrivals.iter().filter(|it| !taken.contains(&(owner, *it.0))).collect();
+            let mut arrivals: Vec<_> = point
+                .arrivals
+                .iter()
+                .filter(|it| !taken.contains(&(owner, *it.0)))
+                .collect();
             arrivals.sort_by_key(|it| self.points[it.0.0 as usize].cut.level);
             for (&key, (facts, leg)) in arrivals {
                 let value = |term: Term, _: &[Term]| {
                     let home = point.cut.homes.iter().find(|home| home.variable == term)?;
-                    let place = facts.cells[home.side].binary_search_by_key(&home.cell, |it| it.0).ok()?;
+                    let place = facts.cells[home.side]
+                        .binary_search_by_key(&home.cell, |it| it.0)
+                        .ok()?;
                     Some(terms.slice(facts.values[home.side][place], home.low, terms.bits(term)))
                 };
-                let mut instance = terms.rewriter(|_, traits| traits.level >= point.cut.level, value);
+                let mut instance =
+                    terms.rewriter(|_, traits| traits.level >= point.cut.level, value);
                 let earlier = pair.map(|term| instance.rewrite(term));
                 if !self.setting.comparer.refines(earlier) {
                     taken.push((owner, key));

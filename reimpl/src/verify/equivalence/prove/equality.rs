@@ -20,7 +20,11 @@ pub struct Comparer<'t> {
 
 impl<'t> Comparer<'t> {
     pub fn new(terms: &'t Terms) -> Self {
-        Self { terms, sample: Valuation::new(terms, 0), answers: RefCell::default() }
+        Self {
+            terms,
+            sample: Valuation::new(terms, 0),
+            answers: RefCell::default(),
+        }
     }
 
     pub fn refines(&self, pair @ [earlier, later]: [Term; 2]) -> bool {
@@ -43,8 +47,12 @@ impl<'t> Comparer<'t> {
 
     fn differ_on_sample(&self, [earlier, later]: [Term; 2]) -> bool {
         let sample = &self.sample;
-        let difference = sample.value(earlier).zip(&sample.value(later), |a, b| a ^ b);
-        !difference.zip(&sample.undefined(earlier), |bits, free| bits & !free).is_zero()
+        let difference = sample
+            .value(earlier)
+            .zip(&sample.value(later), |a, b| a ^ b);
+        !difference
+            .zip(&sample.undefined(earlier), |bits, free| bits & !free)
+            .is_zero()
     }
 
     /// Each operation gives a more defined result for more defined arguments.
@@ -52,24 +60,30 @@ impl<'t> Comparer<'t> {
         let terms = self.terms;
         if let Some(joined) = pair.into_iter().find(|&it| terms.op(it) == Op::Concat) {
             let mut parts = terms.parts(joined);
-            return parts.all(|(low, part)| self.refines(pair.map(|it| terms.slice(it, low, terms.bits(part)))));
+            return parts.all(|(low, part)| {
+                self.refines(pair.map(|it| terms.slice(it, low, terms.bits(part))))
+            });
         }
         let [ours, mut theirs] = pair.map(|it| terms.arguments(it));
         let commuting: u64 = match terms.op(earlier) {
             Op::Residue if terms.op(later) != Op::Residue => {
                 return terms.as_constant(later) == Some(0) || self.refines([ours[0], later]);
             }
-            op if op != terms.op(later) || ours.len() != theirs.len() || ours.is_empty() => return false,
+            op if op != terms.op(later) || ours.len() != theirs.len() || ours.is_empty() => {
+                return false;
+            }
             Op::Sum(_) | Op::Multiply | Op::And | Op::Or | Op::Xor | Op::Equal => u64::MAX,
             Op::Opaque { commuting, .. } => commuting.into(),
             _ => 0,
         };
         let commutes = |place: usize| commuting >> place.min(63) & 1 == 1;
         (0..ours.len()).all(|place| {
-            let offered = || (place..ours.len()).filter(|&it| it == place || commutes(place) && commutes(it));
+            let offered =
+                || (place..ours.len()).filter(|&it| it == place || commutes(place) && commutes(it));
             let is_needed = |it: usize| commutes(it) && ours[place + 1..].contains(&theirs[it]);
             let fits = |it: &usize| self.refines([ours[place], theirs[*it]]);
-            let found = (offered().filter(|&it| !is_needed(it)).find(fits)).or_else(|| offered().find(fits));
+            let found = (offered().filter(|&it| !is_needed(it)).find(fits))
+                .or_else(|| offered().find(fits));
             found.map(|it| theirs.swap(place, it)).is_some()
         })
     }
@@ -86,24 +100,42 @@ impl<'t> Comparer<'t> {
         let mut tried = FxHashSet::default();
         tests.push(terms.differ(pair));
         MOST_SHARED.into_iter().any(|most_shared| {
-            let Some(opened) = self.opened(pair, &tests, most_shared).filter(|it| *it != tried) else {
+            let Some(opened) = self
+                .opened(pair, &tests, most_shared)
+                .filter(|it| *it != tried)
+            else {
                 return false;
             };
             tried = opened;
-            let role = &mut |term| if tried.contains(&term) { Role::Computed } else { Role::Free(None) };
+            let role = &mut |term| {
+                if tried.contains(&term) {
+                    Role::Computed
+                } else {
+                    Role::Free(None)
+                }
+            };
             matches!(satisfy(terms, &tests, CONFLICTS, role), Answer::Impossible)
         })
     }
 
     /// The parts that the solver looks into. `None` if the later term uses a wild part twice, for
     /// the solver would give both uses one value.
-    fn opened(&self, pair: [Term; 2], tests: &[Term], most_shared: usize) -> Option<FxHashSet<Term>> {
+    fn opened(
+        &self,
+        pair: [Term; 2],
+        tests: &[Term],
+        most_shared: usize,
+    ) -> Option<FxHashSet<Term>> {
         let terms = self.terms;
         let (goal, assumed) = tests.split_last()?;
         let mut opened = FxHashSet::from_iter([*goal, terms.argument(*goal)]);
         // By term, how often each of the two, and the assumptions, use it.
         let mut open = BTreeMap::<Term, [u32; 3]>::new();
-        for (user, &term) in pair.iter().enumerate().chain(assumed.iter().map(|it| (2, it))) {
+        for (user, &term) in pair
+            .iter()
+            .enumerate()
+            .chain(assumed.iter().map(|it| (2, it)))
+        {
             open.entry(term).or_default()[user] += 1;
         }
         let mut left = [MOST_OWN, most_shared];
@@ -112,7 +144,15 @@ impl<'t> Comparer<'t> {
                 return None;
             }
             let is_shared = uses.iter().filter(|&&count| count > 0).count() > 1;
-            let is_wiring = matches!(terms.op(term), Op::Constant(_) | Op::Immediate(_) | Op::Slice(_) | Op::Concat | Op::Repeat | Op::Not);
+            let is_wiring = matches!(
+                terms.op(term),
+                Op::Constant(_)
+                    | Op::Immediate(_)
+                    | Op::Slice(_)
+                    | Op::Concat
+                    | Op::Repeat
+                    | Op::Not
+            );
             let left = &mut left[usize::from(is_shared)];
             if is_wiring || *left > 0 {
                 *left -= usize::from(!is_wiring);

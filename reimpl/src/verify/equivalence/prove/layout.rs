@@ -20,18 +20,26 @@ pub struct Placement {
 impl Placement {
     pub fn of(&self, area: Area) -> Place {
         let usual = self.calls.filter(|_| matches!(area, Area::Outgoing(_)));
-        self.areas.get(&area).copied().or(usual).unwrap_or((area, 0))
+        self.areas
+            .get(&area)
+            .copied()
+            .or(usual)
+            .unwrap_or((area, 0))
     }
 
     /// A small term of a version, with what that leaves open filled in.
     pub fn fill(&self, scope: &Scope, term: Term) -> Term {
         let terms = scope.terms;
         let filled = |part, _: &[Term]| match terms.op(part) {
-            Op::Address(area) => Some(self.of(area)).map(|(area, offset)| scope.address(area, offset)),
+            Op::Address(area) => {
+                Some(self.of(area)).map(|(area, offset)| scope.address(area, offset))
+            }
             Op::Canary => Some(terms.resize(self.canary?, terms.bits(part))),
             _ => None,
         };
-        terms.rewriter(|_, _| scope.is_earlier, filled).rewrite(term)
+        terms
+            .rewriter(|_, _| scope.is_earlier, filled)
+            .rewrite(term)
     }
 }
 
@@ -45,7 +53,11 @@ pub struct Span {
 
 impl Span {
     pub fn new((area, start): Place, bytes: u64) -> Self {
-        Self { area, start, end: start.saturating_add_unsigned(bytes) }
+        Self {
+            area,
+            start,
+            end: start.saturating_add_unsigned(bytes),
+        }
     }
 
     pub fn overlaps(self, other: Self) -> bool {
@@ -65,7 +77,10 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(earlier: &Scope, placement: &Placement) -> Self {
-        let (machine, is_built) = (&earlier.semantics.machine, earlier.framing == Framing::Ahead);
+        let (machine, is_built) = (
+            &earlier.semantics.machine,
+            earlier.framing == Framing::Ahead,
+        );
         let objects = earlier.function.frame.objects.iter();
         let is_own = |it: &&FrameObject| is_built && it.kind == ObjectKind::Default && it.size > 0;
         let placed = objects.filter(is_own).filter_map(|object| {
@@ -73,19 +88,37 @@ impl Layout {
             let start = placement.of(area);
             // Other fixed objects are the save areas of the prologue itself.
             let is_argument = object.offset >= 0 && (object.immutable || object.aliased);
-            (!object.id.fixed || is_argument)
-                .then(|| (Span::new((start.0, start.1.wrapping_add(offset)), object.size), object.id))
+            (!object.id.fixed || is_argument).then(|| {
+                (
+                    Span::new((start.0, start.1.wrapping_add(offset)), object.size),
+                    object.id,
+                )
+            })
         });
         let (arguments, mut locals): (Vec<_>, Vec<_>) = placed.partition(|it| it.1.fixed);
         locals.sort_unstable();
-        Self { is_built, locals, arguments, red_zone: machine.abi.red_zone(&earlier.signature) }
+        Self {
+            is_built,
+            locals,
+            arguments,
+            red_zone: machine.abi.red_zone(&earlier.signature),
+        }
     }
 
     /// Two of the program's objects that share bytes.
     pub fn collision(&self) -> Option<[FrameRef; 2]> {
-        let neighbours = self.locals.windows(2).find(|pair| pair[0].0.overlaps(pair[1].0));
-        let with_argument = || self.arguments.iter().find_map(|it| Some([self.local(it.0)?.1, it.1]));
-        neighbours.map(|pair| [pair[0].1, pair[1].1]).or_else(with_argument)
+        let neighbours = self
+            .locals
+            .windows(2)
+            .find(|pair| pair[0].0.overlaps(pair[1].0));
+        let with_argument = || {
+            self.arguments
+                .iter()
+                .find_map(|it| Some([self.local(it.0)?.1, it.1]))
+        };
+        neighbours
+            .map(|pair| [pair[0].1, pair[1].1])
+            .or_else(with_argument)
     }
 
     pub fn is_possible(&self) -> bool {
@@ -94,8 +127,12 @@ impl Layout {
 
     /// One that has some of these bytes.
     pub fn local(&self, span: Span) -> Option<(Span, FrameRef)> {
-        let earlier = (self.locals).partition_point(|it| (it.0.area, it.0.start) < (span.area, span.end));
-        self.locals[..earlier].last().copied().filter(|it| it.0.overlaps(span))
+        let earlier =
+            (self.locals).partition_point(|it| (it.0.area, it.0.start) < (span.area, span.end));
+        self.locals[..earlier]
+            .last()
+            .copied()
+            .filter(|it| it.0.overlaps(span))
     }
 
     pub fn has_argument(&self, span: Span) -> bool {
@@ -109,6 +146,8 @@ impl Layout {
 
     /// Whether a signal handler may overwrite it, with the stack pointer at `stack`.
     pub fn is_exposed(&self, span: Span, stack: Option<Place>) -> bool {
-        stack.is_some_and(|(area, top)| area == span.area && span.start < top.saturating_sub(self.red_zone))
+        stack.is_some_and(|(area, top)| {
+            area == span.area && span.start < top.saturating_sub(self.red_zone)
+        })
     }
 }

@@ -27,11 +27,15 @@ impl Region {
     fn covers(&self, other: &Self) -> bool {
         let offset = other.start.wrapping_sub(self.start);
         let alignment = self.alignment.min(1 << offset.trailing_zeros().min(16));
-        self.base == other.base && self.start <= other.start && other.end <= self.end && other.alignment <= alignment
+        self.base == other.base
+            && self.start <= other.start
+            && other.end <= self.end
+            && other.alignment <= alignment
     }
 
     fn overlaps(&self, other: &Self) -> bool {
-        self.base == other.base && (self.start == other.start || self.start < other.end && other.start < self.end)
+        self.base == other.base
+            && (self.start == other.start || self.start < other.end && other.start < self.end)
     }
 }
 
@@ -59,7 +63,11 @@ impl Readable {
     }
 
     pub fn has(&self, wanted: &Region) -> bool {
-        let mut known = self.0.get(&(wanted.base, wanted.start.div_euclid(Self::LINE))).into_iter().flatten();
+        let mut known = self
+            .0
+            .get(&(wanted.base, wanted.start.div_euclid(Self::LINE)))
+            .into_iter()
+            .flatten();
         known.any(|it| it.covers(wanted) && (it.is_constant || !wanted.is_constant))
     }
 }
@@ -89,7 +97,9 @@ impl Logged {
         match () {
             _ if self.region.is_constant || other.region.is_constant => true,
             _ if self.claims.is_ordered || other.claims.is_ordered => false,
-            _ if self.region.base == other.region.base && !is_opaque(self) => !self.region.overlaps(&other.region),
+            _ if self.region.base == other.region.base && !is_opaque(self) => {
+                !self.region.overlaps(&other.region)
+            }
             _ => self.claims.is_named && other.claims.is_named,
         }
     }
@@ -110,11 +120,15 @@ pub struct Window {
 
 impl Window {
     pub fn awaits_ordered(&self) -> bool {
-        self.log.iter().any(|it| it.claims.is_ordered && !it.has_partner)
+        self.log
+            .iter()
+            .any(|it| it.claims.is_ordered && !it.has_partner)
     }
 
     fn near(&self, region: &Region) -> impl Iterator<Item = usize> {
-        let places = self.lines.get(&(region.base, region.start.div_euclid(Readable::LINE)));
+        let places = self
+            .lines
+            .get(&(region.base, region.start.div_euclid(Readable::LINE)));
         places.into_iter().flatten().map(|&place| place as usize)
     }
 
@@ -122,11 +136,15 @@ impl Window {
     fn passed(&self, place: usize) -> impl Iterator<Item = &Logged> {
         let others = self.unsettled[0].min(place)..self.unsettled[1].max(place);
         let is_passed = move |&it: &usize| it != place && self.log[it].has_partner != (it < place);
-        others.filter(is_passed).map(|it| &self.log[it]).filter(|it| it.is_binding())
+        others
+            .filter(is_passed)
+            .map(|it| &self.log[it])
+            .filter(|it| it.is_binding())
     }
 
     fn may_come_now(&self, place: usize) -> bool {
-        self.passed(place).all(|other| other.is_apart_from(&self.log[place]))
+        self.passed(place)
+            .all(|other| other.is_apart_from(&self.log[place]))
     }
 
     fn pair(&mut self, place: usize) {
@@ -135,7 +153,10 @@ impl Window {
             self.unsettled[1] = self.unsettled[1].max(place + 1);
         }
         let is_settled = |it: &&Logged| it.has_partner || !it.is_binding();
-        self.unsettled[0] += self.log[self.unsettled[0]..].iter().take_while(is_settled).count();
+        self.unsettled[0] += self.log[self.unsettled[0]..]
+            .iter()
+            .take_while(is_settled)
+            .count();
     }
 }
 
@@ -143,12 +164,25 @@ impl Run<'_> {
     /// The accesses of this window that have no partner, of the earlier version and of the later.
     pub fn unpaired(&self) -> [Vec<(NodeId, Term)>; 2] {
         let logged = self.window.log.iter().filter(|it| !it.has_partner);
-        [logged.map(|it| (it.node, it.key)).collect(), self.window.strays.clone()]
+        [
+            logged.map(|it| (it.node, it.key)).collect(),
+            self.window.strays.clone(),
+        ]
     }
 
     pub fn has_unpaired(&self) -> Checked {
-        match self.window.log.get(self.window.unsettled[0]..).unwrap_or_default().iter().find(|it| it.is_binding() && !it.has_partner) {
-            Some(lost) => Err(super::Gap { node: lost.node, ..self.gap(EARLIER, "has no counterpart in the other version") }),
+        match self
+            .window
+            .log
+            .get(self.window.unsettled[0]..)
+            .unwrap_or_default()
+            .iter()
+            .find(|it| it.is_binding() && !it.has_partner)
+        {
+            Some(lost) => Err(super::Gap {
+                node: lost.node,
+                ..self.gap(EARLIER, "has no counterpart in the other version")
+            }),
             None => Ok(()),
         }
     }
@@ -161,13 +195,22 @@ impl Run<'_> {
 
     /// Where the earlier version stands.
     pub(super) fn memory(&self) -> Term {
-        self.read(EARLIER, self.setting.terms.leaf(Op::Entry(Cell::Memory), 64))
+        self.read(
+            EARLIER,
+            self.setting.terms.leaf(Op::Entry(Cell::Memory), 64),
+        )
     }
 
     fn region(&self, access: &Access, key: Term) -> Region {
         let (base, start) = self.setting.terms.unoffset(key);
         let end = start.saturating_add(access.extent.count().into());
-        Region { base, start, end, alignment: access.alignment, is_constant: false }
+        Region {
+            base,
+            start,
+            end,
+            alignment: access.alignment,
+            is_constant: false,
+        }
     }
 
     fn span(&self, access: &Access, key: Term) -> Option<Span> {
@@ -186,15 +229,44 @@ impl Run<'_> {
     fn log(&mut self, access: &Access, key: Term, region: Region, stored: Option<Term>) -> Term {
         let (terms, claims, before) = (self.setting.terms, access.claims, self.memory());
         self.window.start.get_or_insert(before);
-        let memory = if stored.is_some() || claims.is_ordered { self.fresh(64) } else { before };
-        self.sides[EARLIER].state.write(terms.leaf(Op::Entry(Cell::Memory), 64), memory);
-        let value = stored.unwrap_or_else(|| self.content((!region.is_constant).then_some(memory), &region, access.bits));
+        let memory = if stored.is_some() || claims.is_ordered {
+            self.fresh(64)
+        } else {
+            before
+        };
+        self.sides[EARLIER]
+            .state
+            .write(terms.leaf(Op::Entry(Cell::Memory), 64), memory);
+        let value = stored.unwrap_or_else(|| {
+            self.content(
+                (!region.is_constant).then_some(memory),
+                &region,
+                access.bits,
+            )
+        });
         let (window, node) = (&mut self.window, self.sides[EARLIER].last);
-        for line in region.start.div_euclid(Readable::LINE)..=region.end.div_euclid(Readable::LINE) {
-            window.lines.entry((region.base, line)).or_default().push(window.log.len() as u32);
+        for line in region.start.div_euclid(Readable::LINE)..=region.end.div_euclid(Readable::LINE)
+        {
+            window
+                .lines
+                .entry((region.base, line))
+                .or_default()
+                .push(window.log.len() as u32);
         }
-        let region = Region { alignment: region.alignment.max(claims.alignment), ..region };
-        window.log.push(Logged { node, key, region, claims, is_store: stored.is_some(), value, memory, has_partner: false });
+        let region = Region {
+            alignment: region.alignment.max(claims.alignment),
+            ..region
+        };
+        window.log.push(Logged {
+            node,
+            key,
+            region,
+            claims,
+            is_store: stored.is_some(),
+            value,
+            memory,
+            has_partner: false,
+        });
         value
     }
 
@@ -202,7 +274,10 @@ impl Run<'_> {
     fn content(&self, memory: Option<Term>, region: &Region, bits: u32) -> Term {
         let terms = self.setting.terms;
         let load = |start: i64, count: i64, bits| {
-            let arguments = [memory.unwrap_or_else(|| terms.constant(0, 64)), terms.offset(region.base, start)];
+            let arguments = [
+                memory.unwrap_or_else(|| terms.constant(0, 64)),
+                terms.offset(region.base, start),
+            ];
             terms.build(Op::Load(count as u32), &arguments, bits)
         };
         let count = region.end - region.start;
@@ -210,87 +285,174 @@ impl Run<'_> {
             return load(region.start, count, bits);
         }
         let first = region.start & !7;
-        let mut words: List = (first..region.end).step_by(8).map(|start| load(start, 8, 64)).collect();
+        let mut words: List = (first..region.end)
+            .step_by(8)
+            .map(|start| load(start, 8, 64))
+            .collect();
         if !self.is_little_endian() {
             words.reverse();
         }
         let end = first.saturating_add(8 * words.len() as i64);
-        self.part(terms.concat(&words), &Region { start: first, end, ..*region }, region, bits)
+        self.part(
+            terms.concat(&words),
+            &Region {
+                start: first,
+                end,
+                ..*region
+            },
+            region,
+            bits,
+        )
     }
 
     fn is_little_endian(&self) -> bool {
-        self.setting.versions[LATER].graph.scope.signature.target.triple.is_little_endian()
+        self.setting.versions[LATER]
+            .graph
+            .scope
+            .signature
+            .target
+            .triple
+            .is_little_endian()
     }
 
     /// What a load from `wanted` gets of the `value` at `region`. Any other byte is garbage.
     fn part(&self, value: Term, region: &Region, wanted: &Region, bits: u32) -> Term {
         let terms = self.setting.terms;
-        let low = 8 * if self.is_little_endian() { wanted.start - region.start } else { region.end - wanted.end };
+        let low = 8 * if self.is_little_endian() {
+            wanted.start - region.start
+        } else {
+            region.end - wanted.end
+        };
         let padded = terms.concat(&[terms.undefined((-low).max(0) as u32), value]);
         terms.slice(padded, low.max(0) as u32, bits)
     }
 
     pub(super) fn load(&mut self, side: usize, access: &Access, key: Term) -> Checked<Term> {
-        let (terms, span, mut region) = (self.setting.terms, self.span(access, key), self.region(access, key));
+        let (terms, span, mut region) = (
+            self.setting.terms,
+            self.span(access, key),
+            self.region(access, key),
+        );
         if let Some(slot) = self.slot(side, span) {
-            return Ok(self.sides[side].state.reload(slot, access.extent.count(), access.bits));
+            return Ok(self.sides[side]
+                .state
+                .reload(slot, access.extent.count(), access.bits));
         }
         let is_overwritten = |window: &Window, is_made: fn(&Logged) -> bool| {
-            window.near(&region).map(|it| &window.log[it]).any(|it| it.is_store && is_made(it) && it.region.overlaps(&region))
+            window
+                .near(&region)
+                .map(|it| &window.log[it])
+                .any(|it| it.is_store && is_made(it) && it.region.overlaps(&region))
         };
         let scope = self.setting.versions[EARLIER].graph.scope;
         if side == EARLIER {
             let claims = access.claims;
             region.is_constant = claims.is_constant && !is_overwritten(&self.window, |_| true);
-            if claims.is_dereferenceable && !claims.is_ordered || region.is_constant && scope.is_fixed(key) {
-                self.claimed.push(Region { alignment: region.alignment.max(claims.alignment), ..region });
+            if claims.is_dereferenceable && !claims.is_ordered
+                || region.is_constant && scope.is_fixed(key)
+            {
+                self.claimed.push(Region {
+                    alignment: region.alignment.max(claims.alignment),
+                    ..region
+                });
             }
             return Ok(self.log(access, key, region, None));
         }
         let is_stale = is_overwritten(&self.window, |it| it.has_partner);
         self.hold_to_frame(access, span, &mut region)?;
-        if let Some(place) = self.partner(key, &region, false, span.is_some()).filter(|&it| !is_stale || !self.window.log[it].region.is_constant) {
+        if let Some(place) = self
+            .partner(key, &region, false, span.is_some())
+            .filter(|&it| !is_stale || !self.window.log[it].region.is_constant)
+        {
             self.window.pair(place);
             let logged = &self.window.log[place];
-            return Ok(self.part(logged.value, &logged.region, &Region { base: logged.region.base, ..region }, access.bits));
+            return Ok(self.part(
+                logged.value,
+                &logged.region,
+                &Region {
+                    base: logged.region.base,
+                    ..region
+                },
+                access.bits,
+            ));
         }
         self.window.strays.push((self.sides[LATER].last, key));
-        let constant = Region { is_constant: true, ..region };
+        let constant = Region {
+            is_constant: true,
+            ..region
+        };
         if !is_stale && (self.readable.has(&constant) || scope.is_added_constant(key)) {
-            self.relied.extend(self.readable.has(&constant).then_some(constant));
+            self.relied
+                .extend(self.readable.has(&constant).then_some(constant));
             return Ok(self.content(None, &region, access.bits));
         }
         match span {
-            Some(span) if self.setting.layout.is_exposed(span, self.node(LATER).stack) => return Ok(terms.undefined(access.bits)),
+            Some(span) if self.setting.layout.is_exposed(span, self.node(LATER).stack) => {
+                return Ok(terms.undefined(access.bits));
+            }
             Some(span) if self.setting.layout.is_free(span) => {
-                return Ok(self.sides[LATER].state.reload((span.area, span.start), access.extent.count(), access.bits));
+                return Ok(self.sides[LATER].state.reload(
+                    (span.area, span.start),
+                    access.extent.count(),
+                    access.bits,
+                ));
             }
             Some(_) => {}
-            None if self.is_near_stack_pointer(&region, &[]) => return Ok(terms.undefined(access.bits)),
+            None if self.is_near_stack_pointer(&region, &[]) => {
+                return Ok(terms.undefined(access.bits));
+            }
             None if self.readable.has(&region) => self.relied.push(region),
             None => {
                 let mut near = self.window.near(&region).map(|it| &self.window.log[it]);
                 let is_touched = near.any(|it| !it.claims.is_ordered && it.region.covers(&region));
-                self.require(is_touched, "reads memory that the earlier version may not read there, or needs it aligned")?;
+                self.require(
+                    is_touched,
+                    "reads memory that the earlier version may not read there, or needs it aligned",
+                )?;
             }
         }
         let window = &self.window;
-        let is_wider = |&it: &usize| !window.log[it].is_binding() && window.log[it].region.overlaps(&region) && window.may_come_now(it);
-        if let Some(narrow) = window.near(&region).find(is_wider).map(|it| &window.log[it]) {
+        let is_wider = |&it: &usize| {
+            !window.log[it].is_binding()
+                && window.log[it].region.overlaps(&region)
+                && window.may_come_now(it)
+        };
+        if let Some(narrow) = window
+            .near(&region)
+            .find(is_wider)
+            .map(|it| &window.log[it])
+        {
             return Ok(self.part(narrow.value, &narrow.region, &region, access.bits));
         }
         let made = window.unsettled[1];
-        let memory = made.checked_sub(1).map(|last| window.log[last].memory).or(window.start);
+        let memory = made
+            .checked_sub(1)
+            .map(|last| window.log[last].memory)
+            .or(window.start);
         Ok(match window.passed(made).next() {
-            None => self.content(Some(memory.unwrap_or_else(|| self.memory())), &region, access.bits),
+            None => self.content(
+                Some(memory.unwrap_or_else(|| self.memory())),
+                &region,
+                access.bits,
+            ),
             Some(_) => terms.undefined(access.bits),
         })
     }
 
     /// `written` is what the step writes to its cells.
-    pub(super) fn store(&mut self, side: usize, access: &Access, [key, value]: [Term; 2], written: &[Term]) -> Checked {
+    pub(super) fn store(
+        &mut self,
+        side: usize,
+        access: &Access,
+        [key, value]: [Term; 2],
+        written: &[Term],
+    ) -> Checked {
         let (terms, layout) = (self.setting.terms, &self.setting.layout);
-        let (span, mut region, count) = (self.span(access, key), self.region(access, key), access.extent.count());
+        let (span, mut region, count) = (
+            self.span(access, key),
+            self.region(access, key),
+            access.extent.count(),
+        );
         if let Some(slot) = self.slot(side, span) {
             self.sides[side].state.spill(slot, count, value);
             return Ok(());
@@ -300,30 +462,55 @@ impl Run<'_> {
             return Ok(());
         }
         self.hold_to_frame(access, span, &mut region)?;
-        let (node, partner) = (self.node(LATER), self.partner(key, &region, true, span.is_some()));
-        if let Some(span) = span.filter(|&it| layout.is_built && (partner.is_none() || layout.is_free(it))) {
-            let kept = if layout.is_exposed(span, node.stack) { terms.undefined(terms.bits(value)) } else { value };
-            self.sides[LATER].state.spill((span.area, span.start), count, kept);
+        let (node, partner) = (
+            self.node(LATER),
+            self.partner(key, &region, true, span.is_some()),
+        );
+        if let Some(span) =
+            span.filter(|&it| layout.is_built && (partner.is_none() || layout.is_free(it)))
+        {
+            let kept = if layout.is_exposed(span, node.stack) {
+                terms.undefined(terms.bits(value))
+            } else {
+                value
+            };
+            self.sides[LATER]
+                .state
+                .spill((span.area, span.start), count, kept);
         }
         if let Some(place) = partner {
             self.window.pair(place);
             self.demand([self.window.log[place].value, value]);
-            self.uses_locals |= span.map_or(terms.traits(key).has_address, |it| layout.local(it).is_some());
-            self.arguments.extend(span.filter(|&it| layout.is_free(it) && !self.arguments.contains(&it)));
+            self.uses_locals |= span.map_or(terms.traits(key).has_address, |it| {
+                layout.local(it).is_some()
+            });
+            self.arguments
+                .extend(span.filter(|&it| layout.is_free(it) && !self.arguments.contains(&it)));
             let is_exposed = span.is_some_and(|it| layout.is_exposed(it, node.stack));
             return self.require(!is_exposed, "stores below the stack pointer");
         }
         self.window.strays.push((self.sides[LATER].last, key));
         let Some(span) = span.filter(|_| layout.is_built) else {
-            let is_fresh = layout.is_built && written.contains(&key) && self.is_near_stack_pointer(&region, written);
-            return self.require(is_fresh, "stores what the earlier version does not store there, or in another order");
+            let is_fresh = layout.is_built
+                && written.contains(&key)
+                && self.is_near_stack_pointer(&region, written);
+            return self.require(
+                is_fresh,
+                "stores what the earlier version does not store there, or in another order",
+            );
         };
         // Outside the prologue and the epilogue, the objects hold nothing.
         let scope = self.setting.versions[LATER].graph.scope;
         let pushes = node.stack == Some((span.area, span.start));
-        let lacks_frame = pushes && scope.last_frame.stack_size > 0 && (span.area, span.end) == (Area::Incoming, 0);
-        self.require(layout.local(span).is_none() || !self.uses_locals && pushes || lacks_frame, "overwrites one of the program's own stack objects")?;
-        let hits_argument = layout.has_argument(span) || self.arguments.iter().any(|it| it.overlaps(span));
+        let lacks_frame = pushes
+            && scope.last_frame.stack_size > 0
+            && (span.area, span.end) == (Area::Incoming, 0);
+        self.require(
+            layout.local(span).is_none() || !self.uses_locals && pushes || lacks_frame,
+            "overwrites one of the program's own stack objects",
+        )?;
+        let hits_argument =
+            layout.has_argument(span) || self.arguments.iter().any(|it| it.overlaps(span));
         self.require(!hits_argument, "overwrites an argument on the stack")
     }
 
@@ -331,23 +518,41 @@ impl Run<'_> {
     fn hold_to_frame(&self, access: &Access, span: Option<Span>, region: &mut Region) -> Checked {
         let Some(span) = span else { return Ok(()) };
         region.alignment = 1;
-        let is_aligned = self.setting.versions[LATER].graph.scope.may_be_aligned((span.area, span.start), access.alignment);
-        self.require(is_aligned, "needs a stack address to be aligned that is not")
+        let is_aligned = self.setting.versions[LATER]
+            .graph
+            .scope
+            .may_be_aligned((span.area, span.start), access.alignment);
+        self.require(
+            is_aligned,
+            "needs a stack address to be aligned that is not",
+        )
     }
 
     /// After an `alloca`, the frame's own bytes have no constant address.
     fn is_near_stack_pointer(&self, region: &Region, written: &[Term]) -> bool {
         let (terms, scope) = (self.setting.terms, self.setting.versions[LATER].graph.scope);
         let pointer = scope.semantics.stack_pointer();
-        let entry = terms.leaf(Op::Entry(Cell::Register(pointer)), scope.semantics.lanes.bits(pointer));
-        let mut writes = self.setting.versions[LATER].writes(self.sides[LATER].last).iter().zip(written);
+        let entry = terms.leaf(
+            Op::Entry(Cell::Register(pointer)),
+            scope.semantics.lanes.bits(pointer),
+        );
+        let mut writes = self.setting.versions[LATER]
+            .writes(self.sides[LATER].last)
+            .iter()
+            .zip(written);
         let top = writes.find(|it| it.0.0 == entry).map(|it| *it.1);
         let top = top.or_else(|| written.is_empty().then(|| self.read(LATER, entry)));
         top.is_some_and(|top| terms.unoffset(top).0 == region.base)
     }
 
     /// The access of the earlier version that this one of the later stands for.
-    fn partner(&self, key: Term, region: &Region, is_store: bool, is_placed: bool) -> Option<usize> {
+    fn partner(
+        &self,
+        key: Term,
+        region: &Region,
+        is_store: bool,
+        is_placed: bool,
+    ) -> Option<usize> {
         let window = &self.window;
         let fits = |it: usize, region: &Region| {
             let logged = &window.log[it];
@@ -361,15 +566,25 @@ impl Run<'_> {
         // Of two loads from one address, the one that has not moved is the likelier.
         let found = match is_store {
             true => found.min(),
-            false => found.min_by_key(|&it| (window.log[it].has_partner, window.passed(it).next().is_some())),
+            false => found.min_by_key(|&it| {
+                (
+                    window.log[it].has_partner,
+                    window.passed(it).next().is_some(),
+                )
+            }),
         };
         // Equal addresses are mostly the same term.
         found.or_else(|| {
             let mut all = (0..window.log.len()).filter(|_| !is_placed);
             all.find(|&it| {
                 let logged = &window.log[it];
-                let moved = Region { base: logged.region.base, ..*region };
-                logged.region.base != region.base && fits(it, &moved) && self.refines([self.setting.terms.offset(moved.base, moved.start), key])
+                let moved = Region {
+                    base: logged.region.base,
+                    ..*region
+                };
+                logged.region.base != region.base
+                    && fits(it, &moved)
+                    && self.refines([self.setting.terms.offset(moved.base, moved.start), key])
             })
         })
     }
@@ -378,10 +593,19 @@ impl Run<'_> {
     pub(super) fn pass_arguments(&mut self) -> Checked<Option<Place>> {
         self.arguments.clear();
         self.uses_locals = true;
-        let Some((area, top)) = self.node(LATER).stack else { return Ok(None) };
+        let Some((area, top)) = self.node(LATER).stack else {
+            return Ok(None);
+        };
         let floor = top.saturating_add(self.node(EARLIER).arguments.max(0));
-        let below = Span { area, start: i64::MIN, end: floor };
-        self.require(self.setting.layout.local(below).is_none(), "lets its callee overwrite a stack object")?;
+        let below = Span {
+            area,
+            start: i64::MIN,
+            end: floor,
+        };
+        self.require(
+            self.setting.layout.local(below).is_none(),
+            "lets its callee overwrite a stack object",
+        )?;
         Ok(Some((area, floor)))
     }
 }

@@ -95,7 +95,9 @@ pub enum Move {
     /// The two have had the same event, or have both gone round a loop without one.
     Meet,
     /// The two stand at forks with the same test, or if `crossed` with opposite tests.
-    Branch { crossed: bool },
+    Branch {
+        crossed: bool,
+    },
     /// This version takes each leg of its fork while the other waits.
     Split(usize),
     Arrive(u32),
@@ -121,14 +123,20 @@ pub fn check(setting: &Setting, proposal: &Proposal) -> Checked {
     let mut relied = Vec::new();
     let entry = Cut::default();
     let start = Run::new(setting, &proposal.readable, None);
-    start.require(setting.layout.is_possible(), "has stack objects that share bytes")?;
+    start.require(
+        setting.layout.is_possible(),
+        "has stack objects that share bytes",
+    )?;
     start.require(!proposal.cuts.is_empty(), "has no proof")?;
     for (index, cut) in proposal.cuts.iter().enumerate() {
         let is_entry = index == 0;
         let run = Run::new(setting, &proposal.readable, (!is_entry).then_some(cut));
         let facts = if is_entry { &entry.facts } else { &cut.facts };
         let is_older = |&value: &Term| setting.terms.traits(value).level <= cut.level;
-        let is_wellformed = facts.values.iter().all(|values| values.iter().all(is_older));
+        let is_wellformed = facts
+            .values
+            .iter()
+            .all(|values| values.iter().all(is_older));
         run.require(is_wellformed, "has facts about its own future")?;
         let mut walk = Walk {
             proposal,
@@ -139,7 +147,10 @@ pub fn check(setting: &Setting, proposal: &Proposal) -> Checked {
         walk.follow(run)?;
     }
     let is_backed = relied.iter().all(|read| claimed.has(read));
-    start.require(is_backed, "relies on memory of which the earlier version says nothing")
+    start.require(
+        is_backed,
+        "relies on memory of which the earlier version says nothing",
+    )
 }
 
 struct Walk<'w> {
@@ -154,7 +165,9 @@ impl Walk<'_> {
         loop {
             let next = self.moves.next().copied();
             let is_funded = !run.setting.terms.budget().is_spent();
-            let next = next.filter(|_| is_funded).ok_or(run.gap(EARLIER, "has no proof"))?;
+            let next = next
+                .filter(|_| is_funded)
+                .ok_or(run.gap(EARLIER, "has no proof"))?;
             let legs = run.make(next)?;
             self.claimed.extend(run.claimed.drain(..));
             self.relied.append(&mut run.relied);
@@ -174,10 +187,17 @@ impl Walk<'_> {
 
     fn arrive(&self, run: &Run, index: usize) -> Checked {
         let terms = run.setting.terms;
-        let cut = self.proposal.cuts.get(index).filter(|cut| index > 0 && cut.nodes == run.nodes());
+        let cut = self
+            .proposal
+            .cuts
+            .get(index)
+            .filter(|cut| index > 0 && cut.nodes == run.nodes());
         let cut = cut.ok_or(run.gap(EARLIER, "is not where its proof says"))?;
         let keeps_watch = (cut.facts.uses_locals || !run.uses_locals)
-            && run.arguments.iter().all(|it| cut.facts.arguments.contains(it));
+            && run
+                .arguments
+                .iter()
+                .all(|it| cut.facts.arguments.contains(it));
         run.require(keeps_watch, "has a proof that forgets part of the frame")?;
         let mut held = run.reader();
         let mut values = FxHashMap::default();
@@ -185,8 +205,12 @@ impl Walk<'_> {
             let bits = terms.bits(home.variable);
             let value = terms.slice(held(home.side, home.cell), home.low, bits);
             let is_tame = !terms.traits(value).is_wild || terms.traits(home.variable).is_wild;
-            let is_own = matches!(terms.op(home.variable), Op::Variable { level, .. } if level == cut.level);
-            run.require(is_tame && is_own, "has a proof that takes garbage for a value")?;
+            let is_own =
+                matches!(terms.op(home.variable), Op::Variable { level, .. } if level == cut.level);
+            run.require(
+                is_tame && is_own,
+                "has a proof that takes garbage for a value",
+            )?;
             values.insert(home.variable, value);
         }
         let mut instance = terms.rewriter(
@@ -199,12 +223,18 @@ impl Walk<'_> {
                 if actual == fact && terms.traits(fact).level < cut.level {
                     continue;
                 }
-                for (low, part) in terms.parts(fact).filter(|it| terms.op(it.1) != Op::Forgotten) {
+                for (low, part) in terms
+                    .parts(fact)
+                    .filter(|it| terms.op(it.1) != Op::Forgotten)
+                {
                     let mut pair = [instance.rewrite(part); 2];
                     pair[side] = terms.slice(actual, low, terms.bits(part));
                     if !run.refines(pair) {
                         let gap = run.gap(side, "does not keep what its proof expects");
-                        return Err(Gap { terms: Some(pair), ..gap });
+                        return Err(Gap {
+                            terms: Some(pair),
+                            ..gap
+                        });
                     }
                 }
             }

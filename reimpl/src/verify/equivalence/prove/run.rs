@@ -23,11 +23,25 @@ pub struct Setting<'s> {
 }
 
 impl<'s> Setting<'s> {
-    pub fn new(versions: [&'s Version<'s>; 2], comparer: &'s Comparer<'s>, mut placement: Placement, applies_tests: bool) -> Self {
+    pub fn new(
+        versions: [&'s Version<'s>; 2],
+        comparer: &'s Comparer<'s>,
+        mut placement: Placement,
+        applies_tests: bool,
+    ) -> Self {
         let earlier = versions[EARLIER].graph.scope;
-        placement.canary.take_if(|&mut canary| !earlier.may_be_canary(canary));
+        placement
+            .canary
+            .take_if(|&mut canary| !earlier.may_be_canary(canary));
         let layout = Layout::new(earlier, &placement);
-        Self { terms: earlier.terms, versions, comparer, placement: placement.into(), layout, applies_tests }
+        Self {
+            terms: earlier.terms,
+            versions,
+            comparer,
+            placement: placement.into(),
+            layout,
+            applies_tests,
+        }
     }
 
     pub fn placement(&self) -> Ref<'_, Placement> {
@@ -36,7 +50,10 @@ impl<'s> Setting<'s> {
 
     /// Moves the stack pointer of the call sequence that starts on `line`. It is checked at the call.
     pub fn place_call(&self, line: u32, place: (Area, i64)) {
-        self.placement.borrow_mut().areas.insert(Area::Outgoing(line), place);
+        self.placement
+            .borrow_mut()
+            .areas
+            .insert(Area::Outgoing(line), place);
     }
 }
 
@@ -99,7 +116,13 @@ impl<'r> Run<'r> {
             let known = cut.map(|cut| (&*cut.facts.cells[side], &*cut.facts.values[side]));
             let next = cut.map_or(0, |cut| cut.nodes[side]);
             let state = State::new(setting.versions[side].graph.scope, known);
-            Side { state, stop: Stop::Ready, next: Some(next), last: next, event: None }
+            Side {
+                state,
+                stop: Stop::Ready,
+                next: Some(next),
+                last: next,
+                event: None,
+            }
         };
         Self {
             setting,
@@ -109,7 +132,9 @@ impl<'r> Run<'r> {
             claimed: Vec::new(),
             relied: Vec::new(),
             duties: Vec::new(),
-            arguments: cut.map(|cut| cut.facts.arguments.clone()).unwrap_or_default(),
+            arguments: cut
+                .map(|cut| cut.facts.arguments.clone())
+                .unwrap_or_default(),
             uses_locals: cut.is_some_and(|cut| cut.facts.uses_locals),
             has_joined: false,
             assumed: List::new(),
@@ -121,16 +146,25 @@ impl<'r> Run<'r> {
     }
 
     pub fn nodes(&self) -> [NodeId; 2] {
-        self.sides.each_ref().map(|side| side.next.unwrap_or(NodeId::MAX))
+        self.sides
+            .each_ref()
+            .map(|side| side.next.unwrap_or(NodeId::MAX))
     }
 
     /// The one that it has run last, or the fork at which it stands.
     pub fn node(&self, side: usize) -> &'r Node<'r> {
-        self.setting.versions[side].graph.node(self.sides[side].last)
+        self.setting.versions[side]
+            .graph
+            .node(self.sides[side].last)
     }
 
     pub fn gap(&self, side: usize, reason: &'static str) -> Gap {
-        Gap { side, node: self.sides[side].last, reason, terms: None }
+        Gap {
+            side,
+            node: self.sides[side].last,
+            reason,
+            terms: None,
+        }
     }
 
     pub fn require(&self, holds: bool, reason: &'static str) -> Checked {
@@ -141,7 +175,14 @@ impl<'r> Run<'r> {
     pub(super) fn fresh(&mut self, bits: u32) -> Term {
         self.turns += 1;
         let (level, name) = (self.level, [self.sides[EARLIER].last, self.turns]);
-        self.setting.terms.leaf(Op::Variable { level, name, is_wild: false }, bits)
+        self.setting.terms.leaf(
+            Op::Variable {
+                level,
+                name,
+                is_wild: false,
+            },
+            bits,
+        )
     }
 
     pub(super) fn read(&self, side: usize, entry: Term) -> Term {
@@ -159,14 +200,28 @@ impl<'r> Run<'r> {
 
     fn settler(&self) -> impl FnMut(Term) -> Term {
         let terms = self.setting.terms;
-        let oldest = self.settled.iter().flat_map(|it| terms.arguments(it[0]).into_iter().max().filter(|_| matches!(terms.op(it[0]), Op::Sum(_))).or(Some(it[0]))).min();
-        let replace = move |term, arguments: &[Term]| {
-            [term, terms.rebuild(term, arguments)].into_iter().find_map(|term| {
-                let (base, offset) = terms.unoffset(term);
-                Some(terms.offset(self.settled.iter().find(|it| it[0] == base)?[1], offset))
+        let oldest = self
+            .settled
+            .iter()
+            .flat_map(|it| {
+                terms
+                    .arguments(it[0])
+                    .into_iter()
+                    .max()
+                    .filter(|_| matches!(terms.op(it[0]), Op::Sum(_)))
+                    .or(Some(it[0]))
             })
+            .min();
+        let replace = move |term, arguments: &[Term]| {
+            [term, terms.rebuild(term, arguments)]
+                .into_iter()
+                .find_map(|term| {
+                    let (base, offset) = terms.unoffset(term);
+                    Some(terms.offset(self.settled.iter().find(|it| it[0] == base)?[1], offset))
+                })
         };
-        let mut rewriter = terms.rewriter(move |term, _| oldest.is_some_and(|it| term >= it), replace);
+        let mut rewriter =
+            terms.rewriter(move |term, _| oldest.is_some_and(|it| term >= it), replace);
         move |term| rewriter.rewrite(term)
     }
 
@@ -174,18 +229,27 @@ impl<'r> Run<'r> {
         let comparer = self.setting.comparer;
         comparer.refines(pair)
             || !self.settled.is_empty()
-                && (comparer.refines(pair.map(self.settler())) || comparer.by_solver(pair, &self.assumed))
+                && (comparer.refines(pair.map(self.settler()))
+                    || comparer.by_solver(pair, &self.assumed))
     }
 
     pub(super) fn demand(&mut self, terms: [Term; 2]) {
         if terms[0] != terms[1] || self.setting.terms.traits(terms[0]).is_forgotten {
-            self.duties.push(Duty { terms, node: self.sides[LATER].last });
+            self.duties.push(Duty {
+                terms,
+                node: self.sides[LATER].last,
+            });
         }
     }
 
     pub fn discharge(&self) -> Checked {
         match self.duties.iter().find(|duty| !self.refines(duty.terms)) {
-            Some(duty) => Err(Gap { side: LATER, node: duty.node, reason: "may get another value than before", terms: Some(duty.terms) }),
+            Some(duty) => Err(Gap {
+                side: LATER,
+                node: duty.node,
+                reason: "may get another value than before",
+                terms: Some(duty.terms),
+            }),
             None => Ok(()),
         }
     }
@@ -194,8 +258,17 @@ impl<'r> Run<'r> {
     pub fn test(&self, side: usize) -> Option<Term> {
         let (terms, graph) = (self.setting.terms, self.setting.versions[side].graph);
         let test = self.reader()(side, graph.test(self.sides[side].last)?);
-        let is_assumed = |&truth: &bool| terms.bits(test) == 1 && !terms.traits(test).is_wild && self.assumed.contains(&terms.is(test, truth));
-        Some([true, false].into_iter().find(is_assumed).map_or(test, |truth| terms.truth(truth)))
+        let is_assumed = |&truth: &bool| {
+            terms.bits(test) == 1
+                && !terms.traits(test).is_wild
+                && self.assumed.contains(&terms.is(test, truth))
+        };
+        Some(
+            [true, false]
+                .into_iter()
+                .find(is_assumed)
+                .map_or(test, |truth| terms.truth(truth)),
+        )
     }
 
     /// After a move at a fork, the legs that have to be followed.
@@ -203,12 +276,27 @@ impl<'r> Run<'r> {
         let stops = self.sides.each_ref().map(|side| side.stop);
         let has_moved = self.sides[EARLIER].state.time > 0;
         match (next, stops) {
-            (Move::Advance(side), _) if stops.get(side) == Some(&Stop::Ready) => self.advance(side)?,
-            (Move::Meet, [Stop::Event, Stop::Event] | [Stop::Circle, Stop::Circle]) => self.meet()?,
-            (Move::Branch { crossed }, [Stop::Fork, Stop::Fork]) => return self.branch(crossed).map(Some),
-            (Move::Split(side), _) if stops.get(side) == Some(&Stop::Fork) => return Ok(Some(self.legs(side))),
-            (Move::Arrive(_), [Stop::Ready | Stop::Fork, Stop::Ready | Stop::Fork]) if has_moved => self.close_window()?,
-            (Move::End, [Stop::End, _]) => self.require(!self.window.awaits_ordered(), "lacks a volatile or atomic access")?,
+            (Move::Advance(side), _) if stops.get(side) == Some(&Stop::Ready) => {
+                self.advance(side)?
+            }
+            (Move::Meet, [Stop::Event, Stop::Event] | [Stop::Circle, Stop::Circle]) => {
+                self.meet()?
+            }
+            (Move::Branch { crossed }, [Stop::Fork, Stop::Fork]) => {
+                return self.branch(crossed).map(Some);
+            }
+            (Move::Split(side), _) if stops.get(side) == Some(&Stop::Fork) => {
+                return Ok(Some(self.legs(side)));
+            }
+            (Move::Arrive(_), [Stop::Ready | Stop::Fork, Stop::Ready | Stop::Fork])
+                if has_moved =>
+            {
+                self.close_window()?
+            }
+            (Move::End, [Stop::End, _]) => self.require(
+                !self.window.awaits_ordered(),
+                "lacks a volatile or atomic access",
+            )?,
             _ => return Err(self.gap(EARLIER, "has no counterpart in the other version")),
         }
         Ok(None)
@@ -225,7 +313,11 @@ impl<'r> Run<'r> {
             }
         }
         for side in &mut self.sides {
-            side.stop = if side.next.is_some() { Stop::Ready } else { Stop::End };
+            side.stop = if side.next.is_some() {
+                Stop::Ready
+            } else {
+                Stop::End
+            };
         }
         Ok(())
     }
@@ -233,29 +325,48 @@ impl<'r> Run<'r> {
     /// Those of one version that its test does not rule out.
     fn legs(&self, side: usize) -> Vec<Leg> {
         let (terms, test) = (self.setting.terms, self.test(side));
-        let legs = self.setting.versions[side].graph.legs(self.sides[side].last).iter();
+        let legs = self.setting.versions[side]
+            .graph
+            .legs(self.sides[side].last)
+            .iter();
         let legs = legs.map(|&(label, node)| {
             let test = match label {
                 Label::Test(truth) => test.map(|test| terms.is(test, truth)),
                 _ => None,
             };
-            Leg { label, nodes: [EARLIER, LATER].map(|it| (it == side).then_some(node)), test }
+            Leg {
+                label,
+                nodes: [EARLIER, LATER].map(|it| (it == side).then_some(node)),
+                test,
+            }
         });
-        legs.filter(|leg| leg.test.and_then(|test| terms.as_truth(test)) != Some(false)).collect()
+        legs.filter(|leg| leg.test.and_then(|test| terms.as_truth(test)) != Some(false))
+            .collect()
     }
 
     fn branch(&mut self, crossed: bool) -> Checked<Vec<Leg>> {
         self.close_window()?;
         let (terms, later) = (self.setting.terms, self.setting.versions[LATER].graph);
         match [EARLIER, LATER].map(|side| self.test(side)) {
-            [Some(before), Some(after)] if !crossed || terms.bits(after) == 1 => self.demand([before, terms.is(after, !crossed)]),
+            [Some(before), Some(after)] if !crossed || terms.bits(after) == 1 => {
+                self.demand([before, terms.is(after, !crossed)])
+            }
             tests => self.require(tests == [None, None], "branches in another way")?,
         }
-        let offered: FxHashMap<Label, NodeId> = later.legs(self.sides[LATER].last).iter().copied().collect();
+        let offered: FxHashMap<Label, NodeId> =
+            later.legs(self.sides[LATER].last).iter().copied().collect();
         let (mut legs, mut seen) = (self.legs(EARLIER), FxHashSet::default());
         for leg in &mut legs {
-            let label = if let Label::Test(truth) = leg.label { Label::Test(truth != crossed) } else { leg.label };
-            leg.nodes[LATER] = Some(*offered.get(&label).ok_or(self.gap(LATER, "lacks one of its targets"))?);
+            let label = if let Label::Test(truth) = leg.label {
+                Label::Test(truth != crossed)
+            } else {
+                leg.label
+            };
+            leg.nodes[LATER] = Some(
+                *offered
+                    .get(&label)
+                    .ok_or(self.gap(LATER, "lacks one of its targets"))?,
+            );
         }
         legs.retain(|leg| leg.test.is_some() || seen.insert(leg.nodes));
         Ok(legs)
@@ -263,12 +374,21 @@ impl<'r> Run<'r> {
 
     pub fn taking(&self, leg: Leg) -> Self {
         let (terms, mut run) = (self.setting.terms, self.clone());
-        for (side, node) in run.sides.iter_mut().zip(leg.nodes).filter(|it| it.1.is_some()) {
+        for (side, node) in run
+            .sides
+            .iter_mut()
+            .zip(leg.nodes)
+            .filter(|it| it.1.is_some())
+        {
             (side.next, side.stop) = (node, Stop::Ready);
             side.state.time += 1;
         }
         // An undefined value may have been anything, so a test of it shows nothing.
-        let is_telling = |&test: &Term| terms.as_truth(test).is_none() && !terms.traits(test).is_forgotten && !terms.is_undefined(test);
+        let is_telling = |&test: &Term| {
+            terms.as_truth(test).is_none()
+                && !terms.traits(test).is_forgotten
+                && !terms.is_undefined(test)
+        };
         if let Some(test) = leg.test.filter(is_telling) {
             run.assumed.push(test);
             if self.setting.applies_tests || leg.nodes.contains(&None) {
@@ -300,34 +420,65 @@ impl<'r> Run<'r> {
                 return Ok(());
             }
         }
-        Err(self.gap(side, "is in a loop that the lists of successors do not show"))
+        Err(self.gap(
+            side,
+            "is in a loop that the lists of successors do not show",
+        ))
     }
 
     /// Terms of the next step, in terms of the cut.
-    pub(super) fn evaluate(&mut self, side: usize, templates: &mut [Term], loaded: &[Term], event: Option<Term>) {
+    pub(super) fn evaluate(
+        &mut self,
+        side: usize,
+        templates: &mut [Term],
+        loaded: &[Term],
+        event: Option<Term>,
+    ) {
         let (setting, terms, mut promised) = (self.setting, self.setting.terms, Vec::new());
         let is_placed = side == EARLIER && setting.layout.is_built;
         let replace = |term, arguments: &[Term]| match terms.op(term) {
             Op::Entry(_) => Some(self.read(side, term)),
             Op::Loaded(place) => loaded.get(usize::from(place)).copied(),
             op @ Op::Outcome(_) => Some(terms.build(op, &[event?], terms.bits(term))),
-            Op::Address(_) | Op::Canary if side == EARLIER => Some(setting.placement().fill(setting.versions[side].graph.scope, term)),
+            Op::Address(_) | Op::Canary if side == EARLIER => Some(
+                setting
+                    .placement()
+                    .fill(setting.versions[side].graph.scope, term),
+            ),
             Op::Either if side == EARLIER => {
-                promised.extend(terms.as_constant(arguments[1]).is_none().then(|| [arguments[1], arguments[0]]));
+                promised.extend(
+                    terms
+                        .as_constant(arguments[1])
+                        .is_none()
+                        .then(|| [arguments[1], arguments[0]]),
+                );
                 Some(arguments[0])
             }
             Op::Either => {
-                let is_promised = arguments[0] == arguments[1] || self.promised.contains(&[arguments[1], arguments[0]]);
-                is_promised.then(|| arguments[0]).or_else(|| Some(terms.either_of(arguments)))
+                let is_promised = arguments[0] == arguments[1]
+                    || self.promised.contains(&[arguments[1], arguments[0]]);
+                is_promised
+                    .then(|| arguments[0])
+                    .or_else(|| Some(terms.either_of(arguments)))
             }
             _ if side == EARLIER || self.promised.is_empty() => None,
             _ => {
                 let built = terms.rebuild(term, arguments);
-                Some(self.promised.iter().find(|it| it[0] == built).map_or(built, |it| it[1]))
+                Some(
+                    self.promised
+                        .iter()
+                        .find(|it| it[0] == built)
+                        .map_or(built, |it| it[1]),
+                )
             }
         };
-        let mut rewriter = terms.rewriter(|_, traits| traits.is_open || is_placed && traits.has_address, replace);
-        templates.iter_mut().for_each(|it| *it = rewriter.rewrite(*it));
+        let mut rewriter = terms.rewriter(
+            |_, traits| traits.is_open || is_placed && traits.has_address,
+            replace,
+        );
+        templates
+            .iter_mut()
+            .for_each(|it| *it = rewriter.rewrite(*it));
         self.promised.append(&mut promised);
     }
 
@@ -346,7 +497,8 @@ impl<'r> Run<'r> {
             EARLIER => Some(self.fresh(64)),
             _ => Some(self.memory()),
         };
-        let mut values: SmallVec<[Term; 8]> = version.writes(id).iter().map(|write| write.1).collect();
+        let mut values: SmallVec<[Term; 8]> =
+            version.writes(id).iter().map(|write| write.1).collect();
         values.extend(step.uses().skip(step.loads.len()));
         self.evaluate(side, &mut values, &loaded, outcome);
         let (written, used) = values.split_at(version.writes(id).len());
@@ -356,10 +508,17 @@ impl<'r> Run<'r> {
             self.store(side, access, [pair[0], pair[1]], written)?;
         }
         if let (Some(event), Some((&operation, reads))) = (&step.event, passed.split_last()) {
-            let reads = event.reads.iter().zip(reads).map(|(read, &value)| (read.0, value)).collect();
+            let reads = event
+                .reads
+                .iter()
+                .zip(reads)
+                .map(|(read, &value)| (read.0, value))
+                .collect();
             self.sides[side].event = Some(Event { operation, reads });
         }
-        let is_call = node.instr.is_some_and(|it| version.graph.scope.semantics.machine.is_call(it));
+        let is_call = node
+            .instr
+            .is_some_and(|it| version.graph.scope.semantics.machine.is_call(it));
         let is_tail = !matches!(node.control, Control::Goto(_));
         let floor = match side == LATER && is_call && outcome.is_some() && !is_tail {
             true => self.pass_arguments()?,
@@ -367,7 +526,12 @@ impl<'r> Run<'r> {
         };
         let state = &mut self.sides[side].state;
         if step.keeps.is_some() || floor.is_some() {
-            state.call(Call { keeps: step.keeps.clone(), floor, event: outcome, time: state.time });
+            state.call(Call {
+                keeps: step.keeps.clone(),
+                floor,
+                event: outcome,
+                time: state.time,
+            });
         }
         for (write, &value) in version.writes(id).iter().zip(written) {
             state.write(write.0, value);
@@ -376,6 +540,10 @@ impl<'r> Run<'r> {
             state.write(terms.leaf(Op::Entry(Cell::Memory), 64), outcome);
         }
         self.sides[side].next = version.graph.successors(id).next();
-        Ok(if outcome.is_some() { Stop::Event } else { Stop::Ready })
+        Ok(if outcome.is_some() {
+            Stop::Event
+        } else {
+            Stop::Ready
+        })
     }
 }

@@ -25,7 +25,13 @@ impl<'v> Version<'v> {
                 let is_kept = |&(low, part): &(u32, Term)| {
                     !terms.traits(part).is_open || is_used(id, place, low, terms.bits(part))
                 };
-                let part = |it| if is_kept(&it) { it.1 } else { terms.leaf(Op::Forgotten, terms.bits(it.1)) };
+                let part = |it| {
+                    if is_kept(&it) {
+                        it.1
+                    } else {
+                        terms.leaf(Op::Forgotten, terms.bits(it.1))
+                    }
+                };
                 let value = match terms.parts(value).all(|it| is_kept(&it)) {
                     true => value,
                     false => terms.concat(&List::from_iter(terms.parts(value).map(part))),
@@ -34,7 +40,10 @@ impl<'v> Version<'v> {
             };
             node.step.writes.iter().enumerate().map(cut_down).collect()
         });
-        Self { graph, writes: writes.collect() }
+        Self {
+            graph,
+            writes: writes.collect(),
+        }
     }
 
     pub fn writes(&self, node: NodeId) -> &[(Term, Term)] {
@@ -66,7 +75,13 @@ pub struct State<'s> {
 
 impl<'s> State<'s> {
     pub fn new(scope: &'s Scope<'s>, known: Option<(&'s [(Term, u64)], &'s [Term])>) -> Self {
-        Self { scope, known, written: FxHashMap::default(), calls: SmallVec::new(), time: 0 }
+        Self {
+            scope,
+            known,
+            written: FxHashMap::default(),
+            calls: SmallVec::new(),
+            time: 0,
+        }
     }
 
     pub fn write(&mut self, entry: Term, value: Term) {
@@ -75,7 +90,8 @@ impl<'s> State<'s> {
 
     pub fn call(&mut self, call: Call) {
         let mask = |call: &Call| call.keeps.as_ref().map(Rc::as_ptr);
-        self.calls.retain(|old| (mask(old), old.floor) != (mask(&call), call.floor));
+        self.calls
+            .retain(|old| (mask(old), old.floor) != (mask(&call), call.floor));
         self.calls.push(call);
     }
 
@@ -88,7 +104,10 @@ impl<'s> State<'s> {
             (None, Some((cells, values))) => {
                 let place = cells.binary_search_by_key(&entry, |cell| cell.0).ok();
                 let value = place.and_then(|place| values.get(place).copied());
-                (value.unwrap_or_else(|| terms.leaf(Op::Forgotten, terms.bits(entry))), 0)
+                (
+                    value.unwrap_or_else(|| terms.leaf(Op::Forgotten, terms.bits(entry))),
+                    0,
+                )
             }
         };
         for call in self.calls.iter().filter(|call| call.time > time) {
@@ -112,7 +131,11 @@ impl<'s> State<'s> {
         let parts = parts.map(|(entry, low, bits)| terms.slice(self.word(entry), low, bits));
         let all = terms.concat(&parts.collect::<List>());
         let value = terms.resize(all, bits);
-        if terms.resize(self.spread(value, bytes), terms.bits(all)) == all { value } else { terms.undefined(bits) }
+        if terms.resize(self.spread(value, bytes), terms.bits(all)) == all {
+            value
+        } else {
+            terms.undefined(bits)
+        }
     }
 
     pub fn spill(&mut self, place: Place, bytes: u32, value: Term) {
@@ -120,7 +143,11 @@ impl<'s> State<'s> {
         let (value, mut start) = (self.spread(value, bytes), 0);
         for (entry, low, bits) in stack_cells(self.scope, place, bytes, terms.bits(value)) {
             let part = terms.slice(value, start, bits);
-            let word = if bits == 64 { part } else { terms.insert(self.word(entry), low, part) };
+            let word = if bits == 64 {
+                part
+            } else {
+                terms.insert(self.word(entry), low, part)
+            };
             self.write(entry, word);
             start += bits;
         }
@@ -142,7 +169,12 @@ impl<'s> State<'s> {
 }
 
 /// The cells and bits that a value of `bits` takes in `bytes` of spill space, lowest first.
-pub fn stack_cells(scope: &Scope, (area, offset): Place, bytes: u32, bits: u32) -> SmallVec<[(Term, u32, u32); 2]> {
+pub fn stack_cells(
+    scope: &Scope,
+    (area, offset): Place,
+    bytes: u32,
+    bits: u32,
+) -> SmallVec<[(Term, u32, u32); 2]> {
     // Counting backwards puts a big-endian value's low bits first too.
     let first = match scope.signature.target.triple.is_little_endian() {
         true => offset.wrapping_mul(8),
@@ -150,13 +182,27 @@ pub fn stack_cells(scope: &Scope, (area, offset): Place, bytes: u32, bits: u32) 
     };
     let mut cells = SmallVec::new();
     let nominal = bytes * 8;
-    for (surplus, length) in [(false, nominal), (true, bits.saturating_sub(nominal).min(nominal))] {
+    for (surplus, length) in [
+        (false, nominal),
+        (true, bits.saturating_sub(nominal).min(nominal)),
+    ] {
         let mut done = 0;
         while done < length {
             let at = first.wrapping_add(done.into());
             let (word, low) = (at.div_euclid(64) as i32, at.rem_euclid(64) as u32);
             let bits = (64 - low).min(length - done);
-            cells.push((scope.terms.leaf(Op::Entry(Cell::Stack { area, word, surplus }), 64), low, bits));
+            cells.push((
+                scope.terms.leaf(
+                    Op::Entry(Cell::Stack {
+                        area,
+                        word,
+                        surplus,
+                    }),
+                    64,
+                ),
+                low,
+                bits,
+            ));
             done += bits;
         }
     }

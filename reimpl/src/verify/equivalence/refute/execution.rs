@@ -88,18 +88,18 @@ pub struct Execution {
     pub has_aliases: bool,
 }
 
-pub struct Executor<'e, 'w> {
+pub struct Executor<'e, 'w, 's> {
     pub world: &'e mut World<'w>,
     pub shared: &'e mut Shared,
     /// Chooses the legs. Without it, the values do.
-    pub steering: Option<&'e mut Steering<'w>>,
+    pub steering: Option<&'e mut Steering<'s>>,
     /// That of the earlier version, when this is the later.
     pub earlier: Option<&'e Execution>,
     pub most_events: usize,
 }
 
-struct Running<'r, 'e, 'w> {
-    with: &'r mut Executor<'e, 'w>,
+struct Running<'r, 'e, 'w, 's> {
+    with: &'r mut Executor<'e, 'w, 's>,
     graph: &'w Graph<'w>,
     done: Execution,
     interval: Interval,
@@ -113,14 +113,20 @@ struct Running<'r, 'e, 'w> {
     choices: usize,
 }
 
-impl Executor<'_, '_> {
+impl Executor<'_, '_, '_> {
     /// It ends early where the earlier version is undefined.
     pub fn run(&mut self) -> Execution {
         let side = usize::from(self.earlier.is_some());
         let mut running = Running {
             graph: &self.world.graphs[side],
             with: self,
-            done: Execution { side, visits: Vec::new(), intervals: Vec::new(), has_left: false, has_aliases: false },
+            done: Execution {
+                side,
+                visits: Vec::new(),
+                intervals: Vec::new(),
+                has_left: false,
+                has_aliases: false,
+            },
             interval: Interval::default(),
             cells: FxHashMap::default(),
             calls: Vec::new(),
@@ -141,7 +147,7 @@ impl Executor<'_, '_> {
     }
 }
 
-impl Running<'_, '_, '_> {
+impl Running<'_, '_, '_, '_> {
     fn epoch(&self) -> u32 {
         self.done.intervals.len() as u32
     }
@@ -150,8 +156,12 @@ impl Running<'_, '_, '_> {
         let (scope, terms) = (self.graph.scope, self.graph.scope.terms);
         self.cells.get(&entry).copied().unwrap_or_else(|| {
             let first = self.with.world.placement.fill(scope, scope.on_entry(entry));
-            let Op::Entry(Cell::Register(whole)) = terms.op(entry) else { return first };
-            self.calls.iter().fold(first, |value, (kept, event)| scope.after_call(whole, value, kept, *event))
+            let Op::Entry(Cell::Register(whole)) = terms.op(entry) else {
+                return first;
+            };
+            self.calls.iter().fold(first, |value, (kept, event)| {
+                scope.after_call(whole, value, kept, *event)
+            })
         })
     }
 
@@ -168,19 +178,35 @@ impl Running<'_, '_, '_> {
             Op::Either => Some(arguments[0]),
             op @ Op::Opaque { .. } if self.with.steering.is_none() => {
                 let built = terms.rebuild(term, arguments);
-                let values = terms.arguments(built).iter().map(|&it| world.valuation.value(it)).collect();
-                Some(if terms.traits(built).is_wild { built } else { *results.entry((op, terms.bits(term), values)).or_insert(built) })
+                let values = terms
+                    .arguments(built)
+                    .iter()
+                    .map(|&it| world.valuation.value(it))
+                    .collect();
+                Some(if terms.traits(built).is_wild {
+                    built
+                } else {
+                    *results
+                        .entry((op, terms.bits(term), values))
+                        .or_insert(built)
+                })
             }
             _ => None,
         };
-        let value = terms.rewriter(|_, traits| traits.is_open || traits.has_address, replace).rewrite(template);
+        let value = terms
+            .rewriter(|_, traits| traits.is_open || traits.has_address, replace)
+            .rewrite(template);
         self.with.shared.results = results;
         value
     }
 
     /// `None` where the run ends.
     fn visit(&mut self, id: NodeId) -> Option<NodeId> {
-        let (scope, terms, node) = (self.graph.scope, self.graph.scope.terms, self.graph.node(id));
+        let (scope, terms, node) = (
+            self.graph.scope,
+            self.graph.scope.terms,
+            self.graph.node(id),
+        );
         terms.budget().spend(1);
         if let Some(steering) = &mut self.with.steering {
             steering.pass(id, self.done.intervals.len(), &mut self.with.most_events);
@@ -197,7 +223,11 @@ impl Running<'_, '_, '_> {
             let touch = self.touch(access, key, None)?;
             loads.push(self.load(touch, id)?);
         }
-        let written: List = step.writes.iter().map(|write| self.evaluate(write.1, &loads)).collect();
+        let written: List = step
+            .writes
+            .iter()
+            .map(|write| self.evaluate(write.1, &loads))
+            .collect();
         let mut stores = Vec::new();
         for (access, value) in &step.stores {
             let [key, value] = [access.extent.key(), *value].map(|it| self.evaluate(it, &loads));
@@ -205,10 +235,16 @@ impl Running<'_, '_, '_> {
         }
         let event = step.event.as_ref().map(|event| Event {
             operation: self.evaluate(event.operation, &loads),
-            reads: event.reads.iter().map(|read| (read.0, self.evaluate(read.1, &loads))).collect(),
+            reads: event
+                .reads
+                .iter()
+                .map(|read| (read.0, self.evaluate(read.1, &loads)))
+                .collect(),
         });
         stores.iter().for_each(|&touch| self.store(touch, id));
-        let outcome = event.is_some().then(|| terms.constant(self.epoch().into(), 64));
+        let outcome = event
+            .is_some()
+            .then(|| terms.constant(self.epoch().into(), 64));
         if let Some(kept) = &step.keeps {
             for (&entry, value) in &mut self.cells {
                 if let Op::Entry(Cell::Register(whole)) = terms.op(entry) {
@@ -219,13 +255,25 @@ impl Running<'_, '_, '_> {
             self.calls.push((Rc::clone(kept), outcome));
         }
         for (write, &value) in step.writes.iter().zip(&written) {
-            self.cells.insert(terms.leaf(Op::Entry(write.0), terms.bits(value)), value);
+            self.cells
+                .insert(terms.leaf(Op::Entry(write.0), terms.bits(value)), value);
         }
-        self.done.visits.push(Visit { node: id, written, loads, stores });
+        self.done.visits.push(Visit {
+            node: id,
+            written,
+            loads,
+            stores,
+        });
         let next = self.graph.successors(id).next();
         if let Some(event) = event {
             let is_pointer = |read: &&(_, Term)| read.0 != scope.semantics.machine.stack_pointer;
-            event.reads.iter().filter(is_pointer).map(|it| it.1).chain([event.operation]).for_each(|it| self.give_away(it));
+            event
+                .reads
+                .iter()
+                .filter(is_pointer)
+                .map(|it| it.1)
+                .chain([event.operation])
+                .for_each(|it| self.give_away(it));
             self.lose_stack(id);
             self.interval.event = Some((event, visit));
             self.done.intervals.push(std::mem::take(&mut self.interval));
@@ -239,12 +287,19 @@ impl Running<'_, '_, '_> {
         let (terms, legs) = (self.graph.scope.terms, self.graph.legs(id));
         let test = self.graph.test(id).map(|entry| self.read(entry));
         self.recent.clear();
-        self.interval.tests.extend(test.map(|test| (test, self.done.visits.len().saturating_sub(1))));
+        self.interval
+            .tests
+            .extend(test.map(|test| (test, self.done.visits.len().saturating_sub(1))));
         let world = &mut *self.with.world;
-        if self.done.side == EARLIER && test.is_some_and(|test| !world.valuation.undefined(test).is_zero()) {
+        if self.done.side == EARLIER
+            && test.is_some_and(|test| !world.valuation.undefined(test).is_zero())
+        {
             return None;
         }
-        let label = match (&mut self.with.steering, test.filter(|&test| terms.bits(test) == 1)) {
+        let label = match (
+            &mut self.with.steering,
+            test.filter(|&test| terms.bits(test) == 1),
+        ) {
             (Some(steering), _) => steering.choose(world, id, test, &self.done.visits)?,
             (None, Some(test)) => Label::Test(world.holds(test)),
             (None, None) => {
@@ -263,11 +318,19 @@ impl Running<'_, '_, '_> {
     /// The stack object that an address is computed from.
     fn object(&self, address: Term) -> Option<Span> {
         let (terms, layout) = (self.graph.scope.terms, self.with.world.layout);
-        let linear = (terms.traits(address).has_address && terms.bits(address) <= 64).then(|| terms.linear(address))?;
-        let Op::Address(area) = linear.parts.iter().map(|it| terms.op(it.0)).find(|it| matches!(it, Op::Address(_)))? else {
+        let linear = (terms.traits(address).has_address && terms.bits(address) <= 64)
+            .then(|| terms.linear(address))?;
+        let Op::Address(area) = linear
+            .parts
+            .iter()
+            .map(|it| terms.op(it.0))
+            .find(|it| matches!(it, Op::Address(_)))?
+        else {
             return None;
         };
-        layout.local(Span::new((area, linear.constant), 1)).map(|it| it.0)
+        layout
+            .local(Span::new((area, linear.constant), 1))
+            .map(|it| it.0)
     }
 
     fn give_away(&mut self, value: Term) {
@@ -280,35 +343,68 @@ impl Running<'_, '_, '_> {
                 object.is_none() && terms.traits(part).has_address
             });
         }
-        objects.into_iter().for_each(|object| drop(self.with.shared.escaped.entry(object.start).or_insert(epoch)));
+        objects.into_iter().for_each(|object| {
+            drop(
+                self.with
+                    .shared
+                    .escaped
+                    .entry(object.start)
+                    .or_insert(epoch),
+            )
+        });
     }
 
     /// `None` if the earlier version is undefined for it.
     fn touch(&mut self, access: &Access, key: Term, stored: Option<Term>) -> Option<Touch> {
         let (terms, count) = (self.graph.scope.terms, access.extent.count());
         let (visit, is_store) = (self.done.visits.len(), stored.is_some());
-        let mut touch = Touch { access: *access, key, address: 0, value: stored.unwrap_or(key), visit, is_store, source: None };
+        let mut touch = Touch {
+            access: *access,
+            key,
+            address: 0,
+            value: stored.unwrap_or(key),
+            visit,
+            is_store,
+            source: None,
+        };
         if matches!(access.extent, Extent::Opaque { .. }) {
             return Some(touch);
         }
-        if self.done.side == EARLIER && !self.addresses.contains_key(&key) && self.span(&touch).is_none() {
+        if self.done.side == EARLIER
+            && !self.addresses.contains_key(&key)
+            && self.span(&touch).is_none()
+        {
             let constant = |value| terms.constant(value, terms.bits(key));
-            let alignment = access.claims.alignment.clamp(access.alignment, access.alignment.max(16));
+            let alignment = access
+                .claims
+                .alignment
+                .clamp(access.alignment, access.alignment.max(16));
             let inside = self.object(key).map(|object| {
-                let offset = terms.subtract(key, self.graph.scope.address(object.area, object.start));
-                terms.below(offset, constant(object.end - object.start - i64::from(count) + 1))
+                let offset =
+                    terms.subtract(key, self.graph.scope.address(object.area, object.start));
+                terms.below(
+                    offset,
+                    constant(object.end - object.start - i64::from(count) + 1),
+                )
             });
-            let is_aligned = (alignment > 1).then(|| terms.is_zero(terms.resize(key, alignment.ilog2())));
+            let is_aligned =
+                (alignment > 1).then(|| terms.is_zero(terms.resize(key, alignment.ilog2())));
             let world = &mut *self.with.world;
             let is_mapped = terms.not(terms.below(key, constant(FIRST_PAGE)));
             let is_mapped = (!world.holds(is_mapped)).then_some(is_mapped);
             world.valuation.undefined(key).is_zero().then_some(())?;
             for test in inside.into_iter().chain(is_aligned).chain(is_mapped) {
                 let is_excused = !world.forced.is_empty();
-                (world.holds(test) && self.with.steering.is_none() || self.with.steering.is_some() && world.assume(test) || is_excused).then_some(())?;
+                (world.holds(test) && self.with.steering.is_none()
+                    || self.with.steering.is_some() && world.assume(test)
+                    || is_excused)
+                    .then_some(())?;
             }
         }
-        touch.address = *self.addresses.entry(key).or_insert_with(|| self.with.world.valuation.value(key).word_at(0));
+        touch.address = *self
+            .addresses
+            .entry(key)
+            .or_insert_with(|| self.with.world.valuation.value(key).word_at(0));
         let base = terms.unoffset(key).0;
         for byte in touch.bytes().filter(|_| self.done.side == EARLIER) {
             let other = self.recent.entry(byte).or_insert((base, is_store));
@@ -323,8 +419,19 @@ impl Running<'_, '_, '_> {
         let (layout, scope) = (self.with.world.layout, self.graph.scope);
         match (self.object(touch.key), self.span(touch)) {
             _ if self.with.shared.constant.contains(&touch.address) => true,
-            (Some(object), _) => self.with.shared.escaped.get(&object.start).is_none_or(|&since| since >= self.epoch()),
-            (_, Some(Span { area: Area::Object(id), .. })) => scope.is_spill_slot(crate::mir::FrameRef { fixed: false, id }),
+            (Some(object), _) => self
+                .with
+                .shared
+                .escaped
+                .get(&object.start)
+                .is_none_or(|&since| since >= self.epoch()),
+            (
+                _,
+                Some(Span {
+                    area: Area::Object(id),
+                    ..
+                }),
+            ) => scope.is_spill_slot(crate::mir::FrameRef { fixed: false, id }),
             (_, span) => span.is_some_and(|span| layout.is_free(span)),
         }
     }
@@ -334,13 +441,28 @@ impl Running<'_, '_, '_> {
         let interval = self.with.earlier?.intervals.get(self.epoch() as usize)?;
         let next = *interval.ordered.get(self.interval.ordered.len())?;
         let is_near = next.key == touch.key || next.bytes().any(|it| it == touch.address);
-        (next.is_store == touch.is_store && (is_near || touch.access.claims.is_ordered)).then_some(next)
+        (next.is_store == touch.is_store && (is_near || touch.access.claims.is_ordered))
+            .then_some(next)
     }
 
     fn input(&mut self, touch: &Touch, epoch: u32, turn: u32) -> Term {
         let name = [touch.key.index() as u32, turn];
-        let input = self.graph.scope.terms.leaf(Op::Variable { level: epoch, name, is_wild: false }, touch.access.bits);
-        self.with.world.contents.insert(input, Content { input, address: touch.key, epoch });
+        let input = self.graph.scope.terms.leaf(
+            Op::Variable {
+                level: epoch,
+                name,
+                is_wild: false,
+            },
+            touch.access.bits,
+        );
+        self.with.world.contents.insert(
+            input,
+            Content {
+                input,
+                address: touch.key,
+                epoch,
+            },
+        );
         input
     }
 
@@ -356,8 +478,16 @@ impl Running<'_, '_, '_> {
             return Some(touch);
         }
         if matches!(touch.access.extent, Extent::Opaque { .. }) {
-            let epoch = if touch.access.claims.is_constant { 0 } else { self.epoch() };
-            touch.value = terms.build(Op::Load(0), &[terms.constant(epoch.into(), 64), touch.key], bits);
+            let epoch = if touch.access.claims.is_constant {
+                0
+            } else {
+                self.epoch()
+            };
+            touch.value = terms.build(
+                Op::Load(0),
+                &[terms.constant(epoch.into(), 64), touch.key],
+                bits,
+            );
             return Some(touch);
         }
         if self.done.side == EARLIER && touch.access.claims.is_constant {
@@ -366,47 +496,103 @@ impl Running<'_, '_, '_> {
         let (is_private, layout) = (self.is_private(&touch), self.with.world.layout);
         let epoch = if is_private { 0 } else { self.epoch() };
         let span = self.span(&touch);
-        let is_own = is_private && !self.with.shared.constant.contains(&touch.address) && self.object(touch.key).is_none();
-        let is_exposed = is_own && span.is_some_and(|span| layout.is_exposed(span, self.graph.node(id).stack));
+        let is_own = is_private
+            && !self.with.shared.constant.contains(&touch.address)
+            && self.object(touch.key).is_none();
+        let is_exposed =
+            is_own && span.is_some_and(|span| layout.is_exposed(span, self.graph.node(id).stack));
         let (count, mut bytes) = (touch.access.extent.count(), Vec::new());
         for (address, offset) in touch.bytes().zip(0..) {
-            let place = if scope.signature.target.triple.is_little_endian() { offset } else { count - 1 - offset };
-            let stored = self.memory.get(&address).filter(|it| (is_private || it.epoch == epoch) && !is_exposed).copied();
-            touch.source = touch.source.or(stored.map(|it| (it.visit, address)).filter(|_| offset == 0));
-            bytes.push((place, match (stored, self.with.shared.found.get(&(epoch, address))) {
-                (Some(byte), _) => (byte.value, byte.place),
-                // What the prologue has put there is not known to the earlier version.
-                _ if is_own && self.done.side == EARLIER && layout.is_built && span.is_some_and(|it| !matches!(it.area, Area::Object(_))) => return None,
-                _ if is_own => (terms.undefined(8), 0),
-                (None, Some(&found)) => found,
-                (None, None) => {
-                    let found = (self.input(&touch, epoch, 0), place);
-                    *self.with.shared.found.entry((epoch, address)).or_insert(found)
-                }
-            }));
+            let place = if scope.signature.target.triple.is_little_endian() {
+                offset
+            } else {
+                count - 1 - offset
+            };
+            let stored = self
+                .memory
+                .get(&address)
+                .filter(|it| (is_private || it.epoch == epoch) && !is_exposed)
+                .copied();
+            touch.source = touch
+                .source
+                .or(stored.map(|it| (it.visit, address)).filter(|_| offset == 0));
+            bytes.push((
+                place,
+                match (stored, self.with.shared.found.get(&(epoch, address))) {
+                    (Some(byte), _) => (byte.value, byte.place),
+                    // What the prologue has put there is not known to the earlier version.
+                    _ if is_own
+                        && self.done.side == EARLIER
+                        && layout.is_built
+                        && span.is_some_and(|it| !matches!(it.area, Area::Object(_))) =>
+                    {
+                        return None;
+                    }
+                    _ if is_own => (terms.undefined(8), 0),
+                    (None, Some(&found)) => found,
+                    (None, None) => {
+                        let found = (self.input(&touch, epoch, 0), place);
+                        *self
+                            .with
+                            .shared
+                            .found
+                            .entry((epoch, address))
+                            .or_insert(found)
+                    }
+                },
+            ));
         }
         bytes.sort_unstable();
         let first = bytes.first()?.1.0;
         touch.value = match bytes.iter().all(|&(place, byte)| byte == (first, place)) {
             true => terms.resize(first, bits),
-            false => terms.resize(terms.concat(&List::from_iter(bytes.iter().map(|it| terms.slice(it.1.0, 8 * it.1.1, 8)))), bits),
+            false => terms.resize(
+                terms.concat(&List::from_iter(
+                    bytes.iter().map(|it| terms.slice(it.1.0, 8 * it.1.1, 8)),
+                )),
+                bits,
+            ),
         };
         Some(touch)
     }
 
     fn store(&mut self, touch: Touch, id: NodeId) {
-        let (scope, terms, count) = (self.graph.scope, self.graph.scope.terms, touch.access.extent.count());
+        let (scope, terms, count) = (
+            self.graph.scope,
+            self.graph.scope.terms,
+            touch.access.extent.count(),
+        );
         self.give_away(touch.value);
-        if self.done.side == EARLIER && touch.access.claims.is_ordered || self.ordered_partner(&touch).is_some() {
+        if self.done.side == EARLIER && touch.access.claims.is_ordered
+            || self.ordered_partner(&touch).is_some()
+        {
             self.interval.ordered.push(touch);
         } else if matches!(touch.access.extent, Extent::Opaque { .. }) {
             self.interval.opaque_stores.push(touch);
         }
-        let is_exposed = self.span(&touch).is_some_and(|span| self.with.world.layout.is_exposed(span, self.graph.node(id).stack));
-        let value = if is_exposed { terms.undefined(8 * count) } else { touch.value };
+        let is_exposed = self.span(&touch).is_some_and(|span| {
+            self.with
+                .world
+                .layout
+                .is_exposed(span, self.graph.node(id).stack)
+        });
+        let value = if is_exposed {
+            terms.undefined(8 * count)
+        } else {
+            touch.value
+        };
         for (address, offset) in touch.bytes().zip(0..) {
-            let place = if scope.signature.target.triple.is_little_endian() { offset } else { count - 1 - offset };
-            let byte = Byte { value, place, visit: touch.visit, epoch: self.epoch() };
+            let place = if scope.signature.target.triple.is_little_endian() {
+                offset
+            } else {
+                count - 1 - offset
+            };
+            let byte = Byte {
+                value,
+                place,
+                visit: touch.visit,
+                epoch: self.epoch(),
+            };
             self.memory.insert(address, byte);
             self.interval.written.insert(address, byte);
         }
@@ -415,14 +601,40 @@ impl Running<'_, '_, '_> {
     /// A callee overwrites what lies below the stack pointer, and its arguments.
     fn lose_stack(&mut self, id: NodeId) {
         let (scope, node) = (self.graph.scope, self.graph.node(id));
-        let is_call = node.instr.is_some_and(|it| scope.semantics.machine.is_call(it));
-        let (Some((area, top)), Some(earlier), true) = (node.stack, self.with.earlier, is_call) else { return };
-        let call = earlier.intervals.get(self.epoch() as usize).and_then(|it| it.event.as_ref());
-        let arguments = call.map_or(0, |call| self.with.world.graphs[EARLIER].node(earlier.visits[call.1].node).arguments);
-        let floor = self.with.world.valuation.value(scope.address(area, top.saturating_add(arguments))).word_at(0);
+        let is_call = node
+            .instr
+            .is_some_and(|it| scope.semantics.machine.is_call(it));
+        let (Some((area, top)), Some(earlier), true) = (node.stack, self.with.earlier, is_call)
+        else {
+            return;
+        };
+        let call = earlier
+            .intervals
+            .get(self.epoch() as usize)
+            .and_then(|it| it.event.as_ref());
+        let arguments = call.map_or(0, |call| {
+            self.with.world.graphs[EARLIER]
+                .node(earlier.visits[call.1].node)
+                .arguments
+        });
+        let floor = self
+            .with
+            .world
+            .valuation
+            .value(scope.address(area, top.saturating_add(arguments)))
+            .word_at(0);
         let (garbage, visit) = (scope.terms.undefined(8), self.done.visits.len() - 1);
-        for (_, byte) in self.memory.iter_mut().filter(|it| floor.wrapping_sub(*it.0).wrapping_sub(1) < 1 << 16) {
-            *byte = Byte { value: garbage, place: 0, visit, ..*byte };
+        for (_, byte) in self
+            .memory
+            .iter_mut()
+            .filter(|it| floor.wrapping_sub(*it.0).wrapping_sub(1) < 1 << 16)
+        {
+            *byte = Byte {
+                value: garbage,
+                place: 0,
+                visit,
+                ..*byte
+            };
         }
     }
 }

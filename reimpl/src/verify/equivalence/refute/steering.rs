@@ -22,7 +22,11 @@ impl Distances {
     pub fn new(graph: &Graph, trail: &[Waypoint]) -> Self {
         let ids = 0..graph.nodes.len() as NodeId;
         let mut sources = vec![Vec::new(); graph.nodes.len()];
-        ids.clone().for_each(|id| graph.successors(id).for_each(|next| sources[next as usize].push(id)));
+        ids.clone().for_each(|id| {
+            graph
+                .successors(id)
+                .for_each(|next| sources[next as usize].push(id))
+        });
         let to = |targets: Vec<NodeId>| {
             let mut distances = vec![FAR; graph.nodes.len()];
             targets.iter().for_each(|&it| distances[it as usize] = 0);
@@ -37,8 +41,17 @@ impl Distances {
             }
             distances
         };
-        let events = ids.filter(|&id| graph.node(id).step.event.is_some()).collect();
-        Self(trail.iter().map(|it| vec![it.node]).chain([events]).map(to).collect())
+        let events = ids
+            .filter(|&id| graph.node(id).step.event.is_some())
+            .collect();
+        Self(
+            trail
+                .iter()
+                .map(|it| vec![it.node])
+                .chain([events])
+                .map(to)
+                .collect(),
+        )
     }
 }
 
@@ -70,15 +83,28 @@ impl Steering<'_> {
         }
     }
 
-    pub fn choose(&mut self, world: &mut World, fork: NodeId, test: Option<Term>, visits: &[Visit]) -> Option<Label> {
+    pub fn choose(
+        &mut self,
+        world: &mut World,
+        fork: NodeId,
+        test: Option<Term>,
+        visits: &[Visit],
+    ) -> Option<Label> {
         let (terms, distances) = (world.terms, &self.distances.0[self.passed]);
-        let wanted = self.wanted.take().filter(|&it| self.graph.legs(fork).iter().any(|leg| leg.0 == it));
+        let wanted = self
+            .wanted
+            .take()
+            .filter(|&it| self.graph.legs(fork).iter().any(|leg| leg.0 == it));
         let mut legs = self.graph.legs(fork).to_vec();
         legs.retain(|leg| distances[leg.1 as usize] != FAR || Some(leg.0) == wanted);
         legs.sort_by_cached_key(|&(label, node)| {
-            let noise = scrambled(self.seed << 40 ^ (visits.len() as u64) << 20 ^ u64::from(node)) % (1 + 12 * self.seed * self.seed);
+            let noise = scrambled(self.seed << 40 ^ (visits.len() as u64) << 20 ^ u64::from(node))
+                % (1 + 12 * self.seed * self.seed);
             let worn = 16 * u64::from(self.taken.get(&node).copied().unwrap_or(0));
-            (Some(label) != wanted, u64::from(distances[node as usize]) + noise + worn)
+            (
+                Some(label) != wanted,
+                u64::from(distances[node as usize]) + noise + worn,
+            )
         });
         let condition = |label| match label {
             Label::Test(truth) => Some(terms.is(test?, truth)),
@@ -88,8 +114,14 @@ impl Steering<'_> {
         let mut chosen = None;
         for &(label, node) in legs.iter().take(4) {
             let is_funded = world.solver_calls < MOST_SOLVER_CALLS;
-            let holds = condition(label).is_none_or(|test| (is_funded || world.holds(test)) && world.assume(test));
-            let forced = condition(label).filter(|&test| !holds && self.forces && terms.as_truth(test).is_none() && !world.forced.contains(&terms.not(test)));
+            let holds = condition(label)
+                .is_none_or(|test| (is_funded || world.holds(test)) && world.assume(test));
+            let forced = condition(label).filter(|&test| {
+                !holds
+                    && self.forces
+                    && terms.as_truth(test).is_none()
+                    && !world.forced.contains(&terms.not(test))
+            });
             if holds || forced.is_some() {
                 world.forced.extend(forced);
                 chosen = Some((label, node));
@@ -98,13 +130,20 @@ impl Steering<'_> {
         }
         let (label, node) = chosen?;
         *self.taken.entry(node).or_default() += 1;
-        world.choices.extend((!matches!(label, Label::Test(_))).then_some(label));
+        world
+            .choices
+            .extend((!matches!(label, Label::Test(_))).then_some(label));
         Some(label)
     }
 }
 
 /// The test that the last load from a jump table took this entry, if that load is plain to see.
-fn entry_test(terms: &crate::verify::semantics::Terms, visits: &[Visit], table: u32, index: u32) -> Option<Term> {
+fn entry_test(
+    terms: &crate::verify::semantics::Terms,
+    visits: &[Visit],
+    table: u32,
+    index: u32,
+) -> Option<Term> {
     let name = format!("%jump-table.{table}");
     let is_table = |root: Term| {
         let mut found = false;
@@ -115,9 +154,14 @@ fn entry_test(terms: &crate::verify::semantics::Terms, visits: &[Visit], table: 
         found
     };
     let loads = visits.iter().rev().take(16).flat_map(|visit| &visit.loads);
-    let load = loads.filter(|it| it.access.extent.count() > 0).find(|it| is_table(it.key))?;
+    let load = loads
+        .filter(|it| it.access.extent.count() > 0)
+        .find(|it| is_table(it.key))?;
     let mut offset = terms.linear(load.key);
     offset.parts.retain(|part| !is_table(part.0));
     let bits = terms.bits(load.key);
-    Some(terms.equal(terms.total(&offset, bits), terms.constant((index * load.access.extent.count()).into(), bits)))
+    Some(terms.equal(
+        terms.total(&offset, bits),
+        terms.constant((index * load.access.extent.count()).into(), bits),
+    ))
 }

@@ -14,10 +14,21 @@ const MOST_SHOWN: usize = 12;
 
 /// The inputs that the difference rests on, and then those that only lead there.
 pub fn relevant(world: &World, earlier: &Execution, mismatch: &Mismatch) -> [Vec<Term>; 2] {
-    let direct: Vec<Term> = mismatch.terms.into_iter().flatten().chain(mismatch.address).collect();
-    let tests = earlier.intervals.iter().take(mismatch.interval + 1).flat_map(|it| &it.tests);
+    let direct: Vec<Term> = mismatch
+        .terms
+        .into_iter()
+        .flatten()
+        .chain(mismatch.address)
+        .collect();
+    let tests = earlier
+        .intervals
+        .iter()
+        .take(mismatch.interval + 1)
+        .flat_map(|it| &it.tests);
     let mut own = world.inputs(&direct, true).into_vec();
-    let mut others = world.inputs(&Vec::from_iter(tests.map(|it| it.0)), false).into_vec();
+    let mut others = world
+        .inputs(&Vec::from_iter(tests.map(|it| it.0)), false)
+        .into_vec();
     own.sort_unstable();
     others.sort_unstable();
     others.retain(|it| !own.contains(it));
@@ -26,12 +37,22 @@ pub fn relevant(world: &World, earlier: &Execution, mismatch: &Mismatch) -> [Vec
 
 pub fn describe(world: &World, earlier: &Execution, mismatch: &Mismatch) -> String {
     let [own, others] = relevant(world, earlier, mismatch);
-    let mut all: Vec<String> = own.iter().chain(&others).filter_map(|&it| input(world, earlier, it)).collect();
-    all.extend(world.choices.iter().filter_map(|label| match label {
-        Label::Unwinds => Some("a call throws".to_owned()),
-        Label::Operand(place) => Some(format!("the assembly takes its label {place}")),
-        _ => None,
-    }).take(1));
+    let mut all: Vec<String> = own
+        .iter()
+        .chain(&others)
+        .filter_map(|&it| input(world, earlier, it))
+        .collect();
+    all.extend(
+        world
+            .choices
+            .iter()
+            .filter_map(|label| match label {
+                Label::Unwinds => Some("a call throws".to_owned()),
+                Label::Operand(place) => Some(format!("the assembly takes its label {place}")),
+                _ => None,
+            })
+            .take(1),
+    );
     if all.len() > MOST_SHOWN {
         let more = all.len() - MOST_SHOWN;
         all.truncate(MOST_SHOWN);
@@ -47,11 +68,18 @@ pub fn describe(world: &World, earlier: &Execution, mismatch: &Mismatch) -> Stri
 
 fn event(world: &World, earlier: &Execution, number: usize) -> Option<String> {
     let graph = &world.graphs[EARLIER];
-    let instr = graph.node(earlier.visits[earlier.intervals.get(number)?.event.as_ref()?.1].node).instr?;
-    Some(match instr.symbol().filter(|_| graph.scope.semantics.machine.is_call(instr)) {
-        Some(callee) => format!("the call of {}", callee.name),
-        None => quote(instr, graph.scope.signature.target),
-    })
+    let instr = graph
+        .node(earlier.visits[earlier.intervals.get(number)?.event.as_ref()?.1].node)
+        .instr?;
+    Some(
+        match instr
+            .symbol()
+            .filter(|_| graph.scope.semantics.machine.is_call(instr))
+        {
+            Some(callee) => format!("the call of {}", callee.name),
+            None => quote(instr, graph.scope.signature.target),
+        },
+    )
 }
 
 fn input(world: &World, earlier: &Execution, term: Term) -> Option<String> {
@@ -60,7 +88,11 @@ fn input(world: &World, earlier: &Execution, term: Term) -> Option<String> {
     Some(match terms.op(term) {
         Op::Initial(reg) => format!("{} is {value} on entry", machine.name(reg)),
         Op::Outcome(part) => {
-            let event = event(world, earlier, terms.as_constant(terms.argument(term))? as usize)?;
+            let event = event(
+                world,
+                earlier,
+                terms.as_constant(terms.argument(term))? as usize,
+            )?;
             match part.checked_sub(256).and_then(|it| u16::try_from(it).ok()) {
                 Some(reg) => format!("{event} leaves {value} in {}", machine.name(PhysReg(reg))),
                 None => format!("{event} gives {value}"),
@@ -69,9 +101,16 @@ fn input(world: &World, earlier: &Execution, term: Term) -> Option<String> {
         Op::Opaque { name, .. } => format!("{} gives {value}", terms.spelling(name)),
         _ => {
             let content = world.contents.get(&term)?;
-            let when = content.epoch.checked_sub(1).and_then(|it| event(world, earlier, it as usize));
+            let when = content
+                .epoch
+                .checked_sub(1)
+                .and_then(|it| event(world, earlier, it as usize));
             let when = when.map(|it| format!(" after {it}")).unwrap_or_default();
-            format!("the {} bytes at {} hold {value}{when}", terms.bits(content.input).div_ceil(8), address(world, content.address))
+            format!(
+                "the {} bytes at {} hold {value}{when}",
+                terms.bits(content.input).div_ceil(8),
+                address(world, content.address)
+            )
         }
     })
 }
@@ -82,7 +121,9 @@ fn address(world: &World, term: Term) -> String {
     let start = match terms.op(base) {
         Op::Symbol(name) => terms.spelling(name),
         Op::Initial(reg) => format!("the incoming {}", machine.name(reg)),
-        Op::Address(crate::verify::semantics::Area::Incoming) => "the incoming stack pointer".to_owned(),
+        Op::Address(crate::verify::semantics::Area::Incoming) => {
+            "the incoming stack pointer".to_owned()
+        }
         Op::Address(crate::verify::semantics::Area::Object(id)) => format!("%stack.{id}"),
         _ => return world.valuation.value(term).to_string(),
     };
@@ -95,12 +136,18 @@ fn address(world: &World, term: Term) -> String {
 
 fn outcome(world: &World, earlier: &Execution, mismatch: &Mismatch) -> String {
     let terms = world.terms;
-    let at = mismatch.address.map(|it| address(world, it)).unwrap_or_default();
+    let at = mismatch
+        .address
+        .map(|it| address(world, it))
+        .unwrap_or_default();
     let event = event(world, earlier, mismatch.interval).unwrap_or_default();
     // Of an event, the operand that differs says more than the whole.
     let values = mismatch.terms.and_then(|pair| match terms.op(pair[0]) {
         op @ Op::Opaque { result: 256, .. } if op == terms.op(pair[1]) => {
-            let mut operands = terms.arguments(pair[0]).into_iter().zip(terms.arguments(pair[1]));
+            let mut operands = terms
+                .arguments(pair[0])
+                .into_iter()
+                .zip(terms.arguments(pair[1]));
             operands.find(|it| it.0 != it.1).map(<[Term; 2]>::from)
         }
         Op::Opaque { result: 256, .. } => None,
@@ -112,11 +159,21 @@ fn outcome(world: &World, earlier: &Execution, mismatch: &Mismatch) -> String {
         _ => world.valuation.value(term).to_string(),
     };
     match (mismatch.symptom, values.map(|pair| pair.map(shown))) {
-        (Symptom::OtherByte, Some([ours, theirs])) => format!("it stores {theirs} at {at}, and not {ours}"),
-        (Symptom::Operands, Some([ours, theirs])) if mismatch.address.is_some() => format!("it stores at {theirs}, and not at {ours}"),
-        (Symptom::Operands, Some([ours, theirs])) => format!("{theirs} stands in place of {ours} by the time of {event}"),
-        (Symptom::Operands, None) if mismatch.address.is_some() => format!("it touches other bytes at {at}"),
-        (Symptom::Operands | Symptom::OtherByte, _) => format!("something else happens in place of {event}"),
+        (Symptom::OtherByte, Some([ours, theirs])) => {
+            format!("it stores {theirs} at {at}, and not {ours}")
+        }
+        (Symptom::Operands, Some([ours, theirs])) if mismatch.address.is_some() => {
+            format!("it stores at {theirs}, and not at {ours}")
+        }
+        (Symptom::Operands, Some([ours, theirs])) => {
+            format!("{theirs} stands in place of {ours} by the time of {event}")
+        }
+        (Symptom::Operands, None) if mismatch.address.is_some() => {
+            format!("it touches other bytes at {at}")
+        }
+        (Symptom::Operands | Symptom::OtherByte, _) => {
+            format!("something else happens in place of {event}")
+        }
         (Symptom::LostStore, _) => format!("it has not touched {at} by the time of {event}"),
         (Symptom::AddedStore, _) => format!("it has overwritten {at} by the time of {event}"),
         (Symptom::StrayLoad, _) => format!("it reads bytes from {at} that need not be mapped"),

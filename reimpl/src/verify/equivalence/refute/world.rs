@@ -4,7 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::verify::equivalence::prove::{Layout, Placement};
 use crate::verify::lower::{Graph, Label};
-use crate::verify::semantics::{Answer, Area, List, Number, Op, Role, Term, Terms, Valuation, satisfy};
+use crate::verify::semantics::{
+    Answer, Area, List, Number, Op, Role, Term, Terms, Valuation, satisfy,
+};
 
 const CONFLICTS: usize = 400;
 /// Of the tests that share inputs with a new one, only the latest go to the solver.
@@ -37,11 +39,17 @@ pub struct World<'w> {
 }
 
 impl<'w> World<'w> {
-    pub fn new(graphs: &'w [Graph<'w>; 2], placement: &'w Placement, layout: &'w Layout, seed: u64) -> Self {
+    pub fn new(
+        graphs: &'w [Graph<'w>; 2],
+        placement: &'w Placement,
+        layout: &'w Layout,
+        seed: u64,
+    ) -> Self {
         let scope = graphs[0].scope;
         let (terms, mut valuation) = (scope.terms, Valuation::new(scope.terms, seed));
         let incoming = scope.address(Area::Incoming, 0);
-        let top = valuation.value(incoming).signed() - i128::from(scope.semantics.machine.roles.cfa_offset);
+        let top = valuation.value(incoming).signed()
+            - i128::from(scope.semantics.machine.roles.cfa_offset);
         valuation.give([(incoming, Number::new(top, scope.word()))]);
         Self {
             terms,
@@ -60,14 +68,26 @@ impl<'w> World<'w> {
 
     /// Whether a witness may choose its value.
     pub fn is_input(&self, term: Term) -> bool {
-        matches!(self.terms.op(term), Op::Initial(_) | Op::Variable { .. } | Op::Outcome(_) | Op::Load(_) | Op::Opaque { .. } | Op::Pack | Op::Unpack)
+        matches!(
+            self.terms.op(term),
+            Op::Initial(_)
+                | Op::Variable { .. }
+                | Op::Outcome(_)
+                | Op::Load(_)
+                | Op::Opaque { .. }
+                | Op::Pack
+                | Op::Unpack
+        )
     }
 
     /// With `through_opaque`, what the opaque operations are made of in place of their results.
     pub fn inputs(&self, roots: &[Term], through_opaque: bool) -> List {
         let mut inputs = List::new();
         self.terms.visit(roots, |part| {
-            let is_made = matches!(self.terms.op(part), Op::Opaque { .. } | Op::Pack | Op::Unpack | Op::Load(_));
+            let is_made = matches!(
+                self.terms.op(part),
+                Op::Opaque { .. } | Op::Pack | Op::Unpack | Op::Load(_)
+            );
             let is_input = self.is_input(part) && !(through_opaque && is_made);
             inputs.extend(is_input.then_some(part));
             !is_input
@@ -107,14 +127,25 @@ impl<'w> World<'w> {
         // First only the new test's own inputs may change, which keeps most of the path out of it.
         let mut free: FxHashSet<Term> = inputs.iter().copied().collect();
         for _ in 0..2 {
-            let mut related: Vec<usize> = free.iter().filter_map(|it| self.readers.get(it)).flatten().copied().collect();
+            let mut related: Vec<usize> = free
+                .iter()
+                .filter_map(|it| self.readers.get(it))
+                .flatten()
+                .copied()
+                .collect();
             related.sort_unstable();
             related.dedup();
             let latest = &related[related.len().saturating_sub(MOST_RELATED)..];
-            let tests: Vec<Term> = latest.iter().map(|&it| self.path[it]).chain([test]).collect();
+            let tests: Vec<Term> = latest
+                .iter()
+                .map(|&it| self.path[it])
+                .chain([test])
+                .collect();
             let role = &mut |term| match terms.op(term) {
                 _ if free.contains(&term) => Role::Free(Some(self.valuation.value(term))),
-                _ if self.is_input(term) || terms.arguments(term).is_empty() => Role::Fixed(self.valuation.value(term)),
+                _ if self.is_input(term) || terms.arguments(term).is_empty() => {
+                    Role::Fixed(self.valuation.value(term))
+                }
                 Op::Residue => Role::Fixed(self.valuation.value(term)),
                 _ => Role::Computed,
             };

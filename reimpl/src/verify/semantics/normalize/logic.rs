@@ -233,13 +233,17 @@ impl Terms {
         match (self.op(test), &self.arguments(test)[..]) {
             (Op::Equal, &[term, constant]) if self.as_constant(constant).is_some() => {
                 let parts = self.parts(term);
-                all.extend(parts.map(|(low, part)| [part, self.slice(constant, low, self.bits(part))]));
+                all.extend(
+                    parts.map(|(low, part)| [part, self.slice(constant, low, self.bits(part))]),
+                );
             }
             (Op::Equal, &[a, b]) if self.bits(a) <= 64 => {
                 let zero = self.constant(0, self.bits(a));
                 all.extend([[self.subtract(a, b), zero], [self.subtract(b, a), zero]]);
             }
-            (Op::And, &[a, b]) => all.extend([a, b].into_iter().flat_map(|it| self.consequences(it))),
+            (Op::And, &[a, b]) => {
+                all.extend([a, b].into_iter().flat_map(|it| self.consequences(it)))
+            }
             _ => {}
         }
         all
