@@ -82,8 +82,8 @@ const RULES: &[(&str, &str, &str)] = &[
     ),
     (
         "operands",
-        "An instruction gets a register that it cannot use",
-        "Each register is in the class of its operand, tied operands are one register, and an early clobber overlaps no input.",
+        "An instruction gets an operand that it cannot encode",
+        "Each register is in the class of its operand, tied operands are one register, an early clobber overlaps no input, and each immediate fits its field.",
     ),
     (
         "store-order",

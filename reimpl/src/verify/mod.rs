@@ -7,6 +7,7 @@ pub(crate) mod calls;
 mod cfi;
 mod claims;
 pub(crate) mod effect;
+mod encoding;
 mod equivalence;
 mod fault;
 pub(crate) mod frame;

@@ -32,10 +32,10 @@
 //! another block, for which it gives no verdict. It trusts the original's `dead` and `undef` flags
 //! and, where liveness is tracked, its live-ins.
 
-mod encoding;
 mod facts;
 mod fault;
 mod flow;
+mod limits;
 mod matching;
 mod report;
 mod values;
@@ -43,12 +43,13 @@ mod values;
 pub use fault::{Fault, Rule};
 pub use matching::{Matching, Mismatch, is_inert};
 
+use super::encoding::Encoding;
 use super::machine::Machine;
 use crate::mir::{Instr, Ir};
 use crate::reg::PhysReg;
-use crate::target::{OperandClasses, Target};
-use encoding::Encoding;
+use crate::target::Target;
 use facts::Facts;
+use limits::Limits;
 
 /// The checker for one target.
 pub struct RenameChecker<'a> {
@@ -72,15 +73,13 @@ impl<'a> RenameChecker<'a> {
         let target = machine.target;
         let subtarget = ir.functions[function.ir_index].subtarget(target);
         let facts = Facts::of(ir, function, &subtarget, machine);
-        let encoding = Encoding {
-            target,
+        let limits = Limits {
             facts: &facts,
-            classes: OperandClasses::new(target, &subtarget),
-            isa: machine.isa,
+            encoding: Encoding::new(machine, &subtarget),
         };
         let mut faults: Vec<Fault> = matching
             .pairs()
-            .flat_map(|(before, after)| encoding.faults(before, after))
+            .flat_map(|(before, after)| limits.faults(before, after))
             .collect();
         faults.extend(flow::faults(matching, &facts, &machine.units, target));
         faults.sort_by_key(|fault| fault.line);

@@ -1,19 +1,24 @@
-//! Can each instruction be encoded with the registers that it was given? A proof of values follows
-//! registers by their names, and so cannot see that the processor would read another, or refuse.
+//! Can each instruction be encoded with the operands that it was given? A proof of values follows
+//! registers by their names and takes immediates at their value, and so cannot see that the
+//! processor would read something else, or refuse.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::mir::{Function, Instr, Module, Operand, RegOperand};
+use crate::mir::{Function, Instr, Module, Operand};
 use crate::reg::PhysReg;
-use crate::target::{ClassId, Opcode, OperandClasses};
-use crate::verify::effect::Kind;
+use crate::target::Opcode;
+use crate::verify::budget::Budget;
+use crate::verify::effect::{Kind, Signature};
+use crate::verify::encoding::{Encoding, Unmet};
 use crate::verify::fault::quote;
 use crate::verify::machine::Machine;
+use crate::verify::semantics::{Field, Lifter, Scope, Semantics, Terms};
 
-/// A register that an operand may not have.
+/// An operand that its instruction may not have.
 pub(super) struct Breach<'a> {
     pub instr: &'a Instr,
-    pub register: PhysReg,
+    /// `None` for an immediate.
+    pub register: Option<PhysReg>,
     /// Which demand it breaks.
     pub demand: &'static str,
     pub message: String,
@@ -22,43 +27,47 @@ pub(super) struct Breach<'a> {
 /// The first breach of the later version. One that the earlier version has in an instruction with
 /// the same opcode is not the fault of a pass in between.
 pub(super) fn first_breach<'a>(
-    machine: &Machine<'a>,
-    [(module, earlier), (_, later)]: [(&'a Module, &'a Function); 2],
+    semantics: &Semantics<'a>,
+    [earlier, later]: [(&'a Module, &'a Function); 2],
 ) -> Option<Breach<'a>> {
-    let subtarget = module.ir_function(earlier).subtarget(machine.target);
+    let machine = &semantics.machine;
+    let subtarget = earlier.0.ir_function(earlier.1).subtarget(machine.target);
     let rule = Operands {
         machine,
-        classes: OperandClasses::new(machine.target, &subtarget),
+        encoding: Encoding::new(machine, &subtarget),
     };
-    let mut breaches = later.instrs().filter_map(|it| rule.breach(it)).peekable();
+    let breaches = |(module, function): (&'a Module, &'a Function)| -> Vec<Breach<'a>> {
+        let terms = Terms::new(Budget::of(function));
+        let signature = Signature::new(
+            module.ir_function(function),
+            &subtarget,
+            machine.target,
+            module,
+        );
+        let scope = Scope::new(semantics, &terms, (module, function), signature);
+        let instrs = function.instrs().filter(|it| !machine.is_annotation(it));
+        (instrs.filter_map(|it| {
+            rule.in_registers(it)
+                .or_else(|| rule.in_immediates(it, &scope))
+        }))
+        .collect()
+    };
+    let found = breaches(later);
     let key = |breach: &Breach| (breach.instr.opcode, breach.demand);
-    let inherited: FxHashSet<(Opcode, &str)> = match breaches.peek() {
-        Some(_) => (earlier
-            .instrs()
-            .filter_map(|it| Some(key(&rule.breach(it)?))))
-        .collect(),
-        None => FxHashSet::default(),
+    let inherited: FxHashSet<(Opcode, &str)> = match found.is_empty() {
+        true => FxHashSet::default(),
+        false => breaches(earlier).iter().map(key).collect(),
     };
-    (breaches.find(|it| !inherited.contains(&key(it))))
-        .or_else(|| rule.moved_from_fixed(earlier, later))
+    (found.into_iter().find(|it| !inherited.contains(&key(it))))
+        .or_else(|| rule.moved_from_fixed(earlier.1, later.1))
 }
 
 struct Operands<'r, 'a> {
     machine: &'r Machine<'a>,
-    classes: OperandClasses<'a>,
+    encoding: Encoding<'r, 'a>,
 }
 
 impl<'a> Operands<'_, 'a> {
-    fn breach(&self, instr: &'a Instr) -> Option<Breach<'a>> {
-        if self.machine.is_annotation(instr) {
-            return None;
-        }
-        (self.outside_class(instr))
-            .or_else(|| self.untied(instr))
-            .or_else(|| self.read_after_clobber(instr))
-            .or_else(|| self.unencodable(instr))
-    }
-
     fn report(
         &self,
         instr: &'a Instr,
@@ -72,95 +81,62 @@ impl<'a> Operands<'_, 'a> {
         );
         Breach {
             instr,
-            register,
+            register: Some(register),
             demand,
             message: format!("in {quoted}, {name} {why}"),
         }
     }
 
-    fn outside_class(&self, instr: &'a Instr) -> Option<Breach<'a>> {
-        let tables = self.machine.tables;
-        let desc = tables.desc(instr.opcode);
-        let is_outside = |(operand, class): (&Operand, ClassId)| {
-            let (reg, class) = (
-                physical(operand)?.reg,
-                tables.classes().nth(class.0.into())?.1,
-            );
-            let why = || {
-                format!(
-                    "is not in the class {}, which the operand needs",
-                    class.name
-                )
+    fn in_registers(&self, instr: &'a Instr) -> Option<Breach<'a>> {
+        let desc = self.machine.tables.desc(instr.opcode);
+        let is_implicit = |index: usize| instr.operands[index].is_implicit();
+        self.encoding.unmet(instr).into_iter().find_map(|unmet| {
+            let demand = match unmet {
+                // The class of a tail call's target depends on the convention, which `preserved` follows.
+                Unmet::Class { .. } if desc.is_call() && desc.is_return() => return None,
+                Unmet::Class { .. } => "class",
+                Unmet::Tie { .. } => "tie",
+                // Passes add such operands to tell liveness.
+                Unmet::EarlyClobber { read, def } if is_implicit(read) || is_implicit(def) => {
+                    return None;
+                }
+                Unmet::EarlyClobber { .. } => "early-clobber",
+                Unmet::Prefix { .. } => "encoding",
             };
-            (!class.members.contains(reg)).then(|| self.report(instr, reg, "class", &why()))
-        };
-        if self.machine.kind(instr) == Kind::InlineAsm {
-            let classed = instr
-                .asm_groups()
-                .filter_map(|it| Some((ClassId(it.class()?), it.operands)));
-            let mut operands = classed.flat_map(|(class, places)| {
-                places.filter_map(move |place| Some((instr.operands.get(place)?, class)))
-            });
-            return operands.find_map(is_outside);
-        }
-        // The class of a tail call's target depends on the convention, which `preserved` follows.
-        if desc.is_call() && desc.is_return() {
+            let why = self.encoding.why(unmet, instr);
+            Some(self.report(instr, unmet.registers(instr)[0], demand, &why))
+        })
+    }
+
+    /// An offset from a stack object may be anything, since the object has no place yet.
+    fn in_immediates(&self, instr: &'a Instr, scope: &Scope) -> Option<Breach<'a>> {
+        let has = |kind: fn(&Operand) -> bool| instr.operands.iter().any(kind);
+        if !has(|it| it.as_imm().is_some()) || has(|it| matches!(it, Operand::Frame(..))) {
             return None;
         }
-        let explicit = instr.operands.iter().take_while(|it| !it.is_implicit());
-        let classed = |(index, operand)| Some((operand, self.classes.of(instr.opcode, index)?));
-        explicit
-            .enumerate()
-            .filter_map(classed)
-            .find_map(is_outside)
-    }
-
-    fn untied(&self, instr: &'a Instr) -> Option<Breach<'a>> {
-        instr.uses().find_map(|read| {
-            let written = physical(instr.operands.get(usize::from(read.tied_def?))?)?.reg;
-            let why = || {
-                format!(
-                    "is tied to {}, and the two must be one register",
-                    self.machine.name(written)
-                )
-            };
-            (written != read.reg).then(|| self.report(instr, read.reg, "tie", &why()))
-        })
-    }
-
-    fn read_after_clobber(&self, instr: &'a Instr) -> Option<Breach<'a>> {
-        let operands = || {
-            (0..)
-                .zip(&instr.operands)
-                .filter_map(|(index, it)| Some((index, physical(it)?)))
+        let fields = Lifter::new(scope, instr, &[]).lift().fields;
+        let (field, value) = fields.iter().find_map(|field| {
+            let value = instr.imm(field.operand)?;
+            (!field.holds(value)).then_some((field, value))
+        })?;
+        let Field {
+            range, multiple, ..
+        } = field;
+        let values = match multiple {
+            1 => "the numbers".to_owned(),
+            _ => format!("the multiples of {multiple}"),
         };
-        let explicit = || operands().filter(|(_, it)| !it.flags.implicit);
-        let is_early = |(_, it): &(u16, &RegOperand)| it.flags.def && it.flags.early_clobber;
-        explicit().filter(is_early).find_map(|(index, written)| {
-            let is_harmed = |(_, read): &(u16, &RegOperand)| {
-                !read.flags.def
-                    && !read.flags.undef
-                    && read.tied_def != Some(index)
-                    && self.machine.tables.overlaps(read.reg, written.reg)
-            };
-            let why =
-                "is an input, and overlaps a result that is written before the inputs are read";
-            Some(self.report(
-                instr,
-                explicit().find(is_harmed)?.1.reg,
-                "early-clobber",
-                why,
-            ))
+        Some(Breach {
+            instr,
+            register: None,
+            demand: "immediate",
+            message: format!(
+                "in {}, the immediate {value} cannot be encoded: its field holds {values} from {} to {}",
+                quote(instr, self.machine.target),
+                range.start(),
+                range.end()
+            ),
         })
-    }
-
-    fn unencodable(&self, instr: &'a Instr) -> Option<Breach<'a>> {
-        let [register, cause] = self.machine.isa.prefix_clash(instr, self.machine.tables)?;
-        let why = format!(
-            "cannot be encoded together with {}",
-            self.machine.name(cause)
-        );
-        Some(self.report(instr, register, "encoding", &why))
     }
 
     /// The text of inline assembly may name the register that a constraint fixes, so no pass may change it.
@@ -186,10 +162,6 @@ impl<'a> Operands<'_, 'a> {
             Some(self.report(instr, register, "fixed-register", &why))
         })
     }
-}
-
-fn physical(operand: &Operand) -> Option<&RegOperand> {
-    operand.as_reg().filter(|it| it.reg != PhysReg::NONE)
 }
 
 /// The first fixed register of `original` that is another in `instr`, and that other.

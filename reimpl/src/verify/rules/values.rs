@@ -94,10 +94,10 @@ impl<'a> Comparison<'a> {
                 &self.modules[side].functions[indices[side]],
             )
         });
-        first_breach(&self.semantics.machine, versions).map_or(Kept::All, |breach| {
+        first_breach(&self.semantics, versions).map_or(Kept::All, |breach| {
             Kept::Lost(LostValue {
                 rule: "operands",
-                register: Some(breach.register),
+                register: breach.register,
                 line: Some(breach.instr.line),
                 lost_at: Some(breach.instr.line),
                 construct: Some(breach.demand),

@@ -136,6 +136,12 @@ pub enum HashPlace {
     Memory(Term),
 }
 
+impl Field {
+    pub fn holds(&self, value: i64) -> bool {
+        self.range.contains(&value) && value % self.multiple == 0
+    }
+}
+
 impl Extent {
     /// What two accesses to the same memory have in common.
     pub fn key(self) -> Term {
