@@ -12,10 +12,17 @@ pub const POWERPC64LE: Platform = Platform {
     layout,
     // A function that names the first gets a prologue, and a signal does not restore the second.
     undrawn: "x2 x13",
-    status: "carry xer",
+    status: "carry xer cr0",
     vectors: "v vsl f",
-    // SPE has the encodings of AltiVec.
-    has_opcode: |opcode| !["EV", "EF", "SPE"].iter().any(|it| opcode.starts_with(it)),
+    // SPE has the encodings of AltiVec, a hash's slot is no access of the step, and the last four
+    // name the count register of the other mode.
+    has_opcode: |opcode| {
+        !["EV", "EF", "SPE", "HASH"]
+            .iter()
+            .any(|it| opcode.starts_with(it))
+            && !["BDNZ", "BDZ", "MTCTR", "MTCTRloop"].contains(&opcode)
+    },
+    least: [450, 25],
     ..Platform::PLAIN
 };
 

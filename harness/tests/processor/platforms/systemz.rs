@@ -12,6 +12,7 @@ pub const S390X: Platform = Platform {
     layout,
     status: "cc",
     vectors: "v f",
+    least: [425, 60],
     ..Platform::PLAIN
 };
 

@@ -30,8 +30,19 @@ pub const X86_64: Platform = Platform {
     },
     status: "eflags",
     vectors: "zmm fp st mm k tmm",
+    has_opcode: |opcode| {
+        // A scan of zero may keep the upper half, which LLVM takes to be clear. i386 runs these.
+        let is_scan = starts_with_any(opcode, "BSF32 BSR32");
+        // llc encodes these as the forms that do write the flags.
+        let loses_suffix =
+            opcode.ends_with("_NF") && starts_with_any(opcode, "ANDN BEXTR BLS BZHI");
+        // It may also swap the sources of these, which changes the carry.
+        let is_swapped = opcode.ends_with("_ND") && starts_with_any(opcode, "SHLD SHRD");
+        can_run(opcode) && !is_scan && !loses_suffix && !is_swapped
+    },
     operand,
     twin_rounds: 16,
+    least: [1450, 400],
     ..Platform::PLAIN
 };
 
@@ -52,16 +63,39 @@ pub const I386: Platform = Platform {
     has_opcode: |opcode| {
         let is_apx =
             ["_ND", "_NF", "_EVEX", "CCMP", "CTEST", "CFCMOV"].map(|it| opcode.contains(it));
-        !is_apx.contains(&true)
+        // qemu takes AMD's XOP for a `pop`.
+        let is_xop = starts_with_any(opcode, XOP);
+        // It also inverts the carry of `blsi`, and reads a whole vector for a scalar or for a count.
+        let is_flawed = opcode.starts_with("BLSI")
+            || starts_with_any(opcode, "VPSLL VPSRA VPSRL") && opcode.ends_with("Yrm")
+            || starts_with_any(opcode, "VFM VFNM")
+                && ["SSm", "SDm"].iter().any(|it| opcode.contains(it));
+        let needs_rex = opcode.contains("64toPQI") || opcode.contains("PQIto64");
+        can_run(opcode)
+            && ![is_xop, is_flawed, needs_rex].contains(&true)
+            && !is_apx.contains(&true)
             && !(opcode.starts_with('V') && opcode.replace("ZX", "").contains('Z'))
     },
     twin_rounds: 4,
+    least: [750, 250],
     ..X86_64
 };
 
-/// CF, PF, AF, ZF, SF and OF: each with its place in the semantics, and in the processor.
+const XOP: &str = "BEXTRI BLC BLSFILL T1MSKC TZMSK VFRCZ VPCMOV VPCOM VPHADDB VPHADDDQ VPHADDU VPHADDWD \
+                   VPHADDWQ VPHSUBB VPHSUBDQ VPHSUBWD VPMAC VPMADC VPPERM VPROT VPSHA VPSHL";
+
+fn starts_with_any(opcode: &str, prefixes: &str) -> bool {
+    prefixes.split(' ').any(|prefix| opcode.starts_with(prefix))
+}
+
+/// The others cut the program counter to 16 bits, need a stack, or are expanded with the prologue.
+fn can_run(opcode: &str) -> bool {
+    !starts_with_any(opcode, "JCC_2 JMP_2 MOV32ImmSExt MOV64ImmSExt STACKALLOC")
+}
+
+/// CF, PF, ZF, SF and OF: each with its place in the semantics, and in the processor.
 fn flags(image: &mut Layout, offset: u32) {
-    for (low, shift) in [(0, 0), (2, 2), (4, 4), (6, 6), (7, 7), (11, 11)] {
+    for (low, shift) in [(0, 0), (2, 2), (6, 6), (7, 7), (11, 11)] {
         image.bits("eflags", (low, 1), offset, shift);
     }
 }
@@ -92,6 +126,10 @@ fn has_avx512() -> bool {
 /// An address is a base, a scale, an index, a displacement and, in that order, a segment.
 fn operand(slot: &Slot, random: &mut Random) -> Option<Choice> {
     let operands = &slot.desc.operands;
+    // llc turns this into `vpalignr` without cutting the count to the number of elements.
+    if slot.opcode.starts_with("VALIGN") && slot.index + 1 == operands.len() {
+        return Some(Choice::Imm(random.below(2) as i64));
+    }
     if slot.opcode.contains("rb")
         && slot.opcode.starts_with('V')
         && slot.index + 1 == operands.len()

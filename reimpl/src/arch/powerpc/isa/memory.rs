@@ -87,7 +87,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
         return None;
     }
     match () {
-        _ if desc.is_pseudo() || m.imm(first).is_none() => None,
+        _ if m.imm(first).is_none() => None,
         _ if is_prefixed => m.signed_field(first, 34, 1),
         _ if stem.starts_with("EV") => m.unsigned_field(first, 5, multiple),
         _ => m.field(first, -0x8000..=0x8000 - multiple, multiple),

@@ -68,9 +68,17 @@ pub fn lift(m: &Lifter, name: &str) -> Option<()> {
         "MVHHI" => store_constant(16, 16),
         "MVHI" => store_constant(16, 32),
         "MVGHI" => store_constant(16, 64),
-        "LE" | "LEY" | "LE16" | "LE16Y" | "LDE32" | "LD" | "LDY" | "VL" | "VLAlign" | "VL16"
-        | "VL32" | "VL64" | "STE" | "STEY" | "STE16" | "STE16Y" | "STD" | "STDY" | "VST"
-        | "VSTAlign" | "VST16" | "VST32" | "VST64" => m.transfer(0, address(m, 1), m.width(0)),
+        "LE" | "LEY" | "LDE32" | "LD" | "LDY" | "VL" | "VLAlign" | "VL16" | "VL32" | "VL64"
+        | "STE" | "STEY" | "STD" | "STDY" | "VST" | "VSTAlign" | "VST16" | "VST32" | "VST64" => {
+            m.transfer(0, address(m, 1), m.width(0))
+        }
+        // These move a word, of which a half-precision number is the top.
+        "LE16" | "LE16Y" => m.set(0, m.slice(m.load(address(m, 1), 32), 16, 16)),
+        "STE16" | "STE16Y" => m.store(address(m, 1), m.concat(&[m.undefined(16), m.low(0, 16)])),
+        "LLGT" => m.set(
+            0,
+            m.zero_extend(m.resize(m.load(address(m, 1), 32), 31), 64),
+        ),
         "L128" | "ST128" | "LX" | "STX" => m.transfer_members(0, address(m, 1), 8),
         "STMG" | "LMG" => multiple(m)?,
         "MVC" | "XC" | "NC" | "OC" | "CLC" => run_of_bytes(m)?,

@@ -52,9 +52,11 @@ impl Equalities for X86 {
         class.starts_with("rfp")
     }
 
-    /// Intel SDM vol. 1, 3.4.1.1 and 14.1.2. APX's three-operand forms zero the rest at every width.
+    /// Intel SDM vol. 1, 3.4.1.1 and 14.1.2.
     fn rest(&self, whole: &str, bits: u32, opcode: &str) -> Rest {
         match whole.starts_with("zmm") {
+            // Without AVX-512VL, such a load becomes a broadcast.
+            true if opcode.ends_with("_NOVLX") => Rest::Undefined,
             true if opcode.starts_with('V') || opcode.starts_with("AVX") => Rest::Zeroed,
             true if matches!(
                 opcode,
@@ -66,7 +68,9 @@ impl Equalities for X86 {
             // These may come in either encoding.
             true if opcode.starts_with("Fs") || opcode.starts_with("INLINEASM") => Rest::Undefined,
             true => Rest::Kept,
-            false if bits == 32 || opcode.contains("_ND") || opcode.contains("ZU") => Rest::Zeroed,
+            false if bits == 32 || opcode.contains("ZU") => Rest::Zeroed,
+            // APX's three-operand forms zero the rest, but LLVM may encode them as the old ones.
+            false if opcode.contains("_ND") => Rest::Undefined,
             false => Rest::Kept,
         }
     }

@@ -51,7 +51,7 @@ pub fn lift(m: &Lifter) {
 impl<'m> Form<'m> {
     fn of(m: &Lifter<'m>) -> Self {
         // These suffixes only steer the choice of registers or of the encoding.
-        let suffixes = ["_NOREX", "_NOVLX", "_REV", "_TC"].iter();
+        let suffixes = ["_NOREX", "_NOVLX", "_REV", "_TC", "_EVEX"].iter();
         let name = suffixes.fold(m.name, |name, suffix| {
             name.strip_suffix(suffix).unwrap_or(name)
         });
@@ -95,13 +95,18 @@ impl<'m> Form<'m> {
             name: m.tables.opcode_name(opcode),
             inputs: around(loaded.map(|it| m.resize(it, bits)).as_slice()),
             bits: m.width_in(opcode, 0).unwrap_or(0),
-            memory: match m.desc().may_store() {
+            memory: match stores(m) {
                 true => Memory::Store(at, touched),
                 false => Memory::Nothing,
             },
             repeats_input: false,
         }
     }
+}
+
+/// LLVM does not mark some of these as stores.
+fn stores(m: &Lifter) -> bool {
+    m.desc().may_store() || m.name.starts_with("VEXTRACT")
 }
 
 fn require_alignment(m: &Lifter, bits: u32) {
@@ -158,7 +163,9 @@ fn uniform_constant(text: &str) -> Option<(i64, u32)> {
 /// the width of the element if one is broadcast.
 fn register_form(m: &Lifter, name: &str, first: usize) -> Option<(Opcode, u32, Option<u32>)> {
     // These reach past the operand, or touch it atomically or only on a condition.
-    if after_one_of("BT LOCK XCHG XADD CMPXCHG CFCMOV", name).is_some() {
+    if after_one_of("BT LOCK XCHG XADD CMPXCHG CFCMOV", name).is_some()
+        || name.contains("EXPAND") && name.contains('k')
+    {
         return None;
     }
     let (plain, element) = match name.find("mb").or(name.find("mib").map(|place| place + 1)) {
@@ -170,7 +177,7 @@ fn register_form(m: &Lifter, name: &str, first: usize) -> Option<(Opcode, u32, O
     };
     let place = plain.rfind('m')?;
     let desc = m.desc();
-    let (more_defs, fewer_operands) = match (desc.may_load(), desc.may_store()) {
+    let (more_defs, fewer_operands) = match (desc.may_load(), stores(m)) {
         (true, false) => (0, 4),
         (false, true) if desc.def_count == 0 => (1, 4),
         (true, true) if desc.def_count == 0 => (1, 3),

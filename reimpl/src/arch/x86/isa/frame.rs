@@ -68,6 +68,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
         | "OR64mi32" | "OR32mi8Locked"
             if m.imm(ADDRESS_OPERANDS) == Some(0)
                 && m.bank(0) == "rsp"
+                && m.is_absent(2)
                 && m.instr.mem_operands.is_empty() =>
         {
             Status::default().write(m);

@@ -47,8 +47,8 @@ fn moved_bits(opcode: &str) -> Option<u32> {
         "MOVSD" if is_memory => 64,
         "MOVLPS" | "MOVLPD" if form == "mr" => 64,
         "KMOVB" => 8,
-        "KMOVW" => 16,
-        "KMOVD" | "MOVDI2PDI" | "MOVPDI2DI" | "MOVDI2SS" | "MOVSS2DI" => 32,
+        "KMOVW" | "MOVZPWILo2PWI" => 16,
+        "KMOVD" | "MOVZPDILo2PDI" | "MOVDI2PDI" | "MOVPDI2DI" | "MOVDI2SS" | "MOVSS2DI" => 32,
         "KMOVQ" | "MOV64toPQI" | "MOVPQIto64" | "MOV64toSD" | "MOVSDto64" | "MOVQI2PQI"
         | "MOVPQI2QI" | "MOVZPQILo2PQI" => 64,
         "MMX_MOVQ64" | "MMX_MOVD64to64" | "MMX_MOVD64from64" => 64,
@@ -156,7 +156,14 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
     if name.contains("SET0") || name.contains("FLD0") {
         return Some(m.constant(0, bits));
     }
-    if name.ends_with("SETALLONES") || name.starts_with("KSET1") {
+    let full_mask = |stem: &str| {
+        let size = super::widths::element_bits(stem.get(stem.len().checked_sub(1)?..)?)?;
+        Some(m.zero_extend(m.constant(-1, size), bits))
+    };
+    if name.starts_with("KSET1") {
+        return full_mask(name);
+    }
+    if name.ends_with("SETALLONES") {
         return Some(m.constant(-1, bits));
     }
     if let Some(moved) = moved_bits(name) {
@@ -174,10 +181,8 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
         {
             Some(m.constant(0, bits))
         }
-        (stem, "rr" | "kk")
-            if form.repeats_input
-                && (stem.starts_with("KXNOR") || stem == "PCMPEQD" && !name.contains('Z')) =>
-        {
+        (stem, "rr" | "kk") if form.repeats_input && stem.starts_with("KXNOR") => full_mask(stem),
+        ("PCMPEQD", "rr") if form.repeats_input && !name.contains('Z') => {
             Some(m.constant(-1, bits))
         }
         ("CMPPS", "rri") if immediate()? == 15 && !name.contains('Z') => Some(m.constant(-1, bits)),

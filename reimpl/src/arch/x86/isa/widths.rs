@@ -4,7 +4,7 @@ use super::vector::{parse, scalar_bits};
 use crate::verify::semantics::{after_one_of, is_one_of};
 
 /// The width of an element, by the letters that name its type.
-fn element_bits(kind: &str) -> Option<u32> {
+pub fn element_bits(kind: &str) -> Option<u32> {
     Some(match kind {
         "B" | "BF8" | "HF8" | "BF8S" | "HF8S" => 8,
         "W" | "UW" | "PH" | "SH" | "BF16" | "IBS" | "IUBS" => 16,
@@ -54,9 +54,8 @@ pub fn touched_bits(opcode: &str, register: u32) -> u32 {
     } else {
         match stem {
             "PEXTRB" | "PINSRB" => Some(8),
-            "PEXTRW" | "PINSRW" | "MMX_PINSRW" | "MOVW" | "LAR32" | "LAR64" | "LSL32" | "LSL64" => {
-                Some(16)
-            }
+            "PEXTRW" | "PINSRW" | "MMX_PINSRW" | "MOVW" | "COMISBF16" | "LAR32" | "LAR64"
+            | "LSL32" | "LSL64" => Some(16),
             "MMX_PUNPCKLBW" | "MMX_PUNPCKLWD" | "MMX_PUNPCKLDQ" => Some(32),
             "MOVDDUP" if register == 128 => Some(64),
             _ if stem.starts_with('P') || stem.starts_with("MMX_") => None,
@@ -72,7 +71,7 @@ pub fn broadcast_bits(opcode: &str) -> Option<u32> {
     let ends_in = |ends: &str| ends.split(' ').any(|end| stem.ends_with(end));
     match converted(stem) {
         Some((from, _)) => element_bits(from),
-        None if is_one_of("PUNPCKLDQ PUNPCKHDQ PACKSSDW PACKUSDW", stem) => Some(32),
+        None if is_one_of("PCMPD PUNPCKLDQ PUNPCKHDQ PACKSSDW PACKUSDW", stem) => Some(32),
         // A complex number is a pair of halves.
         None if ends_in("MADDCPH MULCPH") => Some(32),
         None if ends_in("PD Q QB 64X2 64x2") => Some(64),

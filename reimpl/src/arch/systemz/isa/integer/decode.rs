@@ -82,6 +82,7 @@ pub fn family(name: &str) -> Option<(Operator, Extension)> {
         "LLH" | "LLHH" | "LLHMux" | "LLGH" | "LLHR" | "LLHRMux" | "LLGHR" => (Load, unsigned(16)),
         "LLHRL" | "LLGHRL" => (Load, unsigned(16)),
         "LLGF" | "LLGFR" | "LLGFRL" | "IILF" | "IIHF" | "IIFMux" => (Load, unsigned(32)),
+        "LLGTR" => (Load, unsigned(31)),
         "LRV" | "LRVG" | "LRVR" | "LRVGR" => (LoadReversed, None),
         "LT" | "LTG" | "LTR" | "LTGR" => (LoadAndTest, None),
         "LTGF" | "LTGFR" => (LoadAndTest, signed(32)),
