@@ -118,7 +118,7 @@ impl<'a> Run<'a> {
 
     fn difference(&self, is_taken: bool) -> Option<String> {
         let known = &self.trial.comparable;
-        let values = &mut self.inputs.valuation(self.bench, self.trial);
+        let values = &self.inputs.valuation(self.bench, self.trial);
         let runs = known.guard.is_none_or(|test| values.value(test).bit(0));
         let is_branch = self
             .bench
@@ -137,7 +137,7 @@ impl<'a> Run<'a> {
         (self.in_registers(values, runs)).or_else(|| self.in_memory(values, runs))
     }
 
-    fn in_registers(&self, values: &mut Valuation, runs: bool) -> Option<String> {
+    fn in_registers(&self, values: &Valuation, runs: bool) -> Option<String> {
         let (layout, tables) = (&self.bench.layout, &self.bench.target.tables);
         let writes = self.trial.comparable.writes.iter();
         let writes = writes.filter(|write| runs && layout.pieces.contains_key(&write.0));
@@ -159,7 +159,7 @@ impl<'a> Run<'a> {
         Some(format!("{} changes too", tables.reg_name(*whole)))
     }
 
-    fn in_memory(&self, values: &mut Valuation, runs: bool) -> Option<String> {
+    fn in_memory(&self, values: &Valuation, runs: bool) -> Option<String> {
         let mut stored = Vec::new();
         for &(access, term) in self.trial.comparable.stores.iter().filter(|_| runs) {
             let (start, expected) = (values.value(access.address).word_at(0), values.value(term));

@@ -64,8 +64,8 @@ impl Bench<'_> {
                 let Some(value) = instr.imm(field.operand) else {
                     continue;
                 };
-                let fits = field.range.contains(&value) && value % field.multiple == 0;
-                if fits && drawn.contains(&field.operand) {
+
+                if field.holds(value) && drawn.contains(&field.operand) {
                     continue;
                 }
                 let mut random = Random::of((key, desc.operands.len() - field.operand, 0));

@@ -115,14 +115,14 @@ impl Inputs {
         let mut valuation = Valuation::new(terms, 0);
         for (&whole, value) in &self.registers {
             let entry = terms.leaf(Op::Entry(Cell::Register(whole)), value.bits());
-            valuation.settle(entry, value.clone());
+            valuation.give([(entry, value.clone())]);
         }
         for &(term, load) in trial.loaded.iter().filter(|_| !self.memory.is_empty()) {
             let start = valuation.value(load.address).word_at(0);
             let bytes = addresses(bench, start, load.count).into_iter();
             let bytes = bytes.map(|at| Number::new(self.memory[&at].into(), 8));
             let value = bytes.fold(Number::default(), |low, high| low.below(&high));
-            valuation.settle(term, value.slice(0, terms.bits(term)));
+            valuation.give([(term, value.slice(0, terms.bits(term)))]);
         }
         valuation
     }
@@ -167,7 +167,7 @@ impl Inputs {
     /// Whether the inputs are ones for which the opcode is meant, as those of a disjoint OR.
     fn keeps_promises(&self, bench: &Bench, trial: &Trial) -> bool {
         trial.promises.is_empty() || {
-            let mut valuation = self.valuation(bench, trial);
+            let valuation = self.valuation(bench, trial);
             let mut promises = trial.promises.iter();
             promises.all(|&[one, other]| valuation.value(one) == valuation.value(other))
         }

@@ -65,7 +65,7 @@ impl Twins {
     /// Notes each opaque result that a run left in a register or in memory.
     pub fn observe(&mut self, run: &Run, tally: &mut Tally) {
         let (bench, meaning) = (run.bench, &run.trial.meaning);
-        let (terms, mut values) = (bench.terms(), run.inputs.valuation(bench, run.trial));
+        let (terms, values) = (bench.terms(), run.inputs.valuation(bench, run.trial));
         if meaning.guard.is_some_and(|test| !values.value(test).bit(0)) {
             return;
         }
