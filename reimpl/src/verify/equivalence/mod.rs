@@ -98,19 +98,13 @@ pub fn compare<T>(
         return report(Conclusion::Proved);
     };
     let layout = Layout::new(&scopes[EARLIER], &failure.placement);
+    let placement = failure.placement.without_calls();
     report(match (&failure, addresses[LATER].unsteady) {
         // What was cut short shows nothing, one way or the other.
         _ if terms.budget().is_spent() => Conclusion::Unproved(budget::SPENT),
         (_, Some(reason)) => Conclusion::Unproved(reason),
         _ if let Some(objects) = layout.collision() => Conclusion::ObjectsOverlap(objects),
-        (
-            Failure {
-                gap,
-                trail,
-                placement,
-            },
-            _,
-        ) => {
+        (Failure { gap, trail, .. }, _) => {
             if cfg!(debug_assertions)
                 && let Some(pair) = gap.terms
             {
@@ -130,9 +124,10 @@ pub fn compare<T>(
             }
             let node = graphs[gap.side].node(gap.node);
             terms.budget().reset(REFUTATION_STEPS);
+
             let difference = pair
                 .refutes
-                .then(|| refute::refute(&graphs, placement, &layout, trail))
+                .then(|| refute::refute(&graphs, &placement, &layout, trail))
                 .flatten();
             let (is_earlier, block, instr, reason) =
                 (gap.side == EARLIER, node.block, node.instr, gap.reason);

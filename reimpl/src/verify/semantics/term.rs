@@ -323,6 +323,16 @@ impl Terms {
             Op::Constant(value) => value.to_string(),
             Op::Symbol(name) => self.spelling(name),
             Op::Opaque { name, result, .. } => format!("{}.{result}", self.spelling(name)),
+            Op::Variable {
+                level,
+                name,
+                is_wild,
+            } => format!(
+                "v{level}.{}.{}{}",
+                name[0],
+                name[1],
+                if is_wild { "?" } else { "" }
+            ),
             op => format!("{op:?}"),
         };
         let arguments = self.arguments(term);

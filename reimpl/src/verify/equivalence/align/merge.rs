@@ -112,7 +112,9 @@ impl Merger<'_> {
             .map(|it| it.values[side][place])
             .collect();
         let old = self.cut.facts.values[side].get(place).copied();
-        if self.stays(&whole, old) {
+        // Once its dead bits are forgotten they stay so, or they would come and go with each turn.
+        let is_whole = |&old: &Term| !terms.traits(old).is_forgotten;
+        if self.stays(&whole, old.filter(is_whole)) {
             return whole[0];
         }
         let mut common = terms.leaf(Op::Forgotten, terms.bits(entry));
@@ -184,8 +186,7 @@ impl Classes<'_> {
             }
         }
         for piece in pieces.iter_mut().filter(|piece| piece.fact.is_none()) {
-            let fact = self
-                .same(piece)
+            let fact = (self.same(piece).or_else(|| self.packed(piece)))
                 .or_else(|| self.overlapping(piece, |_, _| true));
             piece.fact = Some(fact.unwrap_or_else(|| self.add(piece, 0, merger.width(piece))));
         }
@@ -207,12 +208,10 @@ impl Classes<'_> {
             };
             let is_partnered =
                 |other: usize, class: &Class| other != index && class.is_held == [true; 2];
-            let is_whole = |fact: &Term| terms.parts(*fact).count() > 0;
-            let known = self.all.len();
+
             let mut fact = self
                 .only_value(&piece)
-                .or_else(|| self.spanned(&piece, &is_partnered))
-                .filter(is_whole);
+                .or_else(|| self.spanned(&piece, &is_partnered));
             if fact.is_none() {
                 let other = 1 - home.side;
                 let all = upcoming[other].get_or_insert_with(|| self.upcoming(other, pieces, kept));
@@ -220,7 +219,7 @@ impl Classes<'_> {
                     .computed(&piece, all)
                     .filter(|&it| self.leaves_out(it, variable, &definitions));
             }
-            debug_assert_eq!(known, self.all.len());
+
             definitions.extend(fact.map(|fact| (variable, fact)));
         }
         if merger.is_thorough {
@@ -258,7 +257,7 @@ impl Classes<'_> {
             .map(|&it| terms.slice(it, low, bits))
             .collect();
         let (cell, low) = (merger.entry(piece), piece.low + low);
-        // A way round a loop may still be wild only because this variable was.
+
         let is_wild = values.iter().any(|&it| terms.traits(it).is_wild);
         let name = [cell.index() as u32, 2 * low + piece.side as u32];
         let variable = terms.leaf(
@@ -298,6 +297,30 @@ impl Classes<'_> {
             found.or_else(|| (self.merger.width(piece) == 1).then(opposite)?)?;
         self.all[index].is_held[piece.side] = true;
         Some(terms.is(self.all[index].home.variable, is_plain))
+    }
+
+    /// A spill of a register in another format.
+    fn packed(&mut self, piece: &Piece) -> Option<Term> {
+        let (terms, width) = (self.merger.terms, self.merger.width(piece));
+        let (packed, low) = piece
+            .values
+            .iter()
+            .map(|&it| terms.unsliced(it))
+            .find(|it| terms.op(it.0) == Op::Pack)?;
+        let pack = |value| {
+            terms.slice(
+                terms.build(Op::Pack, &[value], terms.bits(packed)),
+                low,
+                width,
+            )
+        };
+        let index = self.all.iter().position(|class| {
+            let mut pairs = piece.values.iter().zip(&class.values);
+            terms.bits(class.home.variable) == terms.bits(terms.argument(packed))
+                && pairs.all(|(&own, &other)| self.fits(piece.side, own, pack(other)))
+        })?;
+        self.all[index].is_held[piece.side] = true;
+        Some(pack(self.all[index].home.variable))
     }
 
     fn fits(&self, side: usize, own: Term, other: Term) -> bool {

@@ -27,7 +27,7 @@ pub use placing::{first_guess, last_guess};
 pub use trail::Waypoint;
 
 /// After this many changes of a cut's facts, they only get weaker.
-const PATIENCE: u32 = 8;
+const PATIENCE: u32 = 16;
 
 pub enum Aligned {
     Proposed(Proposal),
@@ -164,6 +164,37 @@ impl<'a> Aligner<'a> {
         if facts == point.cut.facts && !point.cut.moves.is_empty() {
             return false;
         }
+        if std::env::var_os("DBG").is_some() && (20..26).contains(&point.changes) {
+            // TEMP
+            let t = self.setting.terms;
+            eprintln!(
+                "point {index} level {} change {} arrivals {:?}",
+                point.cut.level,
+                point.changes,
+                point.arrivals.keys().collect::<Vec<_>>()
+            );
+            for side in 0..2 {
+                for (i, (a, b)) in point.cut.facts.values[side]
+                    .iter()
+                    .zip(&*facts.values[side])
+                    .enumerate()
+                    .filter(|it| it.1.0 != it.1.1)
+                    .take(2)
+                {
+                    eprintln!(
+                        "  {side} {}: {} -> {}   {:?}",
+                        t.show(facts.cells[side][i].0, 1),
+                        t.show(*a, 2),
+                        t.show(*b, 2),
+                        point
+                            .arrivals
+                            .values()
+                            .map(|it| t.show(it.0.values[side][i], 2))
+                            .collect::<Vec<_>>()
+                    );
+                }
+            }
+        } // TEMP
         point.cut.facts = facts;
         point.changes += 1;
         // What came round the loop was a guess at what comes round now.

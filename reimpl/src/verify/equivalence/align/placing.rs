@@ -76,7 +76,7 @@ pub fn last_guess(later: &Graph, placement: &mut Placement) -> bool {
 /// later version has its stack pointer then, if that is not where it was guessed.
 pub fn of_call(run: &Run) -> Option<(u32, Place)> {
     let (terms, graph) = (run.setting.terms, run.setting.versions[EARLIER].graph);
-    let (scope, call) = (graph.scope, run.node(EARLIER).instr?);
+    let scope = graph.scope;
     let pointer = |side: usize| {
         let mut reads = run.sides[side].event.as_ref()?.reads.iter();
         let value = reads
@@ -84,7 +84,40 @@ pub fn of_call(run: &Run) -> Option<(u32, Place)> {
             .1;
         lower::place(terms, terms.unsliced(value).0)
     };
-    let (ours, theirs) = (pointer(EARLIER)?, pointer(LATER)?);
+    // A call sequence may have a fork before its call, and then only its arguments tell.
+    let by_argument = || {
+        let [ours, theirs] = run.unpaired();
+        let is_argument = |it: &&(NodeId, Term)| {
+            let (node, place) = (graph.node(it.0), lower::place(terms, it.1));
+            node.arguments > 0
+                && !node.step.stores.is_empty()
+                && place.is_some()
+                && !node.names_object(scope)
+        };
+        let (node, address) = *ours.iter().find(is_argument)?;
+        let accesses = |graph: &Graph, node| {
+            graph.node(node).instr.map(|it| {
+                Vec::from_iter(
+                    it.mem_operands
+                        .iter()
+                        .filter(|it| it.store)
+                        .map(|it| it.text.clone()),
+                )
+            })
+        };
+        let other = theirs.iter().find(|it| {
+            accesses(run.setting.versions[LATER].graph, it.0) == accesses(graph, node)
+        })?;
+        Some((
+            graph.node(node).instr?,
+            lower::place(terms, address)?,
+            lower::place(terms, other.1)?,
+        ))
+    };
+    let (call, ours, theirs) = match run.sides[EARLIER].event {
+        Some(_) => (run.node(EARLIER).instr?, pointer(EARLIER)?, pointer(LATER)?),
+        None => by_argument()?,
+    };
     if ours == theirs || scope.framing != Framing::Ahead || scope.has_dynamic_stack() {
         return None;
     }

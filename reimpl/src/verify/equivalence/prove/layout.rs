@@ -27,6 +27,16 @@ impl Placement {
             .unwrap_or((area, 0))
     }
 
+    pub fn without_calls(&self) -> Self {
+        let mut areas = self.areas.clone();
+        areas.retain(|area, _| !matches!(area, Area::Outgoing(_)));
+        Self {
+            areas,
+            calls: None,
+            ..*self
+        }
+    }
+
     /// A small term of a version, with what that leaves open filled in.
     pub fn fill(&self, scope: &Scope, term: Term) -> Term {
         let terms = scope.terms;

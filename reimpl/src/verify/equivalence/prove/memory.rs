@@ -327,16 +327,16 @@ impl Run<'_> {
         terms.slice(padded, low.max(0) as u32, bits)
     }
 
-    pub(super) fn load(&mut self, side: usize, access: &Access, key: Term) -> Checked<Term> {
+    pub(super) fn load(&mut self, side: usize, access: &Access, key: Term) -> Term {
         let (terms, span, mut region) = (
             self.setting.terms,
             self.span(access, key),
             self.region(access, key),
         );
         if let Some(slot) = self.slot(side, span) {
-            return Ok(self.sides[side]
+            return self.sides[side]
                 .state
-                .reload(slot, access.extent.count(), access.bits));
+                .reload(slot, access.extent.count(), access.bits);
         }
         let is_overwritten = |window: &Window, is_made: fn(&Logged) -> bool| {
             window
@@ -356,17 +356,17 @@ impl Run<'_> {
                     ..region
                 });
             }
-            return Ok(self.log(access, key, region, None));
+            return self.log(access, key, region, None);
         }
         let is_stale = is_overwritten(&self.window, |it| it.has_partner);
-        self.hold_to_frame(access, span, &mut region)?;
+        self.hold_to_frame(access, span, &mut region);
         if let Some(place) = self
             .partner(key, &region, false, span.is_some())
             .filter(|&it| !is_stale || !self.window.log[it].region.is_constant)
         {
             self.window.pair(place);
             let logged = &self.window.log[place];
-            return Ok(self.part(
+            return self.part(
                 logged.value,
                 &logged.region,
                 &Region {
@@ -374,7 +374,7 @@ impl Run<'_> {
                     ..region
                 },
                 access.bits,
-            ));
+            );
         }
         self.window.strays.push((self.sides[LATER].last, key));
         let constant = Region {
@@ -384,31 +384,31 @@ impl Run<'_> {
         if !is_stale && (self.readable.has(&constant) || scope.is_added_constant(key)) {
             self.relied
                 .extend(self.readable.has(&constant).then_some(constant));
-            return Ok(self.content(None, &region, access.bits));
+            return self.content(None, &region, access.bits);
         }
         match span {
             Some(span) if self.setting.layout.is_exposed(span, self.node(LATER).stack) => {
-                return Ok(terms.undefined(access.bits));
+                return terms.undefined(access.bits);
             }
             Some(span) if self.setting.layout.is_free(span) => {
-                return Ok(self.sides[LATER].state.reload(
+                return self.sides[LATER].state.reload(
                     (span.area, span.start),
                     access.extent.count(),
                     access.bits,
-                ));
+                );
             }
             Some(_) => {}
             None if self.is_near_stack_pointer(&region, &[]) => {
-                return Ok(terms.undefined(access.bits));
+                return terms.undefined(access.bits);
             }
             None if self.readable.has(&region) => self.relied.push(region),
             None => {
-                let mut near = self.window.near(&region).map(|it| &self.window.log[it]);
-                let is_touched = near.any(|it| !it.claims.is_ordered && it.region.covers(&region));
-                self.require(
+                let is_touched = (self.window.near(&region).map(|it| &self.window.log[it]))
+                    .any(|it| !it.claims.is_ordered && it.region.covers(&region));
+                self.insist(
                     is_touched,
                     "reads memory that the earlier version may not read there, or needs it aligned",
-                )?;
+                );
             }
         }
         let window = &self.window;
@@ -422,21 +422,21 @@ impl Run<'_> {
             .find(is_wider)
             .map(|it| &window.log[it])
         {
-            return Ok(self.part(narrow.value, &narrow.region, &region, access.bits));
+            return self.part(narrow.value, &narrow.region, &region, access.bits);
         }
         let made = window.unsettled[1];
         let memory = made
             .checked_sub(1)
             .map(|last| window.log[last].memory)
             .or(window.start);
-        Ok(match window.passed(made).next() {
+        match window.passed(made).next() {
             None => self.content(
                 Some(memory.unwrap_or_else(|| self.memory())),
                 &region,
                 access.bits,
             ),
             Some(_) => terms.undefined(access.bits),
-        })
+        }
     }
 
     /// `written` is what the step writes to its cells.
@@ -446,7 +446,7 @@ impl Run<'_> {
         access: &Access,
         [key, value]: [Term; 2],
         written: &[Term],
-    ) -> Checked {
+    ) {
         let (terms, layout) = (self.setting.terms, &self.setting.layout);
         let (span, mut region, count) = (
             self.span(access, key),
@@ -455,13 +455,13 @@ impl Run<'_> {
         );
         if let Some(slot) = self.slot(side, span) {
             self.sides[side].state.spill(slot, count, value);
-            return Ok(());
+            return;
         }
         if side == EARLIER {
             self.log(access, key, region, Some(value));
-            return Ok(());
+            return;
         }
-        self.hold_to_frame(access, span, &mut region)?;
+        self.hold_to_frame(access, span, &mut region);
         let (node, partner) = (
             self.node(LATER),
             self.partner(key, &region, true, span.is_some()),
@@ -487,14 +487,14 @@ impl Run<'_> {
             self.arguments
                 .extend(span.filter(|&it| layout.is_free(it) && !self.arguments.contains(&it)));
             let is_exposed = span.is_some_and(|it| layout.is_exposed(it, node.stack));
-            return self.require(!is_exposed, "stores below the stack pointer");
+            return self.insist(!is_exposed, "stores below the stack pointer");
         }
         self.window.strays.push((self.sides[LATER].last, key));
         let Some(span) = span.filter(|_| layout.is_built) else {
             let is_fresh = layout.is_built
                 && written.contains(&key)
                 && self.is_near_stack_pointer(&region, written);
-            return self.require(
+            return self.insist(
                 is_fresh,
                 "stores what the earlier version does not store there, or in another order",
             );
@@ -505,24 +505,24 @@ impl Run<'_> {
         let lacks_frame = pushes
             && scope.last_frame.stack_size > 0
             && (span.area, span.end) == (Area::Incoming, 0);
-        self.require(
+        self.insist(
             layout.local(span).is_none() || !self.uses_locals && pushes || lacks_frame,
             "overwrites one of the program's own stack objects",
-        )?;
+        );
         let hits_argument =
             layout.has_argument(span) || self.arguments.iter().any(|it| it.overlaps(span));
-        self.require(!hits_argument, "overwrites an argument on the stack")
+        self.insist(!hits_argument, "overwrites an argument on the stack")
     }
 
     /// The frame's alignment is known, so an access to it needs no partner's word for that.
-    fn hold_to_frame(&self, access: &Access, span: Option<Span>, region: &mut Region) -> Checked {
-        let Some(span) = span else { return Ok(()) };
+    fn hold_to_frame(&mut self, access: &Access, span: Option<Span>, region: &mut Region) {
+        let Some(span) = span else { return };
         region.alignment = 1;
         let is_aligned = self.setting.versions[LATER]
             .graph
             .scope
             .may_be_aligned((span.area, span.start), access.alignment);
-        self.require(
+        self.insist(
             is_aligned,
             "needs a stack address to be aligned that is not",
         )
@@ -590,11 +590,11 @@ impl Run<'_> {
     }
 
     /// At a call of the later version. Returns the place below which the callee may write.
-    pub(super) fn pass_arguments(&mut self) -> Checked<Option<Place>> {
+    pub(super) fn pass_arguments(&mut self) -> Option<Place> {
         self.arguments.clear();
         self.uses_locals = true;
         let Some((area, top)) = self.node(LATER).stack else {
-            return Ok(None);
+            return None;
         };
         let floor = top.saturating_add(self.node(EARLIER).arguments.max(0));
         let below = Span {
@@ -602,10 +602,10 @@ impl Run<'_> {
             start: i64::MIN,
             end: floor,
         };
-        self.require(
+        self.insist(
             self.setting.layout.local(below).is_none(),
             "lets its callee overwrite a stack object",
-        )?;
-        Ok(Some((area, floor)))
+        );
+        Some((area, floor))
     }
 }

@@ -95,6 +95,8 @@ pub struct Run<'r> {
     pub claimed: Vec<Region>,
     pub relied: Vec<Region>,
     pub duties: Vec<Duty>,
+    /// The first access that the later version must not make.
+    lapse: Option<Gap>,
     pub arguments: Vec<Span>,
     pub uses_locals: bool,
     pub has_joined: bool,
@@ -132,6 +134,7 @@ impl<'r> Run<'r> {
             claimed: Vec::new(),
             relied: Vec::new(),
             duties: Vec::new(),
+            lapse: None,
             arguments: cut
                 .map(|cut| cut.facts.arguments.clone())
                 .unwrap_or_default(),
@@ -169,6 +172,11 @@ impl<'r> Run<'r> {
 
     pub fn require(&self, holds: bool, reason: &'static str) -> Checked {
         holds.then_some(()).ok_or_else(|| self.gap(LATER, reason))
+    }
+
+    /// The same, but the run goes on until its duties are discharged.
+    pub(super) fn insist(&mut self, holds: bool, reason: &'static str) {
+        self.lapse = self.lapse.or(self.require(holds, reason).err());
     }
 
     /// One that no fact and no earlier part of this way mentions.
@@ -250,7 +258,7 @@ impl<'r> Run<'r> {
                 reason: "may get another value than before",
                 terms: Some(duty.terms),
             }),
-            None => Ok(()),
+            None => self.lapse.map_or(Ok(()), Err),
         }
     }
 
@@ -414,7 +422,7 @@ impl<'r> Run<'r> {
                 _ if node.joins && !joins.insert(id) => Stop::Circle,
                 Control::Stuck(reason) => return Err(self.gap(side, reason)),
                 Control::Fork { .. } => Stop::Fork,
-                _ => self.perform(side, id)?,
+                _ => self.perform(side, id),
             };
             if self.sides[side].stop != Stop::Ready {
                 return Ok(());
@@ -482,7 +490,7 @@ impl<'r> Run<'r> {
         self.promised.append(&mut promised);
     }
 
-    fn perform(&mut self, side: usize, id: NodeId) -> Checked<Stop> {
+    fn perform(&mut self, side: usize, id: NodeId) -> Stop {
         let (version, terms) = (self.setting.versions[side], self.setting.terms);
         let (node, step) = (version.graph.node(id), &version.graph.node(id).step);
         terms.budget().spend(1);
@@ -490,7 +498,7 @@ impl<'r> Run<'r> {
         for access in &step.loads {
             let mut key = [access.extent.key()];
             self.evaluate(side, &mut key, &loaded, None);
-            loaded.push(self.load(side, access, key[0])?);
+            loaded.push(self.load(side, access, key[0]));
         }
         let outcome = match side {
             _ if step.event.is_none() => None,
@@ -505,7 +513,7 @@ impl<'r> Run<'r> {
         let (stored, passed) = used.split_at(2 * step.stores.len());
         self.sides[side].state.time += 1;
         for ((access, _), pair) in step.stores.iter().zip(stored.chunks(2)) {
-            self.store(side, access, [pair[0], pair[1]], written)?;
+            self.store(side, access, [pair[0], pair[1]], written);
         }
         if let (Some(event), Some((&operation, reads))) = (&step.event, passed.split_last()) {
             let reads = event
@@ -521,7 +529,7 @@ impl<'r> Run<'r> {
             .is_some_and(|it| version.graph.scope.semantics.machine.is_call(it));
         let is_tail = !matches!(node.control, Control::Goto(_));
         let floor = match side == LATER && is_call && outcome.is_some() && !is_tail {
-            true => self.pass_arguments()?,
+            true => self.pass_arguments(),
             false => None,
         };
         let state = &mut self.sides[side].state;
@@ -540,10 +548,10 @@ impl<'r> Run<'r> {
             state.write(terms.leaf(Op::Entry(Cell::Memory), 64), outcome);
         }
         self.sides[side].next = version.graph.successors(id).next();
-        Ok(if outcome.is_some() {
+        if outcome.is_some() {
             Stop::Event
         } else {
             Stop::Ready
-        })
+        }
     }
 }

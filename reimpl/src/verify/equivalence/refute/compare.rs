@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::execution::{Execution, Interval, Touch};
+use super::execution::{Byte, Execution, Interval, Touch};
 use super::world::World;
 use crate::verify::equivalence::prove::{EARLIER, LATER, Span};
 use crate::verify::lower::{self, Graph, NodeId};
@@ -146,6 +146,13 @@ impl<'c, 'w> Comparison<'c, 'w> {
         found
     }
 
+    fn is_argument(&self, address: Term) -> bool {
+        matches!(
+            lower::place(self.world.terms, address),
+            Some((Area::Outgoing(_), _))
+        )
+    }
+
     /// Whether the path or an address of either run rests on such a thing before this interval ends.
     pub fn has_doubtful_path(&self, interval: usize) -> bool {
         self.runs.iter().any(|run| {
@@ -153,7 +160,7 @@ impl<'c, 'w> Comparison<'c, 'w> {
             let end = intervals.last().and_then(|it| it.event.as_ref()).map_or(run.visits.len(), |it| it.1 + 1);
             let is_slot = |it: &&Touch| matches!(lower::place(self.world.terms, it.key), Some((Area::Object(id), _)) if self.world.graphs[run.side].scope.is_spill_slot(crate::mir::FrameRef { fixed: false, id }));
             let touches = run.visits[..end].iter().flat_map(|visit| visit.loads.iter().chain(&visit.stores));
-            let keys = touches.filter(|it| !is_slot(it) && (it.is_store || it.access.extent.count() > 0)).map(|it| it.key);
+            let keys = touches.filter(|it| !is_slot(it) && !self.is_argument(it.key) && (it.is_store || it.access.extent.count() > 0)).map(|it| it.key);
             let is_dynamic = |key: &Term| self.world.graphs[LATER].scope.has_dynamic_stack() && self.world.terms.traits(*key).has_address;
             self.is_doubtful(&Vec::from_iter(intervals.iter().flat_map(|it| &it.tests).map(|it| it.0).chain(keys.filter(|it| !is_dynamic(it)))))
         })
@@ -177,7 +184,12 @@ impl<'c, 'w> Comparison<'c, 'w> {
         };
         !self.runs[EARLIER].has_aliases
             && !self.has_doubtful_path(mismatch.interval)
-            && !self.is_doubtful(mismatch.address.as_slice())
+            && !self.is_doubtful(
+                mismatch
+                    .address
+                    .filter(|&it| !self.is_argument(it))
+                    .as_slice(),
+            )
             && mismatch.terms.is_none_or(|pair| {
                 !self.is_doubtful(&pair)
                     || lacks_input(pair) && (!is_event(pair) || is_same_event(pair))
@@ -366,6 +378,48 @@ impl<'c, 'w> Comparison<'c, 'w> {
         }
     }
 
+    /// The last store to each byte in an interval. The earlier version's arguments are put where the
+    /// later one has its stack pointer at their call.
+    fn written(&self, side: usize, intervals: [&Interval; 2]) -> FxHashMap<u64, (Byte, &'c Touch)> {
+        let (terms, valuation) = (self.world.terms, &self.world.valuation);
+        let stack_pointer = self.world.graphs[side]
+            .scope
+            .semantics
+            .machine
+            .stack_pointer;
+        let pointers = intervals.map(|it| {
+            Some(
+                it.event
+                    .as_ref()?
+                    .0
+                    .reads
+                    .iter()
+                    .find(|read| read.0 == stack_pointer)?
+                    .1,
+            )
+        });
+        let moved = |address: u64, touch: &Touch| match lower::place(terms, touch.key) {
+            Some((area @ Area::Outgoing(_), _)) => {
+                let [ours, theirs] = [pointers[EARLIER]?, pointers[LATER]?];
+                let distance = valuation
+                    .value(theirs)
+                    .word_at(0)
+                    .wrapping_sub(valuation.value(ours).word_at(0));
+                (lower::place(terms, terms.unsliced(ours).0)?.0 == area)
+                    .then(|| address.wrapping_add(distance))
+            }
+            _ => Some(address),
+        };
+        let bytes = intervals[side]
+            .written
+            .iter()
+            .filter_map(|(&address, &byte)| {
+                let touch = self.store(side, byte.visit, address)?;
+                Some((moved(address, touch)?, (byte, touch)))
+            });
+        bytes.collect()
+    }
+
     fn memory(
         &mut self,
         one: &Interval,
@@ -374,17 +428,20 @@ impl<'c, 'w> Comparison<'c, 'w> {
         is_last: bool,
     ) -> Option<Mismatch> {
         let (terms, layout) = (self.world.terms, self.world.layout);
-        let mut all: Vec<_> = one
-            .written
+        let written = [EARLIER, LATER].map(|side| self.written(side, [one, other]));
+        let mut all: Vec<_> = written
             .iter()
-            .chain(&other.written)
-            .map(|it| (it.1.visit, *it.0))
+            .flatten()
+            .map(|it| (it.1.0.visit, *it.0))
             .collect();
         all.sort_unstable();
         let (mut lost, mut added) = (None, None);
         for (_, address) in all {
-            let bytes = [one, other].map(|it| it.written.get(&address).copied());
-            let [a, b] = [EARLIER, LATER].map(|side| self.store(side, bytes[side]?.visit, address));
+            let found = written.each_ref().map(|it| it.get(&address));
+            let (bytes, [a, b]) = (
+                found.map(|it| it.map(|it| it.0)),
+                found.map(|it| it.map(|it| it.1)),
+            );
             match (a.filter(|it| !self.is_own(EARLIER, it)), b, bytes) {
                 (Some(a), Some(b), [Some(ours), Some(theirs)]) => {
                     let pushes = |touch: &Touch| {
@@ -401,13 +458,14 @@ impl<'c, 'w> Comparison<'c, 'w> {
                         && a.key != b.key)
                         && self.differ(pair)
                     {
-                        let whole = Some([ours.value, theirs.value])
-                            .filter(|_| (a.address, a.access.bits) == (b.address, b.access.bits));
+                        let whole = Some([ours.value, theirs.value]).filter(|_| {
+                            (ours.place, a.access.bits) == (theirs.place, b.access.bits)
+                        });
                         return Some(Mismatch {
                             symptom: Symptom::OtherByte,
                             visits: [Some(a.visit), Some(b.visit)],
                             terms: whole.or(Some(pair)),
-                            address: Some(a.key),
+                            address: Some(b.key),
                             interval: 0,
                         });
                     }

@@ -343,15 +343,13 @@ impl Running<'_, '_, '_, '_> {
                 object.is_none() && terms.traits(part).has_address
             });
         }
-        objects.into_iter().for_each(|object| {
-            drop(
-                self.with
-                    .shared
-                    .escaped
-                    .entry(object.start)
-                    .or_insert(epoch),
-            )
-        });
+        for object in objects {
+            self.with
+                .shared
+                .escaped
+                .entry(object.start)
+                .or_insert(epoch);
+        }
     }
 
     /// `None` if the earlier version is undefined for it.
@@ -384,9 +382,21 @@ impl Running<'_, '_, '_, '_> {
                     terms.subtract(key, self.graph.scope.address(object.area, object.start));
                 terms.below(
                     offset,
-                    constant(object.end - object.start - i64::from(count) + 1),
+                    constant((object.end - object.start - i64::from(count) + 1).max(0)),
                 )
             });
+            let is_indexed = terms
+                .linear(key)
+                .parts
+                .iter()
+                .any(|it| matches!(terms.op(it.0), Op::Address(_)));
+            if inside.is_none()
+                && is_indexed
+                && self.with.world.layout.is_built
+                && !self.graph.scope.has_dynamic_stack()
+            {
+                return None;
+            }
             let is_aligned =
                 (alignment > 1).then(|| terms.is_zero(terms.resize(key, alignment.ilog2())));
             let world = &mut *self.with.world;
