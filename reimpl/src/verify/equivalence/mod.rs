@@ -105,6 +105,14 @@ pub fn compare<T>(
         (_, Some(reason)) => Conclusion::Unproved(reason),
         _ if let Some(objects) = layout.collision() => Conclusion::ObjectsOverlap(objects),
         (Failure { gap, trail, .. }, _) => {
+            if std::env::var_os("REGDIFF_TRACE").is_some() {
+                eprintln!(
+                    "gap: side {} line {:?} {}",
+                    gap.side,
+                    graphs[gap.side].node(gap.node).instr.map(|it| it.line),
+                    gap.reason
+                );
+            }
             if cfg!(debug_assertions)
                 && let Some(pair) = gap.terms
             {

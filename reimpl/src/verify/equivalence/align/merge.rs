@@ -20,7 +20,7 @@ pub struct Merger<'m> {
     /// The first `forward` do not depend on that proposal.
     pub arrivals: Vec<&'m Facts>,
     pub forward: usize,
-    /// What had a variable keeps one, so that the search ends.
+    /// What changes gets a variable and keeps it, so that the search ends.
     pub is_cautious: bool,
     /// Look for every way in which values overlap, and not only where one has no partner.
     pub is_thorough: bool,
@@ -100,7 +100,7 @@ impl Merger<'_> {
         is_older(first)
             && forward.iter().all(|&it| it == first)
             && back.iter().all(|&it| it == first || Some(it) == old)
-            && !(self.is_cautious && old.is_some_and(|old| !is_older(old)))
+            && !(self.is_cautious && old.is_some_and(|old| old != first))
     }
 
     /// The bits of a cell that stay. The others are forgotten, and become `pieces` if they are live.

@@ -29,6 +29,8 @@ pub use trail::Waypoint;
 /// After this many changes of a cut's facts, they only get weaker.
 const PATIENCE: u32 = 16;
 
+const LEVELS_PER_NODE: u32 = 64;
+
 pub enum Aligned {
     Proposed(Proposal),
     /// The waypoints lead the earlier version from its entry to the gap.
@@ -55,6 +57,8 @@ struct Point {
     cut: Cut,
     /// By the point that each comes from and the place of its move there, with its first leg.
     arrivals: BTreeMap<(u32, usize), (Facts, Option<Label>)>,
+    /// The point that each of its ways arrives at, with the place of that move.
+    targets: Vec<(u32, usize)>,
     changes: u32,
     gap: Option<(Gap, Option<Label>)>,
 }
@@ -146,11 +150,25 @@ impl<'a> Aligner<'a> {
         }
     }
 
+    fn is_reached(&self, index: u32) -> bool {
+        let (mut seen, mut stack) = (FxHashSet::default(), vec![index]);
+        while let Some(index) = stack.pop().filter(|_| !seen.contains(&0)) {
+            let sources = self.points[index as usize].arrivals.keys().map(|it| it.0);
+            stack.extend(sources.filter(|&it| seen.insert(it)));
+        }
+        self.setting.terms.budget().spend(seen.len());
+        seen.contains(&0)
+    }
+
     /// Returns whether the ways from the point have to be followed again.
     fn merge(&mut self, index: u32) -> bool {
         let point = &self.points[index as usize];
-        if point.arrivals.is_empty() {
-            self.withdraw(index, &[]);
+        // A loop that has lost its way in would go on by itself.
+        let is_forward = |it: &(u32, usize)| self.points[it.0 as usize].cut.level < point.cut.level;
+        if !point.arrivals.keys().any(is_forward)
+            && (point.arrivals.is_empty() || !self.is_reached(index))
+        {
+            self.withdraw(index, Vec::new());
             let point = &mut self.points[index as usize];
             (point.cut.moves, point.cut.facts, point.gap) = Default::default();
             return false;
@@ -239,18 +257,37 @@ impl<'a> Aligner<'a> {
                 Err(Snag::Learnt(placement)) => return Some(placement),
                 Err(Snag::MovedCall(line)) if self.moved.insert(line) => {}
                 Err(Snag::MovedCall(_)) => return Some(self.setting.placement().clone()),
-                Err(Snag::Gap(gap, leg)) => break (Some((gap, leg)), moves, arrivals),
+                Err(Snag::Gap(gap, leg)) => {
+                    if std::env::var_os("DBG").is_some() {
+                        let t = self.setting.terms;
+                        eprintln!(
+                            "gap at point {index} changes {} thorough {}: {} {:?} {:?}",
+                            self.points[index as usize].changes,
+                            self.setting.applies_tests,
+                            gap.reason,
+                            self.setting.versions[gap.side]
+                                .graph
+                                .node(gap.node)
+                                .instr
+                                .map(|it| it.line),
+                            gap.terms.map(|it| it.map(|it| t.show(it, 3)))
+                        );
+                    } // TEMP
+                    break (Some((gap, leg)), moves, arrivals);
+                }
                 Ok(()) => break (None, moves, arrivals),
             }
         };
         let mut kept = Vec::new();
         for arrival in arrivals {
-            let (new, level) = (
-                self.points.len() as u32,
-                2 * self.liveness[EARLIER].ranks[arrival.nodes[EARLIER] as usize],
-            );
+            let new = self.points.len() as u32;
             let to = *self.by_nodes.entry(arrival.nodes).or_insert(new);
             if to == new {
+                // It comes after the point that first leads to it, even where that is later in the code.
+                let rank = self.liveness[EARLIER].ranks[arrival.nodes[EARLIER] as usize];
+                let level = rank
+                    .saturating_mul(LEVELS_PER_NODE)
+                    .max(self.points[index as usize].cut.level.saturating_add(2));
                 self.points.push(Point {
                     cut: Cut {
                         nodes: arrival.nodes,
@@ -262,36 +299,29 @@ impl<'a> Aligner<'a> {
             }
             moves[arrival.place] = Move::Arrive(to);
             kept.push((to, arrival.place));
-            let (known, value) = (
-                &mut self.points[to as usize].arrivals,
-                (arrival.facts, arrival.leg),
-            );
-            if known.get(&(index, arrival.place)) != Some(&value) {
-                known.insert((index, arrival.place), value);
-                self.stale.insert((level, to));
+            let (point, value) = (&mut self.points[to as usize], (arrival.facts, arrival.leg));
+            if point.arrivals.get(&(index, arrival.place)) != Some(&value) {
+                point.arrivals.insert((index, arrival.place), value);
+                self.stale.insert((point.cut.level, to));
             }
         }
         kept.sort_unstable();
-        self.withdraw(index, &kept);
+        self.withdraw(index, kept);
         let point = &mut self.points[index as usize];
         (point.cut.moves, point.gap) = (moves, outcome);
         None
     }
 
     /// Takes back the arrivals of a point's old moves, apart from those that are `kept`.
-    fn withdraw(&mut self, index: u32, kept: &[(u32, usize)]) {
-        for (place, old) in std::mem::take(&mut self.points[index as usize].cut.moves)
-            .into_iter()
-            .enumerate()
-        {
-            if let Move::Arrive(to @ 1..) = old
-                && kept.binary_search(&(to, place)).is_err()
-            {
+    fn withdraw(&mut self, index: u32, kept: Vec<(u32, usize)>) {
+        for (to, place) in std::mem::take(&mut self.points[index as usize].targets) {
+            if kept.binary_search(&(to, place)).is_err() {
                 let point = &mut self.points[to as usize];
                 point.arrivals.remove(&(index, place));
                 self.stale.insert((point.cut.level, to));
             }
         }
+        self.points[index as usize].targets = kept;
     }
 }
 

@@ -466,6 +466,12 @@ impl Run<'_> {
             self.node(LATER),
             self.partner(key, &region, true, span.is_some()),
         );
+        // A push that only makes room may come before the argument that goes there.
+        let is_own = |&it: &usize| {
+            span.is_some_and(|it| layout.is_free(it))
+                && !self.refines([self.window.log[it].value, value])
+        };
+        let partner = partner.filter(|it| !is_own(it));
         if let Some(span) =
             span.filter(|&it| layout.is_built && (partner.is_none() || layout.is_free(it)))
         {

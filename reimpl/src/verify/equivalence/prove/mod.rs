@@ -204,6 +204,11 @@ impl Walk<'_> {
         for home in &cut.homes {
             let bits = terms.bits(home.variable);
             let value = terms.slice(held(home.side, home.cell), home.low, bits);
+            let value = if home.side == LATER && terms.traits(value).is_forgotten {
+                terms.undefined(bits)
+            } else {
+                value
+            };
             let is_tame = !terms.traits(value).is_wild || terms.traits(home.variable).is_wild;
             let is_own =
                 matches!(terms.op(home.variable), Op::Variable { level, .. } if level == cut.level);
