@@ -50,10 +50,13 @@ pub fn accepts(m: &Lifter, code: Term, mask: i64) -> Term {
 }
 
 /// Of the possible codes in this operand and the accepted ones in the next. LLVM inverts a mask
-/// only among the possible codes.
+/// only among the possible codes, so the earlier version promises that no other occurs.
 pub fn condition(m: &Lifter, index: usize) -> Option<Term> {
     let [possible, mask] = [index, index + 1].map(|index| m.unsigned_field(index, 4, 1));
-    let [test, with_impossible] =
-        [mask?, mask? | !possible?].map(|mask| accepts(m, m.named("cc"), mask));
-    Some(m.either(test, with_impossible))
+    let test = accepts(m, m.named("cc"), mask?);
+    let (widest, truth) = m.positive(accepts(m, m.named("cc"), mask? | !possible?));
+    Some(match m.is_earlier() {
+        true => m.is(m.either(m.is(test, truth), widest), truth),
+        false => test,
+    })
 }
