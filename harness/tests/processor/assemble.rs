@@ -13,6 +13,7 @@ use regdiff_reimpl::text::print_instr;
 use regex_lite::Regex;
 
 use crate::bench::{Bench, LLC};
+use crate::draw::TARGET;
 
 /// A crash repeats the work on at most this many.
 const BATCH: usize = 1500;
@@ -60,7 +61,7 @@ pub fn assemble(bench: &Bench, instrs: &[&Instr]) -> Vec<Result<Code, String>> {
 fn first_error(output: &Output) -> String {
     let text = String::from_utf8_lossy(&output.stderr);
     let mut lines = text.lines();
-    let error = lines.find(|line| line.to_lowercase().contains("error"));
+    let error = lines.find(|line| line.to_lowercase().contains("error:"));
     error.unwrap_or("it crashes").to_owned()
 }
 
@@ -83,8 +84,11 @@ impl Assembler<'_> {
             format!("{filler}{comma} pre-instr-symbol <mcsymbol {exit}{number}>")
         });
         let text = print_instr(instr, bench.target);
-        let body = match bench.target.tables.desc(instr.opcode).is_branch() {
-            true => format!("successors: %bb.1, %bb.2\n    {text}\n  bb.1:\n    {next}\n  bb.2:"),
+        let desc = bench.target.tables.desc(instr.opcode);
+        let is_jump = desc.is_barrier() && instr.operands.contains(&TARGET);
+        let successors = if is_jump { "%bb.2" } else { "%bb.1, %bb.2" };
+        let body = match desc.is_branch() {
+            true => format!("successors: {successors}\n    {text}\n  bb.1:\n    {next}\n  bb.2:"),
             false => format!("{text}\n    {next}"),
         };
         format!("---\nname: trial{number}\nbody: |\n  bb.0:\n    {body}\n    {taken}\n...\n")
@@ -131,7 +135,9 @@ impl Assembler<'_> {
     fn read_back(&mut self, assembly: &str) {
         static ERROR: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"<inline asm>:(\d+):\d+: (?:error: )?(.*)").unwrap());
-        let lines: Vec<&str> = assembly.lines().collect();
+        // This directive would turn extensions off again.
+        let is_kept = |line: &&str| !line.starts_with("\t.fpu");
+        let lines: Vec<&str> = assembly.lines().filter(is_kept).collect();
         let quoted = |line: &&str| {
             let escaped = line.replace('\\', "\\5c").replace('"', "\\22");
             format!("module asm \"{escaped}\"\n")

@@ -111,6 +111,11 @@ impl Bench<'_> {
                     operands.push(Operand::imm(value));
                     continue;
                 }
+                (_, Some(Choice::After(step)), class) => {
+                    let number = tables.encoding(operands.last()?.as_reg()?.reg) + step;
+                    let mut members = self.members[usize::from(class?.0)].iter();
+                    *members.find(|&&reg| tables.encoding(reg) == number)?
+                }
                 (_, Some(list), _) => {
                     operands.extend(self.list(list, random)?);
                     continue;

@@ -1,7 +1,7 @@
 //! A step, split into what can be compared with a processor and what cannot.
 
 use regdiff_reimpl::reg::PhysReg;
-use regdiff_reimpl::verify::meanings::{Access, Cell, Extent, Op, Step, Term, Terms};
+use regdiff_reimpl::verify::meanings::{Access, Cell, Extent, Mark, Note, Op, Step, Term, Terms};
 
 use crate::bench::Bench;
 
@@ -53,7 +53,14 @@ impl Meaning {
             _ => None,
         };
         let store = |(access, value): &(Access, Term)| Some((Bytes::of(access)?, *value));
-        step.obstacle.is_none().then_some(Self {
+        // A step leaves a pointer's mark out of its value.
+        let is_marked = |note: &Note| {
+            matches!(
+                note,
+                Note::Marks(_, Mark::Signature(_)) | Note::Unmarks(_, Mark::Signature(_))
+            )
+        };
+        (step.obstacle.is_none() && !step.notes.iter().any(is_marked)).then_some(Self {
             guard: step.guard.as_ref().map(|guard| guard.test),
             loads: step.loads.iter().map(Bytes::of).collect::<Option<_>>()?,
             stores: step.stores.iter().map(store).collect::<Option<_>>()?,

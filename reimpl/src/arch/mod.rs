@@ -6,6 +6,8 @@ mod aarch64;
 mod arm;
 mod generic;
 mod loongarch;
+mod neon;
+mod nzcv;
 mod operator;
 mod powerpc;
 pub mod riscv;

@@ -3,7 +3,8 @@
 use super::budget::Budget;
 use super::effect::{Kind, Signature};
 pub use super::semantics::{
-    Access, Cell, Extent, Lane, Name, Number, Op, Step, Term, Terms, Valuation, scrambled,
+    Access, Cell, Extent, Lane, Mark, Name, Note, Number, Op, Step, Term, Terms, Valuation,
+    scrambled,
 };
 use super::semantics::{Lifter, Scope, Semantics};
 use crate::mir::{Instr, Module};

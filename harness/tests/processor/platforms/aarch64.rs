@@ -13,12 +13,14 @@ pub const AARCH64: Platform = Platform {
     layout,
     status: "nzcv",
     vectors: "z p q",
+    // qemu has no compare-and-branch.
+    has_opcode: |opcode| !opcode.starts_with("CB") || opcode.contains('Z'),
     ..Platform::PLAIN
 };
 
 fn layout(image: &mut Layout) {
     image.row(&format!("{} fp lr sp", numbered("x#", 0..29)), 184, 8);
     image.program_counter(440, 8);
-    image.bits("nzcv", (0, 4), 448, 28);
+    image.bits("nzcv", (28, 4), 448, 28);
     image.row(&numbered("q#", 0..32), 480, 16);
 }

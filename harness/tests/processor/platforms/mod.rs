@@ -61,6 +61,8 @@ pub enum Choice {
     Imm(i64),
     /// By name. `noreg` is one.
     Reg(&'static str),
+    /// The register whose number is so much higher than that of the operand before.
+    After(u16),
     /// Distinct registers of this class, in ascending order, as this and all further operands.
     List {
         class: &'static str,

@@ -1,7 +1,13 @@
 //! What AArch64's moves, additions, loads and stores do.
 
 mod bits;
-mod equalities;
+mod control;
+mod facts;
+mod frame;
+mod integer;
+mod memory;
+mod scalable;
+mod vector;
 
 use super::AArch64;
 use crate::reg::PhysReg;

@@ -1,17 +1,23 @@
 //! What the moves, additions, loads and stores of ARM, Thumb-1 and Thumb-2 do.
 
 mod bits;
-mod equalities;
+mod control;
+mod facts;
+mod frame;
+mod integer;
+mod memory;
+mod operands;
+mod structures;
+mod vector;
 
 use super::Arm;
+use crate::arch::nzcv::ALWAYS;
 use crate::mir::{Function, Instr, Operand};
 use crate::reg::PhysReg;
 use crate::target::Tables;
 use crate::verify::effect::{
     Bits, Decoder, Effect, Expr, Hash, HashPlace, Inputs, Isa, Location, Operator, Predicate, Sum,
 };
-
-const ALWAYS: i64 = 14;
 
 impl Isa for Arm {
     fn decode(&self, d: &mut Decoder) {

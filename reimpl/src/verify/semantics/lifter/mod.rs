@@ -162,7 +162,7 @@ impl<'m> Lifter<'m> {
 
     /// The value of an operand such as `target-flags(x86-gotoff) @g + 4`. The flags name an opaque
     /// function of the address.
-    fn relocated(&self, text: &str) -> Term {
+    pub fn relocated(&self, text: &str) -> Term {
         let flagged = text.strip_prefix("target-flags(");
         if let Some((flags, rest)) = flagged.and_then(|rest| rest.split_once(") ")) {
             return self.apply(flags, &[self.relocated(rest)], self.word());

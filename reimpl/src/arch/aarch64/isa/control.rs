@@ -1,0 +1,52 @@
+//! Flags and branches.
+
+use crate::arch::nzcv::{Nzcv, sum_with_flags};
+use crate::verify::semantics::{Lifter, Note, Term};
+
+/// The number of the flags among the system registers.
+const NZCV: i64 = 0xda10;
+
+pub fn flags(m: &Lifter) -> Nzcv {
+    Nzcv::of_word(m, m.named("nzcv"))
+}
+
+pub fn set_flags(m: &Lifter, flags: Nzcv) {
+    m.set_named("nzcv", flags.word(m));
+}
+
+/// Whether the condition in an operand holds.
+pub fn condition(m: &Lifter, index: usize) -> Option<Term> {
+    Some(flags(m).condition(m, m.unsigned_field(index, 4, 1)?))
+}
+
+pub fn lift(m: &Lifter) -> Option<()> {
+    match m.name {
+        "B" => {}
+        "Bcc" | "BCcc" => m.only_if(condition(m, 0)?, true),
+        "CBZW" | "CBZX" => m.only_if(m.is_zero(m.get(0)), true),
+        "CBNZW" | "CBNZX" => m.only_if(m.is_zero(m.get(0)), false),
+        "TBZW" | "TBZX" | "TBNZW" | "TBNZX" => {
+            // The opcode holds the highest bit of the number.
+            let least = if m.name.ends_with('X') { 32 } else { 0 };
+            let place = m.field(1, least..=least + 31, 1)? as u32 & 63;
+            m.only_if(m.bit(m.get(0), place), m.name.starts_with("TBN"));
+        }
+        "CBWPrr" | "CBXPrr" | "CBWPri" | "CBXPri" => {
+            let (_, compared) = sum_with_flags(m, true, m.get(1), m.low(2, m.width(1)), None);
+            m.only_if(compared.condition(m, m.imm(0)?), true);
+        }
+        "BR" => m.jump_to(m.get(0)),
+        "RET" => {
+            // llc marks the link register `undef` here.
+            m.note(Note::ReturnsTo(m.register(m.instr.reg(0)?)));
+            m.leave();
+        }
+        "MRS" if m.imm(1)? == NZCV => {
+            m.set(0, m.zero_extend(flags(m).word(m), 64));
+            m.pass_over_defs();
+        }
+        "MSR" if m.imm(0)? == NZCV => set_flags(m, Nzcv::of_word(m, m.get(1))),
+        _ => return None,
+    }
+    Some(())
+}

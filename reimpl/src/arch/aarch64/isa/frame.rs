@@ -1,0 +1,144 @@
+//! What prologues and epilogues hold besides moves and arithmetic: signatures, tags, hints and probes.
+
+use crate::verify::semantics::{Lifter, Mark, Note, Op, Term};
+
+/// The numbers of `nop`, of the four kinds of `bti` and of `pacm` among the hints.
+const IDLE_HINTS: [i64; 6] = [0, 32, 34, 36, 38, 39];
+/// A pointer's tag has four bits from here.
+const TAG: u32 = 56;
+
+pub fn lift(m: &Lifter) -> Option<()> {
+    match m.name {
+        // The last two only become directives of the unwind table.
+        "NOP" | "PACM" | "VGSavePseudo" | "VGRestorePseudo" => {}
+        "HINT" if IDLE_HINTS.contains(&m.imm(0)?) => {}
+        "HOM_Prolog" | "HOM_Epilog" => {
+            let reason = "stands for saves that are not expanded yet";
+            m.note(Note::HidesFrame(reason));
+            m.cannot_follow(reason);
+        }
+        "StoreSwiftAsyncContext" => {
+            let (context, address) = (m.get(0), m.sum_of(1..3));
+            m.store(
+                address,
+                match m.target.triple.arch_name() {
+                    "arm64e" => m.apply("Swift's signature", &[context, address], 64),
+                    _ => context,
+                },
+            );
+        }
+        "IRG" => {
+            m.set(0, m.insert(m.get(1), TAG, m.leaf(Op::Outcome(0), 4)));
+            m.perform_in_order(&m.operation());
+        }
+        "ADDG" => {
+            let sum = m.offset(m.get(1), m.unsigned_field(2, 6, 1)?.wrapping_mul(16));
+            m.set(0, m.insert(sum, TAG, m.result(&m.operation(), 0, 4)));
+        }
+        "BL" | "BLR" | "BLRNoIP" => routine(m)?,
+        "XPACLRI" | "XPACI" | "XPACD" => {
+            let link = m.scope.semantics.link();
+            // A return goes to the same place afterwards.
+            if m.instr.defs().any(|def| def.reg == link) {
+                m.note(Note::Unmarks(link, Mark::Tag));
+            }
+            m.define_rest(&m.operation());
+        }
+        _ => signature(m)?,
+    }
+    Some(())
+}
+
+fn routine(m: &Lifter) -> Option<()> {
+    let takes = |name| m.instr.uses().any(|it| m.tables.reg_name(it.reg) == name);
+    let is_probe = m.target.triple.is_windows() && m.instr.masks().next().is_none() && takes("x15");
+    let is_outlined = m.instr.symbol().is_some_and(|symbol| !symbol.external);
+    match m.instr.symbol().map(|symbol| &*symbol.name) {
+        Some("__arm_get_current_vg") => m.set_named("x0", m.apply("the vector granule", &[], 64)),
+        _ if is_probe && !is_outlined => {}
+        _ => return None,
+    }
+    m.routine();
+    Some(())
+}
+
+/// Signing and authenticating the return address leave where it points.
+fn signature(m: &Lifter) -> Option<()> {
+    let (name, link) = (m.name, m.scope.semantics.link());
+    let (action, key) = match name {
+        "PAUTH_PROLOGUE" => ("PAC", '?'),
+        "PAUTH_EPILOGUE" => ("AUT", '?'),
+        "PACNBIASPPC" => ("PAC", 'A'),
+        "PACNBIBSPPC" => ("PAC", 'B'),
+        _ => (name.get(..3)?, char::from(*name.as_bytes().get(4)?)),
+    };
+    let is_of_link = || {
+        key == '?'
+            || name.contains("SP")
+            || name.len() == 5
+                && m.instr.reg(0) == Some(link)
+                && m.bank(2) == "sp"
+                && !m.is_virtual(2)
+    };
+    let mark = Mark::Signature(key);
+    match action {
+        "RET" if name.starts_with("RETA") => {
+            m.note(Note::Unmarks(link, mark));
+            m.leave();
+        }
+        "PAC" if is_of_link() => m.note(Note::Marks(link, mark)),
+        // The return address goes through x17 where the modifier is not the stack pointer.
+        "AUT" if is_of_link() || name.contains("1716") => m.note(Note::Unmarks(link, mark)),
+        _ => return None,
+    }
+    // A pseudo-instruction also lists the scratch registers of its expansion.
+    let is_kept = |reg| reg == link || key != '?';
+    for def in m.instr.defs() {
+        let value = m.register(def.reg);
+        m.set_register(
+            def.reg,
+            if is_kept(def.reg) {
+                value
+            } else {
+                m.undefined(m.bits(value))
+            },
+        );
+    }
+    Some(())
+}
+
+/// Swift tags the frame pointer that it saves in an asynchronous frame.
+pub fn note_tag(m: &Lifter) {
+    if !matches!(m.name, "ORRXri" | "ORRXrs" | "ANDXri") {
+        return;
+    }
+    let Some(reg) = m.instr.reg(0).filter(|_| m.bank(0) == "fp" && m.same(0, 1)) else {
+        return;
+    };
+    let mut params = m.scope.signature.params.iter();
+    let mut has_runtimes_tag =
+        || m.bank(2) == "x16" && params.any(|it| it.attributes.has("swiftasync"));
+    match m.name {
+        "ANDXri" if m.instr.frame_destroy => m.note(Note::Unmarks(reg, Mark::Tag)),
+        "ORRXri" | "ORRXrs" if m.instr.frame_setup || has_runtimes_tag() => {
+            m.note(Note::Marks(reg, Mark::Tag))
+        }
+        _ => {}
+    }
+}
+
+/// What a select leaves in x16 under load hardening: all ones, unless the path is only speculated.
+pub fn taint(m: &Lifter) -> Option<Term> {
+    let is_named = |index, name| !m.is_virtual(index) && m.bank(index) == name;
+    let is_hardened = || {
+        m.scope
+            .signature
+            .has_attribute("speculative_load_hardening")
+    };
+    match m.name {
+        _ if !is_named(0, "x16") || !is_named(2, "xzr") || !is_hardened() => None,
+        "CSINVXr" if is_named(1, "xzr") => Some(m.constant(-1, 64)),
+        "CSELXr" if m.same(0, 1) => Some(m.get(1)),
+        _ => None,
+    }
+}

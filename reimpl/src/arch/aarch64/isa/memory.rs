@@ -1,0 +1,172 @@
+//! Loads and stores of one register or a pair. A name such as `LDRSHWpost` is a mnemonic, a size and
+//! a way to form the address.
+
+use crate::arch::nzcv::split;
+use crate::verify::semantics::{Lifter, Op, Term};
+
+/// What an access does with each of its registers.
+#[derive(Clone, Copy)]
+struct Size {
+    bytes: i64,
+    /// A load extends the sign.
+    signed: bool,
+}
+
+fn size(letters: &str) -> Option<Size> {
+    let (bytes, signed) = match letters {
+        "Q" => (16, false),
+        "X" | "D" => (8, false),
+        "W" | "S" => (4, false),
+        "H" | "HH" => (2, false),
+        "B" | "BB" => (1, false),
+        "SW" => (4, true),
+        "SHW" | "SHX" => (2, true),
+        "SBW" | "SBX" => (1, true),
+        _ => return None,
+    };
+    Some(Size { bytes, signed })
+}
+
+pub fn lift(m: &Lifter) -> Option<()> {
+    let (stem, form) = split(m.name);
+    let (count, letters) = match stem.as_bytes() {
+        [b'L', b'D', rest @ ..] | [b'S', b'T', rest @ ..] => match rest {
+            [b'R', ..] => (1, &stem[3..]),
+            [b'U', b'R', ..] => (1, &stem[4..]),
+            [b'P', ..] => (2, &stem[3..]),
+            [b'N', b'P', ..] => (2, &stem[4..]),
+            _ => return opaque(m),
+        },
+        [b'P', b'R', b'F', ..] => return opaque(m),
+        _ => return global_offset_table(m),
+    };
+    let size = size(letters)?;
+    let first = usize::from(matches!(form, "pre" | "post"));
+    let base = first + count;
+    let moved = match (form, count) {
+        ("ui", 1) if is_in_table(m, base + 1) => return table_entry(m, m.sum_of(1..3)),
+        ("ui", 1) => displaced(m, base, Offset::Unsigned, size.bytes),
+        ("i" | "pre" | "post", 1) => displaced(m, base, Offset::Signed(9), 1),
+        ("i" | "pre" | "post", 2) => displaced(m, base, Offset::Signed(7), size.bytes),
+        ("roW" | "roX", 1) => indexed(m, size.bytes)?,
+        ("l", 1) if m.imm(1).is_none() => m.get(1),
+        _ => return None,
+    };
+    let start = if form == "post" { m.get(base) } else { moved };
+    let bits = size.bytes as u32 * 8;
+    for (index, place) in (first..base).zip(0..) {
+        let address = m.offset(start, place * size.bytes);
+        match stem.starts_with('L') {
+            true => m.set(
+                index,
+                m.extend(size.signed, m.load(address, bits), m.width(index)),
+            ),
+            false => m.store(address, m.low(index, bits)),
+        }
+    }
+    if first == 1 {
+        m.set(0, moved);
+    }
+    Some(())
+}
+
+#[derive(Clone, Copy)]
+pub enum Offset {
+    /// Of 12 bits.
+    Unsigned,
+    Signed(u32),
+}
+
+/// A base plus the next operand, which counts in units of `scale` unless it is a symbol.
+pub fn displaced(m: &Lifter, base: usize, offset: Offset, scale: i64) -> Term {
+    let (amount, held) = match offset {
+        Offset::Unsigned => {
+            let amount = m.unsigned_field(base + 1, 12, 1);
+            (amount, amount.map(|amount| amount & 0xfff))
+        }
+        Offset::Signed(bits) => {
+            let amount = m.signed_field(base + 1, bits, 1);
+            (amount, amount.map(|it| it << (64 - bits) >> (64 - bits)))
+        }
+    };
+    // The object writer keeps only the bits that the field has. A stack object is not placed yet.
+    match if m.instr.reg(base).is_some() {
+        held
+    } else {
+        amount
+    } {
+        Some(amount) => m.offset(m.get(base), amount.wrapping_mul(scale)),
+        None => m.sum_of(base..base + 2),
+    }
+}
+
+/// A base, an index, whether that has a sign, and whether it counts in units of the access.
+fn indexed(m: &Lifter, bytes: i64) -> Option<Term> {
+    let [signed, scaled] = [3, 4].map(|index| m.unsigned_field(index, 1, 1));
+    let index = m.extend(signed? != 0, m.get(2), 64);
+    Some(m.add(
+        m.get(1),
+        m.scale(index, if scaled? != 0 { bytes } else { 1 }),
+    ))
+}
+
+/// An opaque operation whose last two operands are an address, which may name a stack object.
+pub fn perform_at(m: &Lifter, name: &str, address: Term) {
+    let mut inputs = m.inputs(0..m.explicit_count().saturating_sub(2));
+    inputs.push(address);
+    m.perform_at(m.as_opcode(name, &inputs), address);
+}
+
+fn opaque(m: &Lifter) -> Option<()> {
+    let unscaled = || displaced(m, 1, Offset::Signed(9), 1);
+    match m.name {
+        "PRFMui" => perform_at(m, "PRFMui", displaced(m, 1, Offset::Unsigned, 8)),
+        "PRFUMi" => perform_at(m, "PRFMui", unscaled()),
+        name if name.starts_with("LDAPUR") || name.starts_with("STLUR") => {
+            perform_at(m, name, unscaled())
+        }
+        "STGi" | "STZGi" | "ST2Gi" | "STZ2Gi" | "STGOffset" | "STZGOffset" | "ST2GOffset"
+        | "STZ2GOffset" => perform_at(m, m.name, displaced(m, 1, Offset::Signed(9), 16)),
+        "STGPi" => perform_at(m, m.name, displaced(m, 2, Offset::Signed(7), 16)),
+        name if name.ends_with("GPostIndex") || name.ends_with("GPreIndex") => {
+            let moved = displaced(m, 2, Offset::Signed(9), 16);
+            m.set(0, moved);
+            perform_at(
+                m,
+                name,
+                if name.contains("Post") {
+                    m.get(2)
+                } else {
+                    moved
+                },
+            );
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+fn is_in_table(m: &Lifter, index: usize) -> bool {
+    let symbol = m.instr.operands.get(index).and_then(|it| it.as_symbol());
+    m.name == "LDRXui" && symbol.is_some_and(|it| &*it.target_flags == OFFSET_IN_TABLE)
+}
+
+const PAGE_OF_TABLE: &str = "aarch64-page, aarch64-got";
+const OFFSET_IN_TABLE: &str = "aarch64-pageoff, aarch64-got, aarch64-nc";
+
+/// `LOADgot` becomes an `adrp` and a load.
+fn global_offset_table(m: &Lifter) -> Option<()> {
+    if m.name != "LOADgot" || &*m.instr.symbol()?.target_flags != "aarch64-got" {
+        return None;
+    }
+    let flagged = Some(m.get(1)).filter(|&it| matches!(m.op(it), Op::Opaque { .. }))?;
+    let [page, offset] =
+        [PAGE_OF_TABLE, OFFSET_IN_TABLE].map(|it| m.apply(it, &[m.argument(flagged)], 64));
+    table_entry(m, m.add(page, offset))
+}
+
+/// The global offset table is always there and never changes, so reading it is no access.
+fn table_entry(m: &Lifter, address: Term) -> Option<()> {
+    m.set(0, m.apply("the GOT's entry", &[address], 64));
+    Some(())
+}

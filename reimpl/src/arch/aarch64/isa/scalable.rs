@@ -1,0 +1,81 @@
+//! SVE's moves, spills and multiples of the vector length, at the one length that frames are followed at.
+
+use super::memory::perform_at;
+use crate::mir::MemBase;
+use crate::verify::semantics::{Lifter, after_one_of};
+
+const ALL_ELEMENTS: i64 = 31;
+/// The predicate that counts all bytes.
+const ALL_BYTES: i64 = 0x8001;
+
+pub fn lift(m: &Lifter) -> Option<()> {
+    let scaled =
+        |base: usize, scale: i64| Some(m.offset(m.get(base), m.imm(base + 1)?.wrapping_mul(scale)));
+    let times = |index, scale: i64| Some(m.constant(m.imm(index)?.wrapping_mul(scale), 64));
+    if !m.name.contains('_') {
+        return None;
+    }
+    let vector = m.vector_bytes();
+    match m.name {
+        "ORR_ZZZ" if m.same(1, 2) => m.set(0, m.get(1)),
+        "ORR_PPzPP" if m.same(1, 2) && m.same(2, 3) => m.set(0, m.get(1)),
+        "PTRUE_C_B" => m.set(0, m.constant(ALL_BYTES, m.width(0))),
+        "ADDVL_XXI" | "ADDSVL_XXI" | "ADDPL_XXI" | "ADDSPL_XXI" => {
+            m.signed_field(2, 6, 1);
+            m.set(
+                0,
+                scaled(
+                    1,
+                    if m.name.contains("VL") {
+                        vector
+                    } else {
+                        vector / 8
+                    },
+                )?,
+            );
+        }
+        "RDVLI_XI" | "RDSVLI_XI" => m.set(0, times(1, vector)?),
+        "CNTB_XPiI" | "CNTH_XPiI" | "CNTW_XPiI" | "CNTD_XPiI" if m.imm(1)? == ALL_ELEMENTS => {
+            m.set(0, times(2, vector / bytes(&m.name[3..4])?)?)
+        }
+        "LDR_ZXI" | "STR_ZXI" | "LDR_PXI" | "STR_PXI" | "LDR_PPXI" | "STR_PPXI" => {
+            let size = if m.name.contains('Z') {
+                vector
+            } else {
+                vector / 8
+            };
+            m.signed_field(2, 9, 1);
+            m.transfer_members(0, scaled(1, size)?, size as u32);
+        }
+        name if after_one_of("LDR_ZZ STR_ZZ", name).is_some() => {
+            m.transfer_members(0, scaled(1, vector)?, vector as u32)
+        }
+        // A frame saves two registers at once, under a predicate that it has set for all bytes.
+        "LD1B_2Z_IMM" | "ST1B_2Z_IMM" if is_save(m) => {
+            m.signed_field(3, 4, 1);
+            m.transfer_members(0, scaled(2, 2 * vector)?, vector as u32);
+        }
+        name => {
+            // `LD1SB_S_IMM` moves a byte for each word of the vector.
+            let sizes = after_one_of("LD1S LD1 ST1 LDNF1S LDNF1", name)?.strip_suffix("_IMM")?;
+            let (moved, held) = sizes.split_once('_').unwrap_or((sizes, sizes));
+            perform_at(m, name, scaled(2, vector * bytes(moved)? / bytes(held)?)?);
+        }
+    }
+    Some(())
+}
+
+fn bytes(letter: &str) -> Option<i64> {
+    Some(match letter {
+        "B" => 1,
+        "H" => 2,
+        "W" | "S" => 4,
+        "D" => 8,
+        _ => return None,
+    })
+}
+
+fn is_save(m: &Lifter) -> bool {
+    let is_slot = |base: &MemBase| matches!(base, MemBase::Frame(id) if m.scope.is_spill_slot(*id));
+    m.instr.mem_operands.iter().any(|it| is_slot(&it.base))
+}

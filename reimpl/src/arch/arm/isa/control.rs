@@ -1,0 +1,78 @@
+//! Flags, predicates and branches.
+
+use crate::arch::nzcv::{ALWAYS, Nzcv};
+use crate::verify::semantics::{Lifter, Operation, Term};
+
+pub fn flags(m: &Lifter) -> Nzcv {
+    Nzcv::of_word(m, m.named("cpsr"))
+}
+
+pub fn set_flags(m: &Lifter, flags: Nzcv) {
+    m.set_named("cpsr", flags.word(m));
+}
+
+/// The place of the condition, which the register with the flags follows.
+pub fn predicate_index(m: &Lifter) -> Option<usize> {
+    m.desc().operands.iter().position(|it| it.is_predicate)
+}
+
+/// Whether the instruction runs, unless it always does.
+pub fn predicate(m: &Lifter) -> Option<Term> {
+    let index = predicate_index(m)?;
+    let code = m.imm(index).filter(|&code| code != ALWAYS)?;
+    // Until the allocator has run, a copy of the flags may stand for them.
+    let word = if m.is_absent(index + 1) {
+        m.named("cpsr")
+    } else {
+        m.get(index + 1)
+    };
+    Some(Nzcv::of_word(m, word).condition(m, code))
+}
+
+/// What the instruction does if it runs, as an opaque operation.
+pub fn operation<'m>(m: &Lifter<'m>) -> Operation<'m> {
+    let is_input = |&index: &usize| {
+        let declared = m.desc().operands.get(index);
+        declared.is_none_or(|it| !it.is_predicate && !it.is_optional_def)
+    };
+    m.as_opcode(m.name, &m.inputs((0..m.explicit_count()).filter(is_input)))
+}
+
+pub fn branch(m: &Lifter) -> Option<()> {
+    match m.name {
+        "B" | "tB" | "t2B" | "Bcc" | "tBcc" | "t2Bcc" => {}
+        "tBfar" => m.set_named("lr", m.undefined(32)),
+        "tCBZ" | "tCBNZ" => m.only_if(m.is_zero(m.get(0)), m.name == "tCBZ"),
+        "BX" | "BX_pred" | "tBX" | "MOVPCRX" | "tBRIND" | "BR_JTr" | "tBR_JTr" => {
+            m.jump_to(m.get(0))
+        }
+        "BR_JTadd" => m.jump_to(m.sum_of(0..2)),
+        _ => return None,
+    }
+    if let Some(test) = predicate(m) {
+        m.only_if(test, true);
+    }
+    Some(())
+}
+
+pub fn lift(m: &Lifter) -> Option<()> {
+    let reads_flags = || {
+        m.instr
+            .uses()
+            .any(|it| m.tables.reg_name(it.reg) == "cpsr" && it.flags.implicit)
+    };
+    let write_flags = |word| set_flags(m, Nzcv::of_word(m, word));
+    match m.name {
+        // Each instruction of the block has its own predicate.
+        "t2IT" => m.pass_over_defs(),
+        "FMSTAT" => write_flags(m.named("fpscr_nzcv")),
+        // These are how the flags are copied. The other bits of the status register are not followed.
+        "MRS" | "t2MRS_AR" | "t2MRS_M" if reads_flags() => {
+            m.set(0, m.insert(m.named("cpsr"), 0, m.undefined(28)))
+        }
+        "MSR" | "t2MSR_AR" if m.imm(0)? == 8 => write_flags(m.get(1)),
+        "t2MSR_M" if m.imm(0)? == 0x800 => write_flags(m.get(1)),
+        _ => return None,
+    }
+    Some(())
+}
