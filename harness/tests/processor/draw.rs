@@ -130,7 +130,9 @@ impl Bench<'_> {
                 (_, None, None) => {
                     let mut random = Random::of((key, desc.operands.len() - index));
                     free_immediates.push(index);
-                    operands.push(Operand::imm(any_immediate(&mut random)));
+                    // A step has fields only if its first immediates make sense, as these mostly do.
+                    let value = if key.1 % 4 < 2 { key.1 as i64 % 4 } else { any_immediate(&mut random) };
+                    operands.push(Operand::imm(value));
                     continue;
                 }
             };
