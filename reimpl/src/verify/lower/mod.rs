@@ -112,6 +112,17 @@ impl<'v> Graph<'v> {
             .chain(self.legs(id).iter().map(|leg| leg.1))
     }
 
+    /// Whether a node stores in a call sequence, or at an address that it takes from the frame itself.
+    pub fn stores_by_frame(&self, id: NodeId) -> bool {
+        let (node, machine) = (self.node(id), &self.scope.semantics.machine);
+        let mut addresses = node.step.stores.iter().map(|store| store.0.extent.key());
+        node.arguments > 0
+            || addresses.any(|it| self.scope.terms.traits(it).has_address)
+            || node
+                .instr
+                .is_some_and(|instr| instr.uses().any(|it| machine.is_stack(it.reg)))
+    }
+
     /// The entry of [`Cell::Test`] that a fork reads.
     pub fn test(&self, id: NodeId) -> Option<Term> {
         match self.node(id).control {

@@ -11,8 +11,8 @@ use super::term::{Op, Term, Terms, deeper};
 /// A larger formula is not put to the solver.
 const MOST_GATES: usize = 120_000;
 /// In steps of the budget.
-const GATE_COST: usize = 2;
-const CONFLICT_COST: usize = 100;
+const GATE_COST: usize = 10;
+const CONFLICT_COST: usize = 300;
 
 pub enum Answer {
     /// A value for each input that the tests depend on.

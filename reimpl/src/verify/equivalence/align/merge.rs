@@ -210,8 +210,8 @@ impl Classes<'_> {
                 |other: usize, class: &Class| other != index && class.is_held == [true; 2];
 
             let mut fact = self
-                .only_value(&piece)
-                .or_else(|| self.spanned(&piece, &is_partnered));
+                .spanned(&piece, &is_partnered)
+                .or_else(|| self.only_value(&piece));
             if fact.is_none() {
                 let other = 1 - home.side;
                 let all = upcoming[other].get_or_insert_with(|| self.upcoming(other, pieces, kept));
@@ -220,6 +220,19 @@ impl Classes<'_> {
                     .filter(|&it| self.leaves_out(it, variable, &definitions));
             }
 
+            if std::env::var_os("DBG").is_some() {
+                eprintln!(
+                    "lone {} in {} = {:?} -> {:?}",
+                    terms.show(variable, 1),
+                    terms.show(home.cell, 1),
+                    piece
+                        .values
+                        .iter()
+                        .map(|&it| terms.show(it, 2))
+                        .collect::<Vec<_>>(),
+                    fact.map(|it| terms.show(it, 2))
+                );
+            } // TEMP
             definitions.extend(fact.map(|fact| (variable, fact)));
         }
         if merger.is_thorough {

@@ -213,8 +213,8 @@ impl<'a> Aligner<'a> {
                 }
             }
         } // TEMP
+        point.changes += u32::from(facts != point.cut.facts);
         point.cut.facts = facts;
-        point.changes += 1;
         // What came round the loop was a guess at what comes round now.
         self.stale
             .extend(has_loop.then_some((point.cut.level, index)));
@@ -246,7 +246,7 @@ impl<'a> Aligner<'a> {
                     .zip(0..)
                     .filter(|it| it.0.gap.is_some());
                 self.stale.extend(stuck.map(|(point, index)| {
-                    point.cut.facts = Facts::default();
+                    point.cut.moves.clear();
                     (point.cut.level, index)
                 }));
                 if outcome.is_err() {

@@ -40,7 +40,9 @@ impl<'t> Comparer<'t> {
         }
         let holds = !terms.budget().is_spent()
             && !self.differ_on_sample(pair)
-            && (deeper(|| self.part_by_part(pair)) || self.by_solver(pair, &[]));
+            && (deeper(|| self.part_by_part(pair))
+                || self.once_filled(pair)
+                || self.by_solver(pair, &[]));
         self.answers.borrow_mut().insert(pair, holds);
         holds
     }
@@ -88,6 +90,43 @@ impl<'t> Comparer<'t> {
         })
     }
 
+    /// The later term may have been simplified with the bits that the earlier one leaves undefined. Those
+    /// are mostly zeros, or the rest of what the defined bits were cut from.
+    fn once_filled(&self, [earlier, later]: [Term; 2]) -> bool {
+        let terms = self.terms;
+
+        terms.traits(earlier).is_wild
+            && [false, true].into_iter().any(|takes_rest| {
+                let fill = |term, arguments: &[Term]| match (terms.op(term), arguments) {
+                    (Op::Concat, &[low, _])
+                        if takes_rest && terms.is_undefined(terms.arguments(term)[1]) =>
+                    {
+                        let (whole, start) = terms.unsliced(low);
+                        Some(terms.slice(whole, start, terms.bits(term)))
+                    }
+                    (Op::Concat, _) => {
+                        let is_open =
+                            |it: Term| matches!(terms.op(it), Op::Undefined | Op::Residue);
+                        let parts = arguments.iter().map(|&it| {
+                            if is_open(it) {
+                                terms.constant(0, terms.bits(it))
+                            } else {
+                                it
+                            }
+                        });
+                        Some(terms.concat(&parts.collect::<List>()))
+                    }
+                    _ => None,
+                };
+                let filled = terms
+                    .rewriter(|_, traits| traits.is_wild, fill)
+                    .rewrite(earlier);
+                filled != earlier
+                    && (filled == later && !terms.traits(later).is_forgotten
+                        || !terms.traits(filled).is_wild && self.refines([filled, later]))
+            })
+    }
+
     /// Where each of `assumed` holds. What both terms are made of is first taken for unknown, since
     /// they mostly differ only near the top.
     pub fn by_solver(&self, pair: [Term; 2], assumed: &[Term]) -> bool {
@@ -118,8 +157,8 @@ impl<'t> Comparer<'t> {
         })
     }
 
-    /// The parts that the solver looks into. `None` if the later term uses a wild part twice, for
-    /// the solver would give both uses one value.
+    /// The parts that the solver looks into. `None` if there is no hope, or if the later term uses a wild
+    /// part twice, for the solver would give both uses one value.
     fn opened(
         &self,
         pair: [Term; 2],
@@ -154,7 +193,16 @@ impl<'t> Comparer<'t> {
                     | Op::Not
             );
             let left = &mut left[usize::from(is_shared)];
-            if is_wiring || *left > 0 {
+            let is_input = matches!(terms.op(term), Op::Load(_) | Op::Outcome(_))
+                || terms.arguments(term).is_empty();
+            let is_opened = is_wiring || *left > 0 && !is_input;
+            // It is not worth asking whether a value is the same without one of its inputs.
+            let is_garbage =
+                terms.is_undefined(term) || uses[1] > 0 && terms.traits(pair[0]).is_wild;
+            if !is_opened && !is_shared && uses[2] == 0 && !is_garbage {
+                return None;
+            }
+            if is_opened {
                 *left -= usize::from(!is_wiring);
                 opened.insert(term);
                 for argument in terms.arguments(term) {

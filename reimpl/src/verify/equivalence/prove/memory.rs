@@ -472,9 +472,15 @@ impl Run<'_> {
                 && !self.refines([self.window.log[it].value, value])
         };
         let partner = partner.filter(|it| !is_own(it));
-        if let Some(span) =
-            span.filter(|&it| layout.is_built && (partner.is_none() || layout.is_free(it)))
-        {
+        // Any other store of the program's is there only if it has left its object, and so is undefined.
+        let is_for_frame = |place: usize| {
+            self.setting.versions[EARLIER]
+                .graph
+                .stores_by_frame(self.window.log[place].node)
+        };
+        let is_outside = |span| partner.is_none_or(|it| layout.is_free(span) && is_for_frame(it));
+        let span_outside = span.filter(|&it| layout.is_built && is_outside(it));
+        if let Some(span) = span_outside {
             let kept = if layout.is_exposed(span, node.stack) {
                 terms.undefined(terms.bits(value))
             } else {
@@ -491,8 +497,11 @@ impl Run<'_> {
                 layout.local(it).is_some()
             });
             self.arguments
-                .extend(span.filter(|&it| layout.is_free(it) && !self.arguments.contains(&it)));
-            let is_exposed = span.is_some_and(|it| layout.is_exposed(it, node.stack));
+                .extend(span_outside.filter(|it| !self.arguments.contains(it)));
+            let is_placed = |it: &Span| span_outside.is_some() || layout.local(*it).is_some();
+            let is_exposed = span
+                .filter(is_placed)
+                .is_some_and(|it| layout.is_exposed(it, node.stack));
             return self.insist(!is_exposed, "stores below the stack pointer");
         }
         self.window.strays.push((self.sides[LATER].last, key));

@@ -201,7 +201,6 @@ impl Terms {
                     let is_implied = self.op(part) == Op::Repeat
                         && low > 0
                         && self.bit(term, low - 1) == self.argument(part)
-                        && !self.traits(part).is_wild
                         && self.repeat(self.bit(constant, low - 1), self.bits(part)) == expected;
                     match self.as_constant(part) {
                         Some(_) if part != expected => return self.truth(false),
