@@ -71,6 +71,10 @@ impl Merger<'_> {
             by_values: FxHashMap::default(),
         };
         classes.explain(&mut pieces, &values);
+        facts.uses_locals |= classes
+            .all
+            .iter()
+            .any(|class| class.values.iter().any(|&it| terms.traits(it).has_address));
         for piece in &pieces {
             let value = &mut values[piece.side][piece.place];
             *value = piece
@@ -212,6 +216,7 @@ impl Classes<'_> {
             let mut fact = self
                 .spanned(&piece, &is_partnered)
                 .or_else(|| self.only_value(&piece));
+            fact = fact.or_else(|| self.derived(index, &definitions));
             if fact.is_none() {
                 let other = 1 - home.side;
                 let all = upcoming[other].get_or_insert_with(|| self.upcoming(other, pieces, kept));
@@ -236,7 +241,18 @@ impl Classes<'_> {
             definitions.extend(fact.map(|fact| (variable, fact)));
         }
         if merger.is_thorough {
-            definitions.extend(self.tested(pieces));
+            // The later version may compute a value again although it has that too.
+            for (index, class) in self.all.iter().enumerate() {
+                if !definitions.contains_key(&class.home.variable)
+                    && let Some(fact) = self.derived(index, &definitions)
+                {
+                    definitions.insert(class.home.variable, fact);
+                }
+            }
+            definitions.extend(
+                self.tested(pieces)
+                    .filter(|it| !definitions.contains_key(&it.0)),
+            );
         }
         for _ in 0..definitions.len().min(4) {
             let is_own =
@@ -246,6 +262,59 @@ impl Classes<'_> {
                 .iter_mut()
                 .for_each(|piece| piece.fact = piece.fact.map(|it| rewriter.rewrite(it)));
         }
+    }
+
+    /// A variable as another plus a constant, or as what it is made of on one way.
+    fn derived(&self, index: usize, definitions: &FxHashMap<Term, Term>) -> Option<Term> {
+        let (terms, Class { home, values, .. }) = (self.merger.terms, &self.all[index]);
+        let (bits, piece) = (
+            terms.bits(home.variable),
+            Piece {
+                side: home.side,
+                place: 0,
+                low: 0,
+                values: values.clone(),
+                fact: None,
+            },
+        );
+        let others = || {
+            self.all
+                .iter()
+                .filter(|it| it.home.variable != home.variable && it.is_held[1 - home.side])
+        };
+        let offset = |class: &Class| {
+            let difference = (terms.bits(class.home.variable) == bits && (8..=64).contains(&bits))
+                .then(|| terms.subtract(values[0], class.values[0]))?;
+            Some(terms.offset(class.home.variable, terms.as_constant(difference)?))
+        };
+        let made = |way: usize| {
+            let variable = |term: Term, _: &[Term]| {
+                Some(
+                    others()
+                        .find(|it| it.values[way] == term && terms.as_constant(term).is_none())?
+                        .home
+                        .variable,
+                )
+            };
+            let oldest = others()
+                .map(|it| it.values[way])
+                .filter(|&it| terms.as_constant(it).is_none())
+                .min()?;
+            let is_near = |term: Term, _| term >= oldest;
+            Some(terms.rewriter(is_near, variable).rewrite(values[way]))
+                .filter(|&it| it != values[way])
+        };
+        terms.budget().spend(self.all.len());
+        let candidates = others()
+            .filter_map(offset)
+            .chain([0, values.len() - 1].into_iter().filter_map(made));
+        let is_possible = |it: &Term| {
+            terms.traits(*it).level <= self.merger.cut.level
+                && self.leaves_out(*it, home.variable, definitions)
+        };
+        candidates
+            .filter(is_possible)
+            .find(|&it| self.is_on_every_way(&piece, it))
     }
 
     /// Whether a definition of `variable` goes round in no circle.
@@ -368,7 +437,12 @@ impl Classes<'_> {
             let starts = (0..all)
                 .step_by(step as usize)
                 .filter(move |&it| all <= 4 || it <= 8 || it % 32 == 0);
-            let spans = starts.map(move |start| (start, left.min(all - start)));
+            let in_place = (piece.low + low)
+                .checked_sub(class.home.low)
+                .filter(|&it| it < all);
+            let spans = starts
+                .chain(in_place)
+                .map(move |start| (start, left.min(all - start)));
             spans.flat_map(move |(start, bits)| {
                 [true, false]
                     .into_iter()

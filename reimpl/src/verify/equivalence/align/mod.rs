@@ -145,7 +145,7 @@ impl<'a> Aligner<'a> {
             },
             arrivals: forward.into_iter().chain(back).map(|it| &it.1.0).collect(),
             is_cautious: point.changes > PATIENCE,
-            is_thorough: self.setting.applies_tests,
+            is_thorough: self.setting.is_thorough,
             upcoming,
         }
     }
@@ -263,7 +263,7 @@ impl<'a> Aligner<'a> {
                         eprintln!(
                             "gap at point {index} changes {} thorough {}: {} {:?} {:?}",
                             self.points[index as usize].changes,
-                            self.setting.applies_tests,
+                            self.setting.is_thorough,
                             gap.reason,
                             self.setting.versions[gap.side]
                                 .graph

@@ -366,15 +366,17 @@ impl Run<'_> {
         {
             self.window.pair(place);
             let logged = &self.window.log[place];
-            return self.part(
-                logged.value,
-                &logged.region,
-                &Region {
-                    base: logged.region.base,
-                    ..region
-                },
-                access.bits,
-            );
+            let start = if logged.region.base == region.base {
+                region.start
+            } else {
+                logged.region.start
+            };
+            let wanted = Region {
+                start,
+                end: start + (region.end - region.start),
+                ..region
+            };
+            return self.part(logged.value, &logged.region, &wanted, access.bits);
         }
         self.window.strays.push((self.sides[LATER].last, key));
         let constant = Region {
@@ -468,7 +470,7 @@ impl Run<'_> {
         );
         // A push that only makes room may come before the argument that goes there.
         let is_own = |&it: &usize| {
-            span.is_some_and(|it| layout.is_free(it))
+            span.is_some_and(|it| layout.is_free(it) || !self.uses_locals)
                 && !self.refines([self.window.log[it].value, value])
         };
         let partner = partner.filter(|it| !is_own(it));
@@ -514,14 +516,14 @@ impl Run<'_> {
                 "stores what the earlier version does not store there, or in another order",
             );
         };
-        // Outside the prologue and the epilogue, the objects hold nothing.
+        // The objects hold nothing before their first use, nor after the epilogue.
         let scope = self.setting.versions[LATER].graph.scope;
         let pushes = node.stack == Some((span.area, span.start));
         let lacks_frame = pushes
             && scope.last_frame.stack_size > 0
             && (span.area, span.end) == (Area::Incoming, 0);
         self.insist(
-            layout.local(span).is_none() || !self.uses_locals && pushes || lacks_frame,
+            layout.local(span).is_none() || !self.uses_locals || lacks_frame,
             "overwrites one of the program's own stack objects",
         );
         let hits_argument =
@@ -594,12 +596,13 @@ impl Run<'_> {
             all.find(|&it| {
                 let logged = &window.log[it];
                 let moved = Region {
-                    base: logged.region.base,
-                    ..*region
+                    end: logged.region.start + (region.end - region.start),
+                    alignment: region.alignment,
+                    ..logged.region
                 };
                 logged.region.base != region.base
                     && fits(it, &moved)
-                    && self.refines([self.setting.terms.offset(moved.base, moved.start), key])
+                    && self.refines([logged.key, key])
             })
         })
     }

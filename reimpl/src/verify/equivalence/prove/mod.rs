@@ -216,6 +216,10 @@ impl Walk<'_> {
                 is_tame && is_own,
                 "has a proof that takes garbage for a value",
             )?;
+            run.require(
+                cut.facts.uses_locals || !terms.traits(value).has_address,
+                "has a proof that forgets part of the frame",
+            )?;
             values.insert(home.variable, value);
         }
         let mut instance = terms.rewriter(

@@ -18,8 +18,9 @@ pub struct Setting<'s> {
     pub comparer: &'s Comparer<'s>,
     placement: RefCell<Placement>,
     pub layout: Layout,
-    /// A test that holds on a leg is put into the cells, and not only kept in mind.
-    pub applies_tests: bool,
+    /// It takes more trouble to make equal values the same term, as by putting what a branch has
+    /// tested into the cells.
+    pub is_thorough: bool,
 }
 
 impl<'s> Setting<'s> {
@@ -27,7 +28,7 @@ impl<'s> Setting<'s> {
         versions: [&'s Version<'s>; 2],
         comparer: &'s Comparer<'s>,
         mut placement: Placement,
-        applies_tests: bool,
+        is_thorough: bool,
     ) -> Self {
         let earlier = versions[EARLIER].graph.scope;
         placement
@@ -40,7 +41,7 @@ impl<'s> Setting<'s> {
             comparer,
             placement: placement.into(),
             layout,
-            applies_tests,
+            is_thorough,
         }
     }
 
@@ -106,6 +107,8 @@ pub struct Run<'r> {
     settled: Vec<[Term; 2]>,
     /// Terms that the earlier version has promised to be equal to others.
     promised: Vec<[Term; 2]>,
+    /// What the earlier version has computed since the last event or branch, if that is wanted.
+    computed: Vec<Term>,
     /// That of the variables that this way brings in, and how many it has.
     level: u32,
     turns: u32,
@@ -143,6 +146,7 @@ impl<'r> Run<'r> {
             assumed: List::new(),
             settled: Vec::new(),
             promised: Vec::new(),
+            computed: Vec::new(),
             level: cut.map_or(0, |cut| cut.level).saturating_add(1),
             turns: 0,
         }
@@ -311,6 +315,7 @@ impl<'r> Run<'r> {
     }
 
     fn meet(&mut self) -> Checked {
+        self.computed.clear();
         self.close_window()?;
         if let [Some(before), Some(after)] = self.sides.each_mut().map(|side| side.event.take()) {
             self.demand([before.operation, after.operation]);
@@ -399,7 +404,7 @@ impl<'r> Run<'r> {
         };
         if let Some(test) = leg.test.filter(is_telling) {
             run.assumed.push(test);
-            if self.setting.applies_tests || leg.nodes.contains(&None) {
+            if self.setting.is_thorough || leg.nodes.contains(&None) {
                 run.settled.extend(terms.consequences(test));
             }
         }
@@ -490,6 +495,39 @@ impl<'r> Run<'r> {
         self.promised.append(&mut promised);
     }
 
+    /// Where the later version computes with garbage what the earlier one computes with undefined
+    /// bits, it may forget that garbage. What follows is then the same term in both.
+    fn weakened(&mut self, side: usize, template: Term, value: Term) -> Term {
+        let terms = self.setting.terms;
+        let is_moved = |part: (u32, Term)| {
+            matches!(
+                terms.op(terms.unsliced(part.1).0),
+                Op::Entry(_) | Op::Loaded(_) | Op::Residue
+            ) || !terms.traits(part.1).is_open
+        };
+        if terms.parts(template).all(is_moved) {
+            return value;
+        }
+        if side == EARLIER {
+            self.computed.push(value);
+        }
+        let is_weaker = |it: &&Term| {
+            terms.traits(**it).is_wild
+                && !terms.is_undefined(**it)
+                && self.setting.comparer.refines([**it, value])
+        };
+        let mut candidates = self
+            .computed
+            .iter()
+            .rev()
+            .take(if self.computed.contains(&value) {
+                0
+            } else {
+                200
+            });
+        candidates.find(is_weaker).copied().unwrap_or(value)
+    }
+
     fn perform(&mut self, side: usize, id: NodeId) -> Stop {
         let (version, terms) = (self.setting.versions[side], self.setting.terms);
         let (node, step) = (version.graph.node(id), &version.graph.node(id).step);
@@ -509,6 +547,10 @@ impl<'r> Run<'r> {
             version.writes(id).iter().map(|write| write.1).collect();
         values.extend(step.uses().skip(step.loads.len()));
         self.evaluate(side, &mut values, &loaded, outcome);
+        if self.setting.is_thorough {
+            let writes = version.writes(id).iter().zip(&mut values);
+            writes.for_each(|(write, value)| *value = self.weakened(side, write.1, *value));
+        }
         let (written, used) = values.split_at(version.writes(id).len());
         let (stored, passed) = used.split_at(2 * step.stores.len());
         self.sides[side].state.time += 1;

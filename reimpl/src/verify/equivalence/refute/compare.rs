@@ -360,6 +360,15 @@ impl<'c, 'w> Comparison<'c, 'w> {
             .rfind(|it| it.bytes().any(|byte| byte == address))
     }
 
+    /// Whether the later version has made a store of the earlier one by the end of an interval.
+    fn is_made(&self, interval: &Interval, store: &Touch) -> bool {
+        let end = interval.event.as_ref().map_or(0, |it| it.1);
+        let mut stores = self.runs[LATER].visits[..end]
+            .iter()
+            .flat_map(|it| &it.stores);
+        stores.any(|it| (it.key, it.value) == (store.key, store.value))
+    }
+
     /// Whether these bytes are the frame's own.
     fn is_own(&self, side: usize, touch: &Touch) -> bool {
         let scope = self.world.graphs[side].scope;
@@ -455,7 +464,7 @@ impl<'c, 'w> Comparison<'c, 'w> {
                         && layout.is_built
                         && pushes(b)
                         && terms.traits(b.key).has_address
-                        && a.key != b.key)
+                        && self.is_made(other, a))
                         && self.differ(pair)
                     {
                         let whole = Some([ours.value, theirs.value]).filter(|_| {
