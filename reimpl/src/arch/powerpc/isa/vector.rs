@@ -5,7 +5,7 @@ use crate::verify::semantics::{Lifter, Note, after_one_of};
 pub fn lift(m: &Lifter) -> Option<()> {
     let value = match m.name {
         "VOR" | "XXLOR" | "XXLORf" | "EVOR" | "XSCPSGNDP" if m.same(1, 2) => m.get(1),
-        "FMR" | "MTVSRD" | "MFVSRD" | "MFVSRWZ" | "MFVSRLD" => m.get(1),
+        "FMR" | "MTVSRD" | "MFVSRD" | "MFVSRWZ" | "MFVSRLD" | "KILL_PAIR" => m.get(1),
         "MTVSRWZ" | "MTVSRWA" => m.extend(m.name == "MTVSRWA", m.get(1), 64),
         "MTVSRDD" => {
             if m.instr.frame_setup || m.target.options.is_on("ppc-enable-pe-vector-spills") {

@@ -12,6 +12,8 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "JMP_1" | "JMP_2" | "JMP_4" => {}
         "JCC_1" | "JCC_2" | "JCC_4" => m.only_if(condition(m, 1)?, true),
         name if after_one_of("JMP32 JMP64", name).is_some() => m.jump_to(destination(m).0),
+        // These become calls, whose result does not depend on the stack pointer that they list.
+        name if name.starts_with("TLS_") => m.define_rest(&m.pure(name, &[address(m, 0)])),
         _ if desc.is_call() && desc.is_return() => tail_call(m)?,
         _ if desc.is_call() => call(m)?,
         _ if desc.is_return() => leave(m),

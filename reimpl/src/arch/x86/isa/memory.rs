@@ -37,9 +37,9 @@ fn base(m: &Lifter, first: usize) -> Option<Term> {
 fn with_index(m: &Lifter, first: usize, index: Option<Term>) -> Term {
     let (word, base) = (m.word(), base(m, first));
     // x32 reaches its stack through the low half of the stack pointer. The upper half is zero.
-    let on_stack = base
-        .map(|base| m.unsliced(base).0)
-        .filter(|&whole| m.traits(whole).has_address && m.bits(whole) == word);
+    let on_stack = (m.instr.reg(first))
+        .map(|reg| m.register(m.scope.semantics.lanes.whole(reg)))
+        .filter(|&whole| word == 64 && m.traits(whole).has_address);
     let bits = match on_stack {
         Some(_) => word,
         None => base.or(index).map_or(word, |it| m.bits(it).min(word)),

@@ -75,6 +75,9 @@ pub fn partial_move<'m>(m: &Lifter<'m>, name: &str, first: usize, at: Term) -> O
         (_, ("MOVHPS" | "MOVHPD", "mr")) => store(64, 64),
         (_, ("MOVNTPS" | "MOVNTPD" | "MOVNTDQ", "mr")) => store(0, m.width(ADDRESS_OPERANDS)),
         (_, ("MOVNTDQA" | "LDDQU", "rm")) => form(load(m.width(0)), None),
+        (_, (stem, "rm")) if let Some(bits) = broadcast_part(stem).filter(|&bits| bits >= 128) => {
+            form(broadcast(m, load(bits), m.width(0)), None)
+        }
         (_, ("INSERTPS", "rm" | "rmi")) => {
             let control = m.imm(first + ADDRESS_OPERANDS)?;
             form(inserted(m, m.get(1), load(32), control), None)
@@ -94,6 +97,15 @@ fn inserted(m: &Lifter, vector: Term, element: Term, control: i64) -> Term {
     cleared.fold(vector, |vector, place| {
         m.insert(vector, 32 * place, m.constant(0, 32))
     })
+}
+
+/// The width of what an opcode such as `VBROADCASTF32X4` repeats.
+fn broadcast_part(stem: &str) -> Option<u32> {
+    let shape = after_one_of("BROADCASTF BROADCASTI", stem)?;
+    let mut factors = shape
+        .split(['X', 'x'])
+        .map(|factor| factor.parse::<u32>().ok());
+    factors.try_fold(1, |product, factor| Some(product * factor?))
 }
 
 pub fn broadcast(m: &Lifter, element: Term, bits: u32) -> Term {
@@ -200,6 +212,9 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
         }
         ("BROADCASTSS" | "PBROADCASTD", "rr") => Some(broadcast(m, m.resize(input(0)?, 32), bits)),
         ("BROADCASTSD" | "PBROADCASTQ", "rr") => Some(broadcast(m, m.resize(input(0)?, 64), bits)),
+        (stem, "rr") if let Some(part) = broadcast_part(stem) => {
+            Some(broadcast(m, m.resize(input(0)?, part), bits))
+        }
         ("PBROADCASTW", "rr") => Some(broadcast(m, m.resize(input(0)?, 16), bits)),
         ("MOVDDUP", "rr") if bits == 128 => Some(broadcast(m, m.resize(input(0)?, 64), bits)),
         ("INSERTPS", "rr" | "rri") => {
