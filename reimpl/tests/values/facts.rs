@@ -171,7 +171,7 @@ fn arm() {
     let (triple, exit) = ("armv7-linux-gnueabihf", "BX_RET 14, $noreg, implicit $r0");
     hold(triple, exit, "
         %0:gpr = MOVCCr $r1, $r0, 0, $cpsr; $r0 = COPY %0 == $r0 = MOVCCr $r0, $r1, 1, $cpsr ## 1, $cpsr -> 0, $cpsr
-        $r0 = t2LDRSHi12 $r1, 4, 14, $noreg == $r0 = t2LDRSHi8 $r1, 4, 14, $noreg ## t2LDRSHi8 -> t2LDRHi8
+        %0:rgpr = t2SUBri $r1, 4, 14, $noreg, $noreg; $r0 = t2LDRSHi12 %0, 0, 14, $noreg == $r0 = t2LDRSHi8 $r1, -4, 14, $noreg ## t2LDRSHi8 -> t2LDRHi8
         $r0 = COPY $s3 == VSTMQIA $q0, %stack.0, 14, $noreg; $r0 = LDRi12 %stack.0, 12, 14, $noreg ## , 12, -> , 8,
         $r0, $r1 = MEMCPY $r0, $r1, 2, def $r2, def $r3 == LDMIA $r1, 14, $noreg, def $r2, def $r3; $r0 = STMIA_UPD $r0, 14, $noreg, $r2, $r3 ## $noreg, $r2, $r3 -> $noreg, $r2, $r4
     ");

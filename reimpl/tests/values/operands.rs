@@ -37,7 +37,7 @@ fn a_predicated_result_shares_the_register_of_its_old_value() {
     let add = "ADDri $r2, 7, 0, $cpsr, $noreg, implicit";
     let exit = "BX_RET 14, $noreg, implicit $r0";
     let before = format!("%0:gpr = COPY $r1; %1:gpr = {add} %0(tied-def 0); $r0 = COPY %1; {exit}");
-    let after = format!("REG = COPY $r1; $r0 = {add} REG(tied-def 0); {exit}");
+    let after = format!("$r0 = COPY $r1; REG = COPY $r1; $r0 = {add} REG(tied-def 0); {exit}");
     assert_demand(
         "armv7-linux-gnueabi",
         [&before, &after],
