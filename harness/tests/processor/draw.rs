@@ -131,7 +131,11 @@ impl Bench<'_> {
                     let mut random = Random::of((key, desc.operands.len() - index));
                     free_immediates.push(index);
                     // A step has fields only if its first immediates make sense, as these mostly do.
-                    let value = if key.1 % 4 < 2 { key.1 as i64 % 4 } else { any_immediate(&mut random) };
+                    let value = if key.1 % 4 < 2 {
+                        key.1 as i64 % 4
+                    } else {
+                        any_immediate(&mut random)
+                    };
                     operands.push(Operand::imm(value));
                     continue;
                 }

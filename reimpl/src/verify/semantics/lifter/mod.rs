@@ -328,6 +328,7 @@ impl<'m> Lifter<'m> {
         let mut pool = self.scope.function.constants.iter();
         let value = &*pool.find(|entry| entry.0 == id)?.1;
         // For a symbol, SystemZ prints its address in llc's own memory, which each run has anew.
-        (!value.starts_with("0x")).then_some((value, offset))
+        // Blocks are numbered anew by many passes.
+        (!value.starts_with("0x") && !value.starts_with("%bb.")).then_some((value, offset))
     }
 }
