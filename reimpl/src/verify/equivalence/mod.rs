@@ -114,8 +114,32 @@ pub fn compare<T>(
                 );
             }
             if cfg!(debug_assertions)
-                && let Some(pair) = gap.terms
+                && let Some(mut pair) = gap.terms
             {
+                if std::env::var_os("REGDIFF_TRACE").is_some() {
+                    let c = Comparer::new(&terms);
+                    terms.budget().reset(9_000_000);
+                    loop {
+                        let [a, b] = pair.map(|it| terms.arguments(it));
+                        if terms.op(pair[0]) != terms.op(pair[1]) || a.len() != b.len() {
+                            break;
+                        }
+                        let own = |x: &[_], y: &[_], f: bool| {
+                            Vec::from_iter(x.iter().copied().filter(|&p| {
+                                !y.iter()
+                                    .any(|&q| c.refines(if f { [q, p] } else { [p, q] }))
+                            }))
+                        };
+                        let (x, y) = (own(&a, &b, false), own(&b, &a, true));
+                        if x.is_empty()
+                            || x.len() != y.len()
+                            || terms.bits(x[0]) != terms.bits(y[0])
+                        {
+                            break;
+                        }
+                        pair = [x[0], y[0]];
+                    }
+                }
                 if std::env::var_os("REGDIFF_TRACE").is_some() {
                     let depth = std::env::var("REGDIFF_TRACE")
                         .unwrap()
@@ -137,6 +161,13 @@ pub fn compare<T>(
                 .refutes
                 .then(|| refute::refute(&graphs, &placement, &layout, trail))
                 .flatten();
+            let is_unfinished = |instr: &Instr| semantics.is_completed_later(instr);
+            let is_whole = !pair.functions[EARLIER].instrs().any(is_unfinished)
+                && !scopes[EARLIER].is_handler();
+            let difference = difference.map(|it| Difference {
+                witness: it.witness.filter(|_| is_whole),
+                ..it
+            });
             let (is_earlier, block, instr, reason) =
                 (gap.side == EARLIER, node.block, node.instr, gap.reason);
             difference.map_or(

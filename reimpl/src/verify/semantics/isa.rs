@@ -62,6 +62,12 @@ pub trait Equalities: Sync {
         None
     }
 
+    /// Whether a pass among the allocators adds stores or other effects for this opcode, so that a
+    /// difference in its function is no fault.
+    fn is_completed_later(&self, _opcode: &str) -> bool {
+        false
+    }
+
     /// Registers that no call changes, whatever its mask says.
     fn fixed(&self) -> &'static [&'static str];
 

@@ -47,6 +47,12 @@ impl<'a> Semantics<'a> {
         arch.pseudo(self.machine.opcode(instr))
     }
 
+    /// Whether a pass after instruction selection adds to what this instruction does.
+    pub fn is_completed_later(&self, instr: &Instr) -> bool {
+        let opcode = self.machine.opcode(instr);
+        opcode == "STATEPOINT" || self.facts.is_completed_later(opcode)
+    }
+
     pub fn stack_pointer(&self) -> PhysReg {
         self.lanes.whole(self.machine.stack_pointer)
     }

@@ -61,6 +61,12 @@ impl Equalities for AArch64 {
         &["fpcr"]
     }
 
+    fn is_completed_later(&self, opcode: &str) -> bool {
+        ["TAGP", "IRGstack"]
+            .iter()
+            .any(|start| opcode.starts_with(start))
+    }
+
     fn fixed(&self) -> &'static [&'static str] {
         &["fpcr"]
     }

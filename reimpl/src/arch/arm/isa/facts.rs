@@ -58,6 +58,10 @@ impl Equalities for Arm {
         &["fpscr_rm"]
     }
 
+    fn is_completed_later(&self, opcode: &str) -> bool {
+        opcode.contains("NS_CALL") || opcode.contains("NS_RET")
+    }
+
     fn fixed(&self) -> &'static [&'static str] {
         &["pc", "fpscr", "fpscr_rm"]
     }

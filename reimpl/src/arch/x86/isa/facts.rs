@@ -79,6 +79,10 @@ impl Equalities for X86 {
         &["mxcsr", "fpcw"]
     }
 
+    fn is_completed_later(&self, opcode: &str) -> bool {
+        opcode.contains("TILE")
+    }
+
     fn fixed(&self) -> &'static [&'static str] {
         &["rip", "fs", "gs", "ds", "es", "ss", "cs", "mxcsr", "fpcw"]
     }

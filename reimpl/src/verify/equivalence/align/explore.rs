@@ -146,16 +146,19 @@ impl Explorer<'_, '_> {
             } else {
                 Move::Meet
             };
-            let (events, unpaired) = (
-                run.sides.each_ref().map(|it| it.event.clone()),
-                run.has_unpaired(),
-            );
-            unpaired?;
-            self.make(run, next)?;
-            if let Err(gap) = run.discharge() {
-                (run.sides.iter_mut().zip(events)).for_each(|(side, event)| side.event = event);
-                return Err(gap);
+            run.has_unpaired()?;
+            // What a failure can teach is gone once they have met.
+            if let Some(terms) = event_operands(run)
+                .into_iter()
+                .find(|&pair| !run.refines(pair))
+            {
+                return Err(Gap {
+                    terms: Some(terms),
+                    ..run.gap(LATER, "may get another value than before")
+                });
             }
+            self.make(run, next)?;
+            run.discharge()?;
             run.duties.clear();
             return Ok(next);
         };

@@ -22,6 +22,8 @@ pub struct Merger<'m> {
     pub forward: usize,
     /// What changes gets a variable and keeps it, so that the search ends.
     pub is_cautious: bool,
+    /// Even if it is the same on every way.
+    pub is_worn: bool,
     /// Look for every way in which values overlap, and not only where one has no partner.
     pub is_thorough: bool,
     /// What each version is about to compute from its cells.
@@ -104,7 +106,9 @@ impl Merger<'_> {
         is_older(first)
             && forward.iter().all(|&it| it == first)
             && back.iter().all(|&it| it == first || Some(it) == old)
-            && !(self.is_cautious && old.is_some_and(|old| old != first))
+            && !(self.is_cautious
+                && old.is_some_and(|old| old != first)
+                && (back.iter().any(|&it| it != first) || self.is_worn))
     }
 
     /// The bits of a cell that stay. The others are forgotten, and become `pieces` if they are live.

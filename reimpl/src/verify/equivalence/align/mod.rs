@@ -27,7 +27,7 @@ pub use placing::{first_guess, last_guess};
 pub use trail::Waypoint;
 
 /// After this many changes of a cut's facts, they only get weaker.
-const PATIENCE: u32 = 16;
+const PATIENCE: u32 = 24;
 
 const LEVELS_PER_NODE: u32 = 64;
 
@@ -145,6 +145,7 @@ impl<'a> Aligner<'a> {
             },
             arrivals: forward.into_iter().chain(back).map(|it| &it.1.0).collect(),
             is_cautious: point.changes > PATIENCE,
+            is_worn: point.changes > 4 * PATIENCE,
             is_thorough: self.setting.is_thorough,
             upcoming,
         }

@@ -509,7 +509,9 @@ impl Run<'_> {
         self.window.strays.push((self.sides[LATER].last, key));
         let Some(span) = span.filter(|_| layout.is_built) else {
             let is_fresh = layout.is_built
-                && written.contains(&key)
+                && written
+                    .iter()
+                    .any(|&it| terms.resize(it, terms.bits(key)) == key)
                 && self.is_near_stack_pointer(&region, written);
             return self.insist(
                 is_fresh,
@@ -559,7 +561,9 @@ impl Run<'_> {
             .zip(written);
         let top = writes.find(|it| it.0.0 == entry).map(|it| *it.1);
         let top = top.or_else(|| written.is_empty().then(|| self.read(LATER, entry)));
-        top.is_some_and(|top| terms.unoffset(top).0 == region.base)
+        top.is_some_and(|top| {
+            terms.unoffset(terms.resize(top, terms.bits(region.base))).0 == region.base
+        })
     }
 
     /// The access of the earlier version that this one of the later stands for.

@@ -28,6 +28,7 @@
 //! later version: nothing. Of the program: that it stays out of the frame's own bytes.
 
 mod equality;
+mod garbage;
 mod layout;
 mod memory;
 mod run;

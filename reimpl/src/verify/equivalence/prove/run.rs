@@ -5,6 +5,7 @@ use std::cell::{Ref, RefCell};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::garbage::Garbage;
 use super::memory::{Readable, Region, Window};
 use super::state::{Call, State, Version};
 use super::{Checked, Comparer, Cut, EARLIER, Gap, LATER, Layout, Leg, Move, Placement, Span};
@@ -107,8 +108,7 @@ pub struct Run<'r> {
     settled: Vec<[Term; 2]>,
     /// Terms that the earlier version has promised to be equal to others.
     promised: Vec<[Term; 2]>,
-    /// What the earlier version has computed since the last event or branch, if that is wanted.
-    computed: Vec<Term>,
+    garbage: Garbage,
     /// That of the variables that this way brings in, and how many it has.
     level: u32,
     turns: u32,
@@ -146,7 +146,7 @@ impl<'r> Run<'r> {
             assumed: List::new(),
             settled: Vec::new(),
             promised: Vec::new(),
-            computed: Vec::new(),
+            garbage: Garbage::default(),
             level: cut.map_or(0, |cut| cut.level).saturating_add(1),
             turns: 0,
         }
@@ -315,7 +315,7 @@ impl<'r> Run<'r> {
     }
 
     fn meet(&mut self) -> Checked {
-        self.computed.clear();
+        self.garbage = Garbage::default();
         self.close_window()?;
         if let [Some(before), Some(after)] = self.sides.each_mut().map(|side| side.event.take()) {
             self.demand([before.operation, after.operation]);
@@ -439,18 +439,19 @@ impl<'r> Run<'r> {
         ))
     }
 
-    /// Terms of the next step, in terms of the cut.
-    pub(super) fn evaluate(
-        &mut self,
+    /// A term of the next step, in terms of the cut. `read` gives what each cell holds.
+    fn instance(
+        &self,
         side: usize,
-        templates: &mut [Term],
-        loaded: &[Term],
-        event: Option<Term>,
-    ) {
-        let (setting, terms, mut promised) = (self.setting, self.setting.terms, Vec::new());
+        template: Term,
+        step: (&[Term], Option<Term>),
+        read: &mut dyn FnMut(Term) -> Term,
+    ) -> (Term, Option<[Term; 2]>) {
+        let (setting, terms, (loaded, event), mut promise) =
+            (self.setting, self.setting.terms, step, None);
         let is_placed = side == EARLIER && setting.layout.is_built;
         let replace = |term, arguments: &[Term]| match terms.op(term) {
-            Op::Entry(_) => Some(self.read(side, term)),
+            Op::Entry(_) => Some(read(term)),
             Op::Loaded(place) => loaded.get(usize::from(place)).copied(),
             op @ Op::Outcome(_) => Some(terms.build(op, &[event?], terms.bits(term))),
             Op::Address(_) | Op::Canary if side == EARLIER => Some(
@@ -459,21 +460,13 @@ impl<'r> Run<'r> {
                     .fill(setting.versions[side].graph.scope, term),
             ),
             Op::Either if side == EARLIER => {
-                promised.extend(
-                    terms
-                        .as_constant(arguments[1])
-                        .is_none()
-                        .then(|| [arguments[1], arguments[0]]),
-                );
+                promise = terms
+                    .as_constant(arguments[1])
+                    .is_none()
+                    .then(|| [arguments[1], arguments[0]]);
                 Some(arguments[0])
             }
-            Op::Either => {
-                let is_promised = arguments[0] == arguments[1]
-                    || self.promised.contains(&[arguments[1], arguments[0]]);
-                is_promised
-                    .then(|| arguments[0])
-                    .or_else(|| Some(terms.either_of(arguments)))
-            }
+            Op::Either if arguments[0] != arguments[1] => Some(terms.either_of(arguments)),
             _ if side == EARLIER || self.promised.is_empty() => None,
             _ => {
                 let built = terms.rebuild(term, arguments);
@@ -485,47 +478,53 @@ impl<'r> Run<'r> {
                 )
             }
         };
-        let mut rewriter = terms.rewriter(
-            |_, traits| traits.is_open || is_placed && traits.has_address,
-            replace,
-        );
-        templates
-            .iter_mut()
-            .for_each(|it| *it = rewriter.rewrite(*it));
-        self.promised.append(&mut promised);
+        let value = terms
+            .rewriter(
+                |_, traits| traits.is_open || is_placed && traits.has_address,
+                replace,
+            )
+            .rewrite(template);
+        (value, promise)
     }
 
-    /// Where the later version computes with garbage what the earlier one computes with undefined
-    /// bits, it may forget that garbage. What follows is then the same term in both.
-    fn weakened(&mut self, side: usize, template: Term, value: Term) -> Term {
-        let terms = self.setting.terms;
+    fn evaluate(&mut self, side: usize, template: Term, step: (&[Term], Option<Term>)) -> Term {
+        let (terms, mut entries, mut cells) = (self.setting.terms, List::new(), List::new());
+        let (value, promise) = self.instance(side, template, step, &mut |entry| {
+            entries.push(entry);
+            cells.push(self.read(side, entry));
+            cells[cells.len() - 1]
+        });
+        self.promised.extend(promise);
         let is_moved = |part: (u32, Term)| {
             matches!(
                 terms.op(terms.unsliced(part.1).0),
                 Op::Entry(_) | Op::Loaded(_) | Op::Residue
             ) || !terms.traits(part.1).is_open
         };
-        if terms.parts(template).all(is_moved) {
-            return value;
+        match side {
+            EARLIER if terms.traits(value).is_wild && !terms.parts(template).all(is_moved) => {
+                self.garbage.note(terms, value, &cells)
+            }
+            LATER if self.garbage.is_around() && !terms.parts(template).all(is_moved) => {
+                return self.garbage.forget(
+                    terms,
+                    self.setting.comparer,
+                    value,
+                    &cells,
+                    |others| {
+                        let read = &mut |entry| {
+                            entries
+                                .iter()
+                                .position(|&it| it == entry)
+                                .map_or_else(|| self.read(side, entry), |place| others[place])
+                        };
+                        self.instance(side, template, step, read).0
+                    },
+                );
+            }
+            _ => {}
         }
-        if side == EARLIER {
-            self.computed.push(value);
-        }
-        let is_weaker = |it: &&Term| {
-            terms.traits(**it).is_wild
-                && !terms.is_undefined(**it)
-                && self.setting.comparer.refines([**it, value])
-        };
-        let mut candidates = self
-            .computed
-            .iter()
-            .rev()
-            .take(if self.computed.contains(&value) {
-                0
-            } else {
-                200
-            });
-        candidates.find(is_weaker).copied().unwrap_or(value)
+        value
     }
 
     fn perform(&mut self, side: usize, id: NodeId) -> Stop {
@@ -534,9 +533,8 @@ impl<'r> Run<'r> {
         terms.budget().spend(1);
         let mut loaded = List::new();
         for access in &step.loads {
-            let mut key = [access.extent.key()];
-            self.evaluate(side, &mut key, &loaded, None);
-            loaded.push(self.load(side, access, key[0]));
+            let key = self.evaluate(side, access.extent.key(), (&loaded, None));
+            loaded.push(self.load(side, access, key));
         }
         let outcome = match side {
             _ if step.event.is_none() => None,
@@ -546,11 +544,9 @@ impl<'r> Run<'r> {
         let mut values: SmallVec<[Term; 8]> =
             version.writes(id).iter().map(|write| write.1).collect();
         values.extend(step.uses().skip(step.loads.len()));
-        self.evaluate(side, &mut values, &loaded, outcome);
-        if self.setting.is_thorough {
-            let writes = version.writes(id).iter().zip(&mut values);
-            writes.for_each(|(write, value)| *value = self.weakened(side, write.1, *value));
-        }
+        values
+            .iter_mut()
+            .for_each(|it| *it = self.evaluate(side, *it, (&loaded, outcome)));
         let (written, used) = values.split_at(version.writes(id).len());
         let (stored, passed) = used.split_at(2 * step.stores.len());
         self.sides[side].state.time += 1;

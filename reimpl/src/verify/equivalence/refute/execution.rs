@@ -175,7 +175,12 @@ impl Running<'_, '_, '_, '_> {
             Op::Loaded(place) => Some(loaded.get(usize::from(place))?.value),
             op @ Op::Outcome(_) => Some(terms.build(op, &[event], terms.bits(term))),
             Op::Address(_) | Op::Canary => Some(world.placement.fill(scope, term)),
-            Op::Either => Some(arguments[0]),
+            Op::Either
+                if world.valuation.value(arguments[0]) == world.valuation.value(arguments[1]) =>
+            {
+                Some(arguments[0])
+            }
+            Op::Either => Some(terms.undefined(terms.bits(term))),
             op @ Op::Opaque { .. } if self.with.steering.is_none() => {
                 let built = terms.rebuild(term, arguments);
                 let values = terms

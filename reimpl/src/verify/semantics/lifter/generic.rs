@@ -48,7 +48,8 @@ impl Lifter<'_> {
             (Some(Pseudo::Resize), _) => each_def(&|def| self.resize_in_place(def)),
             (Some(Pseudo::Canary), _) => self.set(0, self.leaf(Op::Canary, self.width(0))),
             (Some(Pseudo::Fence), _) => self.perform_in_order(&self.pure(self.name, &[])),
-            (Some(Pseudo::StackMap), _) => return None,
+            (Some(Pseudo::StackMap), _) => self.stack_map(2)?,
+            (_, effect::Kind::PatchPoint) if self.name == "PATCHPOINT" => self.patch_point()?,
             (_, effect::Kind::InlineAsm) => self.inline_assembly()?,
             (_, effect::Kind::CallFrame) => self.call_frame(),
             (_, effect::Kind::FuncletReturn) => self.cannot_follow("leaves a Windows funclet"),
@@ -187,6 +188,37 @@ impl Lifter<'_> {
                     .max(0),
             ),
         }
+    }
+
+    /// Its result, its number, its size, its target, the count of its arguments and their convention
+    /// come before those arguments.
+    fn patch_point(&self) -> Option<()> {
+        let first = usize::from(self.flags(0).def);
+        self.stack_map(first + 5 + usize::try_from(self.imm(first + 3)?).ok()?)
+    }
+
+    /// The operands from `first` on are values for the runtime to find, wherever they are: a number
+    /// says whether a stack address follows, a value in memory, or a constant.
+    fn stack_map(&self, first: usize) -> Option<()> {
+        let (mut inputs, mut index) = (self.inputs(0..first), first);
+        while index < self.explicit_count() {
+            let (value, count) = match self.imm(index) {
+                Some(0) => (Some(self.sum_of(index + 1..index + 3)), 3),
+                Some(1) => {
+                    let bytes = self.imm(index + 1).filter(|it| (1..=64).contains(it))?;
+                    (
+                        Some(self.load(self.sum_of(index + 2..index + 4), 8 * bytes as u32)),
+                        4,
+                    )
+                }
+                Some(_) => (Some(self.input(index + 1)), 2),
+                None => (self.inputs([index]).pop(), 1),
+            };
+            inputs.extend(value);
+            index += count;
+        }
+        self.perform_in_order(&self.pure(self.name, &inputs));
+        Some(())
     }
 
     pub(super) fn is_assembly(&self) -> bool {

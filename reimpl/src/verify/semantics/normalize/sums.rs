@@ -74,34 +74,11 @@ impl Terms {
     }
 
     pub fn total(&self, linear: &Linear, bits: u32) -> Term {
-        // From where one part is undefined up to the top, so is the sum.
-        let odd = linear
-            .parts
-            .iter()
-            .filter(|it| it.1 & 1 == 1 && self.traits(it.0).is_wild);
-        let tops = odd.filter_map(|it| {
-            self.parts(it.0)
-                .last()
-                .filter(|top| self.is_undefined(top.1))
-        });
-        match tops.map(|top| top.0).min() {
-            Some(0) => return self.undefined(bits),
-            Some(low) => {
-                let parts = linear
-                    .parts
-                    .iter()
-                    .map(|&(part, factor)| self.scale(self.resize(part, low), factor));
-                return self.resize(
-                    self.sum(&parts.collect::<List>(), linear.constant, low),
-                    bits,
-                );
-            }
-            None => {}
-        }
         let mut parts = List::new();
         for &(part, factor) in &linear.parts {
             match sign_extended(factor, bits) {
                 0 => {}
+                odd if odd & 1 == 1 && self.is_undefined(part) => return part,
                 _ if bits == 1 => parts.push(part),
                 1 => parts.push(part),
                 factor => parts.push(self.intern(Op::Scale(factor), &[part], bits)),
