@@ -1,6 +1,7 @@
 //! What x86's moves, additions, loads and stores do.
 
 mod bits;
+mod bitwise;
 mod control;
 mod encoding;
 mod facts;

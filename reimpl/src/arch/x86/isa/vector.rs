@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::ADDRESS_OPERANDS;
 use super::folding::{self, Form, Memory};
+use super::{ADDRESS_OPERANDS, bitwise};
 use crate::verify::semantics::{
     Lifter, List, Op, Operation, Term, after_one_of, first_of_group, is_one_of,
 };
@@ -139,14 +139,8 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
     };
     let signs = |size: u32| {
         let vector = *form.inputs.first()?;
-        Some(m.zero_extend(
-            m.apply(
-                "signs",
-                &[m.immediate(size.into()), vector],
-                m.bits(vector) / size,
-            ),
-            bits,
-        ))
+        let signs = (1..=m.bits(vector) / size).map(|count| m.bit(vector, count * size - 1));
+        Some(m.zero_extend(m.concat(&signs.collect::<List>()), bits))
     };
     let merge = |stem: &str, mask: usize, old: Term, new: Term| {
         let sizes = [
@@ -168,12 +162,8 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
     if name.contains("SET0") || name.contains("FLD0") {
         return Some(m.constant(0, bits));
     }
-    let full_mask = |stem: &str| {
-        let size = super::widths::element_bits(stem.get(stem.len().checked_sub(1)?..)?)?;
-        Some(m.zero_extend(m.constant(-1, size), bits))
-    };
-    if name.starts_with("KSET1") {
-        return full_mask(name);
+    if let Some(value) = bitwise::value(m, form) {
+        return Some(value);
     }
     if name.ends_with("SETALLONES") {
         return Some(m.constant(-1, bits));
@@ -188,21 +178,17 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
             merge(stem, 1, input(0)?, input(2)?)
         }
         (stem, "rrk") if stem.contains("BLENDM") => merge(stem, 0, input(1)?, input(2)?),
-        (stem, "rr" | "kk")
-            if form.repeats_input && after_one_of("XORP PXOR MMX_PXOR KXOR", stem).is_some() =>
-        {
-            Some(m.constant(0, bits))
-        }
-        (stem, "rr" | "kk") if form.repeats_input && stem.starts_with("KXNOR") => full_mask(stem),
         ("PCMPEQD", "rr") if form.repeats_input && !name.contains('Z') => {
             Some(m.constant(-1, bits))
         }
         ("CMPPS", "rri") if immediate()? == 15 && !name.contains('Z') => Some(m.constant(-1, bits)),
-        ("PTERNLOGD" | "PTERNLOGQ", "rri") => {
-            Some(ternary(m, [input(0)?, input(1)?, input(2)?], immediate()?))
-        }
+        ("PTERNLOGD" | "PTERNLOGQ", "rri") => Some(bitwise::ternary(
+            m,
+            [input(0)?, input(1)?, input(2)?],
+            immediate()?,
+        )),
         (stem @ ("PTERNLOGD" | "PTERNLOGQ"), masking @ ("rrik" | "rrikz")) => {
-            let value = ternary(m, [input(0)?, input(2)?, input(3)?], immediate()?);
+            let value = bitwise::ternary(m, [input(0)?, input(2)?, input(3)?], immediate()?);
             let old = if masking == "rrik" {
                 input(0)?
             } else {
@@ -240,26 +226,19 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
     }
 }
 
-/// A truth table of three inputs, the first of which is the highest bit of a row's number. As an
-/// exclusive or of products, it names no input that makes no difference.
-fn ternary(m: &Lifter, inputs: [Term; 3], table: i64) -> Term {
-    let constant = |value| m.constant(value, m.bits(inputs[0]));
-    let is_term = |&set: &usize| {
-        let rows = (0..8).filter(|row| row & !set == 0 && table >> row & 1 == 1);
-        rows.count() % 2 == 1
-    };
-    let product = |set: usize| {
-        let factors = (0..3).filter(|place| set >> (2 - place) & 1 == 1);
-        factors.fold(constant(-1), |so_far, place| m.and(so_far, inputs[place]))
-    };
-    let products = (0..8).filter(is_term).map(product);
-    products.fold(constant(0), |so_far, product| m.xor(so_far, product))
-}
-
 /// An operation whose spelling depends on the order of its inputs.
 pub fn operation<'m>(m: &Lifter<'m>, name: &str, inputs: &mut List) -> Option<Operation<'m>> {
     let (stem, form) = parse(name);
     narrow_short(m, stem, inputs);
+    // The first source only fills the rest of the register, which a scalar result does not have.
+    let fills_rest = "CVTSI CVTUSI CVTSS2SD CVTSD2SS SQRTS RCPS RSQRTS ROUNDS RNDSCALES";
+    if name.starts_with('V')
+        && after_one_of(fills_rest, stem).is_some()
+        && m.width(0) <= 64
+        && !inputs.is_empty()
+    {
+        inputs.remove(0);
+    }
     if let Some(digits) = ["132", "213", "231"]
         .into_iter()
         .find(|digits| stem.starts_with('F') && stem.contains(digits))
@@ -376,10 +355,6 @@ fn narrow_last(m: &Lifter, name: &str, inputs: &mut List) {
 
 /// Mnemonics that differ only in the type that they give to the same bits, or in their encoding.
 const SAME_BITS: &[&str] = &[
-    "ANDPS ANDPD PAND PANDD PANDQ",
-    "ANDNPS ANDNPD PANDN PANDND PANDNQ",
-    "ORPS ORPD POR PORD PORQ",
-    "XORPS XORPD PXOR PXORD PXORQ",
     "UNPCKLPS PUNPCKLDQ",
     "UNPCKHPS PUNPCKHDQ",
     "UNPCKLPD PUNPCKLQDQ",
@@ -440,7 +415,7 @@ pub fn canonical(opcode: &str) -> Cow<'_, str> {
 pub fn commuting(opcode: &str) -> u8 {
     let (stem, form) = parse(opcode);
     let prefixes = "ADDP ADDS MULP MULS MAXC MINC ANDP ORP XORP PADD PMUL PAND POR PXOR PCMPEQ PMAX PMIN PAVG \
-                    PMADDWD PSADBW PTESTM PTESTNM GF2P8MULB KAND KOR KXOR KXNOR KADD MMX_PADD MMX_PMUL MMX_POR MMX_PXOR";
+                    PMADDWD PSADBW PTESTM PTESTNM GF2P8MULB KORTEST KADD MMX_PADD MMX_PMUL";
     let is_one_sided =
         stem.contains("ANDN") || stem.starts_with("ADDSUB") || stem.starts_with("PMULTI");
     match form {
