@@ -42,7 +42,7 @@ pub const X86_64: Platform = Platform {
     },
     operand,
     twin_rounds: 16,
-    least: [1450, 400],
+    least: [1750, 400],
     ..Platform::PLAIN
 };
 
@@ -77,7 +77,7 @@ pub const I386: Platform = Platform {
             && !(opcode.starts_with('V') && opcode.replace("ZX", "").contains('Z'))
     },
     twin_rounds: 4,
-    least: [750, 250],
+    least: [850, 250],
     ..X86_64
 };
 
