@@ -170,8 +170,12 @@ impl<'a> Bench<'a> {
             if self.meanings.has_no_bytes(&instr) {
                 break;
             }
-            // A result that goes to a zero register says nothing of the opcode.
-            if desc.def_count > 0 && meaning.writes.is_empty() && meaning.destination.is_none() {
+            // A result that goes to a zero register says nothing of the opcode. Some pseudo-instructions
+            // are only the assembler's, and declare no result.
+            let is_idle =
+                meaning.writes.is_empty() && meaning.stores.is_empty() && !desc.is_branch();
+            if is_idle && meaning.destination.is_none() && (desc.def_count > 0 || desc.is_pseudo())
+            {
                 continue;
             }
             let has_target = instr.operands.contains(&crate::draw::TARGET);
