@@ -1,7 +1,6 @@
 //! The opcodes that all targets share, and the names that they give to like pseudo-instructions.
 
-use crate::verify::effect::Kind;
-use crate::verify::semantics::Pseudo;
+use crate::verify::semantics::{Kind, Pseudo};
 
 pub(super) fn kind(opcode: &str) -> Kind {
     match opcode {
@@ -36,6 +35,7 @@ pub(super) fn pseudo(opcode: &str) -> Option<Pseudo> {
         "LOAD_STACK_GUARD" => Pseudo::Canary,
         "MEMBARRIER" => Pseudo::Fence,
         "STACKMAP" => Pseudo::StackMap,
+        "STATEPOINT" => Pseudo::StatePoint,
         "INLINEASM_BR" => Pseudo::AsmGoto,
         _ if opcode.starts_with("DBG_") => Pseudo::Debug,
         _ if opcode.contains("ADJCALLSTACKDOWN") => Pseudo::CallStart,

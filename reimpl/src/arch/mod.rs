@@ -19,13 +19,12 @@ mod tests;
 
 use crate::model::hooks::Hooks;
 use crate::target::{Arch, BackEnd};
-use crate::verify::effect::{Abi, Isa, Kind};
-use crate::verify::semantics::{Equalities, Pseudo};
+use crate::verify::semantics::{Abi, Isa, Kind, Pseudo};
 
 /// All that a folder implements.
-trait Folder: BackEnd + Hooks + Isa + Abi + Equalities {}
+trait Folder: BackEnd + Hooks + Isa + Abi {}
 
-impl<T: BackEnd + Hooks + Isa + Abi + Equalities> Folder for T {}
+impl<T: BackEnd + Hooks + Isa + Abi> Folder for T {}
 
 impl Arch {
     fn folder(self) -> &'static dyn Folder {
@@ -52,11 +51,6 @@ impl Arch {
     /// What the checker knows of it.
     pub(crate) fn checker(self) -> (&'static dyn Isa, &'static dyn Abi) {
         (self.folder(), self.folder())
-    }
-
-    /// What `values` knows of it.
-    pub(crate) fn equalities(self) -> &'static dyn Equalities {
-        self.folder()
     }
 
     pub(crate) fn pseudo(self, opcode: &str) -> Option<Pseudo> {

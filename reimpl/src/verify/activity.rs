@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::effect::{Effect, Expr, Signature};
-use super::machine::Machine;
+use super::budget::Budget;
+use super::semantics::{Kind, Lifter, Machine, Scope, Signature, Terms};
 use crate::mir::{Function, Instr, MemBase, Module, ObjectKind, Operand};
 
 /// Each is read off the two versions, so it is a lower bound of what the passes did.
@@ -25,14 +25,13 @@ impl Activity {
         let ir = module.ir_function(functions[0]);
         let subtarget = ir.subtarget(machine.target);
         let signature = Signature::new(ir, &subtarget, machine.target, module);
-        let mut effects = Vec::new();
         let [before, after] = functions.map(|function| {
-            let is_copy = |instr: &&Instr| {
-                effects.clear();
-                machine.decode(instr, &signature, &mut effects);
-                matches!(effects[..], [Effect::Set(_, Expr::Sum(sum))] if sum.as_location().is_some())
-            };
-            function.instrs().filter(is_copy).count()
+            let terms = Terms::new(Budget::of(function));
+            let scope = Scope::new(machine, &terms, (module, function), signature);
+            function
+                .instrs()
+                .filter(|instr| is_copy(instr, &scope))
+                .count()
         });
         let mut activity = Self {
             deleted_copies: before.saturating_sub(after),
@@ -79,6 +78,26 @@ impl Activity {
             .filter(|registers| registers.len() > 1)
             .count();
     }
+}
+
+/// Whether all that it does is to give its def the value of a register that it reads.
+fn is_copy(instr: &Instr, scope: &Scope) -> bool {
+    let lifter = || Lifter::new(scope, instr, &[]);
+    let (step, operands) = (lifter().lift(), lifter());
+    let is_source = |index: usize| {
+        let is_read = instr.operands[index].reg_flags().is_some_and(|it| !it.def);
+        let source = is_read.then(|| operands.get(index));
+        let source = source.filter(|&it| {
+            operands.as_constant(it).is_none() && operands.bits(it) == operands.width(0)
+        });
+        let mut parts = step.writes.iter().flat_map(|write| operands.parts(write.1));
+        parts.any(|part| Some(part.1) == source)
+    };
+    scope.machine.kind(instr) == Kind::Copy
+        || step.writes.len() == 1
+            && step.uses().next().is_none()
+            && !scope.machine.is_annotation(instr)
+            && (1..operands.explicit_count()).any(is_source)
 }
 
 fn repeated(machine: &Machine, functions: [&Function; 2]) -> usize {

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::effect::{Pops, Signature};
 use super::liveness::live_after_calls;
-use super::machine::UnitSet;
 use super::program::Program;
+use super::semantics::{Pops, Signature, UnitSet};
 use crate::mir::flow::post_order;
 use crate::mir::{IrFunction, Module, ObjectKind};
 use crate::reg::{PhysReg, RegSet};

@@ -1,7 +1,6 @@
 //! What a single instruction demands of its registers, whatever they hold.
 
-use super::effect::Kind;
-use super::machine::Machine;
+use super::semantics::{Kind, Machine};
 use crate::mir::{Instr, Operand, RegOperand};
 use crate::reg::PhysReg;
 use crate::target::{ClassId, OperandClasses, Subtarget};

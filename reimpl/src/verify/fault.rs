@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::effect::Kind;
+use super::semantics::Kind;
 use crate::mir::{Instr, MaskOperand, Operand};
 use crate::reg::PhysReg;
 use crate::target::Target;

@@ -1,7 +1,6 @@
 //! Which units a function still needs after each of its calls.
 
-use super::effect::Kind;
-use super::machine::{Machine, UnitSet};
+use super::semantics::{Kind, Machine, UnitSet};
 use crate::mir::flow::reverse_post_order;
 use crate::mir::{Block, Function, Instr};
 

@@ -1,12 +1,11 @@
 //! The meanings of single instructions, for the test that holds them against a processor.
 
 use super::budget::Budget;
-use super::effect::{Kind, Signature};
 pub use super::semantics::{
     Access, Cell, Extent, Lane, Mark, Name, Note, Number, Op, Step, Term, Terms, Valuation,
     scrambled,
 };
-use super::semantics::{Lifter, Scope, Semantics};
+use super::semantics::{Kind, Lifter, Machine, Scope, Signature};
 use crate::mir::{Instr, Module};
 use crate::reg::PhysReg;
 use crate::target::{Opcode, Target};
@@ -23,7 +22,7 @@ impl<'a> Meanings<'a> {
         let ir = module.ir_function(function);
         let subtarget = ir.subtarget(target);
         let signature = Signature::new(ir, &subtarget, target, module);
-        let (semantics, terms) = (Semantics::new(target), Terms::new(Budget::of(function)));
+        let (machine, terms) = (Machine::new(target), Terms::new(Budget::of(function)));
         let is_global_isel = |&opcode: &Opcode| target.tables.opcode_name(opcode).starts_with("G_");
         let opcodes = target.tables.opcodes().skip_while(|it| !is_global_isel(it));
         work(&Meanings {
@@ -31,7 +30,7 @@ impl<'a> Meanings<'a> {
                 .take_while(is_global_isel)
                 .last()
                 .unwrap_or(Opcode(0)),
-            scope: Scope::new(&semantics, &terms, (module, function), signature),
+            scope: Scope::new(&machine, &terms, (module, function), signature),
         })
     }
 
@@ -45,12 +44,12 @@ impl<'a> Meanings<'a> {
 
     /// Where the bits of a register are.
     pub fn lanes(&self, reg: PhysReg) -> &[Lane] {
-        self.scope.semantics.lanes.of(reg)
+        self.scope.machine.lanes.of(reg)
     }
 
     /// Whether it reads as 0, whatever is written to it.
     pub fn is_zero(&self, reg: PhysReg) -> bool {
-        self.scope.semantics.machine.is_zero(reg)
+        self.scope.machine.is_zero(reg)
     }
 
     /// Whether every target has it. LLVM numbers those first, and ends them with GlobalISel's.
@@ -60,7 +59,7 @@ impl<'a> Meanings<'a> {
 
     /// Whether the assembler makes no code of it.
     pub fn has_no_bytes(&self, instr: &Instr) -> bool {
-        let machine = &self.scope.semantics.machine;
+        let machine = self.scope.machine;
         machine.has_no_bytes(instr) || machine.kind(instr) == Kind::CallFrame
     }
 }

@@ -1,12 +1,10 @@
 //! The checker: whether what llc did is correct. It never imports the model.
 
 mod activity;
-pub(crate) mod assembly;
-mod budget;
+pub(crate) mod budget;
 pub(crate) mod calls;
 mod cfi;
 mod claims;
-pub(crate) mod effect;
 mod encoding;
 mod equivalence;
 mod fault;
@@ -14,13 +12,11 @@ pub(crate) mod frame;
 mod layout;
 mod liveness;
 mod lower;
-pub(crate) mod machine;
 pub mod meanings;
 mod program;
 pub mod renames;
 mod rules;
 pub(crate) mod semantics;
-pub mod units;
 
 pub use activity::Activity;
 pub use calls::split_calls;
@@ -31,4 +27,4 @@ pub use frame::{Base, StackAddress, StackAddresses, stack_addresses};
 pub use program::{Program, Stage};
 pub use rules::Unwinding;
 pub use rules::{Comparison, Kept, LostValue};
-pub use semantics::Reading;
+pub use semantics::{Reading, units};

@@ -5,9 +5,8 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashMap;
 
 use super::calls::{Caller, is_outlined, split_calls};
-use super::effect::Kind;
 use super::frame::{Summary, summarize};
-use super::machine::{Machine, UnitSet};
+use super::semantics::{Kind, Machine, UnitSet};
 use crate::mir::flow::post_order;
 use crate::mir::ir::CallConv;
 use crate::mir::{Function, Instr, Module, Operand, Symbol};

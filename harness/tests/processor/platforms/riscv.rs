@@ -11,7 +11,8 @@ pub const RISCV64: Platform = Platform {
     filler: "$x0 = ADDI $x0, 1000",
     layout: |image| layout(image, 176, 8),
     vectors: "f v",
-    has_opcode: |opcode| !opcode.contains("RV32"),
+    has_opcode: |opcode| !opcode.contains("RV32") && can_be_compared(opcode),
+    least: [126, 0],
     ..Platform::PLAIN
 };
 
@@ -21,9 +22,16 @@ pub const RISCV32: Platform = Platform {
     emulator: ["riscv32", "rv32,Zfh=true,zbkb=true"],
     clang_flags: &["--target=riscv32-linux-gnu", "-mno-relax"],
     layout: |image| layout(image, 160, 4),
-    has_opcode: |opcode| !opcode.contains("RV64"),
+    has_opcode: |opcode| !opcode.contains("RV64") && can_be_compared(opcode),
+    least: [99, 0],
     ..RISCV64
 };
+
+/// qemu 7.2's `ctzw` counts on into the upper half. A sign injection gives a NaN unless the bits
+/// above a narrow float are all set, which those of a random input are not.
+fn can_be_compared(opcode: &str) -> bool {
+    !matches!(opcode, "CTZW" | "FSGNJ_H" | "FSGNJ_S")
+}
 
 fn layout(image: &mut Layout, start: u32, bytes: u32) {
     image.program_counter(start, bytes);

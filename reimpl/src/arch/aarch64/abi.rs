@@ -7,9 +7,8 @@ use super::AArch64;
 use super::quirks::Quirks;
 use crate::mir::ir::CallConv;
 use crate::target::Target;
-use crate::verify::assembly::numbered;
-use crate::verify::effect::{Abi, Pops, Roles, Signature, TableLimits};
-use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::semantics::assembly::numbered;
+use crate::verify::semantics::{Abi, Machine, Pops, Roles, Signature, TableLimits, UnitSet};
 use scalable::uses_scalable_registers;
 
 /// AAPCS64, "General-purpose Registers" and "SIMD and Floating-Point registers".

@@ -5,9 +5,10 @@
 use super::Arm;
 use crate::mir::ir::CallConv;
 use crate::target::{ObjectFormat, Target};
-use crate::verify::assembly::numbered;
-use crate::verify::effect::{Abi, Pops, Roles, Signature, StackAlignment, TableLimits};
-use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::semantics::assembly::numbered;
+use crate::verify::semantics::{
+    Abi, Machine, Pops, Roles, Signature, StackAlignment, TableLimits, UnitSet,
+};
 
 /// AAPCS, "Core registers" and "VFP register usage conventions".
 const AAPCS: &str = "r4-11 d8-15";

@@ -5,9 +5,8 @@
 use super::LoongArch;
 use crate::mir::ir::CallConv;
 use crate::target::Target;
-use crate::verify::assembly::numbered;
-use crate::verify::effect::{Abi, Roles, Signature, TableLimits};
-use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::semantics::assembly::numbered;
+use crate::verify::semantics::{Abi, Machine, Roles, Signature, TableLimits, UnitSet};
 
 /// "Subroutine Calling Sequence", "The registers". fs0 to fs7 are preserved as far as the ABI's FRLEN,
 /// so the upper parts of the LSX and LASX registers never are.

@@ -5,9 +5,8 @@ use super::quirks::Quirks;
 use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 use crate::target::Target;
-use crate::verify::assembly::numbered;
-use crate::verify::effect::{Abi, Pops, Roles, Signature, TableLimits};
-use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::semantics::assembly::numbered;
+use crate::verify::semantics::{Abi, Machine, Pops, Roles, Signature, TableLimits, UnitSet};
 
 /// ELFv2, "Register Roles". LLVM's masks for the other two ABIs agree.
 const PRESERVED_64: &[(&str, &str)] = &[("", "x14-31 f14-31 cr2-4"), ("altivec", "v20-31")];

@@ -8,9 +8,10 @@ use super::quirks::Quirks;
 use crate::mir::ir::CallConv;
 use crate::mir::{Function, MaskOperand};
 use crate::target::Target;
-use crate::verify::assembly::numbered;
-use crate::verify::effect::{Abi, Roles, Signature, StackAlignment, TableLimits};
-use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::semantics::assembly::numbered;
+use crate::verify::semantics::{
+    Abi, Machine, Roles, Signature, StackAlignment, TableLimits, UnitSet,
+};
 
 /// "Register Convention". A floating-point register is preserved as far as the ABI's FLEN.
 const INTEGER: &str = "x8 x9 x18-27";

@@ -5,9 +5,10 @@
 use super::SystemZ;
 use crate::mir::ir::CallConv;
 use crate::target::Target;
-use crate::verify::assembly::numbered;
-use crate::verify::effect::{Abi, Roles, Signature, StackAlignment, TableLimits};
-use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::semantics::assembly::numbered;
+use crate::verify::semantics::{
+    Abi, Machine, Roles, Signature, StackAlignment, TableLimits, UnitSet,
+};
 
 /// "Register Preservation Rules".
 const PRESERVED: &str = "r6-13d f8-15d";

@@ -2,7 +2,9 @@
 
 use super::table::{Row, tables};
 use crate::reg::PhysReg;
-use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::budget::Budget;
+use crate::verify::frame::lifted::Lifted;
+use crate::verify::semantics::{Machine, Scope, Terms, UnitSet};
 use crate::verify::{Program, Stage};
 
 tables!("abi", answer: aarch64 arm loongarch powerpc riscv systemz x86);
@@ -70,11 +72,19 @@ fn answer(row: &Row, text: &str) -> String {
             Vec::from_iter(all.into_iter().flatten()).join("; ")
         }
         "popped before" => {
+            let terms = Terms::new(Budget::of(caller.function));
+            let scope = Scope::new(machine, &terms, (&module, caller.function), function);
             let instrs = caller.function.instrs();
             let following = instrs.skip_while(|instr| !machine.is_call(instr)).skip(1);
+            let mut following = following.map(|instr| {
+                (
+                    instr,
+                    Lifted::new(instr, &scope).stack_change(&terms, machine),
+                )
+            });
             format!(
                 "{:?}",
-                abi.popped_before(&Vec::from_iter(following), &caller)
+                abi.popped_before(&mut following, caller.function, machine)
             )
         }
         "routine pops" => each(&|name| Some(format!("({})", abi.routine_pops(name, target)))),
@@ -83,7 +93,6 @@ fn answer(row: &Row, text: &str) -> String {
         "dwarf" => each(&|number| abi.dwarf_register(number.parse().unwrap(), target)),
         "column" => each_register(&|reg| Some(abi.column(reg, target))),
         "shares rule" => each_register(&|reg| abi.shares_rule_with(reg, target)),
-        "zero extends" => each_register(&|reg| isa.zero_extends_into(reg, target)),
         "general" => each_register(&|reg| Some(machine.general(reg))),
         "bank" => each(&|name| Some(machine.bank(tables.reg(name).unwrap())?.to_owned())),
         _ => each_register(&|reg| {

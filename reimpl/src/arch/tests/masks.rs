@@ -4,8 +4,7 @@ use crate::mir::ir::CallConv;
 use crate::mir::{IrFunction, Module};
 use crate::reg::RegMask;
 use crate::target::{Target, embedded_majors};
-use crate::verify::effect::Signature;
-use crate::verify::machine::Machine;
+use crate::verify::semantics::{Machine, Signature};
 
 /// A triple, its flags, a convention, and the names that LLVM has given to that convention's mask.
 const MASKS: &[(&str, &str, CallConv, &str)] = &[

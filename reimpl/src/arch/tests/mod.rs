@@ -1,8 +1,8 @@
 //! What each folder tells the checker, held against LLVM's masks and against `tests/fixtures`.
 
 mod abi;
-mod effects;
 mod masks;
+mod steps;
 #[path = "../../../tests/fixtures/table.rs"]
 mod table;
 

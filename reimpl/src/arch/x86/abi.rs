@@ -4,11 +4,11 @@
 
 use super::X86;
 use crate::mir::ir::{CallConv, FloatKind, Param, Type};
-use crate::mir::{Instr, Operand};
+use crate::mir::{Function, Instr, Operand};
 use crate::target::Target;
-use crate::verify::calls::Caller;
-use crate::verify::effect::{Abi, Kind, Pops, Roles, Signature, StackAlignment, TableLimits};
-use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::semantics::{
+    Abi, Following, Kind, Machine, Pops, Roles, Signature, StackAlignment, TableLimits, UnitSet,
+};
 
 /// x86-64 psABI, "Registers", and the figure "Register Usage".
 const SYSTEM_V: &str = "rbx rbp r12-15";
@@ -247,11 +247,15 @@ impl Abi for X86 {
     }
 
     /// llc either puts the bytes back at once, or tells the unwind table that they are gone.
-    fn popped_before(&self, following: &[&Instr], caller: &Caller) -> Option<i64> {
-        let (machine, function) = (caller.machine(), caller.function);
+    fn popped_before(
+        &self,
+        following: Following,
+        function: &Function,
+        machine: &Machine,
+    ) -> Option<i64> {
         let is_silent =
-            |instr: &&&Instr| matches!(machine.kind(instr), Kind::UnwindLabel | Kind::Annotation);
-        let mut code = following.iter().filter(|instr| !is_silent(instr));
+            |instr: &Instr| matches!(machine.kind(instr), Kind::UnwindLabel | Kind::Annotation);
+        let mut code = following.map(|it| it.0).filter(|instr| !is_silent(instr));
         let (next, after) = (code.next()?, code.next());
         let adjustment = |instr: &Instr| match (machine.kind(instr), instr.operands.first()) {
             (Kind::Cfi, Some(Operand::Other(text))) => {
@@ -265,7 +269,7 @@ impl Abi for X86 {
         // A subtraction that the table is told of makes room for the next call.
         let subtracts =
             machine.opcode(next).starts_with("SUB") && next.reg(0) == Some(machine.stack_pointer);
-        if subtracts && after.and_then(|instr| adjustment(instr)).is_none() {
+        if subtracts && after.and_then(adjustment).is_none() {
             return next.imm(2);
         }
         // With a frame pointer, the table says nothing about the stack pointer.

@@ -4,9 +4,8 @@ use super::Caller;
 use crate::mir::ir::{Call, CallConv, Callee, TailMark};
 use crate::mir::{Block, Instr, IrFunction, MaskOperand, Operand};
 use crate::reg::PhysReg;
-use crate::verify::effect::{Kind, Pops};
 use crate::verify::frame::Fate;
-use crate::verify::machine::UnitSet;
+use crate::verify::semantics::{Kind, Pops, UnitSet};
 
 pub(crate) struct CallFacts {
     /// What the caller may count on afterwards, by the mask and the defs.

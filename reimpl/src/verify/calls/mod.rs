@@ -14,10 +14,9 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
-use super::assembly::DroppedClobbers;
-use super::effect::{Kind, Pops, Signature, StackAlignment};
-use super::machine::{Machine, UnitSet};
 use super::program::Program;
+use super::semantics::assembly::DroppedClobbers;
+use super::semantics::{Kind, Machine, Pops, Signature, StackAlignment, UnitSet};
 use crate::mir::ir::{Call, CallConv, Callee};
 use crate::mir::{Function, Instr, IrFunction, MaskOperand};
 use crate::target::{ObjectFormat, Subtarget};

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::Caller;
 use crate::mir::Instr;
 use crate::mir::ir::{Call, Callee, FloatKind, Param, Type};
-use crate::verify::effect::{Abi, Pops, Signature};
 use crate::verify::layout::Layout;
+use crate::verify::semantics::{Abi, Pops, Signature};
 
 /// What the calls in one function's IR pop. A machine call is matched to them by its callee's name.
 pub(crate) struct CallPops<'a> {

@@ -3,9 +3,8 @@
 use crate::mir::IrFunction;
 use crate::mir::ir::{Call, Callee, Value};
 use crate::reg::PhysReg;
-use crate::verify::assembly::named_inputs;
-use crate::verify::effect::Signature;
-use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::semantics::assembly::named_inputs;
+use crate::verify::semantics::{Machine, Signature, UnitSet};
 
 pub(crate) struct Reserved {
     /// The platform's and the user's. Only the program may change them.

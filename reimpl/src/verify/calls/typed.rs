@@ -3,8 +3,7 @@
 use super::{Caller, OVERRIDING_ATTRIBUTES};
 use crate::mir::ir::{Call, CallConv, Callee, Value};
 use crate::mir::{Instr, MaskOperand};
-use crate::verify::effect::{Kind, Signature};
-use crate::verify::machine::UnitSet;
+use crate::verify::semantics::{Kind, Signature, UnitSet};
 
 /// These keep what C does, on every target.
 const LIKE_C: [CallConv; 4] = [CallConv::C, CallConv::FAST, CallConv::TAIL, CallConv::SWIFT];

@@ -7,7 +7,7 @@ use gimli::{EndianSlice, LittleEndian, Reader, constants as dw};
 use super::RegisterRule;
 use crate::mir::{Instr, Operand};
 use crate::reg::PhysReg;
-use crate::verify::machine::Machine;
+use crate::verify::semantics::Machine;
 
 pub const UNPRINTED: &str = "<unserializable cfi directive>";
 

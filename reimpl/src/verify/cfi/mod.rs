@@ -8,9 +8,8 @@ mod row;
 
 pub use row::{RegisterRule, Row};
 
-use super::effect::Kind;
 use super::frame::Site;
-use super::machine::Machine;
+use super::semantics::{Kind, Machine};
 use crate::mir::flow::reverse_post_order;
 use crate::mir::{Block, Function, Instr};
 use directive::Directive;

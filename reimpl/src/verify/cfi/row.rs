@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::directive::Change;
 use crate::reg::PhysReg;
-use crate::verify::machine::Machine;
+use crate::verify::semantics::Machine;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {

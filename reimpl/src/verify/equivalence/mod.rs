@@ -8,10 +8,9 @@ mod prove;
 mod refute;
 
 use super::budget::{self, Budget};
-use super::effect::Signature;
 use super::frame::StackAddresses;
 use super::lower::{self, Addresses, Graph};
-use super::semantics::{Framing, Pseudo, Reading, Scope, Semantics, Terms};
+use super::semantics::{Framing, Machine, Pseudo, Reading, Scope, Signature, Terms};
 use crate::mir::{FrameRef, Function, Instr, Module};
 use align::{Aligned, Aligner, Liveness, Waypoint};
 use prove::{Comparer, EARLIER, Gap, LATER, Layout, Placement, Setting, Version};
@@ -50,34 +49,34 @@ pub enum Conclusion<'a> {
 
 /// `frame` is asked only if the prologue was inserted in between. `report` words the conclusion.
 pub fn compare<T>(
-    semantics: &Semantics,
+    machine: &Machine,
     pair: &Pair,
     frame: impl FnOnce() -> Option<StackAddresses>,
     report: impl FnOnce(Conclusion) -> T,
 ) -> T {
     let (terms, target) = (
         Terms::new(Budget::of(pair.functions[EARLIER])),
-        semantics.machine.target,
+        machine.target,
     );
     let ir = pair.modules[EARLIER].ir_function(pair.functions[EARLIER]);
     let subtarget = ir.subtarget(target);
     let signature = Signature::new(ir, &subtarget, target, pair.modules[EARLIER]);
-    let framings =
-        match lower::gains_frame(pair.functions[EARLIER], pair.functions[LATER], semantics) {
-            true => [Framing::Ahead, Framing::Built],
-            false => [Framing::Same; 2],
-        };
+    let framings = match lower::gains_frame(pair.functions[EARLIER], pair.functions[LATER], machine)
+    {
+        true => [Framing::Ahead, Framing::Built],
+        false => [Framing::Same; 2],
+    };
     let scopes = [EARLIER, LATER].map(|side| Scope {
         is_earlier: side == EARLIER,
         reading: [Reading::Flags, pair.reading][side],
         framing: framings[side],
         canary: pair.functions[EARLIER]
             .instrs()
-            .find(|it| semantics.pseudo(it) == Some(Pseudo::Canary)),
+            .find(|it| machine.pseudo(it) == Some(Pseudo::Canary)),
         first_frame: &pair.functions[EARLIER].frame,
         last_frame: &pair.functions[LATER].frame,
         ..Scope::new(
-            semantics,
+            machine,
             &terms,
             (pair.modules[side], pair.functions[side]),
             signature,
@@ -85,7 +84,7 @@ pub fn compare<T>(
     });
     let mut addresses = [Addresses::default(), Addresses::default()];
     if framings[LATER] == Framing::Built {
-        let Some(known) = frame().filter(|_| semantics.facts.has_known_frames(target)) else {
+        let Some(known) = frame().filter(|_| machine.isa.has_known_frames(target)) else {
             return report(Conclusion::Unproved(
                 "the stack pointer cannot be followed; `preserved` says where",
             ));
@@ -161,7 +160,7 @@ pub fn compare<T>(
                 .refutes
                 .then(|| refute::refute(&graphs, &placement, &layout, trail))
                 .flatten();
-            let is_unfinished = |instr: &Instr| semantics.is_completed_later(instr);
+            let is_unfinished = |instr: &Instr| machine.is_completed_later(instr);
             let is_whole = !pair.functions[EARLIER].instrs().any(is_unfinished)
                 && !scopes[EARLIER].is_handler();
             let difference = difference.map(|it| Difference {

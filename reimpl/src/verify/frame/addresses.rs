@@ -1,13 +1,15 @@
 //! Which registers hold addresses on the stack, at each point of a function.
 
+use super::body::Body;
+use super::lifted::Lifted;
 use super::state::State;
 use super::value::{Base, Value};
-use super::{Point, visit};
-use crate::mir::{Instr, MemBase};
+use super::{Point, visit_body};
+use crate::mir::MemBase;
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
-use crate::verify::effect::Effect;
 use crate::verify::program::Program;
+use crate::verify::semantics::Terms;
 
 /// A register that holds a base plus an offset, or just an offset.
 pub type StackAddress = (PhysReg, Option<Base>, i64);
@@ -44,10 +46,11 @@ pub fn stack_addresses(program: &Program, index: usize) -> Option<StackAddresses
         .collect();
     let mut reserved = machine.frame_pointers.to_vec();
     reserved.retain(|&pointer| !is_allocated(pointer, &caller));
-    visit(&caller, Some(summary), &mut |point, state| {
-        let (block, at) = match point {
-            Point::Before(site) => places[site as usize],
-            Point::End(block) => (block, blocks[block].instrs.len()),
+    let body = Body::new(&caller);
+    visit_body(&caller, &body, Some(summary), &mut |point, state| {
+        let ((block, at), lifted) = match point {
+            Point::Before(site) => (places[site as usize], Some(&body.code[site as usize])),
+            Point::End(block) => ((block, blocks[block].instrs.len()), None),
         };
         let pointers = [&machine.stack_pointer].into_iter().chain(&reserved);
         let address = |&reg: &PhysReg| match state.read(reg, machine) {
@@ -56,9 +59,8 @@ pub fn stack_addresses(program: &Program, index: usize) -> Option<StackAddresses
             _ => None,
         };
         let mut found: Vec<StackAddress> = pointers.filter_map(address).collect();
-        let instr = blocks[block].instrs.get(at);
-        for reg in instr
-            .map(|instr| slot_address(instr, state, &caller))
+        for reg in lifted
+            .map(|lifted| slot_address(lifted, &body.terms, state, &caller))
             .unwrap_or_default()
         {
             let part = match state.read(reg, machine) {
@@ -93,8 +95,8 @@ fn is_allocated(pointer: PhysReg, caller: &Caller) -> bool {
 }
 
 /// The registers in the address of an access that names a stack object, or of a save that names nothing.
-fn slot_address(instr: &Instr, state: &State, caller: &Caller) -> Vec<PhysReg> {
-    let (machine, mut effects) = (caller.machine(), Vec::new());
+fn slot_address(lifted: &Lifted, terms: &Terms, state: &State, caller: &Caller) -> Vec<PhysReg> {
+    let (machine, instr) = (caller.machine(), lifted.instr);
     let names_slots = instr
         .mem_operands
         .iter()
@@ -107,12 +109,9 @@ fn slot_address(instr: &Instr, state: &State, caller: &Caller) -> Vec<PhysReg> {
             machine.frame_pointers.contains(&reg) && state.read(reg, machine) == Value::entry(reg)
         })
     };
-    if names_slots && (!instr.mem_operands.is_empty() || is_save()) {
-        machine.decode(instr, &caller.signature(), &mut effects);
-    }
-    let sums = effects.iter().filter_map(Effect::address);
-    let parts = sums.flat_map(|sum| sum.terms().collect::<Vec<_>>());
-    parts
-        .filter_map(|(location, _)| location.register(instr))
+    let is_wanted = names_slots && (!instr.mem_operands.is_empty() || is_save());
+    let addresses = lifted.accesses().filter(|_| is_wanted);
+    addresses
+        .flat_map(|(address, _)| lifted.registers_in(address, terms, machine))
         .collect()
 }

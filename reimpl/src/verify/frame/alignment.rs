@@ -3,6 +3,7 @@
 //! Final code names a local only in a memory operand. Where its address is passed to a callee or
 //! stored, the IR tells which locals it can be.
 
+use super::bits::{Bits, Doubt, Skew};
 use super::evaluate::Evaluator;
 use super::objects::Aim;
 use super::state::State;
@@ -11,7 +12,7 @@ use super::walk::Walk;
 use crate::mir::flow::reverse_post_order;
 use crate::mir::ir::{Call, Callee, Value as IrValue};
 use crate::mir::{Block, FrameObject, Instr, MemBase, MemOperand, ObjectKind};
-use crate::verify::effect::{Bits, Doubt, Effect, Skew, Sum};
+use crate::verify::semantics::Term;
 
 #[derive(Clone, Debug)]
 pub struct Misalignment {
@@ -132,7 +133,7 @@ impl Walk<'_, '_, '_> {
         state: &State,
     ) -> Option<Misalignment> {
         let (ir, pointers) = (self.caller.ir, self.passed_addresses(instr, state));
-        if pointers.is_empty() || self.copies_spill_before(site) {
+        if pointers.is_empty() {
             return None;
         }
         let symbol = self.caller.program.symbol(instr);
@@ -169,20 +170,6 @@ impl Walk<'_, '_, '_> {
         all.into_iter().next().filter(|_| is_matched(count))
     }
 
-    /// An argument that goes from its spill slot straight to the outgoing area is not followed.
-    fn copies_spill_before(&self, call: Site) -> bool {
-        let earlier = self.code.decoded.instrs[..call as usize].iter().rev();
-        let mut sequence = earlier.take_while(|instr| !self.machine.is_call(instr));
-        let is_reload =
-            |it: &MemOperand| it.load && !it.store && matches!(it.base, MemBase::Frame(_));
-        let is_argument =
-            |it: &MemOperand| it.store && !matches!(it.base, MemBase::Frame(_) | MemBase::Ir(_));
-        sequence.any(|instr| {
-            let accesses = &instr.mem_operands;
-            accesses.iter().any(is_reload) && accesses.iter().any(is_argument)
-        })
-    }
-
     fn unnamed_calls(&self) -> usize {
         let is_unnamed = |instr: &&Instr| {
             self.machine.is_call(instr) && self.caller.program.symbol(instr).is_none()
@@ -205,7 +192,7 @@ impl Walk<'_, '_, '_> {
         let area = self.function.frame.max_call_frame_size.unwrap_or(0) as i64;
         let area = 0..area.saturating_add(machine.roles.cfa_offset);
         let is_outgoing = |place: Value| matches!((state.stack, place), (Value::At(one, top), Value::At(two, at)) if one == two && area.contains(&at.wrapping_sub(top)));
-        if self.code.follows_bits {
+        if self.body.follows_bits {
             let slots = state.bits.slots.iter().filter(|slot| is_outgoing(slot.0));
             found.extend(slots.map(|slot| slot.1));
         } else {
@@ -218,27 +205,18 @@ impl Walk<'_, '_, '_> {
         found
     }
 
-    pub fn inspect_alignment(
-        &mut self,
-        instr: &Instr,
-        effects: &[Effect],
-        site: Site,
-        state: &State,
-    ) {
-        let stack = state.bits_of(self.machine.stack_pointer, self.machine);
+    pub fn inspect_alignment(&mut self, values: &Evaluator, site: Site) {
+        let stack = values
+            .state
+            .bits_of(self.machine.stack_pointer, self.machine);
         let known = match stack.doubt {
             Doubt::Lost => u64::MAX,
             _ => 1 << stack.known_low().min(63),
         };
         self.best_alignment = self.best_alignment.max(known);
-        let values = Evaluator {
-            caller: self.caller,
-            instr,
-            state,
-        };
-        for access in &instr.mem_operands {
-            let found = self.misaligned_access(&values, effects, access, site);
-            let found = found.or_else(|| self.misaligned_escape(&values, effects, access, site));
+        for access in &values.lifted.instr.mem_operands {
+            let found = self.misaligned_access(values, access, site);
+            let found = found.or_else(|| self.misaligned_escape(values, access, site));
             self.note(found);
         }
     }
@@ -246,31 +224,25 @@ impl Walk<'_, '_, '_> {
     fn misaligned_access(
         &self,
         values: &Evaluator,
-        effects: &[Effect],
         access: &MemOperand,
         site: Site,
     ) -> Option<Misalignment> {
-        let place = |effect: &Effect| match *effect {
-            Effect::Load(it) | Effect::Store(it) => Some((it.address, Some(it.size as u64))),
-            Effect::Reads(address) | Effect::Writes(address, _) => Some((address, None)),
-            _ => None,
-        };
-        let places: Vec<(Sum, Option<u64>)> = effects.iter().filter_map(place).collect();
+        let places = Vec::from_iter(values.lifted.accesses());
         let is_local = matches!(access.base, MemBase::Ir(_));
         let aim = self.caller.aim(access);
         let is_laid_out = self.checks_objects
             && self.moves.is_empty()
             && matches!(aim, Aim::Inside(object) if object.kind != ObjectKind::VariableSized);
         // A memory operand may describe more than is moved, and then its offset is not the access's.
-        let is_exact = |&(sum, size): &(Sum, Option<u64>)| {
-            let address = values.sum(&sum);
+        let is_exact = |&(address, size): &(Term, Option<i64>)| {
+            let address = values.value(address);
             // The layout answers for an access that `inspect` holds to its object.
             let is_held = is_laid_out && address.height(self.machine).is_some();
             !is_held
                 && (address.is_followed(self.machine) || is_local && address == Value::Varying)
-                && size.map_or(is_local, |size| access.size == Some(size))
+                && size.map_or(is_local, |size| access.size == Some(size as u64))
         };
-        if !places.iter().all(is_exact) || places.len() < values.instr.mem_operands.len() {
+        if !places.iter().all(is_exact) || places.len() < values.lifted.instr.mem_operands.len() {
             return None;
         }
         let mut demand = match (&access.base, aim) {
@@ -293,7 +265,7 @@ impl Walk<'_, '_, '_> {
                 .alignment
                 .min(1 << access.size?.trailing_zeros().min(63));
         }
-        let pointers: Vec<Bits> = places.iter().map(|it| values.bits_of_sum(&it.0)).collect();
+        let pointers: Vec<Bits> = places.iter().map(|it| values.bits(it.0)).collect();
         let is_waived =
             || matches!(aim, Aim::Inside(object) if self.is_unaligned_by_design(object));
         demand.unmet(&pointers, site).filter(|_| !is_waived())
@@ -314,15 +286,16 @@ impl Walk<'_, '_, '_> {
     fn misaligned_escape(
         &self,
         values: &Evaluator,
-        effects: &[Effect],
         access: &MemOperand,
         site: Site,
     ) -> Option<Misalignment> {
-        let (MemBase::Ir(place), [Effect::Store(store)]) = (&access.base, effects) else {
+        let step = &values.lifted.step;
+        let (MemBase::Ir(place), [(_, value)], []) =
+            (&access.base, &step.stores[..], &step.loads[..])
+        else {
             return None;
         };
-        let stored =
-            Some(values.bits(store.register)).filter(|it| it.is_address && access.offset == 0)?;
+        let stored = Some(values.bits(*value)).filter(|it| it.is_address && access.offset == 0)?;
         let stores = self.caller.ir.stored_pointers.get(place)?.iter();
         let unmet = |pointer| self.demand(pointer)?.unmet(&[stored], site);
         stores
@@ -351,8 +324,7 @@ impl Walk<'_, '_, '_> {
         }
         for object in function.frame.objects.iter().filter(is_placed) {
             let demand = Demand::of_object(object, 0);
-            let address =
-                self.caller.stack_alignment.entry_bits() + object.offset.wrapping_add(cfa);
+            let address = self.entry_bits() + object.offset.wrapping_add(cfa);
             let found = match self.checks_objects && self.moves.is_empty() {
                 _ if self.best_alignment == 0 => None,
                 true => demand.unmet(&[address], 0),

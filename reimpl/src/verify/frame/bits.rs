@@ -1,330 +1,348 @@
-//! Follows the low bits of the stack pointer, and of the values that it is made from.
-//!
-//! Where the stack pointer only moves by constants, its distance from the entry's says all. In any
-//! other function, each register and spill slot is followed too.
+//! What is known of the bits of a value, which is what decides whether a pointer is aligned.
 
-use super::evaluate::Evaluator;
-use super::state::{MAX_SLOTS, State};
-use super::value::Value;
-use super::walk::Walk;
-use crate::mir::{Instr, MemBase, MemOperand, Operand, RegOperand};
-use crate::reg::PhysReg;
-use crate::verify::effect::{
-    Bits, Doubt, Effect, Expr, Inputs, Kind, Location, Operator, Sum, low_mask,
-};
-use crate::verify::machine::Machine;
+use std::ops::{Add, BitAnd, BitOr, Mul, Neg, Not, Shl, Shr, Sub};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct KnownBits {
-    entry: (Value, Bits),
-    /// A value that the stack pointer has had, with its bits.
-    stack: (Value, Bits),
-    /// By whole register. One that is not here can hold anything, and no address on the stack.
-    pub registers: Vec<(PhysReg, Bits)>,
-    /// The words that llc itself has stored, by their address.
-    pub slots: Vec<(Value, Bits)>,
+/// Why the other bits are not known. A result has the last of its inputs' reasons.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doubt {
+    /// They can be anything when the code runs.
+    Free,
+    /// They went through something that is not followed.
+    Lost,
+    /// The program or a callee answers for them.
+    Trusted,
 }
 
-/// What one instruction writes.
-#[derive(Default)]
-pub struct WrittenBits {
-    pub registers: Vec<(PhysReg, Bits)>,
-    /// With the address and the size.
-    slots: Vec<(Value, i64, Bits)>,
+/// The low `count` bits are those of `factor` times the entry's stack pointer, plus `offset`. Some
+/// targets realign by subtracting the pointer's own low bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Tie {
+    count: u32,
+    factor: i64,
+    offset: i64,
 }
 
-impl WrittenBits {
-    pub fn stack(&self, machine: &Machine) -> Option<Bits> {
-        let written = self.registers.iter().rfind(|it| machine.is_stack(it.0));
-        written.map(|it| it.1)
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bits {
+    known: i64,
+    /// The known bits that are set.
+    ones: i64,
+    tie: Option<Tie>,
+    pub doubt: Doubt,
+    /// It may be made from the stack pointer.
+    pub is_address: bool,
+}
+
+/// How a pointer fails an alignment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skew {
+    /// It is this many bytes past a multiple of this many.
+    Past(u64, u64),
+    /// Nothing makes it a multiple of more than this many bytes.
+    Only(u64),
+    Unfollowed,
+}
+
+/// A mask of the lowest `count` bits.
+fn low_mask(count: i64) -> i64 {
+    match count {
+        ..=0 => 0,
+        64.. => -1,
+        _ => !(-1 << count),
     }
 }
 
-impl KnownBits {
-    pub fn on_entry(entry: Bits, machine: &Machine) -> Self {
-        let entry = (Value::entry(machine.stack_pointer), entry);
+impl Bits {
+    pub fn unknown(doubt: Doubt) -> Self {
         Self {
-            entry,
-            stack: entry,
-            registers: Vec::new(),
-            slots: Vec::new(),
+            known: 0,
+            ones: 0,
+            tie: None,
+            doubt,
+            is_address: false,
         }
     }
 
-    /// A base is not recorded only after a callee has popped an unknown amount.
-    fn of_stack(&self, stack: Value) -> Bits {
-        let from = |known| match (stack, known) {
-            (Value::At(base, offset), (Value::At(known, at), bits)) if base == known => {
-                Some(Bits::from(offset.wrapping_sub(at)) + bits)
-            }
-            _ => None,
-        };
-        let known = from(self.stack).or_else(|| from(self.entry));
-        known.unwrap_or(address(Doubt::Trusted))
-    }
-
-    /// Keeps what holds in both, where the stack pointers are `stacks` and become `joined`.
-    pub fn join(&mut self, other: &Self, stacks: [Value; 2], joined: Value) -> bool {
-        let before = self.clone();
-        let stack = self.of_stack(stacks[0]).either(other.of_stack(stacks[1]));
-        self.stack = (joined, stack);
-        let free = Bits::unknown(Doubt::Free);
-        for (reg, bits) in &mut self.registers {
-            *bits = bits.either(find(&other.registers, *reg).unwrap_or(free));
-        }
-        for &(reg, bits) in &other.registers {
-            if find(&self.registers, reg).is_none() {
-                self.registers.push((reg, free.either(bits)));
-            }
-        }
-        self.slots.retain_mut(|(place, bits)| {
-            let other = find(&other.slots, *place);
-            *bits = bits.either(other.unwrap_or(*bits));
-            other.is_some()
-        });
-        *self != before
-    }
-}
-
-fn find<K: PartialEq>(list: &[(K, Bits)], key: K) -> Option<Bits> {
-    list.iter().find(|it| it.0 == key).map(|it| it.1)
-}
-
-fn address(doubt: Doubt) -> Bits {
-    let mut bits = Bits::unknown(doubt);
-    bits.is_address = true;
-    bits
-}
-
-impl State {
-    /// Those of an address at a known distance from the entry's stack pointer.
-    pub fn bits_at(&self, height: i64) -> Bits {
-        self.bits.entry.1 + height
-    }
-
-    /// The state on an edge that is taken only if the stack pointer equals `reg`.
-    pub fn with_stack_equal_to(&self, reg: PhysReg, machine: &Machine) -> Option<Self> {
-        let bits = self.bits_of(reg, machine);
-        (bits.known_low() > self.bits_of(machine.stack_pointer, machine).known_low()).then(|| {
-            let mut state = self.clone();
-            state.bits.stack = (self.stack, bits);
-            state
-        })
-    }
-
-    pub fn bits_of(&self, reg: PhysReg, machine: &Machine) -> Bits {
-        let whole = match machine.is_stack(reg) {
-            true => machine.stack_pointer,
-            false => machine.general(reg),
-        };
-        let value = self.read(whole, machine);
-        match (value, value.height(machine)) {
-            _ if machine.is_zero(reg) => 0.into(),
-            (_, Some(height)) => self.bits_at(height),
-            _ if whole == machine.stack_pointer => self.bits.of_stack(value),
-            (Value::Const(value), _) => value.into(),
-            _ => find(&self.bits.registers, whole).unwrap_or(match value {
-                Value::Untracked => Bits::unknown(Doubt::Lost),
-                _ if value.is_followed(machine) => self.bits.of_stack(value),
-                _ => Bits::unknown(Doubt::Free),
+    /// The entry's stack pointer, which is `past` bytes above a multiple of `alignment`.
+    pub fn of_entry(alignment: u64, past: i64) -> Self {
+        let known = low_mask(alignment.trailing_zeros().into());
+        Self {
+            known,
+            ones: past & known,
+            tie: Some(Tie {
+                count: 64,
+                factor: 1,
+                offset: 0,
             }),
+            doubt: Doubt::Free,
+            is_address: true,
         }
     }
-}
 
-impl Evaluator<'_, '_> {
-    pub fn bits(&self, location: Location) -> Bits {
-        let machine = self.caller.machine();
-        match location {
-            Location::Reg(reg) => self.state.bits_of(reg, machine),
-            Location::Operand(index) => match self.instr.operands.get(usize::from(index)) {
-                Some(Operand::Reg(operand)) => self.state.bits_of(operand.reg, machine),
-                Some(Operand::Imm(immediate)) => immediate.value.into(),
-                _ => Bits::unknown(Doubt::Lost),
+    /// Its value as a signed integer of `width` bits, if all of those are known.
+    pub fn constant(self, width: u32) -> Option<i64> {
+        (self.known_low() >= width).then(|| self.ones << (64 - width) >> (64 - width))
+    }
+
+    /// How many of the lowest bits are known.
+    pub fn known_low(self) -> u32 {
+        self.known.trailing_ones()
+    }
+
+    /// None if it is a multiple of `alignment`, or trusted to be.
+    pub fn skew(self, alignment: u64) -> Option<Skew> {
+        let wanted = alignment.max(1).trailing_zeros();
+        let count = self.known_low().min(wanted);
+        match (self.ones & low_mask(count.into()), self.doubt) {
+            (0, _) if count == wanted => None,
+            (0, Doubt::Free) => Some(Skew::Only(1 << count)),
+            (0, Doubt::Lost) => Some(Skew::Unfollowed),
+            (0, Doubt::Trusted) => None,
+            (past, _) => Some(Skew::Past(past as u64, 1 << count)),
+        }
+    }
+
+    /// What holds of a value that is one of the two.
+    pub fn either(self, other: Self) -> Self {
+        let known = self.known & other.known & !(self.ones ^ other.ones);
+        let tie = self.tie.zip(other.tie).and_then(|(one, other)| {
+            let agreed = (one.offset ^ other.offset).trailing_zeros();
+            let count = one.count.min(other.count).min(agreed);
+            (one.factor == other.factor).then_some(Tie { count, ..one })
+        });
+        let mut result = self.with(other, known, self.ones);
+        // The program chooses between a local and a pointer of its own.
+        if self.is_address != other.is_address {
+            result.doubt = Doubt::Trusted;
+        }
+        Self { tie, ..result }
+    }
+
+    /// The lowest `count` bits, extended in a way that is not followed.
+    pub fn low(self, count: i64) -> Self {
+        let known = self.known & low_mask(count);
+        self.with(self, known, self.ones)
+    }
+
+    /// Its lowest `count` bits, with `high` above them.
+    pub fn below(self, count: u32, high: Self) -> Self {
+        let (mask, high) = (low_mask(count.into()), high << count.into());
+        let low = self & mask;
+        match high.constant(64) {
+            Some(0) => low,
+            _ => low.with(high, low.known & high.known, low.ones | high.ones),
+        }
+    }
+
+    /// A result of these two.
+    fn with(self, other: Self, known: i64, ones: i64) -> Self {
+        Self {
+            known,
+            ones: ones & known,
+            tie: None,
+            doubt: match known {
+                -1 => Doubt::Free,
+                _ => self.doubt.max(other.doubt),
             },
+            is_address: self.is_address || other.is_address,
         }
     }
 
-    pub fn bits_of_sum(&self, sum: &Sum) -> Bits {
-        let mut terms: Vec<(Location, i64)> = Vec::new();
-        for (location, factor) in sum.terms() {
-            // A register that is added to itself gains a zero.
-            let location = location
-                .register(self.instr)
-                .map_or(location, Location::Reg);
-            match terms.iter_mut().find(|term| term.0 == location) {
-                Some(term) => term.1 += factor,
-                None => terms.push((location, factor)),
-            }
+    /// The same for an operation on both. Two unknown values of one kind may depend on each other.
+    fn combined(self, other: Self, known: i64, ones: i64) -> Self {
+        let mut result = self.with(other, known, ones);
+        if self.known != -1 && other.known != -1 && self.is_address == other.is_address {
+            result.doubt = result.doubt.max(Doubt::Lost);
         }
-        let add = |total: Bits, (location, factor)| total + self.bits(location) * factor;
-        terms.into_iter().fold(sum.offset.into(), add)
+        result
     }
 
-    fn bits_of_expr(&self, expr: &Expr) -> Option<Bits> {
-        Some(match *expr {
-            Expr::Sum(ref sum) => self.bits_of_sum(sum),
-            Expr::SignedWord(ref sum) => self.bits_of_sum(sum).low(32),
-            Expr::Insert { of, keep, set } => self.bits(of) & keep | set,
-            Expr::Binary(operator, one, other) => match operator {
-                Operator::And => self.bits(one) & self.bits(other),
-                Operator::Multiply => self.bits(one) * self.bits(other),
-                Operator::ShiftLeft => self.bits(one) << self.bits(other).constant(64)?,
-            },
-            _ => return None,
+    fn zeros(self) -> i64 {
+        self.known & !self.ones
+    }
+
+    fn tie(self) -> Tie {
+        self.tie.unwrap_or(Tie {
+            count: self.known_low(),
+            factor: 0,
+            offset: self.ones,
         })
     }
+}
 
-    fn loaded_bits(&self, sum: &Sum) -> Bits {
-        let (machine, place) = (self.caller.machine(), self.sum(sum));
-        let height = self.state.fetch(place, machine.word).height(machine);
-        match find(&self.state.bits.slots, place) {
-            _ if let Some(height) = height => self.state.bits_at(height),
-            _ if self.instr.mem_operands.iter().any(is_the_programs) => Bits::unknown(Doubt::Free),
-            known => known.unwrap_or(Bits::unknown(Doubt::Lost)),
+impl From<i64> for Bits {
+    fn from(value: i64) -> Self {
+        Self {
+            known: -1,
+            ones: value,
+            ..Self::unknown(Doubt::Free)
         }
     }
+}
 
-    /// Those of a def that nothing describes.
-    fn opaque_bits(&self, def: &RegOperand) -> Bits {
-        let (machine, instr) = (self.caller.machine(), self.instr);
-        let desc = machine.tables.desc(instr.opcode);
-        let is_assembly = machine.kind(instr) == Kind::InlineAsm;
-        if self.only_seems_lost(def) {
-            return self.state.bits_of(def.reg, machine);
-        }
-        // llc knows what a runtime routine computes, such as the product in an array's size.
-        if desc.is_call() && instr.symbol().is_some_and(|it| it.external) {
-            return Bits::unknown(Doubt::Trusted);
-        }
-        if desc.is_call() || is_assembly && def.flags.implicit {
-            return Bits::unknown(Doubt::Free);
-        }
-        // What is loaded is not made from its address.
-        let mut inputs = instr
-            .uses()
-            .filter(|it| !desc.may_load() || it.reg == def.reg);
-        match inputs.any(|it| self.state.bits_of(it.reg, machine).is_address) {
-            true => address(Doubt::Lost),
-            false => Bits::unknown(Doubt::Lost),
-        }
-    }
+impl<T: Into<Bits>> Add<T> for Bits {
+    type Output = Self;
 
-    pub fn written_bits(&self, effects: &[Effect]) -> WrittenBits {
-        let (machine, instr) = (self.caller.machine(), self.instr);
-        let (mut written, lost) = (WrittenBits::default(), Bits::unknown(Doubt::Lost));
-        let mut loaded = lost;
-        for effect in effects {
-            let (to, bits) = match effect {
-                Effect::Set(to, expr) => (*to, self.bits_of_expr(expr)),
-                Effect::Load(load) => {
-                    let bits = self.loaded_bits(&load.address);
-                    (load.register, Some(bits.low(load.size * 8)))
-                }
-                Effect::Reads(address) => {
-                    loaded = self.loaded_bits(address);
-                    continue;
-                }
-                Effect::Store(store) => {
-                    let bits = self.bits(store.register).low(store.size * 8);
-                    written
-                        .slots
-                        .push((self.sum(&store.address), store.size, bits));
-                    continue;
-                }
-                Effect::Writes(address, size) => {
-                    written
-                        .slots
-                        .push((self.sum(address), size.unwrap_or(1), lost));
-                    continue;
-                }
-                _ => continue,
-            };
-            written.registers.extend(to.register(instr).zip(bits));
+    fn add(self, other: T) -> Self {
+        let other = other.into();
+        match (self.constant(64), other.constant(64)) {
+            (_, Some(0)) => return self,
+            (Some(0), _) => return other,
+            _ => {}
         }
-        let inputs = Inputs {
-            instr,
-            name: machine.opcode(instr),
-            operand: &|index| self.bits(index.into()),
-            loaded,
+        let (one, two) = (self.tie(), other.tie());
+        let tie = Tie {
+            count: one.count.min(two.count),
+            factor: one.factor.wrapping_add(two.factor),
+            offset: one.offset.wrapping_add(two.offset),
         };
-        let result = instr
-            .reg(0)
-            .and_then(|reg| Some((reg, machine.isa.result_bits(&inputs)?)));
-        written.registers.extend(result);
-        for def in instr.defs() {
-            let mut described = written.registers.iter();
-            if !described.any(|it| machine.tables.overlaps(it.0, def.reg)) {
-                written.registers.push((def.reg, self.opaque_bits(def)));
+        let count = self.known_low().min(other.known_low());
+        let (count, sum) = match tie.factor == 0 && tie.count > count {
+            true => (tie.count, tie.offset),
+            false => (count, self.ones.wrapping_add(other.ones)),
+        };
+        Self {
+            tie: (tie.factor != 0).then_some(tie),
+            ..self.combined(other, low_mask(count.into()), sum)
+        }
+    }
+}
+
+impl Neg for Bits {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        let tie = self.tie.map(|tie| Tie {
+            factor: tie.factor.wrapping_neg(),
+            offset: tie.offset.wrapping_neg(),
+            ..tie
+        });
+        Self { tie, ..!self + 1 }
+    }
+}
+
+impl<T: Into<Bits>> Sub<T> for Bits {
+    type Output = Self;
+
+    fn sub(self, other: T) -> Self {
+        self + -other.into()
+    }
+}
+
+impl<T: Into<Bits>> Mul<T> for Bits {
+    type Output = Self;
+
+    fn mul(self, other: T) -> Self {
+        let other = other.into();
+        match other.constant(64) {
+            Some(1) => return self,
+            Some(-1) => return -self,
+            _ => {}
+        }
+        let zeros = |bits: Self| bits.zeros().trailing_ones();
+        let count = (self.known_low() + zeros(other)).min(other.known_low() + zeros(self));
+        let product = self.ones.wrapping_mul(other.ones);
+        self.combined(other, low_mask(count.into()), product)
+    }
+}
+
+impl Not for Bits {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.with(self, self.known, !self.ones)
+    }
+}
+
+impl<T: Into<Bits>> BitAnd<T> for Bits {
+    type Output = Self;
+
+    fn bitand(self, other: T) -> Self {
+        let other = other.into();
+        let (ones, kept) = (self.ones & other.ones, other.ones.trailing_ones());
+        let tie = self.tie.filter(|_| kept > 0).map(|tie| Tie {
+            count: tie.count.min(kept),
+            ..tie
+        });
+        Self {
+            tie,
+            ..self.combined(other, ones | self.zeros() | other.zeros(), ones)
+        }
+    }
+}
+
+impl<T: Into<Bits>> BitOr<T> for Bits {
+    type Output = Self;
+
+    fn bitor(self, other: T) -> Self {
+        !(!self & !other.into())
+    }
+}
+
+impl Shl<i64> for Bits {
+    type Output = Self;
+
+    fn shl(self, by: i64) -> Self {
+        let by = by & 63;
+        self.with(self, self.known << by | low_mask(by), self.ones << by)
+    }
+}
+
+/// With zeros.
+impl Shr<i64> for Bits {
+    type Output = Self;
+
+    fn shr(self, by: i64) -> Self {
+        let kept = low_mask(64 - (by & 63));
+        self.with(
+            self,
+            self.known >> (by & 63) | !kept,
+            self.ones >> (by & 63) & kept,
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What is known of `value` when only its bits in `known` are.
+    fn partly(value: i64, known: i64) -> Bits {
+        Bits::from(value).either(Bits::from(value ^ !known))
+    }
+
+    #[test]
+    fn what_is_known_of_a_result_is_true() {
+        let values = [0, 1, 8, 24, -16, -129, 0x7f0, i64::MIN, 0x1234_5678_9abc];
+        let masks = [0, 3, 15, 0xf0, 0xffff_ffff, -1];
+        let all = || {
+            values
+                .iter()
+                .flat_map(|&it| masks.map(|mask| (it, partly(it, mask))))
+        };
+        for ((x, a), (y, b)) in all().flat_map(|one| all().map(move |other| (one, other))) {
+            let results = [
+                (x.wrapping_add(y), a + b),
+                (x.wrapping_sub(y), a - b),
+                (x.wrapping_mul(y), a * b),
+                (x & y, a & b),
+                (x | y, a | b),
+                (x << (y & 63), a << y),
+                ((x as u64 >> (y & 63)) as i64, a >> y),
+                (x & 0xfff | y << 12, a.below(12, b)),
+            ];
+            for (place, (truth, bits)) in results.into_iter().enumerate() {
+                assert_eq!(truth & bits.known, bits.ones, "{place}: {a:?}, {b:?}");
             }
         }
-        written
     }
-}
 
-/// Whether it is to memory of the program's own, or to an argument.
-fn is_the_programs(access: &MemOperand) -> bool {
-    match access.base {
-        MemBase::Ir(_) => true,
-        MemBase::Frame(id) => id.fixed && access.load && access.invariant,
-        _ => false,
+    #[test]
+    fn a_pointer_less_its_own_low_bits_is_aligned() {
+        let pointer = Bits::of_entry(16, 0) - 48;
+        assert_eq!(pointer.skew(64), Some(Skew::Only(16)));
+        assert_eq!((pointer - (pointer & 63)).skew(64), None);
+        let lowered = pointer + (Bits::from(-16) - (pointer & 63));
+        assert_eq!(lowered.skew(64), Some(Skew::Past(48, 64)));
     }
-}
-
-impl Walk<'_, '_, '_> {
-    /// Applies `written` to a state that already has the instruction's other effects.
-    pub fn write_bits(&self, written: &WrittenBits, moves_stack: bool, state: &mut State) {
-        let machine = self.machine;
-        for &(reg, bits) in written
-            .registers
-            .iter()
-            .filter(|it| !machine.is_stack(it.0))
-        {
-            let whole = machine.general(reg);
-            let bits = match machine.isa.zero_extends_into(reg, machine.target) {
-                _ if reg == whole => bits,
-                Some(_) => bits & low_mask(32),
-                None => bits.low(8),
-            };
-            state.bits.registers.retain(|it| it.0 != whole);
-            state.bits.registers.push((whole, bits));
-        }
-        for &(place, size, bits) in written.slots.iter().filter(|it| it.0.is_followed(machine)) {
-            let overlaps = |other: Value| matches!((place, other), (Value::At(one, start), Value::At(two, at)) if one == two && (1 - machine.word..size).contains(&at.wrapping_sub(start)));
-            let slots = &mut state.bits.slots;
-            slots.retain(|slot| !overlaps(slot.0));
-            if bits != Bits::unknown(Doubt::Lost) && slots.len() < MAX_SLOTS {
-                slots.push((place, bits));
-            }
-        }
-        if let Some(bits) = written.stack(machine).filter(|_| moves_stack) {
-            let bits = match bits.is_address {
-                true => bits,
-                false if self.caller.sets_stack_pointer() => address(Doubt::Trusted),
-                false => address(Doubt::Lost),
-            };
-            state.bits.stack = match state.stack.height(machine) {
-                Some(_) => state.bits.entry,
-                None => (state.stack, bits),
-            };
-        }
-    }
-}
-
-/// Whether it sets the stack pointer other than by adding a constant or by reloading it.
-pub fn computes_stack(instr: &Instr, effects: &[Effect], machine: &Machine) -> bool {
-    let is_stack = |location: Location| {
-        location
-            .register(instr)
-            .is_some_and(|reg| machine.is_stack(reg))
-    };
-    let plain = effects.iter().find_map(|effect| match *effect {
-        Effect::Set(to, Expr::Sum(sum)) if is_stack(to) => {
-            Some(sum.terms().all(|it| is_stack(it.0)))
-        }
-        Effect::Load(load) => is_stack(load.register).then_some(true),
-        _ => None,
-    });
-    let is_opaque = || !machine.is_call(instr) && instr.defs().any(|def| machine.is_stack(def.reg));
-    plain.map_or_else(is_opaque, |is_plain| !is_plain)
 }

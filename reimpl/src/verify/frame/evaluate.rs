@@ -1,63 +1,194 @@
-//! The values of an instruction's expressions in one state.
+//! The values of a step's terms in one state.
 
+use smallvec::SmallVec;
+
+use super::lifted::{Lifted, lane_read_by, place_of, unextended, unreversed};
 use super::state::State;
 use super::value::{Base, Value};
-use crate::mir::{Instr, Operand, RegOperand};
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
-use crate::verify::effect::{Expr, Location, Operator, Sum};
+use crate::verify::semantics::{Lane, Number, Op, Term, Terms, apply, sign_extended};
 
 pub struct Evaluator<'e, 'a> {
     pub caller: &'e Caller<'e, 'a>,
-    pub instr: &'e Instr,
+    pub terms: &'e Terms,
+    pub lifted: &'e Lifted<'a>,
     pub state: &'e State,
 }
 
 impl Evaluator<'_, '_> {
-    pub fn read(&self, location: Location) -> Value {
-        match location {
-            Location::Reg(reg) => self.read_register(reg),
-            Location::Operand(index) => match self.instr.operands.get(usize::from(index)) {
-                Some(Operand::Reg(operand)) => self.read_register(operand.reg),
-                Some(Operand::Imm(immediate)) => Value::Const(immediate.value),
-                _ => Value::Other,
-            },
-        }
-    }
-
-    fn read_register(&self, reg: PhysReg) -> Value {
-        let machine = self.caller.machine();
-        if machine.is_zero(reg) {
-            return Value::Const(0);
-        }
-        let whole = machine.isa.zero_extends_into(reg, machine.target);
-        match whole.map(|whole| self.state.read(whole, machine)) {
-            Some(Value::Const(value)) => Value::Const((value as i32).into()),
-            Some(value) if machine.roles.narrow_pointers && value.is_followed(machine) => value,
-            _ => self.state.read(reg, machine),
-        }
-    }
-
     /// Where exceptions use `longjmp`, a call that may throw lists every saved register as a def.
     /// The jump brings the frame's registers back.
-    pub fn only_seems_lost(&self, def: &RegOperand) -> bool {
-        let machine = self.caller.machine();
-        def.flags.dead
-            && machine.frame_pointers.contains(&def.reg)
-            && machine.is_call(self.instr)
-            && self.caller.ir.personality.is_some()
-            && self.state.read(def.reg, machine).is_followed(machine)
+    pub fn only_seems_lost(&self, reg: PhysReg) -> bool {
+        let (machine, instr) = (self.caller.machine(), self.lifted.instr);
+        self.caller.ir.personality.is_some()
+            && machine.frame_pointers.contains(&reg)
+            && machine.is_call(instr)
+            && instr.defs().any(|def| def.reg == reg && def.flags.dead)
+            && self.state.read(reg, machine).is_followed(machine)
     }
 
-    pub fn sum(&self, sum: &Sum) -> Value {
-        if let Some(location) = sum.as_location() {
-            return self.read(location);
+    /// The value that a whole register gets. Only a plain load can bring back one that was lost from sight.
+    pub fn assigned(&self, term: Term) -> Value {
+        let (instr, caller) = (self.lifted.instr, self.caller);
+        if let Some((vector, size)) = unreversed(self.terms, term) {
+            return self.assigned(vector).reversed(size);
         }
+        let Some((address, size)) = self.loaded_from(term) else {
+            return self.value(term);
+        };
+        // Only an epilogue's loads have no memory operand. A landing pad may have rebuilt their base.
+        let is_restore = || {
+            caller.accesses_save_slot(instr)
+                || instr.frame_destroy && self.indexes_stack()
+                || instr.mem_operands.is_empty() && caller.ir.personality.is_some()
+        };
+        match address {
+            Value::Other if is_restore() => Value::Untracked,
+            _ => self.state.fetch(address, size),
+        }
+    }
+
+    /// Whether an address of the instruction is made from one on the stack.
+    fn indexes_stack(&self) -> bool {
+        let (lifted, machine) = (self.lifted, self.caller.machine());
+        let mut bases = lifted
+            .accesses()
+            .flat_map(|it| lifted.registers_in(it.0, self.terms, machine));
+        bases.any(|reg| self.register(reg).is_followed(machine))
+    }
+
+    /// The address and the size of the load that `term` is.
+    pub fn loaded_from(&self, term: Term) -> Option<(Value, i64)> {
+        let Op::Loaded(index) = self.terms.op(term) else {
+            return None;
+        };
+        let (address, size) = place_of(&self.lifted.step.loads[usize::from(index)])?;
+        Some((self.value(address), size?))
+    }
+
+    /// A constant has its sign extended from the width of the term.
+    pub fn value(&self, term: Term) -> Value {
+        let (terms, machine) = (self.terms, self.caller.machine());
+        if let Some(lane) = lane_read_by(terms, term) {
+            return self.lane(lane, term);
+        }
+        match terms.op(term) {
+            Op::Constant(value) => Value::Const(value),
+            Op::Loaded(_) => match self.loaded_from(term) {
+                Some((address, size)) => match self.state.fetch(address, size) {
+                    Value::Untracked if !self.may_be_packed(term) => Value::Other,
+                    value => value,
+                },
+                None => Value::Other,
+            },
+            _ if terms.bits(term) > 64 => match unreversed(terms, term) {
+                Some((vector, size)) => self.value(vector).reversed(size),
+                None => Value::Other,
+            },
+            Op::Sum(_) | Op::Scale(_) => self.sum(term),
+            Op::Slice(low) => self.slice(self.value(terms.argument(term)), low, term),
+            Op::Concat => self.concat(term),
+            Op::Either => self.value(terms.argument(term)),
+            Op::And => match self.arguments(term)[..] {
+                [value, Value::Const(-1)] | [Value::Const(-1), value] => value,
+                ref both if both.iter().any(|it| it.varies_if_masked(machine)) => Value::Varying,
+                ref both => self.folded(term, both.iter().copied()),
+            },
+            Op::Opaque { .. } => Value::Other,
+            _ => self.folded(term, terms.arguments(term).iter().map(|&it| self.value(it))),
+        }
+    }
+
+    fn arguments(&self, term: Term) -> SmallVec<[Value; 4]> {
+        let arguments = self.terms.arguments(term).into_iter();
+        arguments.map(|argument| self.value(argument)).collect()
+    }
+
+    /// The value of `term` if those of all its arguments are constants.
+    fn folded(&self, term: Term, values: impl Iterator<Item = Value>) -> Value {
+        let terms = self.terms;
+        let number = |(value, argument)| match value {
+            Value::Const(value) => Some(Number::new(value.into(), terms.bits(argument))),
+            _ => None,
+        };
+        let numbers: Option<SmallVec<[Number; 3]>> =
+            values.zip(terms.arguments(term)).map(number).collect();
+        let result = numbers.and_then(|numbers| apply(terms.op(term), &numbers, terms.bits(term)));
+        result.map_or(Value::Other, |number| Value::Const(number.signed() as i64))
+    }
+
+    pub fn register(&self, reg: PhysReg) -> Value {
+        let (caller, machine) = (self.caller, self.caller.machine());
+        if !machine.tables.in_allocatable_class(reg)
+            && let Some(measure) =
+                (machine.abi).vector_measure(machine.tables.reg_name(reg), &caller.signature())
+        {
+            return Value::Const(measure);
+        }
+        self.state.read(reg, machine)
+    }
+
+    /// What is known of a register of just these bits, or else of the one around them.
+    fn lane(&self, lane: Lane, term: Term) -> Value {
+        let (machine, instr) = (self.caller.machine(), self.lifted.instr);
+        let exact = machine.lanes.register(lane, instr);
+        let known = exact.map_or(Value::Other, |reg| self.register(reg));
+        let around = machine.scalar_register(lane.whole, instr);
+        let holds_it = |&reg: &PhysReg| lane.low + lane.bits <= machine.lanes.bits(reg);
+        let Some(around) = around
+            .filter(|&reg| known == Value::Other && Some(reg) != exact)
+            .filter(holds_it)
+        else {
+            return known;
+        };
+        // However ill-aligned the stack is, it is made of words.
+        if around == machine.stack_pointer && lane.low + lane.bits <= 2 {
+            return Value::Const(0);
+        }
+        match self.slice(self.register(around), lane.low, term) {
+            Value::Varying if exact.is_some() && !machine.roles.narrow_pointers => Value::Other,
+            value => value,
+        }
+    }
+
+    /// `term` is the bits of `value` from `low` up.
+    fn slice(&self, value: Value, low: u32, term: Term) -> Value {
+        let (machine, bits) = (self.caller.machine(), self.terms.bits(term));
+        match value {
+            Value::Const(value) => Value::Const(sign_extended(value >> low.min(63), bits)),
+            Value::Fields(word) => word.slice(low, bits, machine),
+            Value::Untracked if machine.fields().next().is_some() => value,
+            _ if self.is_narrow_pointer(value, term) && low == 0 => value,
+            _ if value.varies_if_masked(machine) => Value::Varying,
+            _ => Value::Other,
+        }
+    }
+
+    fn is_narrow_pointer(&self, value: Value, term: Term) -> bool {
         let machine = self.caller.machine();
-        let (mut offset, mut bases) = (sum.offset, Bases::default());
+        machine.roles.narrow_pointers && self.terms.bits(term) == 32 && value.is_followed(machine)
+    }
+
+    fn concat(&self, term: Term) -> Value {
+        let (values, low) = (self.arguments(term), unextended(self.terms, term));
+        let is_masked = |it: &Value| matches!(it, Value::Const(0) | Value::Varying);
+        match self.packed(term, &values) {
+            Some(word) => word,
+            None if low != term && self.is_narrow_pointer(values[0], low) => values[0],
+            None if values.contains(&Value::Varying) && values.iter().all(is_masked) => {
+                Value::Varying
+            }
+            None => self.folded(term, values.into_iter()),
+        }
+    }
+
+    fn sum(&self, term: Term) -> Value {
+        let (machine, linear) = (self.caller.machine(), self.terms.linear(term));
+        let (mut offset, mut bases) = (linear.constant, Bases::default());
         let (mut varies, mut is_known) = (false, true);
-        for (location, factor) in sum.terms() {
-            let amount = match self.read(location) {
+        for (part, factor) in linear.parts {
+            let amount = match self.value(part) {
                 Value::Untracked => return Value::Untracked,
                 Value::Const(value) => value,
                 Value::At(base, amount) => {
@@ -66,7 +197,7 @@ impl Evaluator<'_, '_> {
                 }
                 Value::Lowering(site, from) => {
                     is_known &= bases.add(Base::Moved(site), factor)
-                        && bases.add(Base::Entry(machine.stack_pointer), -factor);
+                        && bases.add(Base::Entry(machine.stack_pointer), factor.wrapping_neg());
                     from.wrapping_neg()
                 }
                 value => {
@@ -77,69 +208,13 @@ impl Evaluator<'_, '_> {
             };
             offset = offset.wrapping_add(amount.wrapping_mul(factor));
         }
-        if machine.word == 4 {
-            offset = (offset as i32).into();
-        }
+        let offset = sign_extended(offset, self.terms.bits(term));
         let mut left = bases.0.into_iter().flatten().filter(|term| term.1 != 0);
         match (left.next(), left.next()) {
             _ if varies => Value::Varying,
             (None, _) if is_known => Value::Const(offset),
             (Some((base, 1)), None) if is_known => Value::At(base, offset),
             _ => Value::Other,
-        }
-    }
-
-    pub fn expr(&self, expr: &Expr) -> Value {
-        let machine = self.caller.machine();
-        let masked = |value: Value| match value {
-            Value::Varying => value,
-            _ if value.is_followed(machine) => Value::Varying,
-            _ => Value::Other,
-        };
-        match *expr {
-            Expr::Sum(ref sum) => self.sum(sum),
-            Expr::Binary(operator, one, other) => {
-                match (operator, self.read(one), self.read(other)) {
-                    (Operator::And, value, Value::Const(-1)) => value,
-                    (Operator::And, Value::Const(one), Value::Const(other)) => {
-                        Value::Const(one & other)
-                    }
-                    (Operator::Multiply, value, Value::Const(factor)) => {
-                        value.map(|value| value.wrapping_mul(factor))
-                    }
-                    (Operator::ShiftLeft, Value::Const(value), Value::Const(count)) => {
-                        Value::Const(value << (count & 63))
-                    }
-                    (_, value, _) => masked(value),
-                }
-            }
-            Expr::Insert { of, keep, set } => self.read(of).map(|old| old & keep | set),
-            Expr::SignedWord(ref sum) => self.sum(sum).map(|value| (value as i32).into()),
-            Expr::BitsOf(location) => masked(self.read(location)),
-            Expr::RotatedWord(location, by) => match self.read(location) {
-                Value::Fields(intact, so_far) => {
-                    Value::Fields(intact, so_far.wrapping_add(by) % 32)
-                }
-                _ => Value::Other,
-            },
-            Expr::Packed(chosen) => {
-                let is_intact = |&(bit, field): &(u8, PhysReg)| {
-                    chosen & bit != 0 && self.read(field.into()) == Value::entry(field)
-                };
-                Value::Fields(
-                    machine.fields().filter(is_intact).map(|(bit, _)| bit).sum(),
-                    0,
-                )
-            }
-            Expr::Field(location, bit) => match self.read(location) {
-                Value::Fields(intact, 0) if intact & bit != 0 => {
-                    let field = machine.fields().find(|field| field.0 == bit);
-                    field.map_or(Value::Other, |(_, field)| Value::entry(field))
-                }
-                Value::Untracked => Value::Untracked,
-                _ => Value::Other,
-            },
-            Expr::Opaque => Value::Other,
         }
     }
 }
@@ -153,8 +228,9 @@ impl Bases {
     fn add(&mut self, base: Base, factor: i64) -> bool {
         let mut terms = self.0.iter_mut();
         let place = terms.find(|term| term.is_none_or(|term| term.0 == base));
-        place
-            .map(|term| term.get_or_insert((base, 0)).1 += factor)
+        let total = place.map(|term| &mut term.get_or_insert((base, 0)).1);
+        total
+            .map(|total| *total = total.wrapping_add(factor))
             .is_some()
     }
 }

@@ -10,10 +10,10 @@
 //! and slots survive a join only if both sides have them. All of that can only get worse, so the
 //! walk ends.
 //!
-//! **Transfer.** An instruction does what its effects say, and loses its other defs. A call loses
+//! **Transfer.** An instruction does what its step says: `evaluate` gives each term a [`Value`]. A call loses
 //! what its mask clobbers, and the slots below the stack pointer. A landing pad starts from the
 //! state in which the unwinder leaves the call that threw. `jumps` has the rule for `setjmp`, and
-//! `bits` follows what is known of each pointer's low bits.
+//! `low_bits` follows what is known of each pointer's low bits.
 //!
 //! **What it cannot see.** Stores through pointers that are not stack addresses are taken to miss
 //! the save slots. Inline assembly does what its operands and constraints say. `stack` tells
@@ -22,10 +22,14 @@
 mod addresses;
 mod alignment;
 mod bits;
-mod code;
+mod body;
 mod evaluate;
+mod fields;
 mod inspect;
 mod jumps;
+pub(crate) mod lifted;
+mod loops;
+mod low_bits;
 mod objects;
 mod paths;
 mod pointers;
@@ -34,12 +38,13 @@ mod seals;
 mod sequence;
 mod stack;
 mod state;
-mod step;
 mod summary;
+mod transfer;
 mod value;
 mod walk;
 
 pub use addresses::{StackAddress, StackAddresses, stack_addresses};
+pub(crate) use bits::Skew;
 pub(crate) use seals::FailedCheck;
 pub(crate) use stack::Drift;
 pub(crate) use state::{Restore, State};
@@ -48,12 +53,12 @@ pub use value::Base;
 pub(crate) use value::{Fate, Site, Value};
 
 use super::calls::Caller;
-use code::Code;
+use body::Body;
 use walk::Walk;
 
 pub(crate) fn summarize<'a>(caller: &Caller<'_, 'a>) -> Summary<'a> {
-    let code = Code::new(caller);
-    let mut walk = Walk::new(caller, &code);
+    let body = Body::new(caller);
+    let mut walk = Walk::new(caller, &body);
     walk.settle();
     walk.summary
 }
@@ -73,8 +78,16 @@ pub(crate) fn visit(
     summary: Option<&Summary>,
     visit: &mut dyn FnMut(Point, &State),
 ) {
-    let code = Code::new(caller);
-    let mut walk = Walk::new(caller, &code);
+    visit_body(caller, &Body::new(caller), summary, visit);
+}
+
+fn visit_body<'a>(
+    caller: &Caller<'_, 'a>,
+    body: &Body<'a>,
+    summary: Option<&Summary>,
+    visit: &mut dyn FnMut(Point, &State),
+) {
+    let mut walk = Walk::new(caller, body);
     walk.assumed = summary
         .map(|summary| summary.assumed.clone())
         .unwrap_or_default();

@@ -3,12 +3,13 @@
 //! An access that the IR puts inside a local is llc's to get right. One that the IR puts outside,
 //! or at an offset that is not constant, is the program's own, even if it hits a save.
 
-use super::value::{Base, Value as Stored};
+use super::value::{Base, Value as Known};
 use crate::mir::ir::{Definition, Value};
 use crate::mir::{FrameObject, Instr, MemBase, MemOperand, ObjectKind};
+use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
-use crate::verify::effect::{Pops, Sum};
 use crate::verify::layout::Layout;
+use crate::verify::semantics::Pops;
 
 /// A chain of casts and offsets is followed this far.
 const MAX_STEPS: usize = 16;
@@ -85,23 +86,28 @@ impl<'a> Caller<'_, 'a> {
         None
     }
 
-    /// Whether a store of `value` goes where the program, and not llc, says.
-    pub(super) fn stores_for_program(&self, instr: &Instr, address: &Sum, value: Stored) -> bool {
+    /// Whether a store of `value` goes where the program, and not llc, says. `bases` gives the
+    /// registers in its address.
+    pub(super) fn stores_for_program(
+        &self,
+        instr: &Instr,
+        bases: impl FnOnce() -> Vec<PhysReg>,
+        value: Known,
+    ) -> bool {
         let machine = self.machine();
         let mut stores = instr.mem_operands.iter().filter(|access| access.store);
         if stores.clone().any(|access| access.base != MemBase::Unknown) {
             return stores.any(|access| matches!(self.aim(access), Aim::Program));
         }
         // Some passes drop the memory operand. llc's own stores go by the frame's registers, or save something.
-        let goes_by_frame = address.terms().any(|(location, _)| {
-            let reg = location.register(instr);
-            reg.is_some_and(|reg| machine.is_stack(reg) || machine.frame_pointers.contains(&reg))
-        });
+        let goes_by_frame = bases()
+            .into_iter()
+            .any(|reg| machine.is_stack(reg) || machine.frame_pointers.contains(&reg));
         let is_save = match value {
-            Stored::At(Base::Entry(reg), 0) => {
+            Known::At(Base::Entry(reg), 0) => {
                 reg == machine.link || machine.touches(reg, &self.convention_of(self.ir))
             }
-            _ => value != Stored::Other,
+            _ => value != Known::Other,
         };
         !(goes_by_frame || is_save || instr.frame_setup || instr.frame_destroy)
     }

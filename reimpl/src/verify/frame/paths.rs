@@ -2,7 +2,7 @@
 
 use super::state::State;
 use super::value::{Base, Value};
-use crate::verify::effect::Predicate;
+use crate::verify::semantics::Predicate;
 
 pub struct Paths {
     /// The test on which the two states differ. Without one, there is only the first.

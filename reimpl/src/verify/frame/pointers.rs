@@ -1,5 +1,6 @@
 //! Notices a frame or base pointer that is used after a call or inline assembly has overwritten it.
 
+use super::lifted::Lifted;
 use super::objects::Aim;
 use super::state::State;
 use super::summary::StaleFrame;
@@ -7,7 +8,7 @@ use super::value::{Fate, Site};
 use super::walk::Walk;
 use crate::mir::{Instr, RegOperand};
 use crate::reg::PhysReg;
-use crate::verify::effect::{Effect, Kind, Sum};
+use crate::verify::semantics::Kind;
 
 impl Walk<'_, '_, '_> {
     /// The registers that may serve as frame or base pointers, and hold an address in the frame.
@@ -29,15 +30,9 @@ impl Walk<'_, '_, '_> {
         }
     }
 
-    pub fn note_stale_frame(
-        &mut self,
-        instr: &Instr,
-        effects: &[Effect],
-        reader: Site,
-        state: &State,
-    ) {
+    pub fn note_stale_frame(&mut self, lifted: &Lifted, reader: Site, state: &State) {
         let machine = self.machine;
-        let reads = instr.uses().filter(|it| {
+        let reads = lifted.instr.uses().filter(|it| {
             !it.flags.implicit && !it.flags.undef && machine.frame_pointers.contains(&it.reg)
         });
         for read in reads {
@@ -47,7 +42,7 @@ impl Walk<'_, '_, '_> {
             };
             let assembly = Some(self.summary.instr(writer))
                 .filter(|writer| machine.kind(writer) == Kind::InlineAsm);
-            if assembly.is_none_or(|it| self.wants_frame(it, read, instr, effects)) {
+            if assembly.is_none_or(|it| self.wants_frame(it, read, lifted)) {
                 self.summary.stale_frame.get_or_insert(StaleFrame {
                     reg,
                     writer,
@@ -57,14 +52,8 @@ impl Walk<'_, '_, '_> {
         }
     }
 
-    /// Whether `instr` reads the register for what it held before the assembly, and not for an output.
-    fn wants_frame(
-        &self,
-        assembly: &Instr,
-        read: &RegOperand,
-        instr: &Instr,
-        effects: &[Effect],
-    ) -> bool {
+    /// Whether an instruction reads the register for what it held before the assembly, and not for an output.
+    fn wants_frame(&self, assembly: &Instr, read: &RegOperand, lifted: &Lifted) -> bool {
         let overlaps = |reg| self.machine.tables.overlaps(reg, read.reg);
         let mut outputs = (assembly.asm_groups())
             .filter(|group| !group.is_clobber())
@@ -75,9 +64,11 @@ impl Walk<'_, '_, '_> {
             return !read.flags.renamable;
         }
         let is_local = |access| matches!(self.caller.aim(access), Aim::Inside(_) | Aim::SomeLocal);
-        let addresses: Vec<Sum> = effects.iter().filter_map(Effect::address).collect();
-        let is_base = |sum: &Sum| sum.terms().any(|it| it.0.register(instr) == Some(read.reg));
-        matches!(&instr.mem_operands[..], [access] if is_local(access))
+        let addresses = Vec::from_iter(lifted.accesses().map(|access| access.0));
+        let is_base = |&address| {
+            (lifted.registers_in(address, &self.body.terms, self.machine)).contains(&read.reg)
+        };
+        matches!(&lifted.instr.mem_operands[..], [access] if is_local(access))
             && matches!(&addresses[..], [address] if is_base(address))
     }
 }

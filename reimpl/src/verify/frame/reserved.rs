@@ -4,15 +4,15 @@
 //! sets it, the register counts as intact and every copy of the old value goes stale. So a restore
 //! of that copy loses the register, like any other write of llc's.
 
+use super::lifted::Write;
 use super::state::State;
-use super::step::Step;
+use super::transfer::Changes;
 use super::value::{Base, Fate, Site, Value};
 use super::walk::Walk;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
-use crate::verify::effect::Kind;
-use crate::verify::machine::{Machine, UnitSet};
-use crate::verify::units::Unit;
+use crate::verify::semantics::units::Unit;
+use crate::verify::semantics::{Kind, Machine, UnitSet};
 
 /// Who gives a reserved register its new value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,16 +24,16 @@ pub enum Writer {
 }
 
 impl Walk<'_, '_, '_> {
-    pub fn writer(&self, reg: PhysReg, instr: &Instr, step: &Step) -> Writer {
-        let (machine, reserved) = (self.machine, &self.caller.reserved);
+    pub fn writer(&self, write: &Write, instr: &Instr, changes: &Changes) -> Writer {
+        let (machine, reserved, reg) = (self.machine, &self.caller.reserved, write.reg);
         if !machine.touches(reg, &reserved.all) {
             return Writer::Llc;
         }
         let is_variable = machine.touches(reg, &reserved.variables);
         let is_output = || (instr.defs()).any(|def| def.reg == reg && !def.flags.early_clobber);
-        let is_set = step.sets.iter().any(|set| set.0 == reg);
+        let is_set = !write.values.is_empty();
         let is_frame_code = || {
-            let is_on_stack = step.reads.iter().any(|it| it.is_followed(machine));
+            let is_on_stack = changes.reads.iter().any(|it| it.is_followed(machine));
             instr.frame_setup
                 || instr.frame_destroy
                 || is_on_stack

@@ -2,13 +2,13 @@
 //! processor's shadow stack. Each has to be checked against what it was made from.
 
 use super::evaluate::Evaluator;
+use super::lifted::Lifted;
 use super::state::State;
 use super::value::{Base, Site, Value};
 use super::walk::Walk;
-use crate::mir::Instr;
 use crate::reg::PhysReg;
-use crate::verify::effect::{Effect, Hash, HashPlace, Mark};
 use crate::verify::fault::quote;
+use crate::verify::semantics::{Hash, HashPlace, Mark, Note};
 
 /// More marks than this on one path come from a loop, and say nothing new.
 const MAX_MARKS: usize = 4;
@@ -35,7 +35,7 @@ pub enum FailedCheck {
 impl Evaluator<'_, '_> {
     /// A hash of anything but a return address protects nothing.
     pub fn hash(&self, hash: &Hash) -> Value {
-        match (self.read(hash.of), self.read(hash.modifier)) {
+        match (self.value(hash.of), self.value(hash.modifier)) {
             (Value::Untracked, _) | (_, Value::Untracked) => Value::Untracked,
             (Value::At(Base::Entry(reg), _), _) if reg != self.caller.machine().link => {
                 Value::Other
@@ -48,36 +48,35 @@ impl Evaluator<'_, '_> {
     /// A signature's modifier is the address on the stack that the instruction reads.
     fn witness(&self, reg: PhysReg, mark: Mark) -> Option<Value> {
         let machine = self.caller.machine();
-        let implied = machine.tables.desc(self.instr.opcode).implicit_uses.iter();
-        let inputs = self.instr.uses().map(|it| it.reg).chain(implied.copied());
+        let implied = machine
+            .tables
+            .desc(self.lifted.instr.opcode)
+            .implicit_uses
+            .iter();
+        let inputs = self
+            .lifted
+            .instr
+            .uses()
+            .map(|it| it.reg)
+            .chain(implied.copied());
         match mark {
             // A pseudo-instruction has yet to choose its modifier.
             Mark::Tag | Mark::Signature('?') => None,
-            Mark::Shadow => Some(self.read(reg.into())),
+            Mark::Shadow => Some(self.register(reg)),
             Mark::Signature(_) => inputs
-                .map(|reg| self.read(reg.into()))
+                .map(|reg| self.register(reg))
                 .find(|value| value.height(machine).is_some()),
         }
     }
 }
 
-impl Walk<'_, '_, '_> {
-    /// Comes before the instruction's other effects.
-    pub fn follow_seals(
-        &mut self,
-        instr: &Instr,
-        effects: &[Effect],
-        site: Site,
-        state: &mut State,
-    ) {
-        for effect in effects {
-            let values = Evaluator {
-                caller: self.caller,
-                instr,
-                state,
-            };
-            let failure = match *effect {
-                Effect::Marks(reg, mark) if state.marks.len() < MAX_MARKS => {
+impl<'a> Walk<'_, '_, 'a> {
+    /// Comes before the instruction's writes.
+    pub fn follow_seals(&mut self, lifted: &Lifted<'a>, site: Site, state: &mut State) {
+        for note in &lifted.step.notes {
+            let values = self.evaluator(lifted, state);
+            let failure = match *note {
+                Note::Marks(reg, mark) if state.marks.len() < MAX_MARKS => {
                     let witness = values.witness(reg, mark);
                     state.marks.push(Marked {
                         reg,
@@ -87,8 +86,8 @@ impl Walk<'_, '_, '_> {
                     });
                     None
                 }
-                Effect::Unmarks(reg, mark) => unmark(reg, mark, values.witness(reg, mark), state),
-                Effect::ChecksHash(hash) if self.is_replaying => self.check_hash(&values, &hash),
+                Note::Unmarks(reg, mark) => unmark(reg, mark, values.witness(reg, mark), state),
+                Note::ChecksHash(hash) if self.is_replaying => self.check_hash(&values, &hash),
                 _ => None,
             };
             self.summary.failed_check = self.summary.failed_check.or(failure.map(|it| (site, it)));
@@ -97,15 +96,15 @@ impl Walk<'_, '_, '_> {
 
     fn check_hash(&mut self, values: &Evaluator, hash: &Hash) -> Option<FailedCheck> {
         let kept = match hash.place {
-            HashPlace::Register(reg) => values.read(reg.into()),
+            HashPlace::Register(reg) => values.register(reg),
             HashPlace::Memory(address) => {
-                values.state.fetch(values.sum(&address), self.machine.word)
+                values.state.fetch(values.value(address), self.machine.word)
             }
         };
         match (kept, values.hash(hash)) {
             (Value::Hash(..), fresh) if kept == fresh => None,
             (Value::Untracked, _) | (_, Value::Untracked) => {
-                let check = quote(values.instr, self.machine.target);
+                let check = quote(values.lifted.instr, self.machine.target);
                 self.summary
                     .distrust(format!("the hash that {check} checks cannot be followed"));
                 None

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::Point;
-use super::code::Decoded;
+use super::lifted::Lifted;
 use super::paths::Paths;
 use super::stack::Move;
 use super::state::State;
@@ -13,8 +13,7 @@ use super::value::{Base, Fate, Site, Value};
 use super::walk::Walk;
 use crate::mir::Instr;
 use crate::verify::calls::CallFacts;
-use crate::verify::effect::{Effect, Kind, Location, Pops};
-use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::semantics::{Kind, Machine, Note, Pops, UnitSet};
 
 /// An outlined body may itself call one.
 const MAX_INLINE_DEPTH: u32 = 8;
@@ -32,7 +31,7 @@ impl<'a> Walk<'_, '_, 'a> {
     /// the condition true and with it false.
     pub fn sequence(
         &mut self,
-        code: &Decoded<'a>,
+        code: &[Lifted<'a>],
         range: Range<usize>,
         inlined: Option<Inlined>,
         state: State,
@@ -42,8 +41,8 @@ impl<'a> Walk<'_, '_, 'a> {
             fork: None,
             states: [Some(state), None],
         };
-        for index in range.filter(|&index| !machine.is_annotation(code.instrs[index])) {
-            let instr = code.instrs[index];
+        for index in range.filter(|&index| !machine.is_annotation(code[index].instr)) {
+            let instr = code[index].instr;
             let desc = machine.tables.desc(instr.opcode);
             let place = inlined.unwrap_or(Inlined {
                 site: index as Site,
@@ -59,7 +58,7 @@ impl<'a> Walk<'_, '_, 'a> {
                     visitor(Point::Before(place.site), state);
                 }
                 let untaken = may_fall_through.then(|| state.clone());
-                if !self.instr(instr, code.effects(index), place, state) {
+                if !self.instr(&code[index], place, state) {
                     *path = untaken;
                 }
             }
@@ -72,41 +71,34 @@ impl<'a> Walk<'_, '_, 'a> {
         paths.states[0].take()
     }
 
-    /// Runs `instr`, and returns whether the code goes on after it.
-    fn instr(
-        &mut self,
-        instr: &'a Instr,
-        effects: &[Effect],
-        place: Inlined,
-        state: &mut State,
-    ) -> bool {
-        let (machine, site) = (self.machine, place.site);
+    /// Runs an instruction, and returns whether the code goes on after it.
+    fn instr(&mut self, lifted: &Lifted<'a>, place: Inlined, state: &mut State) -> bool {
+        let (machine, site, instr) = (self.machine, place.site, lifted.instr);
         let desc = machine.tables.desc(instr.opcode);
         if self.is_replaying {
-            self.note_stale_frame(instr, effects, site, state);
+            self.note_stale_frame(lifted, site, state);
         }
         if let Some(body) = self
             .caller
             .outlined_body(instr)
             .filter(|_| place.depth < MAX_INLINE_DEPTH)
         {
-            return self.inline(instr, effects, body, place, state);
+            return self.inline(lifted, body, place, state);
         }
         // A routine that takes something off the stack, as a profiler's may, has a convention of its own.
-        let moves_stack = |effect: &Effect| matches!(effect, Effect::Set(Location::Reg(reg), _) if machine.is_stack(*reg));
-        if desc.is_call() && !desc.is_return() && !effects.iter().any(moves_stack) {
+        if desc.is_call() && !desc.is_return() && lifted.new_stack(machine).is_none() {
             self.inspect_call(instr, site, state);
         }
-        let step = self.step(instr, effects, site, state);
-        let is_return = desc.is_return() || effects.contains(&Effect::Leaves);
-        if !is_return && (place.returns == 0 || step.destination.is_none()) {
+        let changes = self.apply(lifted, site, state);
+        let is_return = desc.is_return() || lifted.step.notes.contains(&Note::Leaves);
+        if !is_return && (place.returns == 0 || changes.destination.is_none()) {
             let is_call = desc.is_call() || instr.masks().next().is_some();
             return !is_call || self.call(instr, place, state);
         }
-        let destination = step
+        let destination = changes
             .destination
             .unwrap_or_else(|| return_address(state, machine));
-        let is_tail_call = desc.is_call() && step.destination.is_none();
+        let is_tail_call = desc.is_call() && changes.destination.is_none();
         if is_tail_call && place.returns == 0 {
             self.inspect_call(instr, site, state);
         }
@@ -130,7 +122,7 @@ impl<'a> Walk<'_, '_, 'a> {
                 destination,
                 link_lost: link.find_map(|unit| before[unit.index()].site()),
                 stack: state.stack,
-                releases: facts.map_or(Pops::exactly(step.released), |facts| facts.pops),
+                releases: facts.map_or(Pops::exactly(changes.released), |facts| facts.pops),
                 restores,
                 marks: state.marks.clone(),
             };
@@ -142,16 +134,14 @@ impl<'a> Walk<'_, '_, 'a> {
     /// Outlined code works on its caller's frame and registers, so it is run in place.
     fn inline(
         &mut self,
-        call: &'a Instr,
-        effects: &[Effect],
+        lifted: &Lifted<'a>,
         body: &'a [Instr],
         mut place: Inlined,
         state: &mut State,
     ) -> bool {
-        let (machine, caller) = (self.machine, self.caller);
+        let (machine, call) = (self.machine, lifted.instr);
         let desc = machine.tables.desc(call.opcode);
-        let decode = || Rc::new(Decoded::new(body.iter(), caller));
-        let code = Rc::clone(self.outlined.entry(body.as_ptr()).or_insert_with(decode));
+        let code = &self.body.outlined[&body.as_ptr()];
         let lose = |reg, state: &mut State| {
             state.set_fate(
                 machine.units.written_by(reg),
@@ -162,13 +152,10 @@ impl<'a> Walk<'_, '_, 'a> {
         let mut pushed = 0;
         if desc.is_return() {
             // The jump itself may need a scratch register.
-            let set = effects.iter().filter_map(|effect| match effect {
-                Effect::Set(Location::Reg(reg), _) => Some(reg),
-                _ => None,
-            });
+            let unlisted = lifted.writes.iter().filter(|write| !write.is_listed);
             desc.implicit_defs
                 .iter()
-                .chain(set)
+                .chain(unlisted.map(|write| &write.reg))
                 .for_each(|&reg| lose(reg, state));
         } else if machine.roles.call_pushes_return_address {
             pushed = machine.word;
@@ -187,7 +174,7 @@ impl<'a> Walk<'_, '_, 'a> {
         }
         place.returns += u32::from(!desc.is_return());
         place.depth += 1;
-        let Some(after) = self.sequence(&code, 0..body.len(), Some(place), state.clone()) else {
+        let Some(after) = self.sequence(code, 0..body.len(), Some(place), state.clone()) else {
             return false;
         };
         *state = after;
@@ -219,7 +206,7 @@ impl<'a> Walk<'_, '_, 'a> {
         if self.invoke == Some(site) {
             let mut thrown = state.clone();
             // The MIR does not say how much the unwinder drops, so it is taken to be all of the arguments.
-            if self.code.drops_arguments && !self.function.frame.has_variable_sized_objects() {
+            if self.body.drops_arguments && !self.function.frame.has_variable_sized_objects() {
                 thrown.stack = self.without_arguments(state.stack, site);
             }
             if let Some(restored) = self.caller.restored_by_unwinder(instr) {
@@ -266,7 +253,7 @@ impl<'a> Walk<'_, '_, 'a> {
             }
             // The frame pointer and the saves lie above the gap that a realignment makes.
             Value::At(base @ Base::Moved(site), _)
-                if self.code.decoded.instrs[site as usize].frame_setup =>
+                if self.body.code[site as usize].instr.frame_setup =>
             {
                 let pushed = word * (1 + frame.saved_registers().count() as u64);
                 let size = frame
@@ -284,8 +271,13 @@ impl<'a> Walk<'_, '_, 'a> {
         if self.assumed.ignores_hints || place.depth > 0 {
             return None;
         }
-        let following = &self.code.decoded.instrs[place.site as usize + 1..];
-        let hint = self.machine.abi.popped_before(following, self.caller);
+        let (machine, terms) = (self.machine, &self.body.terms);
+        let following = self.body.code[place.site as usize + 1..].iter();
+        let mut following =
+            following.map(|lifted| (lifted.instr, lifted.stack_change(terms, machine)));
+        let hint = machine
+            .abi
+            .popped_before(&mut following, self.function, machine);
         self.took_hint |= hint.is_some();
         hint.filter(|&bytes| pops.allows(bytes))
     }

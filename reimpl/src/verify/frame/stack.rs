@@ -13,7 +13,7 @@ use super::state::Slot;
 use super::summary::ExitPoint;
 use super::value::{Base, Site, Value};
 use super::walk::Walk;
-use crate::verify::effect::Pops;
+use crate::verify::semantics::Pops;
 
 /// Each round anchors at least one stack pointer, and real code needs a few.
 const MAX_ROUNDS: usize = 8;
@@ -273,7 +273,7 @@ impl Walk<'_, '_, '_> {
             }
             Base::Joined(block) => block as usize,
         };
-        if self.code.blocks.get(block)?.is_tight_loop {
+        if self.body.blocks.get(block)?.is_tight_loop {
             return None;
         }
         let mut offsets = BTreeMap::from([(base, 0)]);

@@ -1,12 +1,12 @@
 //! What is known at one point of a function, and how two such states join.
 
-use super::bits::KnownBits;
+use super::bits::Bits;
+use super::low_bits::KnownBits;
 use super::seals::Marked;
 use super::value::{Base, Fate, Site, Value};
 use crate::reg::PhysReg;
-use crate::verify::effect::Bits;
-use crate::verify::machine::Machine;
-use crate::verify::units::Unit;
+use crate::verify::semantics::Machine;
+use crate::verify::semantics::units::Unit;
 
 /// Slots beyond this are not remembered, which keeps large functions linear. Saves come first.
 pub const MAX_SLOTS: usize = 256;

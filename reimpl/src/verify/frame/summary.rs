@@ -9,8 +9,7 @@ use super::state::Restore;
 use super::value::{Base, Fate, Site, Value};
 use crate::mir::Instr;
 use crate::reg::PhysReg;
-use crate::verify::effect::Pops;
-use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::semantics::{Machine, Pops, UnitSet};
 
 /// An exit without its fates, which [`Summary::losses`] merges.
 pub struct ExitPoint<'a> {

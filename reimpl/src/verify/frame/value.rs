@@ -1,7 +1,8 @@
 //! What a register or slot can be known to hold, and what can become of an entry value.
 
+use super::fields::Fields;
 use crate::reg::PhysReg;
-use crate::verify::machine::Machine;
+use crate::verify::semantics::Machine;
 
 /// An instruction, by its place among all those of its function.
 pub type Site = u32;
@@ -20,8 +21,9 @@ pub enum Base {
 pub enum Value {
     At(Base, i64),
     Const(i64),
-    /// A packed word: a bit for each field that still had its entry value, and how far it is rotated left.
-    Fields(u8, u8),
+    Fields(Fields),
+    /// What the register held on entry, with its elements of this many bits in the opposite order.
+    Reversed(PhysReg, u32),
     /// What this instruction added to the stack pointer, which was at this distance from the entry's.
     Lowering(Site, i64),
     /// A hash of the return address, with this address as its modifier.
@@ -44,16 +46,23 @@ impl Value {
             Self::At(base, offset) => Self::At(base, offset.wrapping_add(amount)),
             Self::Const(value) => Self::Const(value.wrapping_add(amount)),
             Self::Untracked | Self::Varying => self,
-            Self::Fields(..) | Self::Hash(..) | Self::Lowering(..) | Self::Other => Self::Other,
+            _ => Self::Other,
         }
     }
 
-    /// Applies `operation` to a constant; anything else becomes unknown.
-    pub fn map(self, operation: impl FnOnce(i64) -> i64) -> Self {
+    /// With its elements of `size` bits in the opposite order.
+    pub fn reversed(self, size: u32) -> Self {
         match self {
-            Self::Const(value) => Self::Const(operation(value)),
+            Self::At(Base::Entry(reg), 0) => Self::Reversed(reg, size),
+            Self::Reversed(reg, earlier) if earlier == size => Self::entry(reg),
+            Self::Untracked => self,
             _ => Self::Other,
         }
+    }
+
+    /// Whether a part of its bits depends on how the stack happens to be aligned.
+    pub fn varies_if_masked(self, machine: &Machine) -> bool {
+        self == Self::Varying || self.is_followed(machine)
     }
 
     /// Whether it is an address on the stack or the shadow call stack, the only memory that we follow.

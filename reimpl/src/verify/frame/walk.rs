@@ -6,9 +6,12 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Point;
-use super::code::{Code, Decoded, Limit, StackTest};
+use super::bits::Bits;
+use super::body::Body;
 use super::evaluate::Evaluator;
 use super::jumps::Jumps;
+use super::lifted::Lifted;
+use super::loops::{Limit, StackTest};
 use super::stack::{Assumed, Move};
 use super::state::State;
 use super::summary::Summary;
@@ -17,7 +20,7 @@ use crate::mir::flow::reverse_post_order;
 use crate::mir::{Function, Instr};
 use crate::verify::budget::{self, Budget};
 use crate::verify::calls::{CallFacts, Caller};
-use crate::verify::machine::Machine;
+use crate::verify::semantics::Machine;
 
 /// A block whose stack pointer has changed this often keeps one of its own, so that the walk ends.
 const MAX_STACK_CHANGES: u8 = 8;
@@ -28,11 +31,9 @@ pub struct Walk<'w, 'v, 'a> {
     pub caller: &'w Caller<'w, 'a>,
     pub machine: &'w Machine<'a>,
     pub function: &'a Function,
-    pub code: &'w Code<'a>,
+    pub body: &'w Body<'a>,
     /// By the instruction's address, since outlined bodies have no sites of their own.
     pub calls: FxHashMap<*const Instr, Rc<CallFacts>>,
-    /// By the address of their first instruction.
-    pub outlined: FxHashMap<*const Instr, Rc<Decoded<'a>>>,
     pub assumed: Assumed,
     pub took_hint: bool,
     pub moves: BTreeMap<Site, Move>,
@@ -55,15 +56,14 @@ pub struct Walk<'w, 'v, 'a> {
 }
 
 impl<'w, 'a> Walk<'w, '_, 'a> {
-    pub fn new(caller: &'w Caller<'w, 'a>, code: &'w Code<'a>) -> Self {
+    pub fn new(caller: &'w Caller<'w, 'a>, body: &'w Body<'a>) -> Self {
         let (machine, function) = (caller.machine(), caller.function);
         Self {
             caller,
             machine,
             function,
-            code,
+            body,
             calls: FxHashMap::default(),
-            outlined: FxHashMap::default(),
             assumed: Assumed::default(),
             took_hint: false,
             moves: BTreeMap::new(),
@@ -79,6 +79,24 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
             summary: Summary::new(Vec::new(), machine),
             budget: Budget::of(function),
         }
+    }
+
+    pub fn evaluator<'e>(&self, lifted: &'e Lifted<'a>, state: &'e State) -> Evaluator<'e, 'a>
+    where
+        'w: 'e,
+    {
+        Evaluator {
+            caller: self.caller,
+            terms: &self.body.terms,
+            lifted,
+            state,
+        }
+    }
+
+    /// Those of the stack pointer on entry.
+    pub fn entry_bits(&self) -> Bits {
+        let alignment = self.caller.stack_alignment;
+        Bits::of_entry(alignment.at_entry, -alignment.pushed)
     }
 
     /// Leaves in `summary` what the settled states show.
@@ -101,10 +119,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
         let mut stack_changes = vec![0; blocks.len()];
         let mut pending = BTreeSet::new();
         if let Some(entry) = inputs.first_mut() {
-            let state = entry.insert(State::on_entry(
-                self.caller.stack_alignment.entry_bits(),
-                self.machine,
-            ));
+            let state = entry.insert(State::on_entry(self.entry_bits(), self.machine));
             self.arrivals[0].insert(usize::MAX, state.stack);
             pending.insert(0);
         }
@@ -126,7 +141,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
                 .iter()
                 .map(|successor| successor.index)
             {
-                let special = match self.code.blocks[next].is_unwound_to {
+                let special = match self.body.blocks[next].is_unwound_to {
                     true => thrown.as_ref(),
                     false => left.as_ref().filter(|_| next != block),
                 };
@@ -137,12 +152,12 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
                     (blocks[next].number == test.to) == test.if_equal
                         && blocks[block].successors.len() == 2
                 };
-                let test = self.code.blocks[block].stack_test.filter(is_equal);
+                let test = self.body.blocks[block].stack_test.filter(is_equal);
                 let tested =
                     test.and_then(|test| state.with_stack_equal_to(test.reg, self.machine));
                 let state = tested.as_ref().unwrap_or(state);
                 self.arrivals[next].insert(block, state.stack);
-                if let Some(limit) = self.code.blocks[next].limit.filter(|_| next != block) {
+                if let Some(limit) = self.body.blocks[next].limit.filter(|_| next != block) {
                     let count = match limit {
                         Limit::Count(counter) | Limit::Remainder { left: counter, .. } => {
                             state.read(counter, self.machine)
@@ -164,7 +179,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
         self.moves.clear();
         self.jumps.clear();
         self.best_alignment = 0;
-        self.summary = Summary::new(self.code.decoded.instrs.clone(), self.machine);
+        self.summary = Summary::new(self.function.instrs().collect(), self.machine);
         if self.budget.is_spent() {
             return self.summary.distrust(budget::SPENT.to_owned());
         }
@@ -187,7 +202,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
     ) -> bool {
         let Some(input) = input
             .as_mut()
-            .filter(|_| !self.code.blocks[block].has_one_source)
+            .filter(|_| !self.body.blocks[block].has_one_source)
         else {
             *input = Some(state.clone());
             return true;
@@ -214,7 +229,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
             return None;
         };
         let mut state = output.clone();
-        state.stack = match (self.code.blocks[block].limit?, count) {
+        state.stack = match (self.body.blocks[block].limit?, count) {
             (Limit::Remainder { left, step: size }, Value::Const(total)) => {
                 let Value::Const(size @ 1..) = output.read(size, self.machine) else {
                     return None;
@@ -229,13 +244,8 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
             }
             (Limit::Count(_), Value::Const(count @ 1..)) => start.plus(step.wrapping_mul(count)),
             (Limit::Count(_) | Limit::Remainder { .. }, _) => return None,
-            (Limit::Address(site, location), _) => {
-                let values = Evaluator {
-                    caller: self.caller,
-                    instr: self.code.decoded.instrs[site],
-                    state: output,
-                };
-                let limit = values.read(location);
+            (Limit::Address(reg), _) => {
+                let limit = output.read(self.machine.general(reg), self.machine);
                 let distance = limit
                     .height(self.machine)?
                     .checked_sub(start.height(self.machine)?)?;
@@ -250,11 +260,11 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
     }
 
     fn block(&mut self, block: usize, mut state: State) -> Option<State> {
-        let (joined, code) = (Base::Joined(block as u32), self.code);
+        let (joined, body) = (Base::Joined(block as u32), self.body);
         if state.stack == Value::At(joined, 0) {
             state.stack = self.anchored(joined);
         }
-        (self.invoke, self.thrown) = (code.blocks[block].invoke, None);
-        self.sequence(&code.decoded, code.blocks[block].sites.clone(), None, state)
+        (self.invoke, self.thrown) = (body.blocks[block].invoke, None);
+        self.sequence(&body.code, body.blocks[block].sites.clone(), None, state)
     }
 }

@@ -6,9 +6,8 @@ use super::{Place, allocas, place, probes};
 use crate::mir::flow::reverse_post_order;
 use crate::mir::{Function, Instr, Operand};
 use crate::reg::PhysReg;
-use crate::verify::effect;
 use crate::verify::frame::{Base, StackAddresses};
-use crate::verify::semantics::{Area, Cell, Scope, Semantics, Term};
+use crate::verify::semantics::{Area, Cell, Kind, Machine, Scope, Term};
 
 /// The stack, frame and base pointers before each instruction, where they are constant.
 #[derive(Default)]
@@ -42,7 +41,7 @@ impl Addresses {
         let realigns = |block: usize, place: usize| {
             let is_aligned = |place| {
                 let mut pointers = known.at(block, place).iter();
-                pointers.any(|it| scope.semantics.machine.is_stack(it.0) && it.1 == realigned)
+                pointers.any(|it| scope.machine.is_stack(it.0) && it.1 == realigned)
             };
             realigned.is_some() && is_aligned(place + 1) && !is_aligned(place)
         };
@@ -68,8 +67,8 @@ impl Addresses {
                 let (at, is_programs) = (known.at(index, place), place >= programs_from[index]);
                 if last.replace((at, is_programs)) != Some((at, is_programs)) {
                     let constant = at.iter().filter_map(|&(reg, base, offset)| {
-                        let whole = scope.semantics.lanes.whole(reg);
-                        if is_programs && whole == scope.semantics.stack_pointer() {
+                        let whole = scope.machine.lanes.whole(reg);
+                        if is_programs && whole == scope.machine.stack_cell() {
                             return None;
                         }
                         let Some(base) = base else {
@@ -98,7 +97,7 @@ impl Addresses {
             let mut known = self.at(block, instr).iter();
             place(
                 scope.terms,
-                known.find(|it| it.0 == scope.semantics.stack_pointer())?.1,
+                known.find(|it| it.0 == scope.machine.stack_cell())?.1,
             )
         });
         let (before, after) = (before?, after?);
@@ -118,7 +117,7 @@ pub fn is_prologue<'i>(
     mut earlier: impl DoubleEndedIterator<Item = &'i Instr>,
     scope: &Scope,
 ) -> bool {
-    let machine = &scope.semantics.machine;
+    let machine = scope.machine;
     let allocates = || {
         instr
             .reg(0)
@@ -132,7 +131,7 @@ pub fn is_prologue<'i>(
 
 /// In a realigned frame, the first moved stack pointer that a frame or base pointer takes is the prologue's.
 fn realigned_base(scope: &Scope, known: &StackAddresses) -> Option<Base> {
-    let (function, machine) = (scope.function, &scope.semantics.machine);
+    let (function, machine) = (scope.function, scope.machine);
     let attributes = &scope.module.ir_function(function).attributes;
     let is_realigned = scope.realignment().is_some()
         || attributes.has("stackrealign")
@@ -153,26 +152,24 @@ fn realigned_base(scope: &Scope, known: &StackAddresses) -> Option<Base> {
 
 /// The stack pointer of a version without a frame, outside its call sequences.
 pub fn body_stack_pointer(scope: &Scope) -> (Cell, Term) {
-    let whole = scope.semantics.stack_pointer();
+    let whole = scope.machine.stack_cell();
     let address = scope.address(Area::Body(whole), 0);
     (
         Cell::Register(whole),
-        scope
-            .terms
-            .resize(address, scope.semantics.lanes.bits(whole)),
+        scope.terms.resize(address, scope.machine.lanes.bits(whole)),
     )
 }
 
 /// Whether the prologue was inserted between two versions.
-pub fn gains_frame(before: &Function, after: &Function, semantics: &Semantics) -> bool {
+pub fn gains_frame(before: &Function, after: &Function, machine: &Machine) -> bool {
     let needs_frame = |instr: &Instr| {
         let is_open = |operand: &Operand| matches!(operand, Operand::Frame(..));
-        semantics.machine.kind(instr) == effect::Kind::CallFrame
-            || !semantics.machine.is_annotation(instr) && instr.operands.iter().any(is_open)
+        machine.kind(instr) == Kind::CallFrame
+            || !machine.is_annotation(instr) && instr.operands.iter().any(is_open)
     };
     let is_unallocated = |instr: &Instr| {
         let is_virtual = |operand: &Operand| matches!(operand, Operand::Virtual(_));
-        !semantics.machine.is_annotation(instr) && instr.operands.iter().any(is_virtual)
+        !machine.is_annotation(instr) && instr.operands.iter().any(is_virtual)
     };
     let has_prologue = |function: &Function| {
         function.frame.stack_size > 0
@@ -181,7 +178,7 @@ pub fn gains_frame(before: &Function, after: &Function, semantics: &Semantics) -
     };
     let moves_stack = |function: &Function| {
         let mut defs = function.instrs().flat_map(Instr::defs);
-        defs.any(|def| semantics.lanes.whole(def.reg) == semantics.stack_pointer())
+        defs.any(|def| machine.lanes.whole(def.reg) == machine.stack_cell())
     };
     let uses_stack = !after.frame.objects.is_empty() || moves_stack(after) && !moves_stack(before);
     !after

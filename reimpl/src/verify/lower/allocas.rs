@@ -9,18 +9,18 @@ use crate::verify::semantics::Scope;
 
 /// For each block, the first place from which that holds. It lies past the end if there is none.
 pub fn first_places(scope: &Scope, realigns: impl Fn(usize, usize) -> bool) -> Vec<usize> {
-    let (blocks, semantics) = (&scope.function.blocks, scope.semantics);
+    let (blocks, machine) = (&scope.function.blocks, scope.machine);
     let mut places = vec![usize::MAX; blocks.len()];
     if !scope.has_dynamic_stack() {
         return places;
     }
-    let is_stack = |reg| semantics.lanes.whole(reg) == semantics.stack_pointer();
-    let holds_values = |reg| !is_stack(reg) && semantics.machine.tables.in_allocatable_class(reg);
+    let is_stack = |reg| machine.lanes.whole(reg) == machine.stack_cell();
+    let holds_values = |reg| !is_stack(reg) && machine.tables.in_allocatable_class(reg);
     let mut reached: Vec<&Successor> = Vec::new();
     for (index, block) in blocks.iter().enumerate() {
         let sets_from_value = |&place: &usize| {
             let instr = &block.instrs[place];
-            let desc = semantics.machine.tables.desc(instr.opcode);
+            let desc = machine.tables.desc(instr.opcode);
             instr.reg(0).is_some_and(is_stack)
                 && desc.def_count > 0
                 && !desc.may_store()

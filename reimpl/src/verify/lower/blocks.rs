@@ -5,9 +5,8 @@ use rustc_hash::FxHashSet;
 use super::addresses::{self, Addresses};
 use super::{Control, Graph, Label, Node, NodeId, place, probes};
 use crate::mir::{Block, FrameRef, Instr, ObjectKind, Operand};
-use crate::verify::effect;
 use crate::verify::semantics::{
-    Area, Cell, Event, Extent, Framing, Lifter, Op, Pseudo, Scope, Step, Term, Writes,
+    Area, Cell, Event, Extent, Framing, Kind, Lifter, Op, Pseudo, Scope, Step, Term, Writes,
 };
 
 impl<'v> Graph<'v> {
@@ -40,11 +39,11 @@ impl<'v> Graph<'v> {
             graph.nodes[index].control = builder.build();
             // A call sequence may start in an earlier block.
             for node in graph.nodes[first..].iter_mut().rev() {
-                let semantics = scope.semantics;
+                let machine = scope.machine;
                 if let Some(instr) = node.instr
-                    && semantics.machine.kind(instr) == effect::Kind::CallFrame
+                    && machine.kind(instr) == Kind::CallFrame
                 {
-                    let starts = semantics.pseudo(instr) == Some(Pseudo::CallStart);
+                    let starts = machine.pseudo(instr) == Some(Pseudo::CallStart);
                     arguments = instr.imm(0).filter(|_| starts).unwrap_or(0);
                 }
                 node.arguments = arguments;
@@ -126,12 +125,7 @@ impl<'v> BlockBuilder<'_, 'v> {
             .successors()
             .any(|(index, block)| index == next && !block.is_landing_pad());
         let ends_in_jump = self.block.instrs.last().is_some_and(|last| {
-            self.scope()
-                .semantics
-                .machine
-                .tables
-                .desc(last.opcode)
-                .is_barrier()
+            self.scope().machine.tables.desc(last.opcode).is_barrier()
                 && last.masks().next().is_none()
         });
         let mut control = match falls_through && !ends_in_jump {
@@ -171,7 +165,7 @@ impl<'v> BlockBuilder<'_, 'v> {
 
     /// A block whose epilogue became a tail call keeps its list of successors.
     fn leaves(&self) -> bool {
-        let tables = self.scope().semantics.machine.tables;
+        let tables = self.scope().machine.tables;
         let last = self.block.instrs.last().filter(|last| last.frame_destroy);
         last.is_some_and(|last| {
             tables.desc(last.opcode).is_return() && tables.desc(last.opcode).is_barrier()
@@ -179,13 +173,13 @@ impl<'v> BlockBuilder<'_, 'v> {
     }
 
     fn is_skipped(&self, instr: &Instr) -> bool {
-        let machine = &self.scope().semantics.machine;
+        let machine = &self.scope().machine;
 
         matches!(
             machine.kind(instr),
-            effect::Kind::Cfi | effect::Kind::Bundle | effect::Kind::UnwindCode
+            Kind::Cfi | Kind::Bundle | Kind::UnwindCode
         ) || matches!(
-            self.scope().semantics.pseudo(instr),
+            self.scope().machine.pseudo(instr),
             Some(Pseudo::Phi | Pseudo::Debug)
         )
     }
@@ -195,7 +189,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         self.reached.insert(to);
         let scope = self.scope();
         let phis = scope.function.blocks[to].instrs.iter();
-        let phis = phis.take_while(|instr| scope.semantics.pseudo(instr) == Some(Pseudo::Phi));
+        let phis = phis.take_while(|instr| scope.machine.pseudo(instr) == Some(Pseudo::Phi));
         let mut writes = Writes::new();
         for phi in phis {
             writes.extend(Lifter::new(scope, phi, &[]).phi(self.block.number));
@@ -206,9 +200,9 @@ impl<'v> BlockBuilder<'_, 'v> {
                 .addresses
                 .at(self.index, self.block.instrs.len())
                 .iter();
-            let stack_pointer = known.filter(|known| known.0 == scope.semantics.stack_pointer());
+            let stack_pointer = known.filter(|known| known.0 == scope.machine.stack_cell());
             writes.extend(stack_pointer.map(|&(whole, address)| {
-                let bits = scope.semantics.lanes.bits(whole);
+                let bits = scope.machine.lanes.bits(whole);
                 (Cell::Register(whole), scope.terms.resize(address, bits))
             }));
         }
@@ -231,12 +225,11 @@ impl<'v> BlockBuilder<'_, 'v> {
     fn invoke(&self) -> Option<usize> {
         self.successors()
             .find(|(_, block)| block.is_landing_pad())?;
-        let (machine, instrs) = (&self.scope().semantics.machine, &self.block.instrs);
+        let (machine, instrs) = (&self.scope().machine, &self.block.instrs);
         let may_throw = |instr: &Instr| {
-            machine.tables.desc(instr.opcode).is_call()
-                || machine.kind(instr) == effect::Kind::InlineAsm
+            machine.tables.desc(instr.opcode).is_call() || machine.kind(instr) == Kind::InlineAsm
         };
-        let is_label = |instr: &Instr| machine.kind(instr) == effect::Kind::UnwindLabel;
+        let is_label = |instr: &Instr| machine.kind(instr) == Kind::UnwindLabel;
         let labelled = &instrs[..instrs.iter().rposition(is_label).unwrap_or(0)];
         (labelled.iter().rposition(may_throw)).or_else(|| instrs.iter().rposition(may_throw))
     }
@@ -250,13 +243,13 @@ impl<'v> BlockBuilder<'_, 'v> {
         let [(pad, _)] = pads[..] else {
             return Control::Stuck("has more than one landing pad");
         };
-        let (terms, semantics) = (self.scope().terms, self.scope().semantics);
-        let registers = semantics.machine.roles.landing_pad.iter();
-        let registers = registers.filter_map(|name| semantics.machine.tables.reg(name));
+        let (terms, machine) = (self.scope().terms, self.scope().machine);
+        let registers = machine.roles.landing_pad.iter();
+        let registers = registers.filter_map(|name| machine.tables.reg(name));
         let mut writes: Writes = (registers.zip(0..))
             .map(|(reg, part)| {
-                let whole = semantics.lanes.whole(reg);
-                let value = terms.leaf(Op::Outcome(part), semantics.lanes.bits(whole));
+                let whole = machine.lanes.whole(reg);
+                let value = terms.leaf(Op::Outcome(part), machine.lanes.bits(whole));
                 (Cell::Register(whole), value)
             })
             .collect();
@@ -292,10 +285,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         let (scope, instr) = (self.scope(), &self.block.instrs[place]);
         let lifter = Lifter::new(scope, instr, self.addresses.at(self.index, place));
         let desc = lifter.desc();
-        let mut step = match builds_frame {
-            true => lifter.lift_frame_code(),
-            false => lifter.lift(),
-        };
+        let mut step = lifter.lift();
         if scope.is_earlier && self.stores_outside_object(&step) {
             self.reached.extend(self.successors().map(|it| it.0));
             return Control::End;
@@ -335,7 +325,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         let control = if let Some(reason) = obstacle {
             self.reached.extend(self.successors().map(|it| it.0));
             Control::Stuck(reason)
-        } else if scope.semantics.pseudo(instr) == Some(Pseudo::AsmGoto) {
+        } else if scope.machine.pseudo(instr) == Some(Pseudo::AsmGoto) {
             let mut legs = self.labels_of(instr);
             for leg in &mut legs {
                 leg.1 = self.skipping(place + 1, leg.1);
@@ -343,7 +333,7 @@ impl<'v> BlockBuilder<'_, 'v> {
             legs.push((Label::Returns, next));
             fork(self, None, legs)
         } else if exits {
-            let machine = &scope.semantics.machine;
+            let machine = scope.machine;
             let is_predicated = machine.isa.predicate(instr, machine.tables).is_some();
             match desc.is_barrier() && !is_predicated || guard.is_some() {
                 true => Control::End,

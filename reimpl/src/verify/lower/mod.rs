@@ -114,7 +114,7 @@ impl<'v> Graph<'v> {
 
     /// Whether a node stores in a call sequence, or at an address that it takes from the frame itself.
     pub fn stores_by_frame(&self, id: NodeId) -> bool {
-        let (node, machine) = (self.node(id), &self.scope.semantics.machine);
+        let (node, machine) = (self.node(id), self.scope.machine);
         let mut addresses = node.step.stores.iter().map(|store| store.0.extent.key());
         node.arguments > 0
             || addresses.any(|it| self.scope.terms.traits(it).has_address)

@@ -9,7 +9,7 @@ use crate::verify::semantics::{Cell, Op, Scope};
 
 /// The loops of one or two blocks that lower the stack pointer. Not every target flags them as frame code.
 pub fn blocks(scope: &Scope, known: &StackAddresses) -> FxHashSet<usize> {
-    let (blocks, semantics) = (&scope.function.blocks, scope.semantics);
+    let (blocks, machine) = (&scope.function.blocks, scope.machine);
     let successors = |block: usize| blocks[block].successors.iter().map(|next| next.index);
     let circles = (0..blocks.len()).flat_map(|one| {
         let returning = successors(one)
@@ -22,10 +22,10 @@ pub fn blocks(scope: &Scope, known: &StackAddresses) -> FxHashSet<usize> {
         // The loop of a dynamic `alloca` comes after the frame pointer is set.
         let has_frame_pointer = || {
             let mut pointers = known.at(circle[0], 0).iter();
-            pointers.any(|pointer| semantics.machine.frame_pointers.first() == Some(&pointer.0))
+            pointers.any(|pointer| machine.frame_pointers.first() == Some(&pointer.0))
         };
         instrs().all(|instr| instr.masks().next().is_none())
-            && defs.any(|def| semantics.lanes.whole(def.reg) == semantics.stack_pointer())
+            && defs.any(|def| machine.lanes.whole(def.reg) == machine.stack_cell())
             && instrs().all(|instr| instr.regs().all(|operand| !operand.flags.renamable))
             && !(scope.has_dynamic_stack() && has_frame_pointer())
     };
@@ -68,7 +68,7 @@ pub fn skip_loops(graph: &mut Graph) {
 /// has no event, and stores only near the stack pointer.
 fn summarize(graph: &Graph, start: NodeId) -> (Vec<(Cell, u32)>, Vec<NodeId>) {
     let (scope, terms) = (graph.scope, graph.scope.terms);
-    let stack_pointer = Op::Entry(Cell::Register(scope.semantics.stack_pointer()));
+    let stack_pointer = Op::Entry(Cell::Register(scope.machine.stack_cell()));
     let is_on_stack = |address| {
         let mut found = terms.traits(address).has_address;
         terms.visit(&[address], |part| {

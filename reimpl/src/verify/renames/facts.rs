@@ -3,8 +3,7 @@
 use crate::mir::{Function, Instr, Ir, Module};
 use crate::reg::{PhysReg, RegSet};
 use crate::target::Subtarget;
-use crate::verify::effect::Signature;
-use crate::verify::machine::Machine;
+use crate::verify::semantics::{Machine, Signature};
 
 /// No psABI of ours aligns the stack further.
 const STACK_ALIGNMENT: u64 = 16;

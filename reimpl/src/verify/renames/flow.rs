@@ -13,7 +13,7 @@ use super::values::{Exit, Machine, Value};
 use crate::mir::{Block, Instr};
 use crate::reg::PhysReg;
 use crate::target::Target;
-use crate::verify::units::{Unit, Units};
+use crate::verify::semantics::units::{Unit, Units};
 
 /// Unit `before` of the first version must enter `block` equal to unit `after` of the second.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

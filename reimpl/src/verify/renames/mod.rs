@@ -44,7 +44,7 @@ pub use fault::{Fault, Rule};
 pub use matching::{Matching, Mismatch, is_inert};
 
 use super::encoding::Encoding;
-use super::machine::Machine;
+use super::semantics::Machine;
 use crate::mir::{Instr, Ir};
 use crate::reg::PhysReg;
 use crate::target::Target;

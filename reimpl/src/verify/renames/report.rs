@@ -6,7 +6,7 @@ use super::values::Value;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::target::Target;
-use crate::verify::units::{Unit, Units};
+use crate::verify::semantics::units::{Unit, Units};
 
 /// A place in the second version that needs a register to hold what it held in the first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

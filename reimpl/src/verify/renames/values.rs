@@ -6,7 +6,7 @@ use super::matching::is_inert;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::target::Tables;
-use crate::verify::units::{Unit, Units};
+use crate::verify::semantics::units::{Unit, Units};
 
 /// What a unit holds. Instructions go by their place in the first version's block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

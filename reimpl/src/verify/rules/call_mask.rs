@@ -9,8 +9,8 @@ use crate::verify::calls::{CallFacts, Caller};
 use crate::verify::fault::{Fault, Judgement, Rule, quote};
 use crate::verify::frame::{Fate, Summary};
 use crate::verify::liveness::live_after_calls;
-use crate::verify::machine::{Machine, UnitSet};
 use crate::verify::program::{Program, Stage};
+use crate::verify::semantics::{Machine, UnitSet};
 
 use crate::mir::ir::Type;
 use crate::mir::{Instr, IrFunction, MaskOperand};

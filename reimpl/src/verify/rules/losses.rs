@@ -3,15 +3,14 @@
 use super::values::LostValue;
 use crate::mir::{FrameRef, Instr, Operand};
 use crate::text::print_operand;
-use crate::verify::effect::Kind;
 use crate::verify::equivalence::{Cause, LostOperand, Origin};
 use crate::verify::fault::quote;
-use crate::verify::semantics::{Pseudo, Semantics};
+use crate::verify::semantics::{Kind, Machine, Pseudo};
 
 /// A message lists this many blocks of a path at each end.
 const PATH_ENDS: usize = 4;
 
-pub struct Wording<'a>(pub &'a Semantics<'a>);
+pub struct Wording<'a>(pub &'a Machine<'a>);
 
 fn object(id: FrameRef) -> String {
     format!("%{}stack.{}", if id.fixed { "fixed-" } else { "" }, id.id)
@@ -40,7 +39,7 @@ pub fn overlap(ids: [FrameRef; 2]) -> LostValue {
 
 impl Wording<'_> {
     fn quote(&self, instr: &Instr) -> String {
-        quote(instr, self.0.machine.target)
+        quote(instr, self.0.target)
     }
 
     pub fn cause(&self, cause: &Cause) -> LostValue {
@@ -99,7 +98,7 @@ impl Wording<'_> {
 
     fn construct(&self, loss: &LostOperand) -> Option<&'static str> {
         let clobbers_early = |instr: &Instr| instr.defs().any(|def| def.flags.early_clobber);
-        let machine = &self.0.machine;
+        let machine = self.0;
         let is_unlisted = |writer: &Instr| {
             let reg = loss
                 .operand
@@ -116,9 +115,7 @@ impl Wording<'_> {
             (Origin::Result(instr), _) if self.0.pseudo(instr) == Some(Pseudo::AsmGoto) => {
                 Some("asm-goto")
             }
-            (_, Some(writer)) if self.0.machine.kind(writer) == Kind::UnwindLabel => {
-                Some("landing-pad")
-            }
+            (_, Some(writer)) if self.0.kind(writer) == Kind::UnwindLabel => Some("landing-pad"),
             (_, Some(writer)) if writer.frame_setup => Some("prologue"),
             (_, Some(writer)) if writer.frame_destroy => Some("epilogue"),
             (_, Some(writer)) if std::ptr::eq(writer, loss.reader) && clobbers_early(writer) => {
@@ -129,7 +126,7 @@ impl Wording<'_> {
     }
 
     fn word_loss(&self, loss: &LostOperand) -> LostValue {
-        let machine = &self.0.machine;
+        let machine = self.0;
         let value = match loss.value {
             Origin::Result(instr) => format!("the result of {}", self.quote(instr)),
             Origin::Incoming(reg) => format!("the incoming {}", machine.name(reg)),
@@ -145,7 +142,7 @@ impl Wording<'_> {
                 reg.sub_register()
                     .map_or(String::new(), |part| format!(".{part}"))
             ),
-            Some(other) => format!(" in {}", print_operand(other, self.0.machine.target)),
+            Some(other) => format!(" in {}", print_operand(other, self.0.target)),
             None => String::new(),
         };
         let found = match loss.writer {

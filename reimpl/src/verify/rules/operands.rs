@@ -8,11 +8,9 @@ use crate::mir::{Function, Instr, Module, Operand};
 use crate::reg::PhysReg;
 use crate::target::Opcode;
 use crate::verify::budget::Budget;
-use crate::verify::effect::{Kind, Signature};
 use crate::verify::encoding::{Encoding, Unmet};
 use crate::verify::fault::quote;
-use crate::verify::machine::Machine;
-use crate::verify::semantics::{Field, Lifter, Scope, Semantics, Terms};
+use crate::verify::semantics::{Field, Kind, Lifter, Machine, Scope, Signature, Terms};
 
 /// An operand that its instruction may not have.
 pub(super) struct Breach<'a> {
@@ -27,10 +25,10 @@ pub(super) struct Breach<'a> {
 /// The first breach of the later version. One that the earlier version has in an instruction with
 /// the same opcode is not the fault of a pass in between.
 pub(super) fn first_breach<'a>(
-    semantics: &Semantics<'a>,
+    machine: &Machine<'a>,
     [earlier, later]: [(&'a Module, &'a Function); 2],
 ) -> Option<Breach<'a>> {
-    let machine = &semantics.machine;
+    let machine = machine;
     let subtarget = earlier.0.ir_function(earlier.1).subtarget(machine.target);
     let rule = Operands {
         machine,
@@ -44,7 +42,7 @@ pub(super) fn first_breach<'a>(
             machine.target,
             module,
         );
-        let scope = Scope::new(semantics, &terms, (module, function), signature);
+        let scope = Scope::new(machine, &terms, (module, function), signature);
         let instrs = function.instrs().filter(|it| !machine.is_annotation(it));
         (instrs.filter_map(|it| {
             rule.in_registers(it)

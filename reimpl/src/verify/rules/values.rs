@@ -8,15 +8,14 @@ use crate::mir::{Function, Instr, Module};
 use crate::reg::PhysReg;
 use crate::target::Target;
 use crate::verify::activity::Activity;
-use crate::verify::budget;
 use crate::verify::equivalence::{self, Conclusion, Pair};
 use crate::verify::fault::quote;
-use crate::verify::semantics::{Reading, Semantics};
-use crate::verify::{Program, Stage, stack_addresses};
+use crate::verify::semantics::{Machine, Reading};
+use crate::verify::{Program, Stage, budget, stack_addresses};
 
 /// A module at two points of one compilation.
 pub struct Comparison<'a> {
-    semantics: Semantics<'a>,
+    machine: Machine<'a>,
     modules: [&'a Module; 2],
     /// The analysis of the later one's frames, once a proof needs it.
     frames: OnceCell<Program<'a>>,
@@ -55,7 +54,7 @@ pub struct LostValue {
 impl<'a> Comparison<'a> {
     pub fn new(before: &'a Module, after: &'a Module, target: &'a Target) -> Self {
         Self {
-            semantics: Semantics::new(target),
+            machine: Machine::new(target),
             modules: [before, after],
             frames: OnceCell::new(),
         }
@@ -63,7 +62,7 @@ impl<'a> Comparison<'a> {
 
     /// The passes after `postrapseudos` whose rewrites the proof knows, when they are run on their own.
     pub fn other_passes(target: &Target) -> &'static [&'static str] {
-        target.triple.arch.equalities().other_passes()
+        target.triple.arch.checker().0.other_passes()
     }
 
     /// Why no proof is tried for a function of the earlier module. The later version has no say, or
@@ -73,7 +72,7 @@ impl<'a> Comparison<'a> {
         if blocks.any(|block| block.has_attribute("ehfunclet-entry")) {
             Some("Windows funclets are not followed")
         } else {
-            let is_known = self.semantics.facts.has_known_frames(self.target());
+            let is_known = self.machine.isa.has_known_frames(self.target());
             (!is_known).then_some("the frames of this system are not known")
         }
     }
@@ -94,7 +93,7 @@ impl<'a> Comparison<'a> {
                 &self.modules[side].functions[indices[side]],
             )
         });
-        first_breach(&self.semantics, versions).map_or(Kept::All, |breach| {
+        first_breach(&self.machine, versions).map_or(Kept::All, |breach| {
             Kept::Lost(LostValue {
                 rule: "operands",
                 register: breach.register,
@@ -117,40 +116,35 @@ impl<'a> Comparison<'a> {
             let analyse = || Program::new(self.modules[1], self.target(), Stage::PrologueInserted);
             stack_addresses(self.frames.get_or_init(analyse), indices[1])
         };
-        equivalence::compare(
-            &self.semantics,
-            &pair,
-            frame,
-            |conclusion| match conclusion {
-                Conclusion::Proved => Kept::All,
-                Conclusion::Unfollowed {
-                    is_earlier,
-                    block,
-                    instr,
-                    reason,
-                } => {
-                    let subject =
-                        instr.map_or(format!("bb.{block}"), |instr| quote(instr, self.target()));
-                    let version = if is_earlier { "earlier" } else { "later" };
-                    Kept::Unproved(format!("{subject} in the {version} version {reason}"))
+        equivalence::compare(&self.machine, &pair, frame, |conclusion| match conclusion {
+            Conclusion::Proved => Kept::All,
+            Conclusion::Unfollowed {
+                is_earlier,
+                block,
+                instr,
+                reason,
+            } => {
+                let subject =
+                    instr.map_or(format!("bb.{block}"), |instr| quote(instr, self.target()));
+                let version = if is_earlier { "earlier" } else { "later" };
+                Kept::Unproved(format!("{subject} in the {version} version {reason}"))
+            }
+            Conclusion::Unproved(reason) => Kept::Unproved(reason.to_owned()),
+            Conclusion::ObjectsOverlap(ids) => Kept::Lost(losses::overlap(ids)),
+            Conclusion::Differs(difference) => {
+                let loss = losses::Wording(&self.machine).cause(&difference.cause);
+                match difference.witness {
+                    Some(witness) => Kept::Lost(LostValue {
+                        message: format!("{}; {witness}", loss.message),
+                        ..loss
+                    }),
+                    None => Kept::Unproved(format!(
+                        "{}, unless that is another way to write the same; no values were found that show it",
+                        loss.message
+                    )),
                 }
-                Conclusion::Unproved(reason) => Kept::Unproved(reason.to_owned()),
-                Conclusion::ObjectsOverlap(ids) => Kept::Lost(losses::overlap(ids)),
-                Conclusion::Differs(difference) => {
-                    let loss = losses::Wording(&self.semantics).cause(&difference.cause);
-                    match difference.witness {
-                        Some(witness) => Kept::Lost(LostValue {
-                            message: format!("{}; {witness}", loss.message),
-                            ..loss
-                        }),
-                        None => Kept::Unproved(format!(
-                            "{}, unless that is another way to write the same; no values were found that show it",
-                            loss.message
-                        )),
-                    }
-                }
-            },
-        )
+            }
+        })
     }
 
     /// The passes after `postrapseudos` that the proof covers, and that may change a function of the later module.
@@ -159,14 +153,14 @@ impl<'a> Comparison<'a> {
             .ir_function(function)
             .subtarget(self.target());
         let opcodes = self.opcodes(function);
-        self.semantics.facts.late_passes(&subtarget, &opcodes)
+        self.machine.isa.late_passes(&subtarget, &opcodes)
     }
 
     /// A pass among the allocators that rewrites a function of the earlier module in a way that the
     /// proof does not follow. The passes before and after it can still be proved.
     pub fn unfollowed_pass(&self, index: usize) -> Option<&'static str> {
         let opcodes = self.opcodes(&self.modules[0].functions[index]);
-        self.semantics.facts.unfollowed_pass(&opcodes)
+        self.machine.isa.unfollowed_pass(&opcodes)
     }
 
     fn opcodes(&self, function: &Function) -> Vec<&'a str> {
@@ -177,10 +171,10 @@ impl<'a> Comparison<'a> {
     /// What the allocator did to the functions at these places, as far as the two versions show it.
     pub fn activity(&self, indices: [usize; 2]) -> Activity {
         let functions = [0, 1].map(|side| &self.modules[side].functions[indices[side]]);
-        Activity::of(&self.semantics.machine, self.modules[0], functions)
+        Activity::of(&self.machine, self.modules[0], functions)
     }
 
     fn target(&self) -> &'a Target {
-        self.semantics.machine.target
+        self.machine.target
     }
 }

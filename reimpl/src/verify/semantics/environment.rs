@@ -10,14 +10,14 @@ use crate::reg::PhysReg;
 impl Scope<'_> {
     /// What the cell of this entry holds when the function is called.
     pub fn on_entry(&self, entry: Term) -> Term {
-        let (terms, semantics, bits) = (self.terms, self.semantics, self.terms.bits(entry));
+        let (terms, machine, bits) = (self.terms, self.machine, self.terms.bits(entry));
         match terms.op(entry) {
             Op::Entry(Cell::Register(reg)) if self.awaits_frame(reg) => {
                 terms.resize(self.address(Area::Body(reg), 0), bits)
             }
             Op::Entry(Cell::Register(reg)) => {
-                let tables = semantics.machine.tables;
-                let first_name = semantics.facts.name_on_entry(tables.reg_name(reg));
+                let tables = machine.tables;
+                let first_name = machine.isa.name_on_entry(tables.reg_name(reg));
                 terms.leaf(Op::Initial(tables.reg(first_name).unwrap_or(reg)), bits)
             }
             Op::Entry(Cell::Memory) => terms.constant(1, bits),
@@ -27,10 +27,10 @@ impl Scope<'_> {
 
     /// Before there is a frame, these name what the prologue will put there.
     fn awaits_frame(&self, reg: PhysReg) -> bool {
-        let (semantics, frame) = (self.semantics, &self.function.frame);
-        let (machine, whole) = (&semantics.machine, |reg| semantics.lanes.whole(reg));
+        let (machine, frame) = (self.machine, &self.function.frame);
+        let (machine, whole) = (machine, |reg| machine.lanes.whole(reg));
         let is_pointer = machine.frame_pointers.iter().any(|&it| whole(it) == reg)
-            || (semantics.facts.frame_placeholders()).contains(&machine.tables.reg_name(reg));
+            || (machine.isa.frame_placeholders()).contains(&machine.tables.reg_name(reg));
         let mut live_ins = self
             .function
             .blocks
@@ -41,9 +41,9 @@ impl Scope<'_> {
             || frame.has_variable_sized_objects()
             || frame.return_address_taken
             || frame.has_opaque_sp_adjustment
-            || frame.has_stack_protector && semantics.facts.mixes_canary_with_frame(machine.target);
+            || frame.has_stack_protector && machine.isa.mixes_canary_with_frame(machine.target);
         self.framing == Framing::Ahead
-            && (reg == semantics.stack_pointer()
+            && (reg == machine.stack_cell()
                 || is_pointer && has_frame_pointer && !live_ins.any(|live| whole(live.reg) == reg))
     }
 
@@ -55,16 +55,16 @@ impl Scope<'_> {
         kept: &Kept,
         event: Option<Term>,
     ) -> Term {
-        let (terms, semantics, bits) = (self.terms, self.semantics, self.terms.bits(value));
+        let (terms, machine, bits) = (self.terms, self.machine, self.terms.bits(value));
         let kept = kept.get(&whole).map_or(&[][..], |lanes| lanes);
-        if whole == semantics.stack_pointer()
-            || semantics.lanes.fixed.contains(whole)
+        if whole == machine.stack_cell()
+            || machine.lanes.fixed.contains(whole)
             || kept.iter().any(|lane| lane.bits == bits)
         {
             return value;
         }
         // A status register is not garbage after a call, but whatever that call left in it.
-        let left = match event.filter(|_| !semantics.machine.tables.in_allocatable_class(whole)) {
+        let left = match event.filter(|_| !machine.tables.in_allocatable_class(whole)) {
             Some(event) => terms.build(Op::Outcome(!u32::from(whole.0)), &[event], bits),
             None => terms.undefined(bits),
         };
@@ -91,7 +91,7 @@ impl Scope<'_> {
 
     /// False if the ABI shows that this place is no multiple of `alignment`.
     pub fn may_be_aligned(&self, (area, offset): (Area, i64), alignment: u32) -> bool {
-        let machine = &self.semantics.machine;
+        let machine = self.machine;
         alignment == 1
             || area != Area::Incoming
             || self.is_handler()
@@ -100,7 +100,7 @@ impl Scope<'_> {
 
     /// The processor, and not a call, has put the function's arguments on the stack.
     pub fn is_handler(&self) -> bool {
-        let machine = &self.semantics.machine;
+        let machine = self.machine;
         (machine.abi.handler_preserves(&self.signature, machine)).is_some()
     }
 
@@ -109,7 +109,7 @@ impl Scope<'_> {
         let (terms, mut holds) = (self.terms, self.terms.traits(term).level == 0);
         terms.visit(&[term], |part| {
             holds &= match terms.op(part) {
-                Op::Initial(reg) => self.semantics.lanes.fixed.contains(reg),
+                Op::Initial(reg) => self.machine.lanes.fixed.contains(reg),
                 Op::Constant(_) | Op::Immediate(_) | Op::Opaque { .. } => true,
                 op => !terms.arguments(part).is_empty() || is_allowed(op),
             };
@@ -144,7 +144,7 @@ impl Scope<'_> {
 
     /// Targets load the canary from its symbol or through the thread pointer, and some mix it with the frame.
     pub fn may_be_canary(&self, term: Term) -> bool {
-        let semantics = self.semantics;
+        let machine = self.machine;
         let Some(pseudo) = self.canary else {
             return false;
         };
@@ -157,9 +157,7 @@ impl Scope<'_> {
                 let text = self.terms.spelling(name);
                 text.contains(guard.unwrap_or("guard")) || text.starts_with("%const.")
             }
-            Op::Address(_) => semantics
-                .facts
-                .mixes_canary_with_frame(semantics.machine.target),
+            Op::Address(_) => machine.isa.mixes_canary_with_frame(machine.target),
             _ => false,
         };
         let is_source = |op| matches!(op, Op::Symbol(_) | Op::Initial(_) | Op::Opaque { .. });

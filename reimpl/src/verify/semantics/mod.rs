@@ -5,10 +5,13 @@
 //! integer operations have their real meaning. Any other operation is opaque: an unknown function
 //! of its inputs, which opcodes that do the same share by name.
 
+mod abi;
+pub(crate) mod assembly;
 mod environment;
 mod eval;
 mod isa;
 mod lifter;
+mod machine;
 mod normalize;
 mod number;
 mod registers;
@@ -16,13 +19,19 @@ mod scope;
 mod solver;
 mod step;
 mod term;
+pub mod units;
 
-pub use eval::{Valuation, scrambled};
-pub use isa::{Equalities, Position, Pseudo, Rest, after_one_of, first_of_group, is_one_of};
+pub use abi::{Abi, Following, Pops, Roles, Signature, StackAlignment, TableLimits};
+pub use eval::{Valuation, apply, scrambled};
+pub use isa::{
+    Isa, Kind, Position, Predicate, Pseudo, Rest, after_one_of, first_of_group, is_one_of,
+};
 pub use lifter::{Flags, Lifter, Operation, View};
+pub use machine::{Machine, UnitSet};
+pub use normalize::sign_extended;
 pub use number::Number;
 pub use registers::{Kept, Lane};
-pub use scope::{Framing, Reading, Scope, Semantics};
+pub use scope::{Framing, Reading, Scope};
 pub use solver::{Answer, Role, satisfy};
 pub use step::{Access, Claims, Event, Extent, Field, Hash, HashPlace, Mark, Note, Step, Writes};
 pub use term::{Area, Cell, List, Name, Op, Term, Terms, Traits, deeper};

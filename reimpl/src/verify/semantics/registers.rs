@@ -4,12 +4,14 @@
 //! for each member. A virtual register is laid out like the first physical register of its class.
 
 use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::isa::{Equalities, Position};
+use super::isa::{Isa, Position};
+use crate::mir::Instr;
 use crate::reg::{PhysReg, RegMask, RegSet};
 use crate::target::{ClassId, Tables, Target};
 
@@ -34,6 +36,8 @@ pub type Kept = FxHashMap<PhysReg, SmallVec<[Lane; 2]>>;
 pub struct Lanes<'a> {
     tables: &'a Tables,
     of_register: Vec<SmallVec<[Lane; 1]>>,
+    /// By whole register, those of one lane in it, the outermost first.
+    inside: Vec<Vec<(Lane, PhysReg)>>,
     /// Of the classes whose values are narrower than their registers.
     class_bits: Vec<Option<u32>>,
     classes: FxHashMap<&'a str, ClassId>,
@@ -43,7 +47,7 @@ pub struct Lanes<'a> {
 }
 
 impl<'a> Lanes<'a> {
-    pub fn new(target: &'a Target, facts: &dyn Equalities) -> Self {
+    pub fn new(target: &'a Target, facts: &dyn Isa) -> Self {
         let (tables, is_64_bit) = (&*target.tables, target.triple.is_64_bit());
         let mut spill_bits = vec![0; tables.reg_count()];
         for (_, class) in tables.classes() {
@@ -70,12 +74,23 @@ impl<'a> Lanes<'a> {
             of_register: std::iter::once(SmallVec::new())
                 .chain(tables.regs().map(|reg| shapes.lanes(reg)))
                 .collect(),
+            inside: vec![Vec::new(); tables.reg_count()],
             class_bits: class_bits.collect(),
             classes: (tables.classes().map(|(id, class)| (&*class.name, id))).collect(),
             fixed: RegSet::new(),
             ignored: RegSet::new(),
             masks: RefCell::default(),
         };
+        for reg in tables.regs() {
+            if let [lane] = *lanes.of(reg) {
+                lanes.inside[lane.whole.index()].push((lane, reg));
+            }
+        }
+        for inside in &mut lanes.inside {
+            inside.sort_by_key(|&(lane, reg)| {
+                (reg != lane.whole, Reverse(tables.sub_regs(reg).len()))
+            });
+        }
         [lanes.fixed, lanes.ignored] = [facts.fixed(), facts.ignored()].map(|names| {
             let regs = names.iter().filter_map(|name| tables.reg(name));
             regs.map(|reg| lanes.whole(reg)).collect()
@@ -85,6 +100,27 @@ impl<'a> Lanes<'a> {
 
     pub fn of(&self, reg: PhysReg) -> &[Lane] {
         &self.of_register[reg.index()]
+    }
+
+    /// The register that is just this lane. Of several, it is the one that `instr` names, if it names one.
+    pub fn register(&self, lane: Lane, instr: &Instr) -> Option<PhysReg> {
+        let inside = self.inside[lane.whole.index()].iter();
+        let all = inside.filter(|it| it.0 == lane).map(|it| it.1);
+        let first = all.clone().next()?;
+        if all.clone().nth(1).is_none() {
+            return Some(first);
+        }
+        let is_named = |&reg: &PhysReg| instr.regs().any(|it| it.reg == reg);
+        let is_member = |reg: &PhysReg| {
+            instr
+                .regs()
+                .any(|it| self.tables.sub_regs(it.reg).contains(reg))
+        };
+        let named = all
+            .clone()
+            .find(is_named)
+            .or_else(|| all.clone().find(is_member));
+        named.or(Some(first))
     }
 
     /// The whole register around `reg`, or around its first member.
@@ -157,7 +193,7 @@ impl<'a> Lanes<'a> {
 /// Works out the lanes from the tables' sub-registers.
 struct Shapes<'s> {
     tables: &'s Tables,
-    facts: &'s dyn Equalities,
+    facts: &'s dyn Isa,
     spill_bits: &'s [u32],
 }
 
@@ -196,7 +232,7 @@ impl Shapes<'_> {
             };
             let is_inner = |part| singles().any(|outer| tables.sub_regs(outer.1).contains(&part));
             let mut members: Vec<_> = singles().filter(|part| !is_inner(part.1)).collect();
-            members.sort_by_key(|&(index, _)| (index.len(), index));
+            members.sort_by_key(|&(index, _)| (index.ends_with("odd"), index.len(), index));
             return members
                 .iter()
                 .flat_map(|member| self.lanes(member.1))

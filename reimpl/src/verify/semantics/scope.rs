@@ -1,76 +1,18 @@
 //! One version of a function, with what is needed to read its operands.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::isa::{Equalities, Pseudo};
-use super::registers::{Kept, Lanes};
+use super::registers::Kept;
 use super::term::{Area, Op, Term, Terms};
 use crate::mir::{
     Frame, FrameRef, Function, Instr, IrFunction, MaskOperand, Module, ObjectKind, Operand,
 };
 use crate::reg::{PhysReg, RegMask, RegSet};
-use crate::target::{ClassId, Target};
-use crate::verify::assembly::DroppedClobbers;
-use crate::verify::effect::Signature;
-use crate::verify::machine::Machine;
-
-/// An opcode's canonical name, and which of its inputs commute.
-type Spelling = (Rc<str>, u8);
-
-/// What all functions of one target share.
-pub struct Semantics<'a> {
-    pub(crate) machine: Machine<'a>,
-    pub facts: &'static dyn Equalities,
-    pub lanes: Lanes<'a>,
-    pub(super) float_control: Vec<PhysReg>,
-    spellings: RefCell<FxHashMap<Box<str>, Spelling>>,
-}
-
-impl<'a> Semantics<'a> {
-    pub fn new(target: &'a Target) -> Self {
-        let facts = target.triple.arch.equalities();
-        let names = facts.float_control().iter();
-        Self {
-            machine: Machine::new(target),
-            facts,
-            lanes: Lanes::new(target, facts),
-            float_control: names.filter_map(|name| target.tables.reg(name)).collect(),
-            spellings: RefCell::default(),
-        }
-    }
-
-    pub fn pseudo(&self, instr: &Instr) -> Option<Pseudo> {
-        let arch = self.machine.target.triple.arch;
-        arch.pseudo(self.machine.opcode(instr))
-    }
-
-    /// Whether a pass after instruction selection adds to what this instruction does.
-    pub fn is_completed_later(&self, instr: &Instr) -> bool {
-        let opcode = self.machine.opcode(instr);
-        opcode == "STATEPOINT" || self.facts.is_completed_later(opcode)
-    }
-
-    pub fn stack_pointer(&self) -> PhysReg {
-        self.lanes.whole(self.machine.stack_pointer)
-    }
-
-    pub fn link(&self) -> PhysReg {
-        self.lanes.whole(self.machine.link)
-    }
-
-    pub(super) fn spelling(&self, opcode: &str) -> Spelling {
-        if let Some(known) = self.spellings.borrow().get(opcode) {
-            return known.clone();
-        }
-        let canonical = self.facts.canonical(opcode);
-        let spelling = (Rc::from(&*canonical), self.facts.commuting(&canonical));
-        let mut spellings = self.spellings.borrow_mut();
-        spellings.entry(opcode.into()).or_insert(spelling).clone()
-    }
-}
+use crate::target::ClassId;
+use crate::verify::semantics::assembly::DroppedClobbers;
+use crate::verify::semantics::{Machine, Signature};
 
 /// Liveness flags are claims about the code, and the hardware does not see them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +35,7 @@ pub enum Framing {
 }
 
 pub struct Scope<'v> {
-    pub semantics: &'v Semantics<'v>,
+    pub machine: &'v Machine<'v>,
     pub terms: &'v Terms,
     pub module: &'v Module,
     pub function: &'v Function,
@@ -116,7 +58,7 @@ pub struct Scope<'v> {
 /// The number and class of each virtual register, by name.
 pub type Virtuals<'v> = FxHashMap<&'v str, (u32, Option<ClassId>)>;
 
-fn virtuals<'v>(function: &'v Function, semantics: &Semantics) -> Virtuals<'v> {
+fn virtuals<'v>(function: &'v Function, machine: &Machine) -> Virtuals<'v> {
     let declared = function.virtual_classes.iter();
     let declared = declared.map(|(name, class)| (&**name, Some(&**class)));
     let operands = function.instrs().flat_map(|instr| &instr.operands);
@@ -128,7 +70,7 @@ fn virtuals<'v>(function: &'v Function, semantics: &Semantics) -> Virtuals<'v> {
     for (name, class) in declared.chain(written) {
         let next = virtuals.len() as u32;
         let (_, known) = virtuals.entry(name).or_insert((next, None));
-        *known = known.or_else(|| semantics.lanes.class(class?));
+        *known = known.or_else(|| machine.lanes.class(class?));
     }
     virtuals
 }
@@ -136,14 +78,14 @@ fn virtuals<'v>(function: &'v Function, semantics: &Semantics) -> Virtuals<'v> {
 impl<'v> Scope<'v> {
     /// For a function on its own, as the processor runs it.
     pub fn new(
-        semantics: &'v Semantics<'v>,
+        machine: &'v Machine<'v>,
         terms: &'v Terms,
         (module, function): (&'v Module, &'v Function),
         signature: Signature<'v>,
     ) -> Self {
         let ir = module.ir_function(function);
         Self {
-            semantics,
+            machine,
             terms,
             module,
             function,
@@ -153,8 +95,8 @@ impl<'v> Scope<'v> {
             framing: Framing::Same,
             first_frame: &function.frame,
             last_frame: &function.frame,
-            virtuals: virtuals(function, semantics),
-            dropped_clobbers: DroppedClobbers::new(function, ir, &signature, &semantics.machine),
+            virtuals: virtuals(function, machine),
+            dropped_clobbers: DroppedClobbers::new(function, ir, &signature, machine),
             canary: None,
             is_strict: ir.attributes.has("strictfp"),
         }
@@ -162,7 +104,7 @@ impl<'v> Scope<'v> {
 
     /// The width of an address.
     pub fn word(&self) -> u32 {
-        self.semantics.machine.word as u32 * 8
+        self.machine.word as u32 * 8
     }
 
     pub fn address(&self, area: Area, offset: i64) -> Term {
@@ -172,7 +114,7 @@ impl<'v> Scope<'v> {
 
     /// Fixed objects are numbered anew when more are added, so they go by their offset.
     pub fn object_place(&self, id: FrameRef) -> (Area, i64) {
-        let cfa_offset = self.semantics.machine.roles.cfa_offset;
+        let cfa_offset = self.machine.roles.cfa_offset;
         match self.function.frame.object(id) {
             Some(object) if id.fixed => (Area::Incoming, object.offset.wrapping_add(cfa_offset)),
             _ => (Area::Object(id.id), 0),
@@ -198,14 +140,14 @@ impl<'v> Scope<'v> {
     /// What the prologue aligns the stack pointer to, if that is more than a call needs.
     pub fn realignment(&self) -> Option<i64> {
         let wanted = self.last_frame.max_alignment as i64;
-        (wanted > self.semantics.facts.stack_alignment(self.signature.target)).then_some(wanted)
+        (wanted > self.machine.isa.stack_alignment(self.signature.target)).then_some(wanted)
     }
 
     /// What is intact at a call's landing pad, if that is less than its mask preserves: an unwinder
     /// restores only the registers of the C convention. A mask that was collected from a callee's
     /// code allows for that, since a callee that throws calls the unwinder.
     pub fn kept_by_unwinder(&self, call: &Instr) -> Option<Rc<Kept>> {
-        let (machine, mask) = (&self.semantics.machine, call.masks().next()?);
+        let (machine, mask) = (self.machine, call.masks().next()?);
         if machine.target.options.ipra() && matches!(mask, MaskOperand::Custom(_)) {
             return None;
         }
@@ -222,7 +164,7 @@ impl<'v> Scope<'v> {
         let promised = mask.mask(machine.tables).preserved();
         let is_restored = |&reg: &PhysReg| machine.units_of([reg]).is_disjoint(&lost);
         let restored: RegSet = promised.iter().filter(is_restored).collect();
-        (restored != *promised).then(|| self.semantics.lanes.kept(&RegMask::preserving(restored)))
+        (restored != *promised).then(|| self.machine.lanes.kept(&RegMask::preserving(restored)))
     }
 
     /// Whether the program itself moves the stack pointer.

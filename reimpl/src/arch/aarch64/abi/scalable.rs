@@ -3,7 +3,7 @@
 
 use crate::mir::Ir;
 use crate::mir::ir::{CallConv, Type};
-use crate::verify::effect::Signature;
+use crate::verify::semantics::Signature;
 
 /// Beyond these, a pure scalable type goes by reference.
 const VECTOR_REGISTERS: u64 = 8;

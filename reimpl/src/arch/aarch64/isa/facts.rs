@@ -1,13 +1,13 @@
 //! What AArch64's registers are, and where each family of instructions is described.
 
+use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature, first_of_group};
 use std::borrow::Cow;
 
 use super::{AArch64, control, frame, integer, memory, scalable, vector};
 use crate::arch::aarch64::quirks::Quirks;
 use crate::target::Target;
-use crate::verify::semantics::{Equalities, Lifter, Position, Rest, first_of_group};
 
-impl Equalities for AArch64 {
+impl Isa for AArch64 {
     fn mixes_canary_with_frame(&self, target: &Target) -> bool {
         target.triple.is_windows() && Quirks::of(target).canary_is_mixed_with_frame
     }
@@ -20,10 +20,6 @@ impl Equalities for AArch64 {
             .or_else(|| frame::lift(m))
             .or_else(|| vector::lift(m))
             .or_else(|| scalable::lift(m))
-    }
-
-    fn lifts_frame_code(&self) -> bool {
-        true
     }
 
     /// A late pass shortens the entries of a jump table, and this reads the table at any width.
@@ -73,5 +69,31 @@ impl Equalities for AArch64 {
 
     fn ignored(&self) -> &'static [&'static str] {
         &["vg"]
+    }
+
+    fn kind(&self, opcode: &str) -> Kind {
+        match opcode {
+            "EMITBKEY" | "EMITMTETAGGED" => Kind::Annotation,
+            _ => Kind::Ordinary,
+        }
+    }
+
+    fn zero_registers(&self) -> &'static [&'static str] {
+        &["xzr", "wzr"]
+    }
+
+    fn tuple_indices(&self) -> &'static [&'static str] {
+        &["sube", "x8sub", "dsub0", "qsub0", "zsub0", "psub0"]
+    }
+
+    fn absent_classes(&self, function: &Signature) -> Vec<&'static str> {
+        match function.has_feature("sme") {
+            true => Vec::new(),
+            false => function.lacking(&[("zpr", "sve")]),
+        }
+    }
+
+    fn sizes_call_frames_early(&self) -> bool {
+        true
     }
 }

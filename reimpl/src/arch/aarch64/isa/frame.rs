@@ -37,7 +37,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
         }
         "BL" | "BLR" | "BLRNoIP" => routine(m)?,
         "XPACLRI" | "XPACI" | "XPACD" => {
-            let link = m.scope.semantics.link();
+            let link = m.scope.machine.link_cell();
             // A return goes to the same place afterwards.
             if m.instr.defs().any(|def| def.reg == link) {
                 m.note(Note::Unmarks(link, Mark::Tag));
@@ -64,7 +64,7 @@ fn routine(m: &Lifter) -> Option<()> {
 
 /// Signing and authenticating the return address leave where it points.
 fn signature(m: &Lifter) -> Option<()> {
-    let (name, link) = (m.name, m.scope.semantics.link());
+    let (name, link) = (m.name, m.scope.machine.link_cell());
     let (action, key) = match name {
         "PAUTH_PROLOGUE" => ("PAC", '?'),
         "PAUTH_EPILOGUE" => ("AUT", '?'),
@@ -77,7 +77,7 @@ fn signature(m: &Lifter) -> Option<()> {
             || name.contains("SP")
             || name.len() == 5
                 && m.instr.reg(0) == Some(link)
-                && m.bank(2) == "sp"
+                && (m.bank(2) == "sp" || action == "AUT" && m.bank(2) == "x16")
                 && !m.is_virtual(2)
     };
     let mark = Mark::Signature(key);
@@ -88,7 +88,9 @@ fn signature(m: &Lifter) -> Option<()> {
         }
         "PAC" if is_of_link() => m.note(Note::Marks(link, mark)),
         // The return address goes through x17 where the modifier is not the stack pointer.
-        "AUT" if is_of_link() || name.contains("1716") => m.note(Note::Unmarks(link, mark)),
+        "AUT" if is_of_link() || name.contains("1716") && m.instr.frame_destroy => {
+            m.note(Note::Unmarks(link, mark))
+        }
         _ => return None,
     }
     // A pseudo-instruction also lists the scratch registers of its expansion.

@@ -1,12 +1,13 @@
 //! What ARM's registers are, and where each family of instructions is described.
 
+use super::{ALWAYS, Arm, control, frame, integer, memory, structures, vector};
+use crate::mir::Instr;
+use crate::reg::PhysReg;
+use crate::target::{Tables, Target};
+use crate::verify::semantics::{Isa, Lifter, Position, Predicate, Rest, first_of_group};
 use std::borrow::Cow;
 
-use super::{Arm, control, frame, integer, memory, structures, vector};
-use crate::target::Target;
-use crate::verify::semantics::{Equalities, Lifter, Position, Rest, first_of_group};
-
-impl Equalities for Arm {
+impl Isa for Arm {
     fn lift(&self, m: &Lifter) -> Option<()> {
         if integer::select(m).or_else(|| control::branch(m)).is_some() {
             return Some(());
@@ -23,10 +24,6 @@ impl Equalities for Arm {
             .or_else(|| structures::lift(m))
             .unwrap_or_else(|| m.perform(control::operation(m)));
         Some(())
-    }
-
-    fn lifts_frame_code(&self) -> bool {
-        true
     }
 
     fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
@@ -80,5 +77,37 @@ impl Equalities for Arm {
         } else {
             8
         }
+    }
+
+    fn predicate(&self, instr: &Instr, tables: &Tables) -> Option<Predicate> {
+        let desc = tables.desc(instr.opcode);
+        let index = desc
+            .operands
+            .iter()
+            .position(|operand| operand.is_predicate)
+            .filter(|_| !desc.is_branch())?;
+        // Conditions come in pairs of opposites.
+        let condition = instr.imm(index).filter(|&condition| condition != ALWAYS)?;
+        Some(Predicate {
+            flags: instr.reg(index + 1)?,
+            test: condition / 2,
+            outcome: condition % 2 == 0,
+        })
+    }
+
+    fn tuple_indices(&self) -> &'static [&'static str] {
+        &["gsub", "dsub", "qsub"]
+    }
+
+    /// A register that holds data is in many classes.
+    fn is_status(&self, reg: PhysReg, tables: &Tables) -> bool {
+        let mut classes = tables
+            .classes()
+            .filter(|(_, class)| class.members.contains(reg));
+        classes.nth(2).is_none()
+    }
+
+    fn sizes_call_frames_early(&self) -> bool {
+        true
     }
 }

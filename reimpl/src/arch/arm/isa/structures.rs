@@ -150,7 +150,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
 
 /// The names of `count` d registers, from the one that an operand starts with.
 fn run_from(m: &Lifter, index: usize, count: u32, step: u32) -> Option<Vec<String>> {
-    let first = m.scope.semantics.lanes.whole(m.instr.reg(index)?);
+    let first = m.scope.machine.lanes.whole(m.instr.reg(index)?);
     let numbers = (0..count).map(|place| u32::from(m.tables.encoding(first)) + place * step);
     numbers
         .map(|it| (it < 32).then(|| format!("d{it}")))

@@ -123,9 +123,14 @@ fn other(m: &Lifter, operation: &str, format: &str, bits: u32) -> Option<Term> {
     };
     // The lowest bit and the width of a field whose highest bit is in this operand.
     let span = |index| {
-        let [high, low] = [index, index + 1].map(|it| m.unsigned_field(it, bits.ilog2(), 1));
-        let (high, low) = (u8::try_from(high?).ok()?, u8::try_from(low?).ok()?);
-        Some((low.into(), u32::from(high.checked_sub(low)?) + 1))
+        let last = i64::from(bits) - 1;
+        let high = m.field(index, 0..=last, 1)?.clamp(0, last);
+        let low = m.field(index + 1, 0..=high, 1)?;
+        if m.imm(index) != Some(high) || !(0..=high).contains(&low) {
+            m.cannot_follow("names bits that its register lacks");
+        }
+        let low = low.clamp(0, high);
+        Some((low as u32, (high - low + 1) as u32))
     };
     let reversed =
         |bits, group, size| in_groups(m, m.low(1, bits), group, |it| m.reverse(it, size));

@@ -5,7 +5,7 @@ use crate::verify::semantics::{Framing, Lifter, Term};
 
 pub fn lift(m: &Lifter, name: &str) -> Option<()> {
     let counter = if m.name.contains('8') { "ctr8" } else { "ctr" };
-    let link = m.scope.semantics.machine.link;
+    let link = m.scope.machine.link;
     let count_down = || {
         let left = m.offset(m.named(counter), -1);
         m.set_named(counter, left);
@@ -55,7 +55,7 @@ fn predicate(m: &Lifter) -> Option<Term> {
 
 /// Some LLVMs have two names for the link register that do not overlap.
 pub fn clobber_link_by_other_name(m: &Lifter) {
-    let link = m.scope.semantics.machine.link;
+    let link = m.scope.machine.link;
     let is_other_name = |reg| m.tables.reg_name(reg) == "lr" && !m.tables.overlaps(reg, link);
     if m.instr.defs().any(|def| is_other_name(def.reg)) && !m.name.starts_with("MTLR") {
         m.set_register(link, m.undefined(m.word()));

@@ -1,10 +1,9 @@
 //! What PowerPC's instructions mean, and how its registers are laid out.
 
 use super::{PowerPc, conditions, control, frame, integer, memory, vector};
-use crate::verify::effect::Signature;
-use crate::verify::semantics::{Equalities, Lifter, Position, Rest};
+use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature};
 
-impl Equalities for PowerPc {
+impl Isa for PowerPc {
     fn lift(&self, m: &Lifter) -> Option<()> {
         let name = integer::mnemonic(m.name);
         control::clobber_link_by_other_name(m);
@@ -17,10 +16,6 @@ impl Equalities for PowerPc {
             m.perform(m.operation());
         }
         Some(())
-    }
-
-    fn lifts_frame_code(&self) -> bool {
-        true
     }
 
     fn parts(&self) -> &'static [(&'static str, Position)] {
@@ -77,5 +72,33 @@ impl Equalities for PowerPc {
     /// The area for arguments is always part of the frame.
     fn call_frame(&self, _: &Lifter, _: bool) -> i64 {
         0
+    }
+
+    /// LLVM keeps the pseudo-instruction of a tail call, with the mask and the arguments, after the jump.
+    fn kind(&self, opcode: &str) -> Kind {
+        if opcode.starts_with("TAILB") {
+            Kind::Annotation
+        } else {
+            Kind::Ordinary
+        }
+    }
+
+    /// Where r0 would stand for zero, LLVM writes these.
+    fn zero_registers(&self) -> &'static [&'static str] {
+        &["zero", "zero8"]
+    }
+
+    fn fields(&self) -> &'static [&'static str] {
+        &["cr0", "cr1", "cr2", "cr3", "cr4", "cr5", "cr6", "cr7"]
+    }
+
+    fn tuple_indices(&self) -> &'static [&'static str] {
+        &["sub_gp8", "sub_vsx", "sub_pair", "sub_fp"]
+    }
+
+    fn absent_classes(&self, function: &Signature) -> Vec<&'static str> {
+        let mut classes = function.lacking(&[("vslrc", "vsx"), ("sperc", "spe")]);
+        classes.extend((!function.target.triple.is_64_bit()).then_some("g8rc"));
+        classes
     }
 }

@@ -24,7 +24,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
             lose_tail_scratch(m)
         }
         // The assembly printer makes a call of it, which its operands do not show.
-        "PATCHPOINT" if !m.scope.semantics.machine.is_empty_patch_point(m.instr) => {
+        "PATCHPOINT" if !m.scope.machine.is_empty_patch_point(m.instr) => {
             m.perform(m.operation());
             m.set_named("x1", m.undefined(m.word()))
         }

@@ -1,9 +1,9 @@
 //! What RISC-V's registers are, and where each family of instructions is described.
 
 use super::{RiscV, control, float, frame, integer, memory, vector};
-use crate::verify::semantics::{Equalities, Lifter, Position};
+use crate::verify::semantics::{Isa, Lifter, Position, Signature};
 
-impl Equalities for RiscV {
+impl Isa for RiscV {
     fn lift(&self, m: &Lifter) -> Option<()> {
         integer::lift(m)
             .or_else(|| memory::lift(m))
@@ -11,10 +11,6 @@ impl Equalities for RiscV {
             .or_else(|| control::lift(m))
             .or_else(|| float::lift(m))
             .or_else(|| vector::lift(m))
-    }
-
-    fn lifts_frame_code(&self) -> bool {
-        true
     }
 
     fn commuting(&self, opcode: &str) -> u8 {
@@ -50,5 +46,22 @@ impl Equalities for RiscV {
 
     fn fixed(&self) -> &'static [&'static str] {
         &["x3", "x4", "frm", "vlenb"]
+    }
+
+    fn zero_registers(&self) -> &'static [&'static str] {
+        &["x0"]
+    }
+
+    fn tuple_indices(&self) -> &'static [&'static str] {
+        &["sub_gpr_", "sub_32_hi", "sub_vrm"]
+    }
+
+    fn absent_classes(&self, function: &Signature) -> Vec<&'static str> {
+        function.lacking(&[
+            ("fpr64", "d"),
+            ("fpr128", "q"),
+            ("fpr256", "xaifet"),
+            ("ygpr", "experimental-y"),
+        ])
     }
 }

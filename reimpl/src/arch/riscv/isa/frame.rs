@@ -1,8 +1,15 @@
 //! The instructions and routines with which RISC-V builds a frame and takes it down.
 
 use super::control::lose_tail_scratch;
-use super::{RESTORE, SAVE, SAVED, VLENB_CSR};
 use crate::verify::semantics::{Lifter, Mark, Note};
+
+const VLENB_CSR: i64 = 0xc22;
+const SAVE: &str = "__riscv_save_";
+pub const RESTORE: &str = "__riscv_restore_";
+/// ra and s0 to s11, in the order in which the save routines and `cm.push` take them.
+const SAVED: [&str; 13] = [
+    "x1", "x8", "x9", "x18", "x19", "x20", "x21", "x22", "x23", "x24", "x25", "x26", "x27",
+];
 
 pub fn lift(m: &Lifter) -> Option<()> {
     let is_named = |index, name| m.bank(index) == name && !m.is_virtual(index);

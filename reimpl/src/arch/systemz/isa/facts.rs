@@ -1,22 +1,18 @@
 //! What SystemZ's instructions mean, and how its registers are laid out.
 
+use crate::verify::semantics::{Isa, Lifter, Position, Rest, Signature, is_one_of};
 use std::borrow::Cow;
 
 use super::{SystemZ, control, fields, integer, memory, names, vector};
 use crate::target::Target;
-use crate::verify::semantics::{Equalities, Lifter, Position, Rest, is_one_of};
 
-impl Equalities for SystemZ {
+impl Isa for SystemZ {
     fn lift(&self, m: &Lifter) -> Option<()> {
         let name = m.name.trim_end_matches("_MemFoldPseudo");
         (control::lift(m).or_else(|| memory::lift(m, name)))
             .or_else(|| integer::lift(m, name))
             .or_else(|| fields::lift(m))
             .or_else(|| vector::lift(m))
-    }
-
-    fn lifts_frame_code(&self) -> bool {
-        true
     }
 
     fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
@@ -74,5 +70,17 @@ impl Equalities for SystemZ {
     /// On z/OS the stack pointer is r4.
     fn has_known_frames(&self, target: &Target) -> bool {
         !target.triple.has("zos")
+    }
+
+    fn tuple_indices(&self) -> &'static [&'static str] {
+        &["subreg_l64"]
+    }
+
+    fn absent_classes(&self, function: &Signature) -> Vec<&'static str> {
+        function.lacking(&[("vr128bit", "vector")])
+    }
+
+    fn sizes_call_frames_early(&self) -> bool {
+        true
     }
 }

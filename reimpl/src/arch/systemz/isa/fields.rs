@@ -15,7 +15,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
             let value = m.select(mask, rotated, around(m, 64)?);
             // The form for words still writes all of its register.
             match m.instr.reg(0) {
-                Some(reg) => m.set_register(m.scope.semantics.lanes.whole(reg), value),
+                Some(reg) => m.set_register(m.scope.machine.lanes.whole(reg), value),
                 None => m.set(0, value),
             }
             if m.name != "RISBGN" {

@@ -117,7 +117,7 @@ fn leave(m: &Lifter) {
         }
         // With an error code, the return address is not where a call would put it.
         "IRET" | "IRET32" | "IRET64" | "UIRET" => {
-            m.note(Note::ReturnsTo(m.register(m.scope.semantics.machine.link)));
+            m.note(Note::ReturnsTo(m.register(m.scope.machine.link)));
             released()
         }
         _ => {}

@@ -3,7 +3,7 @@
 use crate::mir::Instr;
 use crate::reg::{PhysReg, RegSet};
 use crate::target::Tables;
-use crate::verify::effect::Signature;
+use crate::verify::semantics::Signature;
 
 const CONTROL: &str = "fpcw fpsw mxcsr cs ss ds es fs gs";
 /// These bytes need a REX prefix, although the registers that they are part of do not.

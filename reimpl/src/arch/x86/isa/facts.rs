@@ -1,12 +1,15 @@
 //! What x86's instructions mean, and how its registers are laid out.
 
+use super::{
+    ADDRESS_OPERANDS, X86, control, encoding, folding, frame, integer, memory, vector, x87,
+};
+use crate::mir::Instr;
+use crate::reg::{PhysReg, RegSet};
+use crate::target::{Subtarget, Tables, Target};
+use crate::verify::semantics::{Isa, Lifter, Position, Rest, Signature, Term, after_one_of};
 use std::borrow::Cow;
 
-use super::{ADDRESS_OPERANDS, X86, control, folding, frame, integer, memory, vector, x87};
-use crate::target::{Subtarget, Target};
-use crate::verify::semantics::{Equalities, Lifter, Position, Rest, Term, after_one_of};
-
-impl Equalities for X86 {
+impl Isa for X86 {
     fn lift(&self, m: &Lifter) -> Option<()> {
         frame::note_tag(m);
         let described = (frame::lift(m).or_else(|| integer::lift(m)))
@@ -19,10 +22,6 @@ impl Equalities for X86 {
             }
         }
         Some(())
-    }
-
-    fn lifts_frame_code(&self) -> bool {
-        true
     }
 
     fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
@@ -146,5 +145,48 @@ impl Equalities for X86 {
             passes.extend(["x86-compress-evex", "x86-evex-to-vex-compress"]);
         }
         passes
+    }
+
+    fn is_aligned_form(&self, opcode: &str) -> Option<bool> {
+        let is_any = |stems: [&str; 2]| stems.iter().any(|stem| opcode.contains(stem));
+        match is_any(["MOVAP", "MOVDQA"]) {
+            true => Some(true),
+            false => is_any(["MOVUP", "MOVDQU"]).then_some(false),
+        }
+    }
+
+    fn unusable_registers(&self, function: &Signature) -> RegSet {
+        encoding::unusable_registers(function)
+    }
+
+    fn prefix_clash(&self, instr: &Instr, tables: &Tables) -> Option<[PhysReg; 2]> {
+        encoding::rex_clash(instr, tables)
+    }
+
+    fn share_hardware(&self, one: PhysReg, other: PhysReg, tables: &Tables) -> bool {
+        encoding::share_a_word(one, other, tables)
+    }
+
+    /// x86-64 never allocates ah and its like, so a result in al takes all of rax.
+    fn takes_whole_register(&self, _: PhysReg, target: &Target) -> bool {
+        target.triple.is_64_bit()
+    }
+
+    fn tuple_indices(&self) -> &'static [&'static str] {
+        &["sub_mask_", "sub_t"]
+    }
+
+    fn absent_classes(&self, function: &Signature) -> Vec<&'static str> {
+        let mut classes = function.lacking(&[("vr256x", "avx"), ("vr512", "avx512f")]);
+        classes.extend((!function.target.triple.is_64_bit()).then_some("gr64"));
+        classes
+    }
+
+    /// Memory holds the symbol's own address only in the linker's tables.
+    fn calls_through_variable(&self, call: &Instr, tables: &Tables) -> bool {
+        let flags = call.symbol().map_or("", |symbol| &symbol.target_flags);
+        tables.desc(call.opcode).may_load()
+            && !flags.contains("got")
+            && !flags.contains("dllimport")
     }
 }

@@ -38,7 +38,7 @@ fn with_index(m: &Lifter, first: usize, index: Option<Term>) -> Term {
     let (word, base) = (m.word(), base(m, first));
     // x32 reaches its stack through the low half of the stack pointer. The upper half is zero.
     let on_stack = (m.instr.reg(first))
-        .map(|reg| m.register(m.scope.semantics.lanes.whole(reg)))
+        .map(|reg| m.register(m.scope.machine.lanes.whole(reg)))
         .filter(|&whole| word == 64 && m.traits(whole).has_address);
     let bits = match on_stack {
         Some(_) => word,

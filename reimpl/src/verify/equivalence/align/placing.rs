@@ -23,7 +23,7 @@ pub fn first_guess(later: &Graph, is_realigned: bool) -> Placement {
         place_locals(
             later,
             &mut placement,
-            (Area::Incoming, scope.semantics.machine.roles.cfa_offset),
+            (Area::Incoming, scope.machine.roles.cfa_offset),
         );
     }
     placement
@@ -59,7 +59,7 @@ fn place_locals(later: &Graph, placement: &mut Placement, start: Place) {
 
 /// The stack pointer outside call sequences, if nothing has shown where that is.
 pub fn last_guess(later: &Graph, placement: &mut Placement) -> bool {
-    let body = Area::Body(later.scope.semantics.stack_pointer());
+    let body = Area::Body(later.scope.machine.stack_cell());
     let lowest = later
         .nodes
         .iter()
@@ -79,9 +79,7 @@ pub fn of_call(run: &Run) -> Option<(u32, Place)> {
     let scope = graph.scope;
     let pointer = |side: usize| {
         let mut reads = run.sides[side].event.as_ref()?.reads.iter();
-        let value = reads
-            .find(|read| read.0 == scope.semantics.machine.stack_pointer)?
-            .1;
+        let value = reads.find(|read| read.0 == scope.machine.stack_pointer)?.1;
         lower::place(terms, terms.unsliced(value).0)
     };
     // A call sequence may have a fork before its call, and then only its arguments tell.
@@ -121,7 +119,7 @@ pub fn of_call(run: &Run) -> Option<(u32, Place)> {
     if ours == theirs || scope.framing != Framing::Ahead || scope.has_dynamic_stack() {
         return None;
     }
-    let starts = |it: &&Instr| scope.semantics.pseudo(it) == Some(Pseudo::CallStart);
+    let starts = |it: &&Instr| scope.machine.pseudo(it) == Some(Pseudo::CallStart);
     let block = scope
         .function
         .blocks

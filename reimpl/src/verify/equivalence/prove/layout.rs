@@ -87,10 +87,7 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(earlier: &Scope, placement: &Placement) -> Self {
-        let (machine, is_built) = (
-            &earlier.semantics.machine,
-            earlier.framing == Framing::Ahead,
-        );
+        let (machine, is_built) = (earlier.machine, earlier.framing == Framing::Ahead);
         let objects = earlier.function.frame.objects.iter();
         let is_own = |it: &&FrameObject| is_built && it.kind == ObjectKind::Default && it.size > 0;
         let placed = objects.filter(is_own).filter_map(|object| {

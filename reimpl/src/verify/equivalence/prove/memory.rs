@@ -550,10 +550,10 @@ impl Run<'_> {
     /// After an `alloca`, the frame's own bytes have no constant address.
     fn is_near_stack_pointer(&self, region: &Region, written: &[Term]) -> bool {
         let (terms, scope) = (self.setting.terms, self.setting.versions[LATER].graph.scope);
-        let pointer = scope.semantics.stack_pointer();
+        let pointer = scope.machine.stack_cell();
         let entry = terms.leaf(
             Op::Entry(Cell::Register(pointer)),
-            scope.semantics.lanes.bits(pointer),
+            scope.machine.lanes.bits(pointer),
         );
         let mut writes = self.setting.versions[LATER]
             .writes(self.sides[LATER].last)

@@ -564,7 +564,7 @@ impl<'r> Run<'r> {
         }
         let is_call = node
             .instr
-            .is_some_and(|it| version.graph.scope.semantics.machine.is_call(it));
+            .is_some_and(|it| version.graph.scope.machine.is_call(it));
         let is_tail = !matches!(node.control, Control::Goto(_));
         let floor = match side == LATER && is_call && outcome.is_some() && !is_tail {
             true => self.pass_arguments(),

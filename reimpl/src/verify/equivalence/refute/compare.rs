@@ -277,7 +277,7 @@ impl<'c, 'w> Comparison<'c, 'w> {
                 .0
                 .reads
                 .iter()
-                .filter(|it| it.0 != scope.semantics.machine.stack_pointer)
+                .filter(|it| it.0 != scope.machine.stack_pointer)
             {
                 let given = counterpart.0.reads.iter().find(|read| read.0 == reg);
                 if let Some(pair) = given
@@ -391,11 +391,7 @@ impl<'c, 'w> Comparison<'c, 'w> {
     /// later one has its stack pointer at their call.
     fn written(&self, side: usize, intervals: [&Interval; 2]) -> FxHashMap<u64, (Byte, &'c Touch)> {
         let (terms, valuation) = (self.world.terms, &self.world.valuation);
-        let stack_pointer = self.world.graphs[side]
-            .scope
-            .semantics
-            .machine
-            .stack_pointer;
+        let stack_pointer = self.world.graphs[side].scope.machine.stack_pointer;
         let pointers = intervals.map(|it| {
             Some(
                 it.event

@@ -271,7 +271,7 @@ impl Running<'_, '_, '_, '_> {
         });
         let next = self.graph.successors(id).next();
         if let Some(event) = event {
-            let is_pointer = |read: &&(_, Term)| read.0 != scope.semantics.machine.stack_pointer;
+            let is_pointer = |read: &&(_, Term)| read.0 != scope.machine.stack_pointer;
             event
                 .reads
                 .iter()
@@ -616,9 +616,7 @@ impl Running<'_, '_, '_, '_> {
     /// A callee overwrites what lies below the stack pointer, and its arguments.
     fn lose_stack(&mut self, id: NodeId) {
         let (scope, node) = (self.graph.scope, self.graph.node(id));
-        let is_call = node
-            .instr
-            .is_some_and(|it| scope.semantics.machine.is_call(it));
+        let is_call = node.instr.is_some_and(|it| scope.machine.is_call(it));
         let (Some((area, top)), Some(earlier), true) = (node.stack, self.with.earlier, is_call)
         else {
             return;

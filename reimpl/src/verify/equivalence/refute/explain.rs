@@ -249,7 +249,7 @@ impl<'w> Explainer<'_, 'w> {
             input
                 .operand
                 .and_then(|it| instr.reg(it))
-                .is_none_or(|reg| !scope.semantics.machine.is_stack(reg))
+                .is_none_or(|reg| !scope.machine.is_stack(reg))
         });
         inputs
     }
@@ -504,7 +504,7 @@ impl<'w> Explainer<'_, 'w> {
                     };
                     let is_clobbered = |it: usize| match (cell, &self.node(side, it).step.keeps) {
                         (Cell::Register(whole), Some(kept)) => {
-                            let all = terms.constant(0, scope.semantics.lanes.bits(whole));
+                            let all = terms.constant(0, scope.machine.lanes.bits(whole));
                             terms.is_undefined(
                                 terms.bit(scope.after_call(whole, all, kept, None), bit),
                             )
@@ -623,22 +623,16 @@ impl<'w> Explainer<'_, 'w> {
 
     /// The smallest register that holds these bits of what a register has on entry.
     fn incoming(&self, term: Term) -> Option<PhysReg> {
-        let (terms, semantics) = (self.world.terms, self.world.graphs[LATER].scope.semantics);
+        let (terms, machine) = (self.world.terms, self.world.graphs[LATER].scope.machine);
         let (whole, low) = terms.unsliced(term);
         let Op::Initial(whole) = terms.op(whole) else {
             return None;
         };
-        let holds = |reg: &PhysReg| matches!(*semantics.lanes.of(*reg), [lane] if lane.low <= low && low + terms.bits(term) <= lane.low + lane.bits);
-        let parts = semantics
-            .machine
-            .tables
-            .sub_regs(whole)
-            .iter()
-            .copied()
-            .filter(holds);
+        let holds = |reg: &PhysReg| matches!(*machine.lanes.of(*reg), [lane] if lane.low <= low && low + terms.bits(term) <= lane.low + lane.bits);
+        let parts = machine.tables.sub_regs(whole).iter().copied().filter(holds);
         Some(
             parts
-                .min_by_key(|&reg| semantics.lanes.bits(reg))
+                .min_by_key(|&reg| machine.lanes.bits(reg))
                 .unwrap_or(whole),
         )
     }

@@ -74,7 +74,7 @@ fn event(world: &World, earlier: &Execution, number: usize) -> Option<String> {
     Some(
         match instr
             .symbol()
-            .filter(|_| graph.scope.semantics.machine.is_call(instr))
+            .filter(|_| graph.scope.machine.is_call(instr))
         {
             Some(callee) => format!("the call of {}", callee.name),
             None => quote(instr, graph.scope.signature.target),
@@ -83,7 +83,7 @@ fn event(world: &World, earlier: &Execution, number: usize) -> Option<String> {
 }
 
 fn input(world: &World, earlier: &Execution, term: Term) -> Option<String> {
-    let (terms, machine) = (world.terms, &world.graphs[EARLIER].scope.semantics.machine);
+    let (terms, machine) = (world.terms, &world.graphs[EARLIER].scope.machine);
     let value = world.valuation.value(term);
     Some(match terms.op(term) {
         Op::Initial(reg) => format!("{} is {value} on entry", machine.name(reg)),
@@ -116,7 +116,7 @@ fn input(world: &World, earlier: &Execution, term: Term) -> Option<String> {
 }
 
 fn address(world: &World, term: Term) -> String {
-    let (terms, machine) = (world.terms, &world.graphs[EARLIER].scope.semantics.machine);
+    let (terms, machine) = (world.terms, &world.graphs[EARLIER].scope.machine);
     let (base, offset) = terms.unoffset(term);
     let start = match terms.op(base) {
         Op::Symbol(name) => terms.spelling(name),

@@ -48,8 +48,7 @@ impl<'w> World<'w> {
         let scope = graphs[0].scope;
         let (terms, mut valuation) = (scope.terms, Valuation::new(scope.terms, seed));
         let incoming = scope.address(Area::Incoming, 0);
-        let top = valuation.value(incoming).signed()
-            - i128::from(scope.semantics.machine.roles.cfa_offset);
+        let top = valuation.value(incoming).signed() - i128::from(scope.machine.roles.cfa_offset);
         valuation.give([(incoming, Number::new(top, scope.word()))]);
         Self {
             terms,

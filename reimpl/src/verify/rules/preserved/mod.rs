@@ -8,8 +8,8 @@ use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
 use crate::verify::fault::{Fault, Judgement, Rule, quote};
 use crate::verify::frame::{Site, Summary};
-use crate::verify::machine::Machine;
 use crate::verify::program::Program;
+use crate::verify::semantics::Machine;
 
 impl Program<'_> {
     /// Judges the function at `index` in the module.

@@ -6,8 +6,8 @@ use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
 use crate::verify::fault::{Rule, quote};
 use crate::verify::frame::{ExitPoint, Fate, Loss, Restore};
-use crate::verify::machine::UnitSet;
 use crate::verify::program::Stage;
+use crate::verify::semantics::UnitSet;
 
 impl Judge<'_, '_> {
     /// Whether the exit was meant to carry something other than the register's entry value. Later

@@ -2,9 +2,9 @@
 
 use super::Judge;
 use crate::reg::PhysReg;
-use crate::verify::effect::Kind;
 use crate::verify::fault::Rule;
 use crate::verify::frame::{Fate, Site};
+use crate::verify::semantics::Kind;
 
 impl Judge<'_, '_> {
     pub fn stale_fixed_register(&mut self) {

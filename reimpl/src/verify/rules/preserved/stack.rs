@@ -1,9 +1,9 @@
 //! The stack: its pointers, its objects, its red zone, and the return address.
 
 use super::Judge;
-use crate::verify::effect::{Kind, Mark, Pops, Skew};
 use crate::verify::fault::{Rule, quote};
-use crate::verify::frame::{Base, Drift, ExitPoint, FailedCheck, Value};
+use crate::verify::frame::{Base, Drift, ExitPoint, FailedCheck, Skew, Value};
+use crate::verify::semantics::{Kind, Mark, Pops};
 
 impl Judge<'_, '_> {
     /// Reports a frame or base pointer that is lost to inline assembly, or else one that is lost to a call.

@@ -4,10 +4,9 @@ use super::expression::evaluate;
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
 use crate::verify::cfi::{RegisterRule, Row};
-use crate::verify::effect::Mark;
 use crate::verify::fault::Rule;
 use crate::verify::frame::{Base, Fate, State, Summary, Value};
-use crate::verify::machine::Machine;
+use crate::verify::semantics::{Machine, Mark};
 
 pub struct Mismatch {
     pub rule: Rule,
@@ -185,10 +184,11 @@ impl<'c, 'a> Comparison<'c, 'a> {
             Value::At(Base::Entry(source), 0) => {
                 source == reg || self.machine.tables.super_regs(reg).contains(&source)
             }
-            Value::Fields(intact, 0) => self
-                .machine
-                .fields()
-                .any(|(bit, field)| field == reg && intact & bit != 0),
+            // An unwinder would restore it wrongly, which matters only if an exception can pass.
+            Value::Reversed(source, _) => {
+                source == reg && self.caller.ir.attributes.has("nounwind")
+            }
+            Value::Fields(word) => word.has_in_place(reg, self.machine),
             _ => false,
         }
     }

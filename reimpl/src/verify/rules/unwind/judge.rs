@@ -5,9 +5,9 @@ use super::compare::{Comparison, Mismatch};
 use crate::mir::Instr;
 use crate::verify::calls::Caller;
 use crate::verify::cfi::Table;
-use crate::verify::effect::{Kind, TableLimits};
 use crate::verify::fault::{Fault, Judgement, Rule, quote};
 use crate::verify::frame::{Site, State};
+use crate::verify::semantics::{Kind, TableLimits};
 
 #[derive(Default)]
 struct Findings {

@@ -12,10 +12,10 @@ use crate::mir::{Function, Instr, Operand};
 use crate::reg::PhysReg;
 use crate::verify::calls::{Caller, is_outlined};
 use crate::verify::cfi::{Order, Table};
-use crate::verify::effect::{Kind, TableLimits};
 use crate::verify::fault::{Judgement, quote};
 use crate::verify::frame::{self, Point, Summary};
 use crate::verify::program::{Program, Stage};
+use crate::verify::semantics::{Kind, TableLimits};
 use compare::Comparison;
 use judge::Judge;
 

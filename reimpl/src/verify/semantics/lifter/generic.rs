@@ -2,7 +2,7 @@
 
 use super::Lifter;
 use crate::mir::Operand;
-use crate::verify::effect;
+use crate::verify::semantics::Kind;
 use crate::verify::semantics::isa::{Pseudo, Rest};
 use crate::verify::semantics::scope::Framing;
 use crate::verify::semantics::step::Writes;
@@ -15,13 +15,13 @@ const MAY_STORE: i64 = 16;
 
 impl Lifter<'_> {
     pub(super) fn generic(&self) -> Option<()> {
-        let machine = &self.scope.semantics.machine;
+        let machine = self.scope.machine;
         let each_def = |describe: &dyn Fn(usize)| self.register_operands(true).for_each(describe);
         match (
-            self.scope.semantics.pseudo(self.instr),
+            self.scope.machine.pseudo(self.instr),
             machine.kind(self.instr),
         ) {
-            (_, effect::Kind::Copy) => self.copy(0, 1),
+            (_, Kind::Copy) => self.copy(0, 1),
             (Some(Pseudo::ExtractPart), _) => self.set(
                 0,
                 self.read(&self.view_of_part(1, Some(self.part_name(2)?))),
@@ -42,18 +42,18 @@ impl Lifter<'_> {
                     self.write_lanes(&part, self.get(source));
                 }
             }
-            (Some(Pseudo::Undefined), _) | (_, effect::Kind::Undefined) => {
+            (Some(Pseudo::Undefined), _) | (_, Kind::Undefined) => {
                 each_def(&|def| self.forget(def))
             }
             (Some(Pseudo::Resize), _) => each_def(&|def| self.resize_in_place(def)),
             (Some(Pseudo::Canary), _) => self.set(0, self.leaf(Op::Canary, self.width(0))),
             (Some(Pseudo::Fence), _) => self.perform_in_order(&self.pure(self.name, &[])),
             (Some(Pseudo::StackMap), _) => self.stack_map(2)?,
-            (_, effect::Kind::PatchPoint) if self.name == "PATCHPOINT" => self.patch_point()?,
-            (_, effect::Kind::InlineAsm) => self.inline_assembly()?,
-            (_, effect::Kind::CallFrame) => self.call_frame(),
-            (_, effect::Kind::FuncletReturn) => self.cannot_follow("leaves a Windows funclet"),
-            (_, effect::Kind::UnwindLabel | effect::Kind::Lifetime) => {}
+            (_, Kind::PatchPoint) if self.name == "PATCHPOINT" => self.patch_point()?,
+            (_, Kind::InlineAsm) => self.inline_assembly()?,
+            (_, Kind::CallFrame) => self.call_frame(),
+            (_, Kind::FuncletReturn) => self.cannot_follow("leaves a Windows funclet"),
+            (_, Kind::UnwindLabel | Kind::Lifetime) => {}
             _ if machine.is_annotation(self.instr) => self.pass_over_defs(),
             _ => return None,
         }
@@ -98,6 +98,12 @@ impl Lifter<'_> {
         };
         match self.is_flagged_undefined(from, &source) {
             true => self.write(&view, self.undefined(view.bits), Some(&nothing)),
+            // A copy of a condition bit into a general register gives 0 or 1.
+            false if source.bits == 1 => self.write(
+                &view,
+                self.zero_extend(self.read(&source), view.bits),
+                Some(origin),
+            ),
             false => self.write(
                 &view,
                 self.resize(self.read(&source), view.bits),
@@ -157,11 +163,11 @@ impl Lifter<'_> {
             return;
         }
         let (stack_pointer, starts) = (
-            scope.semantics.machine.stack_pointer,
-            scope.semantics.pseudo(self.instr) == Some(Pseudo::CallStart),
+            scope.machine.stack_pointer,
+            scope.machine.pseudo(self.instr) == Some(Pseudo::CallStart),
         );
         let value = if scope.has_dynamic_stack() {
-            let amount = scope.semantics.facts.call_frame(self, starts);
+            let amount = scope.machine.isa.call_frame(self, starts);
             let moved = if starts {
                 amount.wrapping_neg()
             } else {
@@ -171,14 +177,14 @@ impl Lifter<'_> {
         } else if starts {
             scope.address(Area::Outgoing(self.instr.line), 0)
         } else {
-            scope.address(Area::Body(scope.semantics.stack_pointer()), 0)
+            scope.address(Area::Body(scope.machine.stack_cell()), 0)
         };
         self.set_register(stack_pointer, value);
     }
 
     /// The aligned size of a call sequence, less the operand that says how much other instructions move.
     pub fn call_frame_less(&self, by_others: Option<usize>) -> i64 {
-        let spare = self.scope.semantics.facts.stack_alignment(self.target) - 1;
+        let spare = self.scope.machine.isa.stack_alignment(self.target) - 1;
         match self.imm(0).unwrap_or(0).wrapping_add(spare) & !spare {
             0 => 0,
             size => size.wrapping_sub(
@@ -222,14 +228,14 @@ impl Lifter<'_> {
     }
 
     pub(super) fn is_assembly(&self) -> bool {
-        self.scope.semantics.machine.kind(self.instr) == effect::Kind::InlineAsm
+        self.scope.machine.kind(self.instr) == Kind::InlineAsm
     }
 
     fn inline_assembly(&self) -> Option<()> {
         let properties = self.imm(1)?;
         let mut inputs: List = [self.get(0), self.input(1)].into_iter().collect();
         let mut index = 2;
-        let facts = self.scope.semantics.facts;
+        let facts = self.scope.machine.isa;
         for group in self.instr.asm_groups() {
             let operands = group.operands.clone();
             index = operands.end;
@@ -257,7 +263,7 @@ impl Lifter<'_> {
         self.refuse_spill_slots();
         let operation = self.pure("inline assembly", &inputs);
         match properties & SIDE_EFFECT != 0
-            || self.scope.semantics.pseudo(self.instr) == Some(Pseudo::AsmGoto)
+            || self.scope.machine.pseudo(self.instr) == Some(Pseudo::AsmGoto)
         {
             true => self.perform_in_order(&operation),
             false => self.perform_on_memory(
@@ -285,7 +291,7 @@ impl Lifter<'_> {
                 self.write_lanes(&view, self.undefined(view.bits));
             }
         }
-        let lanes = &self.scope.semantics.lanes;
+        let lanes = &self.scope.machine.lanes;
         for &reg in self.scope.dropped_clobbers.of(self.instr) {
             if !lanes.fixed.contains(lanes.whole(reg)) {
                 let view = self.physical_view(reg);
@@ -297,10 +303,10 @@ impl Lifter<'_> {
 
     /// The stack pointer and the fixed registers come back from assembly that says it clobbers them.
     fn clobber(&self, def: usize) {
-        let semantics = self.scope.semantics;
-        let whole = self.instr.reg(def).map(|reg| semantics.lanes.whole(reg));
+        let machine = self.scope.machine;
+        let whole = self.instr.reg(def).map(|reg| machine.lanes.whole(reg));
         match whole.is_some_and(|whole| {
-            whole == semantics.stack_pointer() || semantics.lanes.fixed.contains(whole)
+            whole == machine.stack_cell() || machine.lanes.fixed.contains(whole)
         }) {
             true => self.start_def(def),
             false => self.set(def, self.undefined(self.width(def))),

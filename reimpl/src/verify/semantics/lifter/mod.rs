@@ -1,6 +1,5 @@
-//! Turns one instruction into terms. [`super::Equalities`] state their facts in these words.
+//! Turns one instruction into terms. [`super::Isa`] state their facts in these words.
 
-mod effects;
 mod flags;
 mod generic;
 mod memory;
@@ -65,34 +64,14 @@ impl<'m> Lifter<'m> {
         }
     }
 
-    /// For an instruction of a prologue or epilogue that the earlier version does not have, on a
-    /// target whose `lift` does not cover those yet.
-    pub fn lift_frame_code(self) -> Step {
-        if self.desc().is_return() && !self.desc().is_call()
-            || self.scope.semantics.facts.lifts_frame_code()
-        {
-            return self.lift();
-        }
-        if self.generic().is_none() && (self.desc().is_call() || self.by_effects().is_none()) {
-            self.out.take();
-            self.keep_unchanged_registers();
-        }
-        self.routine();
-        self.finish()
-    }
-
     /// Asks those who may know the instruction, in turn.
     pub fn lift(self) -> Step {
-        let facts = self.scope.semantics.facts;
-        let sources: [&dyn Fn() -> Option<()>; 4] = [
-            &|| self.generic(),
-            &|| facts.lift(&self),
-            &|| (!facts.lifts_frame_code()).then(|| self.by_effects())?,
-            &|| {
+        let facts = self.scope.machine.isa;
+        let sources: [&dyn Fn() -> Option<()>; 3] =
+            [&|| self.generic(), &|| facts.lift(&self), &|| {
                 self.perform(self.operation());
                 Some(())
-            },
-        ];
+            }];
         for source in sources {
             self.out.take();
             self.forget_implied_lanes();
@@ -111,7 +90,7 @@ impl<'m> Lifter<'m> {
     fn finish(self) -> Step {
         let mut step = self.out.take().step;
         let mask = self.instr.masks().next();
-        step.keeps = mask.map(|mask| self.scope.semantics.lanes.kept(mask.mask(self.tables)));
+        step.keeps = mask.map(|mask| self.scope.machine.lanes.kept(mask.mask(self.tables)));
         step
     }
 
@@ -274,7 +253,7 @@ impl<'m> Lifter<'m> {
     }
 
     pub fn canonical_name(&self) -> std::rc::Rc<str> {
-        self.scope.semantics.spelling(self.name).0
+        self.scope.machine.spelling(self.name).0
     }
 
     pub fn is_earlier(&self) -> bool {
@@ -294,11 +273,7 @@ impl<'m> Lifter<'m> {
 
     /// The size at which scalable vectors are followed.
     pub fn vector_bytes(&self) -> i64 {
-        self.scope
-            .semantics
-            .machine
-            .abi
-            .vector_bytes(&self.scope.signature)
+        self.scope.machine.abi.vector_bytes(&self.scope.signature)
     }
 
     /// The size of the largest area of outgoing arguments, which is settled with the frame.

@@ -64,7 +64,7 @@ impl<'m> Lifter<'m> {
 
     /// A predicated instruction reads, in such an operand, what its def holds if it does not run.
     fn is_tied_input(&self, index: usize) -> bool {
-        let isa = self.scope.semantics.machine.isa;
+        let isa = self.scope.machine.isa;
         match &self.instr.operands[index] {
             _ if self.out.borrow().step.guard.is_some() => false,
             Operand::Reg(reg) => {
@@ -76,7 +76,7 @@ impl<'m> Lifter<'m> {
     }
 
     fn is_ignored(&self, index: usize) -> bool {
-        let lanes = &self.scope.semantics.lanes;
+        let lanes = &self.scope.machine.lanes;
         (self.instr.reg(index)).is_some_and(|reg| lanes.ignored.contains(lanes.whole(reg)))
     }
 
@@ -101,7 +101,7 @@ impl<'m> Lifter<'m> {
 
     /// An operation that only computes, from just these inputs.
     pub fn pure(&self, name: &str, inputs: &[Term]) -> Operation<'m> {
-        let (name, commuting) = self.scope.semantics.spelling(name);
+        let (name, commuting) = self.scope.machine.spelling(name);
         Operation {
             name: self.scope.terms.name(&name),
             inputs: List::from_slice(inputs),
@@ -131,7 +131,7 @@ impl<'m> Lifter<'m> {
     }
 
     fn define_each(&self, value: impl Fn(u32, u32) -> Term) {
-        let semantics = self.scope.semantics;
+        let machine = self.scope.machine;
         let is_asm = self.is_assembly();
         for index in self.undefined_defs() {
             let implied = self
@@ -149,10 +149,10 @@ impl<'m> Lifter<'m> {
                 self.start_def(index);
                 continue;
             }
-            let lanes = semantics.lanes.of(reg).iter().map(|lane| {
+            let lanes = machine.lanes.of(reg).iter().map(|lane| {
                 let whole = value(
                     IMPLIED + u32::from(lane.whole.0),
-                    semantics.lanes.bits(lane.whole),
+                    machine.lanes.bits(lane.whole),
                 );
                 self.slice(whole, lane.low, lane.bits)
             });
@@ -167,13 +167,13 @@ impl<'m> Lifter<'m> {
 
     /// With exceptions by `setjmp`, a call lists even the frame pointer that its mask keeps as a dead def.
     fn outlives_call(&self, def: usize, reg: PhysReg) -> bool {
-        let semantics = self.scope.semantics;
-        let whole = semantics.lanes.whole(reg);
-        let mut pointers = semantics.machine.frame_pointers.iter();
+        let machine = self.scope.machine;
+        let whole = machine.lanes.whole(reg);
+        let mut pointers = machine.frame_pointers.iter();
         let mut masks = self.instr.masks().map(|mask| mask.mask(self.tables));
-        whole == semantics.stack_pointer()
+        whole == machine.stack_cell()
             || self.flags(def).dead
-                && pointers.any(|&pointer| semantics.lanes.whole(pointer) == whole)
+                && pointers.any(|&pointer| machine.lanes.whole(pointer) == whole)
                 && masks.any(|mask| mask.preserved().contains(reg))
     }
 
@@ -193,7 +193,7 @@ impl<'m> Lifter<'m> {
     pub fn outcome(&self, register: &str) -> Term {
         let reg = self.tables.reg(register).unwrap_or_default();
         let part = IMPLIED + u32::from(reg.0);
-        self.leaf(Op::Outcome(part), self.scope.semantics.lanes.bits(reg))
+        self.leaf(Op::Outcome(part), self.scope.machine.lanes.bits(reg))
     }
 
     /// Carries out an operation: its events, its branch and its defs.
@@ -229,7 +229,7 @@ impl<'m> Lifter<'m> {
             }
             return self.define_rest(&operation);
         }
-        let is_predicated = (self.scope.semantics.machine.isa).predicate(self.instr, self.tables);
+        let is_predicated = (self.scope.machine.isa).predicate(self.instr, self.tables);
         if desc.is_call() && is_predicated.is_some() && self.out.borrow().step.guard.is_none() {
             self.cannot_follow("calls on a condition");
         }
@@ -248,7 +248,7 @@ impl<'m> Lifter<'m> {
     /// Where the program may read the floating-point status, an operation that may set it has to be
     /// done between the same two events, in any order. So does a store that overlaps no other.
     pub fn raise_exceptions(&self, operation: &Operation) {
-        let control = &self.scope.semantics.float_control;
+        let control = &self.scope.machine.float_control;
         if self.scope.is_strict && self.instr.uses().any(|it| control.contains(&it.reg)) {
             self.store_apart(self.whole(operation));
         }
@@ -280,7 +280,7 @@ impl<'m> Lifter<'m> {
     pub fn perform_in_order(&self, operation: &Operation) {
         self.event(self.whole(operation));
         self.define_each(|part, bits| self.leaf(Op::Outcome(part), bits));
-        let control = self.scope.semantics.float_control.iter();
+        let control = self.scope.machine.float_control.iter();
         for &reg in control.filter(|_| self.desc().is_call()) {
             self.set_register(reg, self.outcome(self.tables.reg_name(reg)));
         }
@@ -289,10 +289,10 @@ impl<'m> Lifter<'m> {
     /// For a call of a routine that only helps to build the frame or take it down, and so is no
     /// event. What it lists as defs and has not written is garbage. It may also return.
     pub fn routine(&self) {
-        let semantics = self.scope.semantics;
+        let machine = self.scope.machine;
         for def in self.undefined_defs() {
-            let whole = self.instr.reg(def).map(|reg| semantics.lanes.whole(reg));
-            match self.desc().is_call() && whole == Some(semantics.stack_pointer()) {
+            let whole = self.instr.reg(def).map(|reg| machine.lanes.whole(reg));
+            match self.desc().is_call() && whole == Some(machine.stack_cell()) {
                 true => self.start_def(def),
                 false => self.set(def, self.undefined(self.width(def))),
             }
@@ -334,14 +334,14 @@ impl<'m> Lifter<'m> {
 
     /// The registers that a call or an exit hands over.
     fn conventional_reads(&self) -> Vec<(PhysReg, Term)> {
-        let (desc, semantics) = (self.desc(), self.scope.semantics);
+        let (desc, machine) = (self.desc(), self.scope.machine);
         if !desc.is_call() && !desc.is_return() {
             return Vec::new();
         }
         // The frame's own registers at an exit are the business of `preserved`.
         let is_frames = |reg| {
-            let whole = semantics.lanes.whole(reg);
-            whole == semantics.stack_pointer() || desc.is_return() && whole == semantics.link()
+            let whole = machine.lanes.whole(reg);
+            whole == machine.stack_cell() || desc.is_return() && whole == machine.link_cell()
         };
         let is_passed = |&index: &usize| {
             let is_listed = self.flags(index).implicit || index >= desc.operands.len();
@@ -354,10 +354,10 @@ impl<'m> Lifter<'m> {
             .map(|(reg, index)| (reg, self.value_at_exit(index)))
             .collect();
         if !desc.is_return() {
-            let pointer = semantics.machine.stack_pointer;
+            let pointer = machine.stack_pointer;
             reads.push((pointer, self.register(pointer)));
         }
-        let control = semantics.float_control.iter();
+        let control = machine.float_control.iter();
         reads.extend(control.map(|&reg| (reg, self.register(reg))));
         reads
     }

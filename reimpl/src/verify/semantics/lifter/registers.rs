@@ -36,7 +36,7 @@ impl View {
 
 impl Lifter<'_> {
     pub(super) fn physical_view(&self, reg: PhysReg) -> View {
-        let lanes = &self.scope.semantics.lanes;
+        let lanes = &self.scope.machine.lanes;
         let cells = lanes
             .of(reg)
             .iter()
@@ -58,7 +58,7 @@ impl Lifter<'_> {
 
     /// Of a register operand's part with this sub-register index, or of all of the register.
     pub(super) fn view_of_part(&self, index: usize, part: Option<&str>) -> View {
-        let lanes = &self.scope.semantics.lanes;
+        let lanes = &self.scope.machine.lanes;
         let view = match self.instr.operands.get(index) {
             Some(Operand::Reg(operand)) => part
                 .map_or(Some(operand.reg), |part| lanes.part(operand.reg, part))
@@ -134,7 +134,7 @@ impl Lifter<'_> {
 
     /// How many bits another opcode's operand has.
     pub fn width_in(&self, opcode: Opcode, index: usize) -> Option<u32> {
-        let lanes = &self.scope.semantics.lanes;
+        let lanes = &self.scope.machine.lanes;
         let class = self
             .tables
             .desc(opcode)
@@ -159,15 +159,15 @@ impl Lifter<'_> {
             .get(index)
             .filter(|_| !self.flags(index).implicit);
         let class = declared.and_then(|operand| operand.class(self.target.triple.is_64_bit()));
-        self.scope.semantics.lanes.narrowed(view.bits, class)
+        self.scope.machine.lanes.narrowed(view.bits, class)
     }
 
     /// What a cell holds before the instruction.
     pub(super) fn cell(&self, cell: Cell, lane: Lane) -> Term {
-        let semantics = self.scope.semantics;
-        let bits = semantics.lanes.bits(lane.whole);
+        let machine = self.scope.machine;
+        let bits = machine.lanes.bits(lane.whole);
         if let Cell::Register(whole) = cell {
-            if semantics.machine.is_zero(whole) {
+            if machine.is_zero(whole) {
                 return self.constant(0, bits);
             }
             if let Some(&(_, address)) = self.addresses.iter().find(|known| known.0 == whole) {
@@ -216,7 +216,7 @@ impl Lifter<'_> {
         let is_first = |reg: &PhysReg| {
             self.tables.encoding(*reg) == 0
                 && !self.tables.is_constant(*reg)
-                && !self.scope.semantics.machine.is_zero(*reg)
+                && !self.scope.machine.is_zero(*reg)
         };
         let declared = self
             .desc()
@@ -233,8 +233,7 @@ impl Lifter<'_> {
             .is_some_and(|(reg, class)| {
                 let members = &self.tables.class(class).members;
                 let is_like = |member| {
-                    self.tables.encoding(member) == 0
-                        && !self.scope.semantics.machine.is_zero(member)
+                    self.tables.encoding(member) == 0 && !self.scope.machine.is_zero(member)
                 };
                 !members.contains(reg)
                     && !members.iter().any(is_like)
@@ -307,7 +306,7 @@ impl Lifter<'_> {
                     self.put(
                         cell,
                         lane,
-                        self.undefined(self.scope.semantics.lanes.bits(lane.whole)),
+                        self.undefined(self.scope.machine.lanes.bits(lane.whole)),
                     );
                 }
             }
@@ -316,7 +315,7 @@ impl Lifter<'_> {
 
     pub(super) fn rest(&self, lane: Lane) -> Rest {
         let whole = self.tables.reg_name(lane.whole);
-        let facts = self.scope.semantics.facts;
+        let facts = self.scope.machine.isa;
         match facts.keeps_every_rest(&self.scope.signature) {
             true => Rest::Kept,
             false => facts.rest(whole, lane.bits, self.name),
@@ -329,7 +328,7 @@ impl Lifter<'_> {
         for (member, &(cell, lane)) in view.lanes.iter().enumerate() {
             let part = self.slice(value, start, lane.bits);
             start += lane.bits;
-            let bits = self.scope.semantics.lanes.bits(lane.whole);
+            let bits = self.scope.machine.lanes.bits(lane.whole);
             let end = lane.low + lane.bits;
             let around = match self.rest(lane) {
                 _ if lane.bits == bits => part,
@@ -389,10 +388,9 @@ impl Lifter<'_> {
     }
 
     pub(super) fn put(&self, cell: Cell, lane: Lane, value: Term) {
-        let semantics = self.scope.semantics;
+        let machine = self.scope.machine;
         if matches!(cell, Cell::Register(_))
-            && (semantics.machine.is_zero(lane.whole)
-                || semantics.lanes.ignored.contains(lane.whole))
+            && (machine.is_zero(lane.whole) || machine.lanes.ignored.contains(lane.whole))
         {
             return;
         }
@@ -458,12 +456,12 @@ impl Lifter<'_> {
 
     /// Other registers are copied by a run of moves, of which any one may claim to define all.
     pub(super) fn is_written_at_once(&self, view: &View) -> bool {
-        view.lanes.len() == 1 && !self.scope.semantics.facts.copies_in_pieces()
+        view.lanes.len() == 1 && !self.scope.machine.isa.copies_in_pieces()
     }
 
     /// The hardware writes what the opcode declares, even if a pass has dropped the operand.
     pub(super) fn clobber_unlisted_defs(&self) {
-        let (semantics, desc) = (self.scope.semantics, self.desc());
+        let (machine, desc) = (self.scope.machine, self.desc());
         // An optional def stands for the declared one, and says whether it happens.
         if self.scope.is_earlier || desc.operands.iter().any(|it| it.is_optional_def) {
             return;
@@ -475,8 +473,7 @@ impl Lifter<'_> {
                 .defs()
                 .any(|def| self.tables.overlaps(def.reg, reg));
             let is_written = view.lanes.iter().any(|lane| self.written(lane.0).is_some());
-            if !is_listed && !is_written && semantics.lanes.whole(reg) != semantics.stack_pointer()
-            {
+            if !is_listed && !is_written && machine.lanes.whole(reg) != machine.stack_cell() {
                 self.write_lanes(&view, self.undefined(view.bits));
             }
         }

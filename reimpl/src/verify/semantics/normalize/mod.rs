@@ -180,7 +180,7 @@ pub(super) fn sort_commuting<T, K: Ord>(items: &mut [T], commuting: u8, key: imp
     }
 }
 
-fn sign_extended(value: i64, bits: u32) -> i64 {
+pub fn sign_extended(value: i64, bits: u32) -> i64 {
     match bits {
         0 => 0,
         1..64 => value << (64 - bits) >> (64 - bits),

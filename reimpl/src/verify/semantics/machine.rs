@@ -1,11 +1,14 @@
 //! The registers of a target as the checker sees them: sets of complete units, and special roles.
 
 use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::effect::{Abi, Isa, Kind, Roles, Signature};
+use super::abi::{Abi, Roles, Signature};
+use super::isa::{Isa, Kind, Pseudo};
+use super::registers::{Lane, Lanes};
 use super::units::{Unit, Units};
 use crate::mir::{Function, Instr, MaskOperand, Operand};
 use crate::reg::{PhysReg, RegMask};
@@ -13,12 +16,19 @@ use crate::target::{MaskId, Tables, Target};
 use crate::text::print_reg;
 
 /// Indexed by [`Unit::index`].
-pub(crate) type UnitSet = FixedBitSet;
+pub type UnitSet = FixedBitSet;
 
-pub(crate) struct Machine<'a> {
+/// An opcode's canonical name, and which of its inputs commute.
+type Spelling = (Rc<str>, u8);
+
+/// What all functions of one target share.
+pub struct Machine<'a> {
     pub target: &'a Target,
     pub tables: &'a Tables,
+    pub lanes: Lanes<'a>,
     pub units: Units,
+    /// By whole register, its units with their bits.
+    unit_lanes: Vec<Vec<(Unit, Lane)>>,
     pub isa: &'static dyn Isa,
     pub abi: &'static dyn Abi,
     pub roles: Roles,
@@ -34,10 +44,12 @@ pub(crate) struct Machine<'a> {
     pub exempt: UnitSet,
     /// Units in which a value can be kept, unlike those of a status register.
     pub allocatable: UnitSet,
+    pub float_control: Vec<PhysReg>,
     zeroes: Vec<PhysReg>,
     fields: Vec<PhysReg>,
     /// By opcode.
     kinds: Vec<OnceCell<Kind>>,
+    spellings: RefCell<FxHashMap<Box<str>, Spelling>>,
     lists: RefCell<FxHashMap<&'static str, UnitSet>>,
     masks: RefCell<FxHashMap<MaskId, UnitSet>>,
 }
@@ -49,10 +61,13 @@ impl<'a> Machine<'a> {
         let named = |names: &[&str]| -> Vec<PhysReg> {
             names.iter().filter_map(|name| tables.reg(name)).collect()
         };
+        let (lanes, units) = (Lanes::new(target, isa), Units::new(tables));
         let mut machine = Self {
             target,
             tables,
-            units: Units::new(tables),
+            unit_lanes: units.lanes(&lanes, tables),
+            lanes,
+            units,
             isa,
             abi,
             word: if target.triple.is_64_bit() { 8 } else { 4 },
@@ -63,9 +78,11 @@ impl<'a> Machine<'a> {
             thunk_scratch: UnitSet::new(),
             exempt: UnitSet::new(),
             allocatable: UnitSet::new(),
+            float_control: named(isa.float_control()),
             zeroes: named(isa.zero_registers()),
             fields: named(isa.fields()),
             kinds: tables.opcodes().map(|_| OnceCell::new()).collect(),
+            spellings: RefCell::default(),
             lists: RefCell::default(),
             masks: RefCell::default(),
             roles,
@@ -84,6 +101,37 @@ impl<'a> Machine<'a> {
             .collect();
         machine.exempt = machine.units_written(special);
         machine
+    }
+
+    /// The units of a whole register, each with its bits.
+    pub fn units_in(&self, whole: PhysReg) -> &[(Unit, Lane)] {
+        &self.unit_lanes[whole.index()]
+    }
+
+    /// The register that holds an integer or an address in the cell `whole`. A vector's cell has none, nor has
+    /// one that is made of two such registers.
+    pub fn scalar_register(&self, whole: PhysReg, instr: &Instr) -> Option<PhysReg> {
+        let (all, bits) = (self.lanes.bits(whole), self.word as u32 * 8);
+        let lane = Lane {
+            whole,
+            low: 0,
+            bits: bits.min(all),
+        };
+        let above = Lane {
+            whole,
+            low: lane.bits,
+            bits: all - lane.bits,
+        };
+        let is_pair = || all > bits && self.lanes.register(above, instr).is_some();
+        (all <= 64 && !is_pair()).then(|| self.lanes.register(lane, instr).unwrap_or(whole))
+    }
+
+    pub fn stack_cell(&self) -> PhysReg {
+        self.lanes.whole(self.stack_pointer)
+    }
+
+    pub fn link_cell(&self) -> PhysReg {
+        self.lanes.whole(self.link)
     }
 
     pub fn no_units(&self) -> UnitSet {
@@ -310,6 +358,26 @@ impl<'a> Machine<'a> {
         *self.kinds[usize::from(instr.opcode.0)].get_or_init(kind)
     }
 
+    pub fn pseudo(&self, instr: &Instr) -> Option<Pseudo> {
+        self.target.triple.arch.pseudo(self.opcode(instr))
+    }
+
+    /// Whether a pass after instruction selection adds to what this instruction does.
+    pub fn is_completed_later(&self, instr: &Instr) -> bool {
+        self.pseudo(instr) == Some(Pseudo::StatePoint)
+            || self.isa.is_completed_later(self.opcode(instr))
+    }
+
+    pub(super) fn spelling(&self, opcode: &str) -> Spelling {
+        if let Some(known) = self.spellings.borrow().get(opcode) {
+            return known.clone();
+        }
+        let canonical = self.isa.canonical(opcode);
+        let spelling = (Rc::from(&*canonical), self.isa.commuting(&canonical));
+        let mut spellings = self.spellings.borrow_mut();
+        spellings.entry(opcode.into()).or_insert(spelling).clone()
+    }
+
     /// Whether it only describes other code. A bundle's members are read in place of its head.
     pub fn is_annotation(&self, instr: &Instr) -> bool {
         matches!(
@@ -383,12 +451,9 @@ impl<'a> Machine<'a> {
         reg == PhysReg::NONE || self.zeroes.contains(&reg)
     }
 
-    /// The registers that one word packs, each with its bit in a mask of them.
-    pub fn fields(&self) -> impl Iterator<Item = (u8, PhysReg)> {
-        self.fields
-            .iter()
-            .zip(0..)
-            .map(|(&field, place)| (0x80 >> place, field))
+    /// The registers that one word packs, from its highest bits down.
+    pub fn fields(&self) -> impl Iterator<Item = PhysReg> {
+        self.fields.iter().copied()
     }
 
     /// The registers in which an exit hands over results or arguments.

@@ -3,6 +3,7 @@
 //! LLVM gives xmm6 and ymm6 the same units, so its units cannot say that a call keeps one and
 //! clobbers the other. Here, a register that only widens another gets one more unit, its remainder.
 
+use super::registers::{Lane, Lanes};
 use crate::reg::{PhysReg, RegMask};
 use crate::target::Tables;
 
@@ -105,6 +106,36 @@ impl Units {
     /// The smallest register that holds a unit.
     pub fn owner(&self, unit: Unit) -> PhysReg {
         self.owners[unit.index()]
+    }
+
+    /// By whole register, its units with their bits: those of the owner that no part of it has.
+    pub(super) fn lanes(&self, lanes: &Lanes, tables: &Tables) -> Vec<Vec<(Unit, Lane)>> {
+        let single = |reg: &PhysReg| match *lanes.of(*reg) {
+            [lane] => Some((*reg, lane)),
+            _ => None,
+        };
+        let mut found = vec![Vec::new(); tables.reg_count()];
+        for (unit, owner) in (0..).map(Unit).zip(&self.owners) {
+            // A name for spare bits has no lane.
+            let around = || {
+                tables
+                    .super_regs(*owner)
+                    .iter()
+                    .filter_map(single)
+                    .min_by_key(|it| it.1.bits)
+            };
+            let Some((reg, mut lane)) = single(owner).or_else(around) else {
+                continue;
+            };
+            let parts = tables.sub_regs(reg).iter().filter_map(single);
+            let widest = parts.map(|it| it.1).max_by_key(|part| part.bits);
+            if let Some(part) = widest.filter(|part| part.bits < lane.bits) {
+                lane.low += if part.low == lane.low { part.bits } else { 0 };
+                lane.bits -= part.bits;
+            }
+            found[lane.whole.index()].push((unit, lane));
+        }
+        found
     }
 
     pub fn clobbered_by(&self, mask: &RegMask) -> impl Iterator<Item = Unit> {

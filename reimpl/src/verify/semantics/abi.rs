@@ -2,13 +2,11 @@
 
 use std::fmt;
 
-use super::{Bits, Effect, Expr};
 use crate::mir::ir::{Attributes, Call, CallConv, Param};
-use crate::mir::{Instr, IrFunction, Module};
+use crate::mir::{Function, Instr, IrFunction, Module};
 use crate::reg::PhysReg;
 use crate::target::{Subtarget, Target};
-use crate::verify::calls::Caller;
-use crate::verify::machine::{Machine, UnitSet};
+use crate::verify::semantics::{Machine, UnitSet};
 
 /// The first four are required. The defaults of the others suit a plain RISC machine.
 pub trait Abi: Sync {
@@ -106,15 +104,15 @@ pub trait Abi: Sync {
 
     /// How much the code after a call takes the callee to have popped, if it shows that. As a
     /// rule, llc puts the bytes back with the next move of the stack pointer.
-    fn popped_before(&self, following: &[&Instr], caller: &Caller) -> Option<i64> {
-        let (machine, mut effects) = (caller.machine(), Vec::new());
-        let mut straight = following.iter().take_while(|instr| !machine.is_call(instr));
-        let next = straight.find(|instr| instr.defs().any(|def| machine.is_stack(def.reg)))?;
-        machine.decode(next, &caller.signature(), &mut effects);
-        match effects[..] {
-            [Effect::Set(_, Expr::Sum(sum))] if sum.offset < 0 => Some(sum.offset.wrapping_neg()),
-            _ => None,
-        }
+    fn popped_before(
+        &self,
+        following: Following,
+        _function: &Function,
+        machine: &Machine,
+    ) -> Option<i64> {
+        let mut straight = following.take_while(|it| !machine.is_call(it.0));
+        let (_, change) = straight.find(|it| it.0.defs().any(|def| machine.is_stack(def.reg)))?;
+        change.filter(|&change| change < 0).map(i64::wrapping_neg)
     }
 
     /// Whether LLVM works out the mask of a call to it from the arguments, with or without IPRA.
@@ -216,10 +214,6 @@ impl StackAlignment {
             at_calls: self.at_calls.min(stated.unwrap_or(u64::MAX)),
             ..self
         }
-    }
-
-    pub fn entry_bits(self) -> Bits {
-        Bits::of_entry(self.at_entry, -self.pushed)
     }
 }
 
@@ -373,3 +367,6 @@ impl<'s> Signature<'s> {
         (bounds.next().unwrap_or(least) == least).then_some(least)
     }
 }
+
+/// The instructions after a call, each with the constant that it adds to the stack pointer, if it adds one.
+pub type Following<'f, 'i> = &'f mut dyn Iterator<Item = (&'i Instr, Option<i64>)>;

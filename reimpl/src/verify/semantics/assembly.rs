@@ -5,8 +5,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::effect::{Kind, Signature};
 use super::machine::Machine;
+use super::{Kind, Signature};
 use crate::mir::ir::Callee;
 use crate::mir::{Function, Instr, IrFunction};
 use crate::reg::PhysReg;
