@@ -7,7 +7,7 @@ use std::rc::Rc;
 use regdiff_reimpl::mir::{Function, Module};
 use regdiff_reimpl::model::anti_dep::breaker_is_on;
 use regdiff_reimpl::target::Target;
-use regdiff_reimpl::verify::renames::{Fault, Matching, RenameChecker, futile_renames};
+use regdiff_reimpl::verify::renames::{Matching, RenameChecker, RenameFault, futile_renames};
 
 use super::breaker::{BreakerRun, Versions, count_renames};
 use super::{Check, Halt, Job, Mir};
@@ -144,13 +144,13 @@ pub fn compare_renames(
 /// `sound`, or a finding for the first fault under each rule. `locate` gets the second version's line.
 fn rename_outcomes(
     matching: &Matching,
-    mut faults: Vec<Fault>,
+    mut faults: Vec<RenameFault>,
     target: &Target,
     locate: impl Fn(Outcome, u32) -> Outcome,
 ) -> Vec<Outcome> {
     faults.sort_by_key(|fault| fault.rule);
     faults.dedup_by_key(|fault| fault.rule);
-    let unsound = |fault: Fault| {
+    let unsound = |fault: RenameFault| {
         let names = fault
             .registers
             .iter()

@@ -6,12 +6,12 @@ use crate::target::Target;
 /// Named structures can refer to each other, in a broken file without end, so this many types are visited at most.
 const MAX_VISITS: u32 = 4096;
 
-pub(crate) struct Layout<'l> {
+pub(crate) struct TypeLayout<'l> {
     ir: &'l Ir,
     pointer: u64,
 }
 
-impl<'l> Layout<'l> {
+impl<'l> TypeLayout<'l> {
     pub fn new(ir: &'l Ir, target: &Target) -> Self {
         let is_wide = target.triple.has_wide_pointers();
         Self {

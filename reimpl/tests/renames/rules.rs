@@ -1,12 +1,12 @@
 //! Each rule on a short function. `{a|b}` stands for `a` before the pass and `b` after it.
 
-use regdiff_reimpl::verify::renames::Mismatch;
+use regdiff_reimpl::verify::renames::Unlike;
 
 const I386: &str = "i386-linux-gnu";
 const X86_64: &str = "x86_64-linux-gnu";
 
 /// `body` has a `;` between lines, and the first block has no label.
-fn judge(triple: &str, header: &str, body: &str) -> Result<Vec<String>, Mismatch> {
+fn judge(triple: &str, header: &str, body: &str) -> Result<Vec<String>, Unlike> {
     let version = |side: usize| {
         let pieces = body.split(['{', '}']).enumerate();
         let chosen = pieces.map(|(index, piece)| piece.split('|').nth(side * (index % 2)).unwrap());
@@ -183,12 +183,12 @@ fn markers_may_move() {
 fn other_changes_get_no_verdict() {
     let changed = judge(I386, "", "$eax = MOV32ri {1|2}");
     assert!(
-        matches!(changed, Err(Mismatch::Changed { .. })),
+        matches!(changed, Err(Unlike::Changed { .. })),
         "{changed:?}"
     );
     let removed = judge(I386, "", "{$eax = MOV32ri 1;|} RET 0");
     assert!(
-        matches!(removed, Err(Mismatch::Removed { .. })),
+        matches!(removed, Err(Unlike::Removed { .. })),
         "{removed:?}"
     );
     let rerouted = judge(
@@ -196,10 +196,7 @@ fn other_changes_get_no_verdict() {
         "",
         "successors: {%bb.1|%bb.2}; bb.1:; RET 0; bb.2:; RET 0",
     );
-    assert!(
-        matches!(rerouted, Err(Mismatch::ControlFlow)),
-        "{rerouted:?}"
-    );
+    assert!(matches!(rerouted, Err(Unlike::ControlFlow)), "{rerouted:?}");
 }
 
 #[test]

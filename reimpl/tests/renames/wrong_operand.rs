@@ -2,7 +2,7 @@
 //! is an interpreter with a register file of its own, which runs both versions along every short path.
 
 use quickcheck::{Arbitrary, Gen};
-use regdiff_reimpl::verify::renames::Rule;
+use regdiff_reimpl::verify::renames::RenameRule;
 
 const PROGRAMS: usize = 150;
 const MAX_BLOCKS: usize = 4;
@@ -244,7 +244,8 @@ fn a_wrong_operand_is_reported_exactly_when_it_changes_data_flow() {
             let is_harmless = program.flows_like(&changed);
             // The checker does not count on a save that only another block's write would bring.
             faults.retain(|fault| {
-                fault.rule != Rule::Tie && !(is_harmless && fault.rule == Rule::CalleeSaved)
+                fault.rule != RenameRule::Tie
+                    && !(is_harmless && fault.rule == RenameRule::CalleeSaved)
             });
             assert_eq!(
                 faults.is_empty(),

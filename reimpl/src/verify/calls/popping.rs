@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Caller;
 use crate::mir::Instr;
 use crate::mir::ir::{Call, Callee, FloatKind, Param, Type};
-use crate::verify::layout::Layout;
+use crate::verify::layout::TypeLayout;
 use crate::verify::semantics::{Abi, Pops, Signature};
 
 /// What the calls in one function's IR pop. A machine call is matched to them by its callee's name.
@@ -141,7 +141,7 @@ impl Signature<'_> {
     /// More bytes than its arguments can take on the stack, padding and a hidden result address included.
     pub fn argument_bound(&self) -> Option<i64> {
         const PADDING: u64 = 16;
-        let layout = Layout::new(&self.module.ir, self.target);
+        let layout = TypeLayout::new(&self.module.ir, self.target);
         let bytes = |param: &Param| {
             // The parts of an aggregate or a vector may each get a slot of their own.
             let is_scalar = matches!(param.ty, Type::Pointer | Type::Int(_) | Type::Float(_));

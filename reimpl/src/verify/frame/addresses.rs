@@ -2,9 +2,9 @@
 
 use super::body::Body;
 use super::lifted::Lifted;
-use super::state::State;
+use super::state::FrameState;
 use super::value::{Base, Value};
-use super::{Point, visit_body};
+use super::{Stop, visit_body};
 use crate::mir::MemBase;
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
@@ -49,8 +49,8 @@ pub fn stack_addresses(program: &Program, index: usize) -> Option<StackAddresses
     let body = Body::new(&caller);
     visit_body(&caller, &body, Some(summary), &mut |point, state| {
         let ((block, at), lifted) = match point {
-            Point::Before(site) => (places[site as usize], Some(&body.code[site as usize])),
-            Point::End(block) => ((block, blocks[block].instrs.len()), None),
+            Stop::Before(site) => (places[site as usize], Some(&body.code[site as usize])),
+            Stop::End(block) => ((block, blocks[block].instrs.len()), None),
         };
         let pointers = [&machine.stack_pointer].into_iter().chain(&reserved);
         let address = |&reg: &PhysReg| match state.read(reg, machine) {
@@ -95,7 +95,12 @@ fn is_allocated(pointer: PhysReg, caller: &Caller) -> bool {
 }
 
 /// The registers in the address of an access that names a stack object, or of a save that names nothing.
-fn slot_address(lifted: &Lifted, terms: &Terms, state: &State, caller: &Caller) -> Vec<PhysReg> {
+fn slot_address(
+    lifted: &Lifted,
+    terms: &Terms,
+    state: &FrameState,
+    caller: &Caller,
+) -> Vec<PhysReg> {
     let (machine, instr) = (caller.machine(), lifted.instr);
     let names_slots = instr
         .mem_operands

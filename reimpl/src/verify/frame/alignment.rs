@@ -6,9 +6,9 @@
 use super::bits::{Bits, Doubt, Skew};
 use super::evaluate::Evaluator;
 use super::objects::Aim;
-use super::state::State;
+use super::state::FrameState;
 use super::value::{Site, Value};
-use super::walk::Walk;
+use super::walk::FrameWalk;
 use crate::mir::flow::reverse_post_order;
 use crate::mir::ir::{Call, Callee, Value as IrValue};
 use crate::mir::{Block, FrameObject, Instr, MemBase, MemOperand, ObjectKind};
@@ -56,7 +56,7 @@ impl Demand {
     }
 }
 
-impl Walk<'_, '_, '_> {
+impl FrameWalk<'_, '_, '_> {
     fn note(&mut self, found: Option<Misalignment>) {
         let kind = |it: &Misalignment| (it.object.is_some(), it.skew == Skew::Unfollowed);
         let noted = &mut self.summary.misaligned;
@@ -66,7 +66,7 @@ impl Walk<'_, '_, '_> {
     }
 
     /// For a call that comes back or a tail call. The routines of a prologue have rules of their own.
-    pub fn inspect_call(&mut self, instr: &Instr, site: Site, state: &State) {
+    pub fn inspect_call(&mut self, instr: &Instr, site: Site, state: &FrameState) {
         let machine = self.machine;
         let is_tail = machine.tables.desc(instr.opcode).is_return();
         if !self.is_replaying || !is_tail && !self.caller.follows_convention(instr) {
@@ -130,7 +130,7 @@ impl Walk<'_, '_, '_> {
         &self,
         instr: &Instr,
         site: Site,
-        state: &State,
+        state: &FrameState,
     ) -> Option<Misalignment> {
         let (ir, pointers) = (self.caller.ir, self.passed_addresses(instr, state));
         if pointers.is_empty() {
@@ -178,7 +178,7 @@ impl Walk<'_, '_, '_> {
     }
 
     /// The addresses on the stack that a call is given, in registers and in the outgoing area.
-    fn passed_addresses(&self, call: &Instr, state: &State) -> Vec<Bits> {
+    fn passed_addresses(&self, call: &Instr, state: &FrameState) -> Vec<Bits> {
         let machine = self.machine;
         // A call through memory names the place of its target, which the callee is not given.
         let finds_target = |reg| {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::lifted::{Lifted, lane_read_by, place_of, unextended, unreversed};
-use super::state::State;
+use super::state::FrameState;
 use super::value::{Base, Value};
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
@@ -13,7 +13,7 @@ pub struct Evaluator<'e, 'a> {
     pub caller: &'e Caller<'e, 'a>,
     pub terms: &'e Terms,
     pub lifted: &'e Lifted<'a>,
-    pub state: &'e State,
+    pub state: &'e FrameState,
 }
 
 impl Evaluator<'_, '_> {

@@ -1,16 +1,16 @@
 //! Looks at an instruction's accesses once the states have settled.
 
-use super::state::State;
+use super::state::FrameState;
 use super::transfer::{Changes, Stored};
 use super::value::{Site, Value};
-use super::walk::Walk;
+use super::walk::FrameWalk;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::verify::fault::quote;
 
-impl Walk<'_, '_, '_> {
+impl FrameWalk<'_, '_, '_> {
     /// Notes what is wrong with the instruction's accesses, or cannot be followed.
-    pub fn inspect(&mut self, instr: &Instr, changes: &Changes, site: Site, state: &State) {
+    pub fn inspect(&mut self, instr: &Instr, changes: &Changes, site: Site, state: &FrameState) {
         let (caller, machine) = (self.caller, self.machine);
         // A probing loop, or an offset that is built in an unknown way, can hide where a save goes.
         let is_lost_save = |&Stored { address, value, .. }: &Stored| {

@@ -5,9 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use super::state::{Slot, State};
+use super::state::{FrameState, Slot};
 use super::value::{Site, Value};
-use super::walk::Walk;
+use super::walk::FrameWalk;
 
 /// What the settled states show of each call that returns twice.
 pub type Jumps = BTreeMap<Site, Jump>;
@@ -20,9 +20,9 @@ pub struct Jump {
     lasting: Option<Vec<Slot>>,
 }
 
-impl Walk<'_, '_, '_> {
+impl FrameWalk<'_, '_, '_> {
     /// Takes a call for one that may jump back, and if it `returns_twice`, for one to jump to.
-    pub fn follow_jumps(&mut self, returns_twice: bool, site: Site, state: &mut State) {
+    pub fn follow_jumps(&mut self, returns_twice: bool, site: Site, state: &mut FrameState) {
         for &target in state.jump_targets.iter().filter(|_| self.is_replaying) {
             let lasting = &mut self.jumps.entry(target).or_default().lasting;
             let lasting = lasting.get_or_insert_with(|| state.slots.clone());

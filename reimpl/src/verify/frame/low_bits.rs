@@ -6,9 +6,9 @@
 use super::bits::{Bits, Doubt};
 use super::evaluate::Evaluator;
 use super::lifted::{Lifted, is_load, lane_read_by, place_of, unextended};
-use super::state::{MAX_SLOTS, State};
+use super::state::{FrameState, MAX_SLOTS};
 use super::value::Value;
-use super::walk::Walk;
+use super::walk::FrameWalk;
 use crate::mir::{MemBase, MemOperand};
 use crate::reg::PhysReg;
 use crate::verify::semantics::{Kind, Lane, Machine, Op, Term, Terms};
@@ -95,7 +95,7 @@ fn address(doubt: Doubt) -> Bits {
     bits
 }
 
-impl State {
+impl FrameState {
     /// Those of an address at a known distance from the entry's stack pointer.
     pub fn bits_at(&self, height: i64) -> Bits {
         self.bits.entry.1 + height
@@ -283,9 +283,9 @@ fn is_the_programs(access: &MemOperand) -> bool {
     }
 }
 
-impl Walk<'_, '_, '_> {
+impl FrameWalk<'_, '_, '_> {
     /// Applies `written` to a state that already has the instruction's values.
-    pub fn write_bits(&self, written: &WrittenBits, moves_stack: bool, state: &mut State) {
+    pub fn write_bits(&self, written: &WrittenBits, moves_stack: bool, state: &mut FrameState) {
         let machine = self.machine;
         for &(reg, bits) in written
             .registers

@@ -47,24 +47,24 @@ pub use addresses::{StackAddress, StackAddresses, stack_addresses};
 pub(crate) use bits::Skew;
 pub(crate) use seals::FailedCheck;
 pub(crate) use stack::Drift;
-pub(crate) use state::{Restore, State};
+pub(crate) use state::{FrameState, Restore};
 pub(crate) use summary::{ExitPoint, Loss, Summary};
 pub use value::Base;
 pub(crate) use value::{Fate, Site, Value};
 
 use super::calls::Caller;
 use body::Body;
-use walk::Walk;
+use walk::FrameWalk;
 
 pub(crate) fn summarize<'a>(caller: &Caller<'_, 'a>) -> Summary<'a> {
     let body = Body::new(caller);
-    let mut walk = Walk::new(caller, &body);
+    let mut walk = FrameWalk::new(caller, &body);
     walk.settle();
     walk.summary
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Point {
+pub(crate) enum Stop {
     Before(Site),
     /// Of the block with this index.
     End(usize),
@@ -76,7 +76,7 @@ pub(crate) enum Point {
 pub(crate) fn visit(
     caller: &Caller,
     summary: Option<&Summary>,
-    visit: &mut dyn FnMut(Point, &State),
+    visit: &mut dyn FnMut(Stop, &FrameState),
 ) {
     visit_body(caller, &Body::new(caller), summary, visit);
 }
@@ -85,9 +85,9 @@ fn visit_body<'a>(
     caller: &Caller<'_, 'a>,
     body: &Body<'a>,
     summary: Option<&Summary>,
-    visit: &mut dyn FnMut(Point, &State),
+    visit: &mut dyn FnMut(Stop, &FrameState),
 ) {
-    let mut walk = Walk::new(caller, body);
+    let mut walk = FrameWalk::new(caller, body);
     walk.assumed = summary
         .map(|summary| summary.assumed.clone())
         .unwrap_or_default();

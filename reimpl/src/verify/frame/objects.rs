@@ -8,7 +8,7 @@ use crate::mir::ir::{Definition, Value};
 use crate::mir::{FrameObject, Instr, MemBase, MemOperand, ObjectKind};
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
-use crate::verify::layout::Layout;
+use crate::verify::layout::TypeLayout;
 use crate::verify::semantics::Pops;
 
 /// A chain of casts and offsets is followed this far.
@@ -46,7 +46,7 @@ impl<'a> Caller<'_, 'a> {
                 let Some((local, offset)) = self.local_behind(pointer) else {
                     return Aim::Program;
                 };
-                let layout = Layout::new(&self.program.module.ir, self.machine().target);
+                let layout = TypeLayout::new(&self.program.module.ir, self.machine().target);
                 let Some(size) = self
                     .ir
                     .element_types
@@ -67,7 +67,7 @@ impl<'a> Caller<'_, 'a> {
 
     /// The name of the `alloca` that a pointer is at a constant offset from, and that offset.
     pub(super) fn local_behind<'v>(&'v self, mut pointer: &'v Value) -> Option<(&'v str, i64)> {
-        let layout = Layout::new(&self.program.module.ir, self.machine().target);
+        let layout = TypeLayout::new(&self.program.module.ir, self.machine().target);
         let mut offset: i64 = 0;
         for _ in 0..MAX_STEPS {
             let Value::Local(name) = pointer else { break };

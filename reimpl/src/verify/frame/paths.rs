@@ -1,6 +1,6 @@
 //! The states of straight-line code in which some instructions run only under a condition.
 
-use super::state::State;
+use super::state::FrameState;
 use super::value::{Base, Value};
 use crate::verify::semantics::Predicate;
 
@@ -8,12 +8,12 @@ pub struct Paths {
     /// The test on which the two states differ. Without one, there is only the first.
     pub fork: Option<Predicate>,
     /// With the test failed, and passed. None once that path has left the function.
-    pub states: [Option<State>; 2],
+    pub states: [Option<FrameState>; 2],
 }
 
 impl Paths {
     /// The paths on which an instruction with this predicate runs.
-    pub fn under(&mut self, predicate: Option<Predicate>) -> &mut [Option<State>] {
+    pub fn under(&mut self, predicate: Option<Predicate>) -> &mut [Option<FrameState>] {
         let Some(predicate) = predicate else {
             return &mut self.states;
         };

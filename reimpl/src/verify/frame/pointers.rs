@@ -2,17 +2,17 @@
 
 use super::lifted::Lifted;
 use super::objects::Aim;
-use super::state::State;
+use super::state::FrameState;
 use super::summary::StaleFrame;
 use super::value::{Fate, Site};
-use super::walk::Walk;
+use super::walk::FrameWalk;
 use crate::mir::{Instr, RegOperand};
 use crate::reg::PhysReg;
 use crate::verify::semantics::Kind;
 
-impl Walk<'_, '_, '_> {
+impl FrameWalk<'_, '_, '_> {
     /// The registers that may serve as frame or base pointers, and hold an address in the frame.
-    pub fn held_frames(&self, state: &State) -> Vec<PhysReg> {
+    pub fn held_frames(&self, state: &FrameState) -> Vec<PhysReg> {
         let machine = self.machine;
         let held = (state.held.iter())
             .filter(|it| machine.frame_pointers.contains(&it.0) && it.1.is_followed(machine));
@@ -20,7 +20,7 @@ impl Walk<'_, '_, '_> {
     }
 
     /// Marks those of `frames` that the instruction at `site` has just overwritten.
-    pub fn lose_frames(&self, frames: &[PhysReg], site: Site, state: &mut State) {
+    pub fn lose_frames(&self, frames: &[PhysReg], site: Site, state: &mut FrameState) {
         let kept = self.held_frames(state);
         let lost = frames.iter().filter(|reg| !kept.contains(reg));
         for unit in lost.flat_map(|&reg| self.machine.units.of(reg)) {
@@ -30,7 +30,7 @@ impl Walk<'_, '_, '_> {
         }
     }
 
-    pub fn note_stale_frame(&mut self, lifted: &Lifted, reader: Site, state: &State) {
+    pub fn note_stale_frame(&mut self, lifted: &Lifted, reader: Site, state: &FrameState) {
         let machine = self.machine;
         let reads = lifted.instr.uses().filter(|it| {
             !it.flags.implicit && !it.flags.undef && machine.frame_pointers.contains(&it.reg)

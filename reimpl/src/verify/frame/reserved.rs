@@ -5,10 +5,10 @@
 //! of that copy loses the register, like any other write of llc's.
 
 use super::lifted::Write;
-use super::state::State;
+use super::state::FrameState;
 use super::transfer::Changes;
 use super::value::{Base, Fate, Site, Value};
-use super::walk::Walk;
+use super::walk::FrameWalk;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::verify::semantics::units::Unit;
@@ -23,7 +23,7 @@ pub enum Writer {
     Llc,
 }
 
-impl Walk<'_, '_, '_> {
+impl FrameWalk<'_, '_, '_> {
     pub fn writer(&self, write: &Write, instr: &Instr, changes: &Changes) -> Writer {
         let (machine, reserved, reg) = (self.machine, &self.caller.reserved, write.reg);
         if !machine.touches(reg, &reserved.all) {
@@ -52,7 +52,7 @@ impl Walk<'_, '_, '_> {
 
     /// Notes the first write of llc's to a reserved register. A leaf may borrow one that the call
     /// sequence looks after, such as a TOC pointer, if it puts it back.
-    pub fn note_stale_fixed(&mut self, instr: &Instr, site: Site, state: &State) {
+    pub fn note_stale_fixed(&mut self, instr: &Instr, site: Site, state: &FrameState) {
         let machine = self.machine;
         for unit in self.caller.reserved.all.ones() {
             let Fate::Lost(write) = state.fates[unit] else {
@@ -73,7 +73,7 @@ impl Walk<'_, '_, '_> {
     }
 
     /// Notes the first call at which a reserved frame pointer leads to no frame.
-    pub fn note_broken_chain(&mut self, instr: &Instr, site: Site, state: &State) {
+    pub fn note_broken_chain(&mut self, instr: &Instr, site: Site, state: &FrameState) {
         let (caller, machine) = (self.caller, self.machine);
         let Some(reg) = caller.reserved.frame_pointer else {
             return;
@@ -104,7 +104,7 @@ impl Walk<'_, '_, '_> {
     }
 }
 
-impl State {
+impl FrameState {
     /// The program has set this reserved register.
     pub fn renew(&mut self, reg: PhysReg, machine: &Machine) {
         self.outdate_copies(&machine.units_written([reg]), machine);

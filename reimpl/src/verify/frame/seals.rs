@@ -3,9 +3,9 @@
 
 use super::evaluate::Evaluator;
 use super::lifted::Lifted;
-use super::state::State;
+use super::state::FrameState;
 use super::value::{Base, Site, Value};
-use super::walk::Walk;
+use super::walk::FrameWalk;
 use crate::reg::PhysReg;
 use crate::verify::fault::quote;
 use crate::verify::semantics::{Hash, HashPlace, Mark, Note};
@@ -70,9 +70,9 @@ impl Evaluator<'_, '_> {
     }
 }
 
-impl<'a> Walk<'_, '_, 'a> {
+impl<'a> FrameWalk<'_, '_, 'a> {
     /// Comes before the instruction's writes.
-    pub fn follow_seals(&mut self, lifted: &Lifted<'a>, site: Site, state: &mut State) {
+    pub fn follow_seals(&mut self, lifted: &Lifted<'a>, site: Site, state: &mut FrameState) {
         for note in &lifted.step.notes {
             let values = self.evaluator(lifted, state);
             let failure = match *note {
@@ -119,7 +119,7 @@ fn unmark(
     reg: PhysReg,
     mark: Mark,
     witness: Option<Value>,
-    state: &mut State,
+    state: &mut FrameState,
 ) -> Option<FailedCheck> {
     let place = state
         .marks

@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::Point;
+use super::Stop;
 use super::lifted::Lifted;
 use super::paths::Paths;
-use super::stack::Move;
-use super::state::State;
+use super::stack::StackMove;
+use super::state::FrameState;
 use super::summary::ExitPoint;
 use super::value::{Base, Fate, Site, Value};
-use super::walk::Walk;
+use super::walk::FrameWalk;
 use crate::mir::Instr;
 use crate::verify::calls::CallFacts;
 use crate::verify::semantics::{Kind, Machine, Note, Pops, UnitSet};
@@ -26,7 +26,7 @@ pub struct Inlined {
     depth: u32,
 }
 
-impl<'a> Walk<'_, '_, 'a> {
+impl<'a> FrameWalk<'_, '_, 'a> {
     /// From a predicated instruction until the flags next change, the code is followed twice: with
     /// the condition true and with it false.
     pub fn sequence(
@@ -34,8 +34,8 @@ impl<'a> Walk<'_, '_, 'a> {
         code: &[Lifted<'a>],
         range: Range<usize>,
         inlined: Option<Inlined>,
-        state: State,
-    ) -> Option<State> {
+        state: FrameState,
+    ) -> Option<FrameState> {
         let machine = self.machine;
         let mut paths = Paths {
             fork: None,
@@ -55,7 +55,7 @@ impl<'a> Walk<'_, '_, 'a> {
             for path in paths.under(predicate) {
                 let Some(state) = path else { continue };
                 if let (Some(visitor), None) = (&mut self.visitor, inlined) {
-                    visitor(Point::Before(place.site), state);
+                    visitor(Stop::Before(place.site), state);
                 }
                 let untaken = may_fall_through.then(|| state.clone());
                 if !self.instr(&code[index], place, state) {
@@ -72,7 +72,7 @@ impl<'a> Walk<'_, '_, 'a> {
     }
 
     /// Runs an instruction, and returns whether the code goes on after it.
-    fn instr(&mut self, lifted: &Lifted<'a>, place: Inlined, state: &mut State) -> bool {
+    fn instr(&mut self, lifted: &Lifted<'a>, place: Inlined, state: &mut FrameState) -> bool {
         let (machine, site, instr) = (self.machine, place.site, lifted.instr);
         let desc = machine.tables.desc(instr.opcode);
         if self.is_replaying {
@@ -137,12 +137,12 @@ impl<'a> Walk<'_, '_, 'a> {
         lifted: &Lifted<'a>,
         body: &'a [Instr],
         mut place: Inlined,
-        state: &mut State,
+        state: &mut FrameState,
     ) -> bool {
         let (machine, call) = (self.machine, lifted.instr);
         let desc = machine.tables.desc(call.opcode);
         let code = &self.body.outlined[&body.as_ptr()];
-        let lose = |reg, state: &mut State| {
+        let lose = |reg, state: &mut FrameState| {
             state.set_fate(
                 machine.units.written_by(reg),
                 Fate::Lost(place.site),
@@ -188,7 +188,7 @@ impl<'a> Walk<'_, '_, 'a> {
     }
 
     /// Applies what the callee, or the mask on any other instruction, does. Returns whether it comes back.
-    fn call(&mut self, instr: &'a Instr, place: Inlined, state: &mut State) -> bool {
+    fn call(&mut self, instr: &'a Instr, place: Inlined, state: &mut FrameState) -> bool {
         let (facts, site) = (self.facts(instr), place.site);
         self.clobber(&facts, site, state);
         if facts.uses_stack && !self.caller.reserved.variables.is_clear() {
@@ -218,7 +218,7 @@ impl<'a> Walk<'_, '_, 'a> {
         !facts.ends_path
     }
 
-    fn clobber(&self, facts: &CallFacts, site: Site, state: &mut State) {
+    fn clobber(&self, facts: &CallFacts, site: Site, state: &mut FrameState) {
         let frames = self.held_frames(state);
         keep_only(&facts.survives, site, state, self.machine);
         if facts.is_call {
@@ -232,10 +232,10 @@ impl<'a> Walk<'_, '_, 'a> {
         }
     }
 
-    fn pop_arguments(&mut self, pops: Pops, place: Inlined, state: &mut State) {
+    fn pop_arguments(&mut self, pops: Pops, place: Inlined, state: &mut FrameState) {
         state.stack = match pops.known().or_else(|| self.hinted(pops, place)) {
             Some(bytes) => state.stack.plus(bytes),
-            None => self.moved(place.site, Move::Popped(state.stack, pops)),
+            None => self.moved(place.site, StackMove::Popped(state.stack, pops)),
         };
     }
 
@@ -262,7 +262,7 @@ impl<'a> Walk<'_, '_, 'a> {
                     .checked_next_multiple_of(frame.max_alignment.max(16));
                 Value::At(base, (size.unwrap_or(0) as i64).wrapping_neg())
             }
-            _ => self.moved(call, Move::Dynamic),
+            _ => self.moved(call, StackMove::Dynamic),
         }
     }
 
@@ -283,7 +283,7 @@ impl<'a> Walk<'_, '_, 'a> {
     }
 }
 
-fn keep_only(units: &UnitSet, site: Site, state: &mut State, machine: &Machine) {
+fn keep_only(units: &UnitSet, site: Site, state: &mut FrameState, machine: &Machine) {
     for unit in units.zeroes() {
         // A later call does not hide which one lost the frame.
         if !matches!(state.fates[unit], Fate::FrameLost(_)) {
@@ -307,7 +307,7 @@ fn resume_address(returns: u32) -> Value {
     Value::At(Base::Moved(Site::MAX - returns), 0)
 }
 
-fn return_address(state: &State, machine: &Machine) -> Value {
+fn return_address(state: &FrameState, machine: &Machine) -> Value {
     match machine.roles.call_pushes_return_address {
         true => state.fetch(state.stack, machine.word),
         false => state.read(machine.link, machine),

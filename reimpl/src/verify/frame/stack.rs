@@ -12,14 +12,14 @@ use std::collections::btree_map::Entry;
 use super::state::Slot;
 use super::summary::ExitPoint;
 use super::value::{Base, Site, Value};
-use super::walk::Walk;
+use super::walk::FrameWalk;
 use crate::verify::semantics::Pops;
 
 /// Each round anchors at least one stack pointer, and real code needs a few.
 const MAX_ROUNDS: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Move {
+pub enum StackMove {
     /// By an amount that is settled at run time.
     Dynamic,
     /// By a callee, from this value.
@@ -52,7 +52,7 @@ pub struct Assumed {
     pub spoiled: Vec<(Site, Slot)>,
 }
 
-impl Walk<'_, '_, '_> {
+impl FrameWalk<'_, '_, '_> {
     /// Walks the function until nothing more can be anchored.
     pub fn settle(&mut self) {
         self.run();
@@ -79,7 +79,7 @@ impl Walk<'_, '_, '_> {
     }
 
     /// The stack pointer after an instruction that moves it by an unknown amount.
-    pub fn moved(&mut self, site: Site, how: Move) -> Value {
+    pub fn moved(&mut self, site: Site, how: StackMove) -> Value {
         self.moves.insert(site, how);
         self.anchored(Base::Moved(site))
     }
@@ -93,7 +93,10 @@ impl Walk<'_, '_, '_> {
 
     pub fn has_constant_size(&self) -> bool {
         !self.function.frame.has_variable_sized_objects()
-            && !self.moves.values().any(|how| matches!(how, Move::Dynamic))
+            && !self
+                .moves
+                .values()
+                .any(|how| matches!(how, StackMove::Dynamic))
     }
 
     fn disagrees(&self, block: usize) -> bool {
@@ -123,7 +126,7 @@ impl Walk<'_, '_, '_> {
         // Paths that meet agree on the stack pointer, which tells how much a callee on one of them popped.
         for arrivals in &self.arrivals {
             let known = arrivals.values().find_map(|value| value.height(machine));
-            let is_popped = |value: &&Value| matches!(value, Value::At(Base::Moved(site), _) if matches!(self.moves.get(site), Some(Move::Popped(..))));
+            let is_popped = |value: &&Value| matches!(value, Value::At(Base::Moved(site), _) if matches!(self.moves.get(site), Some(StackMove::Popped(..))));
             implied.extend(
                 arrivals
                     .values()
@@ -165,12 +168,13 @@ impl Walk<'_, '_, '_> {
         match base {
             Base::Entry(_) => false,
             Base::Joined(_) => {
-                let is_unread = |how: &Move| matches!(how, Move::Unread | Move::Loaded(_));
+                let is_unread =
+                    |how: &StackMove| matches!(how, StackMove::Unread | StackMove::Loaded(_));
                 is_fixed_size && !self.moves.values().any(is_unread)
             }
             Base::Moved(site) => match self.moves.get(&site) {
-                Some(Move::Restored) => true,
-                Some(&Move::Popped(Value::At(from, _), _)) => {
+                Some(StackMove::Restored) => true,
+                Some(&StackMove::Popped(Value::At(from, _), _)) => {
                     is_fixed_size && !self.is_unread(from)
                 }
                 _ => false,
@@ -184,12 +188,12 @@ impl Walk<'_, '_, '_> {
             Base::Moved(site) => self.moves.get(&site),
             _ => None,
         };
-        let earlier = |later: &&Move| match later {
-            Move::Popped(Value::At(from, _), _) => how(*from),
+        let earlier = |later: &&StackMove| match later {
+            StackMove::Popped(Value::At(from, _), _) => how(*from),
             _ => None,
         };
         let mut chain = std::iter::successors(how(base), earlier).take(self.moves.len());
-        chain.any(|how| matches!(how, Move::Unread | Move::Loaded(_)))
+        chain.any(|how| matches!(how, StackMove::Unread | StackMove::Loaded(_)))
     }
 
     /// The lowest and highest distance from the entry's stack pointer that the callees allow.
@@ -199,7 +203,8 @@ impl Walk<'_, '_, '_> {
             match base {
                 Base::Entry(_) => return (least, most),
                 Base::Moved(site) => {
-                    let Some(&Move::Popped(Value::At(from, offset), pops)) = self.moves.get(&site)
+                    let Some(&StackMove::Popped(Value::At(from, offset), pops)) =
+                        self.moves.get(&site)
                     else {
                         break;
                     };
@@ -248,9 +253,9 @@ impl Walk<'_, '_, '_> {
                     .collect()
             }
             Base::Moved(site) => match self.moves.get(&site) {
-                Some(&Move::Popped(from, _)) => vec![from],
+                Some(&StackMove::Popped(from, _)) => vec![from],
                 // In a frame of varying size, what is loaded may be a back chain that we lost.
-                Some(&Move::Loaded(address)) if self.has_constant_size() => vec![address],
+                Some(&StackMove::Loaded(address)) if self.has_constant_size() => vec![address],
                 _ => Vec::new(),
             },
             Base::Entry(_) => Vec::new(),
@@ -266,8 +271,8 @@ impl Walk<'_, '_, '_> {
             Base::Entry(_) => return None,
             Base::Moved(site) => {
                 return match self.moves.get(&site)? {
-                    Move::Dynamic => Some(Drift::Dynamic(site)),
-                    Move::Foreign => Some(Drift::Foreign(site)),
+                    StackMove::Dynamic => Some(Drift::Dynamic(site)),
+                    StackMove::Foreign => Some(Drift::Foreign(site)),
                     _ => None,
                 };
             }

@@ -31,7 +31,7 @@ pub struct Restore {
 }
 
 #[derive(Clone, Debug)]
-pub struct State {
+pub struct FrameState {
     pub stack: Value,
     /// By unit.
     pub fates: Vec<Fate>,
@@ -49,7 +49,7 @@ pub struct State {
     pub in_epilogue: bool,
 }
 
-impl State {
+impl FrameState {
     pub fn on_entry(stack: Bits, machine: &Machine) -> Self {
         let mut state = Self {
             stack: Value::entry(machine.stack_pointer),

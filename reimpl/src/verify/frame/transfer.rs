@@ -7,10 +7,10 @@ use super::evaluate::Evaluator;
 use super::lifted::{Lifted, Write, is_load, place_of, unextended};
 use super::low_bits::WrittenBits;
 use super::reserved::Writer;
-use super::stack::Move;
-use super::state::{Restore, State};
+use super::stack::StackMove;
+use super::state::{FrameState, Restore};
 use super::value::{Base, Fate, Site, Value};
-use super::walk::Walk;
+use super::walk::FrameWalk;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::verify::fault::quote;
@@ -57,8 +57,8 @@ impl Changes {
     }
 }
 
-impl<'a> Walk<'_, '_, 'a> {
-    pub fn apply(&mut self, lifted: &Lifted<'a>, site: Site, state: &mut State) -> Changes {
+impl<'a> FrameWalk<'_, '_, 'a> {
+    pub fn apply(&mut self, lifted: &Lifted<'a>, site: Site, state: &mut FrameState) -> Changes {
         let (instr, values) = (lifted.instr, self.evaluator(lifted, state));
         let changes = self.evaluate(&values);
         if self.is_replaying {
@@ -171,7 +171,7 @@ impl<'a> Walk<'_, '_, 'a> {
         instr: &Instr,
         changes: &Changes,
         site: Site,
-        state: &State,
+        state: &FrameState,
     ) -> Vec<Restore> {
         let (machine, frame) = (self.machine, &self.function.frame);
         let is_restore = |&&(reg, value): &&(PhysReg, Value)| {
@@ -212,7 +212,7 @@ impl<'a> Walk<'_, '_, 'a> {
         instr: &Instr,
         changes: &Changes,
         site: Site,
-        state: &State,
+        state: &FrameState,
     ) -> Option<Value> {
         let machine = self.machine;
         let desc = machine.tables.desc(instr.opcode);
@@ -236,27 +236,27 @@ impl<'a> Walk<'_, '_, 'a> {
         let may_be_reloaded = || {
             let mut sources = instr.uses().map(|source| source.reg);
             sources.any(|reg| machine.frame_pointers.contains(&reg))
-                && (self.moves.values()).any(|how| matches!(how, Move::Popped(..)))
+                && (self.moves.values()).any(|how| matches!(how, StackMove::Popped(..)))
         };
         let how = if value == Value::Varying {
-            Move::Dynamic
+            StackMove::Dynamic
         } else if is_fixed_size && !is_frame_code && self.caller.sets_stack_pointer() {
-            Move::Restored
+            StackMove::Restored
         } else if is_foreign {
-            Move::Foreign
+            StackMove::Foreign
         } else if let Some(&address) = changes.reads.last().filter(|_| !desc.is_call()) {
-            Move::Loaded(address)
+            StackMove::Loaded(address)
         } else if !desc.is_call() && reads_argument() {
-            Move::Dynamic
+            StackMove::Dynamic
         } else if is_fixed_size
             || is_frame_code
             || desc.may_load() && !desc.is_call()
             || value == Value::Untracked
             || may_be_reloaded()
         {
-            Move::Unread
+            StackMove::Unread
         } else {
-            Move::Dynamic
+            StackMove::Dynamic
         };
         Some(self.moved(site, how))
     }
@@ -266,7 +266,7 @@ impl<'a> Walk<'_, '_, 'a> {
         lifted: &Lifted,
         changes: &Changes,
         stack: Option<Value>,
-        state: &mut State,
+        state: &mut FrameState,
     ) {
         let machine = self.machine;
         for store in &changes.stores {
@@ -284,7 +284,13 @@ impl<'a> Walk<'_, '_, 'a> {
         }
     }
 
-    fn write_registers(&self, lifted: &Lifted, changes: &Changes, site: Site, state: &mut State) {
+    fn write_registers(
+        &self,
+        lifted: &Lifted,
+        changes: &Changes,
+        site: Site,
+        state: &mut FrameState,
+    ) {
         let (machine, instr) = (self.machine, lifted.instr);
         let is_opaque_restore = machine.tables.desc(instr.opcode).may_load()
             && !changes.reloads
@@ -299,7 +305,7 @@ impl<'a> Walk<'_, '_, 'a> {
     }
 
     /// An unknown register that makes the new stack pointer is known from then on, relative to that.
-    fn move_stack(&self, lifted: &Lifted, stack: Value, site: Site, state: &mut State) {
+    fn move_stack(&self, lifted: &Lifted, stack: Value, site: Site, state: &mut FrameState) {
         let (machine, terms, before) = (self.machine, &self.body.terms, state.stack);
         let is_lower = matches!((before, stack), (Value::At(old, from), Value::At(new, to)) if old == new && to <= from);
         state.in_epilogue |= !is_lower && stack.height(machine).is_some();
@@ -349,7 +355,7 @@ fn assign(
     changes: &Changes,
     is_opaque_restore: bool,
     site: Site,
-    state: &mut State,
+    state: &mut FrameState,
     machine: &Machine,
 ) {
     let is_inside = |reg| reg == write.reg || write.values.iter().any(|it| it.0 == reg);

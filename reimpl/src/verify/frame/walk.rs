@@ -5,15 +5,15 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::Point;
+use super::Stop;
 use super::bits::Bits;
 use super::body::Body;
 use super::evaluate::Evaluator;
 use super::jumps::Jumps;
 use super::lifted::Lifted;
 use super::loops::{Limit, StackTest};
-use super::stack::{Assumed, Move};
-use super::state::State;
+use super::stack::{Assumed, StackMove};
+use super::state::FrameState;
 use super::summary::Summary;
 use super::value::{Base, Site, Value};
 use crate::mir::flow::reverse_post_order;
@@ -25,9 +25,9 @@ use crate::verify::semantics::Machine;
 /// A block whose stack pointer has changed this often keeps one of its own, so that the walk ends.
 const MAX_STACK_CHANGES: u8 = 8;
 
-type Visitor<'v> = &'v mut dyn FnMut(Point, &State);
+type Visitor<'v> = &'v mut dyn FnMut(Stop, &FrameState);
 
-pub struct Walk<'w, 'v, 'a> {
+pub struct FrameWalk<'w, 'v, 'a> {
     pub caller: &'w Caller<'w, 'a>,
     pub machine: &'w Machine<'a>,
     pub function: &'a Function,
@@ -36,14 +36,14 @@ pub struct Walk<'w, 'v, 'a> {
     pub calls: FxHashMap<*const Instr, Rc<CallFacts>>,
     pub assumed: Assumed,
     pub took_hint: bool,
-    pub moves: BTreeMap<Site, Move>,
+    pub moves: BTreeMap<Site, StackMove>,
     /// For each block, the stack pointer with which each predecessor last reached it.
     pub arrivals: Vec<BTreeMap<usize, Value>>,
     /// For each loop with a limit, the stack pointer and the count with which it is entered.
     loop_entries: FxHashMap<usize, (Value, Value)>,
     /// The block's call that may throw, and the state in which the unwinder leaves it.
     pub invoke: Option<Site>,
-    pub thrown: Option<State>,
+    pub thrown: Option<FrameState>,
     pub jumps: Jumps,
     /// The states have settled, so what is seen now is true.
     pub is_replaying: bool,
@@ -55,7 +55,7 @@ pub struct Walk<'w, 'v, 'a> {
     pub budget: Budget,
 }
 
-impl<'w, 'a> Walk<'w, '_, 'a> {
+impl<'w, 'a> FrameWalk<'w, '_, 'a> {
     pub fn new(caller: &'w Caller<'w, 'a>, body: &'w Body<'a>) -> Self {
         let (machine, function) = (caller.machine(), caller.function);
         Self {
@@ -81,7 +81,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
         }
     }
 
-    pub fn evaluator<'e>(&self, lifted: &'e Lifted<'a>, state: &'e State) -> Evaluator<'e, 'a>
+    pub fn evaluator<'e>(&self, lifted: &'e Lifted<'a>, state: &'e FrameState) -> Evaluator<'e, 'a>
     where
         'w: 'e,
     {
@@ -106,7 +106,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
     }
 
     /// The state at the top of each block that can be reached.
-    pub fn solve(&mut self) -> Vec<Option<State>> {
+    pub fn solve(&mut self) -> Vec<Option<FrameState>> {
         let blocks = &self.function.blocks;
         let order = reverse_post_order(self.function);
         let mut rank = vec![0; blocks.len()];
@@ -115,11 +115,11 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
         }
         self.is_replaying = false;
         self.arrivals = vec![BTreeMap::new(); blocks.len()];
-        let mut inputs: Vec<Option<State>> = vec![None; blocks.len()];
+        let mut inputs: Vec<Option<FrameState>> = vec![None; blocks.len()];
         let mut stack_changes = vec![0; blocks.len()];
         let mut pending = BTreeSet::new();
         if let Some(entry) = inputs.first_mut() {
-            let state = entry.insert(State::on_entry(self.entry_bits(), self.machine));
+            let state = entry.insert(FrameState::on_entry(self.entry_bits(), self.machine));
             self.arrivals[0].insert(usize::MAX, state.stack);
             pending.insert(0);
         }
@@ -174,7 +174,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
         inputs
     }
 
-    pub fn replay(&mut self, inputs: &[Option<State>]) {
+    pub fn replay(&mut self, inputs: &[Option<FrameState>]) {
         self.is_replaying = true;
         self.moves.clear();
         self.jumps.clear();
@@ -186,7 +186,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
         for (block, input) in inputs.iter().enumerate() {
             let output = input.clone().and_then(|input| self.block(block, input));
             if let (Some(visitor), Some(output)) = (&mut self.visitor, output) {
-                visitor(Point::End(block), &output);
+                visitor(Stop::End(block), &output);
             }
         }
         self.inspect_layout();
@@ -196,8 +196,8 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
     fn arrive(
         &self,
         block: usize,
-        state: &State,
-        input: &mut Option<State>,
+        state: &FrameState,
+        input: &mut Option<FrameState>,
         changes: &mut u8,
     ) -> bool {
         let Some(input) = input
@@ -223,7 +223,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
     }
 
     /// The state in which a loop ends that moves the stack pointer by the same step each time round.
-    fn after_loop(&self, block: usize, output: &State) -> Option<State> {
+    fn after_loop(&self, block: usize, output: &FrameState) -> Option<FrameState> {
         let (start, count) = *self.loop_entries.get(&block)?;
         let Value::At(Base::Joined(_), step) = output.stack else {
             return None;
@@ -259,7 +259,7 @@ impl<'w, 'a> Walk<'w, '_, 'a> {
         Some(state)
     }
 
-    fn block(&mut self, block: usize, mut state: State) -> Option<State> {
+    fn block(&mut self, block: usize, mut state: FrameState) -> Option<FrameState> {
         let (joined, body) = (Base::Joined(block as u32), self.body);
         if state.stack == Value::At(joined, 0) {
             state.stack = self.anchored(joined);

@@ -8,7 +8,7 @@ use crate::verify::semantics::{Machine, Signature};
 /// No psABI of ours aligns the stack further.
 const STACK_ALIGNMENT: u64 = 16;
 
-pub(super) struct Facts {
+pub(super) struct FunctionFacts {
     pub reserved: RegSet,
     pub callee_saved: CalleeSaved,
 }
@@ -21,7 +21,7 @@ pub(super) struct CalleeSaved {
     pub knows_saves: bool,
 }
 
-impl Facts {
+impl FunctionFacts {
     pub fn of(ir: &Ir, function: &Function, subtarget: &Subtarget, machine: &Machine) -> Self {
         // Of the module, only the flags bear on a function's registers.
         let mut module = Module::default();

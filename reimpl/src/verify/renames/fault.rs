@@ -6,7 +6,7 @@ use crate::target::Target;
 use crate::text::print_instr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Rule {
+pub enum RenameRule {
     /// A read sees another value than it did.
     ChangedValue,
     /// A register that a successor lists as live-in arrives with another value.
@@ -24,7 +24,7 @@ pub enum Rule {
     HighByteRex,
 }
 
-impl Rule {
+impl RenameRule {
     pub fn name(self) -> &'static str {
         match self {
             Self::ChangedValue => "changed-value",
@@ -42,8 +42,8 @@ impl Rule {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
-    pub rule: Rule,
+pub struct RenameFault {
+    pub rule: RenameRule,
     /// The one that is wrong, then any other that is involved.
     pub registers: Vec<PhysReg>,
     /// In the second version.

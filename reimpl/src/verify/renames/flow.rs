@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
-use super::Facts;
-use super::fault::{Fault, Rule};
+use super::FunctionFacts;
+use super::fault::{RenameFault, RenameRule};
 use super::matching::Matching;
-use super::report::{Loss, Need};
-use super::values::{Exit, Machine, Value};
+use super::report::{Need, WrongContent};
+use super::values::{BlockRunner, Content, Exit};
 use crate::mir::{Block, Instr};
 use crate::reg::PhysReg;
 use crate::target::Target;
@@ -17,7 +17,7 @@ use crate::verify::semantics::units::{Unit, Units};
 
 /// Unit `before` of the first version must enter `block` equal to unit `after` of the second.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Demand {
+struct Obligation {
     block: usize,
     before: Unit,
     after: Unit,
@@ -25,26 +25,26 @@ struct Demand {
     is_for_return: bool,
 }
 
-struct Flow<'a> {
+struct Obligations<'a> {
     matching: &'a Matching<'a>,
-    facts: &'a Facts,
+    facts: &'a FunctionFacts,
     units: &'a Units,
     target: &'a Target,
     predecessors: Vec<Vec<usize>>,
     /// For each block, the units that hold something when it begins.
     defined: Vec<FixedBitSet>,
     exits: Vec<(Exit, Exit)>,
-    demanded: FxHashSet<Demand>,
-    pending: Vec<(Demand, Need)>,
-    losses: BTreeMap<Need, Loss>,
+    demanded: FxHashSet<Obligation>,
+    pending: Vec<(Obligation, Need)>,
+    losses: BTreeMap<Need, WrongContent>,
 }
 
 pub(super) fn faults(
     matching: &Matching,
-    facts: &Facts,
+    facts: &FunctionFacts,
     units: &Units,
     target: &Target,
-) -> Vec<Fault> {
+) -> Vec<RenameFault> {
     let blocks = &matching.before.blocks;
     let mut predecessors = vec![Vec::new(); blocks.len()];
     for (index, block) in blocks.iter().enumerate() {
@@ -69,7 +69,7 @@ pub(super) fn faults(
         }
         defined
     };
-    let mut flow = Flow {
+    let mut flow = Obligations {
         matching,
         facts,
         units,
@@ -81,7 +81,7 @@ pub(super) fn faults(
         pending: Vec::new(),
         losses: BTreeMap::new(),
     };
-    let mut machine = Machine::new(units, &target.tables);
+    let mut machine = BlockRunner::new(units, &target.tables);
     (0..blocks.len()).for_each(|block| flow.run_block(block, &mut machine));
     flow.settle();
     flow.demand_unread_live_ins();
@@ -98,8 +98,8 @@ fn unit_set(regs: impl Iterator<Item = PhysReg>, units: &Units) -> FixedBitSet {
     set
 }
 
-impl Flow<'_> {
-    fn run_block(&mut self, block: usize, machine: &mut Machine) {
+impl Obligations<'_> {
+    fn run_block(&mut self, block: usize, machine: &mut BlockRunner) {
         let original = &self.matching.before.blocks[block].instrs;
         let mut seen = Vec::new();
         let mut starts = Vec::with_capacity(original.len());
@@ -130,7 +130,7 @@ impl Flow<'_> {
                     if self.matters(need, *wanted) {
                         self.compare(
                             need,
-                            Loss {
+                            WrongContent {
                                 block,
                                 end: position,
                                 unit: *unit,
@@ -147,26 +147,26 @@ impl Flow<'_> {
     }
 
     /// Before the prologue is in, a function that writes a callee-saved register will save it.
-    fn matters(&self, need: Need, wanted: Value) -> bool {
-        need.rule != Rule::CalleeSaved
+    fn matters(&self, need: Need, wanted: Content) -> bool {
+        need.rule != RenameRule::CalleeSaved
             || self.facts.callee_saved.knows_saves
-            || matches!(wanted, Value::Entry(_))
+            || matches!(wanted, Content::Entry(_))
     }
 
-    fn compare(&mut self, need: Need, loss: Loss) {
+    fn compare(&mut self, need: Need, loss: WrongContent) {
         let block = loss.block;
         match (loss.wanted, loss.found) {
-            (Value::Undefined, _) => {}
-            (Value::Entry(unit), _)
-                if need.rule != Rule::CalleeSaved
+            (Content::Undefined, _) => {}
+            (Content::Entry(unit), _)
+                if need.rule != RenameRule::CalleeSaved
                     && !self.defined[block].contains(unit.index()) => {}
-            (Value::Entry(before), Value::Entry(after)) => {
+            (Content::Entry(before), Content::Entry(after)) => {
                 // Earlier blocks may use a callee-saved register freely unless it is pristine.
-                let demand = Demand {
+                let demand = Obligation {
                     block,
                     before,
                     after,
-                    is_for_return: need.rule == Rule::CalleeSaved,
+                    is_for_return: need.rule == RenameRule::CalleeSaved,
                 };
                 if self.defined[block].contains(before.index()) && self.demanded.insert(demand) {
                     self.pending.push((demand, need));
@@ -181,8 +181,8 @@ impl Flow<'_> {
         while let Some((demand, need)) = self.pending.pop() {
             let (block, before, after) = (demand.block, demand.before, demand.after);
             if block == 0 && before != after {
-                let (wanted, found) = (Value::Entry(before), Value::Entry(after));
-                self.losses.entry(need).or_insert(Loss {
+                let (wanted, found) = (Content::Entry(before), Content::Entry(after));
+                self.losses.entry(need).or_insert(WrongContent {
                     block,
                     end: 0,
                     unit: after,
@@ -193,7 +193,7 @@ impl Flow<'_> {
             for index in 0..self.predecessors[block].len() {
                 let block = self.predecessors[block][index];
                 let (old, new) = &self.exits[block];
-                let loss = Loss {
+                let loss = WrongContent {
                     block,
                     end: self.matching.after.blocks[block].instrs.len(),
                     unit: after,
@@ -209,7 +209,8 @@ impl Flow<'_> {
 
     /// A live-in that both versions list stays in place, unless a read has shown where it went.
     fn demand_unread_live_ins(&mut self) {
-        let sides = |demand: &Demand| [(demand.block, demand.before), (demand.block, demand.after)];
+        let sides =
+            |demand: &Obligation| [(demand.block, demand.before), (demand.block, demand.after)];
         let read: FxHashSet<(usize, Unit)> = self
             .demanded
             .iter()
@@ -232,7 +233,7 @@ impl Flow<'_> {
                 let need = Need {
                     block,
                     position: 0,
-                    rule: Rule::LiveOut,
+                    rule: RenameRule::LiveOut,
                     reg,
                 };
                 for &unit in self
@@ -241,10 +242,10 @@ impl Flow<'_> {
                     .iter()
                     .filter(|unit| !read.contains(&(block, **unit)))
                 {
-                    let entry = Value::Entry(unit);
+                    let entry = Content::Entry(unit);
                     self.compare(
                         need,
-                        Loss {
+                        WrongContent {
                             block,
                             end: 0,
                             unit,
@@ -262,9 +263,9 @@ impl Flow<'_> {
 fn reads<'a>(
     before: &'a Instr,
     after: &'a Instr,
-    facts: &'a Facts,
+    facts: &'a FunctionFacts,
     target: &Target,
-) -> impl Iterator<Item = (Rule, PhysReg, PhysReg)> + use<'a> {
+) -> impl Iterator<Item = (RenameRule, PhysReg, PhysReg)> + use<'a> {
     let operands = before
         .operands
         .iter()
@@ -273,7 +274,7 @@ fn reads<'a>(
             let old = old
                 .as_reg()
                 .filter(|old| !old.flags.def && !old.flags.undef)?;
-            Some((Rule::ChangedValue, old.reg, new.as_reg()?.reg))
+            Some((RenameRule::ChangedValue, old.reg, new.as_reg()?.reg))
         });
     let returns = target.tables.desc(before.opcode).is_return();
     let kept = if returns {
@@ -281,5 +282,5 @@ fn reads<'a>(
     } else {
         &[]
     };
-    operands.chain(kept.iter().map(|&reg| (Rule::CalleeSaved, reg, reg)))
+    operands.chain(kept.iter().map(|&reg| (RenameRule::CalleeSaved, reg, reg)))
 }

@@ -1,48 +1,48 @@
 //! What a rename may not do to a single instruction, whatever its registers hold.
 
-use super::Facts;
-use super::fault::{Fault, Rule, name, quote};
+use super::FunctionFacts;
+use super::fault::{RenameFault, RenameRule, name, quote};
 use crate::mir::{Instr, RegOperand};
 use crate::reg::PhysReg;
 use crate::verify::encoding::{Encoding, Unmet};
 
 pub(super) struct Limits<'r, 'a> {
-    pub facts: &'r Facts,
+    pub facts: &'r FunctionFacts,
     pub encoding: Encoding<'r, 'a>,
 }
 
 /// The same operand in both versions.
 #[derive(Clone, Copy)]
-struct Change<'a> {
+struct OperandPair<'a> {
     index: usize,
     old: &'a RegOperand,
     new: &'a RegOperand,
 }
 
-impl Change<'_> {
+impl OperandPair<'_> {
     fn is_rename(&self) -> bool {
         self.old.reg != self.new.reg
     }
 }
 
 /// A rule, the register that breaks it and the other that is involved, and the end of a sentence.
-type Broken = (Rule, [PhysReg; 2], String);
+type Broken = (RenameRule, [PhysReg; 2], String);
 
 impl Limits<'_, '_> {
-    pub fn faults(&self, before: &Instr, after: &Instr) -> Vec<Fault> {
+    pub fn faults(&self, before: &Instr, after: &Instr) -> Vec<RenameFault> {
         let operands = before.operands.iter().zip(&after.operands).enumerate();
         let changes = operands.filter_map(|(index, (old, new))| {
-            Some(Change {
+            Some(OperandPair {
                 index,
                 old: old.as_reg()?,
                 new: new.as_reg()?,
             })
         });
         let mut broken = Vec::new();
-        for change in changes.clone().filter(Change::is_rename) {
+        for change in changes.clone().filter(OperandPair::is_rename) {
             broken.extend(self.refusal(after, change));
             // Each pair of operands is looked at once.
-            let is_new = |other: &Change| !other.is_rename() || other.index > change.index;
+            let is_new = |other: &OperandPair| !other.is_rename() || other.index > change.index;
             for other in changes.clone().filter(is_new) {
                 let conflict = self
                     .conflict(after, change, other)
@@ -55,12 +55,13 @@ impl Limits<'_, '_> {
             }
         }
         if changes.clone().any(|change| change.is_rename()) {
-            let is_refused =
-                |new: &Broken| new.0 == Rule::Class && broken.iter().any(|old| old.1 == new.1);
+            let is_refused = |new: &Broken| {
+                new.0 == RenameRule::Class && broken.iter().any(|old| old.1 == new.1)
+            };
             let unmet = self.newly_unmet(before, after).filter(|it| !is_refused(it));
             broken.extend(unmet.collect::<Vec<_>>());
         }
-        let fault = |(rule, registers, what): Broken| Fault {
+        let fault = |(rule, registers, what): Broken| RenameFault {
             rule,
             registers: registers.to_vec(),
             line: after.line,
@@ -93,10 +94,10 @@ impl Limits<'_, '_> {
                     [wrong, other]
                 };
                 let (rule, registers) = match unmet {
-                    Unmet::Class { .. } => (Rule::Class, [wrong, old]),
-                    Unmet::Tie { .. } => (Rule::Tie, pair),
-                    Unmet::EarlyClobber { .. } => (Rule::EarlyClobber, pair),
-                    Unmet::Prefix { .. } => (Rule::HighByteRex, [wrong, other]),
+                    Unmet::Class { .. } => (RenameRule::Class, [wrong, old]),
+                    Unmet::Tie { .. } => (RenameRule::Tie, pair),
+                    Unmet::EarlyClobber { .. } => (RenameRule::EarlyClobber, pair),
+                    Unmet::Prefix { .. } => (RenameRule::HighByteRex, [wrong, other]),
                 };
                 let why = self.encoding.why(unmet, after);
                 (rule, registers, format!("{} {why}", self.name(wrong)))
@@ -104,7 +105,7 @@ impl Limits<'_, '_> {
     }
 
     /// Why an operand may not have its new register, although that may be encodable.
-    fn refusal(&self, instr: &Instr, Change { old, new, .. }: Change) -> Option<Broken> {
+    fn refusal(&self, instr: &Instr, OperandPair { old, new, .. }: OperandPair) -> Option<Broken> {
         let tables = self.encoding.machine.tables;
         let desc = tables.desc(instr.opcode);
         let declared = if old.flags.def {
@@ -121,14 +122,17 @@ impl Limits<'_, '_> {
             .find(|reg| self.facts.reserved.contains(*reg));
         let mut classes = tables.classes().map(|(_, class)| &class.members);
         let (rule, why) = if old.flags.implicit && (is_abi || declared.contains(&old.reg)) {
-            (Rule::FixedRegister, "that register is fixed".to_owned())
+            (
+                RenameRule::FixedRegister,
+                "that register is fixed".to_owned(),
+            )
         } else if let Some(reserved) = reserved {
             (
-                Rule::Reserved,
+                RenameRule::Reserved,
                 format!("{} is reserved", self.name(reserved)),
             )
         } else if !classes.any(|members| members.contains(old.reg) && members.contains(new.reg)) {
-            (Rule::Class, "no class has both".to_owned())
+            (RenameRule::Class, "no class has both".to_owned())
         } else {
             return None;
         };
@@ -141,7 +145,12 @@ impl Limits<'_, '_> {
     }
 
     /// The rule between a def and another operand that only the original shows, and that is broken now.
-    fn conflict(&self, instr: &Instr, def: Change, other: Change) -> Option<(Rule, &'static str)> {
+    fn conflict(
+        &self,
+        instr: &Instr,
+        def: OperandPair,
+        other: OperandPair,
+    ) -> Option<(RenameRule, &'static str)> {
         let (tables, flags) = (self.encoding.machine.tables, other.old.flags);
         if !def.old.flags.def {
             return None;
@@ -149,7 +158,7 @@ impl Limits<'_, '_> {
         if flags.def {
             let meet = !tables.overlaps(def.old.reg, other.old.reg)
                 && tables.overlaps(def.new.reg, other.new.reg);
-            return meet.then_some((Rule::OverlappingDefs, "overlap, and both are written"));
+            return meet.then_some((RenameRule::OverlappingDefs, "overlap, and both are written"));
         }
         // A predicated write says with an implicit read that it may leave the old value in place.
         let may_keep = flags.implicit
@@ -162,6 +171,6 @@ impl Limits<'_, '_> {
                 .implicit_uses
                 .contains(&other.old.reg);
         (may_keep && def.new.reg != other.new.reg)
-            .then_some((Rule::Tie, "are tied, and must be one register"))
+            .then_some((RenameRule::Tie, "are tied, and must be one register"))
     }
 }

@@ -11,7 +11,7 @@ use crate::target::{Opcode, Tables, Target};
 
 /// Why two functions are not the same but for registers and order.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Mismatch {
+pub enum Unlike {
     #[error("the function still has virtual registers")]
     VirtualRegisters,
     #[error("the blocks or their successors differ")]
@@ -33,18 +33,14 @@ pub struct Matching<'a> {
 
 impl<'a> Matching<'a> {
     /// Matches by `debug-instr-number`, and the rest by their order among those of their opcode.
-    pub fn new(
-        before: &'a Function,
-        after: &'a Function,
-        target: &Target,
-    ) -> Result<Self, Mismatch> {
+    pub fn new(before: &'a Function, after: &'a Function, target: &Target) -> Result<Self, Unlike> {
         if before.has_virtual_registers() || after.has_virtual_registers() {
-            return Err(Mismatch::VirtualRegisters);
+            return Err(Unlike::VirtualRegisters);
         }
         let blocks = || before.blocks.iter().zip(&after.blocks);
         let same_edges = |(old, new): (&Block, &Block)| successors(old) == successors(new);
         if before.blocks.len() != after.blocks.len() || !blocks().all(same_edges) {
-            return Err(Mismatch::ControlFlow);
+            return Err(Unlike::ControlFlow);
         }
         let tags = |function: &Function| -> FxHashSet<u32> {
             function.instrs().filter_map(|instr| instr.tag).collect()
@@ -131,7 +127,7 @@ fn match_block(
     after: &Block,
     shared_tags: &FxHashSet<u32>,
     target: &Target,
-) -> Result<Vec<Option<usize>>, Mismatch> {
+) -> Result<Vec<Option<usize>>, Unlike> {
     let key = |instr: &Instr| {
         let tag = instr.tag.filter(|tag| shared_tags.contains(tag));
         (!is_inert(instr, &target.tables)).then_some((tag, instr.opcode))
@@ -151,10 +147,10 @@ fn match_block(
         };
         let Some(origin) = waiting.get_mut(&key).and_then(VecDeque::pop_front) else {
             let instr = quote(instr, target);
-            return Err(Mismatch::Added { instr, block });
+            return Err(Unlike::Added { instr, block });
         };
         if !differs_only_in_registers(&before.instrs[origin], instr) {
-            return Err(Mismatch::Changed {
+            return Err(Unlike::Changed {
                 before: quote(&before.instrs[origin], target),
                 after: quote(instr, target),
             });
@@ -164,7 +160,7 @@ fn match_block(
     match waiting.values().flatten().min() {
         Some(&index) => {
             let instr = quote(&before.instrs[index], target);
-            Err(Mismatch::Removed { instr, block })
+            Err(Unlike::Removed { instr, block })
         }
         None => Ok(origins),
     }

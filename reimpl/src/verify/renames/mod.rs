@@ -40,15 +40,15 @@ mod matching;
 mod report;
 mod values;
 
-pub use fault::{Fault, Rule};
-pub use matching::{Matching, Mismatch, is_inert};
+pub use fault::{RenameFault, RenameRule};
+pub use matching::{Matching, Unlike, is_inert};
 
 use super::encoding::Encoding;
 use super::semantics::Machine;
 use crate::mir::{Instr, Ir};
 use crate::reg::PhysReg;
 use crate::target::Target;
-use facts::Facts;
+use facts::FunctionFacts;
 use limits::Limits;
 
 /// The checker for one target.
@@ -65,19 +65,19 @@ impl<'a> RenameChecker<'a> {
 
     /// The faults of a pair of versions, in the order of the second one's lines. `ir` is the first
     /// version's.
-    pub fn faults(&self, ir: &Ir, matching: &Matching) -> Vec<Fault> {
+    pub fn faults(&self, ir: &Ir, matching: &Matching) -> Vec<RenameFault> {
         if matching.is_identity() {
             return Vec::new();
         }
         let (function, machine) = (matching.before, &self.machine);
         let target = machine.target;
         let subtarget = ir.functions[function.ir_index].subtarget(target);
-        let facts = Facts::of(ir, function, &subtarget, machine);
+        let facts = FunctionFacts::of(ir, function, &subtarget, machine);
         let limits = Limits {
             facts: &facts,
             encoding: Encoding::new(machine, &subtarget),
         };
-        let mut faults: Vec<Fault> = matching
+        let mut faults: Vec<RenameFault> = matching
             .pairs()
             .flat_map(|(before, after)| limits.faults(before, after))
             .collect();

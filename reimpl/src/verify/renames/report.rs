@@ -1,8 +1,8 @@
 //! A lost value, put into words.
 
-use super::fault::{Fault, Rule, name, quote};
+use super::fault::{RenameFault, RenameRule, name, quote};
 use super::matching::Matching;
-use super::values::Value;
+use super::values::Content;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::target::Target;
@@ -13,29 +13,35 @@ use crate::verify::semantics::units::{Unit, Units};
 pub(super) struct Need {
     pub block: usize,
     pub position: usize,
-    pub rule: Rule,
+    pub rule: RenameRule,
     pub reg: PhysReg,
 }
 
 /// What `unit` should hold, and does hold, before instruction `end` of the second version's block.
 #[derive(Clone, Copy)]
-pub(super) struct Loss {
+pub(super) struct WrongContent {
     pub block: usize,
     pub end: usize,
     pub unit: Unit,
-    pub wanted: Value,
-    pub found: Value,
+    pub wanted: Content,
+    pub found: Content,
 }
 
 impl Need {
-    pub fn fault(&self, loss: &Loss, matching: &Matching, units: &Units, target: &Target) -> Fault {
+    pub fn fault(
+        &self,
+        loss: &WrongContent,
+        matching: &Matching,
+        units: &Units,
+        target: &Target,
+    ) -> RenameFault {
         let home = &matching.after.blocks[self.block];
         let reg = name(self.reg, target);
         let (line, needs) = match (self.rule, home.instrs.get(self.position)) {
-            (Rule::ChangedValue, Some(instr)) => {
+            (RenameRule::ChangedValue, Some(instr)) => {
                 (instr.line, format!("{} reads {reg}", quote(instr, target)))
             }
-            (Rule::CalleeSaved, Some(instr)) => (
+            (RenameRule::CalleeSaved, Some(instr)) => (
                 instr.line,
                 format!(
                     "{} returns with the callee-saved {reg}",
@@ -51,7 +57,7 @@ impl Need {
         let block = &matching.after.blocks[loss.block];
         let code = || block.instrs.iter().zip(matching.origins(loss.block));
         let wanted = match loss.wanted {
-            Value::Written { instr, .. } => {
+            Content::Written { instr, .. } => {
                 let writer = code().find(|(_, origin)| **origin == Some(instr as usize));
                 let writer = writer.map_or_else(String::new, |(writer, _)| quote(writer, target));
                 format!("the result of {writer}")
@@ -71,7 +77,7 @@ impl Need {
             None => format!("bb.{} leaves in it what was there on entry", block.number),
         };
         let wanted = match (loss.wanted, loss.found) {
-            (Value::Entry(unit), _) if unit != loss.unit => {
+            (Content::Entry(unit), _) if unit != loss.unit => {
                 let owner = name(units.owner(unit), target);
                 format!(
                     "what was in the register of {owner} on entry to bb.{}",
@@ -80,7 +86,7 @@ impl Need {
             }
             _ => wanted,
         };
-        Fault {
+        RenameFault {
             rule: self.rule,
             registers: vec![self.reg],
             line,

@@ -33,7 +33,7 @@ impl Program<'_> {
             .enumerate()
             .filter(|(_, instr)| caller.outlined_body(instr).is_none())
         {
-            let call = Call {
+            let call = MaskedCall {
                 caller: &caller,
                 machine,
                 instr,
@@ -118,7 +118,7 @@ impl Program<'_> {
     }
 }
 
-struct Call<'c, 'a> {
+struct MaskedCall<'c, 'a> {
     caller: &'c Caller<'c, 'a>,
     machine: &'c Machine<'a>,
     instr: &'a Instr,
@@ -126,14 +126,14 @@ struct Call<'c, 'a> {
 }
 
 /// A callee's code, and the part of the call's claim that it answers for.
-struct Body<'c, 'a> {
+struct CalleeCode<'c, 'a> {
     summary: &'c Summary<'a>,
     claimed: UnitSet,
     /// What its convention binds it to.
     promise: UnitSet,
 }
 
-impl<'c, 'a> Call<'c, 'a> {
+impl<'c, 'a> MaskedCall<'c, 'a> {
     fn fault(&self, rule: Rule, registers: Vec<PhysReg>, cause: String, message: String) -> Fault {
         Fault {
             rule,
@@ -258,17 +258,17 @@ impl<'c, 'a> Call<'c, 'a> {
         })
     }
 
-    fn trusted_body(&self) -> Option<Body<'c, 'a>> {
+    fn trusted_body(&self) -> Option<CalleeCode<'c, 'a>> {
         let program = self.caller.program;
         let (index, claimed) = program.claim_on_body(self.caller, self.instr, &self.facts)?;
-        Some(Body {
+        Some(CalleeCode {
             summary: program.summary(index)?,
             claimed,
             promise: self.caller.convention_of(self.caller.callee(self.instr)?),
         })
     }
 
-    fn clobbered_by(&self, callee: &IrFunction, body: &Body) -> Option<Fault> {
+    fn clobbered_by(&self, callee: &IrFunction, body: &CalleeCode) -> Option<Fault> {
         let machine = self.machine;
         let mut lost = body.summary.lost();
         lost.intersect_with(&body.claimed);
@@ -297,7 +297,7 @@ impl<'c, 'a> Call<'c, 'a> {
         Some(self.fault(Rule::CalleeClobbers, regs, cause, message))
     }
 
-    fn cause_of_loss(&self, body: &Body, culprit: &Instr, reg: PhysReg) -> String {
+    fn cause_of_loss(&self, body: &CalleeCode, culprit: &Instr, reg: PhysReg) -> String {
         let cause = self.caller.cause_of_call(self.instr);
         let is_outlined = |instr: &&Instr| self.caller.outlined_body(instr).is_some();
         let desc = self.machine.tables.desc(culprit.opcode);
@@ -311,7 +311,7 @@ impl<'c, 'a> Call<'c, 'a> {
         }
     }
 
-    fn obstacle(&self, callee: &IrFunction, body: &Body) -> Option<String> {
+    fn obstacle(&self, callee: &IrFunction, body: &CalleeCode) -> Option<String> {
         let untracked = body
             .summary
             .units(|fate| matches!(fate, Fate::Untracked(_)));
@@ -330,7 +330,7 @@ impl<'c, 'a> Call<'c, 'a> {
         &self,
         rule: Rule,
         callee: &IrFunction,
-        body: Option<&Body>,
+        body: Option<&CalleeCode>,
         live: impl FnOnce() -> &'l UnitSet,
     ) -> Option<Fault> {
         let machine = self.machine;

@@ -1,6 +1,6 @@
 //! What a function finds when it is called, and what its own calls leave.
 
-use super::registers::Kept;
+use super::registers::KeptLanes;
 use super::scope::{Framing, Scope};
 use super::term::{Area, Cell, Op, Term};
 use crate::mir::MemBase;
@@ -52,7 +52,7 @@ impl Scope<'_> {
         &self,
         whole: PhysReg,
         value: Term,
-        kept: &Kept,
+        kept: &KeptLanes,
         event: Option<Term>,
     ) -> Term {
         let (terms, machine, bits) = (self.terms, self.machine, self.terms.bits(value));

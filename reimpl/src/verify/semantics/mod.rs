@@ -30,7 +30,7 @@ pub use lifter::{Flags, Lifter, Operation, View};
 pub use machine::{Machine, UnitSet};
 pub use normalize::sign_extended;
 pub use number::Number;
-pub use registers::{Kept, Lane};
+pub use registers::{KeptLanes, Lane};
 pub use scope::{Framing, Reading, Scope};
 pub use solver::{Answer, Role, satisfy};
 pub use step::{Access, Claims, Event, Extent, Field, Hash, HashPlace, Mark, Note, Step, Writes};

@@ -31,7 +31,7 @@ impl Lane {
 }
 
 /// The lanes that a mask preserves, by whole register.
-pub type Kept = FxHashMap<PhysReg, SmallVec<[Lane; 2]>>;
+pub type KeptLanes = FxHashMap<PhysReg, SmallVec<[Lane; 2]>>;
 
 pub struct Lanes<'a> {
     tables: &'a Tables,
@@ -43,7 +43,7 @@ pub struct Lanes<'a> {
     classes: FxHashMap<&'a str, ClassId>,
     pub fixed: RegSet,
     pub ignored: RegSet,
-    masks: RefCell<FxHashMap<RegMask, Rc<Kept>>>,
+    masks: RefCell<FxHashMap<RegMask, Rc<KeptLanes>>>,
 }
 
 impl<'a> Lanes<'a> {
@@ -161,11 +161,11 @@ impl<'a> Lanes<'a> {
         members.find_map(|reg| Some([reg, self.part(reg, index)?]))
     }
 
-    pub fn kept(&self, mask: &RegMask) -> Rc<Kept> {
+    pub fn kept(&self, mask: &RegMask) -> Rc<KeptLanes> {
         if let Some(kept) = self.masks.borrow().get(mask) {
             return Rc::clone(kept);
         }
-        let mut kept = Kept::default();
+        let mut kept = KeptLanes::default();
         for reg in mask
             .preserved()
             .iter()

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::registers::Kept;
+use super::registers::KeptLanes;
 use super::term::{Area, Op, Term, Terms};
 use crate::mir::{
     Frame, FrameRef, Function, Instr, IrFunction, MaskOperand, Module, ObjectKind, Operand,
@@ -146,7 +146,7 @@ impl<'v> Scope<'v> {
     /// What is intact at a call's landing pad, if that is less than its mask preserves: an unwinder
     /// restores only the registers of the C convention. A mask that was collected from a callee's
     /// code allows for that, since a callee that throws calls the unwinder.
-    pub fn kept_by_unwinder(&self, call: &Instr) -> Option<Rc<Kept>> {
+    pub fn kept_by_unwinder(&self, call: &Instr) -> Option<Rc<KeptLanes>> {
         let (machine, mask) = (self.machine, call.masks().next()?);
         if machine.target.options.ipra() && matches!(mask, MaskOperand::Custom(_)) {
             return None;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::registers::Kept;
+use super::registers::KeptLanes;
 use super::term::{Cell, Term};
 use crate::reg::PhysReg;
 
@@ -20,7 +20,7 @@ pub struct Step {
     pub stores: Vec<(Access, Term)>,
     pub event: Option<Box<Event>>,
     /// A call's mask, which acts before `writes`.
-    pub keeps: Option<Rc<Kept>>,
+    pub keeps: Option<Rc<KeptLanes>>,
     pub writes: Writes,
     /// A branch or an exit happens only if this bit is set.
     pub condition: Option<Term>,

@@ -153,7 +153,7 @@ pub struct Traits {
 }
 
 #[derive(Clone, Copy)]
-struct Node {
+struct TermNode {
     op: Op,
     bits: u32,
     first: u32,
@@ -172,7 +172,7 @@ pub struct Terms {
 
 #[derive(Default)]
 struct Store {
-    nodes: Vec<Node>,
+    nodes: Vec<TermNode>,
     arguments: Vec<Term>,
     table: HashTable<(u32, Term)>,
     names: FxHashMap<Box<str>, Name>,
@@ -180,7 +180,7 @@ struct Store {
 }
 
 impl Store {
-    fn arguments(&self, node: &Node) -> &[Term] {
+    fn arguments(&self, node: &TermNode) -> &[Term] {
         &self.arguments[node.first as usize..][..node.count as usize]
     }
 
@@ -294,7 +294,7 @@ impl Terms {
             return term;
         }
         let term = Term(store.nodes.len() as u32);
-        store.nodes.push(Node {
+        store.nodes.push(TermNode {
             op,
             bits,
             first: store.arguments.len() as u32,

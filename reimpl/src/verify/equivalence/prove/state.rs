@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::verify::lower::{Graph, NodeId, Place};
-use crate::verify::semantics::{Cell, Kept, List, Op, Scope, Term};
+use crate::verify::semantics::{Cell, KeptLanes, List, Op, Scope, Term};
 
 /// A graph whose writes are cut down to what is used. Forgetting too much only makes a proof fail.
 pub struct Version<'v> {
@@ -54,7 +54,7 @@ impl<'v> Version<'v> {
 /// The last call with this mask and this part of the stack.
 #[derive(Clone)]
 pub struct Call {
-    pub keeps: Option<Rc<Kept>>,
+    pub keeps: Option<Rc<KeptLanes>>,
     /// The callee may overwrite all that lies below.
     pub floor: Option<Place>,
     /// What its results are outcomes of. `None` for a routine that is no event.

@@ -30,7 +30,7 @@ pub struct Mismatch {
     pub interval: usize,
 }
 
-pub struct Comparison<'c, 'w> {
+pub struct RunComparison<'c, 'w> {
     world: &'c World<'w>,
     runs: [&'c Execution; 2],
     /// The opaque operations and the labels that only one version has.
@@ -75,7 +75,7 @@ pub fn census_of(graphs: &[Graph; 2]) -> Census {
         .map(|graph| census(graph, 0..graph.nodes.len() as NodeId))
 }
 
-impl<'c, 'w> Comparison<'c, 'w> {
+impl<'c, 'w> RunComparison<'c, 'w> {
     pub fn new(world: &'c World<'w>, runs: [&'c Execution; 2], written: &Census) -> Self {
         let terms = world.terms;
         let ran = [EARLIER, LATER].map(|side| {

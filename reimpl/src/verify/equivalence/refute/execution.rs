@@ -9,7 +9,7 @@ use super::steering::Steering;
 use super::world::{Content, World};
 use crate::verify::equivalence::prove::{EARLIER, Span};
 use crate::verify::lower::{self, Control, Graph, Label, NodeId};
-use crate::verify::semantics::{Access, Area, Cell, Event, Extent, Kept, List, Op, Term};
+use crate::verify::semantics::{Access, Area, Cell, Event, Extent, KeptLanes, List, Op, Term};
 
 const MOST_STEPS: usize = 30_000;
 /// No program has anything below this address.
@@ -105,7 +105,7 @@ struct Running<'r, 'e, 'w, 's> {
     interval: Interval,
     cells: FxHashMap<Term, Term>,
     /// The masks of the calls so far, each with the last event that had it.
-    calls: Vec<(Rc<Kept>, Option<Term>)>,
+    calls: Vec<(Rc<KeptLanes>, Option<Term>)>,
     memory: FxHashMap<u64, Byte>,
     addresses: FxHashMap<Term, u64>,
     /// The base of each access since the last fork, by byte, and whether it stores.

@@ -17,7 +17,7 @@ use super::align::Waypoint;
 use super::prove::{EARLIER, Layout, Placement};
 use crate::verify::lower::Graph;
 use crate::verify::semantics::Number;
-use compare::{Census, Comparison, Mismatch};
+use compare::{Census, Mismatch, RunComparison};
 use execution::{Execution, Executor, Shared};
 use explain::Explainer;
 pub use explain::{Cause, LostOperand, Origin};
@@ -128,7 +128,7 @@ fn try_values(
     };
     let earlier = run(None);
     let later = run(Some(&earlier));
-    let mut comparison = Comparison::new(world, [&earlier, &later], census);
+    let mut comparison = RunComparison::new(world, [&earlier, &later], census);
     let mismatch = comparison.first();
     let is_witness =
         world.forced.is_empty() && mismatch.is_some_and(|it| comparison.is_convincing(&it));

@@ -5,17 +5,17 @@ use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
 use crate::verify::cfi::{RegisterRule, Row};
 use crate::verify::fault::Rule;
-use crate::verify::frame::{Base, Fate, State, Summary, Value};
+use crate::verify::frame::{Base, Fate, FrameState, Summary, Value};
 use crate::verify::semantics::{Machine, Mark};
 
-pub struct Mismatch {
+pub struct WrongRule {
     pub rule: Rule,
     pub reg: PhysReg,
     /// Otherwise the analysis lost track of the truth.
     pub is_proved: bool,
 }
 
-pub struct Comparison<'c, 'a> {
+pub struct RowCheck<'c, 'a> {
     caller: &'c Caller<'c, 'a>,
     machine: &'c Machine<'a>,
     summary: Option<&'c Summary<'a>>,
@@ -24,7 +24,7 @@ pub struct Comparison<'c, 'a> {
     true_cfa: Value,
 }
 
-impl<'c, 'a> Comparison<'c, 'a> {
+impl<'c, 'a> RowCheck<'c, 'a> {
     pub fn new(
         caller: &'c Caller<'c, 'a>,
         summary: Option<&'c Summary<'a>>,
@@ -41,9 +41,14 @@ impl<'c, 'a> Comparison<'c, 'a> {
     }
 
     /// `in_call` says that the instruction is a call, and that its callee is running.
-    pub fn first_mismatch(&self, row: &Row, state: &State, in_call: bool) -> Option<Mismatch> {
+    pub fn first_mismatch(
+        &self,
+        row: &Row,
+        state: &FrameState,
+        in_call: bool,
+    ) -> Option<WrongRule> {
         let machine = self.machine;
-        let mismatch = |rule, reg, value: Value| Mismatch {
+        let mismatch = |rule, reg, value: Value| WrongRule {
             rule,
             reg,
             is_proved: self.is_known(value),
@@ -92,7 +97,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
     }
 
     /// The lower half of `reg` if the upper one is a column of its own and intact, else `reg`.
-    fn changed_column(&self, reg: PhysReg, state: &State) -> PhysReg {
+    fn changed_column(&self, reg: PhysReg, state: &FrameState) -> PhysReg {
         let (machine, units) = (self.machine, &self.machine.units);
         let is_all = |&lower: &PhysReg| {
             let mut upper = units
@@ -108,7 +113,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
             .unwrap_or(reg)
     }
 
-    pub fn is_untouched(&self, reg: PhysReg, state: &State) -> bool {
+    pub fn is_untouched(&self, reg: PhysReg, state: &FrameState) -> bool {
         self.is_entry_value(self.in_register(reg, state, false), reg)
     }
 
@@ -122,7 +127,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         }
     }
 
-    fn cfa(&self, row: &Row, state: &State) -> Value {
+    fn cfa(&self, row: &Row, state: &FrameState) -> Value {
         match &row.cfa_expression {
             Some(bytes) => evaluate(bytes, None, state, self.caller),
             None => state
@@ -138,7 +143,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
     }
 
     /// What an unwinder that follows the row takes for the caller's value of `reg`.
-    fn recovered(&self, reg: PhysReg, row: &Row, state: &State, in_call: bool) -> Value {
+    fn recovered(&self, reg: PhysReg, row: &Row, state: &FrameState, in_call: bool) -> Value {
         let stored = |address| {
             state
                 .slot_at(address)
@@ -164,7 +169,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         }
     }
 
-    fn in_register(&self, reg: PhysReg, state: &State, in_call: bool) -> Value {
+    fn in_register(&self, reg: PhysReg, state: &FrameState, in_call: bool) -> Value {
         let machine = self.machine;
         // What a linker may do to a register is for `preserved` to say.
         let mut fates = machine
@@ -194,7 +199,13 @@ impl<'c, 'a> Comparison<'c, 'a> {
     }
 
     /// What the table says, and where the value really is.
-    pub fn describe(&self, mismatch: &Mismatch, row: &Row, state: &State, in_call: bool) -> String {
+    pub fn describe(
+        &self,
+        mismatch: &WrongRule,
+        row: &Row,
+        state: &FrameState,
+        in_call: bool,
+    ) -> String {
         let (machine, reg) = (self.machine, mismatch.reg);
         let (claim, truth) = match mismatch.rule {
             _ if row.is_broken => (
@@ -254,7 +265,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         }
     }
 
-    fn place_of_cfa(&self, claimed: PhysReg, state: &State) -> String {
+    fn place_of_cfa(&self, claimed: PhysReg, state: &FrameState) -> String {
         let machine = self.machine;
         let candidates = [claimed, machine.stack_pointer]
             .into_iter()
@@ -278,7 +289,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         }
     }
 
-    fn place_of(&self, reg: PhysReg, state: &State, in_call: bool) -> String {
+    fn place_of(&self, reg: PhysReg, state: &FrameState, in_call: bool) -> String {
         let machine = self.machine;
         let slot = state
             .slots

@@ -5,7 +5,7 @@
 use gimli::{Encoding, EndianSlice, EvaluationResult, Expression, Format, LittleEndian, Location};
 
 use crate::verify::calls::Caller;
-use crate::verify::frame::{Base, State, Value};
+use crate::verify::frame::{Base, FrameState, Value};
 
 const STRETCH_BITS: u32 = 48;
 /// An expression may loop.
@@ -17,7 +17,12 @@ const ENCODING: Encoding = Encoding {
 };
 
 /// The expression's value, with `initial` on its stack to begin with.
-pub fn evaluate(bytes: &[u8], initial: Option<Value>, state: &State, caller: &Caller) -> Value {
+pub fn evaluate(
+    bytes: &[u8],
+    initial: Option<Value>,
+    state: &FrameState,
+    caller: &Caller,
+) -> Value {
     run(bytes, initial, state, caller).unwrap_or_else(|value| value)
 }
 
@@ -25,7 +30,7 @@ pub fn evaluate(bytes: &[u8], initial: Option<Value>, state: &State, caller: &Ca
 fn run(
     bytes: &[u8],
     initial: Option<Value>,
-    state: &State,
+    state: &FrameState,
     caller: &Caller,
 ) -> Result<Value, Value> {
     let (machine, mut numbers) = (caller.machine(), Numbers::default());

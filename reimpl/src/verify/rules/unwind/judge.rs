@@ -1,12 +1,12 @@
 //! Sorts a function's mismatches: at calls, between calls, and within a limit of the target.
 
 use super::Unwinding;
-use super::compare::{Comparison, Mismatch};
+use super::compare::{RowCheck, WrongRule};
 use crate::mir::Instr;
 use crate::verify::calls::Caller;
 use crate::verify::cfi::Table;
 use crate::verify::fault::{Fault, Judgement, Rule, quote};
-use crate::verify::frame::{Site, State};
+use crate::verify::frame::{FrameState, Site};
 use crate::verify::semantics::{Kind, TableLimits};
 
 #[derive(Default)]
@@ -15,9 +15,9 @@ struct Findings {
     obstacle: Option<String>,
 }
 
-pub struct Judge<'j, 'a> {
+pub struct TableJudge<'j, 'a> {
     caller: &'j Caller<'j, 'a>,
-    comparison: Comparison<'j, 'a>,
+    comparison: RowCheck<'j, 'a>,
     instrs: Vec<&'a Instr>,
     table: &'j Table,
     limits: TableLimits,
@@ -27,10 +27,10 @@ pub struct Judge<'j, 'a> {
     notes: Vec<&'static str>,
 }
 
-impl<'j, 'a> Judge<'j, 'a> {
+impl<'j, 'a> TableJudge<'j, 'a> {
     pub fn new(
         caller: &'j Caller<'j, 'a>,
-        comparison: Comparison<'j, 'a>,
+        comparison: RowCheck<'j, 'a>,
         table: &'j Table,
         limits: TableLimits,
     ) -> Self {
@@ -51,7 +51,7 @@ impl<'j, 'a> Judge<'j, 'a> {
         }
     }
 
-    pub fn instruction(&mut self, site: Site, state: &State) {
+    pub fn instruction(&mut self, site: Site, state: &FrameState) {
         let (machine, instr) = (self.caller.machine(), self.instrs[site as usize]);
         let is_call = machine.is_call(instr) && self.caller.can_unwind_at(instr);
         if !is_call && (!self.looks_between_calls || machine.has_no_bytes(instr)) {
@@ -100,7 +100,7 @@ impl<'j, 'a> Judge<'j, 'a> {
             return;
         }
         self.looks_between_calls = false;
-        let Mismatch { rule, reg, .. } = mismatch;
+        let WrongRule { rule, reg, .. } = mismatch;
         let cause = match is_call {
             true => machine.bank(reg).filter(|_| rule == Rule::RegisterRule),
             false => state.in_epilogue.then_some("epilogue"),
@@ -115,7 +115,7 @@ impl<'j, 'a> Judge<'j, 'a> {
     }
 
     /// The limit of the target under which a mismatch between calls falls.
-    fn excuse(&self, mismatch: &Mismatch, site: Site, state: &State) -> Option<&'static str> {
+    fn excuse(&self, mismatch: &WrongRule, site: Site, state: &FrameState) -> Option<&'static str> {
         let (machine, limits) = (self.caller.machine(), &self.limits);
         // Without directives for the epilogue, a block that has no frame inherits the rules of one that had.
         let is_frameless = || {

@@ -13,11 +13,11 @@ use crate::reg::PhysReg;
 use crate::verify::calls::{Caller, is_outlined};
 use crate::verify::cfi::{Order, Table};
 use crate::verify::fault::{Judgement, quote};
-use crate::verify::frame::{self, Point, Summary};
+use crate::verify::frame::{self, Stop, Summary};
 use crate::verify::program::{Program, Stage};
 use crate::verify::semantics::{Kind, TableLimits};
-use compare::Comparison;
-use judge::Judge;
+use compare::RowCheck;
+use judge::TableJudge;
 
 /// The outcome for one function's table.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,7 +58,7 @@ impl Program<'_> {
                 return Judgement::Unproved(reason).into();
             }
         };
-        let comparison = Comparison::new(
+        let comparison = RowCheck::new(
             &caller,
             summary,
             self.registers_to_recover(&caller, summary),
@@ -66,9 +66,9 @@ impl Program<'_> {
         let unread_table = limits.other_format.filter(|_| {
             caller.has_table_for_exceptions() && !self.shows_table_for_debuggers(function)
         });
-        let mut judge = Judge::new(&caller, comparison, &table, limits);
+        let mut judge = TableJudge::new(&caller, comparison, &table, limits);
         frame::visit(&caller, summary, &mut |point, state| {
-            if let Point::Before(site) = point {
+            if let Stop::Before(site) = point {
                 judge.instruction(site, state);
             }
         });
