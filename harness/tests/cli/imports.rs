@@ -1,14 +1,17 @@
 //! The invariants of ARCHITECTURE.md that can be read off the source.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use regdiff_reimpl::target::{Arch, Tables};
+use regex_lite::Regex;
 use walkdir::WalkDir;
 
 use crate::support::repository;
 
 const REIMPL: &str = "dialect reg target mir text model verify arch";
 const HARNESS: &str = "process objects llc tables verdict output input baseline compare check run explain reduce generate bug sweep report trials arch";
+const VERIFY: &str = "budget layout semantics fault liveness cfi calls frame program claims lower equivalence activity meanings renames rules";
 
 struct File {
     path: String,
@@ -53,21 +56,27 @@ fn files(package: &str) -> Vec<File> {
 
 impl File {
     fn imports(&self, module: &str) -> bool {
-        ["crate::".to_owned(), "super::".repeat(self.depth)]
-            .iter()
-            .any(|root| {
-                self.code.split(root.as_str()).skip(1).any(|rest| {
-                    let paths = rest.strip_prefix('{').map_or(vec![rest], |group| {
-                        group.split(';').next().unwrap().split(',').collect()
-                    });
-                    paths.iter().any(|path| {
-                        path.trim()
-                            .split(|c: char| !c.is_alphanumeric() && c != '_')
-                            .next()
-                            == Some(module)
-                    })
+        self.imports_from(
+            &["crate::".to_owned(), "super::".repeat(self.depth)],
+            module,
+        )
+    }
+
+    /// Whether a path goes from one of `roots` to `module`.
+    fn imports_from(&self, roots: &[String], module: &str) -> bool {
+        roots.iter().any(|root| {
+            self.code.split(root.as_str()).skip(1).any(|rest| {
+                let paths = rest.strip_prefix('{').map_or(vec![rest], |group| {
+                    group.split(';').next().unwrap().split(',').collect()
+                });
+                paths.iter().any(|path| {
+                    path.trim()
+                        .split(|c: char| !c.is_alphanumeric() && c != '_')
+                        .next()
+                        == Some(module)
                 })
             })
+        })
     }
 }
 
@@ -86,6 +95,66 @@ fn a_module_imports_only_from_those_before_it() {
             }
         }
     }
+}
+
+fn files_of_verify() -> Vec<File> {
+    let mut files = files("reimpl");
+    files.retain(|file| file.module == "verify" && file.depth > 1);
+    files
+}
+
+#[test]
+fn a_module_of_verify_imports_only_from_those_before_it() {
+    let mut earlier_imports = 0;
+    for file in files_of_verify() {
+        let own = file.path.split('/').nth(3).unwrap();
+        let order = Vec::from_iter(VERIFY.split(' '));
+        let place = order.iter().position(|module| *module == own);
+        let place = place.unwrap_or_else(|| panic!("give `{own}` its place in the order"));
+        let roots = [
+            "crate::verify::".to_owned(),
+            format!("use {}", "super::".repeat(file.depth - 1)),
+        ];
+        let imports = |module: &&&str| file.imports_from(&roots, module);
+        earlier_imports += order[..place].iter().filter(imports).count();
+        assert_eq!(
+            order[place + 1..].iter().find(imports),
+            None,
+            "{}",
+            file.path
+        );
+        // What `verify` exports may come from any of them, so only the last may use that.
+        let exports = [
+            "Program",
+            "Stage",
+            "Comparison",
+            "Unwinding",
+            "stack_addresses",
+        ];
+        assert!(
+            own == "rules" || !exports.iter().any(|name| imports(&name)),
+            "{}",
+            file.path
+        );
+    }
+    assert!(earlier_imports > 100);
+}
+
+#[test]
+fn no_two_types_of_verify_share_a_name() {
+    let declaration = Regex::new(r"(?:struct|enum|trait|type) ([A-Z]\w*)").unwrap();
+    let mut homes = BTreeMap::new();
+    for file in files_of_verify() {
+        let names = declaration
+            .captures_iter(&file.code)
+            .map(|it| it[1].to_owned());
+        // The standard traits dictate these.
+        for name in names.filter(|name| !["Output", "Target", "Item"].contains(&name.as_str())) {
+            let other = homes.insert(name.clone(), file.path.clone());
+            assert_eq!(other, None, "{} has a `{name}` too", file.path);
+        }
+    }
+    assert!(homes.contains_key("Step"));
 }
 
 /// `verify`, and each architecture's `isa` and `abi`.
@@ -186,7 +255,7 @@ fn the_analyses_name_no_architecture_and_no_opcode() {
     for file in checker().into_iter().filter(is_neutral) {
         assert!(!file.code.contains("Arch::"), "{}", file.path);
         for text in file.code.split('"').skip(1).step_by(2) {
-            // `renames` reads no effects, and so knows a few opcodes that every target has.
+            // `renames` reads no steps, and so knows a few opcodes that every target has.
             let is_shared = file.path.contains("/renames") && other.opcode(text).is_some();
             assert!(
                 tables.opcode(text).is_none() || is_shared,

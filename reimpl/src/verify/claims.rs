@@ -49,7 +49,7 @@ impl Program<'_> {
         let callees = |index: usize| {
             functions[index]
                 .instrs()
-                .filter_map(|instr| self.body(instr))
+                .filter_map(|instr| self.callees.body(instr))
         };
         let mut has_locals = vec![false; functions.len()];
         for index in post_order(functions.len(), 0..functions.len(), callees) {
@@ -70,7 +70,7 @@ impl Program<'_> {
     }
 
     fn reliances(&self) -> Vec<Reliance> {
-        let machine = &self.machine;
+        let machine = &self.callees.machine;
         let mut reliances = vec![Reliance::new(); self.module.functions.len()];
         for (index, summary) in
             (0..reliances.len()).filter_map(|index| Some((index, self.summary(index)?)))
@@ -104,7 +104,11 @@ impl Program<'_> {
     }
 
     fn claims_on(&self, index: usize, reliance: Reliance, has_locals: bool) -> Option<Vec<Claim>> {
-        let (machine, caller, summary) = (&self.machine, self.caller(index), self.summary(index)?);
+        let (machine, caller, summary) = (
+            &self.callees.machine,
+            self.caller(index),
+            self.summary(index)?,
+        );
         let (function, ir, tables) = (caller.function, caller.ir, machine.tables);
         let is_special = ["naked", "noreturn", "interrupt"]
             .iter()

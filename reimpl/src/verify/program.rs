@@ -2,14 +2,12 @@
 
 use std::cell::LazyCell;
 
-use rustc_hash::FxHashMap;
-
-use super::calls::{Caller, is_outlined, split_calls};
-use super::frame::{Summary, summarize};
-use super::semantics::{Kind, Machine, UnitSet};
+use super::calls::{Callees, Caller, is_outlined};
+use super::frame::{StackAddresses, Summary, summarize};
+use super::semantics::{Kind, UnitSet};
 use crate::mir::flow::post_order;
 use crate::mir::ir::CallConv;
-use crate::mir::{Function, Instr, Module, Operand, Symbol};
+use crate::mir::{Function, Instr, Module, Operand};
 use crate::reg::RegSet;
 use crate::target::Target;
 
@@ -26,12 +24,8 @@ pub enum Stage {
 
 pub struct Program<'a> {
     pub(crate) module: &'a Module,
-    pub(crate) machine: Machine<'a>,
-    /// By the line of the call.
-    split_callees: FxHashMap<u32, &'a Symbol>,
+    pub(crate) callees: Callees<'a>,
     pub(crate) stage: Stage,
-    /// The machine function of each IR function.
-    bodies: Vec<Option<usize>>,
     /// None for a function that still has virtual registers.
     summaries: Vec<Option<Summary<'a>>>,
 }
@@ -39,72 +33,40 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     pub fn new(module: &'a Module, target: &'a Target, stage: Stage) -> Self {
         let functions = &module.functions;
-        let mut bodies = vec![None; module.ir.functions.len()];
-        functions
-            .iter()
-            .enumerate()
-            .for_each(|(index, function)| bodies[function.ir_index] = Some(index));
-        let summaries = functions.iter().map(|_| None).collect();
-        let split = module
-            .functions
-            .iter()
-            .flat_map(|function| split_calls(function, target));
-        let mut program = Self {
-            split_callees: split.map(|(call, callee)| (call.line, callee)).collect(),
-            module,
-            machine: Machine::new(target),
-            stage,
-            bodies,
-            summaries,
-        };
-        let callees = |index: usize| {
+        let mut callees = Callees::new(module, target);
+        let mut summaries = Vec::from_iter(functions.iter().map(|_| None));
+        let called = |index: usize| {
             functions[index]
                 .instrs()
-                .filter_map(|instr| program.body(instr))
+                .filter_map(|instr| callees.body(instr))
         };
-        for index in post_order(functions.len(), 0..functions.len(), callees) {
+        for index in post_order(functions.len(), 0..functions.len(), called) {
             let function = &functions[index];
             if !function.has_virtual_registers() && !is_outlined(function) {
-                program.summaries[index] = Some(summarize(&Caller::new(&program, function)));
+                let summary = summarize(&Caller::new(&callees, function));
+                callees.learn(index, summary.behaviour(&callees.machine));
+                summaries[index] = Some(summary);
             }
         }
-        program
+        Self {
+            module,
+            callees,
+            stage,
+            summaries,
+        }
     }
 
     pub(crate) fn caller(&self, index: usize) -> Caller<'_, 'a> {
-        Caller::new(self, &self.module.functions[index])
+        Caller::new(&self.callees, &self.module.functions[index])
     }
 
     pub(crate) fn summary(&self, index: usize) -> Option<&Summary<'a>> {
         self.summaries[index].as_ref()
     }
 
-    /// The first symbol of an instruction, or the callee of a split call.
-    pub(crate) fn symbol<'s>(&'s self, instr: &'s Instr) -> Option<&'s Symbol> {
-        (instr.symbol()).or_else(|| self.split_callees.get(&instr.line).copied())
-    }
-
-    /// The IR function that a call names. The symbols on patch points and their like are data.
-    pub(crate) fn callee(&self, instr: &Instr) -> Option<usize> {
-        let (machine, symbol) = (&self.machine, self.symbol(instr)?);
-        if !machine.is_call(instr)
-            || machine.isa.calls_through_variable(instr, machine.tables)
-            || machine.is_patch_point(instr)
-        {
-            return None;
-        }
-        let index = self.module.ir.function_index(&symbol.name)?;
-        (!symbol.external || self.bodies[index].is_some()).then_some(index)
-    }
-
-    /// The machine function that a call names.
-    pub(crate) fn body(&self, instr: &Instr) -> Option<usize> {
-        self.bodies[self.callee(instr)?]
-    }
-
     /// Whether the function's frame has been laid out and its saves inserted.
     pub(crate) fn has_prologue(&self, function: &Function) -> bool {
-        let machine = &self.machine;
+        let machine = &self.callees.machine;
         let is_abstract = |instr: &Instr| {
             let kind = machine.kind(instr);
             let has_frame_index = instr
@@ -123,7 +85,7 @@ impl<'a> Program<'a> {
         };
         // Before the prologue, a store to the stack names a frame object or is in a call sequence.
         let saved = LazyCell::new(|| {
-            Caller::new(self, function).convention_of(self.module.ir_function(function))
+            Caller::new(&self.callees, function).convention_of(self.module.ir_function(function))
         });
         let is_save = |instr: &Instr| {
             let mut reads = instr
@@ -160,7 +122,9 @@ impl<'a> Program<'a> {
     /// Under IPRA, a function whose callers are all known owes them only what their masks say.
     pub(crate) fn answers_only_to_masks(&self, function: &Function) -> bool {
         let ir = self.module.ir_function(function);
-        self.machine.target.options.ipra() && ir.binding.linkage.is_local() && !ir.address_taken
+        self.callees.machine.target.options.ipra()
+            && ir.binding.linkage.is_local()
+            && !ir.address_taken
     }
 
     /// What decides which registers the function saves, for signatures.
@@ -173,7 +137,7 @@ impl<'a> Program<'a> {
 
     /// The registers in which the function returns its result.
     pub(crate) fn results(&self, caller: &Caller, summary: &Summary) -> RegSet {
-        let machine = &self.machine;
+        let machine = &self.callees.machine;
         // Saves made by copying end as operands of the return, to keep them alive.
         let saves_by_copying = caller.ir.convention == CallConv::CXX_FAST_TLS;
         let exits = summary.exits.iter().map(|exit| exit.instr);
@@ -184,7 +148,7 @@ impl<'a> Program<'a> {
 
     /// What the function's convention binds it to preserve.
     pub(crate) fn promise(&self, caller: &Caller) -> UnitSet {
-        let machine = &self.machine;
+        let machine = &self.callees.machine;
         let handler = machine.abi.handler_preserves(&caller.signature(), machine);
         let mut promise = match (handler, &caller.function.callee_saved) {
             (Some(everything), _) => everything,
@@ -195,4 +159,10 @@ impl<'a> Program<'a> {
         promise.difference_with(&machine.exempt);
         promise
     }
+}
+
+/// None for a function that still has virtual registers, or that the analysis cannot follow.
+pub fn stack_addresses(program: &Program, index: usize) -> Option<StackAddresses> {
+    let summary = program.summary(index).filter(|it| it.obstacle.is_none())?;
+    Some(StackAddresses::new(&program.caller(index), summary))
 }

@@ -17,7 +17,7 @@ fn answer(row: &Row, text: &str) -> String {
         false => String::new(),
     });
     let program = Program::new(&module, target, Stage::Final);
-    let (caller, machine) = (program.caller(0), &program.machine);
+    let (caller, machine) = (program.caller(0), &program.callees.machine);
     let (abi, isa, tables, function) =
         (machine.abi, machine.isa, machine.tables, caller.signature());
     let each = |answer: &dyn Fn(&str) -> Option<String>| {

@@ -18,7 +18,7 @@ tables!("steps", answer: aarch64 arm loongarch powerpc riscv systemz x86);
 fn answer(row: &Row, text: &str) -> String {
     let module = row.module(text);
     let program = Program::new(&module, &row.target, Stage::Final);
-    let (caller, machine) = (program.caller(0), &program.machine);
+    let (caller, machine) = (program.caller(0), &program.callees.machine);
     let terms = &Terms::new(Budget::of(caller.function));
     let scope = Scope::new(
         machine,

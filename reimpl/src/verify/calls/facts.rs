@@ -4,7 +4,6 @@ use super::Caller;
 use crate::mir::ir::{Call, CallConv, Callee, TailMark};
 use crate::mir::{Block, Instr, IrFunction, MaskOperand, Operand};
 use crate::reg::PhysReg;
-use crate::verify::frame::Fate;
 use crate::verify::semantics::{Kind, Pops, UnitSet};
 
 pub(crate) struct CallFacts {
@@ -51,13 +50,9 @@ impl Caller<'_, '_> {
             .is_some_and(|symbol| machine.abi.is_return_helper(&symbol.name));
         let is_bare_tail_call = mask.is_none() && desc.is_return() && !is_return_helper;
         let replaceable = callee.is_some_and(|callee| self.replaceable(callee).is_some());
-        let lost_in_body = self
-            .program
-            .body(instr)
-            .and_then(|body| self.program.summary(body))
-            .map(|summary| summary.lost());
+        let lost_in_body = self.callees.behaviour(instr).map(|it| &it.lost);
         match (lost_in_body, callee) {
-            (Some(lost), _) if mask.is_none() && !replaceable => survives.difference_with(&lost),
+            (Some(lost), _) if mask.is_none() && !replaceable => survives.difference_with(lost),
             (_, Some(callee)) if is_bare_tail_call => survives = self.convention_of(callee),
             (_, None) if is_bare_tail_call && !self.is_outlined_lookup(instr) => {
                 survives = self.convention(self.unnamed_tail_convention(instr))
@@ -139,22 +134,14 @@ impl Caller<'_, '_> {
                 callee.attributes.has("returns_twice")
                     || !calls.is_empty() && calls.iter().copied().all(is_marked)
             }
-            None => self.pointers_return_twice && self.program.symbol(instr).is_none(),
+            None => self.pointers_return_twice && self.callees.symbol(instr).is_none(),
         }
     }
 
     /// What the function that a call names keeps, whatever the call's mask says.
     fn surely_kept(&self, instr: &Instr) -> UnitSet {
-        let summary = self
-            .program
-            .body(instr)
-            .and_then(|body| self.program.summary(body));
-        match (self.callee(instr), summary) {
-            (Some(callee), Some(summary)) if summary.obstacle.is_none() => {
-                let mut kept = summary.units(|fate| fate < Fate::Untracked(0));
-                kept.intersect_with(&self.convention_of(callee));
-                kept
-            }
+        match (self.callee(instr), self.callees.behaviour(instr)) {
+            (Some(callee), Some(behaviour)) => &behaviour.kept & &self.convention_of(callee),
             _ => self.machine().no_units(),
         }
     }
@@ -170,7 +157,7 @@ impl Caller<'_, '_> {
 
     /// llc never saves a frame pointer because of a mask, so there only the callee itself counts.
     fn frame_pointers_kept(&self, instr: &Instr) -> UnitSet {
-        let (program, machine) = (self.program, self.machine());
+        let (callees, machine) = (self.callees, self.machine());
         let mut kept = machine.units_of(machine.frame_pointers.iter().copied());
         // The others stand for `setjmp`, and `longjmp` brings the frame back itself.
         let is_real_call = machine.tables.desc(instr.opcode).is_call()
@@ -178,12 +165,12 @@ impl Caller<'_, '_> {
                 .operands
                 .iter()
                 .any(|operand| matches!(operand, Operand::Block(_)));
-        let body = program.body(instr);
+        let body = callees.body(instr);
         match self.callee(instr) {
             _ if !is_real_call || machine.kind(instr) == Kind::LongJump => {}
             Some(callee) if body.is_some() && self.replaceable(callee).is_none() => {
-                match body.and_then(|body| program.summary(body)) {
-                    Some(summary) => kept.difference_with(&summary.lost()),
+                match callees.behaviour(instr) {
+                    Some(behaviour) => kept.difference_with(&behaviour.lost),
                     // It recurses, so it does not skip its saves.
                     None => kept.intersect_with(&self.convention_of(callee)),
                 }
@@ -198,7 +185,7 @@ impl Caller<'_, '_> {
     /// The convention of a tail call to a runtime routine or through a pointer.
     fn unnamed_tail_convention(&self, instr: &Instr) -> CallConv {
         if self
-            .program
+            .callees
             .symbol(instr)
             .is_some_and(|symbol| symbol.external)
         {
@@ -209,7 +196,7 @@ impl Caller<'_, '_> {
             .calls
             .iter()
             .filter(|call| matches!(call.tail, TailMark::Tail | TailMark::MustTail));
-        let named_function = |callee: &Callee| matches!(callee, Callee::Direct(name) if self.program.module.ir.function(name).is_some());
+        let named_function = |callee: &Callee| matches!(callee, Callee::Direct(name) if self.callees.module.ir.function(name).is_some());
         let mut conventions = candidates
             .filter(|call| !named_function(&call.callee))
             .map(|call| call.convention);

@@ -1,11 +1,13 @@
 //! A function as the maker of calls: its subtarget, its callees and their conventions.
 
+mod callees;
 mod facts;
 mod popping;
 mod reserved;
 mod split;
 mod typed;
 
+pub(crate) use callees::{Behaviour, Callees};
 pub(crate) use facts::CallFacts;
 
 pub use split::split_calls;
@@ -14,7 +16,6 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
-use super::program::Program;
 use super::semantics::assembly::DroppedClobbers;
 use super::semantics::{Kind, Machine, Pops, Signature, StackAlignment, UnitSet};
 use crate::mir::ir::{Call, CallConv, Callee};
@@ -33,7 +34,7 @@ const OVERRIDING_ATTRIBUTES: [&str; 3] = [
 
 /// A function, as the maker of calls.
 pub(crate) struct Caller<'p, 'a> {
-    pub program: &'p Program<'a>,
+    pub callees: &'p Callees<'a>,
     pub function: &'a Function,
     pub ir: &'a IrFunction,
     pub subtarget: Subtarget<'a>,
@@ -52,8 +53,8 @@ pub(crate) struct Caller<'p, 'a> {
 }
 
 impl<'p, 'a> Caller<'p, 'a> {
-    pub fn new(program: &'p Program<'a>, function: &'a Function) -> Self {
-        let (ir, machine) = (program.module.ir_function(function), &program.machine);
+    pub fn new(callees: &'p Callees<'a>, function: &'a Function) -> Self {
+        let (ir, machine) = (callees.module.ir_function(function), &callees.machine);
         let mut direct_calls = FxHashMap::<_, Vec<&Call>>::default();
         for call in &ir.calls {
             if let Callee::Direct(name) = &call.callee {
@@ -67,13 +68,13 @@ impl<'p, 'a> Caller<'p, 'a> {
             }
         }
         let subtarget = ir.subtarget(machine.target);
-        let signature = Signature::new(ir, &subtarget, machine.target, program.module);
+        let signature = Signature::new(ir, &subtarget, machine.target, callees.module);
         let is_indirect = |call: &&Call| matches!(call.callee, Callee::Indirect(_));
         let mut indirect = ir.calls.iter().filter(is_indirect).peekable();
         Self {
             pointers_return_twice: indirect.peek().is_some()
                 && indirect.all(|call| call.attributes.has("returns_twice")),
-            program,
+            callees,
             function,
             ir,
             absent: machine.absent(&signature),
@@ -99,7 +100,7 @@ impl<'p, 'a> Caller<'p, 'a> {
             function,
             &self.subtarget,
             self.machine().target,
-            self.program.module,
+            self.callees.module,
         )
     }
 
@@ -133,21 +134,21 @@ impl<'p, 'a> Caller<'p, 'a> {
     }
 
     pub fn machine(&self) -> &'p Machine<'a> {
-        &self.program.machine
+        &self.callees.machine
     }
 
     /// The IR function that a call names.
     pub fn callee(&self, instr: &Instr) -> Option<&'a IrFunction> {
-        self.program
+        self.callees
             .callee(instr)
-            .map(|index| &self.program.module.ir.functions[index])
+            .map(|index| &self.callees.module.ir.functions[index])
     }
 
     pub fn outlined_body(&self, instr: &Instr) -> Option<&'a [Instr]> {
         let body = self
-            .program
+            .callees
             .body(instr)
-            .map(|index| &self.program.module.functions[index]);
+            .map(|index| &self.callees.module.functions[index]);
         Some(&body.filter(|body| is_outlined(body))?.blocks[0].instrs)
     }
 
@@ -204,7 +205,7 @@ impl<'p, 'a> Caller<'p, 'a> {
             }
             Some(callee) => self.convention_cause(callee),
             None if self
-                .program
+                .callees
                 .symbol(instr)
                 .is_some_and(|symbol| symbol.external) =>
             {
@@ -236,7 +237,7 @@ impl<'p, 'a> Caller<'p, 'a> {
         let in_shared_object = target.options.get("relocation-model") == Some("pic")
             && target.triple.object_format() == ObjectFormat::Elf
             && self
-                .program
+                .callees
                 .module
                 .ir
                 .module_flags

@@ -38,11 +38,7 @@ impl Caller<'_, '_> {
     /// Where the types leave a choice, the callee's own code settles it.
     pub(crate) fn pops_of(&self, call: &Instr) -> Pops {
         let allowed = self.pops_by_types(call);
-        let body = self
-            .program
-            .body(call)
-            .filter(|_| allowed.known().is_none());
-        let popped = body.and_then(|body| self.program.summary(body)?.popped(self.machine()));
+        let popped = self.callees.behaviour(call).and_then(|it| it.popped);
         popped
             .filter(|&bytes| allowed.allows(bytes))
             .map_or(allowed, Pops::exactly)

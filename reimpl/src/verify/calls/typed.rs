@@ -37,7 +37,7 @@ impl Caller<'_, '_> {
             return None;
         }
         let promises = self.promises.get_or_init(|| self.promises());
-        let symbol = (self.program.symbol(instr))
+        let symbol = (self.callees.symbol(instr))
             .filter(|_| !machine.isa.calls_through_variable(instr, machine.tables));
         let Some(symbol) = symbol else {
             // A named function's address may have been put in a register.
@@ -54,7 +54,7 @@ impl Caller<'_, '_> {
                 &promises.through_constants,
             ),
             // The IR does not have this call, so the callee's code is all there is to go by.
-            (None, _) if self.program.body(instr).is_some() => return None,
+            (None, _) if self.callees.body(instr).is_some() => return None,
             (None, Some(callee)) => (
                 self.promise_of(&self.signature_of(callee)),
                 &promises.through_pointers,
@@ -102,7 +102,7 @@ impl Caller<'_, '_> {
         let mut promise = self.machine().no_units();
         for call in calls {
             if let Callee::Direct(name) = &call.callee
-                && let Some(callee) = self.program.module.ir.function(name)
+                && let Some(callee) = self.callees.module.ir.function(name)
             {
                 let declared = self.signature_of(callee);
                 if self.has_own_rules(&declared) {

@@ -8,7 +8,6 @@ mod row;
 
 pub use row::{RegisterRule, Row};
 
-use super::frame::Site;
 use super::semantics::{Kind, Machine};
 use crate::mir::flow::reverse_post_order;
 use crate::mir::{Block, Function, Instr};
@@ -91,7 +90,7 @@ impl Table {
         Ok(table)
     }
 
-    pub fn row(&self, site: Site) -> &Row {
+    pub fn row(&self, site: u32) -> &Row {
         &self.rows[self.row_of[site as usize] as usize]
     }
 

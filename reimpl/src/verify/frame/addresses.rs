@@ -3,12 +3,12 @@
 use super::body::Body;
 use super::lifted::Lifted;
 use super::state::FrameState;
+use super::summary::Summary;
 use super::value::{Base, Value};
 use super::{Stop, visit_body};
 use crate::mir::MemBase;
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
-use crate::verify::program::Program;
 use crate::verify::semantics::Terms;
 
 /// A register that holds a base plus an offset, or just an offset.
@@ -20,6 +20,49 @@ pub struct StackAddresses {
 }
 
 impl StackAddresses {
+    pub(crate) fn new(caller: &Caller, summary: &Summary) -> Self {
+        let machine = caller.machine();
+        let blocks = &caller.function.blocks;
+        let mut points: Vec<_> = blocks
+            .iter()
+            .map(|block| vec![None; block.instrs.len() + 1])
+            .collect();
+        let places = blocks.iter().enumerate();
+        let places: Vec<_> = places
+            .flat_map(|(block, body)| (0..body.instrs.len()).map(move |at| (block, at)))
+            .collect();
+        let mut reserved = machine.frame_pointers.to_vec();
+        reserved.retain(|&pointer| !is_allocated(pointer, caller));
+        let body = Body::new(caller);
+        visit_body(caller, &body, Some(summary), &mut |point, state| {
+            let ((block, at), lifted) = match point {
+                Stop::Before(site) => (places[site as usize], Some(&body.code[site as usize])),
+                Stop::End(block) => ((block, blocks[block].instrs.len()), None),
+            };
+            let pointers = [&machine.stack_pointer].into_iter().chain(&reserved);
+            let address = |&reg: &PhysReg| match state.read(reg, machine) {
+                Value::At(Base::Entry(source), _) if source != machine.stack_pointer => None,
+                Value::At(base, offset) => Some((reg, Some(base), offset)),
+                _ => None,
+            };
+            let mut found: Vec<StackAddress> = pointers.filter_map(address).collect();
+            for reg in lifted
+                .map(|lifted| slot_address(lifted, &body.terms, state, caller))
+                .unwrap_or_default()
+            {
+                let part = match state.read(reg, machine) {
+                    Value::Const(offset) => Some((reg, None, offset)),
+                    _ => address(&reg),
+                };
+                found.extend(part.filter(|part| !found.contains(part)));
+            }
+            // Predicated code is visited once for each outcome.
+            let known: &mut Vec<_> = points[block][at].get_or_insert_with(|| found.clone());
+            known.retain(|address| found.contains(address));
+        });
+        Self { points }
+    }
+
     /// The stack pointer and the frame and base pointers before an instruction, or at the block's end.
     /// For a save, spill or reload, also the registers that make its address.
     pub fn at(&self, block: usize, instr: usize) -> &[StackAddress] {
@@ -27,53 +70,6 @@ impl StackAddresses {
         let mut later = self.points[block][instr..].iter().flatten();
         later.next().map_or(&[], Vec::as_slice)
     }
-}
-
-/// None for a function that still has virtual registers, or that the analysis cannot follow.
-pub fn stack_addresses(program: &Program, index: usize) -> Option<StackAddresses> {
-    let summary = program
-        .summary(index)
-        .filter(|summary| summary.obstacle.is_none())?;
-    let (caller, machine) = (program.caller(index), &program.machine);
-    let blocks = &caller.function.blocks;
-    let mut points: Vec<_> = blocks
-        .iter()
-        .map(|block| vec![None; block.instrs.len() + 1])
-        .collect();
-    let places = blocks.iter().enumerate();
-    let places: Vec<_> = places
-        .flat_map(|(block, body)| (0..body.instrs.len()).map(move |at| (block, at)))
-        .collect();
-    let mut reserved = machine.frame_pointers.to_vec();
-    reserved.retain(|&pointer| !is_allocated(pointer, &caller));
-    let body = Body::new(&caller);
-    visit_body(&caller, &body, Some(summary), &mut |point, state| {
-        let ((block, at), lifted) = match point {
-            Stop::Before(site) => (places[site as usize], Some(&body.code[site as usize])),
-            Stop::End(block) => ((block, blocks[block].instrs.len()), None),
-        };
-        let pointers = [&machine.stack_pointer].into_iter().chain(&reserved);
-        let address = |&reg: &PhysReg| match state.read(reg, machine) {
-            Value::At(Base::Entry(source), _) if source != machine.stack_pointer => None,
-            Value::At(base, offset) => Some((reg, Some(base), offset)),
-            _ => None,
-        };
-        let mut found: Vec<StackAddress> = pointers.filter_map(address).collect();
-        for reg in lifted
-            .map(|lifted| slot_address(lifted, &body.terms, state, &caller))
-            .unwrap_or_default()
-        {
-            let part = match state.read(reg, machine) {
-                Value::Const(offset) => Some((reg, None, offset)),
-                _ => address(&reg),
-            };
-            found.extend(part.filter(|part| !found.contains(part)));
-        }
-        // Predicated code is visited once for each outcome.
-        let known: &mut Vec<_> = points[block][at].get_or_insert_with(|| found.clone());
-        known.retain(|address| found.contains(address));
-    });
-    Some(StackAddresses { points })
 }
 
 /// Whether the program keeps its own values in a register that could be a frame or base pointer.

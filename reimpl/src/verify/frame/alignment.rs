@@ -136,7 +136,7 @@ impl FrameWalk<'_, '_, '_> {
         if pointers.is_empty() {
             return None;
         }
-        let symbol = self.caller.program.symbol(instr);
+        let symbol = self.caller.callees.symbol(instr);
         let unmet = |call: &Call| {
             let is_copied = |index: &usize| {
                 call.args
@@ -172,7 +172,7 @@ impl FrameWalk<'_, '_, '_> {
 
     fn unnamed_calls(&self) -> usize {
         let is_unnamed = |instr: &&Instr| {
-            self.machine.is_call(instr) && self.caller.program.symbol(instr).is_none()
+            self.machine.is_call(instr) && self.caller.callees.symbol(instr).is_none()
         };
         self.function.instrs().filter(is_unnamed).count()
     }

@@ -47,7 +47,7 @@ impl<'a> Body<'a> {
     pub fn new(caller: &Caller<'_, 'a>) -> Self {
         let (machine, function) = (caller.machine(), caller.function);
         let (blocks, terms) = (&function.blocks, Terms::new(Budget::of(function)));
-        let version = (caller.program.module, function);
+        let version = (caller.callees.module, function);
         let scope = Scope::new(machine, &terms, version, caller.signature());
         let code = Vec::from_iter(function.instrs().map(|instr| Lifted::new(instr, &scope)));
         let outlined = outlined_bodies(caller, &scope);

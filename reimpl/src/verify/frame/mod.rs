@@ -43,7 +43,7 @@ mod transfer;
 mod value;
 mod walk;
 
-pub use addresses::{StackAddress, StackAddresses, stack_addresses};
+pub use addresses::{StackAddress, StackAddresses};
 pub(crate) use bits::Skew;
 pub(crate) use seals::FailedCheck;
 pub(crate) use stack::Drift;

@@ -46,7 +46,7 @@ impl<'a> Caller<'_, 'a> {
                 let Some((local, offset)) = self.local_behind(pointer) else {
                     return Aim::Program;
                 };
-                let layout = TypeLayout::new(&self.program.module.ir, self.machine().target);
+                let layout = TypeLayout::new(&self.callees.module.ir, self.machine().target);
                 let Some(size) = self
                     .ir
                     .element_types
@@ -67,7 +67,7 @@ impl<'a> Caller<'_, 'a> {
 
     /// The name of the `alloca` that a pointer is at a constant offset from, and that offset.
     pub(super) fn local_behind<'v>(&'v self, mut pointer: &'v Value) -> Option<(&'v str, i64)> {
-        let layout = TypeLayout::new(&self.program.module.ir, self.machine().target);
+        let layout = TypeLayout::new(&self.callees.module.ir, self.machine().target);
         let mut offset: i64 = 0;
         for _ in 0..MAX_STEPS {
             let Value::Local(name) = pointer else { break };

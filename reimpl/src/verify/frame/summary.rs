@@ -9,6 +9,7 @@ use super::state::Restore;
 use super::value::{Base, Fate, Site, Value};
 use crate::mir::Instr;
 use crate::reg::PhysReg;
+use crate::verify::calls::Behaviour;
 use crate::verify::semantics::{Machine, Pops, UnitSet};
 
 /// An exit without its fates, which [`Summary::losses`] merges.
@@ -138,6 +139,14 @@ impl<'a> Summary<'a> {
         });
         let first = amounts.next()?;
         first.filter(|_| self.obstacle.is_none() && amounts.all(|other| other == first))
+    }
+
+    pub fn behaviour(&self, machine: &Machine) -> Behaviour {
+        Behaviour {
+            lost: self.lost(),
+            kept: self.units(|fate| self.obstacle.is_none() && fate < Fate::Untracked(0)),
+            popped: self.popped(machine),
+        }
     }
 
     pub fn instr(&self, site: Site) -> &'a Instr {

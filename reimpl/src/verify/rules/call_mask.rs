@@ -22,7 +22,7 @@ impl Program<'_> {
         if self.summary(index).is_none() {
             return Judgement::NoBearing;
         }
-        let (caller, machine) = (self.caller(index), &self.machine);
+        let (caller, machine) = (self.caller(index), &self.callees.machine);
         let live = LazyCell::new(|| live_after_calls(caller.function, machine));
         let (mut faults, mut obstacle) = (Vec::new(), None);
         let calls = caller
@@ -34,6 +34,7 @@ impl Program<'_> {
             .filter(|(_, instr)| caller.outlined_body(instr).is_none())
         {
             let call = MaskedCall {
+                program: self,
                 caller: &caller,
                 machine,
                 instr,
@@ -65,7 +66,11 @@ impl Program<'_> {
         call: &Instr,
         facts: &CallFacts,
     ) -> Option<(usize, UnitSet)> {
-        let (machine, index, callee) = (&self.machine, self.body(call)?, caller.callee(call)?);
+        let (machine, index, callee) = (
+            &self.callees.machine,
+            self.callees.body(call)?,
+            caller.callee(call)?,
+        );
         let (function, summary) = (&self.module.functions[index], self.summary(index)?);
         // A call in another convention than the callee's is undefined, as is a return from `noreturn`.
         let mismatched = caller
@@ -119,6 +124,7 @@ impl Program<'_> {
 }
 
 struct MaskedCall<'c, 'a> {
+    program: &'c Program<'a>,
     caller: &'c Caller<'c, 'a>,
     machine: &'c Machine<'a>,
     instr: &'a Instr,
@@ -251,7 +257,7 @@ impl<'c, 'a> MaskedCall<'c, 'a> {
     fn hides_its_callee(&self) -> Option<String> {
         let is_narrowed = matches!(self.instr.masks().next(), Some(MaskOperand::Custom(_)));
         let is_hidden = self.machine.isa.splits_direct_calls()
-            && self.caller.program.symbol(self.instr).is_none();
+            && self.caller.callees.symbol(self.instr).is_none();
         (is_narrowed && is_hidden).then(|| {
             let call = quote(self.instr, self.machine.target);
             format!("the callee of {call} is not named in its block")
@@ -259,7 +265,7 @@ impl<'c, 'a> MaskedCall<'c, 'a> {
     }
 
     fn trusted_body(&self) -> Option<CalleeCode<'c, 'a>> {
-        let program = self.caller.program;
+        let program = self.program;
         let (index, claimed) = program.claim_on_body(self.caller, self.instr, &self.facts)?;
         Some(CalleeCode {
             summary: program.summary(index)?,

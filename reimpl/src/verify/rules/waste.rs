@@ -32,7 +32,7 @@ impl Program<'_> {
     /// A leaf whose only save is of the link register, which the allocator picked although a
     /// scratch register was free throughout.
     fn link_register_spill(&self, caller: &Caller, summary: &Summary) -> Option<Fault> {
-        let (machine, function) = (&self.machine, caller.function);
+        let (machine, function) = (&self.callees.machine, caller.function);
         let (tables, link) = (machine.tables, machine.link);
         let is_call = |instr: &Instr| {
             tables.desc(instr.opcode).is_call() && !tables.desc(instr.opcode).is_return()
@@ -126,11 +126,12 @@ impl Program<'_> {
 
     /// A collected mask that clobbers what the callee goes to the trouble of saving and restoring.
     fn kept_but_clobbered(&self, caller: &Caller, instr: &Instr) -> Option<Fault> {
-        let machine = &self.machine;
+        let machine = &self.callees.machine;
         let Some(MaskOperand::Custom(mask)) = instr.masks().next() else {
             return None;
         };
         let index = self
+            .callees
             .body(instr)
             .filter(|_| caller.cause_of_call(instr) == "ipra")?;
         let (callee, summary) = (&self.module.functions[index], self.summary(index)?);

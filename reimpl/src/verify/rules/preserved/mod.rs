@@ -23,8 +23,9 @@ impl Program<'_> {
             return Judgement::Unproved(reason.clone());
         }
         let mut judge = Judge {
+            program: self,
             caller: &caller,
-            machine: &self.machine,
+            machine: &self.callees.machine,
             summary,
             faults: Vec::new(),
             obstacle: None,
@@ -67,6 +68,7 @@ impl Program<'_> {
 }
 
 struct Judge<'j, 'a> {
+    program: &'j Program<'a>,
     caller: &'j Caller<'j, 'a>,
     machine: &'j Machine<'a>,
     summary: &'j Summary<'a>,
@@ -89,7 +91,7 @@ impl Judge<'_, '_> {
             Rule::FrameChain => (self.caller.signature().frame_pointer_policy())
                 .unwrap_or_default()
                 .to_owned(),
-            Rule::ReturnAddress => self.caller.program.binding_name(self.caller),
+            Rule::ReturnAddress => self.program.binding_name(self.caller),
             Rule::FramePointer if !self.machine.is_call(self.summary.instr(site)) => {
                 "assembly".to_owned()
             }

@@ -19,7 +19,7 @@ impl Judge<'_, '_> {
             .live_ins
             .iter()
             .any(|&reg| machine.tables.overlaps(reg, restore.reg));
-        let entry_value_is_junk = self.caller.program.stage == Stage::Final
+        let entry_value_is_junk = self.program.stage == Stage::Final
             && !is_argument
             && !machine.is_left_undefined(restore.reg, function);
         entry_value_is_junk
@@ -74,7 +74,7 @@ impl Judge<'_, '_> {
 
     pub fn promised_registers(&mut self, mut promise: UnitSet) {
         let (machine, summary) = (self.machine, self.summary);
-        let results = self.caller.program.results(self.caller, summary);
+        let results = self.program.results(self.caller, summary);
         promise.difference_with(&machine.units_written(results.iter()));
         let mut changed = summary.units(|fate| fate != Fate::Kept);
         changed.intersect_with(&promise);

@@ -82,7 +82,7 @@ impl Judge<'_, '_> {
         // A function that need not save its caller's frame pointer keeps no chain.
         if self
             .machine
-            .lies_within(reg, &self.caller.program.promise(self.caller))
+            .lies_within(reg, &self.program.promise(self.caller))
         {
             let message = format!(
                 "{} is reserved as the frame pointer, but after {} it leads neither to the caller's frame nor to this one at {}",

@@ -43,7 +43,8 @@ impl Program<'_> {
     /// Judges the table of the function at `index` in the module.
     pub fn unwind(&self, index: usize, order: Order) -> Unwinding {
         let caller = self.caller(index);
-        let (machine, function, summary) = (&self.machine, caller.function, self.summary(index));
+        let (machine, function, summary) =
+            (&self.callees.machine, caller.function, self.summary(index));
         let limits = machine.abi.table_limits(&caller.signature());
         if let Some(judgement) = self.unjudged(&caller, summary, &limits) {
             return judgement.into();
@@ -84,20 +85,25 @@ impl Program<'_> {
 
     /// The table that the function's directives make, if they can all be read.
     pub fn unwind_table(&self, index: usize) -> Option<Table> {
-        Table::new(&self.module.functions[index], Order::Layout, &self.machine).ok()
+        Table::new(
+            &self.module.functions[index],
+            Order::Layout,
+            &self.callees.machine,
+        )
+        .ok()
     }
 
     pub fn dwarf_register(&self, number: u16) -> Option<PhysReg> {
-        self.machine.dwarf_register(number)
+        self.callees.machine.dwarf_register(number)
     }
 
     /// Some targets leave directives in the MIR that are never printed. A file of MIR is taken at its word.
     fn shows_table_for_debuggers(&self, function: &Function) -> bool {
-        let options = &self.machine.target.options;
+        let options = &self.callees.machine.target.options;
         options.is_on("force-dwarf-frame-section")
             || function.instrs().any(|instr| {
                 instr.annotation("debug-location").is_some()
-                    || self.stage != Stage::Final && self.machine.kind(instr) == Kind::Cfi
+                    || self.stage != Stage::Final && self.callees.machine.kind(instr) == Kind::Cfi
             })
     }
 
@@ -108,7 +114,7 @@ impl Program<'_> {
         summary: Option<&Summary>,
         limits: &TableLimits,
     ) -> Option<Judgement> {
-        let (machine, function, ir) = (&self.machine, caller.function, caller.ir);
+        let (machine, function, ir) = (&self.callees.machine, caller.function, caller.ir);
         let options = &machine.target.options;
         let has = |kind| function.instrs().any(|instr| machine.kind(instr) == kind);
         let for_exceptions = caller.has_table_for_exceptions();
@@ -158,7 +164,7 @@ impl Program<'_> {
 
     /// The link register, and what the function promises of the registers that an unwinder restores.
     fn registers_to_recover(&self, caller: &Caller, summary: Option<&Summary>) -> Vec<PhysReg> {
-        let (machine, has) = (&self.machine, |name| caller.ir.attributes.has(name));
+        let (machine, has) = (&self.callees.machine, |name| caller.ir.attributes.has(name));
         // Nothing can come back through such a function, so it saves nothing.
         if has("noreturn") && has("nounwind") && !has("uwtable") {
             return Vec::new();
