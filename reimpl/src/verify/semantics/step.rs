@@ -72,7 +72,7 @@ pub struct Claims {
     /// The memory never changes.
     pub is_constant: bool,
     pub is_dereferenceable: bool,
-    /// They name what is accessed and cover all of it, so alias analysis can speak of it.
+    /// They name what is accessed and have its size, so alias analysis can speak of it.
     pub is_named: bool,
     pub alignment: u32,
 }

@@ -16,6 +16,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
             return Some(());
         }
         name if name.starts_with("LD") || name.starts_with("ST") => return structures(m),
+        name if name.starts_with("DUPv") => repeated(m, duplicated(m)?),
         name if name.starts_with('M') => repeated(m, constant(m)?),
         _ => lane_move(m)?,
     };
@@ -61,6 +62,15 @@ fn lane(m: &Lifter, index: usize, bits: u32) -> Option<u32> {
 fn element_bits(text: &str) -> Option<(u32, &str)> {
     let mut sizes = [("8", 8), ("16", 16), ("32", 32), ("64", 64)].into_iter();
     sizes.find_map(|(digits, bits)| Some((bits, text.strip_prefix(digits)?)))
+}
+
+/// The element of `DUPv4i32lane` and its like.
+fn duplicated(m: &Lifter) -> Option<Term> {
+    match element_bits(m.name.split_once('i')?.1)? {
+        (bits, "gpr") => Some(m.low(1, bits)),
+        (bits, "lane") => Some(m.slice(m.get(1), bits * lane(m, 2, bits)?, bits)),
+        _ => None,
+    }
 }
 
 fn lane_move(m: &Lifter) -> Option<Term> {

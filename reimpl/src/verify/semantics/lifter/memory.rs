@@ -1,9 +1,11 @@
 //! Loads and stores.
 
+use smallvec::SmallVec;
+
 use super::Lifter;
 use crate::mir::ir::{Definition, GlobalKind, Value};
 use crate::mir::{Atomicity, MemBase, MemOperand};
-use crate::verify::semantics::step::{Access, Claims, Extent};
+use crate::verify::semantics::step::{Access, Claims, Extent, Step};
 use crate::verify::semantics::term::{List, Op, Term};
 
 /// How far a pointer is followed back to its object.
@@ -31,6 +33,26 @@ impl Lifter<'_> {
             alignment: alignments
                 .min()
                 .map_or(1, |least| least.min(1 << 16) as u32),
+        }
+    }
+
+    /// Alias analysis takes an access that is said to be wider than an object to miss that object.
+    pub(super) fn doubt_overstated_sizes(&self, step: &mut Step) {
+        let stores = step.stores.iter_mut().map(|store| &mut store.0);
+        self.doubt_if_overstated(true, stores.collect());
+        self.doubt_if_overstated(false, step.loads.iter_mut().collect());
+    }
+
+    fn doubt_if_overstated(&self, stores: bool, accesses: SmallVec<[&mut Access; 4]>) {
+        let bytes: u64 = accesses.iter().map(|it| u64::from(it.extent.count())).sum();
+        if bytes > 0
+            && self
+                .accesses(stores)
+                .any(|it| it.size.is_some_and(|size| size > bytes))
+        {
+            accesses
+                .into_iter()
+                .for_each(|it| it.claims.is_named = false);
         }
     }
 

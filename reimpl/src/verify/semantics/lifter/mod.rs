@@ -89,6 +89,7 @@ impl<'m> Lifter<'m> {
 
     fn finish(self) -> Step {
         let mut step = self.out.take().step;
+        self.doubt_overstated_sizes(&mut step);
         let mask = self.instr.masks().next();
         step.keeps = mask.map(|mask| self.scope.machine.lanes.kept(mask.mask(self.tables)));
         step
