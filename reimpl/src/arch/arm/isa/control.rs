@@ -1,5 +1,6 @@
 //! Flags, predicates and branches.
 
+use super::memory::pool_operand;
 use crate::arch::nzcv::{ALWAYS, Nzcv};
 use crate::verify::semantics::{Lifter, Operation, Term};
 
@@ -65,6 +66,18 @@ pub fn lift(m: &Lifter) -> Option<()> {
     match m.name {
         // Each instruction of the block has its own predicate.
         "t2IT" => m.pass_over_defs(),
+        "LEApcrel" | "tLEApcrel" | "t2LEApcrel" | "LEApcrelJT" | "tLEApcrelJT" | "t2LEApcrelJT"
+            if m.imm(1).is_none() =>
+        {
+            m.set(
+                0,
+                pool_operand(m, 1).map_or_else(|| m.get(1), |entry| m.relocated(entry)),
+            )
+        }
+        // The pseudo-instruction's other operand only tells the epilogue what to do.
+        name if name.starts_with("TCRETURN") || name.contains("TAILJMP") => {
+            m.perform(m.as_opcode("TCRETURNdi", &[m.get(0)]))
+        }
         "FMSTAT" => write_flags(m.named("fpscr_nzcv")),
         // These are how the flags are copied. The other bits of the status register are not followed.
         "MRS" | "t2MRS_AR" | "t2MRS_M" if reads_flags() => {
