@@ -95,7 +95,21 @@ impl Inputs {
             inputs.memory.extend(addresses.into_iter().zip(bytes));
         }
         let is_placed = |access| inputs.place_of(bench, trial, access).is_some();
-        (meaning.accesses().all(is_placed) && inputs.keeps_promises(bench, trial)).then_some(inputs)
+        // A step's loads come before its stores, which a move of overlapping runs would not keep to.
+        let span = |access: Bytes| {
+            let start = inputs.place_of(bench, trial, access)?;
+            Some(start..start + u64::from(access.count))
+        };
+        let overlaps = |load: Bytes, store: Bytes| {
+            let spans = span(load).zip(span(store));
+            load.address != store.address
+                && spans.is_some_and(|(a, b)| a.start < b.end && b.start < a.end)
+        };
+        let is_apart = |&load| !meaning.stores.iter().any(|store| overlaps(load, store.0));
+        (meaning.accesses().all(is_placed)
+            && meaning.loads.iter().all(is_apart)
+            && inputs.keeps_promises(bench, trial))
+        .then_some(inputs)
     }
 
     /// Gives a register the value that comes nearest among those which the processor can hold.

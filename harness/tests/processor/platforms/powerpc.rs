@@ -1,5 +1,6 @@
-use super::Platform;
+use super::{Choice, Platform, Slot};
 use crate::layout::{Layout, numbered};
+use crate::random::Random;
 
 pub const POWERPC64LE: Platform = Platform {
     name: "powerpc64le",
@@ -23,6 +24,7 @@ pub const POWERPC64LE: Platform = Platform {
             && !["BDNZ", "BDZ", "MTCTR", "MTCTRloop"].contains(&opcode)
     },
     least: [450, 25],
+    operand,
     ..Platform::PLAIN
 };
 
@@ -38,4 +40,17 @@ fn layout(image: &mut Layout) {
     image.row(&numbered("f#", 0..32), 616, 8);
     image.row(&numbered("v#", 0..32), 896, 16);
     image.row(&numbered("vsl#", 0..32), 1440, 8);
+}
+
+fn operand(slot: &Slot, random: &mut Random) -> Option<Choice> {
+    match (slot.opcode, slot.index) {
+        // A bit of the field, and whether it has to be set.
+        ("BCC", 0) => Some(Choice::Imm(
+            (random.below(4) << 5 | random.below(2) << 3 | 4) as i64,
+        )),
+        ("MTOCRF" | "MTOCRF8", 0) | ("MFOCRF" | "MFOCRF8", 1) => {
+            Some(Choice::Reg(random.pick(&["cr0", "cr2", "cr5", "cr7"])))
+        }
+        _ => None,
+    }
 }

@@ -56,7 +56,8 @@ pub fn lift(m: &Lifter) -> Option<()> {
     Some(())
 }
 
-fn operator(name: &str) -> Option<Op> {
+/// By the first letter of a mnemonic.
+pub fn operator(name: &str) -> Option<Op> {
     match name.chars().next()? {
         'N' => Some(Op::And),
         'O' => Some(Op::Or),

@@ -1,6 +1,7 @@
 //! Addresses, stores, and the instructions that move several registers or a run of bytes.
 
 use super::conditions::{compared, condition, of_logic, set_code};
+use super::fields::operator;
 use super::integer::immediate;
 use crate::verify::semantics::{Lifter, Term};
 
@@ -104,7 +105,8 @@ fn multiple(m: &Lifter) -> Option<()> {
     Some(())
 }
 
-/// These go byte by byte, so what they do to runs that overlap depends on the distance.
+/// These go byte by byte, so runs that overlap are special. Runs are taken to be apart unless the
+/// operands show otherwise, as LLVM itself takes them.
 fn run_of_bytes(m: &Lifter) -> Option<()> {
     let bytes = m
         .field(2, 1..=256, 1)
@@ -114,9 +116,7 @@ fn run_of_bytes(m: &Lifter) -> Option<()> {
         m.sum_of(first..first + 2)
     });
     let (bits, distance) = (8 * bytes as u32, m.subtract(to, from));
-    let overlaps = m
-        .as_constant(distance)
-        .is_some_and(|it| (1..bytes).contains(&it));
+    let overlap = m.as_constant(distance).filter(|it| (1..bytes).contains(it));
     let load = |at| m.load(at, bits);
     let value = match m.name {
         "CLC" if bytes <= 8 => {
@@ -128,9 +128,14 @@ fn run_of_bytes(m: &Lifter) -> Option<()> {
             return Some(());
         }
         // A load that is spilled at once, or a reload that is stored, is folded into this.
-        "MVC" if matches!(bytes, 1 | 2 | 4 | 8 | 16) && !overlaps => load(from),
-        "MVC" => m.apply("MVC", &[distance, load(from)], bits),
+        "MVC" if matches!(bytes, 1 | 2 | 4 | 8 | 16) && overlap.is_none() => load(from),
+        // The only overlap that LLVM makes is that of a `memset`, which spreads the first byte.
+        "MVC" if overlap.is_none_or(|it| it == 1) => {
+            let filled = m.concat(&vec![m.slice(load(from), bits - 8, 8); bytes as usize]);
+            m.choose(m.equal(distance, m.constant(1, 64)), filled, load(from))
+        }
         "XC" if to == from => m.constant(0, bits),
+        name if overlap.is_none() => m.build(operator(name)?, &[load(to), load(from)], bits),
         name => m.apply(name, &[distance, load(to), load(from)], bits),
     };
     m.store(to, value);
