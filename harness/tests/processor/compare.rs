@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use regdiff_reimpl::reg::PhysReg;
 use regdiff_reimpl::verify::meanings::{Number, Valuation};
 
-use crate::bench::{Bench, Trial};
+use crate::bench::Bench;
 use crate::inputs::{Inputs, addresses, with_bits};
 use crate::layout::{REGION, Spot};
 use crate::program::{MEMORY, Outcome, Program, Site};
+use crate::trial::Trial;
 
 const SIGILL: u32 = 4;
 const SIGBUS: u32 = 7;

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use regdiff_reimpl::reg::PhysReg;
 use regdiff_reimpl::verify::meanings::{Cell, Number, Op, Term, Terms, Valuation};
 
-use crate::bench::{Bench, Trial};
+use crate::bench::Bench;
 use crate::meaning::{Bytes, parts_of};
 use crate::program::{MEMORY, Site};
 use crate::random::Random;
+use crate::trial::Trial;
 use crate::twins;
 
 #[derive(Default)]

@@ -26,8 +26,10 @@ mod meaning;
 mod platforms;
 mod program;
 mod random;
+mod round;
 mod share;
 mod tally;
+mod trial;
 mod twins;
 mod wrong;
 

@@ -38,12 +38,15 @@ impl Bytes {
     }
 }
 
-/// Whether evaluation only makes up its value.
-fn is_unknown(op: Op) -> bool {
-    matches!(
-        op,
-        Op::Opaque { .. } | Op::Pack | Op::Unpack | Op::Symbol(_) | Op::Outcome(_) | Op::Canary
-    )
+/// Whether evaluation only makes up its value, or the layout lacks it.
+fn is_unknown(bench: &Bench, term: Term) -> bool {
+    match bench.terms().op(term) {
+        Op::Entry(Cell::Register(whole)) => !bench.layout.pieces.contains_key(&whole),
+        Op::Opaque { .. } | Op::Pack | Op::Unpack | Op::Symbol(_) | Op::Outcome(_) | Op::Canary => {
+            true
+        }
+        _ => false,
+    }
 }
 
 impl Meaning {
@@ -92,17 +95,21 @@ impl Meaning {
         parts_of(terms, &values.chain(self.effects()).collect::<Vec<_>>())
     }
 
-    /// Whether nothing in it is opaque, apart from some of the flags.
+    /// Whether all of it can be compared, apart from some of the flags.
     pub fn is_real(&self, bench: &Bench) -> bool {
         let terms = bench.terms();
         let is_known = |term| {
             let parts = parts_of(terms, &[term]);
-            !terms.is_undefined(term) && !parts.iter().any(|&it| is_unknown(terms.op(it)))
+            !terms.is_undefined(term) && !parts.iter().any(|&it| is_unknown(bench, it))
         };
         let (flags, values): (Vec<_>, Vec<_>) =
             (self.writes.iter()).partition(|write| bench.status.contains(write.0));
-        let values: Vec<Term> = values.iter().map(|write: &&(_, Term)| write.1).collect();
-        let has_known_flag = flags.iter().any(|write| {
+        let is_placed = |write: &&(PhysReg, Term)| bench.layout.pieces.contains_key(&write.0);
+        if !values.iter().all(is_placed) {
+            return false;
+        }
+        let values: Vec<Term> = values.iter().map(|write| write.1).collect();
+        let has_known_flag = flags.iter().copied().filter(is_placed).any(|write| {
             let mut bits = terms.parts(write.1).map(|part| part.1);
             bits.any(|bit| is_known(bit) && terms.as_constant(bit).is_none()) || is_known(write.1)
         });
@@ -114,13 +121,8 @@ impl Meaning {
     /// The same, with an undefined value for all that is opaque or that the layout lacks.
     pub fn comparable(&self, bench: &Bench) -> Self {
         let terms = bench.terms();
-        let hide = |term, _: &[Term]| {
-            let is_hidden = match terms.op(term) {
-                Op::Entry(Cell::Register(whole)) => !bench.layout.pieces.contains_key(&whole),
-                op => is_unknown(op),
-            };
-            is_hidden.then(|| terms.undefined(terms.bits(term)))
-        };
+        let hide =
+            |term, _: &[Term]| is_unknown(bench, term).then(|| terms.undefined(terms.bits(term)));
         let mut rewriter = terms.rewriter(|_, _| true, hide);
         let mut known = self.clone();
         let stores = known.stores.iter_mut().map(|store| &mut store.1);

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 
 use regdiff_reimpl::verify::meanings::{Name, Number, Op, Term, Terms};
 
-use crate::bench::Trial;
 use crate::compare::Run;
 use crate::random::Random;
 use crate::tally::Tally;
+use crate::trial::Trial;
 
 /// The top bit of the exponent in each floating-point format. LLVM does not keep which NaN wins.
 const EXPONENTS: u64 = 0x4000_4000_4000_4000;

@@ -21,6 +21,7 @@ const DAMAGES: &[(&str, Damage, &str)] = &[
         |it, terms| it.condition = it.condition.map(|test| terms.not(test)),
         "is taken",
     ),
+    ("SUBSXrs", invert_carry, "nzcv is"),
     ("STRXui", shorten, "also stores"),
     (
         "STRWui",
@@ -32,15 +33,24 @@ const DAMAGES: &[(&str, Damage, &str)] = &[
         |it, terms| it.loads[0].address = terms.offset(it.loads[0].address, 1),
         "and not",
     ),
-    // One name for a sum and a difference, and a quotient that commutes.
-    ("FADDDrr", |it, terms| rename(it, terms, "both", 0), ""),
-    ("FSUBDrr", |it, terms| rename(it, terms, "both", 0), "but"),
+    // A difference under the name of a sum, and a quotient that commutes.
+    (
+        "FSUBDrr",
+        |it, terms| rename(it, terms, "FADDDrr", 0),
+        "but",
+    ),
     (
         "FDIVDrr",
         |it, terms| rename(it, terms, "quotient", 0b11),
         "but",
     ),
 ];
+
+fn invert_carry(meaning: &mut Meaning, terms: &Terms) {
+    let mut values = meaning.writes.iter_mut().map(|write| &mut write.1);
+    let flags = values.find(|value| terms.bits(**value) == 32).unwrap();
+    *flags = terms.xor(*flags, terms.constant(1 << 29, 32));
+}
 
 fn shorten(meaning: &mut Meaning, terms: &Terms) {
     let (access, value) = &mut meaning.stores[0];
@@ -64,13 +74,12 @@ fn rename(meaning: &mut Meaning, terms: &Terms, name: &str, commuting: u8) {
 #[ignore = "needs llc-22, clang-22, lld-22 and qemu-user"]
 fn wrong_meanings_are_refused() {
     Bench::with(&AARCH64, |bench| {
-        let (mut trials, mut tally) = (Vec::new(), Tally::default());
+        let trials_of = |name| bench.trials_of(bench.target.tables.opcode(name).unwrap(), 1);
+        let (mut trials, mut tally) = (trials_of("FADDDrr"), Tally::default());
         for (name, damage, _) in DAMAGES {
-            for mut trial in bench.trials_of(bench.target.tables.opcode(name).unwrap(), 1) {
-                if !trial.meaning.writes.is_empty() || !name.starts_with(['A', 'L']) {
-                    damage(&mut trial.meaning, bench.terms());
-                    trials.push(bench.trial(trial.instr, trial.meaning));
-                }
+            for mut trial in trials_of(name) {
+                damage(&mut trial.meaning, bench.terms());
+                trials.push(bench.trial(trial.instr, trial.meaning));
             }
         }
         bench.judge(&trials, 1, &mut tally);

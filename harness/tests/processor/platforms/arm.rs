@@ -20,6 +20,7 @@ pub const ARM: Platform = Platform {
     // Only Thumb can predicate NEON, and the vector instructions are otherwise the same in both.
     has_opcode: |opcode| !opcode.starts_with(['t', 'V']) && !is_mve(opcode),
     operand,
+    least: [185, 0],
     ..Platform::PLAIN
 };
 
@@ -42,6 +43,7 @@ pub const THUMB: Platform = Platform {
         opcode.starts_with(['t', 'V'])
             && !["t2IT", "tADDframe", "t2PAC", "t2PACBTI", "t2AUT", "t2BTI"].contains(&opcode)
     },
+    least: [850, 0],
     ..ARM
 };
 
@@ -82,59 +84,89 @@ fn operand(slot: &Slot, random: &mut Random) -> Option<Choice> {
                 are_consecutive: slot.opcode.starts_with('V'),
             }
         }
-        _ => return coded(slot, random),
+        _ if matches!(
+            slot.opcode.as_bytes(),
+            [b'V', _, b'D' | b'T', b'1'..=b'4', ..]
+        ) =>
+        {
+            return of_structure(slot, random);
+        }
+        _ if slot.opcode.starts_with("LDR")
+            || slot.opcode.starts_with("STR")
+            || ends(slot, "DUAL") =>
+        {
+            return of_access(slot, random);
+        }
+        _ if is_immediate(slot, slot.index) => Choice::Imm(code(slot, random)?),
+        _ => return None,
     })
 }
 
-/// The operands that hold a code, or that no range describes.
-fn coded(slot: &Slot, random: &mut Random) -> Option<Choice> {
-    let (opcode, operands) = (slot.opcode, &slot.desc.operands);
-    let is_immediate = |index: usize| {
-        operands
-            .get(index)
-            .is_some_and(|it| it.class(false).is_none() && !it.is_predicate)
-    };
-    let ends = |suffixes: &str| suffixes.split(' ').any(|it| opcode.ends_with(it));
-    let is_access = opcode.starts_with("LDR") || opcode.starts_with("STR") || ends("DUAL");
-    let is_second_mode = is_access && ends("rs _REG POST_IMM");
-    let is_third_mode = is_access && ends("H SB D _PRE _POST DUAL");
-    let is_structure = matches!(opcode.as_bytes(), [b'V', _, b'D' | b'T', b'1'..=b'4', ..]);
-    let is_like_previous = slot.index > 0
-        && operands[slot.index - 1].class(false) == operands[slot.index].class(false);
-    let is_run = is_structure
-        && operands[slot.index].tied_to.is_none()
-        && (slot.index < slot.desc.def_count || slot.index > slot.desc.def_count + 2)
-        || ends("RD RD_PRE RD_POST")
-            && opcode.starts_with(['L', 'S'])
-            && slot.index == 1 + usize::from(opcode.starts_with("STRD_"));
-    if is_run && is_like_previous && !is_immediate(slot.index) {
-        return Some(Choice::After(1 + u16::from(opcode.contains('q'))));
-    }
-    if !is_immediate(slot.index) {
-        let is_offset =
-            is_immediate(slot.index + 1) && (is_third_mode && random.one_in(2) || ends("POST_IMM"));
-        let is_increment = is_structure
-            && slot.index == slot.desc.def_count + 2
-            && ends("_UPD")
-            && random.one_in(2);
-        return (is_offset || is_increment).then_some(Choice::Reg("noreg"));
-    }
-    let byte = random.below(256) as u32;
-    Some(Choice::Imm(match () {
-        _ if is_structure && slot.index == slot.desc.def_count + 1 => random.pick(&[0, 0, 0, 8]),
-        _ if is_second_mode && ends("POST_IMM") => random.below(1 << 13) as i64,
-        _ if is_second_mode => {
-            (1 + random.below(31) | random.below(2) << 12 | (1 + random.below(4)) << 13) as i64
+fn ends(slot: &Slot, suffixes: &str) -> bool {
+    suffixes.split(' ').any(|it| slot.opcode.ends_with(it))
+}
+
+fn is_immediate(slot: &Slot, index: usize) -> bool {
+    let operand = slot.desc.operands.get(index);
+    operand.is_some_and(|it| it.class(false).is_none() && !it.is_predicate)
+}
+
+/// NEON's structures: the defs, the base, its alignment, an increment and the registers that are read.
+fn of_structure(slot: &Slot, random: &mut Random) -> Option<Choice> {
+    let class = |index: usize| slot.desc.operands.get(index)?.class(false);
+    let is_like_previous =
+        class(slot.index).is_some() && class(slot.index) == class(slot.index.wrapping_sub(1));
+    match slot.index.checked_sub(slot.desc.def_count) {
+        Some(1) => Some(Choice::Imm(random.pick(&[0, 0, 0, 8]))),
+        Some(2) if ends(slot, "_UPD") => random.one_in(2).then_some(Choice::Reg("noreg")),
+        None | Some(3..) if is_like_previous => {
+            Some(Choice::After(1 + u16::from(slot.opcode.contains('q'))))
         }
-        _ if is_third_mode && slot.previous.is_some() => random.below(512) as i64,
+        _ => None,
+    }
+}
+
+/// An offset of ARM's is a register or none, and then a code.
+fn of_access(slot: &Slot, random: &mut Random) -> Option<Choice> {
+    let is_third_mode = ends(slot, "H SB D _PRE _POST DUAL");
+    if ends(slot, "RD RD_PRE RD_POST")
+        && slot.index == 1 + usize::from(slot.opcode.starts_with("STRD_"))
+    {
+        return Some(Choice::After(1));
+    }
+    if !is_immediate(slot, slot.index) {
+        let has_none = ends(slot, "POST_IMM") || is_third_mode && random.one_in(2);
+        return (has_none && is_immediate(slot, slot.index + 1)).then_some(Choice::Reg("noreg"));
+    }
+    let code = match () {
+        _ if ends(slot, "POST_IMM") => random.below(1 << 13),
+        _ if ends(slot, "rs _REG") => {
+            (1 + random.below(31)) | random.below(2) << 12 | (1 + random.below(4)) << 13
+        }
+        _ if is_third_mode && slot.previous.is_some() => random.below(512),
         _ if is_third_mode => random.pick(&[0, 256]),
-        _ if ends("BFC BFI") => !((u32::MAX >> random.below(32)) << random.below(32)) as i64,
-        _ if ends("si rs MVNs") => (1 + random.below(4) + 8 * random.below(32)) as i64,
-        _ if opcode.starts_with("VMOVv") => random.pick(&[0, 0x800, 0xe00, 0xeff, 0x1e00, 0x1eff]),
-        _ if ends("ri MOVi MVNi CCi spImm") && !ends("LSLri LSRri ASRri RORri") => {
+        _ => return None,
+    };
+    Some(Choice::Imm(code as i64))
+}
+
+/// The immediates that no range describes.
+fn code(slot: &Slot, random: &mut Random) -> Option<i64> {
+    Some(match () {
+        _ if ends(slot, "BFC BFI") => {
+            (!((u32::MAX >> random.below(32)) << random.below(32))).into()
+        }
+        _ if ends(slot, "si rs MVNs") => (1 + random.below(4) + 8 * random.below(32)) as i64,
+        _ if slot.opcode.starts_with("VMOVv") => {
+            random.pick(&[0, 0x800, 0xe00, 0xeff, 0x1e00, 0x1eff])
+        }
+        _ if ends(slot, "ri MOVi MVNi CCi spImm") && !ends(slot, "LSLri LSRri ASRri RORri") => {
+            let byte = random.below(256) as u32;
             let rotated = byte.rotate_left(2 * random.below(16) as u32);
-            random.pick(&[rotated, rotated, byte * 0x0101_0101, byte * 0x0100_0100]) as i64
+            random
+                .pick(&[rotated, rotated, byte * 0x0101_0101, byte * 0x0100_0100])
+                .into()
         }
         _ => return None,
-    }))
+    })
 }
