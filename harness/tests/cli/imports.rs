@@ -11,7 +11,7 @@ use crate::support::repository;
 
 const REIMPL: &str = "dialect reg target mir text model verify arch";
 const HARNESS: &str = "process objects llc tables verdict output input baseline compare check run explain reduce generate bug sweep report trials arch";
-const VERIFY: &str = "budget layout semantics fault liveness cfi calls frame program claims lower equivalence activity meanings renames rules";
+const VERIFY: &str = "budget layout semantics fault encoding liveness cfi calls frame program claims lower equivalence activity meanings renames rules";
 
 struct File {
     path: String,

@@ -52,6 +52,10 @@ fn compiled(frames: &[&str], uses: &[&str]) -> Vec<(Compiled, &'static Spelling,
 
 /// The spelling's addition to the stack pointer, for any register.
 fn adding(spelling: &Spelling, reg: &str, bytes: i64) -> String {
+    // As the base of an address, SystemZ's r0 means 0.
+    if reg == "$r0d" {
+        return format!("$r0d = AGHI $r0d, {bytes}, implicit-def $cc");
+    }
     let stack_pointer = spelling.raise.split(' ').next().unwrap();
     let line = spelling.raise.replace(stack_pointer, reg);
     line.replace(" N", &format!(" {bytes}"))

@@ -5,7 +5,7 @@ use super::lifted::Lifted;
 use super::state::FrameState;
 use super::summary::Summary;
 use super::value::{Base, Value};
-use super::{Stop, visit_body};
+use super::{FramePoint, visit_body};
 use crate::mir::MemBase;
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
@@ -36,8 +36,10 @@ impl StackAddresses {
         let body = Body::new(caller);
         visit_body(caller, &body, Some(summary), &mut |point, state| {
             let ((block, at), lifted) = match point {
-                Stop::Before(site) => (places[site as usize], Some(&body.code[site as usize])),
-                Stop::End(block) => ((block, blocks[block].instrs.len()), None),
+                FramePoint::Before(site) => {
+                    (places[site as usize], Some(&body.code[site as usize]))
+                }
+                FramePoint::End(block) => ((block, blocks[block].instrs.len()), None),
             };
             let pointers = [&machine.stack_pointer].into_iter().chain(&reserved);
             let address = |&reg: &PhysReg| match state.read(reg, machine) {

@@ -64,7 +64,7 @@ pub(crate) fn summarize<'a>(caller: &Caller<'_, 'a>) -> Summary<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Stop {
+pub(crate) enum FramePoint {
     Before(Site),
     /// Of the block with this index.
     End(usize),
@@ -76,7 +76,7 @@ pub(crate) enum Stop {
 pub(crate) fn visit(
     caller: &Caller,
     summary: Option<&Summary>,
-    visit: &mut dyn FnMut(Stop, &FrameState),
+    visit: &mut dyn FnMut(FramePoint, &FrameState),
 ) {
     visit_body(caller, &Body::new(caller), summary, visit);
 }
@@ -85,7 +85,7 @@ fn visit_body<'a>(
     caller: &Caller<'_, 'a>,
     body: &Body<'a>,
     summary: Option<&Summary>,
-    visit: &mut dyn FnMut(Stop, &FrameState),
+    visit: &mut dyn FnMut(FramePoint, &FrameState),
 ) {
     let mut walk = FrameWalk::new(caller, body);
     walk.assumed = summary

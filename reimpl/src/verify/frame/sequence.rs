@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::Stop;
+use super::FramePoint;
 use super::lifted::Lifted;
 use super::paths::Paths;
 use super::stack::StackMove;
@@ -55,7 +55,7 @@ impl<'a> FrameWalk<'_, '_, 'a> {
             for path in paths.under(predicate) {
                 let Some(state) = path else { continue };
                 if let (Some(visitor), None) = (&mut self.visitor, inlined) {
-                    visitor(Stop::Before(place.site), state);
+                    visitor(FramePoint::Before(place.site), state);
                 }
                 let untaken = may_fall_through.then(|| state.clone());
                 if !self.instr(&code[index], place, state) {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::Stop;
+use super::FramePoint;
 use super::bits::Bits;
 use super::body::Body;
 use super::evaluate::Evaluator;
@@ -25,7 +25,7 @@ use crate::verify::semantics::Machine;
 /// A block whose stack pointer has changed this often keeps one of its own, so that the walk ends.
 const MAX_STACK_CHANGES: u8 = 8;
 
-type Visitor<'v> = &'v mut dyn FnMut(Stop, &FrameState);
+type Visitor<'v> = &'v mut dyn FnMut(FramePoint, &FrameState);
 
 pub struct FrameWalk<'w, 'v, 'a> {
     pub caller: &'w Caller<'w, 'a>,
@@ -186,7 +186,7 @@ impl<'w, 'a> FrameWalk<'w, '_, 'a> {
         for (block, input) in inputs.iter().enumerate() {
             let output = input.clone().and_then(|input| self.block(block, input));
             if let (Some(visitor), Some(output)) = (&mut self.visitor, output) {
-                visitor(Stop::End(block), &output);
+                visitor(FramePoint::End(block), &output);
             }
         }
         self.inspect_layout();

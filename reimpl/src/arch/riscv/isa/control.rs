@@ -23,11 +23,6 @@ pub fn lift(m: &Lifter) -> Option<()> {
             m.perform(m.operation());
             lose_tail_scratch(m)
         }
-        // The assembly printer makes a call of it, which its operands do not show.
-        "PATCHPOINT" if !m.scope.machine.is_empty_patch_point(m.instr) => {
-            m.perform(m.operation());
-            m.set_named("x1", m.undefined(m.word()))
-        }
         _ => return None,
     }
     Some(())

@@ -13,7 +13,7 @@ use crate::reg::PhysReg;
 use crate::verify::calls::{Caller, is_outlined};
 use crate::verify::cfi::{Order, Table};
 use crate::verify::fault::{Judgement, quote};
-use crate::verify::frame::{self, Stop, Summary};
+use crate::verify::frame::{self, FramePoint, Summary};
 use crate::verify::program::{Program, Stage};
 use crate::verify::semantics::{Kind, TableLimits};
 use compare::RowCheck;
@@ -69,7 +69,7 @@ impl Program<'_> {
         });
         let mut judge = TableJudge::new(&caller, comparison, &table, limits);
         frame::visit(&caller, summary, &mut |point, state| {
-            if let Stop::Before(site) = point {
+            if let FramePoint::Before(site) = point {
                 judge.instruction(site, state);
             }
         });

@@ -49,7 +49,7 @@ impl Lifter<'_> {
             (Some(Pseudo::Canary), _) => self.set(0, self.leaf(Op::Canary, self.width(0))),
             (Some(Pseudo::Fence), _) => self.perform_in_order(&self.pure(self.name, &[])),
             (Some(Pseudo::StackMap), _) => self.stack_map(2)?,
-            (_, Kind::PatchPoint) if self.name == "PATCHPOINT" => self.patch_point()?,
+            (None, Kind::PatchPoint) => self.patch_point()?,
             (_, Kind::InlineAsm) => self.inline_assembly()?,
             (_, Kind::CallFrame) => self.call_frame(),
             (_, Kind::FuncletReturn) => self.cannot_follow("leaves a Windows funclet"),
@@ -200,7 +200,13 @@ impl Lifter<'_> {
     /// come before those arguments.
     fn patch_point(&self) -> Option<()> {
         let first = usize::from(self.flags(0).def);
-        self.stack_map(first + 5 + usize::try_from(self.imm(first + 3)?).ok()?)
+        self.stack_map(first + 5 + usize::try_from(self.imm(first + 3)?).ok()?)?;
+        // The assembly printer makes a call of it, which its operands need not show.
+        let machine = self.scope.machine;
+        if !machine.roles.call_pushes_return_address && !machine.is_empty_patch_point(self.instr) {
+            self.set_register(machine.link, self.undefined(self.word()));
+        }
+        Some(())
     }
 
     /// The operands from `first` on are values for the runtime to find, wherever they are: a number
