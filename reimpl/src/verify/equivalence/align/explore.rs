@@ -114,7 +114,10 @@ impl Explorer<'_, '_> {
                 }
                 Ok(Move::End) => return Ok(()),
                 Ok(_) => return self.arrive(run, way).map_err(snag),
-                Err(gap) => gap,
+                Err(gap) => Gap {
+                    terms: gap.terms.or_else(|| stray_addresses(&run, gap)),
+                    ..gap
+                },
             };
             let pairs = gap
                 .terms
@@ -285,6 +288,25 @@ impl Explorer<'_, '_> {
         });
         Ok(())
     }
+}
+
+/// The address of an access without a partner, and that of the one which was probably meant.
+fn stray_addresses(run: &Run, gap: Gap) -> Option<[Term; 2]> {
+    let accesses = |side: usize, node| {
+        run.setting.versions[side]
+            .graph
+            .node(node)
+            .instr
+            .map(|it| &it.mem_operands)
+    };
+    let unpaired = run.unpaired();
+    let own = unpaired[gap.side].iter().find(|it| it.0 == gap.node)?;
+    let mut others = unpaired[1 - gap.side].iter();
+    let mut pair = [others
+        .find(|it| accesses(1 - gap.side, it.0) == accesses(gap.side, own.0))?
+        .1; 2];
+    pair[gap.side] = own.1;
+    Some(pair)
 }
 
 fn event_operands(run: &Run) -> Vec<[Term; 2]> {

@@ -9,11 +9,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::liveness::runs;
+use crate::target::Tables;
 use crate::verify::equivalence::prove::{Comparer, Cut, EARLIER, Facts, Home, LATER};
 use crate::verify::semantics::{Cell, List, Op, Term, Terms};
 
 pub struct Merger<'m> {
     pub terms: &'m Terms,
+    pub tables: &'m Tables,
     pub comparer: &'m Comparer<'m>,
     /// As it was proposed last, if it was.
     pub cut: &'m Cut,
@@ -126,9 +128,21 @@ impl Merger<'_> {
             return whole[0];
         }
         let mut common = terms.leaf(Op::Forgotten, terms.bits(entry));
+        let is_status = matches!(terms.op(entry), Op::Entry(Cell::Register(reg)) if !self.tables.in_allocatable_class(reg))
+            || terms.bits(entry) <= 4;
         let mut starts = SmallVec::<[u32; 8]>::new();
         for &value in whole.iter().filter(|&&it| terms.op(it) == Op::Concat) {
-            starts.extend(terms.parts(value).map(|part| part.0));
+            // Any other edge, as that of a shift, would move on with each turn of a loop.
+            let is_open =
+                |part| matches!(terms.op(part), Op::Undefined | Op::Forgotten | Op::Residue);
+            let mut was_open = false;
+            for (low, part) in terms.parts(value) {
+                let is_edge = std::mem::replace(&mut was_open, is_open(part)) != is_open(part);
+                starts.extend(
+                    (low % 32 == 0 || is_edge && (low % 8 == 0 || low <= 4) || is_status)
+                        .then_some(low),
+                );
+            }
         }
         starts.sort_unstable();
         starts.dedup();
@@ -500,7 +514,7 @@ impl Classes<'_> {
             let Some((index, part)) = self.longest(piece, low, &is_offered) else {
                 low = match low {
                     _ if width <= 4 => low + 1,
-                    ..8 => 8,
+                    ..32 => (low + 1).next_multiple_of(8),
                     _ => (low + 1).next_multiple_of(32),
                 };
                 continue;

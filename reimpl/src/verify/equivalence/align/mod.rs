@@ -136,6 +136,12 @@ impl<'a> Aligner<'a> {
             point.arrivals.iter().partition(|it| is_forward(it.0.0));
         Merger {
             terms: self.setting.terms,
+            tables: self.setting.versions[EARLIER]
+                .graph
+                .scope
+                .semantics
+                .machine
+                .tables,
             comparer: self.setting.comparer,
             cut: &point.cut,
             forward: if forward.is_empty() {
