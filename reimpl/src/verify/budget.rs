@@ -13,6 +13,7 @@ const STEPS: u64 = 24_000_000;
 const STEPS_PER_INSTRUCTION: u64 = 500;
 
 pub struct Budget {
+    full: u64,
     left: Cell<u64>,
 }
 
@@ -23,10 +24,18 @@ impl Budget {
             .iter()
             .map(|block| block.instrs.len() as u64);
         let left = STEPS + STEPS_PER_INSTRUCTION * instrs.sum::<u64>();
-        Self { left: left.into() }
+        Self {
+            full: left,
+            left: left.into(),
+        }
     }
 
-    pub fn reset(&self, steps: u64) {
+    /// For another try at the same job.
+    pub fn renew(&self) {
+        self.left.set(self.full);
+    }
+
+    pub fn renew_to(&self, steps: u64) {
         self.left.set(steps);
     }
 

@@ -100,7 +100,7 @@ pub fn compare<T>(
     let placement = failure.placement.without_calls();
     report(match (&failure, addresses[LATER].unsteady) {
         // What was cut short shows nothing, one way or the other.
-        _ if terms.budget().is_spent() => Conclusion::Unproved(budget::SPENT),
+        _ if failure.is_spent => Conclusion::Unproved(budget::SPENT),
         (_, Some(reason)) => Conclusion::Unproved(reason),
         _ if let Some(objects) = layout.collision() => Conclusion::ObjectsOverlap(objects),
         (Failure { gap, trail, .. }, _) => {
@@ -117,7 +117,7 @@ pub fn compare<T>(
             {
                 if std::env::var_os("REGDIFF_TRACE").is_some() {
                     let c = Comparer::new(&terms);
-                    terms.budget().reset(9_000_000);
+                    terms.budget().renew_to(9_000_000);
                     loop {
                         let [a, b] = pair.map(|it| terms.arguments(it));
                         if terms.op(pair[0]) != terms.op(pair[1]) || a.len() != b.len() {
@@ -154,7 +154,7 @@ pub fn compare<T>(
                 }
             }
             let node = graphs[gap.side].node(gap.node);
-            terms.budget().reset(REFUTATION_STEPS);
+            terms.budget().renew_to(REFUTATION_STEPS);
 
             let difference = pair
                 .refutes
@@ -186,9 +186,10 @@ struct Failure {
     gap: Gap,
     trail: Vec<Waypoint>,
     placement: Placement,
+    is_spent: bool,
 }
 
-/// Tries the quick proposal first, and then one that makes more use of what each branch has tested.
+/// Most functions are proved at the first try, which gives up at its first gap.
 fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> {
     let terms = graphs[EARLIER].scope.terms;
     let liveness = graphs.each_ref().map(Liveness::new);
@@ -198,35 +199,39 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
         })
     });
     let comparer = Comparer::new(terms);
-    let (mut is_thorough, mut first) = (false, None);
-    for _ in 0..MOST_PLACEMENTS {
-        let setting = Setting::new(versions.each_ref(), &comparer, placement, is_thorough);
-        let (gap, trail) = match Aligner::new(&setting, &liveness).align() {
-            Aligned::Learnt(better) => {
-                placement = better;
-                continue;
-            }
-            Aligned::Proposed(proposal) => match prove::check(&setting, &proposal) {
-                Ok(()) => return Ok(()),
-                Err(gap) => (gap, Vec::new()),
-            },
-            Aligned::Stuck(gap, trail) => (gap, trail),
-        };
-        placement = setting.placement().clone();
-        let failure = Failure {
-            gap,
-            trail,
-            placement: placement.clone(),
-        };
-        if is_thorough || terms.budget().is_spent() {
-            return Err(if failure.trail.is_empty() {
-                first.unwrap_or(failure)
-            } else {
-                failure
+    let mut failures = Vec::new();
+    for (is_thorough, is_tolerant) in [(false, false), (true, true), (false, true)] {
+        terms.budget().renew();
+        for _ in 0..MOST_PLACEMENTS {
+            let setting = Setting::new(versions.each_ref(), &comparer, placement, is_thorough);
+            let aligned = Aligner::new(&setting, &liveness, is_tolerant).align();
+            placement = setting.placement().clone();
+            let (gap, trail) = match aligned {
+                Aligned::Learnt(better) => {
+                    placement = better;
+                    continue;
+                }
+                Aligned::Proposed(proposal) => match prove::check(&setting, &proposal) {
+                    Ok(()) => return Ok(()),
+                    Err(gap) => (gap, Vec::new()),
+                },
+                Aligned::Stuck(gap, trail) => (gap, trail),
+            };
+            let is_spent = terms.budget().is_spent();
+            failures.push(Failure {
+                gap,
+                trail,
+                placement: placement.clone(),
+                is_spent,
             });
+            if is_spent && !is_tolerant {
+                return Err(failures.remove(0));
+            }
+            break;
         }
-        is_thorough = !align::last_guess(&graphs[LATER], &mut placement);
-        first = Some(failure);
+        if is_thorough {
+            align::last_guess(&graphs[LATER], &mut placement);
+        }
     }
     let gap = Gap {
         side: LATER,
@@ -234,9 +239,16 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
         reason: "has a frame whose layout was not found",
         terms: None,
     };
-    Err(first.unwrap_or(Failure {
+    // The thorough try is the least likely to fail for the wrong reason.
+    let first = failures.len().min(1);
+    failures.rotate_left(first);
+    let best = failures
+        .into_iter()
+        .min_by_key(|it| (it.is_spent, it.trail.is_empty()));
+    Err(best.unwrap_or(Failure {
         gap,
         trail: Vec::new(),
         placement,
+        is_spent: false,
     }))
 }

@@ -8,7 +8,7 @@ use crate::verify::lower::{Control, Graph, Label, NodeId};
 use crate::verify::semantics::{Term, deeper};
 
 /// How many forks that only one version has are followed from one cut, and how many in a row.
-const MOST_SPLITS: usize = 300;
+const MOST_SPLITS: usize = 150;
 const MOST_NESTED: usize = 10;
 /// A longer run of events is cut, so that a second try at its last window stays cheap.
 const MOST_EVENTS: usize = 6;
@@ -36,6 +36,8 @@ pub struct Explorer<'e, 'a> {
     pub arrivals: Vec<Arrival>,
     pub claimed: Vec<crate::verify::equivalence::prove::Region>,
     pub splits: usize,
+    /// The first that it has gone on from.
+    pub gap: Option<(Gap, Option<Label>)>,
 }
 
 /// How far a way has come.
@@ -127,10 +129,32 @@ impl Explorer<'_, '_> {
             if let Some(placement) = placing::learn(&run, pairs.chain(event_operands(&run))) {
                 return Err(Snag::Learnt(placement));
             }
-            self.moves.truncate(waiting.min(self.moves.len()));
-            return self
-                .split(start, first, &run, way)
-                .map_err(|other| other.unwrap_or(snag(gap)));
+            let tried = self.moves.split_off(waiting);
+            match self.split(start, first, &run, way) {
+                Err(None) if way.nesting == 0 && self.aligner.is_tolerant => {}
+                outcome => return outcome.map_err(|other| other.unwrap_or(snag(gap))),
+            }
+            // The facts may only be too strong so far, so the way goes on as if all were well.
+            self.gap.get_or_insert((gap, way.leg));
+            self.moves.truncate(waiting);
+            self.moves.extend(tried);
+            return match stops {
+                [Stop::Fork, Stop::Fork] if !way.has_moved => {
+                    let legs = self
+                        .make(&mut run, Move::Branch { crossed: false })
+                        .unwrap_or_default();
+                    run.duties.clear();
+                    self.take_all(&run, legs, way, true)
+                }
+                [Stop::Fork, Stop::Fork] | [Stop::Event, Stop::Event]
+                    if !run.nodes().contains(&NodeId::MAX) =>
+                {
+                    self.moves.push(Move::Arrive(0));
+                    self.record(&run, way);
+                    Ok(())
+                }
+                _ => Ok(()),
+            };
         }
         Ok(())
     }
@@ -264,8 +288,13 @@ impl Explorer<'_, '_> {
     }
 
     fn arrive(&mut self, mut run: Run, way: Way) -> Result<(), Gap> {
-        let (place, nodes) = (self.moves.len(), run.nodes());
         self.make(&mut run, Move::Arrive(0))?;
+        self.record(&run, way);
+        Ok(())
+    }
+
+    fn record(&mut self, run: &Run, way: Way) {
+        let (place, nodes) = (self.moves.len() - 1, run.nodes());
         let cells = [EARLIER, LATER].map(|side| self.aligner.liveness[side].before(nodes[side]));
         let mut held = run.reader();
         let values = [EARLIER, LATER]
@@ -286,7 +315,6 @@ impl Explorer<'_, '_> {
             place,
             leg: way.leg,
         });
-        Ok(())
     }
 }
 

@@ -131,6 +131,12 @@ impl Merger<'_> {
         let is_status = matches!(terms.op(entry), Op::Entry(Cell::Register(reg)) if !self.tables.in_allocatable_class(reg))
             || terms.bits(entry) <= 4;
         let mut starts = SmallVec::<[u32; 8]>::new();
+        // Two constants in one word of the stack look like one.
+        starts.extend(
+            matches!(terms.op(entry), Op::Entry(Cell::Stack { .. }))
+                .then_some(32)
+                .filter(|_| whole.iter().all(|&it| terms.as_constant(it).is_some())),
+        );
         for &value in whole.iter().filter(|&&it| terms.op(it) == Op::Concat) {
             // Any other edge, as that of a shift, would move on with each turn of a loop.
             let is_open =

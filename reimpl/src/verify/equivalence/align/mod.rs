@@ -29,6 +29,7 @@ pub use trail::Waypoint;
 /// After this many changes of a cut's facts, they only get weaker.
 const PATIENCE: u32 = 24;
 
+const MOST_GAPS: usize = 60;
 const LEVELS_PER_NODE: u32 = 64;
 
 pub enum Aligned {
@@ -50,6 +51,9 @@ pub struct Aligner<'a> {
     stale: BTreeSet<(u32, u32)>,
     /// The call sequences that have been given another place.
     moved: FxHashSet<u32>,
+    /// It goes on after a gap, and counts them.
+    is_tolerant: bool,
+    gaps: usize,
 }
 
 #[derive(Default)]
@@ -64,7 +68,7 @@ struct Point {
 }
 
 impl<'a> Aligner<'a> {
-    pub fn new(setting: &'a Setting<'a>, liveness: &'a [Liveness; 2]) -> Self {
+    pub fn new(setting: &'a Setting<'a>, liveness: &'a [Liveness; 2], is_tolerant: bool) -> Self {
         Self {
             setting,
             liveness,
@@ -73,6 +77,8 @@ impl<'a> Aligner<'a> {
             readable: Readable::default(),
             stale: BTreeSet::from([(0, 0)]),
             moved: FxHashSet::default(),
+            is_tolerant,
+            gaps: 0,
         }
     }
 
@@ -82,7 +88,11 @@ impl<'a> Aligner<'a> {
         let most_points = graphs[EARLIER].nodes.len() + graphs[LATER].nodes.len();
         let mut next = (0, 0);
         while let Some(&(level, index)) = self.stale.range(next..).next().or(self.stale.first()) {
-            if self.setting.terms.budget().is_spent() || self.points.len() > most_points {
+            let most_gaps = if self.is_tolerant { MOST_GAPS } else { 0 };
+            if self.setting.terms.budget().is_spent()
+                || self.points.len() > most_points
+                || self.gaps > most_gaps
+            {
                 break;
             }
             self.stale.remove(&(level, index));
@@ -136,12 +146,7 @@ impl<'a> Aligner<'a> {
             point.arrivals.iter().partition(|it| is_forward(it.0.0));
         Merger {
             terms: self.setting.terms,
-            tables: self.setting.versions[EARLIER]
-                .graph
-                .scope
-                .semantics
-                .machine
-                .tables,
+            tables: self.setting.versions[EARLIER].graph.scope.machine.tables,
             comparer: self.setting.comparer,
             cut: &point.cut,
             forward: if forward.is_empty() {
@@ -236,6 +241,7 @@ impl<'a> Aligner<'a> {
                 arrivals: Vec::new(),
                 claimed: Vec::new(),
                 splits: 0,
+                gap: None,
             };
             let cut = Some(&self.points[index as usize].cut).filter(|_| index > 0);
             let outcome = explorer.follow_all(Run::new(self.setting, &self.readable, cut));
@@ -243,6 +249,7 @@ impl<'a> Aligner<'a> {
                 moves,
                 arrivals,
                 claimed,
+                gap,
                 ..
             } = explorer;
             if self.readable.extend(claimed) {
@@ -256,7 +263,7 @@ impl<'a> Aligner<'a> {
                     point.cut.moves.clear();
                     (point.cut.level, index)
                 }));
-                if outcome.is_err() {
+                if outcome.is_err() || gap.is_some() {
                     continue;
                 }
             }
@@ -264,27 +271,28 @@ impl<'a> Aligner<'a> {
                 Err(Snag::Learnt(placement)) => return Some(placement),
                 Err(Snag::MovedCall(line)) if self.moved.insert(line) => {}
                 Err(Snag::MovedCall(_)) => return Some(self.setting.placement().clone()),
-                Err(Snag::Gap(gap, leg)) => {
-                    if std::env::var_os("DBG").is_some() {
-                        let t = self.setting.terms;
-                        eprintln!(
-                            "gap at point {index} changes {} thorough {}: {} {:?} {:?}",
-                            self.points[index as usize].changes,
-                            self.setting.is_thorough,
-                            gap.reason,
-                            self.setting.versions[gap.side]
-                                .graph
-                                .node(gap.node)
-                                .instr
-                                .map(|it| it.line),
-                            gap.terms.map(|it| it.map(|it| t.show(it, 3)))
-                        );
-                    } // TEMP
-                    break (Some((gap, leg)), moves, arrivals);
-                }
-                Ok(()) => break (None, moves, arrivals),
+                Err(Snag::Gap(last, leg)) => break (gap.or(Some((last, leg))), moves, arrivals),
+                Ok(()) => break (gap, moves, arrivals),
             }
         };
+        if let Some((gap, _)) = outcome
+            && std::env::var_os("DBG").is_some()
+        {
+            let t = self.setting.terms;
+            eprintln!(
+                "gap at point {index} changes {} thorough {}: {} {:?} {:?}",
+                self.points[index as usize].changes,
+                self.setting.is_thorough,
+                gap.reason,
+                self.setting.versions[gap.side]
+                    .graph
+                    .node(gap.node)
+                    .instr
+                    .map(|it| it.line),
+                gap.terms.map(|it| it.map(|it| t.show(it, 3)))
+            );
+        } // TEMP
+        self.gaps += usize::from(outcome.is_some());
         let mut kept = Vec::new();
         for arrival in arrivals {
             let new = self.points.len() as u32;
@@ -312,7 +320,15 @@ impl<'a> Aligner<'a> {
                 self.stale.insert((point.cut.level, to));
             }
         }
+        // Without the ways that a gap has cut off, the facts would get stronger again, and so on for ever.
+        kept.extend(
+            self.points[index as usize]
+                .targets
+                .iter()
+                .filter(|_| outcome.is_some()),
+        );
         kept.sort_unstable();
+        kept.dedup();
         self.withdraw(index, kept);
         let point = &mut self.points[index as usize];
         (point.cut.moves, point.gap) = (moves, outcome);
