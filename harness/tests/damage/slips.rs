@@ -1,4 +1,4 @@
-//! The mistakes that a register allocator can make in one instruction.
+//! The mistakes that a pass can make in one instruction.
 
 use quickcheck::Gen;
 use regdiff_reimpl::mir::{FrameRef, Function, Instr, MemBase, ObjectKind, Operand};
@@ -12,15 +12,25 @@ pub enum Slip {
     LostReload,
     WrongSlot,
     WrongSource,
+    InvertedBranch,
+    SwappedOperands,
+    WrongImmediate,
+    WrongOffset,
+    WrongCallee,
 }
 
 impl Slip {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 10] = [
         Self::LostCopy,
         Self::LostSpill,
         Self::LostReload,
         Self::WrongSlot,
         Self::WrongSource,
+        Self::InvertedBranch,
+        Self::SwappedOperands,
+        Self::WrongImmediate,
+        Self::WrongOffset,
+        Self::WrongCallee,
     ];
 
     /// Damages one instruction, and says which. `None` if the function has none that fits.
@@ -61,6 +71,8 @@ impl Code<'_> {
                 result.flags.def && self.is_read(result.reg, &instrs[place + 1..])
             })
         };
+        let desc = self.tables.desc(instr.opcode);
+        let is_used = || is_needed() || desc.is_branch();
         let is_copy = self.tables.opcode_name(instr.opcode) == "COPY";
         match (slip, self.slot_access(instr)) {
             (Slip::LostCopy, _) if is_copy && instr.reg(0) != instr.reg(1) && is_needed() => {
@@ -77,8 +89,111 @@ impl Code<'_> {
             (Slip::WrongSource, _) if is_needed() || self.tables.desc(instr.opcode).may_store() => {
                 self.misread(instr, &instrs[..place]).map(Some)
             }
+            _ if instr.frame_setup || instr.frame_destroy => None,
+            (Slip::InvertedBranch, _) => self.inverted(instr).map(Some),
+            (Slip::SwappedOperands, _) if is_used() => self.swapped(instr).map(Some),
+            (Slip::WrongImmediate, _) if is_used() && instr.mem_operands.is_empty() => {
+                self.with_other_immediate(instr, 1).map(Some)
+            }
+            (Slip::WrongOffset, None) if is_needed() || desc.may_store() => self
+                .with_other_immediate(instr, instr.mem_operands.first()?.size? as i64)
+                .map(Some),
+            (Slip::WrongCallee, _) if desc.is_call() => redirected(instr).map(Some),
             _ => None,
         }
+    }
+
+    fn inverted(&self, branch: &Instr) -> Option<Instr> {
+        const OPPOSITES: &str =
+            "BEQ BNE BLT BGE BLTU BGEU BEQZ BNEZ CBZW CBNZW CBZX CBNZX TBZW TBNZW BC BCn";
+        let (name, mut inverted) = (self.tables.opcode_name(branch.opcode), branch.clone());
+        let code = branch.operands.iter().rposition(|it| it.as_imm().is_some());
+        let flipped = match name {
+            "JCC_1" | "Bcc" | "t2Bcc" => 1,
+            "BCC" => 8,
+            "BRC" => branch.imm(0)?,
+            _ => {
+                let names: Vec<&str> = OPPOSITES.split(' ').collect();
+                inverted.opcode = self
+                    .tables
+                    .opcode(names[names.iter().position(|it| *it == name)? ^ 1])?;
+                return Some(inverted);
+            }
+        };
+        inverted.operands[code?] = Operand::imm(branch.imm(code?)? ^ flipped);
+        Some(inverted)
+    }
+
+    /// Of a subtraction, a shift or a comparison for order.
+    fn swapped(&self, instr: &Instr) -> Option<Instr> {
+        let name = self.tables.opcode_name(instr.opcode);
+        let is_source = |&index: &usize| {
+            let operand = instr.operands[index].as_reg();
+            operand.is_some_and(|it| {
+                !it.flags.def && !it.flags.implicit && it.flags.renamable && it.tied_def.is_none()
+            })
+        };
+        let sources: Vec<usize> = (0..instr.operands.len()).filter(is_source).collect();
+        let class = |index: usize| {
+            Some(
+                self.tables
+                    .desc(instr.opcode)
+                    .operands
+                    .get(index)?
+                    .class(true),
+            )
+        };
+        let is_ordered = [
+            "SUB", "SLL", "SRL", "SRA", "SLT", "BLT", "BGE", "SRK", "SGRK",
+        ]
+        .iter()
+        .any(|it| name.contains(it));
+        let &[one, other] = &sources[..] else {
+            return None;
+        };
+        let mut swapped = instr.clone();
+        swapped.operands.swap(one, other);
+        (is_ordered
+            && class(one) == class(other)
+            && instr.reg(one) != instr.reg(other)
+            && instr.mem_operands.is_empty())
+        .then_some(swapped)
+    }
+
+    /// The first immediate that is a value or an offset, and no condition, scale or size of a call.
+    fn with_other_immediate(&self, instr: &Instr, more: i64) -> Option<Instr> {
+        let (desc, name) = (
+            self.tables.desc(instr.opcode),
+            self.tables.opcode_name(instr.opcode),
+        );
+        let is_scale = |index: usize| {
+            index > 0
+                && desc
+                    .operands
+                    .get(index - 1..index + 4)
+                    .is_some_and(|run| run.iter().all(|it| it.is_memory))
+        };
+        let is_plain = |&index: &usize| {
+            instr.imm(index).is_some()
+                && desc.operands.get(index).is_some_and(|it| !it.is_predicate)
+                && !is_scale(index)
+        };
+        let index = (0..instr.operands.len()).find(is_plain).filter(|_| {
+            !desc.is_call()
+                && !desc.is_branch()
+                && !name.starts_with("SEL")
+                && !name.starts_with("LOC")
+        })?;
+        let mut changed = instr.clone();
+        changed.operands[index] = Operand::imm(if more == 1 {
+            instr.imm(index)? ^ 1
+        } else {
+            instr.imm(index)? + more
+        });
+        instr
+            .regs()
+            .all(|it| it.flags.renamable || it.flags.implicit || !it.flags.def)
+            .then_some(changed)
     }
 
     /// Whether the next instruction that names the register reads it.
@@ -157,4 +272,18 @@ impl Code<'_> {
         }
         Some(misread)
     }
+}
+
+fn redirected(call: &Instr) -> Option<Instr> {
+    let mut redirected = call.clone();
+    let symbol = redirected
+        .operands
+        .iter_mut()
+        .find_map(|operand| match operand {
+            Operand::Symbol(symbol) => Some(symbol),
+            _ => None,
+        })?;
+    symbol.text = symbol.text.replacen(&*symbol.name, "another", 1).into();
+    symbol.name = "another".into();
+    Some(redirected)
 }

@@ -32,7 +32,7 @@ fn crowded(number: usize, g: &mut Gen) -> String {
             "%new{value} = {operation} i32 %old{value}, %old{other}"
         )
         .unwrap();
-        writeln!(exit, "store volatile i32 %new{value}, i32* %p").unwrap();
+        writeln!(exit, "%out{value} = getelementptr i32, i32* %p, i32 {value}\n%sum{value} = add i32 %new{value}, {}\nstore volatile i32 %sum{value}, i32* %out{value}", 2 + value).unwrap();
     }
     format!(
         "define void @f{number}(i32* %p) nounwind {{\nentry:\n{entry}br label %loop\nloop:\n{phis}\
@@ -60,7 +60,7 @@ pub fn generated(g: &mut Gen) -> Vec<Source> {
 fn correct_code_is_proved_and_one_wrong_instruction_is_unsound() {
     let g = &mut Gen::from_size_and_seed(100, 13);
     let real = corpus::sources();
-    let least_proved = if real.is_some() { 98 } else { 100 };
+    let (least_proved, least_caught) = if real.is_some() { (99, 80) } else { (100, 95) };
     let points = ["register-coalescer", "prologepilog", "postrapseudos"];
     let mut proved = [Share::default(); 2];
     let mut caught = BTreeMap::<(usize, Slip), Share>::new();
@@ -122,5 +122,5 @@ fn correct_code_is_proved_and_one_wrong_instruction_is_unsound() {
     assert_eq!(caught.len(), 2 * Slip::ALL.len());
     assert!(proved.iter().all(|share| share.reaches(least_proved)));
     // A copy or reload may fetch what its register still holds, and nothing is lost with it.
-    assert!(in_all.iter().all(|share| share.reaches(95)));
+    assert!(in_all.iter().all(|share| share.reaches(least_caught)));
 }

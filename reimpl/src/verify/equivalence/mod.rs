@@ -12,7 +12,7 @@ use super::frame::StackAddresses;
 use super::lower::{self, Addresses, Graph};
 use super::semantics::{Framing, Machine, Pseudo, Reading, Scope, Signature, Terms};
 use crate::mir::{FrameRef, Function, Instr, Module};
-use align::{Aligned, Aligner, Liveness, Waypoint};
+use align::{Aligned, Aligner, Effort, Liveness, Waypoint};
 use prove::{Comparer, EARLIER, Gap, LATER, Layout, Placement, Setting, Version};
 pub(crate) use refute::{Cause, Difference, LostOperand, Origin};
 
@@ -200,11 +200,19 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
     });
     let comparer = Comparer::new(terms);
     let mut failures = Vec::new();
-    for (is_thorough, is_tolerant) in [(false, false), (true, true), (false, true)] {
+    for (is_thorough, is_tolerant) in [(false, false), (false, true), (true, true)] {
         terms.budget().renew();
         for _ in 0..MOST_PLACEMENTS {
-            let setting = Setting::new(versions.each_ref(), &comparer, placement, is_thorough);
-            let aligned = Aligner::new(&setting, &liveness, is_tolerant).align();
+            let setting = Setting::new(versions.each_ref(), &comparer, placement);
+            let aligned = Aligner::new(
+                &setting,
+                &liveness,
+                Effort {
+                    is_thorough,
+                    is_tolerant,
+                },
+            )
+            .align();
             placement = setting.placement().clone();
             let (gap, trail) = match aligned {
                 Aligned::Learnt(better) => {
@@ -229,7 +237,7 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
             }
             break;
         }
-        if is_thorough {
+        if is_tolerant {
             align::last_guess(&graphs[LATER], &mut placement);
         }
     }
@@ -239,7 +247,7 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
         reason: "has a frame whose layout was not found",
         terms: None,
     };
-    // The thorough try is the least likely to fail for the wrong reason.
+    // The second try is the least likely to fail for the wrong reason.
     let first = failures.len().min(1);
     failures.rotate_left(first);
     let best = failures

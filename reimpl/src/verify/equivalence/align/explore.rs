@@ -1,17 +1,21 @@
 //! Chooses the moves from one cut to the next ones.
 
+use std::rc::Rc;
+
 use super::{Aligner, placing};
 use crate::verify::equivalence::prove::{
     EARLIER, Facts, Gap, LATER, Leg, Move, Placement, Run, Stop,
 };
 use crate::verify::lower::{Control, Graph, Label, NodeId};
-use crate::verify::semantics::{Term, deeper};
+use crate::verify::semantics::{List, Op, Term, deeper};
 
 /// How many forks that only one version has are followed from one cut, and how many in a row.
 const MOST_SPLITS: usize = 150;
 const MOST_NESTED: usize = 10;
 /// A longer run of events is cut, so that a second try at its last window stays cheap.
 const MOST_EVENTS: usize = 6;
+
+const MOST_TESTS: usize = 4;
 
 pub struct Arrival {
     pub nodes: [NodeId; 2],
@@ -131,7 +135,7 @@ impl Explorer<'_, '_> {
             }
             let tried = self.moves.split_off(waiting);
             match self.split(start, first, &run, way) {
-                Err(None) if way.nesting == 0 && self.aligner.is_tolerant => {}
+                Err(None) if way.nesting == 0 && self.aligner.effort.is_tolerant => {}
                 outcome => return outcome.map_err(|other| other.unwrap_or(snag(gap))),
             }
             // The facts may only be too strong so far, so the way goes on as if all were well.
@@ -297,15 +301,17 @@ impl Explorer<'_, '_> {
         let (place, nodes) = (self.moves.len() - 1, run.nodes());
         let cells = [EARLIER, LATER].map(|side| self.aligner.liveness[side].before(nodes[side]));
         let mut held = run.reader();
-        let values = [EARLIER, LATER]
+        let values: [Rc<[Term]>; 2] = [EARLIER, LATER]
             .map(|side| cells[side].iter().map(|cell| held(side, cell.0)).collect());
         run.setting
             .terms
             .budget()
             .spend(8 + (cells[0].len() + cells[1].len()) / 4);
+        let assumed = useful_tests(run, &values);
         let facts = Facts {
             cells,
             values,
+            assumed,
             arguments: run.arguments.clone(),
             uses_locals: run.uses_locals,
         };
@@ -316,6 +322,35 @@ impl Explorer<'_, '_> {
             leg: way.leg,
         });
     }
+}
+
+/// The latest tests that show a live value to be a constant, which the later version may use as one.
+fn useful_tests(run: &Run, values: &[Rc<[Term]>; 2]) -> List {
+    let terms = run.setting.terms;
+    let is_held = |known: &[Term; 2]| {
+        let is_near = |part: Term| {
+            part == known[0]
+                || terms.unsliced(known[0]).0 == part
+                || matches!(terms.op(part), Op::Sum(_)) && terms.unoffset(part).0 == known[0]
+        };
+        terms.bits(known[0]) > 1
+            && values[LATER]
+                .iter()
+                .any(|&it| terms.parts(it).any(|part| is_near(part.1)))
+    };
+    let is_useful = |test: &&Term| {
+        terms.op(**test) == Op::Equal && terms.consequences(**test).iter().any(is_held)
+    };
+    let mut useful: List = run
+        .assumed
+        .iter()
+        .rev()
+        .filter(is_useful)
+        .take(MOST_TESTS)
+        .copied()
+        .collect();
+    useful.reverse();
+    useful
 }
 
 /// The address of an access without a partner, and that of the one which was probably meant.

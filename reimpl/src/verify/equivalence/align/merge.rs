@@ -13,12 +13,17 @@ use crate::target::Tables;
 use crate::verify::equivalence::prove::{Comparer, Cut, EARLIER, Facts, Home, LATER};
 use crate::verify::semantics::{Cell, List, Op, Term, Terms};
 
+/// How many variables are looked through to see whether a value changes in a loop.
+const MOST_INNER: usize = 48;
+
 pub struct Merger<'m> {
     pub terms: &'m Terms,
     pub tables: &'m Tables,
     pub comparer: &'m Comparer<'m>,
     /// As it was proposed last, if it was.
     pub cut: &'m Cut,
+    /// What each variable stands for on the ways to its cut.
+    pub sources: &'m FxHashMap<Term, List>,
     /// The first `forward` do not depend on that proposal.
     pub arrivals: Vec<&'m Facts>,
     pub forward: usize,
@@ -52,12 +57,16 @@ struct Class {
 }
 
 impl Merger<'_> {
-    pub fn merge(&self) -> (Facts, Vec<Home>) {
+    pub fn merge(&self) -> (Facts, Vec<(Home, List)>) {
         let (terms, mut facts) = (self.terms, self.arrivals[0].clone());
         for arrival in &self.arrivals[1..] {
             facts.uses_locals |= arrival.uses_locals;
             facts.arguments.extend(&arrival.arguments);
+            facts.assumed.retain(|test| arrival.assumed.contains(test));
         }
+        facts
+            .assumed
+            .retain(|test| terms.traits(*test).level < self.cut.level);
         facts.arguments.sort_unstable();
         facts.arguments.dedup();
         let mut pieces = Vec::new();
@@ -92,7 +101,11 @@ impl Merger<'_> {
         }
         (
             facts,
-            classes.all.into_iter().map(|class| class.home).collect(),
+            classes
+                .all
+                .into_iter()
+                .map(|class| (class.home, class.values))
+                .collect(),
         )
     }
 
@@ -107,10 +120,28 @@ impl Merger<'_> {
         let (forward, back) = values.split_at(self.forward);
         is_older(first)
             && forward.iter().all(|&it| it == first)
-            && back.iter().all(|&it| it == first || Some(it) == old)
+            && back.iter().all(|&it| self.comes_from(it, first, old))
             && !(self.is_cautious
                 && old.is_some_and(|old| old != first)
                 && (back.iter().any(|&it| it != first) || self.is_worn))
+    }
+
+    /// Whether a value that comes round a loop is only ever one of these two, by way of other cuts.
+    fn comes_from(&self, value: Term, first: Term, old: Option<Term>) -> bool {
+        let (mut seen, mut stack) = (List::new(), List::from_slice(&[value]));
+        while let Some(value) = stack.pop() {
+            if value == first || Some(value) == old || seen.contains(&value) {
+                continue;
+            }
+            let is_inner =
+                self.terms.traits(value).level > self.cut.level && seen.len() < MOST_INNER;
+            let Some(sources) = self.sources.get(&value).filter(|_| is_inner) else {
+                return false;
+            };
+            seen.push(value);
+            stack.extend(sources.iter().copied());
+        }
+        true
     }
 
     /// The bits of a cell that stay. The others are forgotten, and become `pieces` if they are live.
@@ -131,12 +162,17 @@ impl Merger<'_> {
         let is_status = matches!(terms.op(entry), Op::Entry(Cell::Register(reg)) if !self.tables.in_allocatable_class(reg))
             || terms.bits(entry) <= 4;
         let mut starts = SmallVec::<[u32; 8]>::new();
-        // Two constants in one word of the stack look like one.
-        starts.extend(
-            matches!(terms.op(entry), Op::Entry(Cell::Stack { .. }))
-                .then_some(32)
-                .filter(|_| whole.iter().all(|&it| terms.as_constant(it).is_some())),
-        );
+        // Neighbouring constants look like one, although only one of them may stay.
+        let is_joined = |&it: &Term| matches!(terms.op(it), Op::Concat | Op::Constant(_));
+        if matches!(terms.op(entry), Op::Entry(Cell::Stack { .. })) && whole.iter().all(is_joined) {
+            let half_stays = |low| {
+                self.stays(
+                    &List::from_iter(whole.iter().map(|&it| terms.slice(it, low, 32))),
+                    old.map(|it| terms.slice(it, low, 32)),
+                )
+            };
+            starts.extend((half_stays(0) || half_stays(32)).then_some(32));
+        }
         for &value in whole.iter().filter(|&&it| terms.op(it) == Op::Concat) {
             // Any other edge, as that of a shift, would move on with each turn of a loop.
             let is_open =
@@ -421,21 +457,30 @@ impl Classes<'_> {
             )
         };
         let index = self.all.iter().position(|class| {
-            let mut pairs = piece.values.iter().zip(&class.values);
+            let mut pairs = piece.values.iter().zip(&class.values).enumerate();
             terms.bits(class.home.variable) == terms.bits(terms.argument(packed))
-                && pairs.all(|(&own, &other)| self.fits(piece.side, own, pack(other)))
+                && pairs.all(|(way, (&own, &other))| self.fits(piece.side, way, own, pack(other)))
         })?;
         self.all[index].is_held[piece.side] = true;
         Some(pack(self.all[index].home.variable))
     }
 
-    fn fits(&self, side: usize, own: Term, other: Term) -> bool {
+    fn fits(&self, side: usize, way: usize, own: Term, other: Term) -> bool {
         let pair = if side == EARLIER {
             [own, other]
         } else {
             [other, own]
         };
-        self.merger.comparer.refines(pair)
+        let (comparer, terms) = (self.merger.comparer, self.merger.terms);
+        let is_constant = pair.iter().any(|&it| terms.as_constant(it).is_some());
+        comparer.refines_if(
+            pair,
+            if is_constant {
+                &self.merger.arrivals[way].assumed
+            } else {
+                &[]
+            },
+        )
     }
 
     /// The class, and the bits of its variable, that go best with a piece from `low` on.
@@ -476,12 +521,18 @@ impl Classes<'_> {
         });
         let fitting = candidates.filter(|&(index, start, bits, is_plain)| {
             terms.budget().spend(1);
-            let mut pairs = piece.values.iter().zip(&self.all[index].values).rev();
+            let mut pairs = piece
+                .values
+                .iter()
+                .zip(&self.all[index].values)
+                .enumerate()
+                .rev();
             // A few bits agree by chance too often.
             (bits >= left.min(8) || bits == terms.bits(self.all[index].home.variable) && left <= 32)
-                && pairs.all(|(&own, &other)| {
+                && pairs.all(|(way, (&own, &other))| {
                     self.fits(
                         piece.side,
+                        way,
                         terms.slice(own, low, bits),
                         terms.is(terms.slice(other, start, bits), is_plain),
                     )
@@ -549,14 +600,25 @@ impl Classes<'_> {
     /// One value that will do on every way, as where the others are undefined.
     fn only_value(&self, piece: &Piece) -> Option<Term> {
         let (merger, terms) = (self.merger, self.merger.terms);
-        let first = *piece.values.iter().find(|&&it| !terms.is_undefined(it))?;
-        let is_old = terms.traits(first).level < merger.cut.level && !merger.is_cautious;
-        (is_old
-            && piece
+        let is_old = |it: &Term| {
+            terms.traits(*it).level < merger.cut.level
+                && !terms.is_undefined(*it)
+                && !merger.is_cautious
+        };
+        let fits = |&one: &Term| {
+            piece
                 .values
                 .iter()
-                .all(|&it| self.fits(piece.side, it, first)))
-        .then_some(first)
+                .enumerate()
+                .all(|(way, &it)| self.fits(piece.side, way, it, one))
+        };
+        piece
+            .values
+            .iter()
+            .copied()
+            .filter(is_old)
+            .take(3)
+            .find(fits)
     }
 
     /// What a version is about to compute, in terms of the facts so far.
@@ -597,6 +659,7 @@ impl Classes<'_> {
             };
             self.fits(
                 piece.side,
+                way,
                 value,
                 terms
                     .rewriter(|_, traits| traits.level == level, instance)
@@ -620,20 +683,30 @@ impl Classes<'_> {
             .iter()
             .find(|it| terms.op(self.merger.entry(it)) == Op::Entry(Cell::Test))?;
         let (variable, is_plain) = terms.positive(piece.fact.filter(|&it| terms.bits(it) == 1)?);
-        let constants = piece
-            .values
-            .iter()
-            .filter_map(|&it| terms.as_constant(*terms.arguments(terms.positive(it).0).get(1)?));
-        let constants: SmallVec<[i64; 4]> = std::iter::once(0).chain(constants.take(3)).collect();
         let values = pieces
             .iter()
-            .filter(|it| it.side == LATER && self.merger.width(it) > 1)
-            .filter_map(|it| it.fact);
-        let values = values.flat_map(|it| [it, terms.resize(it, terms.bits(it).min(32))]);
-        let tests = values.flat_map(|value| {
-            constants
+            .filter(|it| it.side == LATER && self.merger.width(it) > 1);
+        let values = values.flat_map(|it| {
+            [self.merger.width(it), self.merger.width(it).min(32)].map(|bits| (it, bits))
+        });
+        let tests = values.flat_map(|(other, bits)| {
+            let constant = |(&test, &value): (&Term, &Term)| {
+                let (test, value) = (terms.positive(test).0, terms.resize(value, bits));
+                let known = terms.consequences(test);
+                terms
+                    .as_constant(terms.settler(&known)(value))
+                    .filter(|_| terms.as_constant(value).is_none())
+            };
+            let constant = piece
+                .values
                 .iter()
-                .map(move |&it| terms.equal(value, terms.constant(it, terms.bits(value))))
+                .zip(&other.values)
+                .find_map(constant)
+                .unwrap_or(0);
+            Some(terms.equal(
+                terms.resize(other.fact?, bits),
+                terms.constant(constant, bits),
+            ))
         });
         let test = tests
             .flat_map(|it| [it, terms.not(it)])

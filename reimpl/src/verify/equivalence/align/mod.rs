@@ -19,7 +19,7 @@ use super::prove::{
     Cut, EARLIER, Facts, Gap, LATER, Move, Placement, Proposal, Readable, Run, Setting,
 };
 use crate::verify::lower::{Control, Graph, Label, NodeId};
-use crate::verify::semantics::{Op, Term};
+use crate::verify::semantics::{List, Op, Term};
 use explore::{Explorer, Snag, Way};
 pub use liveness::Liveness;
 use merge::Merger;
@@ -31,6 +31,14 @@ const PATIENCE: u32 = 24;
 
 const MOST_GAPS: usize = 60;
 const LEVELS_PER_NODE: u32 = 64;
+
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// It looks for every way in which values overlap, and not only where one has no partner.
+    pub is_thorough: bool,
+    /// It goes on after a gap, which weaker facts may yet close.
+    pub is_tolerant: bool,
+}
 
 pub enum Aligned {
     Proposed(Proposal),
@@ -51,8 +59,9 @@ pub struct Aligner<'a> {
     stale: BTreeSet<(u32, u32)>,
     /// The call sequences that have been given another place.
     moved: FxHashSet<u32>,
-    /// It goes on after a gap, and counts them.
-    is_tolerant: bool,
+    effort: Effort,
+    /// What each variable stands for on the ways to its cut.
+    sources: FxHashMap<Term, List>,
     gaps: usize,
 }
 
@@ -68,7 +77,7 @@ struct Point {
 }
 
 impl<'a> Aligner<'a> {
-    pub fn new(setting: &'a Setting<'a>, liveness: &'a [Liveness; 2], is_tolerant: bool) -> Self {
+    pub fn new(setting: &'a Setting<'a>, liveness: &'a [Liveness; 2], effort: Effort) -> Self {
         Self {
             setting,
             liveness,
@@ -77,8 +86,9 @@ impl<'a> Aligner<'a> {
             readable: Readable::default(),
             stale: BTreeSet::from([(0, 0)]),
             moved: FxHashSet::default(),
-            is_tolerant,
+            effort,
             gaps: 0,
+            sources: FxHashMap::default(),
         }
     }
 
@@ -88,7 +98,11 @@ impl<'a> Aligner<'a> {
         let most_points = graphs[EARLIER].nodes.len() + graphs[LATER].nodes.len();
         let mut next = (0, 0);
         while let Some(&(level, index)) = self.stale.range(next..).next().or(self.stale.first()) {
-            let most_gaps = if self.is_tolerant { MOST_GAPS } else { 0 };
+            let most_gaps = if self.effort.is_tolerant {
+                MOST_GAPS
+            } else {
+                0
+            };
             if self.setting.terms.budget().is_spent()
                 || self.points.len() > most_points
                 || self.gaps > most_gaps
@@ -149,6 +163,7 @@ impl<'a> Aligner<'a> {
             tables: self.setting.versions[EARLIER].graph.scope.machine.tables,
             comparer: self.setting.comparer,
             cut: &point.cut,
+            sources: &self.sources,
             forward: if forward.is_empty() {
                 back.len()
             } else {
@@ -157,7 +172,7 @@ impl<'a> Aligner<'a> {
             arrivals: forward.into_iter().chain(back).map(|it| &it.1.0).collect(),
             is_cautious: point.changes > PATIENCE,
             is_worn: point.changes > 4 * PATIENCE,
-            is_thorough: self.setting.is_thorough,
+            is_thorough: self.effort.is_thorough,
             upcoming,
         }
     }
@@ -188,9 +203,14 @@ impl<'a> Aligner<'a> {
         let upcoming =
             |side: usize| upcoming(self.setting.versions[side].graph, point.cut.nodes[side]);
         let merger = self.merger(point, &upcoming);
-        let ((facts, homes), has_loop) = (merger.merge(), merger.forward < merger.arrivals.len());
+        let ((facts, classes), has_loop) = (merger.merge(), merger.forward < merger.arrivals.len());
         let point = &mut self.points[index as usize];
-        point.cut.homes = homes;
+        point.cut.homes = classes.iter().map(|class| class.0).collect();
+        self.sources.extend(
+            classes
+                .into_iter()
+                .map(|(home, values)| (home.variable, values)),
+        );
         if facts == point.cut.facts && !point.cut.moves.is_empty() {
             return false;
         }
@@ -282,7 +302,7 @@ impl<'a> Aligner<'a> {
             eprintln!(
                 "gap at point {index} changes {} thorough {}: {} {:?} {:?}",
                 self.points[index as usize].changes,
-                self.setting.is_thorough,
+                self.effort.is_thorough,
                 gap.reason,
                 self.setting.versions[gap.side]
                     .graph

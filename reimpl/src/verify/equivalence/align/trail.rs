@@ -31,7 +31,7 @@ impl Aligner<'_> {
         let mut taken = Vec::new();
         while let Some(pair) = differing.take().filter(|_| trail.len() < LONGEST) {
             let [ours, theirs] = pair.map(|term| {
-                let mut variables = Vec::new();
+                let mut variables = Vec::<Term>::new();
                 terms.visit(&[term], |part| {
                     variables.extend(matches!(terms.op(part), Op::Variable { .. }).then_some(part));
                     terms.traits(part).level > 0

@@ -47,6 +47,20 @@ impl<'t> Comparer<'t> {
         holds
     }
 
+    /// Where each of `assumed` holds.
+    pub fn refines_if(&self, pair: [Term; 2], assumed: &[Term]) -> bool {
+        let under_tests = || {
+            let constants =
+                Vec::from_iter(assumed.iter().flat_map(|&it| self.terms.consequences(it)));
+            let settled = pair.map(self.terms.settler(&constants));
+            settled != pair && self.refines(settled) || self.by_solver(pair, assumed)
+        };
+        self.refines(pair)
+            || !assumed.is_empty()
+                && self.terms.bits(pair[0]) == self.terms.bits(pair[1])
+                && under_tests()
+    }
+
     fn differ_on_sample(&self, [earlier, later]: [Term; 2]) -> bool {
         let sample = &self.sample;
         let difference = sample
@@ -129,7 +143,7 @@ impl<'t> Comparer<'t> {
 
     /// Where each of `assumed` holds. What both terms are made of is first taken for unknown, since
     /// they mostly differ only near the top.
-    pub fn by_solver(&self, pair: [Term; 2], assumed: &[Term]) -> bool {
+    fn by_solver(&self, pair: [Term; 2], assumed: &[Term]) -> bool {
         let terms = self.terms;
         if pair.iter().any(|&it| terms.traits(it).is_forgotten) {
             return false;

@@ -39,7 +39,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::verify::lower::{Label, NodeId};
-use crate::verify::semantics::{Op, Term, deeper};
+use crate::verify::semantics::{List, Op, Term, deeper};
 pub use equality::Comparer;
 pub use layout::{Layout, Placement, Span};
 pub use memory::{Readable, Region};
@@ -75,6 +75,8 @@ pub struct Facts {
     pub cells: [Rc<[(Term, u64)]>; 2],
     /// What those cells hold.
     pub values: [Rc<[Term]>; 2],
+    /// Tests that hold.
+    pub assumed: List,
     /// Arguments that may be waiting on the stack for their call.
     pub arguments: Vec<Span>,
     /// The program may have put something into its stack objects.
@@ -134,10 +136,9 @@ pub fn check(setting: &Setting, proposal: &Proposal) -> Checked {
         let run = Run::new(setting, &proposal.readable, (!is_entry).then_some(cut));
         let facts = if is_entry { &entry.facts } else { &cut.facts };
         let is_older = |&value: &Term| setting.terms.traits(value).level <= cut.level;
-        let is_wellformed = facts
-            .values
-            .iter()
-            .all(|values| values.iter().all(is_older));
+        let is_wellformed = (facts.values.iter().flat_map(|it| it.iter()))
+            .chain(&facts.assumed)
+            .all(is_older);
         run.require(is_wellformed, "has facts about its own future")?;
         let mut walk = Walk {
             proposal,
@@ -200,6 +201,12 @@ impl Walk<'_> {
                 .iter()
                 .all(|it| cut.facts.arguments.contains(it));
         run.require(keeps_watch, "has a proof that forgets part of the frame")?;
+        let is_known =
+            |test: &Term| run.assumed.contains(test) && terms.traits(*test).level < cut.level;
+        run.require(
+            cut.facts.assumed.iter().all(is_known),
+            "has a proof that assumes too much",
+        )?;
         let mut held = run.reader();
         let mut values = FxHashMap::default();
         for home in &cut.homes {

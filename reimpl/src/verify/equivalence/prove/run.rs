@@ -19,9 +19,6 @@ pub struct Setting<'s> {
     pub comparer: &'s Comparer<'s>,
     placement: RefCell<Placement>,
     pub layout: Layout,
-    /// It takes more trouble to make equal values the same term, as by putting what a branch has
-    /// tested into the cells.
-    pub is_thorough: bool,
 }
 
 impl<'s> Setting<'s> {
@@ -29,7 +26,6 @@ impl<'s> Setting<'s> {
         versions: [&'s Version<'s>; 2],
         comparer: &'s Comparer<'s>,
         mut placement: Placement,
-        is_thorough: bool,
     ) -> Self {
         let earlier = versions[EARLIER].graph.scope;
         placement
@@ -42,7 +38,6 @@ impl<'s> Setting<'s> {
             comparer,
             placement: placement.into(),
             layout,
-            is_thorough,
         }
     }
 
@@ -103,9 +98,9 @@ pub struct Run<'r> {
     pub uses_locals: bool,
     pub has_joined: bool,
     /// The tests that hold on this way.
-    assumed: List,
-    /// Terms that those tests show to be constants.
-    settled: Vec<[Term; 2]>,
+    pub assumed: List,
+    /// Those of the forks that only one version has, each with its value.
+    decided: Vec<[Term; 2]>,
     /// Terms that the earlier version has promised to be equal to others.
     promised: Vec<[Term; 2]>,
     garbage: Garbage,
@@ -143,8 +138,8 @@ impl<'r> Run<'r> {
                 .unwrap_or_default(),
             uses_locals: cut.is_some_and(|cut| cut.facts.uses_locals),
             has_joined: false,
-            assumed: List::new(),
-            settled: Vec::new(),
+            assumed: cut.map(|cut| cut.facts.assumed.clone()).unwrap_or_default(),
+            decided: Vec::new(),
             promised: Vec::new(),
             garbage: Garbage::default(),
             level: cut.map_or(0, |cut| cut.level).saturating_add(1),
@@ -204,45 +199,14 @@ impl<'r> Run<'r> {
         })
     }
 
-    /// Reads cells, with what the tests on this way have settled.
+    /// Reads cells. What the other version chooses by a test is settled once one has branched on that.
     pub fn reader(&self) -> impl FnMut(usize, Term) -> Term {
-        let mut settle = self.settler();
+        let mut settle = self.setting.terms.settler(&self.decided);
         move |side, entry| settle(self.read(side, entry))
     }
 
-    fn settler(&self) -> impl FnMut(Term) -> Term {
-        let terms = self.setting.terms;
-        let oldest = self
-            .settled
-            .iter()
-            .flat_map(|it| {
-                terms
-                    .arguments(it[0])
-                    .into_iter()
-                    .max()
-                    .filter(|_| matches!(terms.op(it[0]), Op::Sum(_)))
-                    .or(Some(it[0]))
-            })
-            .min();
-        let replace = move |term, arguments: &[Term]| {
-            [term, terms.rebuild(term, arguments)]
-                .into_iter()
-                .find_map(|term| {
-                    let (base, offset) = terms.unoffset(term);
-                    Some(terms.offset(self.settled.iter().find(|it| it[0] == base)?[1], offset))
-                })
-        };
-        let mut rewriter =
-            terms.rewriter(move |term, _| oldest.is_some_and(|it| term >= it), replace);
-        move |term| rewriter.rewrite(term)
-    }
-
     pub fn refines(&self, pair: [Term; 2]) -> bool {
-        let comparer = self.setting.comparer;
-        comparer.refines(pair)
-            || !self.settled.is_empty()
-                && (comparer.refines(pair.map(self.settler()))
-                    || comparer.by_solver(pair, &self.assumed))
+        self.setting.comparer.refines_if(pair, &self.assumed)
     }
 
     pub(super) fn demand(&mut self, terms: [Term; 2]) {
@@ -396,7 +360,7 @@ impl<'r> Run<'r> {
             (side.next, side.stop) = (node, Stop::Ready);
             side.state.time += 1;
         }
-        // An undefined value may have been anything, so a test of it shows nothing.
+        // A test of what is undefined shows nothing.
         let is_telling = |&test: &Term| {
             terms.as_truth(test).is_none()
                 && !terms.traits(test).is_forgotten
@@ -404,9 +368,12 @@ impl<'r> Run<'r> {
         };
         if let Some(test) = leg.test.filter(is_telling) {
             run.assumed.push(test);
-            if self.setting.is_thorough || leg.nodes.contains(&None) {
-                run.settled.extend(terms.consequences(test));
-            }
+            let (test, truth) = terms.positive(test);
+            run.decided.extend(
+                leg.nodes
+                    .contains(&None)
+                    .then(|| [test, terms.truth(truth)]),
+            );
         }
         run
     }

@@ -248,6 +248,26 @@ impl Terms {
         all
     }
 
+    /// Puts these constants in place of their terms, also where a constant is added to one.
+    pub fn settler(&self, constants: &[[Term; 2]]) -> impl FnMut(Term) -> Term {
+        let youngest_part = |term| match self.op(term) {
+            Op::Sum(_) => self.arguments(term).into_iter().max(),
+            _ => Some(term),
+        };
+        let oldest = constants.iter().filter_map(|it| youngest_part(it[0])).min();
+        let replace = move |term, arguments: &[Term]| {
+            [term, self.rebuild(term, arguments)]
+                .into_iter()
+                .find_map(|term| {
+                    let (base, offset) = self.unoffset(term);
+                    Some(self.offset(constants.iter().find(|it| it[0] == base)?[1], offset))
+                })
+        };
+        let mut rewriter =
+            self.rewriter(move |term, _| oldest.is_some_and(|it| term >= it), replace);
+        move |term| rewriter.rewrite(term)
+    }
+
     /// A value that is one of these two, and so is known only where they agree.
     pub fn either_of(&self, pair: &[Term]) -> Term {
         let garbage = self.undefined(self.bits(pair[0]));
