@@ -9,7 +9,7 @@ use super::FunctionFacts;
 use super::fault::{RenameFault, RenameRule};
 use super::matching::Matching;
 use super::report::{Need, WrongContent};
-use super::values::{BlockRunner, Content, Exit};
+use super::values::{BlockRunner, Exit, UnitValue};
 use crate::mir::{Block, Instr};
 use crate::reg::PhysReg;
 use crate::target::Target;
@@ -147,20 +147,20 @@ impl Obligations<'_> {
     }
 
     /// Before the prologue is in, a function that writes a callee-saved register will save it.
-    fn matters(&self, need: Need, wanted: Content) -> bool {
+    fn matters(&self, need: Need, wanted: UnitValue) -> bool {
         need.rule != RenameRule::CalleeSaved
             || self.facts.callee_saved.knows_saves
-            || matches!(wanted, Content::Entry(_))
+            || matches!(wanted, UnitValue::Entry(_))
     }
 
     fn compare(&mut self, need: Need, loss: WrongContent) {
         let block = loss.block;
         match (loss.wanted, loss.found) {
-            (Content::Undefined, _) => {}
-            (Content::Entry(unit), _)
+            (UnitValue::Undefined, _) => {}
+            (UnitValue::Entry(unit), _)
                 if need.rule != RenameRule::CalleeSaved
                     && !self.defined[block].contains(unit.index()) => {}
-            (Content::Entry(before), Content::Entry(after)) => {
+            (UnitValue::Entry(before), UnitValue::Entry(after)) => {
                 // Earlier blocks may use a callee-saved register freely unless it is pristine.
                 let demand = Obligation {
                     block,
@@ -181,7 +181,7 @@ impl Obligations<'_> {
         while let Some((demand, need)) = self.pending.pop() {
             let (block, before, after) = (demand.block, demand.before, demand.after);
             if block == 0 && before != after {
-                let (wanted, found) = (Content::Entry(before), Content::Entry(after));
+                let (wanted, found) = (UnitValue::Entry(before), UnitValue::Entry(after));
                 self.losses.entry(need).or_insert(WrongContent {
                     block,
                     end: 0,
@@ -242,7 +242,7 @@ impl Obligations<'_> {
                     .iter()
                     .filter(|unit| !read.contains(&(block, **unit)))
                 {
-                    let entry = Content::Entry(unit);
+                    let entry = UnitValue::Entry(unit);
                     self.compare(
                         need,
                         WrongContent {

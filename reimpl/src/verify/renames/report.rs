@@ -2,7 +2,7 @@
 
 use super::fault::{RenameFault, RenameRule, name, quote};
 use super::matching::Matching;
-use super::values::Content;
+use super::values::UnitValue;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::target::Target;
@@ -23,8 +23,8 @@ pub(super) struct WrongContent {
     pub block: usize,
     pub end: usize,
     pub unit: Unit,
-    pub wanted: Content,
-    pub found: Content,
+    pub wanted: UnitValue,
+    pub found: UnitValue,
 }
 
 impl Need {
@@ -57,7 +57,7 @@ impl Need {
         let block = &matching.after.blocks[loss.block];
         let code = || block.instrs.iter().zip(matching.origins(loss.block));
         let wanted = match loss.wanted {
-            Content::Written { instr, .. } => {
+            UnitValue::Written { instr, .. } => {
                 let writer = code().find(|(_, origin)| **origin == Some(instr as usize));
                 let writer = writer.map_or_else(String::new, |(writer, _)| quote(writer, target));
                 format!("the result of {writer}")
@@ -77,7 +77,7 @@ impl Need {
             None => format!("bb.{} leaves in it what was there on entry", block.number),
         };
         let wanted = match (loss.wanted, loss.found) {
-            (Content::Entry(unit), _) if unit != loss.unit => {
+            (UnitValue::Entry(unit), _) if unit != loss.unit => {
                 let owner = name(units.owner(unit), target);
                 format!(
                     "what was in the register of {owner} on entry to bb.{}",

@@ -10,7 +10,7 @@ use crate::verify::semantics::units::{Unit, Units};
 
 /// What a unit holds. Instructions go by their place in the first version's block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Content {
+pub(super) enum UnitValue {
     Entry(Unit),
     Written { instr: u32, operand: u16, lane: u16 },
     Undefined,
@@ -19,13 +19,13 @@ pub(super) enum Content {
 pub(super) struct BlockRunner<'a> {
     units: &'a Units,
     tables: &'a Tables,
-    values: Vec<Content>,
+    values: Vec<UnitValue>,
     changed: FixedBitSet,
 }
 
 impl<'a> BlockRunner<'a> {
     pub fn new(units: &'a Units, tables: &'a Tables) -> Self {
-        let entry = |number| Content::Entry(Unit(number as u16));
+        let entry = |number| UnitValue::Entry(Unit(number as u16));
         Self {
             units,
             tables,
@@ -34,14 +34,14 @@ impl<'a> BlockRunner<'a> {
         }
     }
 
-    pub fn read(&self, reg: PhysReg) -> impl Iterator<Item = Content> {
+    pub fn read(&self, reg: PhysReg) -> impl Iterator<Item = UnitValue> {
         self.units
             .of(reg)
             .iter()
             .map(|unit| self.values[unit.index()])
     }
 
-    fn set(&mut self, unit: Unit, value: Content) {
+    fn set(&mut self, unit: Unit, value: UnitValue) {
         self.values[unit.index()] = value;
         self.changed.insert(unit.index());
     }
@@ -51,7 +51,7 @@ impl<'a> BlockRunner<'a> {
         let units = self.units;
         for mask in instr.masks() {
             let clobbered = units.clobbered_by(mask.mask(self.tables));
-            clobbered.for_each(|unit| self.set(unit, Content::Undefined));
+            clobbered.for_each(|unit| self.set(unit, UnitValue::Undefined));
         }
         // An implicit def of a wider register only repeats the explicit one, which must win.
         for (index, operand) in instr.operands.iter().enumerate().rev() {
@@ -62,7 +62,7 @@ impl<'a> BlockRunner<'a> {
                 let (instr, operand, lane) = (place as u32, index as u16, lane as u16);
                 self.set(
                     *unit,
-                    Content::Written {
+                    UnitValue::Written {
                         instr,
                         operand,
                         lane,
@@ -95,7 +95,7 @@ impl<'a> BlockRunner<'a> {
         };
         for def in instr.defs().filter(|def| only_marks || def.flags.dead) {
             for unit in units.written_by(def.reg).iter().filter(|unit| !keeps(unit)) {
-                self.set(*unit, Content::Undefined);
+                self.set(*unit, UnitValue::Undefined);
             }
         }
     }
@@ -108,8 +108,8 @@ impl<'a> BlockRunner<'a> {
         };
         for index in exit.changed.ones() {
             let unit = Unit(index as u16);
-            match std::mem::replace(&mut self.values[index], Content::Entry(unit)) {
-                Content::Undefined => {}
+            match std::mem::replace(&mut self.values[index], UnitValue::Entry(unit)) {
+                UnitValue::Undefined => {}
                 value => exit.written.push((unit, value)),
             }
         }
@@ -121,16 +121,16 @@ impl<'a> BlockRunner<'a> {
 /// The values at the end of a block.
 pub(super) struct Exit {
     /// By unit. A unit that changed and is not here is undefined.
-    written: Vec<(Unit, Content)>,
+    written: Vec<(Unit, UnitValue)>,
     changed: FixedBitSet,
 }
 
 impl Exit {
-    pub fn value(&self, unit: Unit) -> Content {
+    pub fn value(&self, unit: Unit) -> UnitValue {
         if !self.changed.contains(unit.index()) {
-            return Content::Entry(unit);
+            return UnitValue::Entry(unit);
         }
         let place = self.written.binary_search_by_key(&unit, |(unit, _)| *unit);
-        place.map_or(Content::Undefined, |place| self.written[place].1)
+        place.map_or(UnitValue::Undefined, |place| self.written[place].1)
     }
 }
