@@ -58,6 +58,9 @@ fn x86_integers() {
         $eax = ADD32ri_DB $eax, 1 == $eax = OR32ri $eax, 1 ## OR32ri -> XOR32ri
         $eax = ADD32rr_DB $eax, $esi == $eax = LEA64_32r $rax, 1, $rsi, 0, $noreg ## $rsi -> $rdi
         $eax = MOV32r0 == $eax = XOR32rr undef $eax, undef $eax ## undef $eax, undef $eax -> $eax, $ecx
+        BT64ri8 $rdi, 40, implicit-def $eflags; $al = SETCCr 2, implicit $eflags == MOV64mr %stack.0, 1, $noreg, 0, $noreg, $rdi; BT64mi8 %stack.0, 1, $noreg, 0, $noreg, 40, implicit-def $eflags; $al = SETCCr 2, implicit $eflags ## BT64mi8 -> BT32mi8
+        %0:gr32 = SUB32rr_NF_ND $edi, $esi; $eax = COPY %0 == $eax = MOV32rr $edi; $eax = SUB32rr $eax, $esi ## SUB32rr -> SBB32rr
+        $eax = SHLX32rr $edi, $ecx == $eax = MOV32rr $edi; $eax = SHL32rCL $eax, implicit $cl ## SHL32 -> ROL32
         $eax = MOV32r_1 == $eax = MOV32ri -1 ## -1 -> 1
         $eax = SETB_C32r implicit $eflags == $eax = SBB32rr undef $eax, undef $eax, implicit $eflags ## undef $eax, undef $eax -> $eax, $ecx
         %0:gr32 = IMUL32rr $edi, $eax; $eax = COPY %0 == $eax = IMUL32rr $eax, $edi ## $edi -> $esi
@@ -91,6 +94,8 @@ fn x86_vectors() {
         $xmm0 = MOV64toPQIrr $rdi == MOV64mr %stack.0, 1, $noreg, 0, $noreg, $rdi; $xmm0 = MOVQI2PQIrm %stack.0, 1, $noreg, 0, $noreg ## MOVQI2PQI -> MOVDI2PDI
         $xmm0 = ADDSSrr_Int $xmm0, $xmm1 == MOVSSmr %stack.0, 1, $noreg, 0, $noreg, $xmm1; $xmm0 = ADDSSrm_Int $xmm0, %stack.0, 1, $noreg, 0, $noreg ## ADDSS -> ADDSD
         $xmm0 = VPANDDZ128rr $xmm1, $xmm2 == $xmm0 = VANDPSrr $xmm2, $xmm1 ## VANDPS -> VANDNPS
+        %0:vr128x = VPTERNLOGDZ128rri $xmm1, $xmm0, $xmm2, 202; $xmm0 = COPY %0 == $xmm0 = VPTERNLOGDZ128rri $xmm0, $xmm1, $xmm2, 226 ## 226 -> 202
+        $xmm0 = PMOVZXBWrr $xmm1 == MOVPQI2QImr %stack.0, 1, $noreg, 0, $noreg, $xmm1; $xmm0 = PMOVZXBWrm %stack.0, 1, $noreg, 0, $noreg ## MOVPQI2QImr -> MOVPDI2DImr
         $xmm0 = VSUBPSZ128rr $xmm1, $xmm2 == $xmm0 = VSUBPSrr $xmm1, $xmm2 ## $xmm1, $xmm2 -> $xmm2, $xmm1
         $xmm0 = VRNDSCALEPSZ128rri $xmm1, 4 == $xmm0 = VROUNDPSri $xmm1, 4 ## , 4 -> , 20
         $xmm0 = VCMPPSrri $xmm1, $xmm2, 1 == $xmm0 = VCMPPSrri $xmm2, $xmm1, 14 ## 14 -> 1
@@ -192,6 +197,9 @@ fn powerpc() {
     hold(triple, exit, "
         %0:gprc = RLWIMI $r4, $r3, 0, 8, 15; $r3 = COPY %0 == $r3 = RLWIMI $r3, $r4, 0, 16, 7 ## 16, 7 -> 8, 15
         $r3 = LHA 8, $x4 == $x5 = LI8 8; $x5 = ADDI8 $x4, 8; $r3 = LHA 0, $x5 ## LHA -> LHZ
+        $r3 = RLWINM $r4, 0, 28, 31 == $r3 = ANDI_rec $r4, 15, implicit-def $cr0 ## , 15 -> , 31
+        $x3 = ADDI8 $x4, 8; $f1 = LFD 8, $x4 == $x3 = OR8 $x4, $x4; $f1, $x3 = LFDU 8, $x3 ## LFDU 8 -> LFDU 16
+        $x3 = ADD8 $x4, $x5; $cr1 = CMPDI $x3, 0 == $x3 = ADD8_rec $x4, $x5, implicit-def $cr0; $cr1 = MCRF $cr0 ## $x4, $x5 -> $x4, $x6
         $f1 = XFLOADf32 $x4, $x5 == $f1 = LFSX $x4, $x5 ## LFSX -> LFDX
         $cr1 = COPY $cr5 == $x4 = MFOCRF8 $cr5; $x4 = RLWINM8 $x4, 16, 0, 31; $cr1 = MTOCRF8 $x4 ## 16, 0 -> 20, 0
         $cr1 = COPY $cr5 == SPILL_CR $cr5, 0, %stack.0; $cr1 = RESTORE_CR 0, %stack.0 ## SPILL_CR $cr5 -> SPILL_CR $cr6
@@ -249,6 +257,7 @@ fn systemz() {
         $r2l = LLCRMux $r3l == STG $r3d, %stack.0, 0, $noreg; $r2l = LLC %stack.0, 7, $noreg ## 7, $noreg -> 0, $noreg
         $r2l = AHIMuxK $r3l, 5 == ST $r3l, %stack.0, 0, $noreg; ASI %stack.0, 0, 5; $r2l = LY %stack.0, 0, $noreg ## 0, 5 -> 0, 6
         $r2l = ARK $r3l, $r2l == ST $r3l, %stack.0, 0, $noreg; $r2l = A $r2l, %stack.0, 0, $noreg ## = A -> = S
+        MVC $r3d, 1, 9, $r3d, 0 == $r1d = LA $r3d, 1, $noreg; MVC $r1d, 0, 9, $r3d, 0 ## 0, 9, -> 0, 8,
         $r2l = LHIMux -3 == MVHI %stack.0, 0, -3; $r2l = L %stack.0, 0, $noreg ## MVHI -> MVHHI
         $r2l = L $r3d, 0, $noreg == MVC %stack.0, 0, 4, $r3d, 0; $r2l = L %stack.0, 0, $noreg ## 0, 4, -> 0, 2,
         $r2l = SELRMux $r5l, $r2l, 14, 8, implicit $cc == {} ## 14, 6 -> 14, 8

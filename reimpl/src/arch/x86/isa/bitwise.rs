@@ -2,7 +2,7 @@
 //! and short masks, whose result would otherwise depend on the undefined bits above.
 
 use super::folding::Form;
-use super::vector::parse;
+use super::spellings::parse;
 use super::widths::element_bits;
 use crate::verify::semantics::{Lifter, Term};
 

@@ -1,7 +1,7 @@
 //! What x86's instructions mean, and how its registers are laid out.
 
 use super::{
-    ADDRESS_OPERANDS, X86, control, encoding, folding, frame, integer, memory, vector, x87,
+    ADDRESS_OPERANDS, X86, control, encoding, folding, frame, integer, memory, spellings, x87,
 };
 use crate::mir::Instr;
 use crate::reg::{PhysReg, RegSet};
@@ -25,11 +25,11 @@ impl Isa for X86 {
     }
 
     fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
-        vector::canonical(opcode.trim_end_matches("_EVEX").trim_end_matches("_ND"))
+        spellings::canonical(opcode.trim_end_matches("_EVEX").trim_end_matches("_ND"))
     }
 
     fn commuting(&self, opcode: &str) -> u8 {
-        vector::commuting(opcode)
+        spellings::commuting(opcode)
     }
 
     fn parts(&self) -> &'static [(&'static str, Position)] {

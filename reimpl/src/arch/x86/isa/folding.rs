@@ -1,7 +1,7 @@
 //! An instruction with a memory operand is its register form, after a load or before a store.
 
 use super::memory::{address, memory_operand, start};
-use super::{ADDRESS_OPERANDS, vector, widths};
+use super::{ADDRESS_OPERANDS, spellings, vector, widths};
 use crate::target::Opcode;
 use crate::verify::semantics::{Lifter, List, Term, after_one_of};
 
@@ -31,7 +31,7 @@ pub fn lift(m: &Lifter) {
     let (name, mut inputs) = (form.name, form.inputs.clone());
     let known = vector::value(m, &form);
     let operation =
-        vector::operation(m, name, &mut inputs).unwrap_or_else(|| m.as_opcode(name, &inputs));
+        spellings::operation(m, name, &mut inputs).unwrap_or_else(|| m.as_opcode(name, &inputs));
     match (form.memory, known) {
         (Memory::Store(address, bits), _) => {
             let value = known.unwrap_or_else(|| m.result(&operation, 0, form.bits));

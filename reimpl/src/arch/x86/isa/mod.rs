@@ -9,6 +9,7 @@ mod folding;
 mod frame;
 mod integer;
 mod memory;
+mod spellings;
 mod vector;
 mod widths;
 mod x87;

@@ -1,6 +1,6 @@
 //! How much memory a vector instruction touches, and how that must be aligned, by its name.
 
-use super::vector::{parse, scalar_bits};
+use super::spellings::{parse, split};
 use crate::verify::semantics::{after_one_of, is_one_of};
 
 /// The width of an element, by the letters that name its type.
@@ -14,6 +14,19 @@ pub fn element_bits(kind: &str) -> Option<u32> {
     })
 }
 
+/// The size of the element that a scalar operation takes from its last source.
+fn scalar_bits(stem: &str) -> Option<u32> {
+    // FMA4's names end in a 4.
+    let stem = stem.strip_suffix('4').unwrap_or(stem);
+    match stem.get(stem.len().saturating_sub(2)..)? {
+        "SH" if stem.ends_with("MADDCSH") || stem.ends_with("MULCSH") => Some(32),
+        "SH" => Some(16),
+        "SS" => Some(32),
+        "SD" => Some(64),
+        _ => None,
+    }
+}
+
 /// The two types in a name such as `CVTTPS2UQQ`.
 fn converted(stem: &str) -> Option<(&str, &str)> {
     after_one_of("CVTNE2 CVTNE CVTBIAS CVT2 CVTT CVT MMX_CVTT MMX_CVT", stem)?.split_once('2')
@@ -21,7 +34,7 @@ fn converted(stem: &str) -> Option<(&str, &str)> {
 
 /// The length of the instruction's longest vector.
 fn length(opcode: &str) -> u32 {
-    let mnemonic = super::vector::split(opcode).0;
+    let mnemonic = split(opcode).0;
     match () {
         _ if mnemonic.ends_with("Z256") || mnemonic.ends_with('Y') => 256,
         _ if mnemonic.ends_with('Z') => 512,
