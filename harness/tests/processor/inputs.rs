@@ -155,7 +155,7 @@ impl Inputs {
     fn place_of(&self, bench: &Bench, trial: &Trial, access: Bytes) -> Option<u64> {
         let start = self.value_of(bench, trial, access.address);
         let fits = (MEMORY.start..=MEMORY.end - u64::from(access.count)).contains(&start);
-        (fits && start % u64::from(access.alignment) == 0).then_some(start)
+        (fits && start.is_multiple_of(access.alignment.into())).then_some(start)
     }
 
     /// Changes one register so that `term` gets the value `wanted`, if one can.

@@ -71,10 +71,15 @@ pub const I386: Platform = Platform {
             || starts_with_any(opcode, "VFM VFNM")
                 && ["SSm", "SDm"].iter().any(|it| opcode.contains(it));
         let needs_rex = opcode.contains("64toPQI") || opcode.contains("PQIto64");
-        can_run(opcode)
-            && ![is_xop, is_flawed, needs_rex].contains(&true)
-            && !is_apx.contains(&true)
-            && !(opcode.starts_with('V') && opcode.replace("ZX", "").contains('Z'))
+        let is_evex = opcode.starts_with('V') && opcode.replace("ZX", "").contains('Z');
+        let obstacles = [
+            is_xop,
+            is_flawed,
+            needs_rex,
+            is_evex,
+            is_apx.contains(&true),
+        ];
+        can_run(opcode) && !obstacles.contains(&true)
     },
     twin_rounds: 4,
     least: [850, 250],

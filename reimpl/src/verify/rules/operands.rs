@@ -28,7 +28,6 @@ pub(super) fn first_breach<'a>(
     machine: &Machine<'a>,
     [earlier, later]: [(&'a Module, &'a Function); 2],
 ) -> Option<Breach<'a>> {
-    let machine = machine;
     let subtarget = earlier.0.ir_function(earlier.1).subtarget(machine.target);
     let rule = Operands {
         machine,
