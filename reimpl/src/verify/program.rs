@@ -11,6 +11,9 @@ use crate::mir::{Function, Instr, Module, Operand};
 use crate::reg::RegSet;
 use crate::target::Target;
 
+/// The steps of this many instructions are kept for later walks. One takes about 500 bytes.
+const KEPT_STEPS: usize = 50_000;
+
 /// How far llc has taken the module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -40,10 +43,12 @@ impl<'a> Program<'a> {
                 .instrs()
                 .filter_map(|instr| callees.body(instr))
         };
+        let mut lifted = 0;
         for index in post_order(functions.len(), 0..functions.len(), called) {
             let function = &functions[index];
             if !function.has_virtual_registers() && !is_outlined(function) {
-                let summary = summarize(&Caller::new(&callees, function));
+                lifted += function.instrs().count();
+                let summary = summarize(&Caller::new(&callees, function), lifted <= KEPT_STEPS);
                 callees.learn(index, summary.behaviour(&callees.machine));
                 summaries[index] = Some(summary);
             }

@@ -1,11 +1,10 @@
 //! Which registers hold addresses on the stack, at each point of a function.
 
-use super::body::Body;
 use super::lifted::Lifted;
 use super::state::FrameState;
 use super::summary::Summary;
 use super::value::{Base, Value};
-use super::{FramePoint, visit_body};
+use super::{FramePoint, body_of, visit_body};
 use crate::mir::MemBase;
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
@@ -20,7 +19,7 @@ pub struct StackAddresses {
 }
 
 impl StackAddresses {
-    pub(crate) fn new(caller: &Caller, summary: &Summary) -> Self {
+    pub(crate) fn new<'a>(caller: &Caller<'_, 'a>, summary: &Summary<'a>) -> Self {
         let machine = caller.machine();
         let blocks = &caller.function.blocks;
         let mut points: Vec<_> = blocks
@@ -33,7 +32,7 @@ impl StackAddresses {
             .collect();
         let mut reserved = machine.frame_pointers.to_vec();
         reserved.retain(|&pointer| !is_allocated(pointer, caller));
-        let body = Body::new(caller);
+        let body = body_of(caller, Some(summary));
         visit_body(caller, &body, Some(summary), &mut |point, state| {
             let ((block, at), lifted) = match point {
                 FramePoint::Before(site) => {

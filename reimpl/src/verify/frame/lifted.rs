@@ -122,7 +122,14 @@ impl<'a> Lifted<'a> {
             write
                 .values
                 .extend(copies.filter(|copy| Some(copy.0) != scalar));
-            write.values.extend(scalar.map(|reg| (reg, bits_of(reg))));
+            let is_flags = |it: &(_, Term)| {
+                is_status && !machine.is_stack(whole) && terms.op(it.1) == Op::Concat
+            };
+            write.values.extend(
+                scalar
+                    .map(|reg| (reg, bits_of(reg)))
+                    .filter(|it| !is_flags(it)),
+            );
         }
         self.writes.push(write);
     }

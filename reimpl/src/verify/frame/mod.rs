@@ -52,15 +52,24 @@ pub(crate) use summary::{ExitPoint, Loss, Summary};
 pub use value::Base;
 pub(crate) use value::{Fate, Site, Value};
 
+use std::rc::Rc;
+
 use super::calls::Caller;
 use body::Body;
 use walk::FrameWalk;
 
-pub(crate) fn summarize<'a>(caller: &Caller<'_, 'a>) -> Summary<'a> {
-    let body = Body::new(caller);
+/// With `keeps_steps`, a later walk need not lift the function again.
+pub(crate) fn summarize<'a>(caller: &Caller<'_, 'a>, keeps_steps: bool) -> Summary<'a> {
+    let body = Rc::new(Body::new(caller));
     let mut walk = FrameWalk::new(caller, &body);
     walk.settle();
+    walk.summary.body = keeps_steps.then(|| Rc::clone(&body));
     walk.summary
+}
+
+fn body_of<'a>(caller: &Caller<'_, 'a>, summary: Option<&Summary<'a>>) -> Rc<Body<'a>> {
+    let kept = summary.and_then(|summary| summary.body.clone());
+    kept.unwrap_or_else(|| Rc::new(Body::new(caller)))
 }
 
 #[derive(Clone, Copy)]
@@ -73,12 +82,12 @@ pub(crate) enum FramePoint {
 /// Shows `visit` the state at each point that can be reached, in layout order, less annotations.
 /// A predicated stretch of code is shown once for each outcome of its test. The function's summary
 /// saves working out its anchors again.
-pub(crate) fn visit(
-    caller: &Caller,
-    summary: Option<&Summary>,
+pub(crate) fn visit<'a>(
+    caller: &Caller<'_, 'a>,
+    summary: Option<&Summary<'a>>,
     visit: &mut dyn FnMut(FramePoint, &FrameState),
 ) {
-    visit_body(caller, &Body::new(caller), summary, visit);
+    visit_body(caller, &body_of(caller, summary), summary, visit);
 }
 
 fn visit_body<'a>(

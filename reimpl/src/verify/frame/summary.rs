@@ -1,8 +1,10 @@
 //! What a walk over a function found at its exits and on the way.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::alignment::Misalignment;
+use super::body::Body;
 use super::seals::{FailedCheck, Marked};
 use super::stack::{Assumed, Drift};
 use super::state::Restore;
@@ -87,6 +89,7 @@ pub struct Summary<'a> {
     pub misaligned: Vec<Misalignment>,
     pub drifts: BTreeMap<Base, Drift>,
     pub(super) assumed: Assumed,
+    pub(super) body: Option<Rc<Body<'a>>>,
     /// Why nothing here can be relied on.
     pub obstacle: Option<String>,
 }
@@ -112,6 +115,7 @@ impl<'a> Summary<'a> {
             misaligned: Vec::new(),
             drifts: BTreeMap::new(),
             assumed: Assumed::default(),
+            body: None,
             obstacle: None,
         }
     }

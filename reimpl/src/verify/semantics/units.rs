@@ -2,6 +2,9 @@
 //!
 //! LLVM gives xmm6 and ymm6 the same units, so its units cannot say that a call keeps one and
 //! clobbers the other. Here, a register that only widens another gets one more unit, its remainder.
+//!
+//! Units are what masks and sets of registers are made of. Where their bits are follows from the
+//! lanes in `registers`, so that a step's writes decide which units an instruction changes.
 
 use super::registers::{Lane, Lanes};
 use crate::reg::{PhysReg, RegMask};
