@@ -1,6 +1,6 @@
 //! Loads and stores. A far offset turns one into its indexed form, and the choice of register into its VSX form.
 
-use crate::verify::semantics::{Lifter, Term};
+use crate::verify::semantics::{Framing, Lifter, Term};
 
 /// How a register's value lies in memory.
 #[derive(Clone, Copy)]
@@ -93,11 +93,22 @@ pub fn lift(m: &Lifter) -> Option<()> {
         _ => m.field(first, -0x8000..=0x8000 - multiple, multiple),
     };
     let (at, index) = (address(m, first), usize::from(updates && desc.may_store()));
-    transfer(m, index, at, format);
+    if !(index == 1 && realigns(m)) {
+        transfer(m, index, at, format);
+    }
     if updates {
         m.set(1 - index, at);
     }
     Some(())
+}
+
+/// Whether this is the prologue's `stdux` that rounds the stack pointer down. The back chain that it
+/// stores is no value of the program, and a proof knows its address only after the step.
+fn realigns(m: &Lifter) -> bool {
+    m.scope.framing == Framing::Built
+        && m.realignment().is_some()
+        && m.name.ends_with('X')
+        && (0..3).all(|index| m.instr.reg(index) == Some(m.scope.machine.stack_pointer))
 }
 
 fn toc_relocation(opcode: &str) -> Option<&'static str> {
