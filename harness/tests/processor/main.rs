@@ -61,12 +61,13 @@ fn confirm(platform: &Platform) {
     }
     let faults = tally.faults();
     assert!(faults.is_empty(), "{}:\n{faults}", platform.name);
+    let least = (platform.least)();
     let counts = [tally.confirmed().count(), tally.twins().count()];
     assert!(
-        only.is_some() || counts[0] >= platform.least[0] && counts[1] >= platform.least[1],
+        only.is_some() || counts[0] >= least[0] && counts[1] >= least[1],
         "{}: {counts:?} opcodes were confirmed and compared as twins, and not {:?}",
         platform.name,
-        platform.least
+        least
     );
 }
 

@@ -27,7 +27,9 @@ pub fn state(bench: &Bench, sources: &[Source], tally: &Tally) {
         let triple = format!("-mtriple={}", source.triple);
         // That pass is in no pipeline, so every pass runs.
         let all = flags().chain([&*triple, "-stop-after=machineinstr-printer"]);
-        let llc = duct::cmd(LLC.path.as_os_str(), all).stdin_bytes(&*source.ir);
+        let llc = duct::cmd(LLC.path.as_os_str(), all)
+            .stdin_bytes(&*source.ir)
+            .stderr_null();
         let target = Target::new(LLC.version.major(), &source.triple, options(flags())).unwrap();
         let module = parse_printed(&llc.read().unwrap(), &target).unwrap();
         let instrs = module.functions.iter().flat_map(|it| it.instrs());
@@ -69,7 +71,12 @@ fn is_counted(bench: &Bench, instr: &Instr) -> bool {
         bench.platform.vectors.split(' ').any(|it| it == stem)
     };
     let mut lanes = instr.regs().flat_map(|it| meanings.lanes(it.reg));
+    // Some targets make a call of two instructions.
+    let starts_call = instr
+        .symbol()
+        .is_some_and(|it| it.target_flags.contains("-call"));
     !desc.is_call()
+        && !starts_call
         && !desc.is_return()
         && !meanings.is_generic(instr.opcode)
         && !meanings.has_no_bytes(instr)

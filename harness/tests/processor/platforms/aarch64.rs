@@ -15,7 +15,7 @@ pub const AARCH64: Platform = Platform {
     vectors: "z p q",
     // qemu has no compare-and-branch.
     has_opcode: |opcode| !opcode.starts_with("CB") || opcode.contains('Z'),
-    least: [725, 0],
+    least: || [725, 0],
     ..Platform::PLAIN
 };
 

@@ -20,7 +20,7 @@ pub const ARM: Platform = Platform {
     // Only Thumb can predicate NEON, and the vector instructions are otherwise the same in both.
     has_opcode: |opcode| !opcode.starts_with(['t', 'V']) && !is_mve(opcode),
     operand,
-    least: [185, 0],
+    least: || [185, 0],
     ..Platform::PLAIN
 };
 
@@ -43,7 +43,7 @@ pub const THUMB: Platform = Platform {
         opcode.starts_with(['t', 'V'])
             && !["t2IT", "tADDframe", "t2PAC", "t2PACBTI", "t2AUT", "t2BTI"].contains(&opcode)
     },
-    least: [850, 0],
+    least: || [850, 0],
     ..ARM
 };
 

@@ -12,7 +12,7 @@ pub const LOONGARCH64: Platform = Platform {
     trap: &[0xff; 4],
     layout,
     vectors: "f vr xr fcc",
-    least: [130, 0],
+    least: || [130, 0],
     ..Platform::PLAIN
 };
 

@@ -44,7 +44,7 @@ pub struct Platform {
     /// It takes so many rounds to try all names that opaque opcodes share.
     pub twin_rounds: u64,
     /// How many opcodes have to be confirmed, and how many compared as twins.
-    pub least: [usize; 2],
+    pub least: fn() -> [usize; 2],
 }
 
 /// An operand that is being drawn.
@@ -89,6 +89,6 @@ impl Platform {
         has_opcode: |_| true,
         operand: |_, _| None,
         twin_rounds: 1,
-        least: [1, 0],
+        least: || [1, 0],
     };
 }

@@ -23,7 +23,7 @@ pub const POWERPC64LE: Platform = Platform {
             .any(|it| opcode.starts_with(it))
             && !["BDNZ", "BDZ", "MTCTR", "MTCTRloop"].contains(&opcode)
     },
-    least: [450, 25],
+    least: || [450, 25],
     operand,
     ..Platform::PLAIN
 };

@@ -12,7 +12,7 @@ pub const RISCV64: Platform = Platform {
     layout: |image| layout(image, 176, 8),
     vectors: "f v",
     has_opcode: |opcode| !opcode.contains("RV32") && can_be_compared(opcode),
-    least: [126, 0],
+    least: || [126, 0],
     ..Platform::PLAIN
 };
 
@@ -23,7 +23,7 @@ pub const RISCV32: Platform = Platform {
     clang_flags: &["--target=riscv32-linux-gnu", "-mno-relax"],
     layout: |image| layout(image, 160, 4),
     has_opcode: |opcode| !opcode.contains("RV64") && can_be_compared(opcode),
-    least: [99, 0],
+    least: || [99, 0],
     ..RISCV64
 };
 

@@ -12,7 +12,7 @@ pub const S390X: Platform = Platform {
     layout,
     status: "cc",
     vectors: "v f",
-    least: [440, 60],
+    least: || [440, 60],
     ..Platform::PLAIN
 };
 

@@ -38,11 +38,21 @@ pub const X86_64: Platform = Platform {
             opcode.ends_with("_NF") && starts_with_any(opcode, "ANDN BEXTR BLS BZHI");
         // It may also swap the sources of these, which changes the carry.
         let is_swapped = opcode.ends_with("_ND") && starts_with_any(opcode, "SHLD SHRD");
-        can_run(opcode) && !is_scan && !loses_suffix && !is_swapped
+        (has_avx512() || !needs_avx512(opcode))
+            && can_run(opcode)
+            && !is_scan
+            && !loses_suffix
+            && !is_swapped
     },
     operand,
     twin_rounds: 16,
-    least: [1750, 400],
+    least: || {
+        if has_avx512() {
+            [1750, 400]
+        } else {
+            [1200, 60]
+        }
+    },
     ..Platform::PLAIN
 };
 
@@ -71,18 +81,17 @@ pub const I386: Platform = Platform {
             || starts_with_any(opcode, "VFM VFNM")
                 && ["SSm", "SDm"].iter().any(|it| opcode.contains(it));
         let needs_rex = opcode.contains("64toPQI") || opcode.contains("PQIto64");
-        let is_evex = opcode.starts_with('V') && opcode.replace("ZX", "").contains('Z');
         let obstacles = [
             is_xop,
             is_flawed,
             needs_rex,
-            is_evex,
+            needs_avx512(opcode),
             is_apx.contains(&true),
         ];
         can_run(opcode) && !obstacles.contains(&true)
     },
     twin_rounds: 4,
-    least: [850, 250],
+    least: || [850, 250],
     ..X86_64
 };
 
@@ -118,6 +127,10 @@ fn wide_vectors(image: &mut Layout) {
     for number in 0..16 {
         image.part(&format!("zmm{number}"), 256, ZMM_UPPER + 32 * number, 32);
     }
+}
+
+fn needs_avx512(opcode: &str) -> bool {
+    opcode.starts_with('V') && opcode.replace("ZX", "").contains('Z')
 }
 
 /// qemu has none.
