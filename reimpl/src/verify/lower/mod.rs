@@ -115,9 +115,15 @@ impl<'v> Graph<'v> {
     /// Whether a node stores in a call sequence, or at an address that it takes from the frame itself.
     pub fn stores_by_frame(&self, id: NodeId) -> bool {
         let (node, machine) = (self.node(id), self.scope.machine);
-        let mut addresses = node.step.stores.iter().map(|store| store.0.extent.key());
+        let terms = self.scope.terms;
+        let is_placed =
+            |address| place(terms, address).is_some_and(|it| !matches!(it.0, Area::Object(_)));
         node.arguments > 0
-            || addresses.any(|it| self.scope.terms.traits(it).has_address)
+            || node
+                .step
+                .stores
+                .iter()
+                .any(|store| is_placed(store.0.extent.key()))
             || node
                 .instr
                 .is_some_and(|instr| instr.uses().any(|it| machine.is_stack(it.reg)))

@@ -643,7 +643,7 @@ impl Classes<'_> {
             let traits = terms.traits(*it);
             traits.level == self.merger.cut.level && !traits.is_open && !traits.is_forgotten
         };
-        all.flat_map(|it| terms.parts(it).map(|part| part.1))
+        all.flat_map(|it| terms.parts(it).map(|part| part.1).chain([it]))
             .filter(is_useful)
             .collect()
     }

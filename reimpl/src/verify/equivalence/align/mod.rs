@@ -376,7 +376,7 @@ impl Explorer<'_, '_> {
 
 /// What the first few steps on each way from a node compute, in terms of the cells there.
 fn upcoming(graph: &Graph, start: NodeId) -> Rc<[Term]> {
-    const STEPS: usize = 12;
+    const STEPS: usize = 40;
     let (terms, mut all) = (graph.scope.terms, Vec::new());
     let legs = graph.legs(start).iter().take(2).map(|leg| leg.1);
     for first in legs.chain(graph.legs(start).is_empty().then_some(start)) {

@@ -482,6 +482,14 @@ impl Run<'_> {
         };
         let is_outside = |span| partner.is_none_or(|it| layout.is_free(span) && is_for_frame(it));
         let span_outside = span.filter(|&it| layout.is_built && is_outside(it));
+        let is_repeated = span_outside.is_some_and(|it| {
+            self.arguments.contains(&it)
+                && self.sides[LATER]
+                    .state
+                    .reload((it.area, it.start), count, terms.bits(value))
+                    == value
+                && !terms.traits(value).is_wild
+        });
         if let Some(span) = span_outside {
             let kept = if layout.is_exposed(span, node.stack) {
                 terms.undefined(terms.bits(value))
@@ -528,8 +536,8 @@ impl Run<'_> {
             layout.local(span).is_none() || !self.uses_locals || lacks_frame,
             "overwrites one of the program's own stack objects",
         );
-        let hits_argument =
-            layout.has_argument(span) || self.arguments.iter().any(|it| it.overlaps(span));
+        let hits_argument = layout.has_argument(span)
+            || !is_repeated && self.arguments.iter().any(|it| it.overlaps(span));
         self.insist(!hits_argument, "overwrites an argument on the stack")
     }
 

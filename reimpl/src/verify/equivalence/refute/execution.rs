@@ -236,7 +236,25 @@ impl Running<'_, '_, '_, '_> {
         let mut stores = Vec::new();
         for (access, value) in &step.stores {
             let [key, value] = [access.extent.key(), *value].map(|it| self.evaluate(it, &loads));
-            stores.push(self.touch(access, key, Some(value))?);
+            let touch = self.touch(access, key, Some(value))?;
+            let is_outside = |span: Span| {
+                matches!(span.area, Area::Incoming | Area::Realigned(_))
+                    && self.with.world.layout.is_built
+                    && self
+                        .with
+                        .world
+                        .layout
+                        .local(span)
+                        .is_none_or(|it| span.start < it.0.start || it.0.end < span.end)
+                    && !self.with.world.layout.has_argument(span)
+            };
+            if self.done.side == EARLIER
+                && self.span(&touch).is_some_and(is_outside)
+                && !self.graph.stores_by_frame(id)
+            {
+                return None;
+            }
+            stores.push(touch);
         }
         let event = step.event.as_ref().map(|event| Event {
             operation: self.evaluate(event.operation, &loads),
