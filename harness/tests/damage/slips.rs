@@ -4,6 +4,7 @@ use quickcheck::Gen;
 use regdiff_reimpl::mir::{FrameRef, Function, Instr, MemBase, ObjectKind, Operand};
 use regdiff_reimpl::reg::PhysReg;
 use regdiff_reimpl::target::{Tables, Target};
+use regdiff_reimpl::text::print_instr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Slip {
@@ -50,9 +51,9 @@ impl Slip {
             .collect();
         let (block, place, replacement) = g.choose(&edits)?.clone();
         let instrs = &mut function.blocks[block].instrs;
-        let line = instrs[place].line;
+        let (line, text) = (instrs[place].line, print_instr(&instrs[place], target));
         instrs.splice(place..=place, replacement);
-        Some(format!("line {line}"))
+        Some(format!("line {line}, `{text}`"))
     }
 }
 

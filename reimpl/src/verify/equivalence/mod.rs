@@ -10,10 +10,10 @@ mod refute;
 use super::budget::{self, Budget};
 use super::frame::StackAddresses;
 use super::lower::{self, Addresses, Graph};
-use super::semantics::{Framing, Machine, Pseudo, Reading, Scope, Signature, Terms};
+use super::semantics::{Comparer, Framing, Machine, Pseudo, Reading, Scope, Signature, Terms};
 use crate::mir::{FrameRef, Function, Instr, Module};
 use align::{Aligned, Aligner, Effort, Liveness, Waypoint};
-use prove::{Comparer, EARLIER, Gap, LATER, Layout, Placement, Setting, Version};
+use prove::{EARLIER, Gap, LATER, Layout, Placement, Setting, Version};
 pub(crate) use refute::{Cause, Difference, LostOperand, Origin};
 
 /// How often the frame's layout is guessed anew.
@@ -116,7 +116,7 @@ pub fn compare<T>(
                 && let Some(mut pair) = gap.terms
             {
                 if std::env::var_os("REGDIFF_TRACE").is_some() {
-                    let c = Comparer::new(&terms);
+                    let c = Comparer::new(&terms, true);
                     terms.budget().renew_to(9_000_000);
                     loop {
                         let [a, b] = pair.map(|it| terms.arguments(it));
@@ -198,7 +198,7 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
             liveness[side].is_used(&graphs[side], node, write, low, bits)
         })
     });
-    let comparer = Comparer::new(terms);
+    let comparer = Comparer::new(terms, true);
     let mut failures = Vec::new();
     for (is_thorough, is_tolerant) in [(false, false), (false, true), (true, true)] {
         terms.budget().renew();

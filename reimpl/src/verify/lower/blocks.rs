@@ -6,7 +6,7 @@ use super::addresses::{self, Addresses};
 use super::{Control, Graph, Label, Node, NodeId, place, probes};
 use crate::mir::{Block, FrameRef, Instr, ObjectKind, Operand};
 use crate::verify::semantics::{
-    Area, Cell, Event, Extent, Framing, Kind, Lifter, Op, Pseudo, Scope, Step, Term, Writes,
+    Access, Area, Cell, Event, Extent, Framing, Kind, Lifter, Op, Pseudo, Scope, Step, Term, Writes,
 };
 
 impl<'v> Graph<'v> {
@@ -125,8 +125,10 @@ impl<'v> BlockBuilder<'_, 'v> {
             .successors()
             .any(|(index, block)| index == next && !block.is_landing_pad());
         let ends_in_jump = self.block.instrs.last().is_some_and(|last| {
-            self.scope().machine.tables.desc(last.opcode).is_barrier()
+            let machine = self.scope().machine;
+            machine.tables.desc(last.opcode).is_barrier()
                 && last.masks().next().is_none()
+                && machine.isa.predicate(last, machine.tables).is_none()
         });
         let mut control = match falls_through && !ends_in_jump {
             true => Control::Goto(self.edge(next)),
@@ -290,6 +292,7 @@ impl<'v> BlockBuilder<'_, 'v> {
             self.reached.extend(self.successors().map(|it| it.0));
             return Control::End;
         }
+        self.leave_out_shadow_stack(&mut step);
         let stack = self.addresses.lowest_stack(scope, self.index, place);
         let node = |step, control| Node {
             instr: Some(instr),
@@ -379,6 +382,30 @@ impl<'v> BlockBuilder<'_, 'v> {
             }
         }
         Control::Goto(self.push(node(step, control)))
+    }
+
+    /// The shadow call stack holds only return addresses, which are left to `preserved`.
+    fn leave_out_shadow_stack(&self, step: &mut Step) {
+        let (scope, terms) = (self.scope(), self.scope().terms);
+        let is_shadow = |access: &Access| {
+            let base = terms.op(terms.unoffset(access.extent.key()).0);
+            let mut stacks = scope.machine.shadow_stacks.iter();
+            stacks.any(|&reg| base == Op::Entry(Cell::Register(reg)))
+        };
+        let link = Cell::Register(scope.machine.link_cell());
+        if scope.framing != Framing::Built || !scope.signature.has_attribute("shadowcallstack") {
+            return;
+        }
+        step.stores
+            .retain(|store| !is_shadow(&store.0) || terms.op(store.1) != Op::Entry(link));
+        if let ([load], Some(write)) = (
+            &step.loads[..],
+            step.writes.iter_mut().find(|it| it.0 == link),
+        ) && is_shadow(load)
+        {
+            write.1 = terms.undefined(terms.bits(write.1));
+            step.loads.clear();
+        }
     }
 
     /// The program is undefined from there on.

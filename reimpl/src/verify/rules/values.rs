@@ -79,12 +79,16 @@ impl<'a> Comparison<'a> {
 
     /// For the functions at these places in the two modules. `reading` is how the later is read.
     pub fn values(&self, indices: [usize; 2], reading: Reading) -> Kept {
-        let kept = self.prove(indices, reading);
+        let mut kept = self.prove(indices, reading);
         // Garbage can make terms too large to follow. Flags only make values less defined, so what
         // holds by them holds on the hardware.
-        let needs_flags =
-            kept != Kept::All && !kept.is_over_budget() && reading == Reading::Hardware;
-        if kept != Kept::All && !(needs_flags && self.prove(indices, Reading::Flags) == Kept::All) {
+        let needs_flags = matches!(kept, Kept::Unproved(_))
+            && !kept.is_over_budget()
+            && reading == Reading::Hardware;
+        if needs_flags && self.prove(indices, Reading::Flags) == Kept::All {
+            kept = Kept::All;
+        }
+        if matches!(kept, Kept::Lost(_)) {
             return kept;
         }
         let versions = [0, 1].map(|side| {
@@ -93,7 +97,7 @@ impl<'a> Comparison<'a> {
                 &self.modules[side].functions[indices[side]],
             )
         });
-        first_breach(&self.machine, versions).map_or(Kept::All, |breach| {
+        first_breach(&self.machine, versions).map_or(kept, |breach| {
             Kept::Lost(LostValue {
                 rule: "operands",
                 register: breach.register,

@@ -56,6 +56,8 @@ pub fn apply(op: Op, arguments: &[Number], bits: u32) -> Option<Number> {
 pub struct Valuation<'t> {
     terms: &'t Terms,
     seed: u64,
+    /// An input is 0, 1 or 2, so that tests for equality hold more often.
+    is_small: bool,
     given: FxHashMap<Term, Number>,
     values: RefCell<FxHashMap<Term, Number>>,
     undefined: RefCell<FxHashMap<Term, Number>>,
@@ -66,9 +68,17 @@ impl<'t> Valuation<'t> {
         Self {
             terms,
             seed,
+            is_small: false,
             given: FxHashMap::default(),
             values: RefCell::default(),
             undefined: RefCell::default(),
+        }
+    }
+
+    pub fn with_small_inputs(terms: &'t Terms, seed: u64) -> Self {
+        Self {
+            is_small: true,
+            ..Self::new(terms, seed)
         }
     }
 
@@ -110,7 +120,12 @@ impl<'t> Valuation<'t> {
                     super::normalize::sort_commuting(&mut arguments, commuting, |it| it.word_at(0));
                 }
                 let hash = FxBuildHasher.hash_one((self.seed, op, arguments));
-                Number::from_words(bits, |place| scrambled(hash.wrapping_add(place.into())))
+                match self.is_small {
+                    true => Number::new((scrambled(hash) % 3).into(), bits),
+                    false => {
+                        Number::from_words(bits, |place| scrambled(hash.wrapping_add(place.into())))
+                    }
+                }
             });
         self.values.borrow_mut().insert(term, value.clone());
         value

@@ -8,7 +8,9 @@
 mod abi;
 pub(crate) mod assembly;
 mod environment;
+mod equality;
 mod eval;
+mod garbage;
 mod isa;
 mod lifter;
 mod machine;
@@ -22,7 +24,9 @@ mod term;
 pub mod units;
 
 pub use abi::{Abi, Following, Pops, Roles, Signature, StackAlignment, TableLimits};
+pub use equality::Comparer;
 pub use eval::{Valuation, apply, scrambled};
+pub use garbage::Garbage;
 pub use isa::{
     Isa, Kind, Position, Predicate, Pseudo, Rest, after_one_of, first_of_group, is_one_of,
 };

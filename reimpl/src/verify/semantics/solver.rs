@@ -12,7 +12,7 @@ use super::term::{Op, Term, Terms, deeper};
 const MOST_GATES: usize = 120_000;
 /// In steps of the budget.
 const GATE_COST: usize = 10;
-const CONFLICT_COST: usize = 300;
+const CONFLICT_COST: usize = 100;
 
 pub enum Answer {
     /// A value for each input that the tests depend on.
@@ -59,7 +59,8 @@ pub fn satisfy(
         return Answer::GaveUp;
     }
     let answer = circuit.sat.solve_limited(&[]);
-    (terms.budget()).spend(CONFLICT_COST * circuit.sat.num_conflicts() as usize);
+    (terms.budget())
+        .spend((CONFLICT_COST + circuit.gates.len() / 16) * circuit.sat.num_conflicts() as usize);
     if answer != lbool::TRUE {
         return if answer == lbool::FALSE {
             Answer::Impossible

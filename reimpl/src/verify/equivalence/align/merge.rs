@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 
 use super::liveness::runs;
 use crate::target::Tables;
-use crate::verify::equivalence::prove::{Comparer, Cut, EARLIER, Facts, Home, LATER};
-use crate::verify::semantics::{Cell, List, Op, Term, Terms};
+use crate::verify::equivalence::prove::{Cut, EARLIER, Facts, Home, LATER};
+use crate::verify::semantics::{Cell, Comparer, List, Op, Term, Terms};
 
 /// How many variables are looked through to see whether a value changes in a loop.
 const MOST_INNER: usize = 48;
@@ -20,6 +20,8 @@ pub struct Merger<'m> {
     pub terms: &'m Terms,
     pub tables: &'m Tables,
     pub comparer: &'m Comparer<'m>,
+    /// One that asks the solver too.
+    pub solving: &'m Comparer<'m>,
     /// As it was proposed last, if it was.
     pub cut: &'m Cut,
     /// What each variable stands for on the ways to its cut.
@@ -252,6 +254,7 @@ impl Classes<'_> {
         for piece in pieces.iter_mut().filter(|piece| piece.fact.is_none()) {
             let fact = (self.same(piece).or_else(|| self.packed(piece)))
                 .or_else(|| self.overlapping(piece, |_, _| true));
+            let fact = fact.or_else(|| self.rewritten(piece));
             piece.fact = Some(fact.unwrap_or_else(|| self.add(piece, 0, merger.width(piece))));
         }
         // What only one version holds may be part of something else, or made of it.
@@ -441,6 +444,32 @@ impl Classes<'_> {
         Some(terms.is(self.all[index].home.variable, is_plain))
     }
 
+    /// A value of the earlier version that nothing else of the later holds, computed in another way.
+    fn rewritten(&mut self, piece: &Piece) -> Option<Term> {
+        let (merger, terms) = (self.merger, self.merger.terms);
+        let is_test = |cell| terms.op(cell) == Op::Entry(Cell::Test);
+        let is_candidate = |class: &Class| {
+            let is_wanted =
+                merger.is_thorough || is_test(class.home.cell) && is_test(merger.entry(piece));
+            is_wanted
+                && class.is_held == [true, false]
+                && terms.bits(class.home.variable) == merger.width(piece)
+        };
+        let classes = self.all.iter().enumerate().filter(|it| is_candidate(it.1));
+        let polarities = [true, false]
+            .into_iter()
+            .take(1 + usize::from(merger.width(piece) == 1));
+        let (index, is_plain) = classes
+            .take(8)
+            .flat_map(|(index, _)| polarities.clone().map(move |it| (index, it)))
+            .find(|&(index, is_plain)| {
+                let mut pairs = self.all[index].values.iter().zip(&piece.values);
+                pairs.all(|(&other, &own)| merger.solving.refines([terms.is(other, is_plain), own]))
+            })?;
+        self.all[index].is_held[LATER] = true;
+        Some(terms.is(self.all[index].home.variable, is_plain))
+    }
+
     /// A spill of a register in another format.
     fn packed(&mut self, piece: &Piece) -> Option<Term> {
         let (terms, width) = (self.merger.terms, self.merger.width(piece));
@@ -602,7 +631,7 @@ impl Classes<'_> {
         let (merger, terms) = (self.merger, self.merger.terms);
         let is_old = |it: &Term| {
             terms.traits(*it).level < merger.cut.level
-                && !terms.is_undefined(*it)
+                && !matches!(terms.op(*it), Op::Undefined | Op::Residue)
                 && !merger.is_cautious
         };
         let fits = |&one: &Term| {

@@ -19,7 +19,7 @@ use super::prove::{
     Cut, EARLIER, Facts, Gap, LATER, Move, Placement, Proposal, Readable, Run, Setting,
 };
 use crate::verify::lower::{Control, Graph, Label, NodeId};
-use crate::verify::semantics::{List, Op, Term};
+use crate::verify::semantics::{Comparer, List, Op, Term};
 use explore::{Explorer, Snag, Way};
 pub use liveness::Liveness;
 use merge::Merger;
@@ -60,6 +60,8 @@ pub struct Aligner<'a> {
     /// The call sequences that have been given another place.
     moved: FxHashSet<u32>,
     effort: Effort,
+    /// For the many pairs that are only tried.
+    comparer: Comparer<'a>,
     /// What each variable stands for on the ways to its cut.
     sources: FxHashMap<Term, List>,
     gaps: usize,
@@ -87,6 +89,7 @@ impl<'a> Aligner<'a> {
             stale: BTreeSet::from([(0, 0)]),
             moved: FxHashSet::default(),
             effort,
+            comparer: Comparer::new(setting.terms, false),
             gaps: 0,
             sources: FxHashMap::default(),
         }
@@ -161,7 +164,8 @@ impl<'a> Aligner<'a> {
         Merger {
             terms: self.setting.terms,
             tables: self.setting.versions[EARLIER].graph.scope.machine.tables,
-            comparer: self.setting.comparer,
+            comparer: &self.comparer,
+            solving: self.setting.comparer,
             cut: &point.cut,
             sources: &self.sources,
             forward: if forward.is_empty() {

@@ -27,8 +27,6 @@
 //! their word that two accesses do not overlap, where the addresses cannot be compared. Of the
 //! later version: nothing. Of the program: that it stays out of the frame's own bytes.
 
-mod equality;
-mod garbage;
 mod layout;
 mod memory;
 mod run;
@@ -40,7 +38,7 @@ use rustc_hash::FxHashMap;
 
 use crate::verify::lower::{Label, NodeId};
 use crate::verify::semantics::{List, Op, Term, deeper};
-pub use equality::Comparer;
+
 pub use layout::{Layout, Placement, Span};
 pub use memory::{Readable, Region};
 pub use run::{Run, Setting, Stop};

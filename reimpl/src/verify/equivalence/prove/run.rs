@@ -5,12 +5,11 @@ use std::cell::{Ref, RefCell};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::garbage::Garbage;
 use super::memory::{Readable, Region, Window};
 use super::state::{Call, State, Version};
-use super::{Checked, Comparer, Cut, EARLIER, Gap, LATER, Layout, Leg, Move, Placement, Span};
+use super::{Checked, Cut, EARLIER, Gap, LATER, Layout, Leg, Move, Placement, Span};
 use crate::verify::lower::{Control, Label, Node, NodeId};
-use crate::verify::semantics::{Area, Cell, Event, List, Op, Term, Terms};
+use crate::verify::semantics::{Area, Cell, Comparer, Event, Garbage, List, Op, Term, Terms};
 
 /// What all ways of one proof share.
 pub struct Setting<'s> {

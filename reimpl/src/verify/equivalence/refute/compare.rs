@@ -8,6 +8,9 @@ use crate::verify::equivalence::prove::{EARLIER, LATER, Span};
 use crate::verify::lower::{self, Graph, NodeId};
 use crate::verify::semantics::{Area, Extent, Name, Op, Term};
 
+/// How many accesses one is taken to have passed at most.
+const NEAR: usize = 16;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Symptom {
     /// Two instructions that stand for each other get different values, or do different things.
@@ -317,7 +320,42 @@ impl<'c, 'w> RunComparison<'c, 'w> {
                 });
             }
         }
+        self.wish_for_overlaps();
         self.loads()
+    }
+
+    /// Two accesses that have changed places without the word of alias analysis may touch the same bytes.
+    fn wish_for_overlaps(&mut self) {
+        let terms = self.world.terms;
+        let [ours, theirs] = self.runs.map(|run| {
+            let touches = run
+                .visits
+                .iter()
+                .flat_map(|visit| visit.loads.iter().chain(&visit.stores));
+            Vec::from_iter(touches.filter(|it| it.access.extent.count() > 0))
+        });
+        let mut places = FxHashMap::default();
+        for (place, touch) in theirs.iter().enumerate() {
+            places.entry((touch.key, touch.is_store)).or_insert(place);
+        }
+        let place = |touch: &Touch| places.get(&(touch.key, touch.is_store));
+        for (index, one) in ours.iter().enumerate() {
+            for other in ours[index + 1..].iter().take(NEAR) {
+                let is_believed = one.access.claims.is_named && other.access.claims.is_named;
+                let has_passed = place(one).zip(place(other)).is_some_and(|(a, b)| a > b);
+                if has_passed
+                    && !is_believed
+                    && (one.is_store || other.is_store)
+                    && terms.bits(one.key) == terms.bits(other.key)
+                {
+                    let [a, b] = [one, other].map(|it| i64::from(it.access.extent.count()));
+                    let distance = terms.offset(terms.subtract(other.key, one.key), b - 1);
+                    self.wishes.push(
+                        terms.below(distance, terms.constant(a + b - 1, terms.bits(distance))),
+                    );
+                }
+            }
+        }
     }
 
     fn opaque_stores(&mut self, one: &Interval, other: &Interval) -> Option<Mismatch> {

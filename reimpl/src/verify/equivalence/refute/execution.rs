@@ -439,7 +439,10 @@ impl Running<'_, '_, '_, '_> {
             .entry(key)
             .or_insert_with(|| self.with.world.valuation.value(key).word_at(0));
         let base = terms.unoffset(key).0;
-        for byte in touch.bytes().filter(|_| self.done.side == EARLIER) {
+        for byte in touch
+            .bytes()
+            .filter(|_| self.done.side == EARLIER && access.claims.is_named)
+        {
             let other = self.recent.entry(byte).or_insert((base, is_store));
             self.done.has_aliases |= other.0 != base && (other.1 || is_store);
             other.1 |= is_store;

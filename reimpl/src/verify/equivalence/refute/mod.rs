@@ -79,6 +79,7 @@ pub fn refute<'a>(
         let events = guide.run().intervals.len() - 1;
         let (mut trial, mut wishes) = try_values(&mut world, events, &census);
         wishes.dedup();
+        wishes.retain(|&wish| world.terms.as_truth(wish).is_none());
         for wish in wishes.into_iter().take(WISHES) {
             if trial.mismatch.is_none() && world.assume(wish) {
                 trial = try_values(&mut world, events, &census).0;

@@ -10,19 +10,25 @@ use crate::verify::semantics::{Answer, List, Op, Role, Term, Terms, Valuation, d
 /// How many parts the solver looks into that only one term has, and how many shared ones in each try.
 const MOST_OWN: usize = 300;
 const MOST_SHARED: [usize; 2] = [0, 24];
-const CONFLICTS: usize = 3_000;
+const CONFLICTS: usize = 1_000;
 
 pub struct Comparer<'t> {
     terms: &'t Terms,
-    sample: Valuation<'t>,
+    samples: [Valuation<'t>; 2],
+    asks_solver: bool,
     answers: RefCell<FxHashMap<[Term; 2], bool>>,
 }
 
 impl<'t> Comparer<'t> {
-    pub fn new(terms: &'t Terms) -> Self {
+    pub fn new(terms: &'t Terms, asks_solver: bool) -> Self {
+        let samples = [
+            Valuation::new(terms, 0),
+            Valuation::with_small_inputs(terms, 0),
+        ];
         Self {
             terms,
-            sample: Valuation::new(terms, 0),
+            samples,
+            asks_solver,
             answers: RefCell::default(),
         }
     }
@@ -62,13 +68,14 @@ impl<'t> Comparer<'t> {
     }
 
     fn differ_on_sample(&self, [earlier, later]: [Term; 2]) -> bool {
-        let sample = &self.sample;
-        let difference = sample
-            .value(earlier)
-            .zip(&sample.value(later), |a, b| a ^ b);
-        !difference
-            .zip(&sample.undefined(earlier), |bits, free| bits & !free)
-            .is_zero()
+        self.samples.iter().any(|sample| {
+            let difference = sample
+                .value(earlier)
+                .zip(&sample.value(later), |a, b| a ^ b);
+            !difference
+                .zip(&sample.undefined(earlier), |bits, free| bits & !free)
+                .is_zero()
+        })
     }
 
     /// Each operation gives a more defined result for more defined arguments.
@@ -145,7 +152,7 @@ impl<'t> Comparer<'t> {
     /// they mostly differ only near the top.
     fn by_solver(&self, pair: [Term; 2], assumed: &[Term]) -> bool {
         let terms = self.terms;
-        if pair.iter().any(|&it| terms.traits(it).is_forgotten) {
+        if !self.asks_solver || pair.iter().any(|&it| terms.traits(it).is_forgotten) {
             return false;
         }
         let is_tame = |test: &&Term| !terms.traits(**test).is_wild;
