@@ -5,7 +5,12 @@ use crate::verify::semantics::{Lifter, Note, after_one_of};
 pub fn lift(m: &Lifter) -> Option<()> {
     let value = match m.name {
         "VOR" | "XXLOR" | "XXLORf" | "EVOR" | "XSCPSGNDP" if m.same(1, 2) => m.get(1),
-        "FMR" | "MTVSRD" | "MFVSRD" | "MFVSRWZ" | "MFVSRLD" | "KILL_PAIR" => m.get(1),
+        "FMR" | "MTVSRD" | "MFVSRD" | "MFVSRWZ" | "MFVSRLD" | "KILL_PAIR" | "BUILD_UACC" => {
+            m.get(1)
+        }
+        // An accumulator has a format of its own, which is taken off for a spill or a copy.
+        "XXMFACC" => m.pack(m.get(1), m.width(0)),
+        "XXMTACC" => m.unpack(m.get(1), m.width(0)),
         "MTVSRWZ" | "MTVSRWA" => m.extend(m.name == "MTVSRWA", m.get(1), 64),
         "MTVSRDD" => {
             if m.instr.frame_setup || m.target.options.is_on("ppc-enable-pe-vector-spills") {
