@@ -139,16 +139,6 @@ impl Lifter<'_> {
         (step.loads.iter_mut().chain(stores)).for_each(|access| access.alignment = bytes);
     }
 
-    /// At most `bits`, and no more than the memory operand says that the instruction touches.
-    pub fn accessed_bits(&self, stores: bool, bits: u32) -> u32 {
-        let size = self
-            .accesses(stores)
-            .next()
-            .and_then(|access| access.size)
-            .filter(|&size| size > 0);
-        size.map_or(bits, |size| size.saturating_mul(8).min(bits.into()) as u32)
-    }
-
     /// Stores all bits of `value`.
     pub fn store(&self, address: Term, value: Term) {
         self.store_in(address, value, self.bits(value).div_ceil(8));

@@ -20,7 +20,6 @@ use crate::reg::PhysReg;
 use crate::target::{OpcodeDesc, Tables, Target};
 pub use flags::Flags;
 pub use operation::Operation;
-pub use registers::View;
 
 /// Every read sees the state before the instruction.
 pub struct Lifter<'m> {
@@ -236,11 +235,6 @@ impl<'m> Lifter<'m> {
         }
         let otherwise = self.out.replace(draft).step.writes;
         self.out.borrow_mut().step.guard = Some(Box::new(Guard { test, otherwise }));
-    }
-
-    /// `when_true` if `test` has this truth value, and `otherwise` if not.
-    pub fn choose_if(&self, (test, truth): (Term, bool), when_true: Term, otherwise: Term) -> Term {
-        self.choose(self.is(test, truth), when_true, otherwise)
     }
 
     /// The first, where the opcode promises that the second is the same.
