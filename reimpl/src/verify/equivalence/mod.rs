@@ -7,6 +7,8 @@ mod align;
 mod prove;
 mod refute;
 
+use rustc_hash::FxHashSet;
+
 use super::budget::{self, Budget};
 use super::frame::StackAddresses;
 use super::lower::{self, Addresses, Graph};
@@ -16,6 +18,7 @@ use align::{Aligned, Aligner, Effort, Liveness, Waypoint};
 use prove::{EARLIER, Gap, LATER, Layout, Placement, Setting, Version};
 pub(crate) use refute::{Cause, Difference, LostOperand, Origin};
 
+const MOST_TRIES: usize = 5;
 /// How often the frame's layout is guessed anew.
 const MOST_PLACEMENTS: usize = 40;
 
@@ -200,7 +203,13 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
     });
     let comparer = Comparer::new(terms, true);
     let mut failures = Vec::new();
-    for (is_thorough, is_tolerant) in [(false, false), (false, true), (true, true)] {
+    let (mut suspects, mut known) = (FxHashSet::default(), 0);
+    for turn in 0..MOST_TRIES {
+        let (is_tolerant, is_thorough) = (turn > 0, turn > 1);
+        if turn > 2 && suspects.len() == known {
+            break;
+        }
+        known = suspects.len();
         terms.budget().renew();
         for _ in 0..MOST_PLACEMENTS {
             let setting = Setting::new(versions.each_ref(), &comparer, placement);
@@ -208,6 +217,7 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
                 &setting,
                 &liveness,
                 Effort {
+                    suspects: &suspects,
                     is_thorough,
                     is_tolerant,
                 },
@@ -223,7 +233,10 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
                     Ok(()) => return Ok(()),
                     Err(gap) => (gap, Vec::new()),
                 },
-                Aligned::Stuck(gap, trail) => (gap, trail),
+                Aligned::Stuck(gap, trail, more) => {
+                    suspects.extend(more);
+                    (gap, trail)
+                }
             };
             let is_spent = terms.budget().is_spent();
             failures.push(Failure {
@@ -232,8 +245,8 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
                 placement: placement.clone(),
                 is_spent,
             });
-            if is_spent && !is_tolerant {
-                return Err(failures.remove(0));
+            if is_spent {
+                return Err(failures.remove(usize::from(turn > 1)));
             }
             break;
         }

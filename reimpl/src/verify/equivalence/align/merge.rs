@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::liveness::runs;
@@ -35,6 +35,8 @@ pub struct Merger<'m> {
     pub is_worn: bool,
     /// Look for every way in which values overlap, and not only where one has no partner.
     pub is_thorough: bool,
+    /// The variables that had a part in an earlier try's gap.
+    pub suspects: &'m FxHashSet<Term>,
     /// What each version is about to compute from its cells.
     pub upcoming: &'m dyn Fn(usize) -> Rc<[Term]>,
 }
@@ -244,14 +246,28 @@ impl Classes<'_> {
         let (merger, terms) = (self.merger, self.merger.terms);
         for piece in pieces.iter_mut() {
             piece.fact = self.same(piece);
-            if piece.fact.is_none() && merger.is_thorough {
+            if piece.fact.is_none()
+                && merger
+                    .suspects
+                    .iter()
+                    .any(|&it| terms.traits(it).level == merger.cut.level)
+            {
                 piece.fact = self.overlapping(piece, |_, _| true);
             }
             if piece.fact.is_none() && piece.side == EARLIER {
                 piece.fact = Some(self.add(piece, 0, merger.width(piece)));
             }
         }
+        // What calls leave in registers that only the later version reads is of no use.
+        let is_leftover = |&it: &Term| {
+            matches!(terms.op(it), Op::Outcome(_) | Op::Undefined) && terms.bits(it) > 64
+        };
         for piece in pieces.iter_mut().filter(|piece| piece.fact.is_none()) {
+            if piece.values.iter().all(is_leftover)
+                && self.all.iter().all(|it| terms.bits(it.home.variable) <= 64)
+            {
+                continue;
+            }
             let fact = (self.same(piece).or_else(|| self.packed(piece)))
                 .or_else(|| self.overlapping(piece, |_, _| true));
             let fact = fact.or_else(|| self.rewritten(piece));
@@ -306,7 +322,8 @@ impl Classes<'_> {
         if merger.is_thorough {
             // The later version may compute a value again although it has that too.
             for (index, class) in self.all.iter().enumerate() {
-                if !definitions.contains_key(&class.home.variable)
+                if merger.suspects.contains(&class.home.variable)
+                    && !definitions.contains_key(&class.home.variable)
                     && let Some(fact) = self.derived(index, &definitions)
                 {
                     definitions.insert(class.home.variable, fact);
@@ -327,7 +344,40 @@ impl Classes<'_> {
         }
     }
 
-    /// A variable as another plus a constant, or as what it is made of on one way.
+    /// The variables that the other version holds, also side by side, each with its values.
+    fn holders(&self, home: &Home) -> Vec<(Term, List)> {
+        let terms = self.merger.terms;
+        let others = || {
+            self.all
+                .iter()
+                .filter(|it| it.home.variable != home.variable && it.is_held[1 - home.side])
+        };
+        let joined = others().filter(|it| it.home.low == 32).filter_map(|high| {
+            let low = others().find(|it| {
+                (
+                    it.home.cell,
+                    it.home.side,
+                    it.home.low,
+                    terms.bits(it.home.variable),
+                ) == (high.home.cell, high.home.side, 0, 32)
+            })?;
+            let values = low
+                .values
+                .iter()
+                .zip(&high.values)
+                .map(|(&a, &b)| terms.concat(&[a, b]));
+            Some((
+                terms.concat(&[low.home.variable, high.home.variable]),
+                values.collect(),
+            ))
+        });
+        others()
+            .map(|it| (it.home.variable, it.values.clone()))
+            .chain(joined)
+            .collect()
+    }
+
+    /// A variable as another plus what does not change,or as what it is made of on one way.
     fn derived(&self, index: usize, definitions: &FxHashMap<Term, Term>) -> Option<Term> {
         let (terms, Class { home, values, .. }) = (self.merger.terms, &self.all[index]);
         let (bits, piece) = (
@@ -340,35 +390,34 @@ impl Classes<'_> {
                 fact: None,
             },
         );
-        let others = || {
-            self.all
-                .iter()
-                .filter(|it| it.home.variable != home.variable && it.is_held[1 - home.side])
-        };
-        let offset = |class: &Class| {
-            let difference = (terms.bits(class.home.variable) == bits && (8..=64).contains(&bits))
-                .then(|| terms.subtract(values[0], class.values[0]))?;
-            Some(terms.offset(class.home.variable, terms.as_constant(difference)?))
+        let others = self.holders(home);
+        let offset = |(fact, held): &(Term, List)| {
+            let is_alike = terms.bits(*fact) == bits && (8..=64).contains(&bits);
+            let difference = is_alike.then(|| terms.subtract(values[0], held[0]))?;
+            let is_plain = terms.as_constant(difference).is_some()
+                || self.merger.suspects.contains(&home.variable);
+            (is_plain && terms.traits(difference).level < self.merger.cut.level)
+                .then(|| terms.add(*fact, difference))
         };
         let made = |way: usize| {
-            let variable = |term: Term, _: &[Term]| {
-                Some(
-                    others()
-                        .find(|it| it.values[way] == term && terms.as_constant(term).is_none())?
-                        .home
-                        .variable,
-                )
+            let held = || {
+                others
+                    .iter()
+                    .map(|it| (it.0, it.1[way]))
+                    .filter(|it| terms.as_constant(it.1).is_none())
             };
-            let oldest = others()
-                .map(|it| it.values[way])
-                .filter(|&it| terms.as_constant(it).is_none())
-                .min()?;
-            let is_near = |term: Term, _| term >= oldest;
-            Some(terms.rewriter(is_near, variable).rewrite(values[way]))
-                .filter(|&it| it != values[way])
+            let variable = |term: Term, _: &[Term]| Some(held().find(|it| it.1 == term)?.0);
+            let oldest = held().map(|it| it.1).min()?;
+            Some(
+                terms
+                    .rewriter(|term, _| term >= oldest, variable)
+                    .rewrite(values[way]),
+            )
+            .filter(|&it| it != values[way])
         };
         terms.budget().spend(self.all.len());
-        let candidates = others()
+        let candidates = others
+            .iter()
             .filter_map(offset)
             .chain([0, values.len() - 1].into_iter().filter_map(made));
         let is_possible = |it: &Term| {
@@ -538,8 +587,17 @@ impl Classes<'_> {
             let in_place = (piece.low + low)
                 .checked_sub(class.home.low)
                 .filter(|&it| it < all);
+            let ends = [0, class.values.len() - 1].map(|way| class.values[way]);
+            let of_parts = ends.into_iter().flat_map(|it| {
+                terms
+                    .parts(it)
+                    .map(|part| part.0)
+                    .filter(|&it| it % 32 != 0)
+                    .take(4)
+            });
             let spans = starts
                 .chain(in_place)
+                .chain(of_parts)
                 .map(move |start| (start, left.min(all - start)));
             spans.flat_map(move |(start, bits)| {
                 [true, false]
@@ -670,7 +728,10 @@ impl Classes<'_> {
         let all = all.iter().map(|&it| rewriter.rewrite(it));
         let is_useful = |it: &Term| {
             let traits = terms.traits(*it);
-            traits.level == self.merger.cut.level && !traits.is_open && !traits.is_forgotten
+            traits.level == self.merger.cut.level
+                && terms.op(*it) != Op::Residue
+                && !traits.is_open
+                && !traits.is_forgotten
         };
         all.flat_map(|it| terms.parts(it).map(|part| part.1).chain([it]))
             .filter(is_useful)

@@ -30,10 +30,13 @@ pub use trail::Waypoint;
 const PATIENCE: u32 = 24;
 
 const MOST_GAPS: usize = 60;
+const MOST_TRAILS: usize = 8;
 const LEVELS_PER_NODE: u32 = 64;
 
 #[derive(Clone, Copy)]
-pub struct Effort {
+pub struct Effort<'e> {
+    /// The variables that had a part in an earlier try's gaps. It looks harder for how they are related.
+    pub suspects: &'e FxHashSet<Term>,
     /// It looks for every way in which values overlap, and not only where one has no partner.
     pub is_thorough: bool,
     /// It goes on after a gap, which weaker facts may yet close.
@@ -42,8 +45,8 @@ pub struct Effort {
 
 pub enum Aligned {
     Proposed(Proposal),
-    /// The waypoints lead the earlier version from its entry to the gap.
-    Stuck(Gap, Vec<Waypoint>),
+    /// The waypoints lead the earlier version from its entry to the gap, and the variables have a part in that or in another.
+    Stuck(Gap, Vec<Waypoint>, Vec<Term>),
     /// It is worth another try with this.
     Learnt(Placement),
 }
@@ -59,7 +62,7 @@ pub struct Aligner<'a> {
     stale: BTreeSet<(u32, u32)>,
     /// The call sequences that have been given another place.
     moved: FxHashSet<u32>,
-    effort: Effort,
+    effort: Effort<'a>,
     /// For the many pairs that are only tried.
     comparer: Comparer<'a>,
     /// What each variable stands for on the ways to its cut.
@@ -79,7 +82,7 @@ struct Point {
 }
 
 impl<'a> Aligner<'a> {
-    pub fn new(setting: &'a Setting<'a>, liveness: &'a [Liveness; 2], effort: Effort) -> Self {
+    pub fn new(setting: &'a Setting<'a>, liveness: &'a [Liveness; 2], effort: Effort<'a>) -> Self {
         Self {
             setting,
             liveness,
@@ -125,10 +128,18 @@ impl<'a> Aligner<'a> {
             .iter()
             .zip(0..)
             .filter_map(|(point, index)| Some((point.cut.level, index, point.gap?)));
-        match gaps.min_by_key(|it| (it.0, it.1)) {
-            Some((_, index, (gap, leg))) => Aligned::Stuck(gap, self.trail(index, gap, leg)),
-            None => Aligned::Proposed(self.proposal()),
-        }
+        let mut gaps = Vec::from_iter(gaps);
+        gaps.sort_by_key(|it| (it.0, it.1));
+        let mut suspects = Vec::new();
+        let mut trails = gaps
+            .iter()
+            .take(MOST_TRAILS)
+            .map(|&(_, index, (gap, leg))| (gap, self.trail(index, gap, leg, &mut suspects)));
+        let Some((gap, trail)) = trails.next() else {
+            return Aligned::Proposed(self.proposal());
+        };
+        trails.for_each(drop);
+        Aligned::Stuck(gap, trail, suspects)
     }
 
     /// Without the cuts that no way reaches any more.
@@ -167,6 +178,7 @@ impl<'a> Aligner<'a> {
             comparer: &self.comparer,
             solving: self.setting.comparer,
             cut: &point.cut,
+            suspects: self.effort.suspects,
             sources: &self.sources,
             forward: if forward.is_empty() {
                 back.len()

@@ -17,7 +17,13 @@ pub struct Waypoint {
 }
 
 impl Aligner<'_> {
-    pub(super) fn trail(&self, index: u32, gap: Gap, leg: Option<Label>) -> Vec<Waypoint> {
+    pub(super) fn trail(
+        &self,
+        index: u32,
+        gap: Gap,
+        leg: Option<Label>,
+        suspects: &mut Vec<Term>,
+    ) -> Vec<Waypoint> {
         let terms = self.setting.terms;
         let waypoint = |index: u32, leg| Waypoint {
             node: self.points[index as usize].cut.nodes[EARLIER],
@@ -42,6 +48,7 @@ impl Aligner<'_> {
                 .iter()
                 .chain(&theirs)
                 .filter(|it| ours.contains(it) != theirs.contains(it) && owners.contains_key(it));
+            suspects.extend(lone.clone());
             let Some(owner) = lone
                 .max_by_key(|&&it| terms.traits(it).level)
                 .map(|it| owners[it])

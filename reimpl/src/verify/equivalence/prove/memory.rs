@@ -116,6 +116,8 @@ pub struct Window {
     unsettled: [usize; 2],
     /// The later version's accesses that have no partner.
     strays: Vec<(NodeId, Term)>,
+    /// The last store that had none because of its value, after the value that was wanted.
+    other_value: Option<[Term; 2]>,
 }
 
 impl Window {
@@ -181,6 +183,7 @@ impl Run<'_> {
         {
             Some(lost) => Err(super::Gap {
                 node: lost.node,
+                terms: self.window.other_value.filter(|it| it[0] == lost.value),
                 ..self.gap(EARLIER, "has no counterpart in the other version")
             }),
             None => Ok(()),
@@ -473,7 +476,11 @@ impl Run<'_> {
             span.is_some_and(|it| layout.is_free(it) || !self.uses_locals)
                 && !self.refines([self.window.log[it].value, value])
         };
-        let partner = partner.filter(|it| !is_own(it));
+        let passed_over = partner
+            .filter(is_own)
+            .map(|it| [self.window.log[it].value, value]);
+        let partner = partner.filter(|_| passed_over.is_none());
+        self.window.other_value = passed_over.or(self.window.other_value);
         // Any other store of the program's is there only if it has left its object, and so is undefined.
         let is_for_frame = |place: usize| {
             self.setting.versions[EARLIER]

@@ -426,12 +426,21 @@ impl Running<'_, '_, '_, '_> {
             let is_mapped = terms.not(terms.below(key, constant(FIRST_PAGE)));
             let is_mapped = (!world.holds(is_mapped)).then_some(is_mapped);
             world.valuation.undefined(key).is_zero().then_some(())?;
-            for test in inside.into_iter().chain(is_aligned).chain(is_mapped) {
-                let is_excused = !world.forced.is_empty();
-                (world.holds(test) && self.with.steering.is_none()
-                    || self.with.steering.is_some() && world.assume(test)
-                    || is_excused)
-                    .then_some(())?;
+            let is_steered = self.with.steering.is_some();
+            // What a memory operand only claims is followed where that is possible.
+            for (test, is_needed) in [
+                (inside, true),
+                (is_aligned, access.alignment > 1),
+                (is_mapped, true),
+            ] {
+                let holds = test.is_none_or(|test| {
+                    if is_steered {
+                        world.assume(test)
+                    } else {
+                        world.holds(test)
+                    }
+                });
+                (holds || !is_needed || !world.forced.is_empty()).then_some(())?;
             }
         }
         touch.address = *self
