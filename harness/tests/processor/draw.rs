@@ -48,7 +48,10 @@ impl Bench<'_> {
     /// other immediates, so that opcodes which share a name get the same.
     pub fn draw(&self, opcode: Opcode, key: (u64, u64)) -> Option<(Instr, Step)> {
         let mut random = Random::of((key, self.target.tables.opcode_name(opcode)));
-        let mut instr = Instr::new(opcode, self.explicit_operands(opcode, key, &mut random)?);
+        // The immediates that stay as they are, if their fields hold them.
+        let mut drawn = Vec::new();
+        let operands = self.explicit_operands(opcode, key, &mut random, &mut drawn)?;
+        let mut instr = Instr::new(opcode, operands);
         let desc = self.target.tables.desc(opcode);
         // An optional def stands for the declared one.
         let has_optional = desc.operands.iter().any(|it| it.is_optional_def);
@@ -57,7 +60,6 @@ impl Bench<'_> {
             .chain((desc.implicit_uses.iter()).map(|&reg| register(reg, false, true)));
         instr.operands.extend(implied.map(Operand::Reg));
         // One field's range may depend on the value of another.
-        let mut drawn = Vec::new();
         for _ in 0..4 {
             let (step, mut is_settled) = (self.meanings.step(&instr), true);
             for field in &step.fields {
@@ -90,6 +92,7 @@ impl Bench<'_> {
         opcode: Opcode,
         key: (u64, u64),
         random: &mut Random,
+        chosen: &mut Vec<usize>,
     ) -> Option<Vec<Operand>> {
         let tables = &self.target.tables;
         let desc = tables.desc(opcode);
@@ -108,6 +111,7 @@ impl Bench<'_> {
                 (Some(def), ..) => operands.get(usize::from(def))?.as_reg()?.reg,
                 (_, Some(Choice::Reg(name)), _) => tables.reg(name).unwrap_or(PhysReg::NONE),
                 (_, Some(Choice::Imm(value)), _) => {
+                    chosen.push(index);
                     operands.push(Operand::imm(value));
                     continue;
                 }

@@ -166,6 +166,8 @@ fn operand(slot: &Slot, random: &mut Random) -> Option<Choice> {
     Some(match slot.index.checked_sub(base)? {
         1 => Choice::Imm(1 << random.below(4)),
         2 if random.one_in(3) => Choice::Reg("noreg"),
+        // i386 also holds larger ones, which llc's verifier refuses.
+        3 => Choice::Imm((random.word() as i32).into()),
         4 => Choice::Reg("noreg"),
         _ => return None,
     })
