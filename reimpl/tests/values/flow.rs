@@ -33,7 +33,9 @@ fn a_finding_names_the_value_its_reader_its_loser_and_the_path() {
     assert_eq!(
         proved_until(RISCV, before, after, damage),
         "`PseudoRET` needs the result of `%0:gpr = XOR $x10, $x11` in $x10, \
-         but gets what `$x10 = MUL $x13, $x13` wrote, on the path bb.1 > bb.2"
+         but gets what `$x10 = MUL $x13, $x13` wrote, on the path bb.1 > bb.2; \
+         if $x10 is 1 on entry, $x11 is 2 on entry, $x13 is 3 on entry and $x12 is 0x40000 on entry, \
+         9 stands in place of 3 by the time of `PseudoRET`"
     );
 }
 
@@ -136,15 +138,39 @@ fn a_rematerialization_may_not_overwrite_live_flags() {
 }
 
 #[test]
-fn an_unknown_rewrite_is_named_and_is_no_finding() {
+fn a_rewrite_is_proved_by_what_it_computes() {
     let before = "$x10 = SLLIW $x10, 1; PseudoRET implicit $x10";
     let after = "$x10 = ADDW $x10, $x10; PseudoRET implicit $x10";
-    assert!(
-        matches!(compare(RISCV, before, after), Kept::Unproved(reason) if reason.contains("ADDW"))
-    );
-    let [before, after] = ["$x10, $x11", "$x11, $x10"]
-        .map(|inputs| format!("$x10 = DIV {inputs}; PseudoRET implicit $x10"));
-    assert!(matches!(compare(RISCV, &before, &after), Kept::Unproved(_)));
+    proved_until(RISCV, before, after, ("ADDW", "ADD"));
+    // No rule of the normal form knows this one.
+    let before = "$x5 = OR $x10, $x11; $x6 = AND $x10, $x11; $x10 = ADD $x5, $x6; PseudoRET implicit $x10";
+    let after = "$x10 = ADD $x10, $x11; PseudoRET implicit $x10";
+    proved_until(RISCV, before, after, ("ADD", "XOR"));
+}
+
+#[test]
+fn an_opaque_rewrite_is_named_and_is_no_finding() {
+    let [before, after] = ["FMIN_D", "FMINM_D"]
+        .map(|opcode| format!("$f10_d = {opcode} $f10_d, $f11_d; PseudoRET implicit $f10_d"));
+    assert!(matches!(compare(RISCV, &before, &after), Kept::Unproved(reason) if reason.contains("FMINM_D")));
+    // Whatever it computes, it cannot do without an input.
+    let lacking = after.replace("$f11_d", "$f10_d");
+    assert!(matches!(compare(RISCV, &before, &lacking), Kept::Lost(_)));
+}
+
+#[test]
+fn a_difference_that_no_input_reaches_is_no_finding() {
+    let function = |result: &str| {
+        format!("bb.0:; BNE $x10, $x11, %bb.2; bb.1:; BLT $x10, $x11, %bb.3; bb.2:; PseudoRET; bb.3:; $x10 = ADDI $x0, {result}; PseudoRET implicit $x10")
+    };
+    assert!(!matches!(compare(RISCV, &function("1"), &function("2")), Kept::Lost(_)));
+}
+
+#[test]
+fn a_witness_has_the_one_value_that_reaches_the_difference() {
+    let function = "bb.0:; $x5 = ADDI $x0, 1234; BEQ $x10, $x5, %bb.2; bb.1:; PseudoRET; bb.2:; $x10 = ADDI $x0, 1; PseudoRET implicit $x10";
+    let message = proved_until(RISCV, function, function, ("$x0, 1;", "$x0, 2;"));
+    assert!(message.contains("if $x10 is 0x4d2 on entry, 2 stands in place of 1"), "{message}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod facts;
 mod flow;
 mod frames;
 mod lanes;
+mod kinds;
 mod memory;
 mod operands;
 

@@ -220,7 +220,8 @@ fn the_constant_pool_keeps_its_values() {
 #[test]
 fn the_caller_sees_the_rounding_mode() {
     let code = "WriteFRMImm 1, implicit-def $frm; PseudoRET";
-    proved_until(RISCV, code, code, ("WriteFRMImm 1, implicit-def $frm;", ""));
+    assert_eq!(compare(RISCV, code, code), Kept::All);
+    assert_ne!(compare(RISCV, code, "PseudoRET"), Kept::All);
 }
 
 #[test]
@@ -255,8 +256,8 @@ fn a_folded_reload_needs_only_the_bits_that_its_operation_reads() {
 }
 
 #[test]
-fn a_store_that_shares_its_tail_with_a_volatile_one_is_not_called_lost() {
+fn a_store_may_share_its_tail_with_a_volatile_one() {
     let before = "SD $x11, $x10, 0 :: (store (s64)); PseudoRET";
     let after = damaged(before, ("(store", "(volatile store (s64)), (store"));
-    assert!(matches!(compare(RISCV, before, &after), Kept::Unproved(_)));
+    assert_eq!(compare(RISCV, before, &after), Kept::All);
 }

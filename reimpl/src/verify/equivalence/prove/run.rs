@@ -90,8 +90,9 @@ pub struct Run<'r> {
     /// What the earlier version has said of memory since these were last taken, and what the later has relied on.
     pub claimed: Vec<Region>,
     pub relied: Vec<Region>,
-    pub duties: Vec<Duty>,
-    /// The first access that the later version must not make.
+    /// The constant memory that the earlier version has read on this way.
+pub(super) constants: Vec<Region>,
+pub duties: Vec<Duty>,/// The first access that the later version must not make.
     lapse: Option<Gap>,
     pub arguments: Vec<Span>,
     pub uses_locals: bool,
@@ -130,8 +131,7 @@ impl<'r> Run<'r> {
             readable,
             claimed: Vec::new(),
             relied: Vec::new(),
-            duties: Vec::new(),
-            lapse: None,
+            constants: Vec::new(), duties: Vec::new(),lapse: None,
             arguments: cut
                 .map(|cut| cut.facts.arguments.clone())
                 .unwrap_or_default(),
