@@ -143,7 +143,8 @@ fn a_rewrite_is_proved_by_what_it_computes() {
     let after = "$x10 = ADDW $x10, $x10; PseudoRET implicit $x10";
     proved_until(RISCV, before, after, ("ADDW", "ADD"));
     // No rule of the normal form knows this one.
-    let before = "$x5 = OR $x10, $x11; $x6 = AND $x10, $x11; $x10 = ADD $x5, $x6; PseudoRET implicit $x10";
+    let before =
+        "$x5 = OR $x10, $x11; $x6 = AND $x10, $x11; $x10 = ADD $x5, $x6; PseudoRET implicit $x10";
     let after = "$x10 = ADD $x10, $x11; PseudoRET implicit $x10";
     proved_until(RISCV, before, after, ("ADD", "XOR"));
 }
@@ -152,7 +153,9 @@ fn a_rewrite_is_proved_by_what_it_computes() {
 fn an_opaque_rewrite_is_named_and_is_no_finding() {
     let [before, after] = ["FMIN_D", "FMINM_D"]
         .map(|opcode| format!("$f10_d = {opcode} $f10_d, $f11_d; PseudoRET implicit $f10_d"));
-    assert!(matches!(compare(RISCV, &before, &after), Kept::Unproved(reason) if reason.contains("FMINM_D")));
+    assert!(
+        matches!(compare(RISCV, &before, &after), Kept::Unproved(reason) if reason.contains("FMINM_D"))
+    );
     // Whatever it computes, it cannot do without an input.
     let lacking = after.replace("$f11_d", "$f10_d");
     assert!(matches!(compare(RISCV, &before, &lacking), Kept::Lost(_)));
@@ -161,16 +164,24 @@ fn an_opaque_rewrite_is_named_and_is_no_finding() {
 #[test]
 fn a_difference_that_no_input_reaches_is_no_finding() {
     let function = |result: &str| {
-        format!("bb.0:; BNE $x10, $x11, %bb.2; bb.1:; BLT $x10, $x11, %bb.3; bb.2:; PseudoRET; bb.3:; $x10 = ADDI $x0, {result}; PseudoRET implicit $x10")
+        format!(
+            "bb.0:; BNE $x10, $x11, %bb.2; bb.1:; BLT $x10, $x11, %bb.3; bb.2:; PseudoRET; bb.3:; $x10 = ADDI $x0, {result}; PseudoRET implicit $x10"
+        )
     };
-    assert!(!matches!(compare(RISCV, &function("1"), &function("2")), Kept::Lost(_)));
+    assert!(!matches!(
+        compare(RISCV, &function("1"), &function("2")),
+        Kept::Lost(_)
+    ));
 }
 
 #[test]
 fn a_witness_has_the_one_value_that_reaches_the_difference() {
     let function = "bb.0:; $x5 = ADDI $x0, 1234; BEQ $x10, $x5, %bb.2; bb.1:; PseudoRET; bb.2:; $x10 = ADDI $x0, 1; PseudoRET implicit $x10";
     let message = proved_until(RISCV, function, function, ("$x0, 1;", "$x0, 2;"));
-    assert!(message.contains("if $x10 is 0x4d2 on entry, 2 stands in place of 1"), "{message}");
+    assert!(
+        message.contains("if $x10 is 0x4d2 on entry, 2 stands in place of 1"),
+        "{message}"
+    );
 }
 
 #[test]

@@ -136,17 +136,29 @@ fn a_push_overwrites_a_local_only_while_there_is_a_frame() {
         $rsp = frame-destroy ADD64ri32 $rsp, 8, implicit-def $eflags; RET 0";
     proved_until(crate::X86, before, after, ("PUSH64i32 4", "PUSH64i32 5"));
     let push = "PUSH64i32 5, implicit-def $rsp, implicit $rsp; $rcx = POP64r implicit-def $rsp, implicit $rsp; RET 0";
-    assert_eq!(compare(crate::X86, before, &damaged(after, ("RET 0", push))), Kept::All);
+    assert_eq!(
+        compare(crate::X86, before, &damaged(after, ("RET 0", push))),
+        Kept::All
+    );
     let read = |function: &str, address: &str| {
-        let load = format!("$rax = MOV64rm {address}, $noreg :: (load (s64) from %stack.0); RET 0, $rax");
+        let load =
+            format!("$rax = MOV64rm {address}, $noreg :: (load (s64) from %stack.0); RET 0, $rax");
         damaged(function, ("RET 0", &load))
     };
     let before = read(before, "%stack.0, 1, $noreg, 0");
     let in_red_zone = "stack: [ { id: 0, size: 8, offset: -16 } ] |
         MOV64mi32 $rsp, 1, $noreg, -8, $noreg, 4 :: (store (s64) into %stack.0); RET 0";
-    let after = |code: &str| read(&damaged(in_red_zone, ("RET 0", code)), "$rsp, 1, $noreg, -8");
+    let after = |code: &str| {
+        read(
+            &damaged(in_red_zone, ("RET 0", code)),
+            "$rsp, 1, $noreg, -8",
+        )
+    };
     assert_eq!(compare(crate::X86, &before, &after("RET 0")), Kept::All);
-    assert!(matches!(compare(crate::X86, &before, &after(push)), Kept::Lost(_)));
+    assert!(matches!(
+        compare(crate::X86, &before, &after(push)),
+        Kept::Lost(_)
+    ));
 }
 
 #[test]

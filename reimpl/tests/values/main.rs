@@ -3,8 +3,8 @@
 mod facts;
 mod flow;
 mod frames;
-mod lanes;
 mod kinds;
+mod lanes;
 mod memory;
 mod operands;
 

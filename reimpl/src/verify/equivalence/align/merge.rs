@@ -168,7 +168,7 @@ impl Merger<'_> {
         let mut starts = SmallVec::<[u32; 8]>::new();
         // Neighbouring constants look like one, although only one of them may stay.
         let is_joined = |&it: &Term| matches!(terms.op(it), Op::Concat | Op::Constant(_));
-        if matches!(terms.op(entry), Op::Entry(Cell::Stack { .. })) && whole.iter().all(is_joined) {
+        if terms.bits(entry) == 64 && whole.iter().all(is_joined) {
             let half_stays = |low| {
                 self.stays(
                     &List::from_iter(whole.iter().map(|&it| terms.slice(it, low, 32))),

@@ -360,7 +360,7 @@ impl Run<'_> {
                 });
             }
             self.constants.extend(region.is_constant.then_some(region));
-return self.log(access, key, region, None);
+            return self.log(access, key, region, None);
         }
         let is_stale = is_overwritten(&self.window, |it| it.has_partner);
         self.hold_to_frame(access, span, &mut region);
@@ -388,7 +388,8 @@ return self.log(access, key, region, None);
             ..region
         };
         let was_loaded = self.constants.iter().any(|it| it.covers(&constant));
-if !is_stale && (was_loaded || self.readable.has(&constant) || scope.is_added_constant(key)) {
+        if !is_stale && (was_loaded || self.readable.has(&constant) || scope.is_added_constant(key))
+        {
             self.relied
                 .extend(self.readable.has(&constant).then_some(constant));
             return self.content(None, &region, access.bits);

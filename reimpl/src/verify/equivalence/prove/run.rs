@@ -91,8 +91,9 @@ pub struct Run<'r> {
     pub claimed: Vec<Region>,
     pub relied: Vec<Region>,
     /// The constant memory that the earlier version has read on this way.
-pub(super) constants: Vec<Region>,
-pub duties: Vec<Duty>,/// The first access that the later version must not make.
+    pub(super) constants: Vec<Region>,
+    pub duties: Vec<Duty>,
+    /// The first access that the later version must not make.
     lapse: Option<Gap>,
     pub arguments: Vec<Span>,
     pub uses_locals: bool,
@@ -131,7 +132,9 @@ impl<'r> Run<'r> {
             readable,
             claimed: Vec::new(),
             relied: Vec::new(),
-            constants: Vec::new(), duties: Vec::new(),lapse: None,
+            constants: Vec::new(),
+            duties: Vec::new(),
+            lapse: None,
             arguments: cut
                 .map(|cut| cut.facts.arguments.clone())
                 .unwrap_or_default(),

@@ -185,7 +185,7 @@ impl<'c, 'w> RunComparison<'c, 'w> {
         let is_event = |pair: [Term; 2]| {
             matches!(self.world.terms.op(pair[1]), Op::Opaque { result: 256, .. })
         };
-        !self.runs[EARLIER].has_aliases
+        self.runs.iter().all(|run| !run.has_aliases)
             && !self.has_doubtful_path(mismatch.interval)
             && !self.is_doubtful(
                 mismatch
@@ -615,10 +615,10 @@ impl<'c, 'w> RunComparison<'c, 'w> {
                 })
             };
             let (alignment, place) = (touch.access.alignment, lower::place(terms, touch.key));
-            if let Some(place) = place.filter(|&it| {
+            if place.is_some_and(|it| {
                 self.world.layout.is_built && !graphs[LATER].scope.may_be_aligned(it, alignment)
             }) {
-                let _ = place;
+                
                 return found(Symptom::Misaligned);
             }
             if terms.traits(touch.key).has_address {
