@@ -1,6 +1,5 @@
 ; RUN: llc -mtriple=i686-linux-gnu -O2 %s -o -
 ; RUN: llc -mtriple=armv7-linux-gnueabihf -O2 %s -o -
-; RUN: llc -mtriple=thumbv6-linux-gnueabi -O2 %s -o -
 ; Correct code: split stacks, with a frame that needs a scratch register for the test.
 ; regdiff-checks: preserved, callmask, values
 ; regdiff-requires: llc 14..

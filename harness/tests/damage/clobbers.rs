@@ -75,7 +75,7 @@ fn a_value_that_stays_in_a_dropped_clobber_is_lost() {
         let versions = ["-stop-before=greedy", "-stop-after=virtregrewriter"].map(at);
         let kept = |[before, after]: &[Compiled; 2]| {
             Comparison::new(&before.module, &after.module, &after.target)
-                .values([0, 0], Reading::Flags)
+                .values([0, 0], Reading::Hardware)
         };
         assert_eq!(kept(&versions), Kept::All, "{triple}");
         // The pointer is in one of the preserved registers.
@@ -89,9 +89,10 @@ fn a_value_that_stays_in_a_dropped_clobber_is_lost() {
             .map(|name| format!("~{{{name}}}"))
             .collect();
         let damaged = versions.map(|code| code.held_to(("~{memory}", &all.join(",")), &[]));
+        let found = kept(&damaged);
         assert!(
-            matches!(kept(&damaged), Kept::Lost(_)),
-            "{}",
+            matches!(found, Kept::Lost(_)),
+            "{found:?}\n{}",
             damaged[1].text
         );
     }

@@ -144,9 +144,9 @@ fn a_rewrite_is_proved_by_what_it_computes() {
     proved_until(RISCV, before, after, ("ADDW", "ADD"));
     // No rule of the normal form knows this one.
     let before =
-        "$x5 = OR $x10, $x11; $x6 = AND $x10, $x11; $x10 = ADD $x5, $x6; PseudoRET implicit $x10";
-    let after = "$x10 = ADD $x10, $x11; PseudoRET implicit $x10";
-    proved_until(RISCV, before, after, ("ADD", "XOR"));
+        "$x5 = OR $x10, $x11; $x6 = AND $x10, $x11; $x10 = XOR $x5, $x6; PseudoRET implicit $x10";
+    let after = "$x10 = XOR $x10, $x11; PseudoRET implicit $x10";
+    proved_until(RISCV, before, after, ("XOR", "OR"));
 }
 
 #[test]

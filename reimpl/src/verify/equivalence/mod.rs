@@ -101,11 +101,16 @@ pub fn compare<T>(
     };
     let layout = Layout::new(&scopes[EARLIER], &failure.placement);
     let placement = failure.placement.without_calls();
+    // Where scalable objects lie is only guessed.
+    let mut objects = pair.functions[LATER].frame.objects.iter();
+    let has_plain_frame = objects.all(|it| it.stack_id.is_none());
     report(match (&failure, addresses[LATER].unsteady) {
         // What was cut short shows nothing, one way or the other.
         _ if failure.is_spent => Conclusion::Unproved(budget::SPENT),
         (_, Some(reason)) => Conclusion::Unproved(reason),
-        _ if let Some(objects) = layout.collision() => Conclusion::ObjectsOverlap(objects),
+        _ if let Some(objects) = layout.collision().filter(|_| has_plain_frame) => {
+            Conclusion::ObjectsOverlap(objects)
+        }
         (Failure { gap, trail, .. }, _) => {
             if std::env::var_os("REGDIFF_TRACE").is_some() {
                 eprintln!(

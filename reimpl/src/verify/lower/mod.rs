@@ -148,3 +148,19 @@ pub fn place(terms: &Terms, address: Term) -> Option<Place> {
         _ => None,
     }
 }
+
+/// With 32-bit pointers in 64-bit registers, the stack lies where the low half of an address reaches it.
+pub fn widen_stack_address(scope: &Scope, address: Term) -> Term {
+    let terms = scope.terms;
+    if scope.signature.target.triple.has_wide_pointers() || terms.bits(address) != 64 {
+        return address;
+    }
+    let low = terms.resize(address, 32);
+    let (base, offset) = terms.unoffset(low);
+    match terms.unsliced(base) {
+        (whole, 0) if place(terms, whole).is_some() && terms.zero_extend(low, 64) == address => {
+            terms.offset(terms.zero_extend(whole, 64), offset)
+        }
+        _ => address,
+    }
+}

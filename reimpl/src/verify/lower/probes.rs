@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Control, Graph, NodeId};
 use crate::mir::{Block, Instr};
 use crate::verify::frame::StackAddresses;
-use crate::verify::semantics::{Cell, Op, Scope};
+use crate::verify::semantics::{Cell, Framing, Op, Scope};
 
 /// The loops of one or two blocks that lower the stack pointer. Not every target flags them as frame code.
 pub fn blocks(scope: &Scope, known: &StackAddresses) -> FxHashSet<usize> {
@@ -30,15 +30,44 @@ pub fn blocks(scope: &Scope, known: &StackAddresses) -> FxHashSet<usize> {
             && !(scope.has_dynamic_stack() && has_frame_pointer())
     };
     let mut found: FxHashSet<usize> = circles.filter(is_probe).flatten().collect();
-    // All that leads to a split stack's call for more is the test of its limit.
+    found.extend(limit_test(blocks));
+    found
+}
+
+/// All that leads to a split stack's call for more is the test of its limit.
+fn limit_test(blocks: &[Block]) -> Vec<usize> {
     let mut test = Vec::from_iter(blocks.iter().position(grows_stack));
     for block in (0..test.first().copied().unwrap_or(0)).rev() {
-        if successors(block).any(|next| test.contains(&next)) {
+        if blocks[block]
+            .successors
+            .iter()
+            .any(|next| test.contains(&next.index))
+        {
             test.push(block);
         }
     }
-    found.extend(test);
-    found
+    test
+}
+
+/// The limit is the runtime's own: reading it is no access of the program, and gives no value of it.
+fn skip_limit(graph: &mut Graph) {
+    let (terms, blocks) = (graph.scope.terms, &graph.scope.function.blocks);
+    let test = Vec::from_iter(
+        limit_test(blocks)
+            .into_iter()
+            .skip(1)
+            .map(|it| blocks[it].number),
+    );
+    for node in graph.nodes.iter_mut().filter(|it| test.contains(&it.block)) {
+        let step = &mut node.step;
+        let is_call = step.keeps.is_some();
+        if !is_call && step.stores.is_empty() && (step.event.is_some() || !step.loads.is_empty()) {
+            (step.loads, step.event) = (Vec::new(), None);
+            for write in &mut step.writes {
+                write.1 = terms.undefined(terms.bits(write.1));
+            }
+        }
+    }
 }
 
 /// Whether it has the runtime of split stacks run the rest of the function on a new stack.
@@ -50,6 +79,9 @@ pub fn grows_stack(block: &Block) -> bool {
 /// Replaces each branch of a prologue by a step that overwrites all that the code behind it writes.
 /// The earlier version has no such branch to pair it with.
 pub fn skip_loops(graph: &mut Graph) {
+    if graph.scope.framing == Framing::Built {
+        skip_limit(graph);
+    }
     let is_loop = |&id: &NodeId| graph.node(id).builds_frame && !graph.legs(id).is_empty();
     let forks = (0..graph.nodes.len() as NodeId).filter(is_loop);
     let summaries: Vec<_> = forks.map(|fork| (fork, summarize(graph, fork))).collect();

@@ -48,11 +48,18 @@ impl Wording<'_> {
         };
         match *cause {
             Cause::Operand(ref loss) => self.word_loss(loss),
-            Cause::OtherOperation([earlier, later]) => about(
-                "lost-value",
-                later,
-                &format!("does not do what {} did", self.quote(earlier)),
-            ),
+            Cause::OtherOperation([earlier, later]) => LostValue {
+                register: later
+                    .defs()
+                    .next()
+                    .filter(|_| !self.0.is_call(later))
+                    .map(|def| def.reg),
+                ..about(
+                    "lost-value",
+                    later,
+                    &format!("does not do what {} did", self.quote(earlier)),
+                )
+            },
             Cause::LostStore(store, near) => finding(
                 "lost-store",
                 near,

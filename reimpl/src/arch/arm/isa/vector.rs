@@ -11,6 +11,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "VMOVD" | "VMOVS" | "VMOVRS" | "VMOVSR" | "MQPRCopy" => m.set(0, m.get(1)),
         "VMOVRH" | "VMOVHR" => m.set(0, m.zero_extend(m.low(1, 16), 32)),
         "VORRd" | "VORRq" if m.same(1, 2) => m.set(0, m.get(1)),
+        "VORRd" | "VORRq" => m.set(0, m.or(m.get(1), m.get(2))),
         "MVE_VORR" if m.same(1, 2) && m.imm(3)? == 0 => m.set(0, m.get(1)),
         "VMOVDRR" => m.set(0, m.concat(&[m.get(1), m.get(2)])),
         "VMOVRRD" => (0..2).for_each(|it| m.set(it, m.slice(m.get(2), 32 * it as u32, 32))),

@@ -102,13 +102,16 @@ pub fn lift(m: &Lifter) -> Option<()> {
     Some(())
 }
 
-/// Whether this is the prologue's `stdux` that rounds the stack pointer down. The back chain that it
+/// Whether this is a `stdux` that lowers the stack pointer of a realigned frame. The back chain that it
 /// stores is no value of the program, and a proof knows its address only after the step.
 fn realigns(m: &Lifter) -> bool {
+    let attributes = &m.scope.module.ir_function(m.scope.function).attributes;
     m.scope.framing == Framing::Built
-        && m.realignment().is_some()
+        && (m.realignment().is_some() || attributes.has("stackrealign"))
         && m.name.ends_with('X')
-        && (0..3).all(|index| m.instr.reg(index) == Some(m.scope.machine.stack_pointer))
+        && [0, 2]
+            .iter()
+            .all(|&index| m.instr.reg(index) == Some(m.scope.machine.stack_pointer))
 }
 
 fn toc_relocation(opcode: &str) -> Option<&'static str> {

@@ -69,6 +69,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
             if m.imm(ADDRESS_OPERANDS) == Some(0)
                 && m.bank(0) == "rsp"
                 && m.is_absent(2)
+                && m.imm(3).is_some_and(|offset| (-64..=0).contains(&offset))
                 && m.instr.mem_operands.is_empty() =>
         {
             Status::default().write(m);

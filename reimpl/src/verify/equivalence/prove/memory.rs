@@ -331,6 +331,7 @@ impl Run<'_> {
     }
 
     pub(super) fn load(&mut self, side: usize, access: &Access, key: Term) -> Term {
+        let key = lower::widen_stack_address(self.setting.versions[side].graph.scope, key);
         let (terms, span, mut region) = (
             self.setting.terms,
             self.span(access, key),
@@ -455,6 +456,7 @@ impl Run<'_> {
         [key, value]: [Term; 2],
         written: &[Term],
     ) {
+        let key = lower::widen_stack_address(self.setting.versions[side].graph.scope, key);
         let (terms, layout) = (self.setting.terms, &self.setting.layout);
         let (span, mut region, count) = (
             self.span(access, key),

@@ -439,11 +439,16 @@ impl<'r> Run<'r> {
             _ if side == EARLIER || self.promised.is_empty() => None,
             _ => {
                 let built = terms.rebuild(term, arguments);
+                // A write of a register's low part is joined with the rest of the register.
+                let low = |it: Term| terms.resize(built, terms.bits(it).min(terms.bits(built)));
+                let is_kept = |it: &&[Term; 2]| {
+                    it[0] == built || terms.op(built) == Op::Concat && it[0] == low(it[0])
+                };
                 Some(
                     self.promised
                         .iter()
-                        .find(|it| it[0] == built)
-                        .map_or(built, |it| it[1]),
+                        .find(is_kept)
+                        .map_or(built, |it| terms.insert(built, 0, it[1])),
                 )
             }
         };

@@ -172,13 +172,13 @@ impl<'c, 'w> RunComparison<'c, 'w> {
     /// Whether a mismatch is sure to be one on the processor.
     pub fn is_convincing(&self, mismatch: &Mismatch) -> bool {
         let lacks_input = |[ours, theirs]: [Term; 2]| {
+            let is_address = [ours, theirs].map(|it| self.world.terms.traits(it).has_address);
             let theirs = self.world.inputs(&[theirs], true);
-            !self.world.terms.traits(ours).has_address
-                && self
-                    .world
-                    .inputs(&[ours], true)
-                    .iter()
-                    .any(|it| !theirs.contains(it))
+            let mut ours = self.world.inputs(&[ours], true).into_iter();
+            match is_address {
+                [true, is_other] => !is_other,
+                _ => ours.any(|it| !theirs.contains(&it)),
+            }
         };
         let is_same_event =
             |pair: [Term; 2]| self.world.terms.op(pair[0]) == self.world.terms.op(pair[1]);
@@ -618,7 +618,6 @@ impl<'c, 'w> RunComparison<'c, 'w> {
             if place.is_some_and(|it| {
                 self.world.layout.is_built && !graphs[LATER].scope.may_be_aligned(it, alignment)
             }) {
-                
                 return found(Symptom::Misaligned);
             }
             if terms.traits(touch.key).has_address {

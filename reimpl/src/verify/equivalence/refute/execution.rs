@@ -73,8 +73,9 @@ pub struct Shared {
     /// The stack objects whose address the earlier version has given away, each with the epoch of that.
     escaped: FxHashMap<i64, u32>,
     constant: FxHashSet<u64>,
-/// Whether each byte was first touched by an address that is computed from the frame's.
-is_stack: FxHashMap<u64, bool>,/// The first opaque result with these arguments, so that equal arguments give equal results.
+    /// Whether each byte was first touched by an address that is computed from the frame's.
+    is_stack: FxHashMap<u64, bool>,
+    /// The first opaque result with these arguments, so that equal arguments give equal results.
     results: FxHashMap<(Op, u32, Vec<crate::verify::semantics::Number>), Term>,
 }
 
@@ -449,11 +450,12 @@ impl Running<'_, '_, '_, '_> {
             .entry(key)
             .or_insert_with(|| self.with.world.valuation.value(key).word_at(0));
         // No pointer from outside leads into a frame that is yet to be made.
-let is_stack = terms.traits(key).has_address;
-for byte in touch.bytes() {
- self.done.has_aliases |= *self.with.shared.is_stack.entry(byte).or_insert(is_stack) != is_stack;
-}
-let base = terms.unoffset(key).0;
+        let is_stack = terms.traits(key).has_address;
+        for byte in touch.bytes() {
+            self.done.has_aliases |=
+                *self.with.shared.is_stack.entry(byte).or_insert(is_stack) != is_stack;
+        }
+        let base = terms.unoffset(key).0;
         for byte in touch
             .bytes()
             .filter(|_| self.done.side == EARLIER && access.claims.is_named)
