@@ -112,55 +112,6 @@ pub fn compare<T>(
             Conclusion::ObjectsOverlap(objects)
         }
         (Failure { gap, trail, .. }, _) => {
-            if std::env::var_os("REGDIFF_TRACE").is_some() {
-                eprintln!(
-                    "gap: side {} line {:?} {}",
-                    gap.side,
-                    graphs[gap.side].node(gap.node).instr.map(|it| it.line),
-                    gap.reason
-                );
-            }
-            if cfg!(debug_assertions)
-                && let Some(mut pair) = gap.terms
-            {
-                if std::env::var_os("REGDIFF_TRACE").is_some() {
-                    let c = Comparer::new(&terms, true);
-                    terms.budget().renew_to(9_000_000);
-                    loop {
-                        let [a, b] = pair.map(|it| terms.arguments(it));
-                        if terms.op(pair[0]) != terms.op(pair[1]) || a.len() != b.len() {
-                            break;
-                        }
-                        let own = |x: &[_], y: &[_], f: bool| {
-                            Vec::from_iter(x.iter().copied().filter(|&p| {
-                                !y.iter()
-                                    .any(|&q| c.refines(if f { [q, p] } else { [p, q] }))
-                            }))
-                        };
-                        let (x, y) = (own(&a, &b, false), own(&b, &a, true));
-                        if x.is_empty()
-                            || x.len() != y.len()
-                            || terms.bits(x[0]) != terms.bits(y[0])
-                        {
-                            break;
-                        }
-                        pair = [x[0], y[0]];
-                    }
-                }
-                if std::env::var_os("REGDIFF_TRACE").is_some() {
-                    let depth = std::env::var("REGDIFF_TRACE")
-                        .unwrap()
-                        .parse::<u32>()
-                        .unwrap_or(1)
-                        + 3;
-                    eprintln!(
-                        "line {:?}, {trail:?}\n  earlier {}\n  later   {}",
-                        graphs[gap.side].node(gap.node).instr.map(|it| it.line),
-                        terms.show(pair[0], depth),
-                        terms.show(pair[1], depth)
-                    );
-                }
-            }
             let node = graphs[gap.side].node(gap.node);
             terms.budget().renew_to(REFUTATION_STEPS);
 

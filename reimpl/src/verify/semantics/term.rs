@@ -317,7 +317,8 @@ impl Terms {
         }
     }
 
-    /// For a message, down to `depth` levels of arguments.
+    /// For the message of a test, down to `depth` levels of arguments.
+    #[cfg(test)]
     pub fn show(&self, term: Term, depth: u32) -> String {
         let head = match self.op(term) {
             Op::Constant(value) => value.to_string(),

@@ -304,19 +304,6 @@ impl Classes<'_> {
                     .filter(|&it| self.leaves_out(it, variable, &definitions));
             }
 
-            if std::env::var_os("DBG").is_some() {
-                eprintln!(
-                    "lone {} in {} = {:?} -> {:?}",
-                    terms.show(variable, 1),
-                    terms.show(home.cell, 1),
-                    piece
-                        .values
-                        .iter()
-                        .map(|&it| terms.show(it, 2))
-                        .collect::<Vec<_>>(),
-                    fact.map(|it| terms.show(it, 2))
-                );
-            } // TEMP
             definitions.extend(fact.map(|fact| (variable, fact)));
         }
         if merger.is_thorough {

@@ -230,37 +230,6 @@ impl<'a> Aligner<'a> {
         if facts == point.cut.facts && !point.cut.moves.is_empty() {
             return false;
         }
-        if std::env::var_os("DBG").is_some() && (20..26).contains(&point.changes) {
-            // TEMP
-            let t = self.setting.terms;
-            eprintln!(
-                "point {index} level {} change {} arrivals {:?}",
-                point.cut.level,
-                point.changes,
-                point.arrivals.keys().collect::<Vec<_>>()
-            );
-            for side in 0..2 {
-                for (i, (a, b)) in point.cut.facts.values[side]
-                    .iter()
-                    .zip(&*facts.values[side])
-                    .enumerate()
-                    .filter(|it| it.1.0 != it.1.1)
-                    .take(2)
-                {
-                    eprintln!(
-                        "  {side} {}: {} -> {}   {:?}",
-                        t.show(facts.cells[side][i].0, 1),
-                        t.show(*a, 2),
-                        t.show(*b, 2),
-                        point
-                            .arrivals
-                            .values()
-                            .map(|it| t.show(it.0.values[side][i], 2))
-                            .collect::<Vec<_>>()
-                    );
-                }
-            }
-        } // TEMP
         point.changes += u32::from(facts != point.cut.facts);
         point.cut.facts = facts;
         // What came round the loop was a guess at what comes round now.
@@ -311,23 +280,6 @@ impl<'a> Aligner<'a> {
                 Ok(()) => break (gap, moves, arrivals),
             }
         };
-        if let Some((gap, _)) = outcome
-            && std::env::var_os("DBG").is_some()
-        {
-            let t = self.setting.terms;
-            eprintln!(
-                "gap at point {index} changes {} thorough {}: {} {:?} {:?}",
-                self.points[index as usize].changes,
-                self.effort.is_thorough,
-                gap.reason,
-                self.setting.versions[gap.side]
-                    .graph
-                    .node(gap.node)
-                    .instr
-                    .map(|it| it.line),
-                gap.terms.map(|it| it.map(|it| t.show(it, 3)))
-            );
-        } // TEMP
         self.gaps += usize::from(outcome.is_some());
         let mut kept = Vec::new();
         for arrival in arrivals {
