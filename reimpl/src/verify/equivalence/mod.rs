@@ -96,7 +96,7 @@ pub fn compare<T>(
     }
     let graphs = [EARLIER, LATER].map(|side| Graph::new(&scopes[side], &addresses[side]));
     let placement = align::first_guess(&graphs[LATER], addresses[LATER].is_realigned);
-    let Err(failure) = search(&graphs, placement) else {
+    let Some(failure) = search(&graphs, placement) else {
         return report(Conclusion::Proved);
     };
     let layout = Layout::new(&scopes[EARLIER], &failure.placement);
@@ -148,8 +148,8 @@ struct Failure {
     is_spent: bool,
 }
 
-/// Most functions are proved at the first try, which gives up at its first gap.
-fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> {
+/// Most functions are proved at the first try, which gives up at its first gap. `None` for a proof.
+fn search(graphs: &[Graph; 2], mut placement: Placement) -> Option<Failure> {
     let terms = graphs[EARLIER].scope.terms;
     let liveness = graphs.each_ref().map(Liveness::new);
     let versions = [EARLIER, LATER].map(|side| {
@@ -186,7 +186,7 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
                     continue;
                 }
                 Aligned::Proposed(proposal) => match prove::check(&setting, &proposal) {
-                    Ok(()) => return Ok(()),
+                    Ok(()) => return None,
                     Err(gap) => (gap, Vec::new()),
                 },
                 Aligned::Stuck(gap, trail, more) => {
@@ -202,7 +202,7 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
                 is_spent,
             });
             if is_spent {
-                return Err(failures.remove(usize::from(turn > 1)));
+                return Some(failures.remove(usize::from(turn > 1)));
             }
             break;
         }
@@ -222,7 +222,7 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Result<(), Failure> 
     let best = failures
         .into_iter()
         .min_by_key(|it| (it.is_spent, it.trail.is_empty()));
-    Err(best.unwrap_or(Failure {
+    Some(best.unwrap_or(Failure {
         gap,
         trail: Vec::new(),
         placement,

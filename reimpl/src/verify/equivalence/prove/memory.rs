@@ -635,9 +635,7 @@ impl Run<'_> {
     pub(super) fn pass_arguments(&mut self) -> Option<Place> {
         self.arguments.clear();
         self.uses_locals = true;
-        let Some((area, top)) = self.node(LATER).stack else {
-            return None;
-        };
+        let (area, top) = self.node(LATER).stack?;
         let floor = top.saturating_add(self.node(EARLIER).arguments.max(0));
         let below = Span {
             area,

@@ -62,11 +62,14 @@ pub struct Call {
     pub time: u32,
 }
 
+/// The live cells of a cut, and what each holds.
+type Known<'s> = (&'s [(Term, u64)], &'s [Term]);
+
 #[derive(Clone)]
 pub struct State<'s> {
     scope: &'s Scope<'s>,
     /// The facts of the cut. Without them, this is the function's entry.
-    known: Option<(&'s [(Term, u64)], &'s [Term])>,
+    known: Option<Known<'s>>,
     /// Each with the time of its last write. Calls are applied when a cell is read.
     written: FxHashMap<Term, (Term, u32)>,
     calls: SmallVec<[Call; 1]>,
@@ -74,7 +77,7 @@ pub struct State<'s> {
 }
 
 impl<'s> State<'s> {
-    pub fn new(scope: &'s Scope<'s>, known: Option<(&'s [(Term, u64)], &'s [Term])>) -> Self {
+    pub fn new(scope: &'s Scope<'s>, known: Option<Known<'s>>) -> Self {
         Self {
             scope,
             known,
