@@ -7,6 +7,7 @@ mod kinds;
 mod lanes;
 mod memory;
 mod operands;
+mod vsetvli;
 
 use regdiff_reimpl::target::{Options, Target};
 use regdiff_reimpl::text::parse_module;

@@ -39,39 +39,13 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
     let (before, after) = span.ends(job, &snapshots)?;
     let proof = Proof::new(&before.module, &after.module, job.target);
     let functions: Vec<Paired> = proof.functions().collect();
-    let unfollowed = |function: &Paired| proof.comparison.unfollowed_pass(function.indices?[0]);
-    let halves = match functions.iter().find_map(unfollowed) {
-        Some(pass) => span.around(pass, &*snapshots.pipeline()?),
-        None => None,
-    };
-    let is_split = |function: &Paired| halves.is_some() && unfollowed(function).is_some();
-    let (split, whole): (Vec<Paired>, _) = functions.iter().copied().partition(is_split);
-    let mut of_whole = judge(job, &span, &proof, [&before, &after], &whole)?.into_iter();
-    let mut of_split: Vec<Outcome> = split.iter().map(|it| Outcome::sound(it.name)).collect();
-    for half in halves.iter().flatten() {
-        let (before, after) = half.ends(job, &snapshots)?;
-        let proof = Proof::new(&before.module, &after.module, job.target);
-        let split: Vec<Paired> = split.iter().map(|it| proof.counterpart(it)).collect();
-        let outcomes = judge(job, half, &proof, [&before, &after], &split)?;
-        for (so_far, outcome) in of_split.iter_mut().zip(outcomes) {
-            if so_far.verdict == Verdict::Sound || outcome.verdict == Verdict::Unsound {
-                *so_far = outcome;
-            }
-        }
-    }
-    let mut of_split = of_split.into_iter();
-    let outcomes = functions.iter().filter_map(|function| {
-        let outcome = if is_split(function) {
-            of_split.next()
-        } else {
-            of_whole.next()
-        };
-        Some(counted(outcome?, proof.activity(*function)))
-    });
+    let outcomes = judge(job, &span, &proof, [&before, &after], &functions)?;
+    let outcomes = (outcomes.into_iter().zip(functions))
+        .map(|(outcome, function)| counted(outcome, proof.activity(function)));
     Ok(outcomes.collect())
 }
 
-/// An outcome for each of `functions`, over one span.
+/// An outcome for each of `functions`.
 fn judge(
     job: &Job,
     span: &Span,

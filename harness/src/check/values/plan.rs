@@ -161,40 +161,6 @@ impl Span {
         ))
     }
 
-    /// The parts before and after `pass`, if that runs in the middle of the span.
-    pub fn around(&self, pass: &str, pipeline: &Pipeline) -> Option<[Self; 2]> {
-        let (Plan::Pipeline { from, to }, true) = (&self.plan, self.is_covered) else {
-            return None;
-        };
-        let ([first, last], place) = (bounds(pipeline)?, pipeline.position(pass)?);
-        let (from, to, stage) = (
-            from.unwrap_or(first),
-            to.unwrap_or(last),
-            &pipeline.stages()[place],
-        );
-        let part = |first, last, [from, to]: [usize; 2], goes_on| Self {
-            first,
-            last,
-            plan: Plan::Pipeline {
-                from: Some(from),
-                to: Some(to),
-            },
-            goes_on,
-            ..*self
-        };
-        (from < place && place < to).then(|| {
-            [
-                part(self.first.clone(), stage.before(), [from, place - 1], false),
-                part(
-                    Some(stage.after()),
-                    self.last.clone(),
-                    [place + 1, to],
-                    self.goes_on,
-                ),
-            ]
-        })
-    }
-
     pub fn steps(&self, snapshots: &Snapshots) -> Result<Vec<Step>, Halt> {
         Ok(match &self.plan {
             Plan::Listed(passes) => {

@@ -57,14 +57,6 @@ impl<'a> Proof<'a> {
         self.by_name.get(name).copied().filter(|_| !name.is_empty())
     }
 
-    /// The function that another proof of the same compilation knows by this name.
-    pub fn counterpart(&self, function: &Paired<'a>) -> Paired<'a> {
-        self.function(function.name).unwrap_or(Paired {
-            indices: None,
-            ..*function
-        })
-    }
-
     pub fn unsupported(&self, function: Paired) -> Option<Outcome> {
         let reason = self.comparison.unsupported(function.indices?[0])?;
         Some(Outcome::unsupported(function.name, reason))

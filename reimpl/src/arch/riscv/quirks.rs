@@ -19,6 +19,8 @@ pub struct Quirks {
     pub library_saves_lack_objects: bool,
     /// The epilogue has unwind directives.
     pub describes_epilogues: bool,
+    /// The `B8` in the name of an operation on masks is SEW / LMUL, and not 64 divided by that.
+    pub names_masks_by_ratio: bool,
 }
 
 impl Quirks {
@@ -36,6 +38,7 @@ impl Quirks {
             push_pairs_last_registers: major >= 19,
             library_saves_lack_objects: major < 19,
             describes_epilogues: major >= 20,
+            names_masks_by_ratio: major >= 20,
         }
     }
 }

@@ -160,13 +160,6 @@ impl<'a> Comparison<'a> {
         self.machine.isa.late_passes(&subtarget, &opcodes)
     }
 
-    /// A pass among the allocators that rewrites a function of the earlier module in a way that the
-    /// proof does not follow. The passes before and after it can still be proved.
-    pub fn unfollowed_pass(&self, index: usize) -> Option<&'static str> {
-        let opcodes = self.opcodes(&self.modules[0].functions[index]);
-        self.machine.isa.unfollowed_pass(&opcodes)
-    }
-
     fn opcodes(&self, function: &Function) -> Vec<&'a str> {
         let name = |instr: &Instr| self.target().tables.opcode_name(instr.opcode);
         function.instrs().map(name).collect()

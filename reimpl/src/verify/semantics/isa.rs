@@ -52,9 +52,9 @@ pub trait Isa: Sync {
         false
     }
 
-    /// A pass inside the span that gives some of these opcodes other operands, which is not followed.
-    fn unfollowed_pass(&self, _opcodes: &[&str]) -> Option<&'static str> {
-        None
+    /// The registers that any inline assembly may change without saying so.
+    fn unlisted_assembly_clobbers(&self, _meaning: &Lifter) -> &'static [&'static str] {
+        &[]
     }
 
     /// Whether a pass among the allocators adds stores or other effects for this opcode, so that a

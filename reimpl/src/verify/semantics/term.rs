@@ -138,6 +138,16 @@ pub enum Op {
     Either,
 }
 
+impl Op {
+    /// The `result` of an opaque operation that limits its one argument in a way that is not known. It
+    /// gives 0 just for 0, and leaves its own results as they are.
+    pub const CLAMPED: u32 = u32::MAX;
+
+    pub(super) fn is_clamp(self) -> bool {
+        matches!(self, Self::Opaque { result, .. } if result == Self::CLAMPED)
+    }
+}
+
 /// What a term inherits from its arguments.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Traits {

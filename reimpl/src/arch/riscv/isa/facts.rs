@@ -1,6 +1,6 @@
 //! What RISC-V's registers are, and where each family of instructions is described.
 
-use super::{RiscV, control, float, frame, integer, memory, vector};
+use super::{RiscV, control, float, frame, integer, memory, vector, vsetvli};
 use crate::verify::semantics::{Isa, Lifter, Position, Signature};
 
 impl Isa for RiscV {
@@ -10,6 +10,7 @@ impl Isa for RiscV {
             .or_else(|| frame::lift(m))
             .or_else(|| control::lift(m))
             .or_else(|| float::lift(m))
+            .or_else(|| vsetvli::lift(m))
             .or_else(|| vector::lift(m))
     }
 
@@ -34,10 +35,12 @@ impl Isa for RiscV {
             .map(|_| vector::BITS)
     }
 
-    /// It moves each vector instruction's length and type into a `vsetvli`, and merges those.
-    fn unfollowed_pass(&self, opcodes: &[&str]) -> Option<&'static str> {
-        let has_vectors = opcodes.iter().any(|opcode| opcode.starts_with("PseudoV"));
-        has_vectors.then_some("riscv-insert-vsetvli")
+    /// A function that never sets these makes no use of them, and IPRA may say that it keeps them.
+    fn unlisted_assembly_clobbers(&self, m: &Lifter) -> &'static [&'static str] {
+        match m.function_has(|opcode| opcode.starts_with("PseudoVSET")) {
+            true => &["vl", "vtype"],
+            false => &[],
+        }
     }
 
     fn float_control(&self) -> &'static [&'static str] {

@@ -7,6 +7,7 @@ mod frame;
 mod integer;
 mod memory;
 mod vector;
+mod vsetvli;
 
 use super::RiscV;
 

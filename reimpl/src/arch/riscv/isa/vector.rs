@@ -1,12 +1,11 @@
 //! RISC-V's vector instructions. A pseudo-instruction is named `PseudoV`, its operation, its operands
 //! and its group size. Its first input supplies the elements that it leaves as they are.
 
-use crate::verify::semantics::{Lifter, after_one_of, is_one_of};
+use super::vsetvli::{self, Request};
+use crate::verify::semantics::{Lifter, Operation, Term, after_one_of, is_one_of};
 
 /// A register is followed at the shortest length, and the addresses in a frame at a longer one.
 pub const BITS: u32 = 128;
-/// The bit of the policy, which is the last operand, that lets the elements past the length be anything.
-const TAIL_AGNOSTIC: i64 = 1;
 
 /// Operations that overwrite a factor, each with the one that overwrites the addend.
 const FUSED: [(&str, &str); 6] = [
@@ -27,44 +26,73 @@ pub fn lift(m: &Lifter) -> Option<()> {
         m.copy(0, 1);
         return Some(());
     }
+    first_element(m).or_else(|| elementwise(m))
+}
+
+/// A spilled vector is not reloaded for these.
+fn first_element(m: &Lifter) -> Option<()> {
     let (operation, form) = parse(m.name)?;
-    // These read the first element, and a spilled vector is not reloaded for them.
-    if m.name == "PseudoVMV_X_S"
-        || operation == "FMV" && form.starts_with("FPR") && form.contains("_S")
-    {
-        let element = m.low(1, 1 << m.imm(2)?.clamp(3, 6));
-        m.set(
-            0,
-            if operation == "MV" {
-                m.sign_extend(element, m.width(0))
-            } else {
-                element
-            },
-        );
-        return Some(());
+    let is_integer = operation == "MV" && form.starts_with("X_S");
+    let is_float = operation == "FMV" && form.starts_with('F') && form.contains("_S");
+    let width = m.imm(2).filter(|_| is_integer || is_float)?.clamp(3, 6);
+    let element = m.low(1, 1 << width);
+    let value = match is_integer {
+        true => m.sign_extend(element, m.width(0)),
+        false => element,
+    };
+    m.set(0, vsetvli::at_width(m, width, value));
+    Some(())
+}
+
+fn elementwise(m: &Lifter) -> Option<()> {
+    let request = Request::of(m)?;
+    let mut inputs = m.inputs(0..request.length_operand);
+    // The type need not keep what is flagged as undefined, so that is lost whether or not the flag is true.
+    if request.passthrough.is_some() && request.keeps_nothing {
+        *inputs.first_mut()? = m.undefined(m.width(0));
     }
-    let count = m.explicit_count();
-    let policy = m.imm(count.checked_sub(1)?)?;
-    if policy & TAIL_AGNOSTIC == 0 || form.contains("MASK") {
-        return None;
+    inputs.extend([request.length(m), request.type_in_force(m)]);
+    inputs.extend(m.inputs(request.length_operand + 1..m.explicit_count()));
+    let is_free = request.frees_tail() && !request.is_masked();
+    let respelled = is_free.then(|| in_any_register(m, &inputs)).flatten();
+    let mut operation = respelled.unwrap_or_else(|| m.as_opcode(m.name, &inputs));
+    // The hardware reads no vector that is listed as an implicit operand.
+    let (implicit, settings) = (m.implicit_inputs(), ["vl", "vtype"].map(|it| m.named(it)));
+    let is_read = |it: &Term| m.bits(*it) < BITS && !settings.contains(it);
+    (operation.inputs).truncate(operation.inputs.len() - implicit.len());
+    (operation.inputs).extend(implicit.into_iter().filter(is_read));
+    if request.copies() {
+        // A copy may become this, so it must not pass for a merge that both versions have.
+        operation = m.pure("the active elements", &operation.inputs);
     }
-    let mut inputs = m.inputs(0..count);
+    m.perform(operation);
+    // A load that may stop early says how far it came, in `$vl` and in any second result.
+    if request.may_stop_early() {
+        let count = m.apply("elements loaded", &[m.first_loaded()?], m.word());
+        let length = request.granted(m, count);
+        m.set_named("vl", length);
+        if m.desc().def_count == 2 {
+            m.set(1, length);
+        }
+    }
+    Some(())
+}
+
+/// One spelling for the opcodes that differ only in the input that they overwrite.
+fn in_any_register<'m>(m: &Lifter<'m>, inputs: &[Term]) -> Option<Operation<'m>> {
     if let Some(untied) = m.name.strip_suffix("_TIED") {
-        inputs.insert(0, m.undefined(m.width(0)));
-        m.perform(m.as_opcode(untied, &inputs));
-        return Some(());
+        return Some(m.as_opcode(untied, &[&[m.undefined(m.width(0))], inputs].concat()));
     }
-    let fused = FUSED
-        .iter()
-        .find(|pair| operation == pair.0 || operation == pair.1);
-    let (_, accumulating) = fused.filter(|_| inputs.len() > 2)?;
+    let (operation, form) = parse(m.name)?;
+    let mut fused = FUSED.iter();
+    let (_, accumulating) = fused.find(|pair| operation == pair.0 || operation == pair.1)?;
+    let mut inputs = inputs.to_vec();
     if operation != *accumulating {
         inputs.swap(0, 2);
     }
     let commuting = if form.starts_with("VV") { 0b110 } else { 0 };
     let name = format!("PseudoV{accumulating}_{form}");
-    m.perform(m.as_opcode(&name, &inputs).commuting(commuting));
-    Some(())
+    Some(m.as_opcode(&name, &inputs).commuting(commuting))
 }
 
 pub fn commuting(opcode: &str) -> u8 {

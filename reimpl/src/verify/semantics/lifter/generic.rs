@@ -297,6 +297,9 @@ impl Lifter<'_> {
                 self.write_lanes(&view, self.undefined(view.bits));
             }
         }
+        for name in facts.unlisted_assembly_clobbers(self) {
+            self.set_named(name, self.undefined(self.bits(self.named(name))));
+        }
         let lanes = &self.scope.machine.lanes;
         for &reg in self.scope.dropped_clobbers.of(self.instr) {
             if !lanes.fixed.contains(lanes.whole(reg)) {

@@ -121,6 +121,12 @@ impl Lifter<'_> {
         self.push_load(Extent::Opaque { operation, near }, 64)
     }
 
+    /// What the instruction's first load so far reads.
+    pub fn first_loaded(&self) -> Option<Term> {
+        let bits = self.out.borrow().step.loads.first()?.bits;
+        Some(self.leaf(Op::Loaded(0), bits))
+    }
+
     /// The instruction reads these bytes, whether or not the result is used.
     pub fn load(&self, address: Term, bits: u32) -> Term {
         self.load_from(address, bits, bits.div_ceil(8))

@@ -125,6 +125,11 @@ impl<'m> Lifter<'m> {
         self.result(&self.pure(name, inputs), 0, bits)
     }
 
+    /// See [`Op::CLAMPED`].
+    pub fn clamp(&self, name: &str, value: Term) -> Term {
+        self.result(&self.pure(name, &[value]), Op::CLAMPED, self.bits(value))
+    }
+
     /// Gives each def that is not written yet its result of `operation`.
     pub fn define_rest(&self, operation: &Operation) {
         self.define_each(|result, bits| self.result(operation, result, bits));

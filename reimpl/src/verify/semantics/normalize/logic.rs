@@ -192,6 +192,7 @@ impl Terms {
         let constant = self.constant(value, bits);
         match (self.op(term), &self.arguments(term)[..]) {
             (Op::Undefined, _) => return self.undefined(1),
+            (op, &[a]) if op.is_clamp() && value == 0 => return self.is_zero(a),
             (Op::Xor, &[a, b]) if value == 0 => return self.equal(a, b),
             (Op::Concat, _) => {
                 let (mut open, mut wanted) = (List::new(), List::new());

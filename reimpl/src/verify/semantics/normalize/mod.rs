@@ -86,6 +86,7 @@ impl Terms {
             (Op::Unpack, &[a]) if self.op(a) == Op::Pack => self.resize(self.argument(a), bits),
             (Op::Unpack | Op::Pack, &[a]) if self.is_undefined(a) => self.undefined(bits),
             (Op::Either, &[a, b]) if a == b => a,
+            (_, &[a]) if op.is_clamp() && (self.op(a) == op || self.as_constant(a) == Some(0)) => a,
             (Op::Opaque { commuting: 1.., .. }, _) => {
                 let mut arguments = List::from_slice(arguments);
                 if let Op::Opaque { commuting, .. } = op {
