@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::case::Versions;
 use crate::input::demangle;
-use crate::verdict::{BROKEN_PROMISE, Origin, Record, root_cause};
+use crate::verdict::{BROKEN_PROMISE, CheckName, Origin, Record, Signature, Verdict};
 
 const FORMAT: u32 = 3;
 /// Stands in place of a function for a record about a whole file.
@@ -70,7 +70,7 @@ pub struct Baseline {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Entry {
-    pub signature: String,
+    pub signature: Signature,
     #[serde(default)]
     pub llc: Versions,
     /// A case that shows the finding.
@@ -148,20 +148,18 @@ impl Entry {
 
     /// Whether the signature alone shows that this entry covers faults of many causes.
     pub fn names_no_cause(&self) -> bool {
-        let parts: Vec<_> = self.signature.split('/').collect();
-        // The last part may be the name of a bank of registers, which no condition is as short as.
-        let is_vague = match parts[..] {
-            ["preserved" | "exec", _, "callee-saved", _, _, ref bank @ ..]
-            | [
-                _,
-                "unsound",
-                _,
-                _,
-                "ccc" | "ipra-write" | BROKEN_PROMISE,
-                ref bank @ ..,
-            ] => bank.iter().all(|bank| bank.len() <= 3),
-            _ => false,
+        let signature = &self.signature;
+        let Some((first, bank)) = signature.details().split_first() else {
+            return false;
         };
+        let is_of_saves = matches!(
+            signature.check(),
+            Some(CheckName::Preserved | CheckName::Exec)
+        ) && signature.rule() == "callee-saved";
+        let is_usual = signature.verdict() == Some(Verdict::Unsound)
+            && matches!(&**first, "ccc" | "ipra-write" | BROKEN_PROMISE);
+        // The last part may be the name of a bank of registers, which no condition is as short as.
+        let is_vague = (is_of_saves || is_usual) && bank.iter().all(|bank| bank.len() <= 3);
         self.broad && is_vague
     }
 }
@@ -206,14 +204,14 @@ impl Baseline {
         }
     }
 
-    pub fn entry(&self, signature: &str) -> Option<&Entry> {
+    pub fn entry(&self, signature: &Signature) -> Option<&Entry> {
         self.position(signature).map(|index| &self.entries[index])
     }
 
-    fn position(&self, signature: &str) -> Option<usize> {
-        let (root, entries) = (root_cause(signature), || self.entries.iter());
-        let exact = entries().position(|entry| entry.signature == signature);
-        exact.or_else(|| entries().position(|entry| root_cause(&entry.signature) == root))
+    fn position(&self, signature: &Signature) -> Option<usize> {
+        let (root, entries) = (signature.root_cause(), || self.entries.iter());
+        let exact = entries().position(|entry| entry.signature == *signature);
+        exact.or_else(|| entries().position(|entry| entry.signature.root_cause() == root))
     }
 
     /// The entries that list this finding, on whichever versions. Broad ones come last.
@@ -221,10 +219,13 @@ impl Baseline {
         let Some(signature) = &record.signature else {
             return Vec::new();
         };
-        let (root, broad) = (root_cause(signature), root_cause(&record.broad_signature()));
+        let (root, broad) = (
+            signature.root_cause(),
+            record.broad_signature().root_cause(),
+        );
         let mut entries: Vec<_> = (self.entries.iter())
             .filter(|entry| {
-                let own = root_cause(&entry.signature);
+                let own = entry.signature.root_cause();
                 own == root || entry.broad && own == broad
             })
             .collect();
@@ -243,7 +244,7 @@ impl Baseline {
 
     /// Records on which majors a finding is present and on which it is absent. An entry that is
     /// present on none is dropped, and one that was there keeps its link and its note.
-    pub fn update(&mut self, signature: &str, case: Option<&str>, evidence: &[(u32, bool)]) {
+    pub fn update(&mut self, signature: &Signature, case: Option<&str>, evidence: &[(u32, bool)]) {
         let entry = self.entry_mut(signature);
         entry.llc = entry.llc.revised(evidence);
         entry.case = entry.case.take().or(case.map(str::to_owned));
@@ -260,10 +261,10 @@ impl Baseline {
     }
 
     /// The entry for this finding, which lists no version if it is new.
-    pub fn entry_mut(&mut self, signature: &str) -> &mut Entry {
+    pub fn entry_mut(&mut self, signature: &Signature) -> &mut Entry {
         let index = self.position(signature).unwrap_or_else(|| {
             self.entries.push(Entry {
-                signature: signature.to_owned(),
+                signature: signature.clone(),
                 llc: Versions::of([]),
                 ..Entry::default()
             });

@@ -16,12 +16,12 @@ use crate::input::case::Case;
 use crate::llc::{Flags, Language, Llc, Version};
 use crate::reduce::{Observer, ReduceError, Wanted, reduce};
 use crate::run::{self, Settings};
-use crate::verdict::{BROKEN_PROMISE, CheckName, Record, Verdict, root_cause};
+use crate::verdict::{BROKEN_PROMISE, CheckName, Record, Signature, Verdict};
 
 /// One cause, with the compilation that shows it best.
 pub struct Cause {
     /// The signature that all of its findings go back to.
-    pub signature: String,
+    pub signature: Signature,
     case: Case,
     llc: Llc,
     finding: Record,
@@ -52,7 +52,7 @@ impl Causes {
         };
         let is_own_cause = |record: &&Record| !records.iter().any(|it| follows_from(record, it));
         for record in records.iter().filter(is_of_llvm).filter(is_own_cause) {
-            let signature = root_cause(record.signature.as_deref().unwrap_or_default());
+            let signature = record.signature.clone().unwrap_or_default().root_cause();
             let known = self.0.iter().position(|it| it.signature == signature);
             let cause = |seen_with| Cause {
                 signature,
@@ -147,7 +147,8 @@ impl Facts {
 impl Cause {
     /// The signature as the name of a folder.
     pub fn name(&self) -> String {
-        let words = (self.signature).split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let words =
+            (self.signature.as_str()).split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
         let name = words.join("-").to_ascii_lowercase();
         name.chars().take(200).collect()
@@ -173,7 +174,7 @@ impl Cause {
     fn reduced(&self, settings: &Settings, jobs: NonZeroUsize) -> Result<Case, ReduceError> {
         let wanted = Wanted {
             check: self.finding.check,
-            signature: self.finding.signature.clone(),
+            signature: self.finding.signature.clone().map(String::from),
             // With a base, the reducer looks for a function that has other code too.
             function: self
                 .finding

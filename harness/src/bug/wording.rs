@@ -148,8 +148,8 @@ pub(super) fn expected(facts: &Facts) -> &'static str {
 pub(super) fn title(facts: &Facts) -> String {
     let arch = facts.triple.split('-').next().unwrap_or_default();
     let pass = facts.pass.iter().map(|pass| format!("[{pass}]"));
-    let signature = facts.finding.signature.as_deref().unwrap_or_default();
-    let mut conditions: Vec<&str> = signature.split('/').skip(4).collect();
+    let signature = facts.finding.signature.as_ref();
+    let mut conditions = signature.map_or(Vec::new(), |it| it.details().to_vec());
     if facts.finding.outcome.pass.is_some() {
         conditions.pop();
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// Where a fault starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Onset {
+pub(crate) struct Onset {
     /// The first point at which it is known to show.
     pub point: usize,
     /// How many points just before that one told nothing.
@@ -13,7 +13,7 @@ pub(super) struct Onset {
 
 /// Each suspect is right before the points in `open`, and wrong at their end. `shows` says of each
 /// whether it is wrong at a point, if that can be told. Suspects share a point, since it costs a run of llc.
-pub(super) fn onsets<S: Copy>(
+pub(crate) fn onsets<S: Copy>(
     open: Range<usize>,
     suspects: Vec<S>,
     mut shows: impl FnMut(usize, &[S]) -> Vec<Option<bool>>,

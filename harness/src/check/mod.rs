@@ -4,7 +4,7 @@
 
 mod added_flags;
 mod antidep;
-mod bisection;
+pub(crate) mod bisection;
 mod breaker;
 mod callmask;
 mod csr;
@@ -21,7 +21,7 @@ mod regusage;
 mod reload;
 mod renames;
 mod shipped;
-mod snapshots;
+pub(crate) mod snapshots;
 mod unwind;
 mod values;
 mod waste;

@@ -14,7 +14,7 @@ use crate::llc::{Language, Pipeline, Request};
 const LARGE_FILE: usize = 100_000;
 
 /// Takes snapshots of the case, or of a copy in which only some functions have their bodies.
-pub(super) struct Snapshots<'j> {
+pub(crate) struct Snapshots<'j> {
     job: &'j Job<'j>,
     excerpt: Option<Arc<str>>,
 }

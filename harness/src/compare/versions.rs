@@ -75,7 +75,12 @@ impl Change {
             let (Some((record, before)), Some((_, after))) = (before, after) else {
                 let (record, _) = before.or(after).expect("the key is from one of them");
                 let other = if before.is_some() { newer } else { older };
-                if record.signature.as_ref() == Some(aspect) && could_have_shown(other, record) {
+                if record
+                    .signature
+                    .as_ref()
+                    .is_some_and(|it| it.as_str() == aspect)
+                    && could_have_shown(other, record)
+                {
                     let how = if before.is_some() { "no longer" } else { "now" };
                     differences.push(format!("{function}: {how} {aspect}"));
                 }
@@ -122,7 +127,7 @@ fn behaviour(records: &[Record]) -> Behaviour<'_> {
             record
                 .signature
                 .clone()
-                .map(|signature| (signature, &[][..])),
+                .map(|signature| (signature.into(), &[][..])),
         ) {
             let entry = behaviour.entry((&record.origin.configuration, function, aspect));
             entry

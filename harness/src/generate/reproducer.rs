@@ -25,11 +25,7 @@ pub struct Reproducer {
 
 /// A finding's signature, less the check where every check meets the same failure of llc.
 pub(super) fn cause(record: &Record) -> Option<String> {
-    let signature = record.signature.as_deref()?;
-    Some(match record.verdict() {
-        Verdict::LlcCrash | Verdict::Timeout => signature.split_once('/')?.1.to_owned(),
-        _ => signature.to_owned(),
-    })
+    Some(record.signature.as_ref()?.for_any_check().into())
 }
 
 /// One finding in one batch.

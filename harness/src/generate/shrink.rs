@@ -75,7 +75,7 @@ pub(super) fn reduce_if_large(text: String, probe: &Probe, deadline: Option<Mome
     {
         let wanted = Wanted {
             check: finding.check,
-            signature: finding.signature.clone(),
+            signature: finding.signature.clone().map(String::from),
             function: None,
         };
         // The case's own header has the flags and the quirks.

@@ -8,7 +8,7 @@ use crate::input::case::Case;
 use crate::input::is_called;
 use crate::llc::{Flags, Llc};
 use crate::run::{self, Settings};
-use crate::verdict::{CheckName, Origin, Outcome, Record, Verdict};
+use crate::verdict::{CheckName, Origin, Outcome, Record, Signature, Verdict};
 
 /// The first four share one llc run, and the later ones cost more each.
 const ORDER: &[CheckName] = &[
@@ -124,8 +124,7 @@ impl Wanted {
         let is_usual =
             |check: &CheckName| !case.is_from_build() || run::BUILD_CHECKS.contains(check);
         let usual = ORDER.iter().copied().filter(is_usual).collect();
-        let in_signature = self.signature.as_ref();
-        let in_signature = in_signature.and_then(|it| it.split('/').next()?.parse().ok());
+        let in_signature = (self.signature.clone()).and_then(|part| Signature::from(part).check());
         (self.check.or(in_signature)).map_or(usual, |check| CheckName::expand(&[check]))
     }
 
@@ -142,7 +141,7 @@ impl Wanted {
     fn matches(&self, record: &Record) -> bool {
         let part = self.signature.as_deref().unwrap_or_default();
         let signature = record.signature.as_ref();
-        signature.is_some_and(|signature| signature.contains(part))
+        signature.is_some_and(|signature| signature.as_str().contains(part))
             && self.function.as_ref().is_none_or(|name| {
                 record
                     .outcome

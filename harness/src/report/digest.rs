@@ -8,7 +8,7 @@ use super::evidence::Evidence;
 use crate::baseline::{Baseline, Entry};
 use crate::compare::could_have_shown;
 use crate::llc::Version;
-use crate::verdict::{Policy, Record, Summary};
+use crate::verdict::{Policy, Record, Signature, Summary};
 
 const MAX_CASES: usize = 20;
 const MAX_PROBLEMS: usize = 50;
@@ -140,7 +140,7 @@ pub struct Digest {
     pub gaps: Vec<String>,
     /// With `--function`, a clean compilation does not show that a finding is fixed.
     pub is_of_one_function: bool,
-    findings: BTreeMap<String, Finding>,
+    findings: BTreeMap<Signature, Finding>,
     baseline: Baseline,
     evidence: Evidence,
 }
@@ -169,7 +169,7 @@ impl Digest {
         self.versions
             .extend(by_llc.iter().map(|own| own[0].origin.llc.clone()));
 
-        let mut shown: BTreeMap<&str, Vec<&Record>> = BTreeMap::new();
+        let mut shown: BTreeMap<&Signature, Vec<&Record>> = BTreeMap::new();
         for record in records.iter() {
             match &record.signature {
                 Some(signature) => shown.entry(signature).or_default().push(record),
@@ -192,7 +192,7 @@ impl Digest {
                     .map(|own| (own[0].origin.llc.clone(), 0))
                     .collect(),
             );
-            let finding = self.findings.entry(signature.to_owned()).or_default();
+            let finding = self.findings.entry(signature.clone()).or_default();
             for record in showing {
                 *history.0.entry(record.origin.llc.clone()).or_default() += 1;
                 finding.offer(record);

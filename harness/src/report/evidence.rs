@@ -8,7 +8,7 @@ use std::path::Path;
 
 use crate::baseline::{Baseline, Entry};
 use crate::input::case::Versions;
-use crate::verdict::{Origin, Record, root_cause};
+use crate::verdict::{Origin, Record, Signature};
 
 /// The compilations that are kept for each finding and major, to choose a witness from.
 const MAX_SIGHTINGS: usize = 64;
@@ -16,17 +16,17 @@ const MAX_SIGHTINGS: usize = 64;
 #[derive(Default)]
 pub(super) struct Evidence {
     /// By the root cause of the finding.
-    shown: BTreeMap<String, Shown>,
+    shown: BTreeMap<Signature, Shown>,
     /// The signature of an entry, and a major on which its own compilation is clean.
-    fixed: BTreeSet<(String, u32)>,
+    fixed: BTreeSet<(Signature, u32)>,
     /// The signature of an entry, and a build on which it is so.
-    fixed_builds: BTreeSet<(String, String)>,
+    fixed_builds: BTreeSet<(Signature, String)>,
     /// By the signature of a broad entry.
-    covered: BTreeMap<String, Covered>,
+    covered: BTreeMap<Signature, Covered>,
 }
 
 struct Shown {
-    signature: String,
+    signature: Signature,
     /// The records are from a release that wrote broad signatures.
     is_broad: bool,
     /// It is no fault, but code that was not proved.
@@ -41,12 +41,12 @@ struct Shown {
 
 #[derive(Default)]
 struct Covered {
-    signatures: BTreeSet<String>,
+    signatures: BTreeSet<Signature>,
     in_its_case: bool,
 }
 
 impl Evidence {
-    pub fn add_finding(&mut self, record: &Record, signature: &str, baseline: &Baseline) {
+    pub fn add_finding(&mut self, record: &Record, signature: &Signature, baseline: &Baseline) {
         let origin = &record.origin;
         let is_broad = origin.compilation.is_none() && !record.is_gap();
         for entry in baseline
@@ -55,7 +55,7 @@ impl Evidence {
             .filter(|entry| entry.broad && !is_broad)
         {
             let covered = self.covered.entry(entry.signature.clone()).or_default();
-            covered.signatures.insert(signature.to_owned());
+            covered.signatures.insert(signature.clone());
             covered.in_its_case |= is_its_case(entry, record);
         }
         if record.expected && !record.known {
@@ -63,9 +63,9 @@ impl Evidence {
         }
         let shown = self
             .shown
-            .entry(root_cause(signature))
+            .entry(signature.root_cause())
             .or_insert_with(|| Shown {
-                signature: signature.to_owned(),
+                signature: signature.clone(),
                 is_broad,
                 is_gap: record.is_gap(),
                 sightings: BTreeMap::new(),
@@ -87,9 +87,9 @@ impl Evidence {
     }
 
     /// Notes an llc that judged a case in which the finding showed.
-    pub fn add_bystander(&mut self, signature: &str, origin: &Origin) {
+    pub fn add_bystander(&mut self, signature: &Signature, origin: &Origin) {
         if let (Some(shown), Some(build)) =
-            (self.shown.get_mut(&root_cause(signature)), &origin.build)
+            (self.shown.get_mut(&signature.root_cause()), &origin.build)
         {
             shown
                 .builds
@@ -107,8 +107,9 @@ impl Evidence {
             return false;
         }
         if entry.seen_in.is_empty() {
-            let lost =
-                |flag| entry.signature.contains(flag) && !origin.configuration.contains(flag);
+            let lost = |flag| {
+                entry.signature.as_str().contains(flag) && !origin.configuration.contains(flag)
+            };
             return entry.case.is_some()
                 && is_its_case(entry, &records[0])
                 && !["ipra", "tailcallopt"].into_iter().any(lost)
@@ -134,7 +135,7 @@ impl Evidence {
             .flat_map(|it| &it.signatures);
         let causes: Vec<_> = covered
             .chain([&entry.signature])
-            .map(|it| root_cause(it))
+            .map(Signature::root_cause)
             .collect();
         let is_shown = |major: &u32| {
             let mut shown = causes.iter().filter_map(|cause| self.shown.get(cause));
@@ -167,10 +168,10 @@ impl Evidence {
             .get(&entry.signature)
             .into_iter()
             .flat_map(|it| &it.signatures);
-        let own = root_cause(&entry.signature);
+        let own = entry.signature.root_cause();
         covered
-            .filter(|it| root_cause(it) != own)
-            .map(String::as_str)
+            .filter(|it| it.root_cause() != own)
+            .map(Signature::as_str)
             .collect()
     }
 
@@ -197,7 +198,7 @@ impl Evidence {
             new.update(&shown.signature, case, &present);
             // People may have written several entries for one cause.
             (new.entries.iter_mut())
-                .filter(|entry| root_cause(&entry.signature) == *cause)
+                .filter(|entry| entry.signature.root_cause() == *cause)
                 .for_each(|entry| shown.name_functions(entry));
         }
         new
@@ -284,11 +285,8 @@ fn is_its_case(entry: &Entry, record: &Record) -> bool {
 
 /// Whether the entry's check judged all of a compilation, and found nothing under the entry's rule.
 fn is_clean(entry: &Entry, records: &[Record]) -> bool {
-    let parts: Vec<_> = entry.signature.split('/').collect();
-    let [check, _, rule, arch, ..] = parts[..] else {
-        return false;
-    };
-    let check = check.parse().ok();
+    let signature = &entry.signature;
+    let (check, rule, arch) = (signature.check(), signature.rule(), signature.arch());
     let mut own = records
         .iter()
         .filter(|record| record.check == check && record.origin.arch.as_deref() == Some(arch))

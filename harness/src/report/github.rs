@@ -41,7 +41,7 @@ pub fn annotations(out: &mut impl Write, records: &[Record], policy: &Policy) ->
             let title = record
                 .signature
                 .clone()
-                .unwrap_or(record.verdict().to_string());
+                .map_or(record.verdict().to_string(), String::from);
             writeln!(
                 out,
                 "::{level} {place},title={}::{}",

@@ -173,16 +173,12 @@ impl Terminal {
 }
 
 /// Records with the same one are shown once. A crash or a refusal stops many checks alike.
-fn cause_of(record: &Record) -> Option<&String> {
-    match record.verdict() {
-        Verdict::LlcCrash | Verdict::Timeout => record.outcome.message.as_ref(),
-        _ if record.outcome.function.is_none() || record.is_gap() => {
-            record.outcome.message.as_ref()
-        }
-        _ => record
-            .signature
-            .as_ref()
-            .or(record.outcome.message.as_ref()),
+fn cause_of(record: &Record) -> Option<&str> {
+    let message = record.outcome.message.as_deref();
+    match (record.verdict(), &record.signature) {
+        (Verdict::LlcCrash | Verdict::Timeout, _) | (_, None) => message,
+        _ if record.outcome.function.is_none() || record.is_gap() => message,
+        (_, Some(signature)) => Some(signature.as_str()),
     }
 }
 

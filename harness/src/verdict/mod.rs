@@ -22,7 +22,7 @@ pub use fingerprint::Fingerprint;
 pub use outcome::{Counters, Excerpt, Outcome, without_particulars};
 pub use policy::Policy;
 pub use record::{Origin, Record};
-pub use signature::{BROKEN_PROMISE, root_cause};
+pub use signature::{BROKEN_PROMISE, Signature};
 pub use summary::{BEFORE_OPTIMIZER, NO_OBJECT, OTHER_LLC, Status, Summary};
 pub use text::{printable, printable_lines};
 

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Changes, CheckName, Outcome, Verdict, signature};
+use super::{Changes, CheckName, Outcome, Signature, Verdict};
 use crate::llc::Version;
 
 /// One compilation: a case, in one configuration, by one llc.
@@ -71,7 +71,7 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub changes: Option<Box<Changes>>,
     /// Names the cause of a finding, whatever the function, the position or the version.
-    pub signature: Option<String>,
+    pub signature: Option<Signature>,
     /// The path of a minimized case that shows the finding.
     pub reproducer: Option<String>,
     /// The text of a small case, which a sweep keeps so that its report stands alone.
@@ -87,7 +87,7 @@ impl Record {
 
     pub fn new(origin: Origin, check: Option<CheckName>, outcome: Outcome) -> Self {
         let signature = (outcome.verdict.is_finding())
-            .then(|| signature::of(check, origin.arch.as_deref(), &outcome));
+            .then(|| Signature::of(check, origin.arch.as_deref(), &outcome));
         Self {
             origin,
             check,
@@ -107,8 +107,8 @@ impl Record {
     }
 
     /// The signature that a baseline of format 1 has for this finding.
-    pub fn broad_signature(&self) -> String {
-        signature::broad(self.check, self.origin.arch.as_deref(), &self.outcome)
+    pub fn broad_signature(&self) -> Signature {
+        Signature::broad(self.check, self.origin.arch.as_deref(), &self.outcome)
     }
 
     /// Whether the signatures are the same, but for what only an experiment shows.
@@ -116,7 +116,7 @@ impl Record {
         let evident = |record: &Self| {
             let arch = record.origin.arch.as_deref();
             (record.signature.is_some())
-                .then(|| signature::evident(record.check, arch, &record.outcome))
+                .then(|| Signature::evident(record.check, arch, &record.outcome))
         };
         evident(self) == evident(other)
     }
@@ -165,7 +165,7 @@ impl Record {
         self.in_build = true;
         if self.is_gap() {
             let arch = self.origin.arch.as_deref();
-            self.signature = Some(signature::of(self.check, arch, &self.outcome));
+            self.signature = Some(Signature::of(self.check, arch, &self.outcome));
         }
     }
 }

@@ -53,6 +53,40 @@ fn two_findings_of_one_cause_give_one_report() {
     .says("result-overwritten");
 }
 
+fn title(case: &str, options: &str) -> String {
+    let folder = Folder::with(&[("a.ll", case)]);
+    folder
+        .run(&format!("bug a.ll -o bugs --check preserved{options}"))
+        .exits(0);
+    let report = folder.read(&format!("{}/report.md", folders(&folder)[0]));
+    report.lines().next().unwrap().to_owned()
+}
+
+#[test]
+#[ignore = "needs llc 19"]
+fn a_pass_after_the_prologue_is_found() {
+    let title = title(
+        include_str!("../../../cases/preserved/thumb-guarded-setjmp.ll"),
+        " --llc 19",
+    );
+    assert!(
+        title.starts_with("# [thumbv8.1m.main][arm-pseudo] "),
+        "{title}"
+    );
+}
+
+#[test]
+fn the_neighbour_of_a_pass_without_a_name_is_not_blamed() {
+    let title = title(
+        include_str!("../../../cases/preserved/x86_64-preserve-all-vzeroupper.ll"),
+        "",
+    );
+    assert!(
+        title.starts_with("# [x86_64] ") || title.contains("vzeroupper] "),
+        "{title}"
+    );
+}
+
 #[test]
 fn correct_code_gives_no_report_and_bad_input_an_error() {
     let folder = Folder::with(&[("a.ll", CLEAN), ("bad.ll", "define oops\n")]);

@@ -71,7 +71,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         .iter()
         .filter(|entry| entry.names_no_cause())
     {
-        let signature = printable(&entry.signature);
+        let signature = printable(entry.signature.as_str());
         writeln!(
             out,
             "`{signature}` is still too broad: a new sweep of its case narrows it"

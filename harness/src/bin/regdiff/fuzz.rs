@@ -151,7 +151,7 @@ impl Report {
         records.retain(|record| !record.verdict().is_pass());
         self.functions += functions;
         let signatures = reproducers.iter().flat_map(|it| &it.record.signature);
-        self.causes.extend(signatures.cloned());
+        self.causes.extend(signatures.map(ToString::to_string));
         let progress = &self.output.progress;
         progress.set_position(match self.budget {
             Budget::Functions(_) => self.functions,

@@ -139,7 +139,12 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     writeln!(
         io::stdout(),
         "{out}: {} in {} lines, after {} trials",
-        reduced.finding.signature.unwrap_or_default().escape_debug(),
+        reduced
+            .finding
+            .signature
+            .unwrap_or_default()
+            .as_str()
+            .escape_debug(),
         output.lines,
         reduced.files
     )?;
