@@ -158,6 +158,11 @@ impl<'t> Valuation<'t> {
                 b
             }
             .clone(),
+            // A carry only goes upwards.
+            (Op::Sum(_), _) => {
+                let first = (0..bits).find(|&bit| masks.iter().any(|it| it.bit(bit)));
+                Number::from_bits((0..bits).map(|bit| first.is_some_and(|first| first <= bit)))
+            }
             _ if masks.iter().all(Number::is_zero) => Number::new(0, bits),
             _ => all,
         };

@@ -328,18 +328,23 @@ impl Explorer<'_, '_> {
 fn useful_tests(run: &Run, values: &[Rc<[Term]>; 2]) -> List {
     let terms = run.setting.terms;
     let is_held = |known: &[Term; 2]| {
-        let is_near = |part: Term| {
-            part == known[0]
-                || terms.unsliced(known[0]).0 == part
-                || matches!(terms.op(part), Op::Sum(_)) && terms.unoffset(part).0 == known[0]
+        let is_same = |it: Term| terms.unsliced(it).0 == terms.unsliced(known[0]).0;
+        let is_near = |part: Term| match terms.op(part) {
+            _ if terms.bits(known[0]) == 1 => part == known[0],
+            Op::Sum(_) => {
+                terms.unoffset(part).0 == known[0]
+                    || is_same(part)
+                    || terms.arguments(part).into_iter().any(is_same)
+            }
+            _ => is_same(part),
         };
-        terms.bits(known[0]) > 1
-            && values[LATER]
-                .iter()
-                .any(|&it| terms.parts(it).any(|part| is_near(part.1)))
+        // A lone bit is a flag or a test, and stands for no constant.
+        let mut wide = values[LATER].iter().filter(|&&it| terms.bits(it) >= 8);
+        wide.any(|&it| terms.parts(it).any(|part| is_near(part.1)))
     };
     let is_useful = |test: &&Term| {
-        terms.op(**test) == Op::Equal && terms.consequences(**test).iter().any(is_held)
+        let is_bit = matches!(terms.op(terms.positive(**test).0), Op::Slice(_));
+        (is_bit || terms.op(**test) == Op::Equal) && terms.consequences(**test).iter().any(is_held)
     };
     let mut useful: List = run
         .assumed

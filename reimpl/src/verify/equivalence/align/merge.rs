@@ -499,8 +499,12 @@ impl Classes<'_> {
             .take(8)
             .flat_map(|(index, _)| polarities.clone().map(move |it| (index, it)))
             .find(|&(index, is_plain)| {
-                let mut pairs = self.all[index].values.iter().zip(&piece.values);
-                pairs.all(|(&other, &own)| merger.solving.refines([terms.is(other, is_plain), own]))
+                let pairs = self.all[index].values.iter().zip(&piece.values);
+                pairs.zip(&merger.arrivals).all(|((&other, &own), way)| {
+                    merger
+                        .solving
+                        .refines_if([terms.is(other, is_plain), own], &way.assumed)
+                })
             })?;
         self.all[index].is_held[LATER] = true;
         Some(terms.is(self.all[index].home.variable, is_plain))
@@ -538,9 +542,10 @@ impl Classes<'_> {
         };
         let (comparer, terms) = (self.merger.comparer, self.merger.terms);
         let is_constant = pair.iter().any(|&it| terms.as_constant(it).is_some());
+        let is_worth_tests = is_constant || self.merger.is_thorough;
         comparer.refines_if(
             pair,
-            if is_constant {
+            if is_worth_tests {
                 &self.merger.arrivals[way].assumed
             } else {
                 &[]
