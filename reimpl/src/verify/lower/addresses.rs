@@ -171,10 +171,11 @@ pub fn gains_frame(before: &Function, after: &Function, machine: &Machine) -> bo
         let is_virtual = |operand: &Operand| matches!(operand, Operand::Virtual(_));
         !machine.is_annotation(instr) && instr.operands.iter().any(is_virtual)
     };
+    let is_set_up = |function: &Function| function.instrs().any(|instr| instr.frame_setup);
     let has_prologue = |function: &Function| {
         function.frame.stack_size > 0
             || function.frame.saved_registers().next().is_some()
-            || function.instrs().any(|instr| instr.frame_setup)
+            || is_set_up(function)
     };
     let moves_stack = |function: &Function| {
         let mut defs = function.instrs().flat_map(Instr::defs);
@@ -186,5 +187,6 @@ pub fn gains_frame(before: &Function, after: &Function, machine: &Machine) -> bo
         .any(|instr| needs_frame(instr) || is_unallocated(instr))
         && (before.instrs().any(needs_frame)
             || before.instrs().any(is_unallocated) && (has_prologue(after) || uses_stack)
-            || has_prologue(after) && !has_prologue(before))
+            || has_prologue(after) && !has_prologue(before)
+            || is_set_up(after) && !is_set_up(before))
 }

@@ -132,6 +132,14 @@ impl<'c, 'w> RunComparison<'c, 'w> {
         let is_dynamic = self.world.graphs[LATER].scope.has_dynamic_stack();
         terms.visit(roots, |part| {
             found |= match terms.op(part) {
+                // A frame's offset may be shared out in any way between an opaque access's base and its immediate.
+                Op::Opaque { name, .. }
+                    if is_built
+                        && terms.traits(part).has_address
+                        && !terms.spelling(name).starts_with("inline assembly") =>
+                {
+                    true
+                }
                 Op::Opaque { name, .. } | Op::Symbol(name) => self.lopsided.contains(&name),
                 Op::Address(Area::Object(_) | Area::Body(_) | Area::Outgoing(_)) => is_built,
                 Op::Canary => true,
@@ -185,7 +193,14 @@ impl<'c, 'w> RunComparison<'c, 'w> {
         let is_event = |pair: [Term; 2]| {
             matches!(self.world.terms.op(pair[1]), Op::Opaque { result: 256, .. })
         };
-        self.runs.iter().all(|run| !run.has_aliases)
+        // An object of a realigned frame may lie above the gap, and be written there.
+        let place = mismatch
+            .address
+            .and_then(|it| lower::place(self.world.terms, it));
+        let may_be_elsewhere = mismatch.symptom == Symptom::LostStore
+            && matches!(place, Some((Area::Realigned(_), _)));
+        !may_be_elsewhere
+            && self.runs.iter().all(|run| !run.has_aliases)
             && !self.has_doubtful_path(mismatch.interval)
             && !self.is_doubtful(
                 mismatch
