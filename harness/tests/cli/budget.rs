@@ -26,7 +26,7 @@ fn interpreter(labels: usize) -> String {
 #[test]
 #[ignore = "needs clang and llc 14"]
 fn a_proof_that_runs_out_is_unproved_and_the_other_functions_are_judged() {
-    let folder = Folder::with(&[("a.c", &interpreter(200))]);
+    let folder = Folder::with(&[("a.c", &interpreter(400))]);
     let command = "ulimit -d 1200000; regdiff sweep a.c --cflags=-O2 --llc 14 --check values --out run --format json";
     let run = Run::of(folder.program("bash").args(["-c", command])).exits(3);
     let verdicts = run.columns(&["function", "verdict"]);
