@@ -1,9 +1,8 @@
 ; RUN: llc -mtriple=powerpc64le-linux-gnu -mcpu=pwr9 -O0 %s -o -
-; The code is right. The branch around the probing loop is not recognized as the prologue's, and pairing it
-; with the program's first branch must not make the store look lost.
+; The code is right. The branch around the probing loop is the prologue's, and must not be paired
+; with the program's first branch.
 ; regdiff-checks: values
 ; regdiff-requires: llc 22..
-; regdiff-expect: values unproved
 @g = external global [16384 x i8], align 64
 define i64 @f(i64 %a10, i1 %v3, i1 %v22) "probe-stack"="inline-asm" {
   %local0 = alloca i8, i32 70000, align 8

@@ -423,7 +423,7 @@ impl Running<'_, '_, '_, '_> {
                 return None;
             }
             let is_aligned =
-                (alignment > 1).then(|| terms.is_zero(terms.resize(key, alignment.ilog2())));
+                |to: u32| (to > 1).then(|| terms.is_zero(terms.resize(key, to.ilog2())));
             let world = &mut *self.with.world;
             let is_mapped = terms.not(terms.below(key, constant(FIRST_PAGE)));
             let is_mapped = (!world.holds(is_mapped)).then_some(is_mapped);
@@ -432,7 +432,8 @@ impl Running<'_, '_, '_, '_> {
             // What a memory operand only claims is followed where that is possible.
             for (test, is_needed) in [
                 (inside, true),
-                (is_aligned, access.alignment > 1),
+                (is_aligned(alignment), false),
+                (is_aligned(access.alignment), true),
                 (is_mapped, true),
             ] {
                 let holds = test.is_none_or(|test| {

@@ -113,6 +113,13 @@ impl<'w> Explainer<'_, 'w> {
             Symptom::OtherByte if self.is_frames_own(theirs?) => self
                 .overwrite(theirs?)
                 .or_else(|| Some(Cause::Overwrite(later()?, None))),
+            Symptom::OtherByte
+                if self.pushes(theirs?)
+                    && let Some(cause) = self.overwrite(theirs?)
+                    && matches!(cause, Cause::Overwrite(_, Some(_))) =>
+            {
+                Some(cause)
+            }
             Symptom::OtherByte if self.is_made_elsewhere(ours?, theirs?) => {
                 later().map(Cause::Reordered)
             }
@@ -146,6 +153,15 @@ impl<'w> Explainer<'_, 'w> {
         let node = self.node(LATER, visit);
         node.names_slot(self.world.graphs[LATER].scope) && self.world.layout.is_built
             || node.instr.is_some_and(|it| it.frame_setup)
+    }
+
+    fn pushes(&self, visit: usize) -> bool {
+        let stack = Cell::Register(self.world.graphs[LATER].scope.machine.stack_cell());
+        self.node(LATER, visit)
+            .step
+            .writes
+            .iter()
+            .any(|it| it.0 == stack)
     }
 
     fn overwrite(&self, visit: usize) -> Option<Cause<'w>> {
@@ -321,7 +337,9 @@ impl<'w> Explainer<'_, 'w> {
                 .filter(is_missing)
                 .find(|a| differing.is_some_and(|pair| pair[0] == a.value));
             let Some(missing) = seen.or_else(|| ours.iter().find(is_missing)) else {
-                return Some(Cause::OtherOperation(instrs));
+                let lost =
+                    differing.and_then(|pair| self.lost_address(visits[LATER], pair[0], &theirs));
+                return lost.or(Some(Cause::OtherOperation(instrs)));
             };
             let strangers = theirs.iter().filter(|b| {
                 !ours
@@ -378,6 +396,18 @@ impl<'w> Explainer<'_, 'w> {
             }
             return self.lost(visits[LATER], missing.value, makers[EARLIER], wrong, found);
         }
+    }
+
+    /// The earlier version names a stack object where the later has a register with garbage.
+    fn lost_address(&self, at: usize, operation: Term, inputs: &[Input]) -> Option<Cause<'w>> {
+        let terms = self.world.terms;
+        let address = terms
+            .arguments(operation)
+            .into_iter()
+            .find(|&it| terms.traits(it).has_address)?;
+        let wrong = inputs.iter().find(|it| terms.traits(it.value).is_wild)?;
+        let source = self.source(LATER, at, wrong.lanes.first()?.1);
+        self.lost(at, address, None, Some(wrong), Some(source))
     }
 
     /// Two loads from one address have read different values.

@@ -238,8 +238,12 @@ impl Terms {
                 );
             }
             (Op::Equal, &[a, b]) if self.bits(a) <= 64 => {
-                let zero = self.constant(0, self.bits(a));
-                all.extend([[self.subtract(a, b), zero], [self.subtract(b, a), zero]]);
+                // A difference's low bits have a normal form of their own.
+                let widths = [8, 16, 32, 64].into_iter().filter(|&it| it < self.bits(a));
+                for bits in widths.chain([self.bits(a)]) {
+                    let both = [self.subtract(a, b), self.subtract(b, a)];
+                    all.extend(both.map(|it| [self.resize(it, bits), self.constant(0, bits)]));
+                }
             }
             (Op::And, &[a, b]) => {
                 all.extend([a, b].into_iter().flat_map(|it| self.consequences(it)))
