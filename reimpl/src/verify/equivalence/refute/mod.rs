@@ -7,10 +7,11 @@
 //! something, so no path may rest on it, and a difference only if the later value lacks an input.
 
 mod compare;
+mod describe;
 mod execution;
 mod explain;
+mod record;
 mod steering;
-mod witness;
 mod world;
 
 use super::align::Waypoint;
@@ -18,9 +19,10 @@ use super::prove::{EARLIER, Layout, Placement};
 use crate::verify::lower::Graph;
 use crate::verify::semantics::Number;
 use compare::{Census, Mismatch, RunComparison};
-use execution::{Execution, Executor, Shared};
+use execution::{Executor, Shared};
 use explain::Explainer;
 pub use explain::{Cause, LostOperand, Origin};
+use record::Execution;
 use steering::{Distances, Steering};
 use world::World;
 
@@ -99,7 +101,7 @@ pub fn refute<'a>(
             continue;
         };
         if trial.is_witness {
-            let witness = Some(witness::describe(&world, &trial.runs[EARLIER], &mismatch));
+            let witness = Some(describe::describe(&world, &trial.runs[EARLIER], &mismatch));
             return Some(Difference { cause, witness });
         }
         suspicion = suspicion.or(Some(cause).filter(|_| steering.has_arrived()));
@@ -149,7 +151,7 @@ fn shrink(world: &mut World, mut best: Trial, events: usize, census: &Census) ->
     let Some(first) = best.mismatch else {
         return best;
     };
-    let inputs = witness::relevant(world, &best.runs[EARLIER], &first).concat();
+    let inputs = describe::relevant(world, &best.runs[EARLIER], &first).concat();
     for (input, turn) in inputs.into_iter().take(SHRUNK).zip(1..) {
         let old = world.valuation.value(input);
         let is_better = [turn, turn << 16]

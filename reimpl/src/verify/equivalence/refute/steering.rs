@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::execution::Visit;
+use super::record::Visit;
 use super::world::World;
 use crate::verify::equivalence::align::Waypoint;
 use crate::verify::lower::{Graph, Label, NodeId};

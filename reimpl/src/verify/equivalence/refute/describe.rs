@@ -1,7 +1,7 @@
 //! Puts the values on which two versions differ into words.
 
 use super::compare::{Mismatch, Symptom};
-use super::execution::Execution;
+use super::record::Execution;
 use super::world::World;
 use crate::reg::PhysReg;
 use crate::verify::equivalence::prove::EARLIER;

@@ -1,341 +1,18 @@
-//! Runs one version from its entry on the world's values. Each cell keeps its term, so that the
-//! search can tell which inputs to change.
+//! The loads and stores of a run, and the addresses for which the earlier version is defined.
 
-use std::rc::Rc;
-
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::steering::Steering;
-use super::world::{Content, World};
+use super::Running;
+use crate::mir::FrameRef;
 use crate::verify::equivalence::prove::{EARLIER, Span};
-use crate::verify::lower::{self, Control, Graph, Label, NodeId};
-use crate::verify::semantics::{Access, Area, Cell, Event, Extent, KeptLanes, List, Op, Term};
+use crate::verify::equivalence::refute::record::{Byte, Touch};
+use crate::verify::equivalence::refute::world::Content;
+use crate::verify::lower::{self, NodeId};
+use crate::verify::semantics::{Access, Area, Extent, List, Op, Term};
 
-const MOST_STEPS: usize = 30_000;
 /// No program has anything below this address.
 const FIRST_PAGE: i64 = 4096;
 
-/// One step that has run.
-pub struct Visit {
-    pub node: NodeId,
-    /// What it wrote, in the order of its step's writes.
-    pub written: List,
-    pub loads: Vec<Touch>,
-    pub stores: Vec<Touch>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Touch {
-    pub access: Access,
-    /// Its address, or its opaque operation.
-    pub key: Term,
-    pub address: u64,
-    pub value: Term,
-    pub visit: usize,
-    pub is_store: bool,
-    /// The store that a load's first byte comes from.
-    pub source: Option<(usize, u64)>,
-}
-
-impl Touch {
-    pub fn bytes(&self) -> impl Iterator<Item = u64> + use<> {
-        let first = self.address;
-        (0..self.access.extent.count().into()).map(move |it| first.wrapping_add(it))
-    }
-}
-
-/// A byte of memory: the value that it is part of, and which byte of that it is, from the lowest.
-#[derive(Clone, Copy)]
-pub struct Byte {
-    pub value: Term,
-    pub place: u32,
-    pub visit: usize,
-    epoch: u32,
-}
-
-/// What happens up to an event.
-#[derive(Default)]
-pub struct Interval {
-    /// The last store to each byte.
-    pub written: FxHashMap<u64, Byte>,
-    /// The volatile and atomic accesses.
-    pub ordered: Vec<Touch>,
-    pub opaque_stores: Vec<Touch>,
-    /// What each fork went by, with the visit that computed that.
-    pub tests: Vec<(Term, usize)>,
-    pub event: Option<(Event, usize)>,
-}
-
-/// What the two executions share of memory.
-#[derive(Default)]
-pub struct Shared {
-    found: FxHashMap<(u32, u64), (Term, u32)>,
-    /// The stack objects whose address the earlier version has given away, each with the epoch of that.
-    escaped: FxHashMap<i64, u32>,
-    constant: FxHashSet<u64>,
-    /// Whether each byte was first touched by an address that is computed from the frame's.
-    is_stack: FxHashMap<u64, bool>,
-    /// The first opaque result with these arguments, so that equal arguments give equal results.
-    results: FxHashMap<(Op, u32, Vec<crate::verify::semantics::Number>), Term>,
-}
-
-pub struct Execution {
-    pub side: usize,
-    pub visits: Vec<Visit>,
-    /// The last has no event.
-    pub intervals: Vec<Interval>,
-    /// It has left the function.
-    pub has_left: bool,
-    /// Two of its addresses are the same in a way that alias analysis would rule out.
-    pub has_aliases: bool,
-}
-
-pub struct Executor<'e, 'w, 's> {
-    pub world: &'e mut World<'w>,
-    pub shared: &'e mut Shared,
-    /// Chooses the legs. Without it, the values do.
-    pub steering: Option<&'e mut Steering<'s>>,
-    /// That of the earlier version, when this is the later.
-    pub earlier: Option<&'e Execution>,
-    pub most_events: usize,
-}
-
-struct Running<'r, 'e, 'w, 's> {
-    with: &'r mut Executor<'e, 'w, 's>,
-    graph: &'w Graph<'w>,
-    done: Execution,
-    interval: Interval,
-    cells: FxHashMap<Term, Term>,
-    /// The masks of the calls so far, each with the last event that had it.
-    calls: Vec<(Rc<KeptLanes>, Option<Term>)>,
-    memory: FxHashMap<u64, Byte>,
-    addresses: FxHashMap<Term, u64>,
-    /// The base of each access since the last fork, by byte, and whether it stores.
-    recent: FxHashMap<u64, (Term, bool)>,
-    choices: usize,
-}
-
-impl Executor<'_, '_, '_> {
-    /// It ends early where the earlier version is undefined.
-    pub fn run(&mut self) -> Execution {
-        let side = usize::from(self.earlier.is_some());
-        let mut running = Running {
-            graph: &self.world.graphs[side],
-            with: self,
-            done: Execution {
-                side,
-                visits: Vec::new(),
-                intervals: Vec::new(),
-                has_left: false,
-                has_aliases: false,
-            },
-            interval: Interval::default(),
-            cells: FxHashMap::default(),
-            calls: Vec::new(),
-            memory: FxHashMap::default(),
-            addresses: FxHashMap::default(),
-            recent: FxHashMap::default(),
-            choices: 0,
-        };
-        let mut next = Some(0);
-        while let Some(id) = next {
-            let is_enough = running.done.intervals.len() >= running.with.most_events
-                || running.done.visits.len() > MOST_STEPS * (1 + side)
-                || running.graph.scope.terms.budget().is_spent();
-            next = if is_enough { None } else { running.visit(id) };
-        }
-        running.done.intervals.push(running.interval);
-        running.done
-    }
-}
-
 impl Running<'_, '_, '_, '_> {
-    fn epoch(&self) -> u32 {
-        self.done.intervals.len() as u32
-    }
-
-    fn read(&self, entry: Term) -> Term {
-        let (scope, terms) = (self.graph.scope, self.graph.scope.terms);
-        self.cells.get(&entry).copied().unwrap_or_else(|| {
-            let first = self.with.world.placement.fill(scope, scope.on_entry(entry));
-            let Op::Entry(Cell::Register(whole)) = terms.op(entry) else {
-                return first;
-            };
-            self.calls.iter().fold(first, |value, (kept, event)| {
-                scope.after_call(whole, value, kept, *event)
-            })
-        })
-    }
-
-    fn evaluate(&mut self, template: Term, loaded: &[Touch]) -> Term {
-        let (scope, terms) = (self.graph.scope, self.graph.scope.terms);
-        let event = terms.constant(self.epoch().into(), 64);
-        let mut results = std::mem::take(&mut self.with.shared.results);
-        let world = &*self.with.world;
-        let replace = |term, arguments: &[Term]| match terms.op(term) {
-            Op::Entry(_) => Some(self.read(term)),
-            Op::Loaded(place) => Some(loaded.get(usize::from(place))?.value),
-            op @ Op::Outcome(_) => Some(terms.build(op, &[event], terms.bits(term))),
-            Op::Address(_) | Op::Canary => Some(world.placement.fill(scope, term)),
-            Op::Either
-                if world.valuation.value(arguments[0]) == world.valuation.value(arguments[1]) =>
-            {
-                Some(arguments[0])
-            }
-            Op::Either => Some(terms.undefined(terms.bits(term))),
-            op @ Op::Opaque { .. } if self.with.steering.is_none() => {
-                let built = terms.rebuild(term, arguments);
-                let values = terms
-                    .arguments(built)
-                    .iter()
-                    .map(|&it| world.valuation.value(it))
-                    .collect();
-                Some(if terms.traits(built).is_wild {
-                    built
-                } else {
-                    *results
-                        .entry((op, terms.bits(term), values))
-                        .or_insert(built)
-                })
-            }
-            _ => None,
-        };
-        let value = terms
-            .rewriter(|_, traits| traits.is_open || traits.has_address, replace)
-            .rewrite(template);
-        self.with.shared.results = results;
-        value
-    }
-
-    /// `None` where the run ends.
-    fn visit(&mut self, id: NodeId) -> Option<NodeId> {
-        let (scope, terms, node) = (
-            self.graph.scope,
-            self.graph.scope.terms,
-            self.graph.node(id),
-        );
-        terms.budget().spend(1);
-        if let Some(steering) = &mut self.with.steering {
-            steering.pass(id, self.done.intervals.len(), &mut self.with.most_events);
-        }
-        match node.control {
-            Control::Stuck(_) => return None,
-            Control::Fork { .. } => return self.fork(id),
-            _ => {}
-        }
-        let (step, visit) = (&node.step, self.done.visits.len());
-        let mut loads = Vec::new();
-        for access in &step.loads {
-            let key = self.evaluate(access.extent.key(), &loads);
-            let touch = self.touch(access, key, None)?;
-            loads.push(self.load(touch, id)?);
-        }
-        let written: List = step
-            .writes
-            .iter()
-            .map(|write| self.evaluate(write.1, &loads))
-            .collect();
-        let mut stores = Vec::new();
-        for (access, value) in &step.stores {
-            let [key, value] = [access.extent.key(), *value].map(|it| self.evaluate(it, &loads));
-            let touch = self.touch(access, key, Some(value))?;
-            let is_outside = |span: Span| {
-                matches!(span.area, Area::Incoming | Area::Realigned(_))
-                    && self.with.world.layout.is_built
-                    && self
-                        .with
-                        .world
-                        .layout
-                        .local(span)
-                        .is_none_or(|it| span.start < it.0.start || it.0.end < span.end)
-                    && !self.with.world.layout.has_argument(span)
-            };
-            if self.done.side == EARLIER
-                && self.span(&touch).is_some_and(is_outside)
-                && !self.graph.stores_by_frame(id)
-            {
-                return None;
-            }
-            stores.push(touch);
-        }
-        let event = step.event.as_ref().map(|event| Event {
-            operation: self.evaluate(event.operation, &loads),
-            reads: event
-                .reads
-                .iter()
-                .map(|read| (read.0, self.evaluate(read.1, &loads)))
-                .collect(),
-        });
-        stores.iter().for_each(|&touch| self.store(touch, id));
-        let outcome = event
-            .is_some()
-            .then(|| terms.constant(self.epoch().into(), 64));
-        if let Some(kept) = &step.keeps {
-            for (&entry, value) in &mut self.cells {
-                if let Op::Entry(Cell::Register(whole)) = terms.op(entry) {
-                    *value = scope.after_call(whole, *value, kept, outcome);
-                }
-            }
-            self.calls.retain(|call| !Rc::ptr_eq(&call.0, kept));
-            self.calls.push((Rc::clone(kept), outcome));
-        }
-        for (write, &value) in step.writes.iter().zip(&written) {
-            self.cells
-                .insert(terms.leaf(Op::Entry(write.0), terms.bits(value)), value);
-        }
-        self.done.visits.push(Visit {
-            node: id,
-            written,
-            loads,
-            stores,
-        });
-        let next = self.graph.successors(id).next();
-        if let Some(event) = event {
-            let is_pointer = |read: &&(_, Term)| read.0 != scope.machine.stack_pointer;
-            event
-                .reads
-                .iter()
-                .filter(is_pointer)
-                .map(|it| it.1)
-                .chain([event.operation])
-                .for_each(|it| self.give_away(it));
-            self.lose_stack(id);
-            self.interval.event = Some((event, visit));
-            self.done.intervals.push(std::mem::take(&mut self.interval));
-            self.done.has_left = next.is_none();
-            self.recent.clear();
-        }
-        next
-    }
-
-    fn fork(&mut self, id: NodeId) -> Option<NodeId> {
-        let (terms, legs) = (self.graph.scope.terms, self.graph.legs(id));
-        let test = self.graph.test(id).map(|entry| self.read(entry));
-        self.recent.clear();
-        self.interval
-            .tests
-            .extend(test.map(|test| (test, self.done.visits.len().saturating_sub(1))));
-        let world = &mut *self.with.world;
-        if self.done.side == EARLIER
-            && test.is_some_and(|test| !world.valuation.undefined(test).is_zero())
-        {
-            return None;
-        }
-        let label = match (
-            &mut self.with.steering,
-            test.filter(|&test| terms.bits(test) == 1),
-        ) {
-            (Some(steering), _) => steering.choose(world, id, test, &self.done.visits)?,
-            (None, Some(test)) => Label::Test(world.holds(test)),
-            (None, None) => {
-                self.choices += 1;
-                *world.choices.get(self.choices - 1)?
-            }
-        };
-        Some(legs.iter().find(|leg| leg.0 == label)?.1)
-    }
-
-    fn span(&self, touch: &Touch) -> Option<Span> {
+    pub(super) fn span(&self, touch: &Touch) -> Option<Span> {
         let place = lower::place(self.graph.scope.terms, touch.key)?;
         Some(Span::new(place, touch.access.extent.count().into()))
     }
@@ -358,7 +35,7 @@ impl Running<'_, '_, '_, '_> {
             .map(|it| it.0)
     }
 
-    fn give_away(&mut self, value: Term) {
+    pub(super) fn give_away(&mut self, value: Term) {
         let (terms, epoch) = (self.graph.scope.terms, self.epoch());
         let mut objects = Vec::new();
         if self.done.side == EARLIER && terms.traits(value).has_address {
@@ -378,7 +55,12 @@ impl Running<'_, '_, '_, '_> {
     }
 
     /// `None` if the earlier version is undefined for it.
-    fn touch(&mut self, access: &Access, key: Term, stored: Option<Term>) -> Option<Touch> {
+    pub(super) fn touch(
+        &mut self,
+        access: &Access,
+        key: Term,
+        stored: Option<Term>,
+    ) -> Option<Touch> {
         let (terms, count) = (self.graph.scope.terms, access.extent.count());
         let (visit, is_store) = (self.done.visits.len(), stored.is_some());
         let mut touch = Touch {
@@ -485,7 +167,7 @@ impl Running<'_, '_, '_, '_> {
                     area: Area::Object(id),
                     ..
                 }),
-            ) => scope.is_spill_slot(crate::mir::FrameRef { fixed: false, id }),
+            ) => scope.is_spill_slot(FrameRef { fixed: false, id }),
             (_, span) => span.is_some_and(|span| layout.is_free(span)),
         }
     }
@@ -520,7 +202,7 @@ impl Running<'_, '_, '_, '_> {
         input
     }
 
-    fn load(&mut self, mut touch: Touch, id: NodeId) -> Option<Touch> {
+    pub(super) fn load(&mut self, mut touch: Touch, id: NodeId) -> Option<Touch> {
         let (scope, terms, bits) = (self.graph.scope, self.graph.scope.terms, touch.access.bits);
         let partner = self.ordered_partner(&touch);
         if self.done.side == EARLIER && touch.access.claims.is_ordered || partner.is_some() {
@@ -610,7 +292,7 @@ impl Running<'_, '_, '_, '_> {
         Some(touch)
     }
 
-    fn store(&mut self, touch: Touch, id: NodeId) {
+    pub(super) fn store(&mut self, touch: Touch, id: NodeId) {
         let (scope, terms, count) = (
             self.graph.scope,
             self.graph.scope.terms,
@@ -653,7 +335,7 @@ impl Running<'_, '_, '_, '_> {
     }
 
     /// A callee overwrites what lies below the stack pointer, and its arguments.
-    fn lose_stack(&mut self, id: NodeId) {
+    pub(super) fn lose_stack(&mut self, id: NodeId) {
         let (scope, node) = (self.graph.scope, self.graph.node(id));
         let is_call = node.instr.is_some_and(|it| scope.machine.is_call(it));
         let (Some((area, top)), Some(earlier), true) = (node.stack, self.with.earlier, is_call)

@@ -1,0 +1,177 @@
+//! Whether a mismatch is one on the processor, or may come from two spellings of one thing.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Mismatch, RunComparison, Symptom};
+use crate::mir::FrameRef;
+use crate::verify::equivalence::prove::{EARLIER, LATER};
+use crate::verify::equivalence::refute::record::{Execution, Touch};
+use crate::verify::equivalence::refute::world::World;
+use crate::verify::lower::{self, Graph, NodeId};
+use crate::verify::semantics::{Area, Name, Op, Term};
+
+/// How often these nodes have each opaque operation and each symbol.
+fn census(graph: &Graph, nodes: impl Iterator<Item = NodeId>) -> FxHashMap<Name, usize> {
+    let (terms, mut times, mut counts) = (
+        graph.scope.terms,
+        FxHashMap::<NodeId, usize>::default(),
+        FxHashMap::default(),
+    );
+    nodes.for_each(|id| *times.entry(id).or_default() += 1);
+    for (id, times) in times {
+        let (step, mut names) = (&graph.node(id).step, FxHashSet::default());
+        terms.visit(
+            &Vec::from_iter(step.uses().chain(step.writes.iter().map(|it| it.1))),
+            |part| {
+                if let Op::Opaque { name, .. } | Op::Symbol(name) = terms.op(part) {
+                    names.insert(name);
+                }
+                true
+            },
+        );
+        names
+            .into_iter()
+            .for_each(|name| *counts.entry(name).or_default() += times);
+    }
+    counts
+}
+
+pub type Census = [FxHashMap<Name, usize>; 2];
+
+pub fn census_of(graphs: &[Graph; 2]) -> Census {
+    graphs
+        .each_ref()
+        .map(|graph| census(graph, 0..graph.nodes.len() as NodeId))
+}
+
+/// The opaque operations and the labels that only one version has, or that it has traded for others.
+pub fn lopsided(world: &World, runs: [&Execution; 2], written: &Census) -> FxHashSet<Name> {
+    let terms = world.terms;
+    let ran = [EARLIER, LATER].map(|side| {
+        census(
+            &world.graphs[side],
+            runs[side].visits.iter().map(|it| it.node),
+        )
+    });
+    let differs =
+        |counts: &Census, name: &Name| counts[EARLIER].get(name) != counts[LATER].get(name);
+    let is_traded = |name: &Name| {
+        let others = |counts: &Census, is_more: bool| {
+            ran[usize::from(is_more)].keys().any(|other| {
+                other != name
+                    && differs(written, other)
+                    && counts[usize::from(is_more)].get(other)
+                        > counts[usize::from(!is_more)].get(other)
+            })
+        };
+        differs(&ran, name) && others(&ran, ran[EARLIER].get(name) > ran[LATER].get(name))
+    };
+    let is_lopsided = |name: &&Name| {
+        let text = terms.spelling(**name);
+        // A constant of the pool is known by its number and its value.
+        let is_entry = |other: &Name| {
+            other != *name
+                && text
+                    .split_once(" = ")
+                    .is_some_and(|it| terms.spelling(*other).starts_with(&format!("{} = ", it.0)))
+        };
+        let is_plain =
+            text.starts_with(['@', '&']) || written.iter().flat_map(|it| it.keys()).any(is_entry);
+        !is_plain && (written.iter().any(|it| !it.contains_key(name)) || is_traded(name))
+    };
+    let names = written
+        .iter()
+        .flat_map(|it| it.keys())
+        .filter(|name| differs(written, name));
+    names.filter(is_lopsided).copied().collect()
+}
+
+impl RunComparison<'_, '_> {
+    /// Whether a value rests on something that the two versions may only spell differently.
+    fn is_doubtful(&self, roots: &[Term]) -> bool {
+        let (terms, is_built, mut found) = (self.world.terms, self.world.layout.is_built, false);
+        let is_dynamic = self.world.graphs[LATER].scope.has_dynamic_stack();
+        terms.visit(roots, |part| {
+            found |= match terms.op(part) {
+                // A frame's offset may be shared out in any way between an opaque access's base and its immediate.
+                Op::Opaque { name, .. }
+                    if is_built
+                        && terms.traits(part).has_address
+                        && !terms.spelling(name).starts_with("inline assembly") =>
+                {
+                    true
+                }
+                Op::Opaque { name, .. } | Op::Symbol(name) => self.lopsided.contains(&name),
+                Op::Address(Area::Object(_) | Area::Body(_) | Area::Outgoing(_)) => is_built,
+                Op::Canary => true,
+                // How a call sequence moves a stack pointer that is no constant is only known roughly.
+                Op::Sum(_) => {
+                    is_built
+                        && is_dynamic
+                        && terms.traits(part).has_address
+                        && lower::place(terms, part).is_none()
+                }
+                _ => false,
+            };
+            !found
+        });
+        found
+    }
+
+    fn is_argument(&self, address: Term) -> bool {
+        matches!(
+            lower::place(self.world.terms, address),
+            Some((Area::Outgoing(_), _))
+        )
+    }
+
+    /// Whether the path or an address of either run rests on such a thing before this interval ends.
+    pub fn has_doubtful_path(&self, interval: usize) -> bool {
+        self.runs.iter().any(|run| {
+            let intervals = &run.intervals[..run.intervals.len().min(interval + 1)];
+            let end = intervals.last().and_then(|it| it.event.as_ref()).map_or(run.visits.len(), |it| it.1 + 1);
+            let is_slot = |it: &&Touch| matches!(lower::place(self.world.terms, it.key), Some((Area::Object(id), _)) if self.world.graphs[run.side].scope.is_spill_slot(FrameRef { fixed: false, id }));
+            let touches = run.visits[..end].iter().flat_map(|visit| visit.loads.iter().chain(&visit.stores));
+            let keys = touches.filter(|it| !is_slot(it) && !self.is_argument(it.key) && (it.is_store || it.access.extent.count() > 0)).map(|it| it.key);
+            let is_dynamic = |key: &Term| self.world.graphs[LATER].scope.has_dynamic_stack() && self.world.terms.traits(*key).has_address;
+            self.is_doubtful(&Vec::from_iter(intervals.iter().flat_map(|it| &it.tests).map(|it| it.0).chain(keys.filter(|it| !is_dynamic(it)))))
+        })
+    }
+
+    /// Whether a mismatch is sure to be one on the processor.
+    pub fn is_convincing(&self, mismatch: &Mismatch) -> bool {
+        let lacks_input = |[ours, theirs]: [Term; 2]| {
+            let is_address = [ours, theirs].map(|it| self.world.terms.traits(it).has_address);
+            let theirs = self.world.inputs(&[theirs], true);
+            let mut ours = self.world.inputs(&[ours], true).into_iter();
+            match is_address {
+                [true, is_other] => !is_other,
+                _ => ours.any(|it| !theirs.contains(&it)),
+            }
+        };
+        let is_same_event =
+            |pair: [Term; 2]| self.world.terms.op(pair[0]) == self.world.terms.op(pair[1]);
+        let is_event = |pair: [Term; 2]| {
+            matches!(self.world.terms.op(pair[1]), Op::Opaque { result: 256, .. })
+        };
+        // An object of a realigned frame may lie above the gap, and be written there.
+        let place = mismatch
+            .address
+            .and_then(|it| lower::place(self.world.terms, it));
+        let may_be_elsewhere = mismatch.symptom == Symptom::LostStore
+            && matches!(place, Some((Area::Realigned(_), _)));
+        !may_be_elsewhere
+            && self.runs.iter().all(|run| !run.has_aliases)
+            && !self.has_doubtful_path(mismatch.interval)
+            && !self.is_doubtful(
+                mismatch
+                    .address
+                    .filter(|&it| !self.is_argument(it))
+                    .as_slice(),
+            )
+            && mismatch.terms.is_none_or(|pair| {
+                !self.is_doubtful(&pair)
+                    || lacks_input(pair) && (!is_event(pair) || is_same_event(pair))
+            })
+    }
+}
