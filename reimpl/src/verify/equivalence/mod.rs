@@ -7,6 +7,8 @@ mod align;
 mod prove;
 mod refute;
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashSet;
 
 use super::budget::{self, Budget};
@@ -18,7 +20,7 @@ use align::{Aligned, Aligner, Effort, Liveness, Waypoint};
 use prove::{EARLIER, Gap, LATER, Layout, Placement, Setting, Version};
 pub(crate) use refute::{Cause, Difference, LostOperand, Origin};
 
-const MOST_TRIES: usize = 5;
+const MOST_TRIES: usize = 7;
 /// How often the frame's layout is guessed anew.
 const MOST_PLACEMENTS: usize = 40;
 
@@ -151,31 +153,40 @@ struct Failure {
 /// Most functions are proved at the first try, which gives up at its first gap. `None` for a proof.
 fn search(graphs: &[Graph; 2], mut placement: Placement) -> Option<Failure> {
     let terms = graphs[EARLIER].scope.terms;
-    let liveness = graphs.each_ref().map(Liveness::new);
-    let versions = [EARLIER, LATER].map(|side| {
-        Version::new(&graphs[side], |node, write, low, bits| {
-            liveness[side].is_used(&graphs[side], node, write, low, bits)
-        })
-    });
+    let prepare = |by_bytes| {
+        let liveness = graphs.each_ref().map(|it| Liveness::new(it, by_bytes));
+        let versions = [EARLIER, LATER].map(|side| {
+            Version::new(&graphs[side], |node, write, low, bits| {
+                liveness[side].is_used(&graphs[side], node, write, low, bits)
+            })
+        });
+        (liveness, versions)
+    };
+    let prepared = [OnceCell::new(), OnceCell::new()];
     let comparer = Comparer::new(terms, true);
     let mut failures = Vec::new();
     let (mut suspects, mut known) = (FxHashSet::default(), 0);
     for turn in 0..MOST_TRIES {
         let (is_tolerant, is_thorough) = (turn > 0, turn > 1);
-        if turn > 2 && suspects.len() == known {
+        if turn > 5 && suspects.len() == known {
             break;
         }
         known = suspects.len();
         terms.budget().renew();
+        let by_bytes = turn % 2 == 0 && turn > 0;
+        let (liveness, versions) =
+            prepared[usize::from(by_bytes)].get_or_init(|| prepare(by_bytes));
         for _ in 0..MOST_PLACEMENTS {
             let setting = Setting::new(versions.each_ref(), &comparer, placement);
             let aligned = Aligner::new(
                 &setting,
-                &liveness,
+                liveness,
                 Effort {
                     suspects: &suspects,
                     is_thorough,
                     is_tolerant,
+                    settles: turn > 3,
+                    later_leads: turn == 3 || turn == 5,
                 },
             )
             .align();
@@ -201,7 +212,7 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Option<Failure> {
                 placement: placement.clone(),
                 is_spent,
             });
-            if is_spent {
+            if is_spent && (turn == 0 || failures.iter().filter(|it| it.is_spent).count() > 1) {
                 return Some(failures.remove(usize::from(turn > 1)));
             }
             break;

@@ -10,21 +10,22 @@ use crate::verify::semantics::{Answer, List, Op, Role, Term, Terms, Valuation, d
 /// How many parts the solver looks into that only one term has, and how many shared ones in each try.
 const MOST_OWN: usize = 300;
 const MOST_SHARED: [usize; 2] = [0, 24];
+const SAMPLES: usize = 12;
 const CONFLICTS: usize = 1_000;
 
 pub struct Comparer<'t> {
     terms: &'t Terms,
-    samples: [Valuation<'t>; 2],
+    samples: [Valuation<'t>; SAMPLES],
     asks_solver: bool,
     answers: RefCell<FxHashMap<[Term; 2], bool>>,
 }
 
 impl<'t> Comparer<'t> {
     pub fn new(terms: &'t Terms, asks_solver: bool) -> Self {
-        let samples = [
-            Valuation::new(terms, 0),
-            Valuation::with_small_inputs(terms, 0),
-        ];
+        let samples = std::array::from_fn(|seed| match seed % 2 {
+            0 => Valuation::new(terms, seed as u64 / 2),
+            _ => Valuation::with_small_inputs(terms, seed as u64 / 2),
+        });
         Self {
             terms,
             samples,
@@ -45,7 +46,7 @@ impl<'t> Comparer<'t> {
             return known;
         }
         let holds = !terms.budget().is_spent()
-            && !self.differ_on_sample(pair)
+            && !self.differ_on_sample(pair, &[], 2)
             && (deeper(|| self.part_by_part(pair))
                 || self.once_filled(pair)
                 || self.by_solver(pair, &[]));
@@ -59,7 +60,8 @@ impl<'t> Comparer<'t> {
             let constants =
                 Vec::from_iter(assumed.iter().flat_map(|&it| self.terms.consequences(it)));
             let settled = pair.map(self.terms.settler(&constants));
-            settled != pair && self.refines(settled) || self.by_solver(pair, assumed)
+            settled != pair && self.refines(settled)
+                || self.asks_solver && self.by_tests(pair, assumed)
         };
         self.refines(pair)
             || !assumed.is_empty()
@@ -67,8 +69,30 @@ impl<'t> Comparer<'t> {
                 && under_tests()
     }
 
-    fn differ_on_sample(&self, [earlier, later]: [Term; 2]) -> bool {
-        self.samples.iter().any(|sample| {
+    /// Most pairs that get here differ, and the solver is slow to say so.
+    fn by_tests(&self, pair: [Term; 2], assumed: &[Term]) -> bool {
+        let inputs = self.inputs(&pair);
+        let bears = |&test: &Term| !self.inputs(&[test]).is_disjoint(&inputs);
+        let tests = List::from_iter(assumed.iter().copied().filter(bears));
+        !tests.is_empty()
+            && !self.differ_on_sample(pair, &tests, SAMPLES)
+            && self.by_solver(pair, &tests)
+    }
+
+    /// Those near the top, which is as far as the solver looks.
+    fn inputs(&self, roots: &[Term]) -> FxHashSet<Term> {
+        let (terms, mut inputs) = (self.terms, FxHashSet::default());
+        terms.visit(roots, |part| {
+            inputs.extend(terms.as_constant(part).is_none().then_some(part));
+            !is_input(terms, part) && inputs.len() < MOST_OWN
+        });
+        inputs
+    }
+
+    /// On one of the first `count` samples, of those that pass the `tests`.
+    fn differ_on_sample(&self, [earlier, later]: [Term; 2], tests: &[Term], count: usize) -> bool {
+        let passes = |sample: &&Valuation| tests.iter().all(|&it| sample.value(it).bit(0));
+        self.samples[..count].iter().filter(passes).any(|sample| {
             let difference = sample
                 .value(earlier)
                 .zip(&sample.value(later), |a, b| a ^ b);
@@ -88,6 +112,19 @@ impl<'t> Comparer<'t> {
             });
         }
         let [ours, mut theirs] = pair.map(|it| terms.arguments(it));
+        if pair.map(|it| terms.op(it)) == [Op::Equal; 2]
+            && terms.traits(earlier).is_wild
+            && terms.bits(ours[0]) <= 64
+        {
+            // Two ways to write one test share their difference, up to its sign.
+            let wanted = terms.subtract(ours[0], ours[1]);
+            let is_alike = |(a, b): (usize, usize)| {
+                self.refines([wanted, terms.subtract(theirs[a], theirs[b])])
+            };
+            if terms.bits(theirs[0]) <= 64 && [(0, 1), (1, 0)].into_iter().any(is_alike) {
+                return true;
+            }
+        }
         let commuting: u64 = match terms.op(earlier) {
             Op::Residue if terms.op(later) != Op::Residue => {
                 return terms.as_constant(later) == Some(0) || self.refines([ours[0], later]);
@@ -214,9 +251,7 @@ impl<'t> Comparer<'t> {
                     | Op::Not
             );
             let left = &mut left[usize::from(is_shared)];
-            let is_input = matches!(terms.op(term), Op::Load(_) | Op::Outcome(_))
-                || terms.arguments(term).is_empty();
-            let is_opened = is_wiring || *left > 0 && !is_input;
+            let is_opened = is_wiring || *left > 0 && !is_input(terms, term);
             // It is not worth asking whether a value is the same without one of its inputs.
             let is_garbage =
                 terms.is_undefined(term) || uses[1] > 0 && terms.traits(pair[0]).is_wild;
@@ -234,4 +269,8 @@ impl<'t> Comparer<'t> {
         }
         Some(opened)
     }
+}
+
+fn is_input(terms: &Terms, term: Term) -> bool {
+    matches!(terms.op(term), Op::Load(_) | Op::Outcome(_)) || terms.arguments(term).is_empty()
 }

@@ -219,6 +219,13 @@ impl Explorer<'_, '_> {
         let crossed = (orders().find(|&crossed| {
             before == terms.is(after, !crossed) && !terms.traits(before).is_forgotten
         }))
+        .or_else(|| {
+            orders().find(|&crossed| {
+                run.setting
+                    .comparer
+                    .refines([before, terms.is(after, !crossed)])
+            })
+        })
         .or_else(|| orders().find(|&crossed| run.refines([before, terms.is(after, !crossed)])));
         crossed.map(|crossed| Move::Branch { crossed }).ok_or(Gap {
             terms: Some([before, after]),
@@ -301,8 +308,16 @@ impl Explorer<'_, '_> {
         let (place, nodes) = (self.moves.len() - 1, run.nodes());
         let cells = [EARLIER, LATER].map(|side| self.aligner.liveness[side].before(nodes[side]));
         let mut held = run.reader();
-        let values: [Rc<[Term]>; 2] = [EARLIER, LATER]
-            .map(|side| cells[side].iter().map(|cell| held(side, cell.0)).collect());
+        let terms = run.setting.terms;
+        let tests = run.assumed.iter().filter(|_| self.aligner.effort.settles);
+        let constants = Vec::from_iter(tests.flat_map(|&it| terms.consequences(it)));
+        let mut settle = terms.settler(&constants);
+        let values: [Rc<[Term]>; 2] = [EARLIER, LATER].map(|side| {
+            cells[side]
+                .iter()
+                .map(|cell| settle(held(side, cell.0)))
+                .collect()
+        });
         run.setting
             .terms
             .budget()

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::mir::flow::post_order;
 use crate::verify::equivalence::prove::stack_cells;
 use crate::verify::lower::{self, Control, Graph, NodeId};
-use crate::verify::semantics::{Access, Area, Cell, Extent, Framing, List, Op, Term, Terms};
+use crate::verify::semantics::{Access, Area, Cell, Extent, Framing, List, Op, Scope, Term};
 
 /// The entries of cells in order, each with a mask of its granules.
 pub type Live = Rc<[(Term, u64)]>;
@@ -38,6 +38,14 @@ pub fn runs(cell_bits: u32, mut mask: u64) -> impl Iterator<Item = (u32, u32)> {
     })
 }
 
+/// Whether each bit of a cell has a meaning of its own, as flags do.
+pub fn is_status(scope: &Scope, entry: Term) -> bool {
+    match scope.terms.op(entry) {
+        Op::Entry(Cell::Register(reg)) if !scope.machine.tables.in_allocatable_class(reg) => true,
+        _ => scope.terms.bits(entry) <= 4,
+    }
+}
+
 /// A step, with its spills and reloads as moves between cells.
 struct Flow {
     writes: SmallVec<[(Term, Term); 2]>,
@@ -54,7 +62,8 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn new(graph: &Graph) -> Self {
+    /// If `by_bytes`, a byte of an ordinary register is live as a whole or not at all.
+    pub fn new(graph: &Graph, by_bytes: bool) -> Self {
         let successors = |id: usize| graph.successors(id as NodeId).map(|it| it as usize);
         let order = post_order(graph.nodes.len(), [0], successors);
         let mut ranks = vec![0; graph.nodes.len()];
@@ -82,6 +91,7 @@ impl Liveness {
             .collect();
         let mut solver = Solver {
             graph,
+            by_bytes,
             flows: (0..graph.nodes.len() as NodeId)
                 .map(|id| flow(graph, id))
                 .collect(),
@@ -181,6 +191,7 @@ type Needs = Rc<[(Term, u64)]>;
 
 struct Solver<'s> {
     graph: &'s Graph<'s>,
+    by_bytes: bool,
     flows: Vec<Flow>,
     /// What these granules of a term are made of.
     needs: FxHashMap<(Term, u64), Needs>,
@@ -263,7 +274,7 @@ impl Solver<'_> {
                 for &(entry, bits) in self
                     .needs
                     .entry(key)
-                    .or_insert_with(|| needs(terms, key))
+                    .or_insert_with(|| needs(self.graph.scope, key, self.by_bytes))
                     .iter()
                 {
                     *self.live.entry(entry).or_insert_with(|| at_end(entry)) |= bits;
@@ -280,14 +291,24 @@ impl Solver<'_> {
     }
 }
 
-fn needs(terms: &Terms, (term, used): (Term, u64)) -> Needs {
+fn needs(scope: &Scope, (term, used): (Term, u64), by_bytes: bool) -> Needs {
+    let terms = scope.terms;
     let parts = runs(terms.bits(term), used).map(|(low, bits)| terms.slice(term, low, bits));
     let (mut found, mut stack) = (Vec::new(), Vec::from_iter(parts));
     let mut seen = SmallVec::<[Term; 16]>::new();
     while let Some(part) = stack.pop() {
         let (whole, low) = terms.unsliced(part);
         if let Op::Entry(_) = terms.op(whole) {
-            found.push((whole, mask(terms.bits(whole), low, terms.bits(part))));
+            let unit = if by_bytes && !is_status(scope, whole) {
+                8
+            } else {
+                1
+            };
+            let (start, end) = (
+                low / unit * unit,
+                (low + terms.bits(part)).next_multiple_of(unit),
+            );
+            found.push((whole, mask(terms.bits(whole), start, end - start)));
         } else if terms.traits(part).is_open && !seen.contains(&part) {
             seen.push(part);
             stack.extend(terms.arguments(part));

@@ -3,22 +3,23 @@
 //! Bits that are the same on every way keep their term, so constants and what was computed before a
 //! loop need no rule. Other bits get a variable, and bits share one if they agree way by way.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::liveness::runs;
-use crate::target::Tables;
+use super::liveness::{is_status, runs};
+
 use crate::verify::equivalence::prove::{Cut, EARLIER, Facts, Home, LATER};
-use crate::verify::semantics::{Cell, Comparer, List, Op, Term, Terms};
+use crate::verify::semantics::{Cell, Comparer, List, Op, Scope, Term, Terms};
 
 /// How many variables are looked through to see whether a value changes in a loop.
 const MOST_INNER: usize = 48;
 
 pub struct Merger<'m> {
     pub terms: &'m Terms,
-    pub tables: &'m Tables,
+    pub scope: &'m Scope<'m>,
     pub comparer: &'m Comparer<'m>,
     /// One that asks the solver too.
     pub solving: &'m Comparer<'m>,
@@ -35,6 +36,7 @@ pub struct Merger<'m> {
     pub is_worn: bool,
     /// Look for every way in which values overlap, and not only where one has no partner.
     pub is_thorough: bool,
+    pub later_leads: bool,
     /// The variables that had a part in an earlier try's gap.
     pub suspects: &'m FxHashSet<Term>,
     /// What each version is about to compute from its cells.
@@ -163,8 +165,7 @@ impl Merger<'_> {
             return whole[0];
         }
         let mut common = terms.leaf(Op::Forgotten, terms.bits(entry));
-        let is_status = matches!(terms.op(entry), Op::Entry(Cell::Register(reg)) if !self.tables.in_allocatable_class(reg))
-            || terms.bits(entry) <= 4;
+        let is_status = is_status(self.scope, entry);
         let mut starts = SmallVec::<[u32; 8]>::new();
         // Neighbouring constants look like one, although only one of them may stay.
         let is_joined = |&it: &Term| matches!(terms.op(it), Op::Concat | Op::Constant(_));
@@ -244,14 +245,16 @@ impl Classes<'_> {
     /// Gives each piece its fact. `kept` has the bits that stay.
     fn explain(&mut self, pieces: &mut [Piece], kept: &[Vec<Term>; 2]) {
         let (merger, terms) = (self.merger, self.merger.terms);
-        for piece in pieces.iter_mut() {
+        let is_suspect = merger.is_thorough
+            && (merger.suspects.iter()).any(|&it| terms.traits(it).level == merger.cut.level);
+        let follows = |piece: &Piece| {
+            merger.later_leads
+                && piece.side == EARLIER
+                && piece.values.iter().any(|&it| terms.traits(it).is_wild)
+        };
+        for piece in pieces.iter_mut().filter(|it| !follows(it)) {
             piece.fact = self.same(piece);
-            if piece.fact.is_none()
-                && merger
-                    .suspects
-                    .iter()
-                    .any(|&it| terms.traits(it).level == merger.cut.level)
-            {
+            if piece.fact.is_none() && is_suspect {
                 piece.fact = self.overlapping(piece, |_, _| true);
             }
             if piece.fact.is_none() && piece.side == EARLIER {
@@ -262,15 +265,20 @@ impl Classes<'_> {
         let is_leftover = |&it: &Term| {
             matches!(terms.op(it), Op::Outcome(_) | Op::Undefined) && terms.bits(it) > 64
         };
-        for piece in pieces.iter_mut().filter(|piece| piece.fact.is_none()) {
-            if piece.values.iter().all(is_leftover)
+        let (late, rest): (Vec<_>, Vec<_>) = pieces
+            .iter_mut()
+            .filter(|it| it.fact.is_none())
+            .partition(|it| follows(it));
+        for piece in rest.into_iter().chain(late) {
+            if piece.side == LATER
+                && piece.values.iter().all(is_leftover)
                 && self.all.iter().all(|it| terms.bits(it.home.variable) <= 64)
             {
                 continue;
             }
             let fact = (self.same(piece).or_else(|| self.packed(piece)))
                 .or_else(|| self.overlapping(piece, |_, _| true));
-            let fact = fact.or_else(|| self.rewritten(piece));
+            let fact = fact.or_else(|| (piece.side == LATER).then(|| self.rewritten(piece))?);
             piece.fact = Some(fact.unwrap_or_else(|| self.add(piece, 0, merger.width(piece))));
         }
         // What only one version holds may be part of something else, or made of it.
@@ -279,7 +287,12 @@ impl Classes<'_> {
             .filter(|&it| self.all[it].is_held != [true; 2] && !is_memory(&self.all[it]));
         let mut definitions = FxHashMap::default();
         let mut upcoming = [None, None];
-        for index in Vec::from_iter(lone) {
+        let (holdings, all) = (OnceCell::new(), &*pieces);
+        let holdings =
+            || holdings.get_or_init(|| [EARLIER, LATER].map(|side| self.holdings(side, all, kept)));
+        let mut lone = Vec::from_iter(lone);
+        lone.sort_by_key(|&it| std::cmp::Reverse(terms.bits(self.all[it].home.variable)));
+        for index in lone {
             let Class { home, values, .. } = &self.all[index];
             let (home, variable) = (*home, home.variable);
             let piece = Piece {
@@ -292,10 +305,17 @@ impl Classes<'_> {
             let is_partnered =
                 |other: usize, class: &Class| other != index && class.is_held == [true; 2];
 
-            let mut fact = self
-                .spanned(&piece, &is_partnered)
-                .or_else(|| self.only_value(&piece));
-            fact = fact.or_else(|| self.derived(index, &definitions));
+            let only = self.only_value(&piece);
+            let is_kept = |&value: &Term| {
+                kept[1 - home.side]
+                    .iter()
+                    .any(|&it| terms.parts(it).any(|part| part.1 == value))
+            };
+            let mut fact = only
+                .filter(is_kept)
+                .or_else(|| self.spanned(&piece, &is_partnered))
+                .or(only);
+            fact = fact.or_else(|| self.derived(index, holdings(), &definitions));
             if fact.is_none() {
                 let other = 1 - home.side;
                 let all = upcoming[other].get_or_insert_with(|| self.upcoming(other, pieces, kept));
@@ -309,17 +329,17 @@ impl Classes<'_> {
         if merger.is_thorough {
             // The later version may compute a value again although it has that too.
             for (index, class) in self.all.iter().enumerate() {
-                if merger.suspects.contains(&class.home.variable)
+                if (merger.later_leads || merger.suspects.contains(&class.home.variable))
                     && !definitions.contains_key(&class.home.variable)
-                    && let Some(fact) = self.derived(index, &definitions)
+                    && let Some(fact) = self.derived(index, holdings(), &definitions)
                 {
                     definitions.insert(class.home.variable, fact);
                 }
             }
-            definitions.extend(
-                self.tested(pieces)
-                    .filter(|it| !definitions.contains_key(&it.0)),
-            );
+        }
+        if merger.is_thorough {
+            let tested = self.tested(pieces, &holdings()[LATER]);
+            definitions.extend(tested.filter(|it| !definitions.contains_key(&it.0)));
         }
         for _ in 0..definitions.len().min(4) {
             let is_own =
@@ -331,41 +351,45 @@ impl Classes<'_> {
         }
     }
 
-    /// The variables that the other version holds, also side by side, each with its values.
-    fn holders(&self, home: &Home) -> Vec<(Term, List)> {
-        let terms = self.merger.terms;
-        let others = || {
-            self.all
-                .iter()
-                .filter(|it| it.home.variable != home.variable && it.is_held[1 - home.side])
-        };
-        let joined = others().filter(|it| it.home.low == 32).filter_map(|high| {
-            let low = others().find(|it| {
-                (
-                    it.home.cell,
-                    it.home.side,
-                    it.home.low,
-                    terms.bits(it.home.variable),
-                ) == (high.home.cell, high.home.side, 0, 32)
-            })?;
-            let values = low
-                .values
-                .iter()
-                .zip(&high.values)
-                .map(|(&a, &b)| terms.concat(&[a, b]));
-            Some((
-                terms.concat(&[low.home.variable, high.home.variable]),
-                values.collect(),
-            ))
-        });
-        others()
-            .map(|it| (it.home.variable, it.values.clone()))
-            .chain(joined)
-            .collect()
+    /// The fact of each cell that has `pieces`, or of each of those where some bits are forgotten, with its values.
+    fn holdings(&self, side: usize, pieces: &[Piece], kept: &[Vec<Term>; 2]) -> Vec<(Term, List)> {
+        let (merger, terms) = (self.merger, self.merger.terms);
+        let (held, mut all) = (self.held(side, pieces, kept), Vec::new());
+        for piece in pieces.iter().filter(|it| it.side == side) {
+            let whole = held[piece.place];
+            if piece.low == 0
+                && terms.bits(whole) > merger.width(piece)
+                && !terms.traits(whole).is_forgotten
+            {
+                let values = merger
+                    .arrivals
+                    .iter()
+                    .map(|it| it.values[side][piece.place]);
+                all.push((whole, values.collect()));
+            }
+            all.extend(piece.fact.map(|fact| (fact, piece.values.clone())));
+        }
+        all
+    }
+
+    /// What the cells of a version hold, by the facts so far.
+    fn held(&self, side: usize, pieces: &[Piece], kept: &[Vec<Term>; 2]) -> Vec<Term> {
+        let mut held = kept[side].clone();
+        for piece in pieces.iter().filter(|piece| piece.side == side) {
+            held[piece.place] = piece.fact.map_or(held[piece.place], |it| {
+                self.merger.terms.insert(held[piece.place], piece.low, it)
+            });
+        }
+        held
     }
 
     /// A variable as another plus what does not change,or as what it is made of on one way.
-    fn derived(&self, index: usize, definitions: &FxHashMap<Term, Term>) -> Option<Term> {
+    fn derived(
+        &self,
+        index: usize,
+        holdings: &[Vec<(Term, List)>; 2],
+        definitions: &FxHashMap<Term, Term>,
+    ) -> Option<Term> {
         let (terms, Class { home, values, .. }) = (self.merger.terms, &self.all[index]);
         let (bits, piece) = (
             terms.bits(home.variable),
@@ -377,14 +401,14 @@ impl Classes<'_> {
                 fact: None,
             },
         );
-        let others = self.holders(home);
-        let offset = |(fact, held): &(Term, List)| {
-            let is_alike = terms.bits(*fact) == bits && (8..=64).contains(&bits);
+        let others = Vec::from_iter(holdings[1 - home.side].iter().filter(|it| it.1 != *values));
+        let offset = |&(fact, held): &&(Term, List)| {
+            let is_alike = terms.bits(*fact) >= bits && (8..=64).contains(&bits);
             let difference = is_alike.then(|| terms.subtract(values[0], held[0]))?;
             let is_plain = terms.as_constant(difference).is_some()
                 || self.merger.suspects.contains(&home.variable);
             (is_plain && terms.traits(difference).level < self.merger.cut.level)
-                .then(|| terms.add(*fact, difference))
+                .then(|| terms.add(difference, *fact))
         };
         let made = |way: usize| {
             let held = || {
@@ -598,6 +622,8 @@ impl Classes<'_> {
                     .map(move |is_plain| (index, start, bits, is_plain))
             })
         });
+        let shift =
+            |index: usize, start: u32| (self.all[index].home.low + start).abs_diff(piece.low + low);
         let fitting = candidates.filter(|&(index, start, bits, is_plain)| {
             terms.budget().spend(1);
             let mut pairs = piece
@@ -607,7 +633,13 @@ impl Classes<'_> {
                 .enumerate()
                 .rev();
             // A few bits agree by chance too often.
-            (bits >= left.min(8) || bits == terms.bits(self.all[index].home.variable) && left <= 32)
+            let all = terms.bits(self.all[index].home.variable);
+            let is_whole = low == 0 && bits == left || bits == all;
+            (is_whole
+                || all <= 4
+                || shift(index, start) % 32 == 0
+                    && (low == 0 || start == 0 || (piece.low + low) % 32 == 0))
+                && (bits >= left.min(8) || bits == all && left <= 32)
                 && pairs.all(|(way, (&own, &other))| {
                     self.fits(
                         piece.side,
@@ -625,7 +657,12 @@ impl Classes<'_> {
                 .count()
         };
         let best = fitting.min_by_key(|it| {
-            std::cmp::Reverse((defined(it.0), it.2, !self.all[it.0].is_held[piece.side]))
+            std::cmp::Reverse((
+                defined(it.0),
+                it.2,
+                shift(it.0, it.1).trailing_zeros().min(5),
+                !self.all[it.0].is_held[piece.side],
+            ))
         });
         best.map(|(index, start, bits, is_plain)| {
             (
@@ -703,12 +740,7 @@ impl Classes<'_> {
     /// What a version is about to compute, in terms of the facts so far.
     fn upcoming(&self, side: usize, pieces: &[Piece], kept: &[Vec<Term>; 2]) -> Vec<Term> {
         let (terms, cells) = (self.merger.terms, &self.merger.arrivals[0].cells[side]);
-        let mut held = kept[side].clone();
-        for piece in pieces.iter().filter(|piece| piece.side == side) {
-            held[piece.place] = piece.fact.map_or(held[piece.place], |it| {
-                terms.insert(held[piece.place], piece.low, it)
-            });
-        }
+        let held = self.held(side, pieces, kept);
         let read = |term, _: &[Term]| {
             cells
                 .binary_search_by_key(&term, |it| it.0)
@@ -759,19 +791,16 @@ impl Classes<'_> {
     }
 
     /// The next fork's test, if that compares a live value with a constant, so that its legs can use that.
-    fn tested(&self, pieces: &[Piece]) -> Option<(Term, Term)> {
+    fn tested(&self, pieces: &[Piece], holdings: &[(Term, List)]) -> Option<(Term, Term)> {
         let terms = self.merger.terms;
         let piece = pieces
             .iter()
             .find(|it| terms.op(self.merger.entry(it)) == Op::Entry(Cell::Test))?;
         let (variable, is_plain) = terms.positive(piece.fact.filter(|&it| terms.bits(it) == 1)?);
-        let values = pieces
-            .iter()
-            .filter(|it| it.side == LATER && self.merger.width(it) > 1);
-        let values = values.flat_map(|it| {
-            [self.merger.width(it), self.merger.width(it).min(32)].map(|bits| (it, bits))
-        });
-        let tests = values.flat_map(|(other, bits)| {
+        let values = holdings.iter().filter(|it| terms.bits(it.0) > 1);
+        let values = values
+            .flat_map(|it| [terms.bits(it.0), terms.bits(it.0).min(32)].map(|bits| (it, bits)));
+        let tests = values.map(|(other, bits)| {
             let constant = |(&test, &value): (&Term, &Term)| {
                 let (test, value) = (terms.positive(test).0, terms.resize(value, bits));
                 let known = terms.consequences(test);
@@ -782,13 +811,10 @@ impl Classes<'_> {
             let constant = piece
                 .values
                 .iter()
-                .zip(&other.values)
+                .zip(&other.1)
                 .find_map(constant)
                 .unwrap_or(0);
-            Some(terms.equal(
-                terms.resize(other.fact?, bits),
-                terms.constant(constant, bits),
-            ))
+            terms.equal(terms.resize(other.0, bits), terms.constant(constant, bits))
         });
         let test = tests
             .flat_map(|it| [it, terms.not(it)])

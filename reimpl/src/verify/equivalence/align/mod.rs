@@ -41,6 +41,10 @@ pub struct Effort<'e> {
     pub is_thorough: bool,
     /// It goes on after a gap, which weaker facts may yet close.
     pub is_tolerant: bool,
+    /// What a test has shown to be a constant is that constant from there on, in both versions.
+    pub settles: bool,
+    /// A partly undefined value of the earlier version takes the variable of one of the later, and not the reverse.
+    pub later_leads: bool,
 }
 
 pub enum Aligned {
@@ -174,7 +178,7 @@ impl<'a> Aligner<'a> {
             point.arrivals.iter().partition(|it| is_forward(it.0.0));
         Merger {
             terms: self.setting.terms,
-            tables: self.setting.versions[EARLIER].graph.scope.machine.tables,
+            scope: self.setting.versions[EARLIER].graph.scope,
             comparer: &self.comparer,
             solving: self.setting.comparer,
             cut: &point.cut,
@@ -189,6 +193,7 @@ impl<'a> Aligner<'a> {
             is_cautious: point.changes > PATIENCE,
             is_worn: point.changes > 4 * PATIENCE,
             is_thorough: self.effort.is_thorough,
+            later_leads: self.effort.later_leads,
             upcoming,
         }
     }

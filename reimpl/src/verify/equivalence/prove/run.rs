@@ -480,21 +480,24 @@ impl<'r> Run<'r> {
                 self.garbage.note(terms, value, &cells)
             }
             LATER if self.garbage.is_around() && !terms.parts(template).all(is_moved) => {
-                return self.garbage.forget(
-                    terms,
-                    self.setting.comparer,
-                    value,
-                    &cells,
-                    |others| {
-                        let read = &mut |entry| {
-                            entries
-                                .iter()
-                                .position(|&it| it == entry)
-                                .map_or_else(|| self.read(side, entry), |place| others[place])
-                        };
-                        self.instance(side, template, step, read).0
-                    },
-                );
+                let weaker =
+                    self.garbage
+                        .forget(terms, self.setting.comparer, value, &cells, |others| {
+                            let read = &mut |entry| {
+                                entries
+                                    .iter()
+                                    .position(|&it| it == entry)
+                                    .map_or_else(|| self.read(side, entry), |place| others[place])
+                            };
+                            self.instance(side, template, step, read).0
+                        });
+                // The rest of a register that it writes a part of may hold another value.
+                let kept = terms
+                    .parts(template)
+                    .filter(|&it| terms.traits(it.1).is_open && is_moved(it));
+                return kept.fold(weaker, |all, (low, part)| {
+                    terms.insert(all, low, terms.slice(value, low, terms.bits(part)))
+                });
             }
             _ => {}
         }

@@ -69,8 +69,8 @@ impl Terms {
             return None;
         };
         let (whole, low) = self.unsliced(rest);
-        (self.as_constant(zeros) == Some(0) && low == 0 && self.bits(whole) == self.bits(term))
-            .then(|| (whole, self.bits(zeros)))
+        (self.as_constant(zeros) == Some(0) && low == 0 && self.bits(whole) >= self.bits(term))
+            .then(|| (self.resize(whole, self.bits(term)), self.bits(zeros)))
     }
 
     pub fn total(&self, linear: &Linear, bits: u32) -> Term {
@@ -79,6 +79,11 @@ impl Terms {
             match sign_extended(factor, bits) {
                 0 => {}
                 odd if odd & 1 == 1 && self.is_undefined(part) => return part,
+                odd if odd & 1 == 1
+                    && let Some(defined) = self.defined_bits(part) =>
+                {
+                    return self.resize(self.low_total(linear, defined), bits);
+                }
                 _ if bits == 1 => parts.push(part),
                 1 => parts.push(part),
                 factor => parts.push(self.intern(Op::Scale(factor), &[part], bits)),
@@ -94,6 +99,26 @@ impl Terms {
             },
             (_, constant) => self.intern(Op::Sum(constant), &parts, bits),
         }
+    }
+
+    /// The width of the rest, if the upper half of a term or more is undefined.
+    pub fn defined_bits(&self, term: Term) -> Option<u32> {
+        let (low, top) = self
+            .traits(term)
+            .is_wild
+            .then(|| self.parts(term).last())??;
+        (self.is_undefined(top) && [8, 16, 32].contains(&low)).then_some(low)
+    }
+
+    fn low_total(&self, linear: &Linear, bits: u32) -> Term {
+        let mut low = Linear {
+            constant: linear.constant,
+            ..Linear::default()
+        };
+        for &(part, factor) in &linear.parts {
+            self.gather(&mut low, self.resize(part, bits), factor, LONGEST_FLATTENED);
+        }
+        self.total(&low, bits)
     }
 
     pub(super) fn sum(&self, parts: &[Term], constant: i64, bits: u32) -> Term {
@@ -166,6 +191,9 @@ impl Terms {
         match (self.as_constant(one), self.as_constant(other)) {
             (Some(factor), _) => self.scale(other, factor),
             (_, Some(factor)) => self.scale(one, factor),
+            _ if let Some(low) = self.defined_bits(one).or_else(|| self.defined_bits(other)) => {
+                self.resize(self.multiply(self.resize(one, low), other), bits)
+            }
             _ => self.intern(Op::Multiply, &[one.min(other), one.max(other)], bits),
         }
     }
