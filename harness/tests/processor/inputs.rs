@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use regdiff_reimpl::reg::PhysReg;
-use regdiff_reimpl::verify::meanings::{Cell, Number, Op, Term, Terms, Valuation};
+use regdiff_reimpl::verify::meanings::{Cell, HERE, Number, Op, Term, Terms, Valuation};
 
 use crate::bench::Bench;
 use crate::meaning::{Bytes, parts_of};
@@ -17,6 +17,8 @@ pub struct Inputs {
     /// By whole register.
     pub registers: BTreeMap<PhysReg, Number>,
     pub memory: BTreeMap<u64, u8>,
+    /// Of the instruction.
+    address: u64,
 }
 
 /// `value` with `part` in place of its bits from `low` up.
@@ -41,7 +43,10 @@ impl Inputs {
     pub fn choose(bench: &Bench, trial: &Trial, site: Site, key: (u64, u64)) -> Option<Self> {
         let (terms, meaning) = (bench.terms(), &trial.meaning);
         let mut random = Random::of((key, &trial.text));
-        let mut inputs = Self::default();
+        let mut inputs = Self {
+            address: site.start,
+            ..Self::default()
+        };
         // Comparisons turn on equal and adjacent values.
         let common = random.word();
         let is_close = random.one_in(3);
@@ -128,6 +133,8 @@ impl Inputs {
     pub fn valuation<'t>(&self, bench: &Bench<'t>, trial: &Trial) -> Valuation<'t> {
         let terms: &Terms = bench.terms();
         let mut valuation = Valuation::new(terms, 0);
+        let here = terms.leaf(Op::Symbol(terms.name(HERE)), 64);
+        valuation.give([(here, Number::new(self.address.into(), 64))]);
         for (&whole, value) in &self.registers {
             let entry = terms.leaf(Op::Entry(Cell::Register(whole)), value.bits());
             valuation.give([(entry, value.clone())]);
@@ -147,6 +154,7 @@ impl Inputs {
         let registers = Self {
             registers: self.registers.clone(),
             memory: BTreeMap::new(),
+            address: self.address,
         };
         registers.valuation(bench, trial).value(term).word_at(0)
     }

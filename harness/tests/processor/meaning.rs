@@ -1,7 +1,9 @@
 //! A step, split into what can be compared with a processor and what cannot.
 
 use regdiff_reimpl::reg::PhysReg;
-use regdiff_reimpl::verify::meanings::{Access, Cell, Extent, Mark, Note, Op, Step, Term, Terms};
+use regdiff_reimpl::verify::meanings::{
+    Access, Cell, Extent, HERE, Mark, Note, Op, Step, Term, Terms,
+};
 
 use crate::bench::Bench;
 
@@ -42,9 +44,8 @@ impl Bytes {
 fn is_unknown(bench: &Bench, term: Term) -> bool {
     match bench.terms().op(term) {
         Op::Entry(Cell::Register(whole)) => !bench.layout.pieces.contains_key(&whole),
-        Op::Opaque { .. } | Op::Pack | Op::Unpack | Op::Symbol(_) | Op::Outcome(_) | Op::Canary => {
-            true
-        }
+        Op::Symbol(name) => name != bench.terms().name(HERE),
+        Op::Opaque { .. } | Op::Pack | Op::Unpack | Op::Outcome(_) | Op::Canary => true,
         _ => false,
     }
 }

@@ -71,12 +71,7 @@ fn is_counted(bench: &Bench, instr: &Instr) -> bool {
         bench.platform.vectors.split(' ').any(|it| it == stem)
     };
     let mut lanes = instr.regs().flat_map(|it| meanings.lanes(it.reg));
-    // Some targets make a call of two instructions.
-    let starts_call = instr
-        .symbol()
-        .is_some_and(|it| it.target_flags.contains("-call"));
     !desc.is_call()
-        && !starts_call
         && !desc.is_return()
         && !meanings.is_generic(instr.opcode)
         && !meanings.has_no_bytes(instr)

@@ -2,7 +2,7 @@
 
 use super::budget::Budget;
 pub use super::semantics::{
-    Access, Cell, Extent, Lane, Mark, Name, Note, Number, Op, Step, Term, Terms, Valuation,
+    Access, Cell, Extent, HERE, Lane, Mark, Name, Note, Number, Op, Step, Term, Terms, Valuation,
     scrambled,
 };
 use super::semantics::{Kind, Lifter, Machine, Scope, Signature};

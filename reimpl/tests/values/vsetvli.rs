@@ -180,3 +180,39 @@ fn a_copy_of_a_splat_may_be_the_splat_again() {
         &[("$v8 =", "$x0 = PseudoVSETIVLI 2, 208, SET; $v8 =")],
     );
 }
+
+#[test]
+fn a_copy_may_leave_out_a_tail_that_is_free() {
+    let copy = "$v8 = PseudoVMV_V_V_M1 undef $v8, $v9, $noreg, 5, 0, USE; RET;";
+    let set = "$x0 = PseudoVSETVLI $x10, 208, SET;";
+    proved_but_for(
+        "$v9 = PseudoVADD_VV_M1 undef $v9, $v10, $v11, $x10, 5, 3; $v8 = COPY $v9; RET;",
+        &format!("{set} $v9 = PseudoVADD_VV_M1 undef $v9, $v10, $v11, $noreg, 5, 3, USE; {copy}"),
+        &[
+            ("$v8, $v9", "$v8, $v10"),
+            ("$v8 =", "$x0 = PseudoVSETVLI $x11, 208, SET; $v8 ="),
+            ("$v8 =", "$x0 = PseudoVSETVLI $x0, 207, SET; $v8 ="),
+            ("$v8 =", "$x0 = PseudoVSETVLI $x0, 217, SET; $v8 ="),
+        ],
+    );
+    // Bytes that were loaded fit in as many wider elements.
+    proved_but_for(
+        "$v9 = PseudoVLE8_V_MF4 undef $v9, $x11, $x10, 3, 3; $v8 = COPY $v9; RET;",
+        &format!("{set} $v9 = PseudoVLE8_V_MF4 undef $v9, $x11, $noreg, 3, 3, USE; {copy}")
+            .replace("5, 0", "3, 0"),
+        &[("$v8 =", "$x0 = PseudoVSETVLI $x11, 208, SET; $v8 =")],
+    );
+    // A tail that is kept counts, and so does the upper half of a wider result.
+    for source in [
+        "PseudoVADD_VV_M1 $v9, $v10, $v11, LENGTH, 5, 0",
+        "PseudoVWREDSUM_VS_M1_E32 undef $v9, $v10, $v11, LENGTH, 5, 1",
+    ] {
+        let [asked, given] = ["$x10", "$noreg"].map(|it| source.replace("LENGTH", it));
+        let undisturbed = set.replace("208", "144");
+        proved_but_for(
+            &format!("$v9 = {asked}; $v8 = COPY $v9; RET;"),
+            &format!("{undisturbed} $v9 = {given}, USE; $v8 = VMV1R_V $v9; RET;"),
+            &[("$v8 = VMV1R_V $v9; RET;", copy)],
+        );
+    }
+}

@@ -5,6 +5,8 @@ use crate::target::Target;
 pub struct Quirks {
     /// `llvm.stacksave` forces a frame pointer.
     pub stack_save_needs_frame_pointer: bool,
+    /// On z/OS, the prologue of a variadic function stores the registers that may hold further arguments.
+    pub stores_variadic_registers: bool,
 }
 
 impl Quirks {
@@ -15,6 +17,7 @@ impl Quirks {
     fn of_major(major: u32) -> Self {
         Self {
             stack_save_needs_frame_pointer: major < 14,
+            stores_variadic_registers: major >= 18,
         }
     }
 }

@@ -3,6 +3,7 @@
 //! lld makes no range-extension thunks for x86.
 
 use super::X86;
+use super::quirks::Quirks;
 use crate::mir::ir::{CallConv, FloatKind, Param, Type};
 use crate::mir::{Function, Instr, Operand};
 use crate::target::Target;
@@ -221,6 +222,11 @@ impl Abi for X86 {
         let has_error_code =
             function.convention == CallConv::X86_INTR && function.params.len() == 2;
         8 * u64::from(has_error_code && function.target.triple.is_64_bit())
+    }
+
+    fn counts_arguments_from_entry(&self, function: &Signature) -> bool {
+        function.convention == CallConv::X86_INTR
+            && Quirks::of(function.target).handlers_count_from_entry
     }
 
     fn is_popping_convention(&self, function: &Signature) -> bool {

@@ -11,6 +11,8 @@ pub struct Quirks {
     pub flag_copies_need_frame_pointer: bool,
     /// A 32-bit interrupt handler always realigns its stack.
     pub interrupts_realign: bool,
+    /// The offsets of a handler's arguments leave out the return address that it does not have.
+    pub handlers_count_from_entry: bool,
     /// rbp follows a policy that reserves it.
     pub reserves_unused_frame_pointer: bool,
     /// `preserve_most` and `preserve_all` do not keep the registers of a result.
@@ -34,6 +36,7 @@ impl Quirks {
             uefi_is_win64: major >= 21,
             flag_copies_need_frame_pointer: major < 14,
             interrupts_realign: major >= 17,
+            handlers_count_from_entry: major >= 9,
             reserves_unused_frame_pointer: major >= 21,
             preserving_drops_results: major >= 17,
             apx_needs_64_bits: major >= 20,

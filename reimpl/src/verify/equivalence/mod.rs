@@ -89,7 +89,7 @@ pub fn compare<T>(
     });
     let mut addresses = [Addresses::default(), Addresses::default()];
     if framings[LATER] == Framing::Built {
-        let Some(known) = frame().filter(|_| machine.isa.has_known_frames(target)) else {
+        let Some(known) = frame() else {
             return report(Conclusion::Unproved(
                 "the stack pointer cannot be followed; `preserved` says where",
             ));
@@ -122,8 +122,7 @@ pub fn compare<T>(
                 .then(|| refute::refute(&graphs, &placement, &layout, trail))
                 .flatten();
             let is_unfinished = |instr: &Instr| machine.is_completed_later(instr);
-            let is_whole = !pair.functions[EARLIER].instrs().any(is_unfinished)
-                && !scopes[EARLIER].is_handler();
+            let is_whole = !pair.functions[EARLIER].instrs().any(is_unfinished);
             let difference = difference.map(|it| Difference {
                 witness: it.witness.filter(|_| is_whole),
                 ..it

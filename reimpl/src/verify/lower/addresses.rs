@@ -7,7 +7,9 @@ use crate::mir::flow::reverse_post_order;
 use crate::mir::{Function, Instr, Operand};
 use crate::reg::PhysReg;
 use crate::verify::frame::{Base, StackAddresses};
-use crate::verify::semantics::{Area, Cell, Kind, Machine, Scope, Term};
+use crate::verify::semantics::{
+    Access, Area, Cell, Claims, Extent, Kind, Machine, Op, Scope, Term,
+};
 
 /// The stack, frame and base pointers before each instruction, where they are constant.
 #[derive(Default)]
@@ -17,6 +19,8 @@ pub struct Addresses {
     distinct: Vec<Vec<(PhysReg, Term)>>,
     /// The blocks of the prologue's loops.
     pub probes: FxHashSet<usize>,
+    /// Those of them that only see to it that the stack is large enough.
+    pub limit_test: Vec<usize>,
     pub is_realigned: bool,
     /// Why addresses from before and after some move of the stack pointer cannot be compared.
     pub unsteady: Option<&'static str>,
@@ -46,7 +50,8 @@ impl Addresses {
             realigned.is_some() && is_aligned(place + 1) && !is_aligned(place)
         };
         let programs_from = allocas::first_places(scope, realigns);
-        let probes = probes::blocks(scope, known);
+        let (mut probes, limit_test) = (probes::blocks(scope, known), probes::limit_test(scope));
+        probes.extend(&limit_test);
         let unsteady = |base, block| match base {
             _ if scope.has_dynamic_stack() => None,
             Base::Moved(site) => {
@@ -87,6 +92,7 @@ impl Addresses {
         }
         Self {
             probes,
+            limit_test,
             ..addresses
         }
     }
@@ -158,6 +164,24 @@ pub fn body_stack_pointer(scope: &Scope) -> (Cell, Term) {
         Cell::Register(whole),
         scope.terms.resize(address, scope.machine.lanes.bits(whole)),
     )
+}
+
+/// The stores that a version without a frame leaves to the prologue, and counts on.
+pub fn homed_arguments(scope: &Scope) -> Vec<(Access, Term)> {
+    let (machine, bits) = (scope.machine, scope.word());
+    let store = |(name, offset)| {
+        let (address, count) = (scope.address(Area::Incoming, offset), bits / 8);
+        let access = Access {
+            extent: Extent::Bytes { address, count },
+            bits,
+            alignment: 1,
+            claims: Claims::default(),
+        };
+        let cell = Cell::Register(machine.tables.reg(name)?);
+        Some((access, scope.terms.leaf(Op::Entry(cell), bits)))
+    };
+    let homed = machine.abi.homed_arguments(&scope.signature);
+    homed.into_iter().filter_map(store).collect()
 }
 
 /// Whether the prologue was inserted between two versions.

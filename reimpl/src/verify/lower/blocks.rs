@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::addresses::{self, Addresses};
-use super::{Control, Graph, Label, Node, NodeId, place, probes};
+use super::{Control, Graph, Label, Node, NodeId, place, probes, pushes};
 use crate::mir::{Block, FrameRef, Instr, ObjectKind, Operand};
 use crate::verify::semantics::{
     Access, Area, Cell, Event, Extent, Framing, Kind, Lifter, Op, Pseudo, Scope, Step, Term, Writes,
@@ -52,7 +52,11 @@ impl<'v> Graph<'v> {
         if blocks.is_empty() {
             graph.nodes.push(Node::default());
         }
-        probes::skip_loops(&mut graph);
+        if scope.framing == Framing::Ahead {
+            graph.nodes[0].step.stores = addresses::homed_arguments(scope);
+        }
+        probes::skip_loops(&mut graph, &addresses.limit_test);
+        pushes::forward_constants(&mut graph);
         graph
     }
 }
@@ -313,6 +317,9 @@ impl<'v> BlockBuilder<'_, 'v> {
             guard = Some((test, Writes::new()));
         }
         let (obstacle, condition, destination) = (step.obstacle, step.condition, step.destination);
+        // A branch to the next instruction serves only to order what follows.
+        let only_waits =
+            !desc.is_terminator() && target.is_none() && condition.or(destination).is_none();
         let mut fork = |this: &mut Self, test: Option<Term>, legs| {
             step.writes.extend(test.map(|test| (Cell::Test, test)));
             let bits = test.map_or(0, |test| terms.bits(test));
@@ -342,7 +349,7 @@ impl<'v> BlockBuilder<'_, 'v> {
                 true => Control::End,
                 false => Control::Stuck("leaves on a condition that is not known"),
             }
-        } else if !desc.is_branch() || desc.is_call() {
+        } else if !desc.is_branch() || desc.is_call() || only_waits {
             Control::Goto(next)
         } else if let Some(taken) = target.and_then(|number| self.edge_to_number(number)) {
             match condition {

@@ -4,6 +4,7 @@ mod addresses;
 mod allocas;
 mod blocks;
 mod probes;
+mod pushes;
 
 use super::semantics::{Area, Cell, Name, Op, Scope, Step, Term, Terms};
 use crate::mir::{Instr, MemBase};

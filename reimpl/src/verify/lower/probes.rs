@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Control, Graph, NodeId};
 use crate::mir::{Block, Instr};
 use crate::verify::frame::StackAddresses;
-use crate::verify::semantics::{Cell, Framing, Op, Scope};
+use crate::verify::semantics::{Cell, Op, Scope};
 
 /// The loops of one or two blocks that lower the stack pointer. Not every target flags them as frame code.
 pub fn blocks(scope: &Scope, known: &StackAddresses) -> FxHashSet<usize> {
@@ -29,14 +29,16 @@ pub fn blocks(scope: &Scope, known: &StackAddresses) -> FxHashSet<usize> {
             && instrs().all(|instr| instr.regs().all(|operand| !operand.flags.renamable))
             && !(scope.has_dynamic_stack() && has_frame_pointer())
     };
-    let mut found: FxHashSet<usize> = circles.filter(is_probe).flatten().collect();
-    found.extend(limit_test(blocks));
-    found
+    circles.filter(is_probe).flatten().collect()
 }
 
-/// All that leads to a split stack's call for more is the test of its limit.
-fn limit_test(blocks: &[Block]) -> Vec<usize> {
-    let mut test = Vec::from_iter(blocks.iter().position(grows_stack));
+/// The block that calls for more stack, and then all that lead to it: they are the test of its limit.
+pub fn limit_test(scope: &Scope) -> Vec<usize> {
+    let (blocks, machine) = (&scope.function.blocks, scope.machine);
+    let extends_stack = |instr| machine.isa.extends_stack(machine.opcode(instr));
+    let mut all = blocks.iter();
+    let call = all.position(|block| grows_stack(block) || block.instrs.iter().any(extends_stack));
+    let mut test = Vec::from_iter(call);
     for block in (0..test.first().copied().unwrap_or(0)).rev() {
         if blocks[block]
             .successors
@@ -50,14 +52,9 @@ fn limit_test(blocks: &[Block]) -> Vec<usize> {
 }
 
 /// The limit is the runtime's own: reading it is no access of the program, and gives no value of it.
-fn skip_limit(graph: &mut Graph) {
+fn skip_limit(graph: &mut Graph, limit_test: &[usize]) {
     let (terms, blocks) = (graph.scope.terms, &graph.scope.function.blocks);
-    let test = Vec::from_iter(
-        limit_test(blocks)
-            .into_iter()
-            .skip(1)
-            .map(|it| blocks[it].number),
-    );
+    let test = Vec::from_iter(limit_test.iter().skip(1).map(|&it| blocks[it].number));
     for node in graph.nodes.iter_mut().filter(|it| test.contains(&it.block)) {
         let step = &mut node.step;
         let is_call = step.keeps.is_some();
@@ -78,10 +75,8 @@ pub fn grows_stack(block: &Block) -> bool {
 
 /// Replaces each branch of a prologue by a step that overwrites all that the code behind it writes.
 /// The earlier version has no such branch to pair it with.
-pub fn skip_loops(graph: &mut Graph) {
-    if graph.scope.framing == Framing::Built {
-        skip_limit(graph);
-    }
+pub fn skip_loops(graph: &mut Graph, limit_test: &[usize]) {
+    skip_limit(graph, limit_test);
     let is_loop = |&id: &NodeId| graph.node(id).builds_frame && !graph.legs(id).is_empty();
     let forks = (0..graph.nodes.len() as NodeId).filter(is_loop);
     let summaries: Vec<_> = forks.map(|fork| (fork, summarize(graph, fork))).collect();

@@ -69,12 +69,8 @@ impl<'a> Comparison<'a> {
     /// damage to it could pass for such a reason.
     pub fn unsupported(&self, index: usize) -> Option<&'static str> {
         let mut blocks = self.modules[0].functions[index].blocks.iter();
-        if blocks.any(|block| block.has_attribute("ehfunclet-entry")) {
-            Some("Windows funclets are not followed")
-        } else {
-            let is_known = self.machine.isa.has_known_frames(self.target());
-            (!is_known).then_some("the frames of this system are not known")
-        }
+        let has_funclets = blocks.any(|block| block.has_attribute("ehfunclet-entry"));
+        has_funclets.then_some("Windows funclets are not followed")
     }
 
     /// For the functions at these places in the two modules. `reading` is how the later is read.

@@ -82,6 +82,17 @@ pub trait Abi: Sync {
         0
     }
 
+    /// Whether the offsets of its arguments count from the stack pointer on entry, and not from the CFA.
+    fn counts_arguments_from_entry(&self, _function: &Signature) -> bool {
+        false
+    }
+
+    /// The registers that the code before the prologue expects to find in memory, each with its distance
+    /// from the stack pointer on entry.
+    fn homed_arguments(&self, _function: &Signature) -> Vec<(&'static str, i64)> {
+        Vec::new()
+    }
+
     /// How many bytes below the stack pointer a signal handler leaves alone.
     fn red_zone(&self, _function: &Signature) -> i64 {
         0
@@ -169,6 +180,9 @@ pub struct Roles {
     /// How far the canonical frame address (CFA) lies above the stack pointer on entry. The
     /// offsets of LLVM's stack objects count from it too.
     pub cfa_offset: i64,
+    /// How many bytes above the stack pointer hold nothing of the caller's across a call, where
+    /// the call sequence does not count them.
+    pub callee_area: i64,
     /// Addresses have 32 bits although registers have 64.
     pub narrow_pointers: bool,
     /// Those that may point to the shadow call stack.

@@ -52,6 +52,11 @@ pub trait Isa: Sync {
         false
     }
 
+    /// Whether the first member of a pair is the upper half of a single register that it is copied to or from.
+    fn pairs_start_high(&self) -> bool {
+        false
+    }
+
     /// The registers that any inline assembly may change without saying so.
     fn unlisted_assembly_clobbers(&self, _meaning: &Lifter) -> &'static [&'static str] {
         &[]
@@ -107,9 +112,9 @@ pub trait Isa: Sync {
         meaning.call_frame_less((!starts).then_some(1))
     }
 
-    /// Whether `frame` follows the register that this target uses as its stack pointer.
-    fn has_known_frames(&self, _target: &Target) -> bool {
-        true
+    /// Whether a prologue asks the runtime for more stack with this opcode, and then goes on.
+    fn extends_stack(&self, _opcode: &str) -> bool {
+        false
     }
 
     /// Whether the stack protector reads the frame pointer, also as part of loading its canary.

@@ -30,7 +30,7 @@ pub use garbage::Garbage;
 pub use isa::{
     Isa, Kind, Position, Predicate, Pseudo, Rest, after_one_of, first_of_group, is_one_of,
 };
-pub use lifter::{Flags, Lifter, Operation};
+pub use lifter::{Flags, HERE, Lifter, Operation};
 pub use machine::{Machine, UnitSet};
 pub use normalize::sign_extended;
 pub use number::Number;

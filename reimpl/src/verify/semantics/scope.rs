@@ -114,11 +114,16 @@ impl<'v> Scope<'v> {
 
     /// Fixed objects are numbered anew when more are added, so they go by their offset.
     pub fn object_place(&self, id: FrameRef) -> (Area, i64) {
-        let cfa_offset = self.machine.roles.cfa_offset;
-        match self.function.frame.object(id) {
-            Some(object) if id.fixed => (Area::Incoming, object.offset.wrapping_add(cfa_offset)),
-            _ => (Area::Object(id.id), 0),
-        }
+        let Some(object) = self.function.frame.object(id).filter(|_| id.fixed) else {
+            return (Area::Object(id.id), 0);
+        };
+        let (abi, function) = (self.machine.abi, &self.signature);
+        let start = match abi.counts_arguments_from_entry(function) && object.offset >= 0 {
+            true => 0,
+            false => self.machine.roles.cfa_offset,
+        };
+        let padding = abi.padding_above_frame(function) as i64;
+        (Area::Incoming, object.offset.wrapping_add(start - padding))
     }
 
     pub fn object_address(&self, id: FrameRef) -> Term {

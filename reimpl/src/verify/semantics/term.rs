@@ -143,6 +143,14 @@ impl Op {
     /// gives 0 just for 0, and leaves its own results as they are.
     pub const CLAMPED: u32 = u32::MAX;
 
+    /// The `result` of an opaque operation that leaves the tail of a vector to the processor. Its arguments are
+    /// the vector, how many elements it keeps, and their width. It does not change a vector whose tail is that already.
+    pub const ACTIVE: u32 = u32::MAX - 1;
+
+    pub(super) fn keeps_active(self) -> bool {
+        matches!(self, Self::Opaque { result, .. } if result == Self::ACTIVE)
+    }
+
     pub(super) fn is_clamp(self) -> bool {
         matches!(self, Self::Opaque { result, .. } if result == Self::CLAMPED)
     }

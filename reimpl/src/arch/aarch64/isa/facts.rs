@@ -3,7 +3,7 @@
 use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature, first_of_group};
 use std::borrow::Cow;
 
-use super::{AArch64, control, frame, integer, memory, scalable, vector};
+use super::{AArch64, control, frame, integer, memory, scalable, tags, vector};
 use crate::arch::aarch64::quirks::Quirks;
 use crate::target::Target;
 
@@ -18,6 +18,7 @@ impl Isa for AArch64 {
             .or_else(|| integer::lift(m))
             .or_else(|| control::lift(m))
             .or_else(|| frame::lift(m))
+            .or_else(|| tags::lift(m))
             .or_else(|| vector::lift(m))
             .or_else(|| scalable::lift(m))
     }

@@ -1,22 +1,16 @@
 //! What prologues and epilogues hold besides moves and arithmetic: signatures, tags, hints and probes.
 
-use crate::verify::semantics::{Lifter, Mark, Note, Op, Term};
+use crate::verify::semantics::{Lifter, Mark, Note, Term};
 
 /// The numbers of `nop`, of the four kinds of `bti` and of `pacm` among the hints.
 const IDLE_HINTS: [i64; 6] = [0, 32, 34, 36, 38, 39];
-/// A pointer's tag has four bits from here.
-const TAG: u32 = 56;
 
 pub fn lift(m: &Lifter) -> Option<()> {
     match m.name {
         // The last two only become directives of the unwind table.
         "NOP" | "PACM" | "VGSavePseudo" | "VGRestorePseudo" => {}
         "HINT" if IDLE_HINTS.contains(&m.imm(0)?) => {}
-        "HOM_Prolog" | "HOM_Epilog" => {
-            let reason = "stands for saves that are not expanded yet";
-            m.note(Note::HidesFrame(reason));
-            m.cannot_follow(reason);
-        }
+        "HOM_Prolog" | "HOM_Epilog" => homogeneous(m),
         "StoreSwiftAsyncContext" => {
             let (context, address) = (m.get(0), m.sum_of(1..3));
             m.store(
@@ -26,14 +20,6 @@ pub fn lift(m: &Lifter) -> Option<()> {
                     _ => context,
                 },
             );
-        }
-        "IRG" => {
-            m.set(0, m.insert(m.get(1), TAG, m.leaf(Op::Outcome(0), 4)));
-            m.perform_in_order(&m.operation());
-        }
-        "ADDG" => {
-            let sum = m.offset(m.get(1), m.unsigned_field(2, 6, 1)?.wrapping_mul(16));
-            m.set(0, m.insert(sum, TAG, m.result(&m.operation(), 0, 4)));
         }
         "BL" | "BLR" | "BLRNoIP" => routine(m)?,
         "XPACLRI" | "XPACI" | "XPACD" => {
@@ -47,6 +33,31 @@ pub fn lift(m: &Lifter) -> Option<()> {
         _ => signature(m)?,
     }
     Some(())
+}
+
+/// These push or pop pairs of registers, of which the first lies highest. A lone register takes the
+/// lower half of its pair. A last immediate says where the frame pointer is to point.
+fn homogeneous(m: &Lifter) {
+    let is_register = |&index: &usize| m.imm(index).is_none();
+    let count = (0..m.explicit_count()).take_while(is_register).count();
+    if count % 2 != 0 {
+        let reason = "has half a pair of registers";
+        m.note(Note::HidesFrame(reason));
+        return m.cannot_follow(reason);
+    }
+    let (pointer, bytes) = (m.named("sp"), 8 * count as i64);
+    let (bottom, after) = match m.name {
+        "HOM_Prolog" => (m.offset(pointer, -bytes), -bytes),
+        _ => (pointer, bytes),
+    };
+    for index in (0..count).filter(|&index| !m.is_absent(index)) {
+        let place = index + usize::from(m.is_absent(index ^ 1));
+        m.transfer(index, m.offset(bottom, bytes - 8 - 8 * place as i64), 64);
+    }
+    m.set_named("sp", m.offset(pointer, after));
+    if let Some(offset) = m.imm(count) {
+        m.set_named("fp", m.offset(bottom, offset));
+    }
 }
 
 fn routine(m: &Lifter) -> Option<()> {

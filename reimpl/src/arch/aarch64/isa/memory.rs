@@ -125,22 +125,6 @@ fn opaque(m: &Lifter) -> Option<()> {
         name if name.starts_with("LDAPUR") || name.starts_with("STLUR") => {
             perform_at(m, name, unscaled())
         }
-        "STGi" | "STZGi" | "ST2Gi" | "STZ2Gi" | "STGOffset" | "STZGOffset" | "ST2GOffset"
-        | "STZ2GOffset" => perform_at(m, m.name, displaced(m, 1, Offset::Signed(9), 16)),
-        "STGPi" => perform_at(m, m.name, displaced(m, 2, Offset::Signed(7), 16)),
-        name if name.ends_with("GPostIndex") || name.ends_with("GPreIndex") => {
-            let moved = displaced(m, 2, Offset::Signed(9), 16);
-            m.set(0, moved);
-            perform_at(
-                m,
-                name,
-                if name.contains("Post") {
-                    m.get(2)
-                } else {
-                    moved
-                },
-            );
-        }
         _ => return None,
     }
     Some(())

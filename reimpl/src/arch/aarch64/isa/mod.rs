@@ -6,6 +6,7 @@ mod frame;
 mod integer;
 mod memory;
 mod scalable;
+mod tags;
 mod vector;
 
 use super::AArch64;

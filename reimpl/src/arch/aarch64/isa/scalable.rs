@@ -1,5 +1,7 @@
 //! SVE's moves, spills and multiples of the vector length, at the one length that frames are followed at.
 
+use std::ops::RangeInclusive;
+
 use super::memory::perform_at;
 use crate::mir::MemBase;
 use crate::verify::semantics::{Lifter, after_one_of};
@@ -56,13 +58,35 @@ pub fn lift(m: &Lifter) -> Option<()> {
             m.transfer_members(0, scaled(2, 2 * vector)?, vector as u32);
         }
         name => {
-            // `LD1SB_S_IMM` moves a byte for each word of the vector.
-            let sizes = after_one_of("LD1S LD1 ST1 LDNF1S LDNF1", name)?.strip_suffix("_IMM")?;
-            let (moved, held) = sizes.split_once('_').unwrap_or((sizes, sizes));
-            perform_at(m, name, scaled(2, vector * bytes(moved)? / bytes(held)?)?);
+            let (unit, range) = offset_field(name, vector)?;
+            let base = m.explicit_count().checked_sub(2)?;
+            m.field(base + 1, range, 1);
+            perform_at(m, name, scaled(base, unit)?);
         }
     }
     Some(())
+}
+
+/// For an opaque access at a base plus an immediate, the bytes that the immediate counts in, and its range.
+fn offset_field(name: &str, vector: i64) -> Option<(i64, RangeInclusive<i64>)> {
+    let name = name.trim_end_matches("_PSEUDO");
+    let stem = name.strip_suffix("_IMM").or(name.strip_suffix("_ZRI"))?;
+    let (first, rest) = stem.split_once('_').unwrap_or((stem, ""));
+    // These load one element, and repeat it.
+    if let Some(size) = after_one_of("LD1RS LD1R", first) {
+        return Some((bytes(size)?, 0..=63));
+    }
+    let operation = after_one_of("LDNF LDNT STNT LD ST", first)?;
+    let (fields, size) = operation.split_at_checked(1)?;
+    let moved = bytes(size.trim_start_matches('S'))?;
+    let unit = match rest.trim_end_matches("_STRIDED") {
+        "" => vector * fields.parse::<i64>().ok()?,
+        "2Z" => vector * 2,
+        "4Z" => vector * 4,
+        // `LD1SB_S_IMM` moves a byte for each word of the vector.
+        held => vector * moved / bytes(held)?,
+    };
+    Some((unit, -8..=7))
 }
 
 fn bytes(letter: &str) -> Option<i64> {
@@ -71,6 +95,7 @@ fn bytes(letter: &str) -> Option<i64> {
         "H" => 2,
         "W" | "S" => 4,
         "D" => 8,
+        "Q" => 16,
         _ => return None,
     })
 }

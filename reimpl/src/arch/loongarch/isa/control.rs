@@ -1,6 +1,6 @@
 //! LoongArch's branches, jumps and calls.
 
-use crate::verify::semantics::{Lifter, Note, Term};
+use crate::verify::semantics::{HERE, Lifter, Note, Term};
 
 pub fn lift(m: &Lifter) -> Option<()> {
     let jump = |opcode, to| m.perform(m.as_opcode(opcode, &[to, m.immediate(0)]));
@@ -26,7 +26,8 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "PseudoTAILIndirect" => jump("PseudoJIRL_TAIL", m.input(0)),
         "PseudoCALL_MEDIUM" => jump("PseudoJIRL_CALL", callee(m)?),
         "PseudoTAIL_MEDIUM" => jump("PseudoJIRL_TAIL", callee(m)?),
-        "PCADDU18I" => m.set(0, callee(m)?),
+        "PCADDU18I" if m.imm(1).is_none() => m.set(0, callee(m)?),
+        "PCADDU18I" => m.set(0, m.offset(m.symbol(HERE), m.signed_field(1, 20, 1)? << 18)),
         _ => return None,
     }
     Some(())

@@ -11,6 +11,18 @@ pub fn compared(m: &Lifter, signed: bool, one: Term, other: Term) -> Term {
     m.concat(&[m.undefined(1), m.equal(one, other), greater, less])
 }
 
+/// An acquire load is ordered by a branch on a comparison of its result with itself. The outcome is
+/// always the same, so the fourth bit stands for what the comparison waits for.
+fn compared_with_itself(m: &Lifter, value: Term) -> Term {
+    let waits = m.apply("a dependence on", &[value], 1);
+    m.insert(m.constant(0b0010, 4), 0, waits)
+}
+
+/// A branch to the next instruction, which only holds back what follows the next `isync`.
+fn depend_on(m: &Lifter, field: Term) {
+    m.store_apart(m.apply("a branch on", &[m.bit(field, 0)], 64));
+}
+
 pub fn lift(m: &Lifter, name: &str) -> Option<()> {
     let bit = |index| m.get(index);
     let differ = || {
@@ -21,6 +33,16 @@ pub fn lift(m: &Lifter, name: &str) -> Option<()> {
         }
     };
     let value = match name {
+        "CMPW" | "CMPD" if m.same(1, 2) => compared_with_itself(m, m.get(1)),
+        "CTRL" => {
+            depend_on(m, m.get(1));
+            return Some(());
+        }
+        "CFENCE" => {
+            depend_on(m, compared_with_itself(m, m.get(0)));
+            m.perform_in_order(&m.as_opcode("ISYNC", &[]));
+            return Some(());
+        }
         "CMPW" | "CMPD" | "CMPLW" | "CMPLD" => compared(m, !name.contains('L'), m.get(1), m.get(2)),
         "CMPWI" | "CMPDI" => compared(m, true, m.get(1), signed_half(m, 2, m.width(1))),
         "CMPLWI" | "CMPLDI" => compared(m, false, m.get(1), unsigned_half(m, 2, m.width(1))),

@@ -46,14 +46,23 @@ fn first_element(m: &Lifter) -> Option<()> {
 
 fn elementwise(m: &Lifter) -> Option<()> {
     let request = Request::of(m)?;
+    if request.copies() {
+        m.set(0, request.copy_of(m, m.get(2)));
+        return Some(());
+    }
     let mut inputs = m.inputs(0..request.length_operand);
     // The type need not keep what is flagged as undefined, so that is lost whether or not the flag is true.
     if request.passthrough.is_some() && request.keeps_nothing {
         *inputs.first_mut()? = m.undefined(m.width(0));
     }
     inputs.extend([request.length(m), request.type_in_force(m)]);
-    inputs.extend(m.inputs(request.length_operand + 1..m.explicit_count()));
+    // A policy says only what becomes of the elements that are kept.
     let is_free = request.frees_tail() && !request.is_masked();
+    let end = match request.keeps_nothing || is_free {
+        true => request.length_operand + 2,
+        false => m.explicit_count(),
+    };
+    inputs.extend(m.inputs(request.length_operand + 1..end));
     let respelled = is_free.then(|| in_any_register(m, &inputs)).flatten();
     let mut operation = respelled.unwrap_or_else(|| m.as_opcode(m.name, &inputs));
     // The hardware reads no vector that is listed as an implicit operand.
@@ -61,11 +70,14 @@ fn elementwise(m: &Lifter) -> Option<()> {
     let is_read = |it: &Term| m.bits(*it) < BITS && !settings.contains(it);
     (operation.inputs).truncate(operation.inputs.len() - implicit.len());
     (operation.inputs).extend(implicit.into_iter().filter(is_read));
-    if request.copies() {
-        // A copy may become this, so it must not pass for a merge that both versions have.
-        operation = m.pure("the active elements", &operation.inputs);
+    m.perform(operation.clone());
+    if let Some(extent) = request.extent(m) {
+        let result = match m.first_loaded() {
+            Some(loaded) => m.apply(m.name, &[loaded], m.width(0)),
+            None => m.result(&operation, 0, m.width(0)),
+        };
+        m.set(0, m.active("the result's elements", result, extent));
     }
-    m.perform(operation);
     // A load that may stop early says how far it came, in `$vl` and in any second result.
     if request.may_stop_early() {
         let count = m.apply("elements loaded", &[m.first_loaded()?], m.word());

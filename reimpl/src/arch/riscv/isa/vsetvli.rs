@@ -6,6 +6,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::vector::BITS;
 use crate::arch::riscv::quirks::Quirks;
 use crate::verify::semantics::{Framing, Lifter, Term, after_one_of};
 
@@ -173,6 +174,39 @@ impl<'n> Request<'n> {
         self.operation == "MV" && self.form.starts_with("V_V") && self.keeps_nothing
     }
 
+    /// What such a copy makes of a vector. LLVM may give it the element width of the vector's source,
+    /// where the type has a wider one.
+    pub fn copy_of(&self, m: &Lifter, vector: Term) -> Term {
+        let keep = |extent| m.active("a copy's elements", vector, extent);
+        let asked = keep(self.asked_extent(m));
+        if !reads_registers(m) {
+            return asked;
+        }
+        let in_force = keep([m.resize(m.named("vl"), m.word()), field(m, ELEMENT)]);
+        let other = m.apply("another group", &[in_force, m.named("vtype")], m.width(0));
+        let other = m.choose(has(m, GROUP, self.group), in_force, other);
+        m.choose(self.shape_fits(m), asked, other)
+    }
+
+    /// A count of elements and their width, past which its result is left to the processor, if there is such a bound.
+    pub fn extent(&self, m: &Lifter) -> Option<[Term; 2]> {
+        let desc = m.desc();
+        let is_free = self.keeps_nothing || self.frees_tail() || self.makes_mask();
+        let fills_group = self.group >= 0 && m.width(0) == BITS << self.group;
+        let is_no_wider = self.states_width()
+            || self.width.is_none()
+            || fills_group && !self.operation.contains("WRED");
+        let is_plain = desc.def_count == 1 && !desc.has_side_effects() && !desc.may_store();
+        let is_vector = m.bank(0).starts_with('v') && !self.may_stop_early();
+        (is_plain && is_vector && is_free && is_no_wider && !self.writes_one_element(m))
+            .then(|| self.asked_extent(m))
+    }
+
+    fn asked_extent(&self, m: &Lifter) -> [Term; 2] {
+        let width = self.width.unwrap_or(3) - 3;
+        [self.exact_length(m), m.constant(width, ELEMENT.1)]
+    }
+
     fn ratio(&self) -> i64 {
         (self.width.unwrap_or(3) - self.group).max(0)
     }
@@ -184,17 +218,24 @@ impl<'n> Request<'n> {
 
     /// Its length. If it gives only the first element a value, all that counts is whether that is zero.
     pub fn length(&self, m: &Lifter) -> Term {
-        let length = match m.imm(self.length_operand) {
+        match self.writes_one_element(m) {
+            true => m.is_zero(self.exact_length(m)),
+            false => self.exact_length(m),
+        }
+    }
+
+    fn exact_length(&self, m: &Lifter) -> Term {
+        match m.imm(self.length_operand) {
             // `$vl` is never above the largest length, so granting it again changes nothing.
             _ if reads_registers(m) => self.granted(m, m.named("vl")),
             Some(LARGEST) => largest(m, self.ratio()),
             _ => self.granted(m, m.get(self.length_operand)),
-        };
-        let slides = matches!(self.operation, "SLIDEUP" | "SLIDEDOWN");
-        match self.inserts() || (slides || self.splats()) && self.is_of_one_element(m) {
-            true => m.is_zero(length),
-            false => length,
         }
+    }
+
+    fn writes_one_element(&self, m: &Lifter) -> bool {
+        let slides = matches!(self.operation, "SLIDEUP" | "SLIDEDOWN");
+        self.inserts() || (slides || self.splats()) && self.is_of_one_element(m)
     }
 
     /// All ones if the type suits it, and otherwise the type.

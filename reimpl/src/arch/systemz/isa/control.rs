@@ -28,6 +28,13 @@ pub fn lift(m: &Lifter) -> Option<()> {
             tail_call(2);
         }
         "CallBRASL" if calls_profiler(m) => m.routine(),
+        "CallBASR_STACKEXT" => m.routine(),
+        // On z/OS a routine does the work of an `alloca`.
+        "CallBASR_XPLINK64" | "CallBRASL_XPLINK64" if lowers_stack(m) => {
+            let pointer = m.scope.machine.stack_pointer;
+            m.perform(m.operation());
+            m.set_register(pointer, m.subtract(m.register(pointer), m.outcome("r4d")));
+        }
         "Trap" => trap(),
         "CondTrap" => {
             m.guard(condition(m, 0)?);
@@ -50,6 +57,10 @@ pub fn lift(m: &Lifter) -> Option<()> {
         }
     }
     Some(())
+}
+
+fn lowers_stack(m: &Lifter) -> bool {
+    m.instr.defs().any(|def| m.scope.machine.is_stack(def.reg))
 }
 
 /// The prologue itself calls `mcount` where an attribute asks for that.

@@ -4,7 +4,6 @@ use crate::verify::semantics::{Isa, Lifter, Position, Rest, Signature, is_one_of
 use std::borrow::Cow;
 
 use super::{SystemZ, control, fields, integer, memory, names, vector};
-use crate::target::Target;
 
 impl Isa for SystemZ {
     fn lift(&self, m: &Lifter) -> Option<()> {
@@ -54,6 +53,10 @@ impl Isa for SystemZ {
         }
     }
 
+    fn pairs_start_high(&self) -> bool {
+        true
+    }
+
     fn float_control(&self) -> &'static [&'static str] {
         &["fpc"]
     }
@@ -67,9 +70,8 @@ impl Isa for SystemZ {
         0
     }
 
-    /// On z/OS the stack pointer is r4.
-    fn has_known_frames(&self, target: &Target) -> bool {
-        !target.triple.has("zos")
+    fn extends_stack(&self, opcode: &str) -> bool {
+        opcode == "CallBASR_STACKEXT"
     }
 
     fn tuple_indices(&self) -> &'static [&'static str] {

@@ -3,10 +3,9 @@
 use super::conditions::{compared, condition, of_logic, set_code};
 use super::fields::operator;
 use super::integer::immediate;
+use crate::arch::systemz::abi::arguments_offset;
 use crate::verify::semantics::{Lifter, Term};
 
-/// The caller's register save area, which lies below the arguments.
-const SAVE_AREA: i64 = 160;
 /// `Has20BitOffset` among an opcode's target flags.
 const LONG_DISPLACEMENT: u64 = 4;
 
@@ -46,7 +45,10 @@ pub fn lift(m: &Lifter, name: &str) -> Option<()> {
         "LA" | "LAY" => m.set(0, address(m, 1)),
         "LARL" => m.set(0, relative(m, 1)?),
         "ADJDYNALLOC" => {
-            let above = m.offset(m.sum_of(1..3), m.max_call_frame() + SAVE_AREA);
+            let above = m.offset(
+                m.sum_of(1..3),
+                m.max_call_frame() + arguments_offset(m.target),
+            );
             m.set(0, m.plus(above, 3))
         }
         "STC" | "STCY" | "STCH" | "STCMux" => store(8),

@@ -14,8 +14,23 @@ pub fn lift(m: &Lifter) -> Option<()> {
         }
         "LZER" | "LZER_16" | "LZDR" | "LZXR" | "VZERO" => m.set(0, m.constant(0, 128)),
         "VONE" => m.set(0, m.constant(-1, 128)),
-        _ => return operation(m),
+        _ => return doublewords(m).or_else(|| operation(m)),
     }
+    Some(())
+}
+
+/// A copy between a vector and a pair of other registers becomes these. Element 0 is the upper half.
+fn doublewords(m: &Lifter) -> Option<()> {
+    let element = |index, number: i64| m.slice(m.get(index), 64 * (1 - number as u32), 64);
+    let named_by = |index| m.imm(index).filter(|it| (0..2).contains(it));
+    let value = match m.name {
+        "VLVGP" => m.concat(&[m.get(2), m.get(1)]),
+        "VMRHG" => m.concat(&[element(2, 0), element(1, 0)]),
+        "VREPG" => m.concat(&[element(1, named_by(2)?); 2]),
+        "VLGVG" if m.is_absent(2) => element(1, named_by(3)?),
+        _ => return None,
+    };
+    m.set(0, value);
     Some(())
 }
 

@@ -95,16 +95,37 @@ fn tail_call(m: &Lifter) -> Option<()> {
     let (callee, next) = destination(m);
     let mut operation = m.pure("tail call", &[callee]);
     if is_pseudo && m.imm(next) != Some(0) {
-        m.note(Note::HidesFrame(
-            "moves the stack by an amount that is settled only when it is expanded",
-        ));
         operation.inputs.push(m.input(next));
     }
     if m.desc().is_branch() {
         m.only_if(condition(m, next + usize::from(is_pseudo))?, true);
     }
     m.perform_in_order(&operation);
+    if is_pseudo && let spare @ 1.. = m.imm(next)?.wrapping_sub(lowest_return_address(m)) {
+        let pointer = m.scope.machine.stack_pointer;
+        m.set_register(pointer, m.offset(m.register(pointer), spare));
+    }
     Some(())
+}
+
+/// A tail call with more arguments than its caller moves the return address down. Each epilogue leaves room
+/// for the furthest such move, and the expansion of a tail call gives back what that call does not need.
+fn lowest_return_address(m: &Lifter) -> i64 {
+    let exits = m
+        .scope
+        .function
+        .blocks
+        .iter()
+        .flat_map(|it| it.instrs.last());
+    let moves = exits.filter_map(|exit| {
+        let form = m.tables.opcode_name(exit.opcode).strip_prefix("TCRETURN")?;
+        exit.imm(if form.contains("mi") {
+            ADDRESS_OPERANDS
+        } else {
+            1
+        })
+    });
+    moves.fold(0, i64::min)
 }
 
 fn leave(m: &Lifter) {

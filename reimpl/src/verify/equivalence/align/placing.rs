@@ -186,11 +186,8 @@ pub fn learn(run: &Run, pairs: impl Iterator<Item = [Term; 2]>) -> Option<Placem
     });
     let mut placement = run.setting.placement().clone();
     let is_open = |area| match area {
-        Area::Incoming => {
-            graphs[EARLIER].scope.is_handler() && !placement.areas.contains_key(&area)
-        }
         Area::Object(_) | Area::Body(_) => !placement.areas.contains_key(&area),
-        Area::Outgoing(_) | Area::Realigned(_) => false,
+        Area::Incoming | Area::Outgoing(_) | Area::Realigned(_) => false,
     };
     let found = alike
         .chain(pairs)

@@ -18,10 +18,12 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// The caller has placed the arguments, so no proposal can move them.
     pub fn of(&self, area: Area) -> Place {
         let usual = self.calls.filter(|_| matches!(area, Area::Outgoing(_)));
         self.areas
             .get(&area)
+            .filter(|_| area != Area::Incoming)
             .copied()
             .or(usual)
             .unwrap_or((area, 0))

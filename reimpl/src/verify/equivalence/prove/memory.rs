@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::{Checked, EARLIER, LATER, Run, Span};
 use crate::mir::FrameRef;
-use crate::verify::lower::{self, NodeId, Place};
+use crate::verify::lower::{self, Node, NodeId, Place};
 use crate::verify::semantics::{Access, Area, Cell, Claims, Extent, List, Op, Term};
 
 /// Bytes from one base. An opaque operation stands for all that it touches, and has none.
@@ -162,7 +162,7 @@ impl Window {
     }
 }
 
-impl Run<'_> {
+impl<'r> Run<'r> {
     /// The accesses of this window that have no partner, of the earlier version and of the later.
     pub fn unpaired(&self) -> [Vec<(NodeId, Term)>; 2] {
         let logged = self.window.log.iter().filter(|it| !it.has_partner);
@@ -604,12 +604,15 @@ impl Run<'_> {
                 && window.may_come_now(it)
         };
         let found = window.near(region).filter(|&it| fits(it, region));
-        // Of two loads from one address, the one that has not moved is the likelier.
+        // Of two loads from one address, the likelier is the one that names the same, or has not moved.
+        let names = |node: &'r Node| node.instr.map(|it| &it.mem_operands);
+        let earlier = self.setting.versions[EARLIER].graph;
         let found = match is_store {
             true => found.min(),
             false => found.min_by_key(|&it| {
                 (
                     window.log[it].has_partner,
+                    names(earlier.node(window.log[it].node)) != names(self.node(LATER)),
                     window.passed(it).next().is_some(),
                 )
             }),
@@ -636,7 +639,8 @@ impl Run<'_> {
         self.arguments.clear();
         self.uses_locals = true;
         let (area, top) = self.node(LATER).stack?;
-        let floor = top.saturating_add(self.node(EARLIER).arguments.max(0));
+        let roles = &self.setting.versions[LATER].graph.scope.machine.roles;
+        let floor = top.saturating_add(self.node(EARLIER).arguments.max(roles.callee_area));
         let below = Span {
             area,
             start: i64::MIN,

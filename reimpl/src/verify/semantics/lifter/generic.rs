@@ -1,6 +1,7 @@
 //! The opcodes that every target has.
 
 use super::Lifter;
+use super::registers::View;
 use crate::mir::Operand;
 use crate::verify::semantics::Kind;
 use crate::verify::semantics::isa::{Pseudo, Rest};
@@ -46,9 +47,10 @@ impl Lifter<'_> {
                 each_def(&|def| self.forget(def))
             }
             (Some(Pseudo::Resize), _) => each_def(&|def| self.resize_in_place(def)),
-            (Some(Pseudo::Canary), _) => self.set(0, self.leaf(Op::Canary, self.width(0))),
+            (Some(Pseudo::Canary), _) => self.canary(),
             (Some(Pseudo::Fence), _) => self.perform_in_order(&self.pure(self.name, &[])),
             (Some(Pseudo::StackMap), _) => self.stack_map(2)?,
+            (Some(Pseudo::StatePoint), _) => self.state_point()?,
             (None, Kind::PatchPoint) => self.patch_point()?,
             (_, Kind::InlineAsm) => self.inline_assembly()?,
             (_, Kind::CallFrame) => self.call_frame(),
@@ -58,6 +60,18 @@ impl Lifter<'_> {
             _ => return None,
         }
         Some(())
+    }
+
+    /// It is as wide as a pointer.
+    fn canary(&self) {
+        let bits = match self.target.triple.has_wide_pointers() {
+            true => self.width(0),
+            false => 32,
+        };
+        self.set(
+            0,
+            self.zero_extend(self.leaf(Op::Canary, bits), self.width(0)),
+        );
     }
 
     fn part_name(&self, index: usize) -> Option<&str> {
@@ -104,12 +118,23 @@ impl Lifter<'_> {
                 self.zero_extend(self.read(&source), view.bits),
                 Some(origin),
             ),
+            false if self.swaps_halves(&view, &source) => self.write(
+                &view,
+                self.reverse(self.read(&source), view.bits / 2),
+                Some(&nothing),
+            ),
             false => self.write(
                 &view,
                 self.resize(self.read(&source), view.bits),
                 Some(origin),
             ),
         }
+    }
+
+    fn swaps_halves(&self, to: &View, from: &View) -> bool {
+        self.scope.machine.isa.pairs_start_high()
+            && to.bits == from.bits
+            && to.lanes.len() + from.lanes.len() == 3
     }
 
     /// No code is emitted for this, so only the flags' reading loses the old value.
@@ -194,43 +219,6 @@ impl Lifter<'_> {
                     .max(0),
             ),
         }
-    }
-
-    /// Its result, its number, its size, its target, the count of its arguments and their convention
-    /// come before those arguments.
-    fn patch_point(&self) -> Option<()> {
-        let first = usize::from(self.flags(0).def);
-        self.stack_map(first + 5 + usize::try_from(self.imm(first + 3)?).ok()?)?;
-        // The assembly printer makes a call of it, which its operands need not show.
-        let machine = self.scope.machine;
-        if !machine.roles.call_pushes_return_address && !machine.is_empty_patch_point(self.instr) {
-            self.set_register(machine.link, self.undefined(self.word()));
-        }
-        Some(())
-    }
-
-    /// The operands from `first` on are values for the runtime to find, wherever they are: a number
-    /// says whether a stack address follows, a value in memory, or a constant.
-    fn stack_map(&self, first: usize) -> Option<()> {
-        let (mut inputs, mut index) = (self.inputs(0..first), first);
-        while index < self.explicit_count() {
-            let (value, count) = match self.imm(index) {
-                Some(0) => (Some(self.sum_of(index + 1..index + 3)), 3),
-                Some(1) => {
-                    let bytes = self.imm(index + 1).filter(|it| (1..=64).contains(it))?;
-                    (
-                        Some(self.load(self.sum_of(index + 2..index + 4), 8 * bytes as u32)),
-                        4,
-                    )
-                }
-                Some(_) => (Some(self.input(index + 1)), 2),
-                None => (self.inputs([index]).pop(), 1),
-            };
-            inputs.extend(value);
-            index += count;
-        }
-        self.perform_in_order(&self.pure(self.name, &inputs));
-        Some(())
     }
 
     pub(super) fn is_assembly(&self) -> bool {

@@ -204,8 +204,14 @@ impl Lifter<'_> {
         self.out.borrow_mut().step.stores.push((access, value));
     }
 
+    /// Stores beside the bytes of memory, in the place that `operation` names.
+    pub fn store_opaquely(&self, operation: Term, value: Term) {
+        let near = None;
+        self.push_store(Extent::Opaque { operation, near }, value);
+    }
+
     /// A store to a place of its own, which no other access touches.
-    pub(super) fn store_apart(&self, operation: Term) {
+    pub fn store_apart(&self, operation: Term) {
         let extent = Extent::Opaque {
             operation,
             near: None,

@@ -5,6 +5,7 @@ mod generic;
 mod memory;
 mod operation;
 mod registers;
+mod stack_maps;
 
 use std::cell::RefCell;
 use std::ops::{Deref, RangeInclusive};
@@ -20,6 +21,9 @@ use crate::reg::PhysReg;
 use crate::target::{OpcodeDesc, Tables, Target};
 pub use flags::Flags;
 pub use operation::Operation;
+
+/// The symbol for the address of the instruction itself.
+pub const HERE: &str = ".";
 
 /// Every read sees the state before the instruction.
 pub struct Lifter<'m> {

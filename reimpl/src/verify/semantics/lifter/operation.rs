@@ -130,6 +130,12 @@ impl<'m> Lifter<'m> {
         self.result(&self.pure(name, &[value]), Op::CLAMPED, self.bits(value))
     }
 
+    /// See [`Op::ACTIVE`]. `width` is the logarithm of an element's bits.
+    pub fn active(&self, name: &str, vector: Term, [length, width]: [Term; 2]) -> Term {
+        let operation = self.pure(name, &[vector, length, width]);
+        self.result(&operation, Op::ACTIVE, self.bits(vector))
+    }
+
     /// Gives each def that is not written yet its result of `operation`.
     pub fn define_rest(&self, operation: &Operation) {
         self.define_each(|result, bits| self.result(operation, result, bits));
@@ -288,6 +294,17 @@ impl<'m> Lifter<'m> {
         let control = self.scope.machine.float_control.iter();
         for &reg in control.filter(|_| self.desc().is_call()) {
             self.set_register(reg, self.outcome(self.tables.reg_name(reg)));
+        }
+    }
+
+    /// A division that may trap is an event, where LLVM keeps it in its place for that.
+    pub fn trap_on_division(&self, signed: bool, dividend: Term, divisor: Term) {
+        let name = match signed {
+            true => "signed division",
+            false => "division",
+        };
+        if self.desc().has_side_effects() {
+            self.perform_in_order(&self.pure(name, &[dividend, divisor]));
         }
     }
 

@@ -87,6 +87,7 @@ impl Terms {
             (Op::Unpack | Op::Pack, &[a]) if self.is_undefined(a) => self.undefined(bits),
             (Op::Either, &[a, b]) if a == b => a,
             (_, &[a]) if op.is_clamp() && (self.op(a) == op || self.as_constant(a) == Some(0)) => a,
+            (_, &[a, length, width]) if op.keeps_active() && self.ends_by(a, length, width) => a,
             (Op::Opaque { commuting: 1.., .. }, _) => {
                 let mut arguments = List::from_slice(arguments);
                 if let Op::Opaque { commuting, .. } = op {
@@ -96,6 +97,13 @@ impl Terms {
             }
             _ => self.folded(op, arguments, bits),
         }
+    }
+
+    /// Whether the tail of a vector starts after this many elements of this width, or earlier.
+    fn ends_by(&self, vector: Term, length: Term, width: Term) -> bool {
+        self.op(vector).keeps_active()
+            && matches!(self.arguments(vector)[..], [_, own_length, own_width]
+                if own_length == length && self.as_truth(self.below(width, own_width)) == Some(false))
     }
 
     /// The term as given, or its value if its arguments are constants.

@@ -208,14 +208,7 @@ fn divide(m: &Lifter, signed: bool, extension: Extension) -> Option<()> {
         0,
         m.concat(&[m.insert(even, 0, remainder), m.insert(odd, 0, quotient)]),
     );
-    if m.desc().has_side_effects() {
-        let name = if signed {
-            "signed division"
-        } else {
-            "division"
-        };
-        m.perform_in_order(&m.pure(name, &[dividend, divisor]));
-    }
+    m.trap_on_division(signed, dividend, divisor);
     Some(())
 }
 

@@ -202,13 +202,6 @@ fn divide(m: &Lifter, d: &Decoded, signed: bool) -> Option<()> {
         m.subtract(m.named(names[0]), m.multiply(quotient, divisor)),
     );
     Status::default().write(m);
-    if m.desc().has_side_effects() {
-        let name = if signed {
-            "signed division"
-        } else {
-            "division"
-        };
-        m.perform_in_order(&m.pure(name, &[dividend, divisor]));
-    }
+    m.trap_on_division(signed, dividend, divisor);
     Some(())
 }

@@ -91,14 +91,13 @@ impl RunComparison<'_, '_> {
     fn is_doubtful(&self, roots: &[Term]) -> bool {
         let (terms, is_built, mut found) = (self.world.terms, self.world.layout.is_built, false);
         let is_dynamic = self.world.graphs[LATER].scope.has_dynamic_stack();
+        let is_split = |it: &[Term]| {
+            terms.traits(it[0]).has_address && matches!(terms.op(it[1]), Op::Immediate(_))
+        };
         terms.visit(roots, |part| {
             found |= match terms.op(part) {
                 // A frame's offset may be shared out in any way between an opaque access's base and its immediate.
-                Op::Opaque { name, .. }
-                    if is_built
-                        && terms.traits(part).has_address
-                        && !terms.spelling(name).starts_with("inline assembly") =>
-                {
+                Op::Opaque { .. } if is_built && terms.arguments(part).windows(2).any(is_split) => {
                     true
                 }
                 Op::Opaque { name, .. } | Op::Symbol(name) => self.lopsided.contains(&name),
