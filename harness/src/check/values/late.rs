@@ -62,7 +62,7 @@ pub fn judge<'a>(
             &from_first
         };
         let function = proof.function(candidate.function.name);
-        function.is_none_or(|function| proof.values(function, Reading::Hardware) != Kept::All)
+        function.and_then(|it| proof.quick_values(it, Reading::Hardware)) != Some(Kept::All)
     });
     if open.is_empty() {
         return Ok(());

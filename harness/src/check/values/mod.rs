@@ -10,7 +10,7 @@ mod proof;
 
 use regdiff_reimpl::mir::Module;
 use regdiff_reimpl::target::Target;
-use regdiff_reimpl::verify::{Activity, Kept, LostValue, Reading};
+use regdiff_reimpl::verify::{Activity, Kept, LostValue};
 
 use super::snapshots::Snapshots;
 use super::{Check, Halt, Job, Mir};
@@ -60,10 +60,7 @@ fn judge(
             continue;
         }
         // The later passes act on the flags, so it matters to them whether those are right too.
-        let by_flags = span.goes_on.then(|| proof.values(function, Reading::Flags));
-        let has_true_flags = by_flags == Some(Kept::All);
-        let verdict = (by_flags.filter(|it| has_true_flags || it.is_over_budget()))
-            .unwrap_or_else(|| proof.values(function, Reading::Hardware));
+        let (verdict, has_true_flags) = proof.values_and_flags(function);
         let outcome = match verdict {
             Kept::All => {
                 kept.push(late::Candidate {
@@ -153,7 +150,7 @@ pub fn compare_values(
     target: &Target,
 ) -> Vec<Outcome> {
     let proof = Proof::new(before, after, target);
-    let judge = |function: Paired| match proof.values(function, Reading::Hardware) {
+    let judge = |function: Paired| match proof.values_and_flags(function).0 {
         Kept::All => Outcome::sound(function.name),
         Kept::Unproved(reason) => Outcome::unproved(function.name, reason),
         Kept::Lost(loss) => Outcome {

@@ -16,11 +16,10 @@ use super::frame::StackAddresses;
 use super::lower::{self, Addresses, Graph};
 use super::semantics::{Comparer, Framing, Machine, Pseudo, Reading, Scope, Signature, Terms};
 use crate::mir::{FrameRef, Function, Instr, Module};
-use align::{Aligned, Aligner, Effort, Liveness, Waypoint};
+use align::{Aligned, Aligner, Liveness, TACTICS, Tactic, Waypoint};
 use prove::{EARLIER, Gap, LATER, Layout, Placement, Setting, Version};
 pub(crate) use refute::{Cause, Difference, LostOperand, Origin};
 
-const MOST_TRIES: usize = 7;
 /// How often the frame's layout is guessed anew.
 const MOST_PLACEMENTS: usize = 40;
 
@@ -33,8 +32,15 @@ pub struct Pair<'a> {
     pub functions: [&'a Function; 2],
     /// How the later version is read. The earlier one is always read by its flags.
     pub reading: Reading,
-    /// Whether to look for a witness if there is no proof.
-    pub refutes: bool,
+    pub goal: Goal,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    /// One that the first try finds.
+    QuickProof,
+    Proof,
+    ProofOrWitness,
 }
 
 pub enum Conclusion<'a> {
@@ -98,7 +104,11 @@ pub fn compare<T>(
     }
     let graphs = [EARLIER, LATER].map(|side| Graph::new(&scopes[side], &addresses[side]));
     let placement = align::first_guess(&graphs[LATER], addresses[LATER].is_realigned);
-    let Some(failure) = search(&graphs, placement) else {
+    let tries = match pair.goal {
+        Goal::QuickProof => &TACTICS[..1],
+        _ => &TACTICS,
+    };
+    let Some(failure) = search(&graphs, placement, tries) else {
         return report(Conclusion::Proved);
     };
     let layout = Layout::new(&scopes[EARLIER], &failure.placement);
@@ -117,8 +127,7 @@ pub fn compare<T>(
             let node = graphs[gap.side].node(gap.node);
             terms.budget().renew_to(REFUTATION_STEPS);
 
-            let difference = pair
-                .refutes
+            let difference = (pair.goal == Goal::ProofOrWitness)
                 .then(|| refute::refute(&graphs, &placement, &layout, trail))
                 .flatten();
             let is_unfinished = |instr: &Instr| machine.is_completed_later(instr);
@@ -150,7 +159,7 @@ struct Failure {
 }
 
 /// Most functions are proved at the first try, which gives up at its first gap. `None` for a proof.
-fn search(graphs: &[Graph; 2], mut placement: Placement) -> Option<Failure> {
+fn search(graphs: &[Graph; 2], mut placement: Placement, tries: &[Tactic]) -> Option<Failure> {
     let terms = graphs[EARLIER].scope.terms;
     let prepare = |by_bytes| {
         let liveness = graphs.each_ref().map(|it| Liveness::new(it, by_bytes));
@@ -165,30 +174,17 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Option<Failure> {
     let comparer = Comparer::new(terms, true);
     let mut failures = Vec::new();
     let (mut suspects, mut known) = (FxHashSet::default(), 0);
-    for turn in 0..MOST_TRIES {
-        let (is_tolerant, is_thorough) = (turn > 0, turn > 1);
-        if turn > 5 && suspects.len() == known {
-            break;
+    for (turn, &tactic) in tries.iter().enumerate() {
+        if tries[..turn].contains(&tactic) && suspects.len() == known {
+            continue;
         }
         known = suspects.len();
         terms.budget().renew();
-        let by_bytes = turn % 2 == 0 && turn > 0;
         let (liveness, versions) =
-            prepared[usize::from(by_bytes)].get_or_init(|| prepare(by_bytes));
+            prepared[usize::from(tactic.by_bytes)].get_or_init(|| prepare(tactic.by_bytes));
         for _ in 0..MOST_PLACEMENTS {
             let setting = Setting::new(versions.each_ref(), &comparer, placement);
-            let aligned = Aligner::new(
-                &setting,
-                liveness,
-                Effort {
-                    suspects: &suspects,
-                    is_thorough,
-                    is_tolerant,
-                    settles: turn > 3,
-                    later_leads: turn == 3 || turn == 5,
-                },
-            )
-            .align();
+            let aligned = Aligner::new(&setting, liveness, tactic, &suspects).align();
             placement = setting.placement().clone();
             let (gap, trail) = match aligned {
                 Aligned::Learnt(better) => {
@@ -216,7 +212,7 @@ fn search(graphs: &[Graph; 2], mut placement: Placement) -> Option<Failure> {
             }
             break;
         }
-        if is_tolerant {
+        if tactic.is_tolerant {
             align::last_guess(&graphs[LATER], &mut placement);
         }
     }

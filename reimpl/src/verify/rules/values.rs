@@ -8,7 +8,7 @@ use crate::mir::{Function, Instr, Module};
 use crate::reg::PhysReg;
 use crate::target::Target;
 use crate::verify::activity::Activity;
-use crate::verify::equivalence::{self, Conclusion, Pair};
+use crate::verify::equivalence::{self, Conclusion, Goal, Pair};
 use crate::verify::fault::quote;
 use crate::verify::semantics::{Machine, Reading};
 use crate::verify::{Program, Stage, budget, stack_addresses};
@@ -32,7 +32,7 @@ pub enum Kept {
 
 impl Kept {
     /// Then another attempt would only spend as much again.
-    pub fn is_over_budget(&self) -> bool {
+    fn is_over_budget(&self) -> bool {
         matches!(self, Self::Unproved(reason) if reason == budget::SPENT)
     }
 }
@@ -75,42 +75,56 @@ impl<'a> Comparison<'a> {
 
     /// For the functions at these places in the two modules. `reading` is how the later is read.
     pub fn values(&self, indices: [usize; 2], reading: Reading) -> Kept {
-        let mut kept = self.prove(indices, reading);
+        let goal = match reading {
+            Reading::Hardware => Goal::ProofOrWitness,
+            Reading::Flags => Goal::Proof,
+        };
+        let mut kept = self.prove(indices, reading, goal);
         // Garbage can make terms too large to follow. Flags only make values less defined, so what
         // holds by them holds on the hardware.
         let needs_flags = matches!(kept, Kept::Unproved(_))
             && !kept.is_over_budget()
             && reading == Reading::Hardware;
-        if needs_flags && self.prove(indices, Reading::Flags) == Kept::All {
+        if needs_flags && self.prove(indices, Reading::Flags, Goal::Proof) == Kept::All {
             kept = Kept::All;
         }
-        if matches!(kept, Kept::Lost(_)) {
-            return kept;
+        match kept {
+            Kept::Lost(_) => kept,
+            _ => self.breach(indices).map_or(kept, Kept::Lost),
         }
+    }
+
+    /// The same at a fraction of the cost of a failure, for a caller that has another way to go on.
+    /// `None` unless the first try settles it.
+    pub fn quick_values(&self, indices: [usize; 2], reading: Reading) -> Option<Kept> {
+        Some(self.prove(indices, reading, Goal::QuickProof)).filter(|kept| {
+            kept.is_over_budget() || *kept == Kept::All && self.breach(indices).is_none()
+        })
+    }
+
+    fn breach(&self, indices: [usize; 2]) -> Option<LostValue> {
         let versions = [0, 1].map(|side| {
             (
                 self.modules[side],
                 &self.modules[side].functions[indices[side]],
             )
         });
-        first_breach(&self.machine, versions).map_or(kept, |breach| {
-            Kept::Lost(LostValue {
-                rule: "operands",
-                register: breach.register,
-                line: Some(breach.instr.line),
-                lost_at: Some(breach.instr.line),
-                construct: Some(breach.demand),
-                message: breach.message,
-            })
+        first_breach(&self.machine, versions).map(|breach| LostValue {
+            rule: "operands",
+            register: breach.register,
+            line: Some(breach.instr.line),
+            lost_at: Some(breach.instr.line),
+            construct: Some(breach.demand),
+            message: breach.message,
         })
     }
 
-    fn prove(&self, indices: [usize; 2], reading: Reading) -> Kept {
+    fn prove(&self, indices: [usize; 2], reading: Reading, goal: Goal) -> Kept {
         let pair = Pair {
             modules: self.modules,
             functions: [0, 1].map(|side| &self.modules[side].functions[indices[side]]),
             reading,
-            refutes: reading == Reading::Hardware,
+            goal,
         };
         let frame = || {
             let analyse = || Program::new(self.modules[1], self.target(), Stage::PrologueInserted);

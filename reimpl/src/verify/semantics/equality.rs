@@ -1,6 +1,6 @@
 //! Whether a term of the later version has the value of one of the earlier, wherever that is defined.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,12 +11,15 @@ use crate::verify::semantics::{Answer, List, Op, Role, Term, Terms, Valuation, d
 const MOST_OWN: usize = 300;
 const MOST_SHARED: [usize; 2] = [0, 24];
 const SAMPLES: usize = 12;
+/// How often the solver may fail on the parts of one pair.
+const MOST_TRIES: u32 = 4;
 const CONFLICTS: usize = 1_000;
 
 pub struct Comparer<'t> {
     terms: &'t Terms,
     samples: [Valuation<'t>; SAMPLES],
     asks_solver: bool,
+    tries: Cell<u32>,
     answers: RefCell<FxHashMap<[Term; 2], bool>>,
 }
 
@@ -30,11 +33,17 @@ impl<'t> Comparer<'t> {
             terms,
             samples,
             asks_solver,
+            tries: Cell::new(0),
             answers: RefCell::default(),
         }
     }
 
-    pub fn refines(&self, pair @ [earlier, later]: [Term; 2]) -> bool {
+    pub fn refines(&self, pair: [Term; 2]) -> bool {
+        self.tries.set(MOST_TRIES);
+        self.holds(pair)
+    }
+
+    fn holds(&self, pair @ [earlier, later]: [Term; 2]) -> bool {
         let terms = self.terms;
         if terms.bits(earlier) != terms.bits(later) {
             return false;
@@ -49,6 +58,7 @@ impl<'t> Comparer<'t> {
             && !self.differ_on_sample(pair, &[], 2)
             && (deeper(|| self.part_by_part(pair))
                 || self.once_filled(pair)
+                || self.below_garbage(pair)
                 || self.by_solver(pair, &[]));
         self.answers.borrow_mut().insert(pair, holds);
         holds
@@ -61,7 +71,7 @@ impl<'t> Comparer<'t> {
                 Vec::from_iter(assumed.iter().flat_map(|&it| self.terms.consequences(it)));
             let settled = pair.map(self.terms.settler(&constants));
             settled != pair && self.refines(settled)
-                || self.asks_solver && self.by_tests(pair, assumed)
+                || self.asks_solver && self.terms.bits(pair[0]) == 1 && self.by_tests(pair, assumed)
         };
         self.refines(pair)
             || !assumed.is_empty()
@@ -73,6 +83,7 @@ impl<'t> Comparer<'t> {
     fn by_tests(&self, pair: [Term; 2], assumed: &[Term]) -> bool {
         let inputs = self.inputs(&pair);
         let bears = |&test: &Term| !self.inputs(&[test]).is_disjoint(&inputs);
+        self.tries.set(MOST_TRIES);
         let tests = List::from_iter(assumed.iter().copied().filter(bears));
         !tests.is_empty()
             && !self.differ_on_sample(pair, &tests, SAMPLES)
@@ -108,7 +119,7 @@ impl<'t> Comparer<'t> {
         if let Some(joined) = pair.into_iter().find(|&it| terms.op(it) == Op::Concat) {
             let mut parts = terms.parts(joined);
             return parts.all(|(low, part)| {
-                self.refines(pair.map(|it| terms.slice(it, low, terms.bits(part))))
+                self.holds(pair.map(|it| terms.slice(it, low, terms.bits(part))))
             });
         }
         let [ours, mut theirs] = pair.map(|it| terms.arguments(it));
@@ -118,16 +129,15 @@ impl<'t> Comparer<'t> {
         {
             // Two ways to write one test share their difference, up to its sign.
             let wanted = terms.subtract(ours[0], ours[1]);
-            let is_alike = |(a, b): (usize, usize)| {
-                self.refines([wanted, terms.subtract(theirs[a], theirs[b])])
-            };
+            let is_alike =
+                |(a, b): (usize, usize)| self.holds([wanted, terms.subtract(theirs[a], theirs[b])]);
             if terms.bits(theirs[0]) <= 64 && [(0, 1), (1, 0)].into_iter().any(is_alike) {
                 return true;
             }
         }
         let commuting: u64 = match terms.op(earlier) {
             Op::Residue if terms.op(later) != Op::Residue => {
-                return terms.as_constant(later) == Some(0) || self.refines([ours[0], later]);
+                return terms.as_constant(later) == Some(0) || self.holds([ours[0], later]);
             }
             op if op != terms.op(later) || ours.len() != theirs.len() || ours.is_empty() => {
                 return false;
@@ -141,7 +151,7 @@ impl<'t> Comparer<'t> {
             let offered =
                 || (place..ours.len()).filter(|&it| it == place || commutes(place) && commutes(it));
             let is_needed = |it: usize| commutes(it) && ours[place + 1..].contains(&theirs[it]);
-            let fits = |it: &usize| self.refines([ours[place], theirs[*it]]);
+            let fits = |it: &usize| self.holds([ours[place], theirs[*it]]);
             let found = (offered().filter(|&it| !is_needed(it)).find(fits))
                 .or_else(|| offered().find(fits));
             found.map(|it| theirs.swap(place, it)).is_some()
@@ -156,11 +166,12 @@ impl<'t> Comparer<'t> {
         terms.traits(earlier).is_wild
             && [false, true].into_iter().any(|takes_rest| {
                 let fill = |term, arguments: &[Term]| match (terms.op(term), arguments) {
-                    (Op::Concat, &[low, _])
-                        if takes_rest && terms.is_undefined(terms.arguments(term)[1]) =>
+                    (Op::Concat, &[ref below @ .., last, top])
+                        if takes_rest && terms.is_undefined(top) =>
                     {
-                        let (whole, start) = terms.unsliced(low);
-                        Some(terms.slice(whole, start, terms.bits(term)))
+                        let (whole, start) = terms.unsliced(last);
+                        let wider = terms.slice(whole, start, terms.bits(last) + terms.bits(top));
+                        Some(terms.concat(&[terms.concat(below), wider]))
                     }
                     (Op::Concat, _) => {
                         let is_open =
@@ -181,15 +192,30 @@ impl<'t> Comparer<'t> {
                     .rewrite(earlier);
                 filled != earlier
                     && (filled == later && !terms.traits(later).is_forgotten
-                        || !terms.traits(filled).is_wild && self.refines([filled, later]))
+                        || !terms.traits(filled).is_wild && self.holds([filled, later]))
             })
+    }
+
+    /// Arithmetic on a value whose upper bits are undefined has no defined bits above them.
+    fn below_garbage(&self, pair @ [earlier, _]: [Term; 2]) -> bool {
+        let terms = self.terms;
+        let defined = (terms.op(earlier) != Op::Concat).then(|| defined_bits(terms, earlier));
+        defined.is_some_and(|bits| {
+            bits < terms.bits(earlier) && self.holds(pair.map(|it| terms.resize(it, bits)))
+        })
     }
 
     /// Where each of `assumed` holds. What both terms are made of is first taken for unknown, since
     /// they mostly differ only near the top.
     fn by_solver(&self, pair: [Term; 2], assumed: &[Term]) -> bool {
         let terms = self.terms;
-        if !self.asks_solver || pair.iter().any(|&it| terms.traits(it).is_forgotten) {
+        // The solver asks for equality whatever the undefined bits are.
+        let is_hopeless = || {
+            pair.iter().any(|&it| terms.traits(it).is_forgotten)
+                || !self.samples[0].undefined(pair[0]).is_zero()
+        };
+        if !self.asks_solver || self.tries.get() == 0 || terms.budget().is_spent() || is_hopeless()
+        {
             return false;
         }
         let is_tame = |test: &&Term| !terms.traits(**test).is_wild;
@@ -211,7 +237,10 @@ impl<'t> Comparer<'t> {
                     Role::Free(None)
                 }
             };
-            matches!(satisfy(terms, &tests, CONFLICTS, role), Answer::Impossible)
+            let is_proved = matches!(satisfy(terms, &tests, CONFLICTS, role), Answer::Impossible);
+            self.tries
+                .set(self.tries.get().saturating_sub(u32::from(!is_proved)));
+            is_proved
         })
     }
 
@@ -273,4 +302,26 @@ impl<'t> Comparer<'t> {
 
 fn is_input(terms: &Terms, term: Term) -> bool {
     matches!(terms.op(term), Op::Load(_) | Op::Outcome(_)) || terms.arguments(term).is_empty()
+}
+
+/// From which bit up a term is undefined.
+fn defined_bits(terms: &Terms, term: Term) -> u32 {
+    let bits = terms.bits(term);
+    let least = || {
+        terms.budget().spend(1);
+        let all = terms.arguments(term).into_iter();
+        all.map(|it| deeper(|| defined_bits(terms, it)))
+            .fold(bits, u32::min)
+    };
+    match terms.op(term) {
+        _ if !terms.traits(term).is_wild || terms.budget().is_spent() => bits,
+        Op::Concat => terms
+            .parts(term)
+            .last()
+            .filter(|top| terms.is_undefined(top.1))
+            .map_or(bits, |top| top.0),
+        Op::Sum(_) | Op::Multiply => least(),
+        Op::Scale(factor) => bits.min(least() + factor.trailing_zeros()),
+        _ => bits,
+    }
 }

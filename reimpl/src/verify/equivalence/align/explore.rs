@@ -135,7 +135,7 @@ impl Explorer<'_, '_> {
             }
             let tried = self.moves.split_off(waiting);
             match self.split(start, first, &run, way) {
-                Err(None) if way.nesting == 0 && self.aligner.effort.is_tolerant => {}
+                Err(None) if way.nesting == 0 && self.aligner.tactic.is_tolerant => {}
                 outcome => return outcome.map_err(|other| other.unwrap_or(snag(gap))),
             }
             // The facts may only be too strong so far, so the way goes on as if all were well.
@@ -309,7 +309,7 @@ impl Explorer<'_, '_> {
         let cells = [EARLIER, LATER].map(|side| self.aligner.liveness[side].before(nodes[side]));
         let mut held = run.reader();
         let terms = run.setting.terms;
-        let tests = run.assumed.iter().filter(|_| self.aligner.effort.settles);
+        let tests = run.assumed.iter().filter(|_| self.aligner.tactic.settles);
         let constants = Vec::from_iter(tests.flat_map(|&it| terms.consequences(it)));
         let mut settle = terms.settler(&constants);
         let values: [Rc<[Term]>; 2] = [EARLIER, LATER].map(|side| {

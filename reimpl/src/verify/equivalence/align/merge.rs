@@ -4,11 +4,13 @@
 //! loop need no rule. Other bits get a variable, and bits share one if they agree way by way.
 
 use std::cell::OnceCell;
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::Tactic;
 use super::liveness::{is_status, runs};
 
 use crate::verify::equivalence::prove::{Cut, EARLIER, Facts, Home, LATER};
@@ -34,9 +36,7 @@ pub struct Merger<'m> {
     pub is_cautious: bool,
     /// Even if it is the same on every way.
     pub is_worn: bool,
-    /// Look for every way in which values overlap, and not only where one has no partner.
-    pub is_thorough: bool,
-    pub later_leads: bool,
+    pub tactic: Tactic,
     /// The variables that had a part in an earlier try's gap.
     pub suspects: &'m FxHashSet<Term>,
     /// What each version is about to compute from its cells.
@@ -83,7 +83,7 @@ impl Merger<'_> {
         terms
             .budget()
             .spend(self.arrivals.len() * (values[0].len() + values[1].len()) / 8);
-        pieces.sort_by_key(|piece| (piece.side, std::cmp::Reverse(self.width(piece))));
+        pieces.sort_by_key(|piece| (piece.side, Reverse(self.width(piece))));
         let mut classes = Classes {
             merger: self,
             all: Vec::new(),
@@ -245,10 +245,10 @@ impl Classes<'_> {
     /// Gives each piece its fact. `kept` has the bits that stay.
     fn explain(&mut self, pieces: &mut [Piece], kept: &[Vec<Term>; 2]) {
         let (merger, terms) = (self.merger, self.merger.terms);
-        let is_suspect = merger.is_thorough
+        let is_suspect = merger.tactic.is_thorough
             && (merger.suspects.iter()).any(|&it| terms.traits(it).level == merger.cut.level);
         let follows = |piece: &Piece| {
-            merger.later_leads
+            merger.tactic.later_leads
                 && piece.side == EARLIER
                 && piece.values.iter().any(|&it| terms.traits(it).is_wild)
         };
@@ -291,7 +291,14 @@ impl Classes<'_> {
         let holdings =
             || holdings.get_or_init(|| [EARLIER, LATER].map(|side| self.holdings(side, all, kept)));
         let mut lone = Vec::from_iter(lone);
-        lone.sort_by_key(|&it| std::cmp::Reverse(terms.bits(self.all[it].home.variable)));
+        // What is wider or younger is more likely to be made of the others than the reverse.
+        let complexity = |&it: &usize| {
+            Reverse((
+                terms.bits(self.all[it].home.variable),
+                self.all[it].values.iter().max(),
+            ))
+        };
+        lone.sort_by_key(complexity);
         for index in lone {
             let Class { home, values, .. } = &self.all[index];
             let (home, variable) = (*home, home.variable);
@@ -326,10 +333,13 @@ impl Classes<'_> {
 
             definitions.extend(fact.map(|fact| (variable, fact)));
         }
-        if merger.is_thorough {
+        if merger.tactic.is_thorough {
             // The later version may compute a value again although it has that too.
-            for (index, class) in self.all.iter().enumerate() {
-                if (merger.later_leads || merger.suspects.contains(&class.home.variable))
+            let mut indices = Vec::from_iter(0..self.all.len());
+            indices.sort_by_key(complexity);
+            for index in indices {
+                let class = &self.all[index];
+                if (merger.tactic.relates_all || merger.suspects.contains(&class.home.variable))
                     && !definitions.contains_key(&class.home.variable)
                     && let Some(fact) = self.derived(index, holdings(), &definitions)
                 {
@@ -337,7 +347,7 @@ impl Classes<'_> {
                 }
             }
         }
-        if merger.is_thorough {
+        if merger.tactic.is_thorough {
             let tested = self.tested(pieces, &holdings()[LATER]);
             definitions.extend(tested.filter(|it| !definitions.contains_key(&it.0)));
         }
@@ -401,7 +411,9 @@ impl Classes<'_> {
                 fact: None,
             },
         );
-        let others = Vec::from_iter(holdings[1 - home.side].iter().filter(|it| it.1 != *values));
+        let mut others =
+            Vec::from_iter(holdings[1 - home.side].iter().filter(|it| it.1 != *values));
+        others.sort_by_key(|it| it.1.iter().max());
         let offset = |&(fact, held): &&(Term, List)| {
             let is_alike = terms.bits(*fact) >= bits && (8..=64).contains(&bits);
             let difference = is_alike.then(|| terms.subtract(values[0], held[0]))?;
@@ -509,8 +521,8 @@ impl Classes<'_> {
         let (merger, terms) = (self.merger, self.merger.terms);
         let is_test = |cell| terms.op(cell) == Op::Entry(Cell::Test);
         let is_candidate = |class: &Class| {
-            let is_wanted =
-                merger.is_thorough || is_test(class.home.cell) && is_test(merger.entry(piece));
+            let is_wanted = merger.tactic.is_thorough
+                || is_test(class.home.cell) && is_test(merger.entry(piece));
             is_wanted
                 && class.is_held == [true, false]
                 && terms.bits(class.home.variable) == merger.width(piece)
@@ -566,7 +578,7 @@ impl Classes<'_> {
         };
         let (comparer, terms) = (self.merger.comparer, self.merger.terms);
         let is_constant = pair.iter().any(|&it| terms.as_constant(it).is_some());
-        let is_worth_tests = is_constant || self.merger.is_thorough;
+        let is_worth_tests = is_constant || self.merger.tactic.is_thorough;
         comparer.refines_if(
             pair,
             if is_worth_tests {
@@ -657,7 +669,7 @@ impl Classes<'_> {
                 .count()
         };
         let best = fitting.min_by_key(|it| {
-            std::cmp::Reverse((
+            Reverse((
                 defined(it.0),
                 it.2,
                 shift(it.0, it.1).trailing_zeros().min(5),

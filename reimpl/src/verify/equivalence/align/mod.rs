@@ -8,6 +8,7 @@ mod explore;
 mod liveness;
 mod merge;
 mod placing;
+mod tactic;
 mod trail;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,6 +25,7 @@ use explore::{Explorer, Snag, Way};
 pub use liveness::Liveness;
 use merge::Merger;
 pub use placing::{first_guess, last_guess};
+pub use tactic::{TACTICS, Tactic};
 pub use trail::Waypoint;
 
 /// After this many changes of a cut's facts, they only get weaker.
@@ -32,20 +34,6 @@ const PATIENCE: u32 = 24;
 const MOST_GAPS: usize = 60;
 const MOST_TRAILS: usize = 8;
 const LEVELS_PER_NODE: u32 = 64;
-
-#[derive(Clone, Copy)]
-pub struct Effort<'e> {
-    /// The variables that had a part in an earlier try's gaps. It looks harder for how they are related.
-    pub suspects: &'e FxHashSet<Term>,
-    /// It looks for every way in which values overlap, and not only where one has no partner.
-    pub is_thorough: bool,
-    /// It goes on after a gap, which weaker facts may yet close.
-    pub is_tolerant: bool,
-    /// What a test has shown to be a constant is that constant from there on, in both versions.
-    pub settles: bool,
-    /// A partly undefined value of the earlier version takes the variable of one of the later, and not the reverse.
-    pub later_leads: bool,
-}
 
 pub enum Aligned {
     Proposed(Proposal),
@@ -66,7 +54,9 @@ pub struct Aligner<'a> {
     stale: BTreeSet<(u32, u32)>,
     /// The call sequences that have been given another place.
     moved: FxHashSet<u32>,
-    effort: Effort<'a>,
+    tactic: Tactic,
+    /// The variables that had a part in an earlier try's gaps.
+    suspects: &'a FxHashSet<Term>,
     /// For the many pairs that are only tried.
     comparer: Comparer<'a>,
     /// What each variable stands for on the ways to its cut.
@@ -86,7 +76,12 @@ struct Point {
 }
 
 impl<'a> Aligner<'a> {
-    pub fn new(setting: &'a Setting<'a>, liveness: &'a [Liveness; 2], effort: Effort<'a>) -> Self {
+    pub fn new(
+        setting: &'a Setting<'a>,
+        liveness: &'a [Liveness; 2],
+        tactic: Tactic,
+        suspects: &'a FxHashSet<Term>,
+    ) -> Self {
         Self {
             setting,
             liveness,
@@ -95,7 +90,8 @@ impl<'a> Aligner<'a> {
             readable: Readable::default(),
             stale: BTreeSet::from([(0, 0)]),
             moved: FxHashSet::default(),
-            effort,
+            tactic,
+            suspects,
             comparer: Comparer::new(setting.terms, false),
             gaps: 0,
             sources: FxHashMap::default(),
@@ -108,7 +104,7 @@ impl<'a> Aligner<'a> {
         let most_points = graphs[EARLIER].nodes.len() + graphs[LATER].nodes.len();
         let mut next = (0, 0);
         while let Some(&(level, index)) = self.stale.range(next..).next().or(self.stale.first()) {
-            let most_gaps = if self.effort.is_tolerant {
+            let most_gaps = if self.tactic.is_tolerant {
                 MOST_GAPS
             } else {
                 0
@@ -182,7 +178,7 @@ impl<'a> Aligner<'a> {
             comparer: &self.comparer,
             solving: self.setting.comparer,
             cut: &point.cut,
-            suspects: self.effort.suspects,
+            suspects: self.suspects,
             sources: &self.sources,
             forward: if forward.is_empty() {
                 back.len()
@@ -192,8 +188,7 @@ impl<'a> Aligner<'a> {
             arrivals: forward.into_iter().chain(back).map(|it| &it.1.0).collect(),
             is_cautious: point.changes > PATIENCE,
             is_worn: point.changes > 4 * PATIENCE,
-            is_thorough: self.effort.is_thorough,
-            later_leads: self.effort.later_leads,
+            tactic: self.tactic,
             upcoming,
         }
     }

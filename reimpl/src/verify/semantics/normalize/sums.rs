@@ -79,11 +79,6 @@ impl Terms {
             match sign_extended(factor, bits) {
                 0 => {}
                 odd if odd & 1 == 1 && self.is_undefined(part) => return part,
-                odd if odd & 1 == 1
-                    && let Some(defined) = self.defined_bits(part) =>
-                {
-                    return self.resize(self.low_total(linear, defined), bits);
-                }
                 _ if bits == 1 => parts.push(part),
                 1 => parts.push(part),
                 factor => parts.push(self.intern(Op::Scale(factor), &[part], bits)),
@@ -99,26 +94,6 @@ impl Terms {
             },
             (_, constant) => self.intern(Op::Sum(constant), &parts, bits),
         }
-    }
-
-    /// The width of the rest, if the upper half of a term or more is undefined.
-    pub fn defined_bits(&self, term: Term) -> Option<u32> {
-        let (low, top) = self
-            .traits(term)
-            .is_wild
-            .then(|| self.parts(term).last())??;
-        (self.is_undefined(top) && [8, 16, 32].contains(&low)).then_some(low)
-    }
-
-    fn low_total(&self, linear: &Linear, bits: u32) -> Term {
-        let mut low = Linear {
-            constant: linear.constant,
-            ..Linear::default()
-        };
-        for &(part, factor) in &linear.parts {
-            self.gather(&mut low, self.resize(part, bits), factor, LONGEST_FLATTENED);
-        }
-        self.total(&low, bits)
     }
 
     pub(super) fn sum(&self, parts: &[Term], constant: i64, bits: u32) -> Term {
@@ -191,9 +166,6 @@ impl Terms {
         match (self.as_constant(one), self.as_constant(other)) {
             (Some(factor), _) => self.scale(other, factor),
             (_, Some(factor)) => self.scale(one, factor),
-            _ if let Some(low) = self.defined_bits(one).or_else(|| self.defined_bits(other)) => {
-                self.resize(self.multiply(self.resize(one, low), other), bits)
-            }
             _ => self.intern(Op::Multiply, &[one.min(other), one.max(other)], bits),
         }
     }
