@@ -11,15 +11,17 @@ use crate::verify::semantics::{Answer, List, Op, Role, Term, Terms, Valuation, d
 const MOST_OWN: usize = 300;
 const MOST_SHARED: [usize; 2] = [0, 24];
 const SAMPLES: usize = 12;
-/// How often the solver may fail on the parts of one pair.
-const MOST_TRIES: u32 = 4;
+/// How often the solver may fail on the parts of one pair, and filling in undefined bits too.
+const MOST_FAILURES: [u32; 2] = [4, 12];
+const SOLVING: usize = 0;
+const FILLING: usize = 1;
 const CONFLICTS: usize = 1_000;
 
 pub struct Comparer<'t> {
     terms: &'t Terms,
     samples: [Valuation<'t>; SAMPLES],
     asks_solver: bool,
-    tries: Cell<u32>,
+    failures_left: [Cell<u32>; 2],
     answers: RefCell<FxHashMap<[Term; 2], bool>>,
 }
 
@@ -33,14 +35,28 @@ impl<'t> Comparer<'t> {
             terms,
             samples,
             asks_solver,
-            tries: Cell::new(0),
+            failures_left: Default::default(),
             answers: RefCell::default(),
         }
     }
 
     pub fn refines(&self, pair: [Term; 2]) -> bool {
-        self.tries.set(MOST_TRIES);
+        self.start();
         self.holds(pair)
+    }
+
+    fn start(&self) {
+        for (left, most) in self.failures_left.iter().zip(MOST_FAILURES) {
+            left.set(most);
+        }
+    }
+
+    /// A costly means would else be tried again at each level above a difference.
+    fn attempt(&self, means: usize, succeeds: impl FnOnce() -> bool) -> bool {
+        let left = &self.failures_left[means];
+        let has_succeeded = left.get() > 0 && !self.terms.budget().is_spent() && succeeds();
+        left.set(left.get().saturating_sub(u32::from(!has_succeeded)));
+        has_succeeded
     }
 
     fn holds(&self, pair @ [earlier, later]: [Term; 2]) -> bool {
@@ -57,8 +73,10 @@ impl<'t> Comparer<'t> {
         let holds = !terms.budget().is_spent()
             && !self.differ_on_sample(pair, &[], 2)
             && (deeper(|| self.part_by_part(pair))
-                || self.once_filled(pair)
-                || self.below_garbage(pair)
+                || terms.traits(earlier).is_wild
+                    && self.attempt(FILLING, || {
+                        self.once_filled(pair) || self.below_garbage(pair)
+                    })
                 || self.by_solver(pair, &[]));
         self.answers.borrow_mut().insert(pair, holds);
         holds
@@ -83,7 +101,7 @@ impl<'t> Comparer<'t> {
     fn by_tests(&self, pair: [Term; 2], assumed: &[Term]) -> bool {
         let inputs = self.inputs(&pair);
         let bears = |&test: &Term| !self.inputs(&[test]).is_disjoint(&inputs);
-        self.tries.set(MOST_TRIES);
+        self.start();
         let tests = List::from_iter(assumed.iter().copied().filter(bears));
         !tests.is_empty()
             && !self.differ_on_sample(pair, &tests, SAMPLES)
@@ -163,37 +181,35 @@ impl<'t> Comparer<'t> {
     fn once_filled(&self, [earlier, later]: [Term; 2]) -> bool {
         let terms = self.terms;
 
-        terms.traits(earlier).is_wild
-            && [false, true].into_iter().any(|takes_rest| {
-                let fill = |term, arguments: &[Term]| match (terms.op(term), arguments) {
-                    (Op::Concat, &[ref below @ .., last, top])
-                        if takes_rest && terms.is_undefined(top) =>
-                    {
-                        let (whole, start) = terms.unsliced(last);
-                        let wider = terms.slice(whole, start, terms.bits(last) + terms.bits(top));
-                        Some(terms.concat(&[terms.concat(below), wider]))
-                    }
-                    (Op::Concat, _) => {
-                        let is_open =
-                            |it: Term| matches!(terms.op(it), Op::Undefined | Op::Residue);
-                        let parts = arguments.iter().map(|&it| {
-                            if is_open(it) {
-                                terms.constant(0, terms.bits(it))
-                            } else {
-                                it
-                            }
-                        });
-                        Some(terms.concat(&parts.collect::<List>()))
-                    }
-                    _ => None,
-                };
-                let filled = terms
-                    .rewriter(|_, traits| traits.is_wild, fill)
-                    .rewrite(earlier);
-                filled != earlier
-                    && (filled == later && !terms.traits(later).is_forgotten
-                        || !terms.traits(filled).is_wild && self.holds([filled, later]))
-            })
+        [false, true].into_iter().any(|takes_rest| {
+            let fill = |term, arguments: &[Term]| match (terms.op(term), arguments) {
+                (Op::Concat, &[ref below @ .., last, top])
+                    if takes_rest && terms.is_undefined(top) =>
+                {
+                    let (whole, start) = terms.unsliced(last);
+                    let wider = terms.slice(whole, start, terms.bits(last) + terms.bits(top));
+                    Some(terms.concat(&[terms.concat(below), wider]))
+                }
+                (Op::Concat, _) => {
+                    let is_open = |it: Term| matches!(terms.op(it), Op::Undefined | Op::Residue);
+                    let parts = arguments.iter().map(|&it| {
+                        if is_open(it) {
+                            terms.constant(0, terms.bits(it))
+                        } else {
+                            it
+                        }
+                    });
+                    Some(terms.concat(&parts.collect::<List>()))
+                }
+                _ => None,
+            };
+            let filled = terms
+                .rewriter(|_, traits| traits.is_wild, fill)
+                .rewrite(earlier);
+            filled != earlier
+                && (filled == later && !terms.traits(later).is_forgotten
+                    || !terms.traits(filled).is_wild && self.holds([filled, later]))
+        })
     }
 
     /// Arithmetic on a value whose upper bits are undefined has no defined bits above them.
@@ -214,8 +230,7 @@ impl<'t> Comparer<'t> {
             pair.iter().any(|&it| terms.traits(it).is_forgotten)
                 || !self.samples[0].undefined(pair[0]).is_zero()
         };
-        if !self.asks_solver || self.tries.get() == 0 || terms.budget().is_spent() || is_hopeless()
-        {
+        if !self.asks_solver || self.failures_left[SOLVING].get() == 0 || is_hopeless() {
             return false;
         }
         let is_tame = |test: &&Term| !terms.traits(**test).is_wild;
@@ -237,10 +252,9 @@ impl<'t> Comparer<'t> {
                     Role::Free(None)
                 }
             };
-            let is_proved = matches!(satisfy(terms, &tests, CONFLICTS, role), Answer::Impossible);
-            self.tries
-                .set(self.tries.get().saturating_sub(u32::from(!is_proved)));
-            is_proved
+            self.attempt(SOLVING, || {
+                matches!(satisfy(terms, &tests, CONFLICTS, role), Answer::Impossible)
+            })
         })
     }
 

@@ -159,7 +159,7 @@ impl<'t> Valuation<'t> {
             }
             .clone(),
             // A carry only goes upwards.
-            (Op::Sum(_), _) => {
+            (Op::Sum(_) | Op::Scale(_) | Op::Multiply, _) => {
                 let first = (0..bits).find(|&bit| masks.iter().any(|it| it.bit(bit)));
                 Number::from_bits((0..bits).map(|bit| first.is_some_and(|first| first <= bit)))
             }

@@ -126,7 +126,9 @@ impl Merger<'_> {
         let (forward, back) = values.split_at(self.forward);
         is_older(first)
             && forward.iter().all(|&it| it == first)
-            && back.iter().all(|&it| self.comes_from(it, first, old))
+            && back
+                .iter()
+                .all(|&it| self.comes_from(it, first, old.filter(|&old| !terms.is_undefined(old))))
             && !(self.is_cautious
                 && old.is_some_and(|old| old != first)
                 && (back.iter().any(|&it| it != first) || self.is_worn))
