@@ -25,6 +25,8 @@ pub struct Function {
     pub jump_tables: Vec<(u32, Vec<u32>)>,
     /// The value of each entry of the constant pool, as IR, by its id.
     pub constants: Vec<(u32, Box<str>)>,
+    /// Their alignments, where those are stated.
+    pub constant_alignments: Vec<(u32, u64)>,
     /// The class of each virtual register that the header lists, by its number.
     pub virtual_classes: Vec<(Box<str>, Box<str>)>,
     pub blocks: Vec<Block>,

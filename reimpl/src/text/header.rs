@@ -56,6 +56,9 @@ impl Reader<'_> {
             constants: listed(&root, "constants", "value")
                 .filter_map(|(id, value)| Some((id.parse().ok()?, value.into())))
                 .collect(),
+            constant_alignments: listed(&root, "constants", "alignment")
+                .filter_map(|(id, bytes)| Some((id.parse().ok()?, bytes.parse().ok()?)))
+                .collect(),
             virtual_classes: listed(&root, "registers", "class")
                 .map(|(id, class)| (id.into(), class.into()))
                 .collect(),

@@ -194,6 +194,10 @@ impl Abi for AArch64 {
         16 * function.fixed_vscale().or(stated).unwrap_or(SOME_VSCALE)
     }
 
+    fn vscale(&self, function: &Signature) -> i64 {
+        self.vector_bytes(function) / 16
+    }
+
     /// VG counts a vector's 64-bit granules.
     fn vector_measure(&self, register: &str, function: &Signature) -> Option<i64> {
         (register == "vg").then(|| self.vector_bytes(function) / 8)

@@ -23,6 +23,9 @@ impl Abi for PowerPc {
             true => Roles {
                 stack_pointer: "x1",
                 link: "lr8",
+                // The back chain, and the words for the condition register and the link register.
+                callee_area: 24,
+                canary_offset: -0x7010,
                 frame_pointers: &["x31", "x30"],
                 // lld's `writePPC64LoadAndBranch`, and `PPC64R12SetupStub` for a caller without a TOC.
                 thunk_scratch: &["x11", "x12", "ctr8"],
@@ -32,6 +35,13 @@ impl Abi for PowerPc {
             false => Roles {
                 stack_pointer: "r1",
                 link: "lr",
+                // AIX saves the condition register too.
+                callee_area: if target.triple.text.contains("aix") {
+                    12
+                } else {
+                    8
+                },
+                canary_offset: -0x7008,
                 frame_pointers: &["r31", "r30", "r29"],
                 // lld's `PPC32LongThunk`, whose position-independent form parks the link register in r0.
                 thunk_scratch: if is_pic(target) {

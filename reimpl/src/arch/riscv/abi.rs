@@ -166,6 +166,10 @@ impl Abi for RiscV {
             .unwrap_or(SOME_VECTOR_BYTES)
     }
 
+    fn vscale(&self, function: &Signature) -> i64 {
+        self.vector_bytes(function) / 8
+    }
+
     fn vector_measure(&self, register: &str, function: &Signature) -> Option<i64> {
         (register == "vlenb").then(|| self.vector_bytes(function))
     }

@@ -68,6 +68,7 @@ impl Abi for SystemZ {
             // "The Stack Frame": the caller provides the register save area.
             cfa_offset: SAVE_AREA,
             callee_area: SAVE_AREA,
+            canary_offset: 40,
             frame_pointers: &["r11d"],
             scratch: &["r1d", "r2d", "r3d", "r4d", "r5d"],
             landing_pad: &["r6d", "r7d"],

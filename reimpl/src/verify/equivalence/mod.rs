@@ -112,7 +112,7 @@ pub fn compare<T>(
         return report(Conclusion::Proved);
     };
     let layout = Layout::new(&scopes[EARLIER], &failure.placement);
-    let placement = failure.placement.without_calls();
+    let placement = align::without_calls(&failure.placement);
     // Where scalable objects lie is only guessed.
     let mut objects = pair.functions[LATER].frame.objects.iter();
     let has_plain_frame = objects.all(|it| it.stack_id.is_none());

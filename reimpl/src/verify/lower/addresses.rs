@@ -97,16 +97,17 @@ impl Addresses {
         }
     }
 
+    /// The stack pointer before an instruction.
+    pub fn stack(&self, scope: &Scope, block: usize, instr: usize) -> Option<Place> {
+        let mut known = self.at(block, instr).iter();
+        let pointer = known.find(|it| it.0 == scope.machine.stack_cell())?;
+        place(scope.terms, pointer.1)
+    }
+
     /// The lower of the stack pointers before and after an instruction.
     pub fn lowest_stack(&self, scope: &Scope, block: usize, instr: usize) -> Option<Place> {
-        let [before, after] = [instr, instr + 1].map(|instr| {
-            let mut known = self.at(block, instr).iter();
-            place(
-                scope.terms,
-                known.find(|it| it.0 == scope.machine.stack_cell())?.1,
-            )
-        });
-        let (before, after) = (before?, after?);
+        let before = self.stack(scope, block, instr)?;
+        let after = self.stack(scope, block, instr + 1)?;
         (before.0 == after.0).then(|| before.min(after))
     }
 
@@ -138,14 +139,8 @@ pub fn is_prologue<'i>(
 /// In a realigned frame, the first moved stack pointer that a frame or base pointer takes is the prologue's.
 fn realigned_base(scope: &Scope, known: &StackAddresses) -> Option<Base> {
     let (function, machine) = (scope.function, scope.machine);
-    let attributes = &scope.module.ir_function(function).attributes;
-    let is_realigned = scope.realignment().is_some()
-        || attributes.has("stackrealign")
-        || attributes.has("alignstack");
-    let blocks = is_realigned
-        .then(|| reverse_post_order(function))?
-        .into_iter();
-    let points = blocks.flat_map(|block| {
+    let blocks = scope.is_realigned().then(|| reverse_post_order(function))?;
+    let points = blocks.into_iter().flat_map(|block| {
         (0..=function.blocks[block].instrs.len()).map(move |place| known.at(block, place))
     });
     let pointers = points
@@ -175,6 +170,7 @@ pub fn homed_arguments(scope: &Scope) -> Vec<(Access, Term)> {
             extent: Extent::Bytes { address, count },
             bits,
             alignment: 1,
+            is_masked: false,
             claims: Claims::default(),
         };
         let cell = Cell::Register(machine.tables.reg(name)?);

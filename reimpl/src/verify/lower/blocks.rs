@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::addresses::{self, Addresses};
-use super::{Control, Graph, Label, Node, NodeId, place, probes, pushes};
-use crate::mir::{Block, FrameRef, Instr, ObjectKind, Operand};
+use super::{Control, Graph, Label, Node, NodeId, locate, probes, pushes};
+use crate::mir::{Block, Instr, ObjectKind, Operand};
 use crate::verify::semantics::{
-    Access, Area, Cell, Event, Extent, Framing, Kind, Lifter, Op, Pseudo, Scope, Step, Term, Writes,
+    Access, Cell, Event, Framing, Kind, Lifter, Op, Pseudo, Scope, Step, Term, Writes,
 };
 
 impl<'v> Graph<'v> {
@@ -119,7 +119,7 @@ impl<'v> BlockBuilder<'_, 'v> {
     fn build(&mut self) -> Control {
         // The runtime comes back to the successor with the arguments as they were.
         if self.scope().framing == Framing::Built
-            && probes::grows_stack(self.block)
+            && probes::grows_stack(self.scope(), self.block)
             && let Some((body, _)) = self.successors().next()
         {
             return Control::Goto(self.edge(body));
@@ -142,7 +142,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         let is_probe_loop = self.addresses.probes.contains(&self.index);
         for (place, instr) in self.block.instrs.iter().enumerate().rev() {
             if Some(place) == invoke {
-                control = self.unwinding(control, instr);
+                control = self.unwinding(control, place);
             }
             if self.is_skipped(instr) {
                 continue;
@@ -241,7 +241,8 @@ impl<'v> BlockBuilder<'_, 'v> {
     }
 
     /// What follows an invoke's call. The unwinder's arrival is an event, with two results.
-    fn unwinding(&mut self, returns: Control, call: &'v Instr) -> Control {
+    fn unwinding(&mut self, returns: Control, place: usize) -> Control {
+        let (before, call) = (&self.block.instrs[..place], &self.block.instrs[place]);
         let pads: Vec<_> = self
             .successors()
             .filter(|(_, block)| block.is_landing_pad())
@@ -262,8 +263,15 @@ impl<'v> BlockBuilder<'_, 'v> {
         if self.scope().framing == Framing::Ahead && !self.scope().has_dynamic_stack() {
             writes.push(addresses::body_stack_pointer(self.scope()));
         }
+        // The table of call sites has the range between two labels.
+        let is_label = |it: &&Instr| machine.kind(it) == Kind::UnwindLabel;
+        let labels = before.iter().filter(is_label).count();
+        let name = match labels > usize::from(self.block.is_landing_pad()) {
+            true => "the unwinder",
+            false => "the unwinder, for a call without a label",
+        };
         let event = Event {
-            operation: terms.leaf(Op::Symbol(terms.name("the unwinder")), 64),
+            operation: terms.leaf(Op::Symbol(terms.name(name)), 64),
             reads: Vec::new(),
         };
         let arrival = Node {
@@ -292,16 +300,25 @@ impl<'v> BlockBuilder<'_, 'v> {
         let lifter = Lifter::new(scope, instr, self.addresses.at(self.index, place));
         let desc = lifter.desc();
         let mut step = lifter.lift();
-        if scope.is_earlier && self.stores_outside_object(&step) {
-            self.reached.extend(self.successors().map(|it| it.0));
-            return Control::End;
+        match self.overrun(&step) {
+            Some(ObjectKind::SpillSlot) => step.obstacle = Some("stores outside its spill slot"),
+            // The program is undefined from there on.
+            Some(ObjectKind::Default) if scope.is_earlier => {
+                self.reached.extend(self.successors().map(|it| it.0));
+                return Control::End;
+            }
+            _ => {}
         }
         self.leave_out_shadow_stack(&mut step);
         let stack = self.addresses.lowest_stack(scope, self.index, place);
+        let top = self.addresses.stack(scope, self.index, place);
+        let probes = self.addresses.probes.contains(&self.index);
         let node = |step, control| Node {
             instr: Some(instr),
             builds_frame,
+            probes,
             stack,
+            top,
             step,
             control,
             ..Node::default()
@@ -415,22 +432,16 @@ impl<'v> BlockBuilder<'_, 'v> {
         }
     }
 
-    /// The program is undefined from there on.
-    fn stores_outside_object(&self, step: &Step) -> bool {
+    /// The kind of a stack object that a step stores outside of.
+    fn overrun(&self, step: &Step) -> Option<ObjectKind> {
         let scope = self.scope();
-        step.stores.iter().any(|(access, _)| {
-            let Extent::Bytes { address, count } = access.extent else {
-                return false;
-            };
-            let Some((Area::Object(id), offset)) = place(scope.terms, address) else {
-                return false;
-            };
-            let object = scope.function.frame.object(FrameRef { fixed: false, id });
-            object.is_some_and(|object| {
-                let is_sized = object.kind == ObjectKind::Default && object.stack_id.is_none();
-                let end = offset.saturating_add(count.into());
-                is_sized && object.size > 0 && (offset < 0 || end as u64 > object.size)
-            })
+        step.stores.iter().find_map(|(access, _)| {
+            let span = locate(scope, access, access.extent.key()).1?;
+            let object = scope.object_in(span.area)?;
+            let is_sized = object.size > 0
+                && (object.stack_id.is_none() || object.kind == ObjectKind::SpillSlot);
+            let is_outside = span.start < 0 || span.end as u64 > scope.bytes(object);
+            (is_sized && is_outside).then_some(object.kind)
         })
     }
 

@@ -1,20 +1,25 @@
 //! A function as one graph of steps, in which blocks, bundles, predicates and layout play no part.
 
 mod addresses;
+mod aliases;
 mod allocas;
 mod blocks;
+mod places;
 mod probes;
 mod pushes;
+mod version;
 
-use super::semantics::{Area, Cell, Name, Op, Scope, Step, Term, Terms};
+use std::cell::OnceCell;
+
+pub use super::semantics::Place;
+use super::semantics::{Area, Cell, Name, Op, Scope, Step, Term};
 use crate::mir::{Instr, MemBase};
 pub use addresses::{Addresses, gains_frame};
+pub use places::{Span, locate, place};
+pub use version::Version;
 
 /// A place in [`Graph::nodes`].
 pub type NodeId = u32;
-
-/// An area of the stack, and an offset in it.
-pub type Place = (Area, i64);
 
 pub struct Graph<'v> {
     pub scope: &'v Scope<'v>,
@@ -32,13 +37,19 @@ pub struct Node<'a> {
     pub joins: bool,
     /// It may belong to a prologue's loop, which the earlier version does not have.
     builds_frame: bool,
+    /// Its block is such a loop.
+    probes: bool,
     /// The stack pointer before it or after it, whichever is lower, where `frame` knows that.
     pub stack: Option<Place>,
+    /// The one before it.
+    pub top: Option<Place>,
     /// For a call, how many bytes its call sequence sets aside for arguments.
     pub arguments: i64,
     /// Without its guard and its condition, which `control` stands for.
     pub step: Step,
     pub control: Control,
+    /// One for each of its memory operands, once they are asked for.
+    pointers: OnceCell<Vec<aliases::Pointer>>,
 }
 
 #[derive(Clone, Default)]
@@ -138,30 +149,5 @@ impl<'v> Graph<'v> {
             } => Some(self.scope.terms.leaf(Op::Entry(Cell::Test), bits)),
             _ => None,
         }
-    }
-}
-
-/// The place that an address names, if it is a constant one on the stack.
-pub fn place(terms: &Terms, address: Term) -> Option<Place> {
-    let (base, offset) = (terms.traits(address).has_address).then(|| terms.unoffset(address))?;
-    match terms.op(base) {
-        Op::Address(area) => Some((area, offset)),
-        _ => None,
-    }
-}
-
-/// With 32-bit pointers in 64-bit registers, the stack lies where the low half of an address reaches it.
-pub fn widen_stack_address(scope: &Scope, address: Term) -> Term {
-    let terms = scope.terms;
-    if scope.signature.target.triple.has_wide_pointers() || terms.bits(address) != 64 {
-        return address;
-    }
-    let low = terms.resize(address, 32);
-    let (base, offset) = terms.unoffset(low);
-    match terms.unsliced(base) {
-        (whole, 0) if place(terms, whole).is_some() && terms.zero_extend(low, 64) == address => {
-            terms.offset(terms.zero_extend(whole, 64), offset)
-        }
-        _ => address,
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Control, Graph, NodeId};
+use super::{Control, Graph, Node, NodeId, place};
 use crate::mir::{Block, Instr};
 use crate::verify::frame::StackAddresses;
 use crate::verify::semantics::{Cell, Op, Scope};
@@ -37,7 +37,8 @@ pub fn limit_test(scope: &Scope) -> Vec<usize> {
     let (blocks, machine) = (&scope.function.blocks, scope.machine);
     let extends_stack = |instr| machine.isa.extends_stack(machine.opcode(instr));
     let mut all = blocks.iter();
-    let call = all.position(|block| grows_stack(block) || block.instrs.iter().any(extends_stack));
+    let call =
+        all.position(|block| grows_stack(scope, block) || block.instrs.iter().any(extends_stack));
     let mut test = Vec::from_iter(call);
     for block in (0..test.first().copied().unwrap_or(0)).rev() {
         if blocks[block]
@@ -68,9 +69,10 @@ fn skip_limit(graph: &mut Graph, limit_test: &[usize]) {
 }
 
 /// Whether it has the runtime of split stacks run the rest of the function on a new stack.
-pub fn grows_stack(block: &Block) -> bool {
+pub fn grows_stack(scope: &Scope, block: &Block) -> bool {
     let mut symbols = block.instrs.iter().filter_map(Instr::symbol);
     symbols.any(|it| it.external && matches!(&*it.name, "__morestack" | "__morestack_addr"))
+        && scope.signature.has_attribute("split-stack")
 }
 
 /// Replaces each branch of a prologue by a step that overwrites all that the code behind it writes.
@@ -92,7 +94,8 @@ pub fn skip_loops(graph: &mut Graph, limit_test: &[usize]) {
 }
 
 /// The cells that the frame code from `start` on writes, and the first nodes after it. That code
-/// has no event, and stores only near the stack pointer.
+/// has no event, and stores only on the stack. A flag alone excuses no access and no loop, so there is
+/// no way out of code that has either and no probing loop.
 fn summarize(graph: &Graph, start: NodeId) -> (Vec<(Cell, u32)>, Vec<NodeId>) {
     let (scope, terms) = (graph.scope, graph.scope.terms);
     let stack_pointer = Op::Entry(Cell::Register(scope.machine.stack_cell()));
@@ -104,15 +107,23 @@ fn summarize(graph: &Graph, start: NodeId) -> (Vec<(Cell, u32)>, Vec<NodeId>) {
         });
         found
     };
+    let is_top = |node: &Node, address| match node.stack {
+        Some(top) => place(terms, address) == Some(top),
+        None => is_on_stack(address),
+    };
     let (mut written, mut exits) = (FxHashMap::default(), Vec::new());
+    let (mut has_probe, mut needs_probe) = (false, false);
     let (mut seen, mut stack) = (FxHashSet::from_iter([start]), vec![start]);
     while let Some(id) = stack.pop() {
         let (node, step) = (graph.node(id), &graph.node(id).step);
+        let stores = || step.stores.iter().map(|store| store.0.extent.key());
+        let mut keys = stores().chain(step.loads.iter().map(|load| load.extent.key()));
+        // The accesses of a prologue behind its loops are followed as any others.
         let only_probes = step.event.is_none()
-            && step
-                .stores
-                .iter()
-                .all(|store| is_on_stack(store.0.extent.key()));
+            && match node.probes {
+                true => stores().all(is_on_stack),
+                false => keys.all(|key| is_top(node, key)),
+            };
         let is_edge = node.instr.is_none() && step.writes.len() <= 1 && scope.has_dynamic_stack();
         let is_empty = step.writes.is_empty() && step.uses().next().is_none();
         let is_inside = match node.control {
@@ -124,6 +135,8 @@ fn summarize(graph: &Graph, start: NodeId) -> (Vec<(Cell, u32)>, Vec<NodeId>) {
             exits.push(id);
             continue;
         }
+        has_probe |= node.probes;
+        needs_probe |= step.uses().next().is_some() || node.joins && leads_back(graph, id);
         written.extend(
             step.writes
                 .iter()
@@ -131,5 +144,15 @@ fn summarize(graph: &Graph, start: NodeId) -> (Vec<(Cell, u32)>, Vec<NodeId>) {
         );
         stack.extend(graph.successors(id).filter(|&next| seen.insert(next)));
     }
+    if needs_probe && !has_probe {
+        exits.clear();
+    }
     (written.into_iter().collect(), exits)
+}
+
+/// Whether a block's head is reached from that block or from a later one.
+fn leads_back(graph: &Graph, head: NodeId) -> bool {
+    let later = graph.scope.function.blocks.iter().skip(head as usize);
+    let mut successors = later.flat_map(|block| &block.successors);
+    successors.any(|next| next.index == head as usize)
 }

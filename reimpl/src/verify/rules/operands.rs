@@ -28,7 +28,8 @@ pub(super) fn first_breach<'a>(
     machine: &Machine<'a>,
     [earlier, later]: [(&'a Module, &'a Function); 2],
 ) -> Option<Breach<'a>> {
-    let subtarget = earlier.0.ir_function(earlier.1).subtarget(machine.target);
+    let ir = earlier.0.ir_function(earlier.1);
+    let subtarget = ir.subtarget(machine.target);
     let rule = Operands {
         machine,
         encoding: Encoding::new(machine, &subtarget),
@@ -45,6 +46,7 @@ pub(super) fn first_breach<'a>(
         let instrs = function.instrs().filter(|it| !machine.is_annotation(it));
         (instrs.filter_map(|it| {
             rule.in_registers(it)
+                .or_else(|| rule.in_results(it))
                 .or_else(|| rule.in_immediates(it, &scope))
         }))
         .collect()
@@ -57,6 +59,10 @@ pub(super) fn first_breach<'a>(
     };
     (found.into_iter().find(|it| !inherited.contains(&key(it))))
         .or_else(|| rule.moved_from_fixed(earlier.1, later.1))
+        .or_else(|| {
+            let signature = Signature::new(ir, &subtarget, machine.target, earlier.0);
+            rule.in_missing_bank(&signature, earlier.1, later.1)
+        })
 }
 
 struct Operands<'r, 'a> {
@@ -103,6 +109,55 @@ impl<'a> Operands<'_, 'a> {
             let why = self.encoding.why(unmet, instr);
             Some(self.report(instr, unmet.registers(instr)[0], demand, &why))
         })
+    }
+
+    /// What a load does is unpredictable if two of its results, such as its value and its new base, share a register.
+    fn in_results(&self, instr: &'a Instr) -> Option<Breach<'a>> {
+        let (machine, tables) = (self.machine, self.machine.tables);
+        let results = || {
+            let defs = (0..tables.desc(instr.opcode).def_count).filter_map(|it| instr.reg(it));
+            defs.filter(|&reg| reg != PhysReg::NONE && !machine.is_zero(machine.lanes.whole(reg)))
+        };
+        let shares = |&(place, reg): &(usize, PhysReg)| {
+            results().take(place).any(|it| tables.overlaps(it, reg))
+        };
+        let (_, register) = results()
+            .enumerate()
+            .find(shares)
+            .filter(|_| tables.desc(instr.opcode).may_load())?;
+        Some(self.report(instr, register, "results", "takes two results"))
+    }
+
+    /// A register that the stated features do not give, unless the earlier version needs one too.
+    fn in_missing_bank(
+        &self,
+        signature: &Signature,
+        earlier: &Function,
+        later: &'a Function,
+    ) -> Option<Breach<'a>> {
+        let (machine, options) = (self.machine, &self.machine.target.options);
+        let is_stated =
+            signature.has_attribute("target-features") || options.get("mattr").is_some();
+        let missing = is_stated.then(|| machine.missing_banks(signature))?;
+        let is_missing = |reg| machine.touches(reg, &missing);
+        let first = |instr: &Instr| {
+            let named = instr.regs().filter(|it| !it.flags.implicit);
+            named.map(|it| it.reg).find(|&reg| is_missing(reg))
+        };
+        let (instr, register) = later.instrs().find_map(|it| Some((it, first(it)?)))?;
+        let operands = earlier.instrs().flat_map(|instr| &instr.operands);
+        let written = operands.filter_map(|operand| match operand {
+            Operand::Virtual(reg) => reg.class(),
+            _ => None,
+        });
+        let declared = earlier.virtual_classes.iter().map(|it| &*it.1);
+        let mut classes = declared
+            .chain(written)
+            .filter_map(|it| machine.lanes.class(it));
+        let is_needed = earlier.instrs().any(|it| first(it).is_some())
+            || classes.any(|it| machine.tables.class(it).members.iter().all(is_missing));
+        let why = "is a register that the subtarget lacks";
+        (!is_needed).then(|| self.report(instr, register, "bank", why))
     }
 
     /// An offset from a stack object may be anything, since the object has no place yet.

@@ -146,6 +146,11 @@ pub trait Abi: Sync {
         0
     }
 
+    /// What the size of a scalable stack object is multiplied by, at that length.
+    fn vscale(&self, _function: &Signature) -> i64 {
+        1
+    }
+
     /// The value of a register that measures scalable vectors.
     fn vector_measure(&self, _register: &str, _function: &Signature) -> Option<i64> {
         None
@@ -183,6 +188,8 @@ pub struct Roles {
     /// How many bytes above the stack pointer hold nothing of the caller's across a call, where
     /// the call sequence does not count them.
     pub callee_area: i64,
+    /// Where the canary lies from the thread pointer, unless the module says otherwise.
+    pub canary_offset: i64,
     /// Addresses have 32 bits although registers have 64.
     pub narrow_pointers: bool,
     /// Those that may point to the shadow call stack.

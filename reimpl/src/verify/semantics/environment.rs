@@ -2,6 +2,7 @@
 
 use super::registers::KeptLanes;
 use super::scope::{Framing, Scope};
+use super::state::Place;
 use super::term::{Area, Cell, Op, Term};
 use crate::mir::MemBase;
 use crate::mir::ir::Value;
@@ -77,7 +78,7 @@ impl Scope<'_> {
     pub fn above(&self, floor: i64, word: i32, value: Term) -> Term {
         let (terms, first) = (self.terms, 8 * i64::from(word));
         let bits = |bytes: i64| 8 * bytes.clamp(0, 8) as u32;
-        match self.signature.target.triple.is_little_endian() {
+        match self.is_little_endian() {
             true => match bits(floor.saturating_sub(first)) {
                 0 => value,
                 lost => terms.insert(value, 0, terms.undefined(lost)),
@@ -89,13 +90,62 @@ impl Scope<'_> {
         }
     }
 
-    /// False if the ABI shows that this place is no multiple of `alignment`.
-    pub fn may_be_aligned(&self, (area, offset): (Area, i64), alignment: u32) -> bool {
-        let machine = self.machine;
-        alignment == 1
-            || area != Area::Incoming
-            || self.is_handler()
-            || (offset.wrapping_sub(machine.roles.cfa_offset)) % i64::from(alignment.min(16)) == 0
+    /// Whether an address in the frame or the constant pool is a multiple of `alignment`, where that is known.
+    pub fn is_aligned(&self, address: Term, alignment: u32) -> Option<bool> {
+        let (terms, machine) = (self.terms, self.machine);
+        let (base, offset) = (alignment > 1).then(|| terms.unoffset(address))?;
+        let divides = |offset: i64| offset % i64::from(alignment) == 0;
+        match terms.op(base) {
+            Op::Address(Area::Incoming) if self.is_handler() => Some(true),
+            Op::Address(Area::Incoming) => {
+                let offset = offset.wrapping_sub(machine.roles.cfa_offset);
+                let given = machine
+                    .abi
+                    .stack_alignment(&self.signature, machine)
+                    .at_entry;
+                // A caller aligns its stack pointer for the arguments that need more.
+                Some(divides(offset) && (offset >= 0 || u64::from(alignment) <= given.max(16)))
+            }
+            Op::Address(area @ Area::Object(_)) => {
+                // Only a slot that was written by hand states no alignment.
+                let object = self.object_in(area)?;
+                let is_unstated = object.alignment == 1 && self.is_spill_area(area);
+                Some(divides(offset) && (is_unstated || object.alignment >= alignment.into()))
+            }
+            Op::Address(Area::Realigned(_)) => (divides(offset)
+                && self.last_frame.max_alignment >= alignment.into())
+            .then_some(true),
+            _ => Some(self.pool_alignment(base)? >= alignment.into() && divides(offset)),
+        }
+    }
+
+    /// The number of the constant pool's entry, if a term is its symbol.
+    pub fn pool_entry(&self, term: Term) -> Option<u32> {
+        let Op::Symbol(name) = self.terms.op(term) else {
+            return None;
+        };
+        let spelling = self.terms.spelling(name);
+        let number = spelling.strip_prefix("%const.")?.split(' ').next()?;
+        number.parse().ok()
+    }
+
+    /// That of the entry whose address this is, by itself or by a relocation from some base.
+    fn pool_alignment(&self, address: Term) -> Option<u64> {
+        let terms = self.terms;
+        let mut parts = terms.arguments(address).into_iter().chain([address]);
+        let id = parts.find_map(|part| {
+            let is_relocated = matches!(terms.op(part), Op::Opaque { .. });
+            let symbol = terms.arguments(part).pop().filter(|_| is_relocated);
+            self.pool_entry(symbol.unwrap_or(part))
+        })?;
+        let mut stated = self.function.constant_alignments.iter();
+        stated.find(|it| it.0 == id).map(|it| it.1)
+    }
+
+    /// Where the bytes start that belong to the function's callers, and hold any arguments.
+    pub fn callers_frame(&self) -> Option<Place> {
+        let roles = &self.machine.roles;
+        (!self.is_handler()).then_some((Area::Incoming, roles.cfa_offset.max(roles.callee_area)))
     }
 
     /// The processor, and not a call, has put the function's arguments on the stack.
@@ -130,7 +180,19 @@ impl Scope<'_> {
         self.is_made_of(address, is_pool)
             && self.terms.as_constant(address).is_none()
             && self.has(address, is_pool)
-            || self.may_be_canary(address)
+            || self.leads_to_canary(address) && self.has_canarys_offset(address)
+    }
+
+    /// An address without a symbol counts from the thread pointer.
+    fn has_canarys_offset(&self, address: Term) -> bool {
+        let stated = (self.module.ir.module_flags).get("stack-protector-guard-offset");
+        let offset = stated.and_then(|it| it.parse().ok());
+        self.has(address, |op| matches!(op, Op::Symbol(_)))
+            || self.terms.unoffset(address).1 == offset.unwrap_or(self.machine.roles.canary_offset)
+    }
+
+    pub fn may_be_canary(&self, value: Term) -> bool {
+        self.leads_to_canary(value) && self.has(value, |op| matches!(op, Op::Load(_)))
     }
 
     fn has(&self, term: Term, is_wanted: impl Fn(Op) -> bool) -> bool {
@@ -143,7 +205,7 @@ impl Scope<'_> {
     }
 
     /// Targets load the canary from its symbol or through the thread pointer, and some mix it with the frame.
-    pub fn may_be_canary(&self, term: Term) -> bool {
+    fn leads_to_canary(&self, term: Term) -> bool {
         let machine = self.machine;
         let Some(pseudo) = self.canary else {
             return false;

@@ -7,6 +7,7 @@
 
 mod abi;
 pub(crate) mod assembly;
+mod bytes;
 mod environment;
 mod equality;
 mod eval;
@@ -19,6 +20,7 @@ mod number;
 mod registers;
 mod scope;
 mod solver;
+mod state;
 mod step;
 mod term;
 pub mod units;
@@ -37,5 +39,6 @@ pub use number::Number;
 pub use registers::{KeptLanes, Lane};
 pub use scope::{Framing, Reading, Scope};
 pub use solver::{Answer, Role, satisfy};
+pub use state::{Call, Place, State, stack_cells};
 pub use step::{Access, Claims, Event, Extent, Field, Hash, HashPlace, Mark, Note, Step, Writes};
 pub use term::{Area, Cell, List, Name, Op, Term, Terms, Traits, deeper};

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registers::KeptLanes;
 use super::term::{Area, Op, Term, Terms};
 use crate::mir::{
-    Frame, FrameRef, Function, Instr, IrFunction, MaskOperand, Module, ObjectKind, Operand,
+    Frame, FrameObject, FrameRef, Function, Instr, IrFunction, MaskOperand, MemBase, Module,
+    ObjectKind, Operand,
 };
 use crate::reg::{PhysReg, RegMask, RegSet};
 use crate::target::ClassId;
@@ -102,6 +103,10 @@ impl<'v> Scope<'v> {
         }
     }
 
+    pub fn ir(&self) -> &'v IrFunction {
+        self.module.ir_function(self.function)
+    }
+
     /// The width of an address.
     pub fn word(&self) -> u32 {
         self.machine.word as u32 * 8
@@ -131,6 +136,44 @@ impl<'v> Scope<'v> {
         self.address(area, offset)
     }
 
+    /// The object that an area stands for, while that has no place.
+    pub fn object_in(&self, area: Area) -> Option<&'v FrameObject> {
+        match area {
+            Area::Object(id) => self.function.frame.object(FrameRef { fixed: false, id }),
+            _ => None,
+        }
+    }
+
+    pub fn is_spill_area(&self, area: Area) -> bool {
+        (self.object_in(area)).is_some_and(|object| self.is_spill_slot(object.id))
+    }
+
+    /// A scalable object has its size at the length that frames are followed at.
+    pub fn bytes(&self, object: &FrameObject) -> u64 {
+        let vscale = || self.machine.abi.vscale(&self.signature) as u64;
+        (object.size).saturating_mul(object.stack_id.as_ref().map_or(1, |_| vscale()))
+    }
+
+    /// The objects that hold the program's data, each with its size in bytes. The other fixed
+    /// objects are the save areas of the prologue itself.
+    pub fn own_objects(&self) -> Vec<(FrameRef, u64)> {
+        let mut stored = FxHashSet::default();
+        for instr in self.function.instrs() {
+            let names = instr.mem_operands.iter().filter(|it| it.store);
+            stored.extend(names.filter_map(|it| match it.base {
+                MemBase::Frame(id) if id.fixed => Some(id),
+                _ => None,
+            }));
+        }
+        let is_own = |it: &&FrameObject| {
+            let is_argument = it.offset >= 0 && (it.immutable || it.aliased);
+            let is_data = !it.id.fixed || is_argument || stored.contains(&it.id);
+            it.kind == ObjectKind::Default && it.size > 0 && is_data
+        };
+        let objects = self.function.frame.objects.iter().filter(is_own);
+        objects.map(|it| (it.id, self.bytes(it))).collect()
+    }
+
     /// Some targets give the scavenger a slot that is not marked as one.
     pub fn is_spill_slot(&self, id: FrameRef) -> bool {
         let is_added =
@@ -146,6 +189,12 @@ impl<'v> Scope<'v> {
     pub fn realignment(&self) -> Option<i64> {
         let wanted = self.last_frame.max_alignment as i64;
         (wanted > self.machine.isa.stack_alignment(self.signature.target)).then_some(wanted)
+    }
+
+    /// Whether the prologue may align the stack pointer, as an attribute can ask it to for any frame.
+    pub fn is_realigned(&self) -> bool {
+        let is_asked = |name| self.signature.has_attribute(name);
+        self.realignment().is_some() || is_asked("stackrealign") || is_asked("alignstack")
     }
 
     /// What is intact at a call's landing pad, if that is less than its mask preserves: an unwinder

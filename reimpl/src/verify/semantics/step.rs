@@ -48,6 +48,8 @@ pub struct Access {
     pub bits: u32,
     /// The processor faults unless the address is a multiple of this.
     pub alignment: u32,
+    /// A mask leaves out some of its bytes, which then need not exist.
+    pub is_masked: bool,
     pub claims: Claims,
 }
 

@@ -15,6 +15,11 @@ impl Isa for Arm {
         if let Some(test) = control::predicate(m) {
             m.guard(test);
         }
+        let (desc, pc) = (m.desc(), m.tables.reg("pc"));
+        let may_jump = desc.is_branch() || desc.is_call() || desc.is_return();
+        if !may_jump && m.instr.defs().any(|def| Some(def.reg) == pc) {
+            m.cannot_follow("writes the program counter");
+        }
         // Each of these gives up, if at all, before it has written anything.
         frame::lift(m)
             .or_else(|| memory::lift(m))

@@ -13,6 +13,10 @@ impl Isa for LoongArch {
             .or_else(|| float::lift(m))
     }
 
+    fn float_control(&self) -> &'static [&'static str] {
+        &["fcsr0"]
+    }
+
     /// A condition register is spilled as a word.
     fn register_bits(&self, register: &str) -> Option<u32> {
         register.starts_with("fcc").then_some(1)

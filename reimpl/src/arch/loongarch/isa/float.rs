@@ -1,6 +1,6 @@
 //! LoongArch's moves of floating-point values, vectors and conditions. Their arithmetic is opaque.
 
-use crate::verify::semantics::Lifter;
+use crate::verify::semantics::{Lifter, after_one_of};
 
 pub fn lift(m: &Lifter) -> Option<()> {
     let signed = |low| m.set(0, m.sign_extend(m.slice(m.get(1), low, 32), m.word()));
@@ -21,6 +21,15 @@ pub fn lift(m: &Lifter) -> Option<()> {
         name if name.starts_with("Pseudo") && name.contains("VREPLI_") => {
             let value = m.imm(1).filter(|value| matches!(value, -1 | 0))?;
             m.set(0, m.constant(value, m.width(0)))
+        }
+        // LLVM does not list the rounding mode among their inputs.
+        name if after_one_of("F VF XVF", name).is_some()
+            && !m.desc().may_load()
+            && !m.desc().may_store() =>
+        {
+            let mut operation = m.operation();
+            operation.inputs.push(m.named("fcsr0"));
+            m.perform(operation)
         }
         _ => return None,
     }

@@ -105,9 +105,8 @@ pub fn lift(m: &Lifter) -> Option<()> {
 /// Whether this is a `stdux` that lowers the stack pointer of a realigned frame. The back chain that it
 /// stores is no value of the program, and a proof knows its address only after the step.
 fn realigns(m: &Lifter) -> bool {
-    let attributes = &m.scope.module.ir_function(m.scope.function).attributes;
     m.scope.framing == Framing::Built
-        && (m.realignment().is_some() || attributes.has("stackrealign"))
+        && m.scope.is_realigned()
         && m.name.ends_with('X')
         && [0, 2]
             .iter()

@@ -126,6 +126,10 @@ pub fn load(m: &Lifter, first: usize, at: Term, bits: u32) -> Term {
         _ => {
             let value = m.load(at, bits);
             require_alignment(m, bits);
+            // Other masked operations may have been folded from a plain load, and unfolded again.
+            if after_one_of("VMOV VBLENDM VPBLENDM", m.name).is_some() && m.name.contains("mk") {
+                m.mask_loads();
+            }
             value
         }
     }

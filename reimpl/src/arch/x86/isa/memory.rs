@@ -60,6 +60,9 @@ fn sum(m: &Lifter, first: usize, base: Option<Term>, index: Option<Term>, bits: 
     };
     let displacement = m.field(first + 3, i32::MIN.into()..=highest, 1);
     let scale = m.imm(first + 1).unwrap_or(1);
+    if ![1, 2, 4, 8].contains(&scale) {
+        m.cannot_follow("has a scale that cannot be encoded");
+    }
     let mut parts = List::new();
     parts.extend(base.map(|base| m.zero_extend(base, bits)));
     parts.extend(index.map(|index| m.scale(m.zero_extend(index, bits), scale)));

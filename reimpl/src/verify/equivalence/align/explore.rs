@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Aligner, placing};
 use crate::verify::equivalence::prove::{
-    EARLIER, Facts, Gap, LATER, Leg, Move, Placement, Run, Stop,
+    EARLIER, Facts, Gap, LATER, Leg, Move, Placement, Run, Stop, UNPAIRED,
 };
 use crate::verify::lower::{Control, Graph, Label, NodeId};
 use crate::verify::semantics::{List, Op, Term, deeper};
@@ -177,7 +177,7 @@ impl Explorer<'_, '_> {
             } else {
                 Move::Meet
             };
-            run.has_unpaired()?;
+            all_made(run)?;
             // What a failure can teach is gone once they have met.
             if let Some(terms) = event_operands(run)
                 .into_iter()
@@ -193,7 +193,7 @@ impl Explorer<'_, '_> {
             run.duties.clear();
             return Ok(next);
         };
-        run.has_unpaired()?;
+        all_made(run)?;
         let (terms, graphs) = (run.setting.terms, run.setting.versions.map(|it| it.graph));
         let unlike = run.gap(LATER, "may branch otherwise than before");
         let [Some(before), Some(after)] = tests else {
@@ -373,6 +373,29 @@ fn useful_tests(run: &Run, values: &[Rc<[Term]>; 2]) -> List {
     useful
 }
 
+/// The accesses of this window that have no partner, of the earlier version and of the later.
+pub fn unpaired(run: &Run) -> [Vec<(NodeId, Term)>; 2] {
+    let logged = run.window.log.iter().filter(|it| !it.has_partner);
+    [
+        logged.map(|it| (it.node, it.key)).collect(),
+        run.window.strays.iter().map(|it| (it.0, it.1)).collect(),
+    ]
+}
+
+/// Whether the window may close. If a store is missing, the gap has any other value that went there.
+fn all_made(run: &Run) -> Result<(), Gap> {
+    let Some(lost) = run.window.awaited() else {
+        return Ok(());
+    };
+    let mut strays = run.window.strays.iter().rev();
+    let other = strays.find_map(|it| it.2.filter(|_| it.1 == lost.key));
+    Err(Gap {
+        node: lost.node,
+        terms: other.map(|other| [lost.value, other]),
+        ..run.gap(EARLIER, UNPAIRED)
+    })
+}
+
 /// The address of an access without a partner, and that of the one which was probably meant.
 fn stray_addresses(run: &Run, gap: Gap) -> Option<[Term; 2]> {
     let accesses = |side: usize, node| {
@@ -382,7 +405,7 @@ fn stray_addresses(run: &Run, gap: Gap) -> Option<[Term; 2]> {
             .instr
             .map(|it| &it.mem_operands)
     };
-    let unpaired = run.unpaired();
+    let unpaired = unpaired(run);
     let own = unpaired[gap.side].iter().find(|it| it.0 == gap.node)?;
     let mut others = unpaired[1 - gap.side].iter();
     let mut pair = [others

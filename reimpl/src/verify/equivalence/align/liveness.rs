@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::mir::flow::post_order;
-use crate::verify::equivalence::prove::stack_cells;
 use crate::verify::lower::{self, Control, Graph, NodeId};
-use crate::verify::semantics::{Access, Area, Cell, Extent, Framing, List, Op, Scope, Term};
+use crate::verify::semantics::{
+    Access, Area, Cell, Extent, Framing, List, Op, Scope, Term, stack_cells,
+};
 
 /// The entries of cells in order, each with a mask of its granules.
 pub type Live = Rc<[(Term, u64)]>;
@@ -130,7 +131,7 @@ fn flow(graph: &Graph, id: NodeId) -> Flow {
         };
         let place = lower::place(terms, address)?;
         let is_spill = match place.0 {
-            Area::Object(id) => scope.is_spill_slot(crate::mir::FrameRef { fixed: false, id }),
+            Area::Object(_) => scope.is_spill_area(place.0),
             _ => scope.framing == Framing::Built && !graph.node(id).names_object(scope),
         };
         is_spill.then(|| stack_cells(scope, place, count, access.bits))

@@ -24,7 +24,7 @@ use crate::verify::semantics::{Comparer, List, Op, Term};
 use explore::{Explorer, Snag, Way};
 pub use liveness::Liveness;
 use merge::Merger;
-pub use placing::{first_guess, last_guess};
+pub use placing::{first_guess, last_guess, without_calls};
 pub use tactic::{TACTICS, Tactic};
 pub use trail::Waypoint;
 

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::mir::{FrameRef, Instr};
+use super::explore::unpaired;
+use crate::mir::{FrameObject, FrameRef, Instr};
 use crate::verify::equivalence::prove::{EARLIER, LATER, Placement, Run};
 use crate::verify::lower::{self, Graph, NodeId, Place};
 use crate::verify::semantics::{Area, Framing, Op, Pseudo, Term, Terms};
@@ -29,6 +30,17 @@ pub fn first_guess(later: &Graph, is_realigned: bool) -> Placement {
     placement
 }
 
+/// With the stack pointer of each call sequence left open again.
+pub fn without_calls(placement: &Placement) -> Placement {
+    let mut areas = placement.areas.clone();
+    areas.retain(|area, _| !matches!(area, Area::Outgoing(_)));
+    Placement {
+        areas,
+        calls: None,
+        ..*placement
+    }
+}
+
 fn later_goes_on(node: &lower::Node) -> bool {
     matches!(node.control, lower::Control::Goto(_))
 }
@@ -49,7 +61,11 @@ fn place_locals(later: &Graph, placement: &mut Placement, start: Place) {
     let locals = locals.filter(|it| {
         later.scope.first_frame.object(it.id).is_some() && !later.scope.is_spill_slot(it.id)
     });
-    placement.areas.extend(locals.map(|it| {
+    // An object that nothing uses may have been left without an offset.
+    let is_inside = |it: &&FrameObject| {
+        (start.0, start.1, it.offset) != (Area::Incoming, later.scope.machine.roles.cfa_offset, 0)
+    };
+    placement.areas.extend(locals.filter(is_inside).map(|it| {
         (
             Area::Object(it.id.id),
             (start.0, start.1.wrapping_add(it.offset)),
@@ -84,7 +100,7 @@ pub fn of_call(run: &Run) -> Option<(u32, Place)> {
     };
     // A call sequence may have a fork before its call, and then only its arguments tell.
     let by_argument = || {
-        let [ours, theirs] = run.unpaired();
+        let [ours, theirs] = unpaired(run);
         let is_argument = |it: &&(NodeId, Term)| {
             let (node, place) = (graph.node(it.0), lower::place(terms, it.1));
             node.arguments > 0
@@ -169,7 +185,7 @@ pub fn learn(run: &Run, pairs: impl Iterator<Item = [Term; 2]>) -> Option<Placem
             })
             .next()
     };
-    let [ours, theirs] = run.unpaired();
+    let [ours, theirs] = unpaired(run);
     let alike = ours.iter().take(8).flat_map(|one| {
         let is_body = |other: &&(NodeId, Term)| {
             graphs[LATER].node(other.0).instr.is_some_and(|it| {

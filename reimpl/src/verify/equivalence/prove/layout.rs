@@ -3,8 +3,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::mir::{FrameObject, FrameRef, ObjectKind};
-use crate::verify::lower::Place;
+use crate::mir::FrameRef;
+use crate::verify::lower::{Place, Span};
 use crate::verify::semantics::{Area, Framing, Op, Scope, Term};
 
 /// What the earlier version leaves open, and the later one has settled.
@@ -21,22 +21,8 @@ impl Placement {
     /// The caller has placed the arguments, so no proposal can move them.
     pub fn of(&self, area: Area) -> Place {
         let usual = self.calls.filter(|_| matches!(area, Area::Outgoing(_)));
-        self.areas
-            .get(&area)
-            .filter(|_| area != Area::Incoming)
-            .copied()
-            .or(usual)
-            .unwrap_or((area, 0))
-    }
-
-    pub fn without_calls(&self) -> Self {
-        let mut areas = self.areas.clone();
-        areas.retain(|area, _| !matches!(area, Area::Outgoing(_)));
-        Self {
-            areas,
-            calls: None,
-            ..*self
-        }
+        let place = self.areas.get(&area).filter(|_| area != Area::Incoming);
+        place.copied().or(usual).unwrap_or((area, 0))
     }
 
     /// A small term of a version, with what that leaves open filled in.
@@ -49,31 +35,8 @@ impl Placement {
             Op::Canary => Some(terms.resize(self.canary?, terms.bits(part))),
             _ => None,
         };
-        terms
-            .rewriter(|_, _| scope.is_earlier, filled)
-            .rewrite(term)
-    }
-}
-
-/// Some bytes of the stack.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Span {
-    pub area: Area,
-    pub start: i64,
-    pub end: i64,
-}
-
-impl Span {
-    pub fn new((area, start): Place, bytes: u64) -> Self {
-        Self {
-            area,
-            start,
-            end: start.saturating_add_unsigned(bytes),
-        }
-    }
-
-    pub fn overlaps(self, other: Self) -> bool {
-        self.area == other.area && self.start < other.end && other.start < self.end
+        let mut rewriter = terms.rewriter(|_, _| scope.is_earlier, filled);
+        rewriter.rewrite(term)
     }
 }
 
@@ -84,68 +47,68 @@ pub struct Layout {
     locals: Vec<(Span, FrameRef)>,
     /// Its arguments on the stack, which may overlap.
     arguments: Vec<(Span, FrameRef)>,
-    pub red_zone: i64,
+    /// The frames of its callers.
+    above: Option<Span>,
+    /// Where an `alloca` takes its bytes from.
+    below: Option<Span>,
+    red_zone: i64,
 }
 
 impl Layout {
     pub fn new(earlier: &Scope, placement: &Placement) -> Self {
         let (machine, is_built) = (earlier.machine, earlier.framing == Framing::Ahead);
-        let objects = earlier.function.frame.objects.iter();
-        let is_own = |it: &&FrameObject| is_built && it.kind == ObjectKind::Default && it.size > 0;
-        let placed = objects.filter(is_own).filter_map(|object| {
-            let (area, offset) = earlier.object_place(object.id);
-            let start = placement.of(area);
-            // Other fixed objects are the save areas of the prologue itself.
-            let is_argument = object.offset >= 0 && (object.immutable || object.aliased);
-            (!object.id.fixed || is_argument).then(|| {
-                (
-                    Span::new((start.0, start.1.wrapping_add(offset)), object.size),
-                    object.id,
-                )
-            })
+        let objects = is_built.then(|| earlier.own_objects()).unwrap_or_default();
+        let placed = objects.into_iter().map(|(id, bytes)| {
+            let (area, offset) = earlier.object_place(id);
+            let (area, start) = placement.of(area);
+            (Span::new((area, start.wrapping_add(offset)), bytes), id)
         });
         let (arguments, mut locals): (Vec<_>, Vec<_>) = placed.partition(|it| it.1.fixed);
         locals.sort_unstable();
+        let above = earlier.callers_frame().filter(|_| is_built);
+        let body = placement.areas.get(&Area::Body(machine.stack_cell()));
+        let body = body.filter(|_| earlier.has_dynamic_stack());
         Self {
             is_built,
             locals,
             arguments,
+            above: above.map(|start| Span::new(start, u64::MAX)),
+            below: body.copied().map(Span::below),
             red_zone: machine.abi.red_zone(&earlier.signature),
         }
     }
 
     /// Two of the program's objects that share bytes.
     pub fn collision(&self) -> Option<[FrameRef; 2]> {
-        let neighbours = self
-            .locals
-            .windows(2)
-            .find(|pair| pair[0].0.overlaps(pair[1].0));
-        let with_argument = || {
-            self.arguments
-                .iter()
-                .find_map(|it| Some([self.local(it.0)?.1, it.1]))
-        };
-        neighbours
-            .map(|pair| [pair[0].1, pair[1].1])
-            .or_else(with_argument)
+        let (mut pairs, mut arguments) = (self.locals.windows(2), self.arguments.iter());
+        match pairs.find(|pair| pair[0].0.overlaps(pair[1].0)) {
+            Some(pair) => Some([pair[0].1, pair[1].1]),
+            None => arguments.find_map(|it| Some([self.local(it.0)?.1, it.1])),
+        }
     }
 
+    /// Whether each object has bytes of its own, inside the frame.
     pub fn is_possible(&self) -> bool {
-        self.collision().is_none()
+        let mut outside = self.above.into_iter().chain(self.below);
+        self.collision().is_none() && outside.all(|it| self.local(it).is_none())
     }
 
     /// One that has some of these bytes.
     pub fn local(&self, span: Span) -> Option<(Span, FrameRef)> {
         let earlier =
             (self.locals).partition_point(|it| (it.0.area, it.0.start) < (span.area, span.end));
-        self.locals[..earlier]
-            .last()
-            .copied()
-            .filter(|it| it.0.overlaps(span))
+        let last = self.locals[..earlier].last();
+        last.copied().filter(|it| it.0.overlaps(span))
     }
 
+    /// Whether some of these bytes belong to an argument, or to a caller.
     pub fn has_argument(&self, span: Span) -> bool {
-        self.arguments.iter().any(|it| it.0.overlaps(span))
+        let arguments = self.arguments.iter().map(|it| it.0);
+        arguments.chain(self.above).any(|it| it.overlaps(span))
+    }
+
+    pub fn may_be_allocated(&self, span: Span) -> bool {
+        self.below.is_some_and(|it| it.overlaps(span))
     }
 
     /// Whether the later version may keep its own data there.
@@ -155,8 +118,14 @@ impl Layout {
 
     /// Whether a signal handler may overwrite it, with the stack pointer at `stack`.
     pub fn is_exposed(&self, span: Span, stack: Option<Place>) -> bool {
-        stack.is_some_and(|(area, top)| {
-            area == span.area && span.start < top.saturating_sub(self.red_zone)
+        stack.is_some_and(|(area, top)| match (span.area, area) {
+            (Area::Realigned(_), Area::Incoming) => self.red_zone == 0,
+            _ => area == span.area && span.start < top.saturating_sub(self.red_zone),
         })
+    }
+
+    pub fn has_exposed_local(&self, stack: Option<Place>) -> bool {
+        let lowest = self.locals.first();
+        lowest.is_some_and(|it| self.is_exposed(it.0, stack))
     }
 }

@@ -236,8 +236,13 @@ impl Lifter<'_> {
             if group.is_memory() {
                 inputs.push(facts.address(self, operands.start, operands.len()));
             } else if group.is_clobber() {
+                // What it overwrites, and when, is part of what it is.
+                let registers = operands.clone().filter_map(|def| self.instr.reg(def));
+                inputs.extend(registers.map(|reg| self.immediate(reg.0.into())));
                 operands.for_each(|def| self.clobber(def));
             } else {
+                let is_early = self.flags(operands.start).early_clobber;
+                inputs.extend(is_early.then(|| self.immediate(-1)));
                 inputs.extend(self.inputs(operands));
             }
         }

@@ -36,23 +36,25 @@ impl Lifter<'_> {
         }
     }
 
-    /// Alias analysis takes an access that is said to be wider than an object to miss that object.
-    pub(super) fn doubt_overstated_sizes(&self, step: &mut Step) {
+    /// Takes back what the memory operands cannot say of each single access.
+    pub(super) fn temper_claims(&self, step: &mut Step) {
         let stores = step.stores.iter_mut().map(|store| &mut store.0);
-        self.doubt_if_overstated(true, stores.collect());
-        self.doubt_if_overstated(false, step.loads.iter_mut().collect());
+        self.temper(true, stores.collect());
+        self.temper(false, step.loads.iter_mut().collect());
     }
 
-    fn doubt_if_overstated(&self, stores: bool, accesses: SmallVec<[&mut Access; 4]>) {
+    fn temper(&self, stores: bool, mut accesses: SmallVec<[&mut Access; 4]>) {
         let bytes: u64 = accesses.iter().map(|it| u64::from(it.extent.count())).sum();
-        if bytes > 0
-            && self
-                .accesses(stores)
-                .any(|it| it.size.is_some_and(|size| size > bytes))
-        {
-            accesses
-                .into_iter()
-                .for_each(|it| it.claims.is_named = false);
+        let is_wider = |it: &MemOperand| it.size.is_some_and(|size| size > bytes);
+        // Alias analysis takes an access that is said to be wider than an object to miss that object.
+        let is_overstated = bytes > 0 && self.accesses(stores).any(is_wider);
+        let is_run = accesses.len() > 1;
+        for access in &mut accesses {
+            let (claims, count) = (&mut access.claims, access.extent.count());
+            claims.is_named &= !is_overstated;
+            if is_run {
+                claims.alignment = claims.alignment.min(1 << count.trailing_zeros().min(16));
+            }
         }
     }
 
@@ -98,6 +100,7 @@ impl Lifter<'_> {
             extent,
             bits,
             alignment: 1,
+            is_masked: false,
             claims: self.claims(stores, extent.count()),
         }
     }
@@ -143,6 +146,12 @@ impl Lifter<'_> {
         let step = &mut self.out.borrow_mut().step;
         let stores = step.stores.iter_mut().map(|store| &mut store.0);
         (step.loads.iter_mut().chain(stores)).for_each(|access| access.alignment = bytes);
+    }
+
+    /// The loads so far read only the elements that a mask selects.
+    pub fn mask_loads(&self) {
+        let loads = &mut self.out.borrow_mut().step.loads;
+        loads.iter_mut().for_each(|access| access.is_masked = true);
     }
 
     /// Stores all bits of `value`.
@@ -220,6 +229,7 @@ impl Lifter<'_> {
             extent,
             bits: 1,
             alignment: 1,
+            is_masked: false,
             claims: Claims {
                 is_named: true,
                 ..Claims::default()

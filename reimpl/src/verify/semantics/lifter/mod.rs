@@ -92,7 +92,7 @@ impl<'m> Lifter<'m> {
 
     fn finish(self) -> Step {
         let mut step = self.out.take().step;
-        self.doubt_overstated_sizes(&mut step);
+        self.temper_claims(&mut step);
         let mask = self.instr.masks().next();
         step.keeps = mask.map(|mask| self.scope.machine.lanes.kept(mask.mask(self.tables)));
         step
@@ -260,7 +260,7 @@ impl<'m> Lifter<'m> {
     }
 
     pub fn returns_float(&self) -> bool {
-        let function = self.scope.module.ir_function(self.scope.function);
+        let function = self.scope.ir();
         matches!(function.result.ty, Type::Float(_))
     }
 

@@ -260,7 +260,8 @@ impl<'m> Lifter<'m> {
     /// done between the same two events, in any order. So does a store that overlaps no other.
     pub fn raise_exceptions(&self, operation: &Operation) {
         let control = &self.scope.machine.float_control;
-        if self.scope.is_strict && self.instr.uses().any(|it| control.contains(&it.reg)) {
+        let reads_control = || self.instr.uses().any(|it| control.contains(&it.reg));
+        if self.scope.is_strict && (self.desc().may_raise_fp_exception() || reads_control()) {
             self.store_apart(self.whole(operation));
         }
     }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Mismatch, RunComparison, Symptom};
 use crate::verify::equivalence::prove::{EARLIER, LATER};
 use crate::verify::equivalence::refute::record::Touch;
-use crate::verify::lower::{self, NodeId};
+use crate::verify::lower::NodeId;
 use crate::verify::semantics::{Access, Extent};
 
 /// How many accesses one is taken to have passed at most.
@@ -98,10 +98,9 @@ impl RunComparison<'_, '_> {
                     interval: common,
                 })
             };
-            let (alignment, place) = (touch.access.alignment, lower::place(terms, touch.key));
-            if place.is_some_and(|it| {
-                self.world.layout.is_built && !graphs[LATER].scope.may_be_aligned(it, alignment)
-            }) {
+            let alignment = touch.access.alignment;
+            let is_aligned = graphs[LATER].scope.is_aligned(touch.key, alignment);
+            if self.world.layout.is_built && is_aligned == Some(false) {
                 return found(Symptom::Misaligned);
             }
             if terms.traits(touch.key).has_address {

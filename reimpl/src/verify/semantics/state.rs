@@ -1,55 +1,14 @@
-//! What one version's cells hold, in terms of the variables of the last cut.
+//! What one version's cells hold: its registers, and the words of its spill space.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::verify::lower::{Graph, NodeId, Place};
-use crate::verify::semantics::{Cell, KeptLanes, List, Op, Scope, Term};
+use super::{Area, Cell, KeptLanes, List, Op, Scope, Term};
 
-/// A graph whose writes are cut down to what is used. Forgetting too much only makes a proof fail.
-pub struct Version<'v> {
-    pub graph: &'v Graph<'v>,
-    /// By node, the entry of each cell that it writes, and what it writes there.
-    writes: Vec<SmallVec<[(Term, Term); 2]>>,
-}
-
-impl<'v> Version<'v> {
-    /// `is_used` is asked about a node, the place of one of its writes, and a range of bits.
-    pub fn new(graph: &'v Graph<'v>, is_used: impl Fn(NodeId, usize, u32, u32) -> bool) -> Self {
-        let terms = graph.scope.terms;
-        let writes = graph.nodes.iter().zip(0..).map(|(node, id)| {
-            let cut_down = |(place, &(cell, value)): (usize, &(Cell, Term))| {
-                let bits = terms.bits(value);
-                let is_kept = |&(low, part): &(u32, Term)| {
-                    !terms.traits(part).is_open || is_used(id, place, low, terms.bits(part))
-                };
-                let part = |it| {
-                    if is_kept(&it) {
-                        it.1
-                    } else {
-                        terms.leaf(Op::Forgotten, terms.bits(it.1))
-                    }
-                };
-                let value = match terms.parts(value).all(|it| is_kept(&it)) {
-                    true => value,
-                    false => terms.concat(&List::from_iter(terms.parts(value).map(part))),
-                };
-                (terms.leaf(Op::Entry(cell), bits), value)
-            };
-            node.step.writes.iter().enumerate().map(cut_down).collect()
-        });
-        Self {
-            graph,
-            writes: writes.collect(),
-        }
-    }
-
-    pub fn writes(&self, node: NodeId) -> &[(Term, Term)] {
-        &self.writes[node as usize]
-    }
-}
+/// An area of the stack, and an offset in it.
+pub type Place = (Area, i64);
 
 /// The last call with this mask and this part of the stack.
 #[derive(Clone)]
@@ -62,13 +21,13 @@ pub struct Call {
     pub time: u32,
 }
 
-/// The live cells of a cut, and what each holds.
+/// The entries of some cells in order, and what each holds.
 type Known<'s> = (&'s [(Term, u64)], &'s [Term]);
 
 #[derive(Clone)]
 pub struct State<'s> {
     scope: &'s Scope<'s>,
-    /// The facts of the cut. Without them, this is the function's entry.
+    /// Where it starts. Without that, this is the function's entry.
     known: Option<Known<'s>>,
     /// Each with the time of its last write. Calls are applied when a cell is read.
     written: FxHashMap<Term, (Term, u32)>,
@@ -179,7 +138,7 @@ pub fn stack_cells(
     bits: u32,
 ) -> SmallVec<[(Term, u32, u32); 2]> {
     // Counting backwards puts a big-endian value's low bits first too.
-    let first = match scope.signature.target.triple.is_little_endian() {
+    let first = match scope.is_little_endian() {
         true => offset.wrapping_mul(8),
         false => offset.wrapping_add(bytes.into()).wrapping_mul(-8),
     };

@@ -1,0 +1,233 @@
+//! Pairs the accesses of the two versions.
+//!
+//! A *window* lasts until the next event or paired branch. The earlier version runs through it first
+//! and logs its accesses. An access of the later one may then take one of those for its *partner*,
+//! if that is apart from each store whose order with it has changed.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::verify::lower::{Graph, Node, NodeId};
+use crate::verify::semantics::{Access, Claims, Term, Terms};
+
+/// Regions are filed under each line of this many bytes that they touch.
+const LINE: i64 = 64;
+
+/// Bytes from one base. An opaque operation stands for all that it touches, and has none.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Region {
+    pub(super) base: Term,
+    pub(super) start: i64,
+    pub(super) count: u32,
+    /// What its address is known, or needed, to be a multiple of.
+    pub(super) alignment: u32,
+    pub(super) is_constant: bool,
+    is_masked: bool,
+}
+
+impl Region {
+    pub(super) fn new(terms: &Terms, access: &Access, key: Term) -> Self {
+        let (base, start) = terms.unoffset(key);
+        Self {
+            base,
+            start,
+            count: access.extent.count(),
+            alignment: access.alignment,
+            is_constant: false,
+            is_masked: access.is_masked,
+        }
+    }
+
+    pub(super) fn bytes(&self) -> Range<i64> {
+        self.start..self.start.saturating_add(self.count.into())
+    }
+
+    fn lines(&self) -> impl Iterator<Item = (Term, i64)> {
+        let [first, last] = [self.start, self.bytes().end].map(|it| it.div_euclid(LINE));
+        (first..=last).map(|line| (self.base, line))
+    }
+
+    fn first_line(&self) -> (Term, i64) {
+        (self.base, self.start.div_euclid(LINE))
+    }
+
+    /// Whether an access to `other` cannot fault where one to this does not.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        let offset = other.start.wrapping_sub(self.start);
+        self.base == other.base
+            && self.start <= other.start
+            && other.bytes().end <= self.bytes().end
+            && other.alignment <= self.alignment.min(1 << offset.trailing_zeros().min(16))
+            && (other.is_masked || !self.is_masked)
+    }
+
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        let has = |one: &Self, start| one.start == start || one.bytes().contains(&start);
+        self.base == other.base && (has(self, other.start) || has(other, self.start))
+    }
+}
+
+/// Memory that may be read anywhere in the function.
+#[derive(Clone, Default)]
+pub struct Readable(FxHashMap<(Term, i64), SmallVec<[Region; 1]>>);
+
+impl Readable {
+    /// Returns whether any was new.
+    pub fn extend(&mut self, regions: impl IntoIterator<Item = Region>) -> bool {
+        let mut has_grown = false;
+        for region in regions {
+            for line in region.lines() {
+                let known = self.0.entry(line).or_default();
+                if !known.contains(&region) {
+                    known.push(region);
+                    has_grown = true;
+                }
+            }
+        }
+        has_grown
+    }
+
+    pub fn has(&self, wanted: &Region) -> bool {
+        let mut known = self.0.get(&wanted.first_line()).into_iter().flatten();
+        known.any(|it| it.covers(wanted) && (it.is_constant || !wanted.is_constant))
+    }
+}
+
+/// An access of the earlier version.
+#[derive(Clone)]
+pub struct Logged {
+    pub node: NodeId,
+    pub key: Term,
+    /// Its key, or the address among the inputs of an opaque operation.
+    pub(super) address: Term,
+    pub(super) region: Region,
+    pub(super) claims: Claims,
+    pub is_store: bool,
+    pub value: Term,
+    /// Memory as a whole before it.
+    pub(super) memory: Term,
+    pub has_partner: bool,
+}
+
+impl Logged {
+    /// The later version must make it too, once.
+    pub(super) fn is_binding(&self) -> bool {
+        self.is_store || self.claims.is_ordered
+    }
+
+    /// Whether the two may change places.
+    fn is_apart_from(&self, other: &Self, earlier: &Graph) -> bool {
+        match (&self.region, &other.region) {
+            (ours, theirs) if ours.is_constant || theirs.is_constant => true,
+            _ if self.claims.is_ordered || other.claims.is_ordered => false,
+            (ours, theirs) if ours.base == theirs.base && ours.count > 0 => !ours.overlaps(theirs),
+            _ if !self.claims.is_named || !other.claims.is_named => false,
+            _ => earlier.may_be_apart([self, other].map(|it| (it.node, it.address))),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Window {
+    pub log: Vec<Logged>,
+    /// The places in the log by base and line.
+    lines: FxHashMap<(Term, i64), SmallVec<[u32; 2]>>,
+    /// No binding access before the first place lacks its partner, and none from the second on has one.
+    unsettled: [usize; 2],
+    /// The later version's accesses that have no partner, each with its key and what it stores. No check reads them.
+    pub strays: Vec<(NodeId, Term, Option<Term>)>,
+}
+
+impl Window {
+    pub(super) fn push(&mut self, logged: Logged) {
+        let place = self.log.len() as u32;
+        for line in logged.region.lines() {
+            self.lines.entry(line).or_default().push(place);
+        }
+        self.log.push(logged);
+    }
+
+    /// The first access that the later version has yet to make.
+    pub fn awaited(&self) -> Option<&Logged> {
+        let mut rest = self.log[self.unsettled[0]..].iter();
+        rest.find(|it| it.is_binding() && !it.has_partner)
+    }
+
+    pub(super) fn awaits_ordered(&self) -> bool {
+        (self.log.iter()).any(|it| it.claims.is_ordered && !it.has_partner)
+    }
+
+    /// At least those that have the region's first byte, each with its place.
+    pub(super) fn near(&self, region: &Region) -> impl Iterator<Item = (usize, &Logged)> {
+        let places = self.lines.get(&region.first_line()).into_iter().flatten();
+        places.map(|&place| (place as usize, &self.log[place as usize]))
+    }
+
+    /// The binding accesses that one at this place passes, if the later version makes it now.
+    fn passed(&self, place: usize) -> impl Iterator<Item = &Logged> {
+        let others = self.unsettled[0].min(place)..self.unsettled[1].max(place);
+        let is_passed = move |&it: &usize| it != place && self.log[it].has_partner != (it < place);
+        let passed = others.filter(is_passed).map(|it| &self.log[it]);
+        passed.filter(|it| it.is_binding())
+    }
+
+    pub(super) fn may_come_now(&self, place: usize, earlier: &Graph) -> bool {
+        (self.passed(place)).all(|other| other.is_apart_from(&self.log[place], earlier))
+    }
+
+    /// The place before which the later version has made all binding accesses, if it has made no other.
+    pub(super) fn progress(&self) -> Option<usize> {
+        Some(self.unsettled[1]).filter(|&made| self.passed(made).next().is_none())
+    }
+
+    /// The place of the access that one of the later version stands for. `is_address` is asked about
+    /// keys with another base, since equal addresses are not always the same term.
+    pub(super) fn partner(
+        &self,
+        (node, region, is_store): (&Node, &Region, bool),
+        earlier: &Graph,
+        is_address: Option<impl Fn(Term) -> bool>,
+    ) -> Option<usize> {
+        let fits = |(place, logged): (usize, &Logged), region: &Region| {
+            let is_same = logged.region.bytes() == region.bytes();
+            logged.is_store == is_store
+                && logged.region.covers(region)
+                && (!logged.is_binding() || is_same && !logged.has_partner)
+                && self.may_come_now(place, earlier)
+        };
+        // Of two loads from one address, the likelier is the one that names the same, or has not moved.
+        let doubts = |&(place, it): &(usize, &Logged)| {
+            let [ours, theirs] =
+                [earlier.node(it.node), node].map(|it| it.instr.map(|it| &it.mem_operands));
+            (!is_store).then(|| {
+                (
+                    it.has_partner,
+                    ours != theirs,
+                    self.passed(place).next().is_some(),
+                )
+            })
+        };
+        let found = (self.near(region).filter(|&it| fits(it, region))).min_by_key(doubts);
+        let found = found.or_else(|| {
+            let is_address = is_address?;
+            self.log.iter().enumerate().find(|&it| {
+                let mut moved = *region;
+                (moved.base, moved.start) = (it.1.region.base, it.1.region.start);
+                moved.base != region.base && fits(it, &moved) && is_address(it.1.key)
+            })
+        });
+        found.map(|it| it.0)
+    }
+
+    pub(super) fn pair(&mut self, place: usize) {
+        self.log[place].has_partner = true;
+        if self.log[place].is_binding() {
+            self.unsettled[1] = self.unsettled[1].max(place + 1);
+        }
+        let is_settled = |it: &&Logged| it.has_partner || !it.is_binding();
+        let rest = self.log[self.unsettled[0]..].iter();
+        self.unsettled[0] += rest.take_while(is_settled).count();
+    }
+}

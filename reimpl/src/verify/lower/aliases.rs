@@ -1,0 +1,196 @@
+//! How far two memory operands can vouch that their accesses do not overlap.
+//!
+//! LLVM's alias analysis is believed, and is not repeated here. But it has nothing to go on where
+//! two pointers come from plain arguments or loads and no metadata tells them apart, or where
+//! the two show the same bytes.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{Graph, NodeId};
+use crate::mir::ir::{Definition, Value};
+use crate::mir::{IrFunction, MemBase, MemOperand};
+use crate::verify::semantics::{Op, Scope, Term};
+
+/// How many values are looked at on the way from a pointer to its roots.
+const MOST_VALUES: usize = 12;
+
+/// What one memory operand says.
+pub struct Pointer {
+    operand: MemOperand,
+    /// The values that it is an offset from. There are none if they are not known.
+    roots: Vec<Value>,
+    /// For all that the IR says, it may be equal to its one root.
+    may_be_root: bool,
+    /// Each root is a plain argument or the result of a load.
+    is_plain: bool,
+    type_tag: Option<Box<str>>,
+    has_scope: bool,
+    excludes_scopes: bool,
+}
+
+impl Pointer {
+    fn new(operand: &MemOperand, ir: &IrFunction) -> Self {
+        let is_plain = |value: &Value| match definition(value, ir) {
+            Some(&Definition::Argument(index)) => {
+                let param = &ir.params[index];
+                !param.is_copied() && !param.attributes.has("noalias")
+            }
+            other => matches!(other, Some(Definition::Load(_))),
+        };
+        let (mut roots, mut seen) = (Vec::new(), SmallVec::<[&Value; 4]>::new());
+        let (mut pending, mut may_be_root) = (SmallVec::<[&Value; 4]>::new(), true);
+        if let MemBase::Ir(value) = &operand.base {
+            pending.push(value);
+        }
+        while let Some(value) = pending.pop() {
+            if seen.contains(&value) {
+                continue;
+            } else if seen.len() == MOST_VALUES {
+                roots.clear();
+                break;
+            }
+            seen.push(value);
+            match definition(value, ir) {
+                Some(Definition::GetElementPtr(parts)) => {
+                    let mut indices = parts.iter().skip(1);
+                    may_be_root &= indices.all(|it| *it == Value::Int(0) || is_plain(it));
+                    pending.extend(parts.first());
+                }
+                Some(Definition::Cast(source)) => pending.push(source),
+                Some(Definition::Select(one, other)) => pending.extend([one, other]),
+                Some(Definition::Phi(incoming)) => pending.extend(incoming),
+                _ => roots.push(value.clone()),
+            }
+        }
+        let tag = operand.text.split_once("!tbaa ").map(|it| it.1);
+        Self {
+            operand: operand.clone(),
+            may_be_root: may_be_root && roots.len() == 1,
+            is_plain: !roots.is_empty() && roots.iter().all(is_plain),
+            roots,
+            type_tag: tag
+                .and_then(|tag| tag.split([',', ')']).next())
+                .map(Box::from),
+            has_scope: operand.text.contains("!alias.scope "),
+            excludes_scopes: operand.text.contains("!noalias "),
+        }
+    }
+
+    fn bytes_from(&self, start: i64) -> Range<i64> {
+        start..start.saturating_add_unsigned(self.operand.size.unwrap_or(1))
+    }
+
+    fn global(&self) -> Option<&Value> {
+        match &self.roots[..] {
+            [global @ Value::Global(_)] => Some(global),
+            _ => None,
+        }
+    }
+
+    /// A pointer misses a global that is too small for what is known to lie behind the pointer.
+    fn may_be_global(&self, other: &Self, ir: &IrFunction) -> bool {
+        let is_sized = |root: &Value| match definition(root, ir) {
+            Some(&Definition::Argument(index)) => {
+                let mut attributes = ir.params[index].attributes.0.iter();
+                attributes.any(|it| it.0.starts_with("dereferenceable"))
+            }
+            _ => false,
+        };
+        let end = |it: &Self| it.bytes_from(it.operand.offset).end;
+        other.global().is_some()
+            && self.is_plain
+            && self.may_be_root
+            && end(self) <= end(other)
+            && !self.roots.iter().any(is_sized)
+    }
+
+    /// Whether no analysis of the IR could keep the two apart.
+    fn may_alias(&self, other: &Self, ir: &IrFunction) -> bool {
+        let has_other_type =
+            matches!((&self.type_tag, &other.type_tag), (Some(a), Some(b)) if a != b);
+        let is_scoped =
+            self.has_scope && other.excludes_scopes || other.has_scope && self.excludes_scopes;
+        let is_same = self.operand.base == other.operand.base
+            || self.may_be_root && other.may_be_root && self.roots == other.roots;
+        match () {
+            _ if has_other_type || is_scoped => false,
+            _ if is_same => overlap([self, other].map(|it| it.bytes_from(it.operand.offset))),
+            _ if self.roots.iter().any(|it| other.roots.contains(it)) => false,
+            _ => {
+                self.is_plain && other.is_plain
+                    || self.may_be_global(other, ir)
+                    || other.may_be_global(self, ir)
+            }
+        }
+    }
+}
+
+fn definition<'a>(value: &'a Value, ir: &'a IrFunction) -> Option<&'a Definition> {
+    match value {
+        Value::Local(name) => ir.definitions.get(name),
+        Value::Expression(definition) => Some(definition),
+        _ => None,
+    }
+}
+
+fn overlap([one, other]: [Range<i64>; 2]) -> bool {
+    one.start < other.end && other.start < one.end
+}
+
+/// The offset of an address from the one symbol that it is made of. Where two relocations make
+/// the address, the one for its high part may leave the offset out.
+fn offset_from_symbol(scope: &Scope, address: Term) -> Option<i64> {
+    let terms = scope.terms;
+    let ((base, offset), mut inner) = (terms.unoffset(address), None::<i64>);
+    terms.visit(&[base], |part| {
+        let (start, more) = terms.unoffset(part);
+        let is_symbol =
+            matches!(terms.op(start), Op::Symbol(_)) && scope.pool_entry(start).is_none();
+        if is_symbol && inner.is_none_or(|it| it == 0) {
+            inner = Some(more);
+        }
+        terms.traits(part).level == 0 && !is_symbol
+    });
+    Some(inner.filter(|_| scope.is_fixed(base))?.wrapping_add(offset))
+}
+
+impl Graph<'_> {
+    fn pointers(&self, id: NodeId) -> &[Pointer] {
+        let (node, scope) = (self.node(id), self.scope);
+        node.pointers.get_or_init(|| {
+            let operands = node.instr.iter().flat_map(|it| &it.mem_operands);
+            (operands.map(|it| Pointer::new(it, scope.ir()))).collect()
+        })
+    }
+
+    /// Whether the memory operands of two nodes can be right that their accesses, which start at
+    /// these addresses, do not overlap.
+    pub fn may_be_apart(&self, accesses: [(NodeId, Term); 2]) -> bool {
+        let (scope, addresses) = (self.scope, accesses.map(|it| it.1));
+        let [ours, theirs] = accesses.map(|it| self.pointers(it.0));
+        let [(base, start), (other_base, other_start)] =
+            addresses.map(|it| scope.terms.unoffset(it));
+        let collide = |one: &Pointer, other: &Pointer| {
+            let starts = match one.global().filter(|&it| Some(it) == other.global()) {
+                _ if base == other_base => Some((start, other_start)),
+                Some(_) => offset_from_symbol(scope, addresses[0])
+                    .zip(offset_from_symbol(scope, addresses[1])),
+                None => None,
+            };
+            match starts {
+                Some((a, b)) => overlap([one.bytes_from(a), other.bytes_from(b)]),
+                None => one.may_alias(other, scope.ir()),
+            }
+        };
+        let is_apart = |one: &Pointer| {
+            let mut others = theirs
+                .iter()
+                .filter(|it| one.operand.store || it.operand.store);
+            !others.any(|other| collide(one, other))
+        };
+        // One memory operand may stand for all accesses of its instruction.
+        accesses[0].0 == accesses[1].0 || ours.iter().all(is_apart)
+    }
+}
