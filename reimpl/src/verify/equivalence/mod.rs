@@ -72,8 +72,7 @@ pub fn compare<T>(
     let ir = pair.modules[EARLIER].ir_function(pair.functions[EARLIER]);
     let subtarget = ir.subtarget(target);
     let signature = Signature::new(ir, &subtarget, target, pair.modules[EARLIER]);
-    let framings = match lower::gains_frame(pair.functions[EARLIER], pair.functions[LATER], machine)
-    {
+    let framings = match lower::gains_frame(pair.functions, &signature, machine) {
         true => [Framing::Ahead, Framing::Built],
         false => [Framing::Same; 2],
     };

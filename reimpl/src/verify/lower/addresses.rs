@@ -8,7 +8,7 @@ use crate::mir::{Function, Instr, Operand};
 use crate::reg::PhysReg;
 use crate::verify::frame::{Base, StackAddresses};
 use crate::verify::semantics::{
-    Access, Area, Cell, Claims, Extent, Kind, Machine, Op, Scope, Term,
+    Access, Area, Cell, Claims, Extent, Kind, Machine, Op, Pseudo, Scope, Signature, Term,
 };
 
 /// The stack, frame and base pointers before each instruction, where they are constant.
@@ -181,7 +181,11 @@ pub fn homed_arguments(scope: &Scope) -> Vec<(Access, Term)> {
 }
 
 /// Whether the prologue was inserted between two versions.
-pub fn gains_frame(before: &Function, after: &Function, machine: &Machine) -> bool {
+pub fn gains_frame(
+    [before, after]: [&Function; 2],
+    signature: &Signature,
+    machine: &Machine,
+) -> bool {
     let needs_frame = |instr: &Instr| {
         let is_open = |operand: &Operand| matches!(operand, Operand::Frame(..));
         machine.kind(instr) == Kind::CallFrame
@@ -201,11 +205,21 @@ pub fn gains_frame(before: &Function, after: &Function, machine: &Machine) -> bo
         let mut defs = function.instrs().flat_map(Instr::defs);
         defs.any(|def| machine.lanes.whole(def.reg) == machine.stack_cell())
     };
-    let uses_stack = !after.frame.objects.is_empty() || moves_stack(after) && !moves_stack(before);
+    let has = |function: &Function, is_it: &dyn Fn(&Instr) -> bool| function.instrs().any(is_it);
+    let is_canary = |instr: &Instr| machine.pseudo(instr) == Some(Pseudo::Canary);
+    let names_stack = |instr: &Instr| instr.uses().any(|it| machine.is_stack(it.reg));
+    let homes_arguments = !machine.abi.homed_arguments(signature).is_empty()
+        && has(after, &names_stack)
+        && !has(before, &names_stack);
+    // Even an empty frame settles how the canary is loaded.
+    let uses_stack = !after.frame.objects.is_empty()
+        || moves_stack(after) && !moves_stack(before)
+        || has(before, &is_canary) && !has(after, &is_canary);
     !after
         .instrs()
         .any(|instr| needs_frame(instr) || is_unallocated(instr))
         && (before.instrs().any(needs_frame)
+            || homes_arguments
             || before.instrs().any(is_unallocated) && (has_prologue(after) || uses_stack)
             || has_prologue(after) && !has_prologue(before)
             || is_set_up(after) && !is_set_up(before))
