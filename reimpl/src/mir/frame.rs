@@ -34,6 +34,13 @@ pub struct FrameObject {
     pub callee_saved_restored: bool,
 }
 
+impl FrameObject {
+    /// Whether its offset counts bytes from the CFA. That of a scalable vector does not.
+    pub fn has_known_offset(&self) -> bool {
+        self.stack_id.as_deref().is_none_or(|id| id == "noalloc")
+    }
+}
+
 /// The fields of `frameInfo` that most readers need. The rest are in [`super::Properties`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Frame {

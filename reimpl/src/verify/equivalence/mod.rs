@@ -114,7 +114,7 @@ pub fn compare<T>(
     let placement = align::without_calls(&failure.placement);
     // Where scalable objects lie is only guessed.
     let mut objects = pair.functions[LATER].frame.objects.iter();
-    let has_plain_frame = objects.all(|it| it.stack_id.is_none());
+    let has_plain_frame = objects.all(|it| it.has_known_offset());
     report(match (&failure, addresses[LATER].unsteady) {
         // What was cut short shows nothing, one way or the other.
         _ if failure.is_spent => Conclusion::Unproved(budget::SPENT),

@@ -20,7 +20,7 @@ pub fn first_guess(later: &Graph, is_realigned: bool) -> Placement {
         .filter(|node| node.step.event.is_some() && later_goes_on(node));
     placement.calls = most_frequent(calls.filter_map(|node| node.stack));
     let mut objects = scope.function.frame.objects.iter();
-    if !is_realigned && !scope.is_handler() && objects.all(|object| object.stack_id.is_none()) {
+    if !is_realigned && !scope.is_handler() && objects.all(|it| it.has_known_offset()) {
         place_locals(
             later,
             &mut placement,
