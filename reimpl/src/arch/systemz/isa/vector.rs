@@ -22,12 +22,11 @@ pub fn lift(m: &Lifter) -> Option<()> {
 /// A copy between a vector and a pair of other registers becomes these. Element 0 is the upper half.
 fn doublewords(m: &Lifter) -> Option<()> {
     let element = |index, number: i64| m.slice(m.get(index), 64 * (1 - number as u32), 64);
-    let named_by = |index| m.imm(index).filter(|it| (0..2).contains(it));
     let value = match m.name {
         "VLVGP" => m.concat(&[m.get(2), m.get(1)]),
         "VMRHG" => m.concat(&[element(2, 0), element(1, 0)]),
-        "VREPG" => m.concat(&[element(1, named_by(2)?); 2]),
-        "VLGVG" if m.is_absent(2) => element(1, named_by(3)?),
+        "VREPG" => m.concat(&[element(1, m.imm(2).filter(|it| (0..2).contains(it))?); 2]),
+        "VLGVG" => m.choose(m.bit(m.sum_of(2..4), 0), element(1, 1), element(1, 0)),
         _ => return None,
     };
     m.set(0, value);
