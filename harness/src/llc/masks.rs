@@ -1,7 +1,7 @@
 //! Asks an llc what its named masks hold. MIR prints only a mask's name, so nothing else would show
 //! that a patch has changed one.
 
-use super::{Failure, Flags, Input, Language, Llc, Request};
+use super::{Failure, Flags, Input, Language, Llc, Pass, Request};
 use crate::process::Limits;
 
 const HEADER: &str = "---\nname: masks\nbody: |\n  bb.0:\n";
@@ -20,7 +20,7 @@ impl Llc {
     ) -> Option<Vec<(&'a str, Vec<String>)>> {
         let flags = Flags::default().with_triple(triple);
         let request = Request::assembly()
-            .flag("run-pass", Some("machineverifier"))
+            .flag("run-pass", Some(Pass::VERIFIER.0))
             .flag("print-after-all", None)
             .flag("print-regmask-num-regs", Some("-1"));
         loop {

@@ -38,6 +38,7 @@ impl Pass {
     /// Registered in every version and part of no pipeline. Told to stop after it, llc runs every
     /// pass, whichever the target and flags bring, and then prints MIR in place of assembly.
     pub(super) const NEVER_RUN: Self = Self("machineinstr-printer");
+    pub(super) const VERIFIER: Self = Self("machineverifier");
     pub const NONE: Self = Self("none");
 
     /// Whether two names mean one pass.

@@ -72,7 +72,8 @@ impl Llc {
 
     fn listed_as(&self, name: &str) -> Option<String> {
         let is_instance = name.parse::<usize>().is_ok();
-        if is_instance || [Pass::NONE.0, Pass::NEVER_RUN.0].contains(&name) {
+        // No survey lists these, so each would be run in vain.
+        if is_instance || [Pass::NONE.0, Pass::NEVER_RUN.0, Pass::VERIFIER.0].contains(&name) {
             return Some(name.to_owned());
         }
         let known = &self.spellings.listed_as;

@@ -36,6 +36,10 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
     let Some(span) = Plan::of(job, &snapshots)? else {
         return Ok(Vec::new());
     };
+    if span.goes_on {
+        // The late passes need it anyway, and it tells how the span's ends are spelled.
+        snapshots.pipeline()?;
+    }
     let (before, after) = span.ends(job, &snapshots)?;
     let proof = Proof::new(&before.module, &after.module, job.target);
     let functions: Vec<Paired> = proof.functions().collect();

@@ -1,6 +1,6 @@
 //! Links the steps of each block, and the blocks with each other.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::addresses::{self, Addresses};
 use super::{Control, Graph, Label, Node, NodeId, locate, probes, pushes};
@@ -57,7 +57,30 @@ impl<'v> Graph<'v> {
         }
         probes::skip_loops(&mut graph, &addresses.limit_test);
         pushes::forward_constants(&mut graph);
+        graph.share_forks();
         graph
+    }
+
+    /// Each handler of an interpreter ends in a copy of one indirect jump. With a fork each, the
+    /// ways through it would be as many as the square of their number.
+    fn share_forks(&mut self) {
+        let mut firsts = FxHashMap::default();
+        for id in 0..self.nodes.len() {
+            let Control::Fork {
+                bits: bits @ 2..,
+                legs,
+            } = &self.nodes[id].control
+            else {
+                continue;
+            };
+            let mut legs = legs.clone();
+            legs.sort_by_key(|leg| leg.1);
+            let first = *firsts.entry((*bits, legs)).or_insert(id);
+            if first != id {
+                self.nodes[first].joins = true;
+                self.nodes[id].control = Control::Goto(first as NodeId);
+            }
+        }
     }
 }
 
@@ -479,7 +502,7 @@ impl<'v> BlockBuilder<'_, 'v> {
     /// The legs of an indirect branch: the entries of each jump table that fits the block's successors.
     fn computed_targets(&mut self) -> Vec<(Label, NodeId)> {
         let numbers: FxHashSet<u32> = self.block.successors.iter().map(|to| to.number).collect();
-        let mut edges = rustc_hash::FxHashMap::default();
+        let mut edges = FxHashMap::default();
         let mut legs = Vec::new();
         for (table, targets) in &self.scope().function.jump_tables {
             let listed: FxHashSet<u32> = targets.iter().copied().collect();

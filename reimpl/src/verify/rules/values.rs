@@ -82,9 +82,7 @@ impl<'a> Comparison<'a> {
         let mut kept = self.prove(indices, reading, goal);
         // Garbage can make terms too large to follow. Flags only make values less defined, so what
         // holds by them holds on the hardware.
-        let needs_flags = matches!(kept, Kept::Unproved(_))
-            && !kept.is_over_budget()
-            && reading == Reading::Hardware;
+        let needs_flags = matches!(kept, Kept::Unproved(_)) && reading == Reading::Hardware;
         if needs_flags && self.prove(indices, Reading::Flags, Goal::Proof) == Kept::All {
             kept = Kept::All;
         }
