@@ -6,22 +6,17 @@
 mod align;
 mod prove;
 mod refute;
-
-use std::cell::OnceCell;
-
-use rustc_hash::FxHashSet;
+mod search;
 
 use super::budget::{self, Budget};
 use super::frame::StackAddresses;
 use super::lower::{self, Addresses, Graph};
-use super::semantics::{Comparer, Framing, Machine, Pseudo, Reading, Scope, Signature, Terms};
+use super::semantics::{Framing, Machine, Pseudo, Reading, Scope, Signature, Terms};
 use crate::mir::{FrameRef, Function, Instr, Module};
-use align::{Aligned, Aligner, Liveness, TACTICS, Tactic, Waypoint};
-use prove::{EARLIER, Gap, LATER, Layout, Placement, Setting, Version};
+use align::TACTICS;
+use prove::{EARLIER, LATER, Layout};
 pub(crate) use refute::{Cause, Difference, LostOperand, Origin};
-
-/// How often the frame's layout is guessed anew.
-const MOST_PLACEMENTS: usize = 40;
+use search::{Failure, search};
 
 /// What the search for a witness may spend.
 const REFUTATION_STEPS: u64 = 6_000_000;
@@ -148,89 +143,4 @@ pub fn compare<T>(
             )
         }
     })
-}
-
-struct Failure {
-    gap: Gap,
-    trail: Vec<Waypoint>,
-    placement: Placement,
-    is_spent: bool,
-}
-
-/// Most functions are proved at the first try, which gives up at its first gap. `None` for a proof.
-fn search(graphs: &[Graph; 2], mut placement: Placement, tries: &[Tactic]) -> Option<Failure> {
-    let terms = graphs[EARLIER].scope.terms;
-    let prepare = |by_bytes| {
-        let liveness = graphs.each_ref().map(|it| Liveness::new(it, by_bytes));
-        let versions = [EARLIER, LATER].map(|side| {
-            Version::new(&graphs[side], |node, write, low, bits| {
-                liveness[side].is_used(&graphs[side], node, write, low, bits)
-            })
-        });
-        (liveness, versions)
-    };
-    let prepared = [OnceCell::new(), OnceCell::new()];
-    let comparer = Comparer::new(terms, true);
-    let mut failures = Vec::new();
-    let (mut suspects, mut known) = (FxHashSet::default(), 0);
-    for (turn, &tactic) in tries.iter().enumerate() {
-        if tries[..turn].contains(&tactic) && suspects.len() == known {
-            continue;
-        }
-        known = suspects.len();
-        terms.budget().renew();
-        let (liveness, versions) =
-            prepared[usize::from(tactic.by_bytes)].get_or_init(|| prepare(tactic.by_bytes));
-        for _ in 0..MOST_PLACEMENTS {
-            let setting = Setting::new(versions.each_ref(), &comparer, placement);
-            let aligned = Aligner::new(&setting, liveness, tactic, &suspects).align();
-            placement = setting.placement().clone();
-            let (gap, trail) = match aligned {
-                Aligned::Learnt(better) => {
-                    placement = better;
-                    continue;
-                }
-                Aligned::Proposed(proposal) => match prove::check(&setting, &proposal) {
-                    Ok(()) => return None,
-                    Err(gap) => (gap, Vec::new()),
-                },
-                Aligned::Stuck(gap, trail, more) => {
-                    suspects.extend(more);
-                    (gap, trail)
-                }
-            };
-            let is_spent = terms.budget().is_spent();
-            failures.push(Failure {
-                gap,
-                trail,
-                placement: placement.clone(),
-                is_spent,
-            });
-            if is_spent && (turn == 0 || failures.iter().filter(|it| it.is_spent).count() > 1) {
-                return Some(failures.remove(usize::from(turn > 1)));
-            }
-            break;
-        }
-        if tactic.is_tolerant {
-            align::last_guess(&graphs[LATER], &mut placement);
-        }
-    }
-    let gap = Gap {
-        side: LATER,
-        node: 0,
-        reason: "has a frame whose layout was not found",
-        terms: None,
-    };
-    // The second try is the least likely to fail for the wrong reason.
-    let first = failures.len().min(1);
-    failures.rotate_left(first);
-    let best = failures
-        .into_iter()
-        .min_by_key(|it| (it.is_spent, it.trail.is_empty()));
-    Some(best.unwrap_or(Failure {
-        gap,
-        trail: Vec::new(),
-        placement,
-        is_spent: false,
-    }))
 }
