@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use regdiff_reimpl::verify::Witness;
 use serde::{Deserialize, Serialize};
 
 use super::Verdict;
@@ -51,6 +52,9 @@ pub struct Outcome {
     /// What llc did, by name, for telling its versions apart even where each agrees with the model.
     #[serde(skip)]
     pub observed: Vec<(&'static str, Vec<String>)>,
+    /// The inputs that show a lost value, for `--allow-exec` to run.
+    #[serde(skip)]
+    pub witness: Option<Box<Witness>>,
 }
 
 impl Outcome {
@@ -73,6 +77,7 @@ impl Outcome {
             notes: Vec::new(),
             exercised: Counters::new(),
             observed: Vec::new(),
+            witness: None,
         }
     }
 

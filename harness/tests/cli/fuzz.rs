@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Folder, Run, repository};
+use crate::support::{Folder, Run};
 
 const FUZZ: &str = "fuzz --generator antidep --format json";
 const D20456: &str = "--quirk kept-def-skips-liveness";
@@ -180,18 +180,4 @@ fn copies_and_pressure_write_valid_code_that_is_proved() {
         assert!(proved * 10 >= count * 9, "{}", run.summary());
         assert!(counter(&run, purpose) > 0);
     }
-}
-
-#[test]
-#[ignore = "needs llc 22, clang and lld"]
-fn a_lost_value_is_confirmed_by_running_only_when_asked() {
-    let case = repository().join("cases/values/x86_64-asm-goto-spill.ll");
-    let folder = Folder::with(&[("a.ll", &fs::read_to_string(case).unwrap())]);
-    let check = |option| {
-        folder
-            .run(&format!("check a.ll --llc 22 -v {option}"))
-            .exits(0)
-    };
-    assert!(!check("").stdout.contains("running"));
-    (check("--allow-exec").says("Confirmed by running")).says("build returns 08000000");
 }

@@ -8,6 +8,7 @@ mod builds;
 mod cargo;
 mod check;
 mod commands;
+mod confirm;
 mod explain;
 mod fuzz;
 mod hidden_damage;

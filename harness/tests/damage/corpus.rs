@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use regex_lite::Regex;
 use walkdir::WalkDir;
 
 pub struct Source {
@@ -11,13 +12,13 @@ pub struct Source {
     pub ir: String,
 }
 
-/// The files whose path has `REGDIFF_CORPUS_ONLY` in it. `None` without a corpus.
+/// The files whose path has a match of the regular expression `REGDIFF_CORPUS_ONLY`. `None` without a corpus.
 pub fn sources() -> Option<Vec<Source>> {
     let folder = std::env::var_os("REGDIFF_CORPUS")?;
-    let part = std::env::var("REGDIFF_CORPUS_ONLY").unwrap_or_default();
+    let part = Regex::new(&std::env::var("REGDIFF_CORPUS_ONLY").unwrap_or_default()).unwrap();
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
     let names = entries.map(|entry| entry.unwrap().path().display().to_string());
-    let wanted = names.filter(|name| name.ends_with(".ll") && name.contains(&part));
+    let wanted = names.filter(|name| name.ends_with(".ll") && part.is_match(name));
     Some(wanted.map(read).collect())
 }
 

@@ -4,7 +4,6 @@ use quickcheck::Gen;
 use regdiff_reimpl::mir::{FrameRef, Function, Instr, MemBase, ObjectKind, Operand};
 use regdiff_reimpl::reg::PhysReg;
 use regdiff_reimpl::target::{Tables, Target};
-use regdiff_reimpl::text::print_instr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Slip {
@@ -18,6 +17,25 @@ pub enum Slip {
     WrongImmediate,
     WrongOffset,
     WrongCallee,
+}
+
+/// One instruction of a function, and what takes its place.
+#[derive(Clone)]
+pub struct Damage {
+    pub block: usize,
+    pub place: usize,
+    pub replacement: Option<Instr>,
+}
+
+impl Damage {
+    pub fn victim<'f>(&self, intact: &'f Function) -> &'f Instr {
+        &intact.blocks[self.block].instrs[self.place]
+    }
+
+    pub fn apply(&self, function: &mut Function) {
+        let instrs = &mut function.blocks[self.block].instrs;
+        instrs.splice(self.place..=self.place, self.replacement.clone());
+    }
 }
 
 impl Slip {
@@ -34,8 +52,8 @@ impl Slip {
         Self::WrongCallee,
     ];
 
-    /// Damages one instruction, and says which. `None` if the function has none that fits.
-    pub fn make(self, function: &mut Function, target: &Target, g: &mut Gen) -> Option<String> {
+    /// `None` if the function has no instruction that fits.
+    pub fn choose(self, function: &Function, target: &Target, g: &mut Gen) -> Option<Damage> {
         let code = Code {
             function,
             tables: &target.tables,
@@ -46,14 +64,14 @@ impl Slip {
         });
         let edits: Vec<_> = places
             .filter_map(|(block, place, instrs)| {
-                Some((block, place, code.edit(self, instrs, place)?))
+                Some(Damage {
+                    block,
+                    place,
+                    replacement: code.edit(self, instrs, place)?,
+                })
             })
             .collect();
-        let (block, place, replacement) = g.choose(&edits)?.clone();
-        let instrs = &mut function.blocks[block].instrs;
-        let (line, text) = (instrs[place].line, print_instr(&instrs[place], target));
-        instrs.splice(place..=place, replacement);
-        Some(format!("line {line}, `{text}`"))
+        g.choose(&edits).cloned()
     }
 }
 
@@ -168,11 +186,12 @@ impl Code<'_> {
             self.tables.opcode_name(instr.opcode),
         );
         let is_scale = |index: usize| {
-            index > 0
-                && desc
-                    .operands
-                    .get(index - 1..index + 4)
-                    .is_some_and(|run| run.iter().all(|it| it.is_memory))
+            name.starts_with("LEA") && instr.operands.len() > 5 && index == 2
+                || index > 0
+                    && desc
+                        .operands
+                        .get(index - 1..index + 4)
+                        .is_some_and(|run| run.iter().all(|it| it.is_memory))
         };
         let is_plain = |&index: &usize| {
             instr.imm(index).is_some()

@@ -81,7 +81,8 @@ fn no_run_in_which_a_proof_failed_is_ok() {
         }
         for slip in Slip::ALL {
             let mut damaged = after.clone();
-            if slip.make(&mut damaged.functions[0], &target, g).is_some() {
+            if let Some(damage) = slip.choose(&damaged.functions[0], &target, g) {
+                damage.apply(&mut damaged.functions[0]);
                 judge(&damaged, false);
             }
         }

@@ -22,6 +22,7 @@ pub use activity::Activity;
 pub use calls::split_calls;
 pub use cfi::{Order, RegisterRule, Row, Table};
 pub use claims::{Claim, returns_plainly};
+pub use equivalence::{Answered, Preset, Spot, Witness};
 pub use fault::{Fault, Judgement, Rule};
 pub use frame::{Base, StackAddress, StackAddresses};
 pub use program::{Program, Stage, stack_addresses};

@@ -9,6 +9,7 @@ const X86_64: Platform = Platform {
     clang_flags: &["--target=x86_64-linux-gnu"],
     stub: include_str!("x86_64.s"),
     call: "call",
+    pushed: 8,
     wide_feature: Some("avx"),
     stand_ins: &["rip"],
     banks: &[
@@ -25,6 +26,7 @@ const I386: Platform = Platform {
     clang_flags: &["--target=i686-linux-gnu"],
     stub: include_str!("i386.s"),
     is_64_bit: false,
+    pushed: 4,
     banks: &[
         integers("gr32", 8, 4),
         vectors("vr256", 8, 32),

@@ -4,8 +4,10 @@
 //! arguments, and reports what came back changed. A function that only ever crashes or hangs on
 //! such arguments is not judged, unless its return address is gone from registers and memory.
 
+mod driver;
 pub(crate) mod platform;
 mod program;
+pub(crate) mod replay;
 pub(crate) mod trace;
 
 use regdiff_reimpl::reg::PhysReg;

@@ -21,6 +21,8 @@ pub(crate) struct Platform {
     /// Defines the runtime's entry points and the macros `regdiff_enter` and `regdiff_leave`.
     pub stub: &'static str,
     pub call: &'static str,
+    /// How many bytes that call puts on the stack.
+    pub pushed: i64,
     /// Patterns of the target's own sections that the link leaves out.
     pub discarded: &'static str,
     /// The feature with which the stub moves the wide vector registers.
@@ -80,6 +82,7 @@ impl Platform {
         prepare: str::to_owned,
         stub: "",
         call: "",
+        pushed: 0,
         discarded: "",
         wide_feature: None,
         has_thunks: false,

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::PathBuf;
 
-use regdiff_reimpl::mir::{Module, Operand};
+use regdiff_reimpl::mir::{IrFunction, Module, Operand};
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::verify::{Claim, returns_plainly};
 
@@ -83,26 +83,12 @@ impl Program<'_> {
         let (mut code, mut table, mut arguments) = (String::new(), String::new(), String::new());
         for (number, Probe { function, claim }) in self.probes.iter().enumerate() {
             let ir = self.module.ir_function(&self.module.functions[*function]);
-            let prefix = if ir.binding.linkage.keyword() == "private" {
-                ".L"
-            } else {
-                ""
-            };
-            let wide = self
-                .platform
-                .wide_feature
-                .is_some_and(|feature| ir.subtarget(self.target).has_feature(feature));
             let section = claim
                 .section
                 .as_deref()
                 .filter(|name| is_quotable(name))
                 .unwrap_or(".text");
-            let (call, name, wide) = (self.platform.call, &ir.name, u8::from(wide));
-            let _ = write!(
-                code,
-                ".section \"{section}\", \"ax\", %progbits\n.p2align 4\nregdiff_probe_{number}:\nregdiff_enter {wide}\n\
-                 .set regdiff_callee_{number}, \"{prefix}{name}\"\n{call} regdiff_callee_{number}\nregdiff_resume_{number}:\nregdiff_leave {wide}\n"
-            );
+            code += &probe(self.platform, self.target, ir, number, section);
             let _ = writeln!(
                 table,
                 ".dc.a regdiff_probe_{number}, regdiff_resume_{number}, regdiff_arguments_{number}"
@@ -124,22 +110,17 @@ impl Program<'_> {
             arguments.push_str(".short 0, 0\n");
         }
         format!(
-            "{code}.data\n.p2align 3\n.globl regdiff_probes\nregdiff_probes:\n{table}.dc.a 0\n{arguments}\
-                 .section .regdiff_memory, \"aw\", %progbits\n.zero 0x80000\n.section .regdiff_stack, \"aw\", %progbits\n.zero 0x100000\n"
+            "{code}.data\n.p2align 3\n.globl regdiff_probes\nregdiff_probes:\n{table}.dc.a 0\n{arguments}{}",
+            reserve(0x8_0000)
         )
     }
 
     /// Named sections lie far apart, and whatever the module only declares gets a stand-in.
     fn layout(&self) -> String {
-        let mut script = String::from(
-            "ENTRY(_start)\nSECTIONS {\n\
-             .regdiff_memory 0x20000 : { regdiff_memory = .; *(.regdiff_memory) }\n\
-             .regdiff_stack 0x100000 : { regdiff_stack = .; *(.regdiff_stack) regdiff_entry_stack = . - 4096; }\n\
-             .text 0x400000 : { *(.text) }\n.rodata ALIGN(0x10000) : { *(.rodata .rodata.*) }\n\
-             .data ALIGN(0x10000) : { *(.data .data.*) }\n.got : { *(.got .toc) }\n.bss : { *(.bss .bss.*) }\n",
+        let mut script = format!(
+            "ENTRY(_start)\nSECTIONS {{\n{}",
+            sections(self.platform, 0x2_0000)
         );
-        let discarded = self.platform.discarded;
-        let _ = writeln!(script, "/DISCARD/ : {{ *({discarded} .eh_frame .note*) }}");
         let definitions = self
             .module
             .ir
@@ -160,27 +141,8 @@ impl Program<'_> {
             );
         }
         script.push_str("}\n");
-        let operands = self
-            .module
-            .functions
-            .iter()
-            .flat_map(|function| function.instrs())
-            .flat_map(|instr| &instr.operands);
         let ir = &self.module.ir;
-        let mut names: BTreeSet<&str> = operands
-            .filter_map(Operand::as_symbol)
-            .map(|symbol| &*symbol.name)
-            .collect();
-        names.extend(
-            ir.globals
-                .keys()
-                .chain(ir.functions.iter().map(|function| &function.name))
-                .map(|name| &**name),
-        );
-        for name in names
-            .into_iter()
-            .filter(|name| is_quotable(name) && *name != "_GLOBAL_OFFSET_TABLE_")
-        {
+        for name in symbols(self.module) {
             let stand_in = match ir.function(name) {
                 _ if ir.globals.contains_key(name) => "regdiff_memory + 0x10000",
                 Some(function) if returns_plainly(function, self.target) => "regdiff_return",
@@ -192,6 +154,67 @@ impl Program<'_> {
         }
         script
     }
+}
+
+/// The code that fills the registers, calls a function and stores them again.
+pub(super) fn probe(
+    platform: &Platform,
+    target: &Target,
+    ir: &IrFunction,
+    number: usize,
+    section: &str,
+) -> String {
+    let prefix = if ir.binding.linkage.keyword() == "private" {
+        ".L"
+    } else {
+        ""
+    };
+    let wide =
+        (platform.wide_feature).is_some_and(|feature| ir.subtarget(target).has_feature(feature));
+    let (call, name, wide) = (platform.call, &ir.name, u8::from(wide));
+    format!(
+        ".section \"{section}\", \"ax\", %progbits\n.p2align 4\nregdiff_probe_{number}:\nregdiff_enter {wide}\n\
+         .set regdiff_callee_{number}, \"{prefix}{name}\"\n{call} regdiff_callee_{number}\nregdiff_resume_{number}:\nregdiff_leave {wide}\n"
+    )
+}
+
+/// Assembly for the stack of a probe, and for so many bytes of memory.
+pub(super) fn reserve(bytes: u64) -> String {
+    format!(
+        ".section .regdiff_memory, \"aw\", %progbits\n.zero {bytes:#x}\n.section .regdiff_stack, \"aw\", %progbits\n.zero 0x100000\n"
+    )
+}
+
+/// The part of a linker script that places those and the ordinary sections.
+pub(super) fn sections(platform: &Platform, memory: u64) -> String {
+    format!(
+        ".regdiff_memory {memory:#x} : {{ regdiff_memory = .; *(.regdiff_memory) }}\n\
+         .regdiff_stack 0x200000 : {{ regdiff_stack = .; *(.regdiff_stack) regdiff_entry_stack = . - 4096; }}\n\
+         .text 0x400000 : {{ *(.text) }}\n.rodata ALIGN(0x10000) : {{ *(.rodata .rodata.*) }}\n\
+         .data ALIGN(0x10000) : {{ *(.data .data.*) }}\n.got : {{ *(.got .toc) }}\n.bss : {{ *(.bss .bss.*) }}\n\
+         /DISCARD/ : {{ *({} .eh_frame .note*) }}\n",
+        platform.discarded
+    )
+}
+
+/// All that a module's assembly may name, and that a linker script can provide.
+pub(super) fn symbols(module: &Module) -> BTreeSet<&str> {
+    let instrs = module
+        .functions
+        .iter()
+        .flat_map(|function| function.instrs());
+    let used = instrs
+        .flat_map(|instr| &instr.operands)
+        .filter_map(Operand::as_symbol);
+    let functions = module.ir.functions.iter().map(|function| &function.name);
+    let names = used
+        .map(|symbol| &symbol.name)
+        .chain(module.ir.globals.keys())
+        .chain(functions);
+    names
+        .map(|name| &**name)
+        .filter(|name| is_quotable(name) && *name != "_GLOBAL_OFFSET_TABLE_")
+        .collect()
 }
 
 /// Builds `files`, each a name and a text, into a program without a C library, and runs that.

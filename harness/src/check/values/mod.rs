@@ -114,6 +114,7 @@ fn finding(loss: &LostValue, target: &Target) -> Outcome {
     let register = loss.register.map(|reg| target.tables.reg_name(reg));
     Outcome {
         cause: loss.construct.map(str::to_owned).into_iter().collect(),
+        witness: loss.witness.clone(),
         ..Outcome::new(Verdict::Unsound, loss.rule, &loss.message).registers(register)
     }
 }

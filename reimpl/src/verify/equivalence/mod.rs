@@ -15,11 +15,12 @@ use super::semantics::{Framing, Machine, Pseudo, Reading, Scope, Signature, Term
 use crate::mir::{FrameRef, Function, Instr, Module};
 use align::TACTICS;
 use prove::{EARLIER, LATER, Layout};
+pub use refute::{Answered, Preset, Spot, Witness};
 pub(crate) use refute::{Cause, Difference, LostOperand, Origin};
 use search::{Failure, search};
 
 /// What the search for a witness may spend.
-const REFUTATION_STEPS: u64 = 6_000_000;
+const REFUTATION_STEPS: u64 = 20_000_000;
 
 pub struct Pair<'a> {
     /// The earlier, then the later.
@@ -36,6 +37,8 @@ pub enum Goal {
     QuickProof,
     Proof,
     ProofOrWitness,
+    /// No proof, but runs of both versions through this line of the earlier one.
+    RunsThrough(u32),
 }
 
 pub enum Conclusion<'a> {
@@ -51,6 +54,8 @@ pub enum Conclusion<'a> {
         reason: &'static str,
     },
     Unproved(&'static str),
+    /// So many runs were made for [`Goal::RunsThrough`], and none differed.
+    RanAlike(usize),
 }
 
 /// `frame` is asked only if the prologue was inserted in between. `report` words the conclusion.
@@ -100,7 +105,12 @@ pub fn compare<T>(
     let placement = align::first_guess(&graphs[LATER], addresses[LATER].is_realigned);
     let tries = match pair.goal {
         Goal::QuickProof => &TACTICS[..1],
-        _ => &TACTICS,
+        Goal::Proof | Goal::ProofOrWitness => &TACTICS,
+        Goal::RunsThrough(line) => {
+            let layout = Layout::new(&scopes[EARLIER], &placement);
+            let runs = refute::through(&graphs, &placement, &layout, line);
+            return report(runs.map_or_else(|it| Conclusion::Differs(*it), Conclusion::RanAlike));
+        }
     };
     let Some(failure) = search(&graphs, placement, tries) else {
         return report(Conclusion::Proved);
@@ -110,19 +120,20 @@ pub fn compare<T>(
     // Where scalable objects lie is only guessed.
     let mut objects = pair.functions[LATER].frame.objects.iter();
     let has_plain_frame = objects.all(|it| it.has_known_offset());
-    report(match (&failure, addresses[LATER].unsteady) {
-        // What was cut short shows nothing, one way or the other.
-        _ if failure.is_spent => Conclusion::Unproved(budget::SPENT),
-        (_, Some(reason)) => Conclusion::Unproved(reason),
-        _ if let Some(objects) = layout.collision().filter(|_| has_plain_frame) => {
-            Conclusion::ObjectsOverlap(objects)
-        }
-        (Failure { gap, trail, .. }, _) => {
+    let collision = layout
+        .collision()
+        .filter(|_| has_plain_frame && !failure.is_spent);
+    report(match (addresses[LATER].unsteady, collision) {
+        (Some(_), _) if failure.is_spent => Conclusion::Unproved(budget::SPENT),
+        (Some(reason), _) => Conclusion::Unproved(reason),
+        (_, Some(objects)) => Conclusion::ObjectsOverlap(objects),
+        (None, None) => {
+            let Failure { gap, trail, .. } = &failure;
             let node = graphs[gap.side].node(gap.node);
             terms.budget().renew_to(REFUTATION_STEPS);
 
             let difference = (pair.goal == Goal::ProofOrWitness)
-                .then(|| refute::refute(&graphs, &placement, &layout, trail))
+                .then(|| refute::refute(&graphs, &placement, &layout, trail).0)
                 .flatten();
             let is_unfinished = |instr: &Instr| machine.is_completed_later(instr);
             let is_whole = !pair.functions[EARLIER].instrs().any(is_unfinished);
@@ -132,15 +143,17 @@ pub fn compare<T>(
             });
             let (is_earlier, block, instr, reason) =
                 (gap.side == EARLIER, node.block, node.instr, gap.reason);
-            difference.map_or(
-                Conclusion::Unfollowed {
+            match difference {
+                // What was cut short shows nothing, but a witness needs no proof.
+                Some(it) if it.witness.is_some() || !failure.is_spent => Conclusion::Differs(it),
+                _ if failure.is_spent => Conclusion::Unproved(budget::SPENT),
+                _ => Conclusion::Unfollowed {
                     is_earlier,
                     block,
                     instr,
                     reason,
                 },
-                Conclusion::Differs,
-            )
+            }
         }
     })
 }

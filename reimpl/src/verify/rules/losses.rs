@@ -25,6 +25,7 @@ fn finding(rule: &'static str, instr: Option<&Instr>, message: String) -> LostVa
         lost_at: line,
         construct: None,
         message,
+        witness: None,
     }
 }
 
@@ -199,6 +200,7 @@ impl Wording<'_> {
             line: Some(loss.reader.line),
             lost_at: loss.writer.map(|writer| writer.line),
             construct: self.construct(loss),
+            witness: None,
             message: format!(
                 "{} needs {value}{place}, but {found}{by_way_of}, on the path {}",
                 self.quote(loss.reader),

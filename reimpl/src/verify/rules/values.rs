@@ -8,7 +8,7 @@ use crate::mir::{Function, Instr, Module};
 use crate::reg::PhysReg;
 use crate::target::Target;
 use crate::verify::activity::Activity;
-use crate::verify::equivalence::{self, Conclusion, Goal, Pair};
+use crate::verify::equivalence::{self, Conclusion, Goal, Pair, Witness};
 use crate::verify::fault::quote;
 use crate::verify::semantics::{Machine, Reading};
 use crate::verify::{Program, Stage, budget, stack_addresses};
@@ -49,6 +49,8 @@ pub struct LostValue {
     /// A construct with a part in the loss, which tells one cause in a pass from another.
     pub construct: Option<&'static str>,
     pub message: String,
+    /// `None` for a fault that needs none.
+    pub witness: Option<Box<Witness>>,
 }
 
 impl<'a> Comparison<'a> {
@@ -114,10 +116,31 @@ impl<'a> Comparison<'a> {
             lost_at: Some(breach.instr.line),
             construct: Some(breach.demand),
             message: breach.message,
+            witness: None,
         })
     }
 
+    /// A second opinion that rests on no proof: both versions run on inputs that lead through a line of
+    /// the earlier one. Gives the number of runs, or how one of them differed.
+    pub fn runs_through(&self, indices: [usize; 2], line: u32) -> Result<usize, Kept> {
+        let report = |conclusion: Conclusion| match conclusion {
+            Conclusion::RanAlike(runs) => Ok(runs),
+            other => Err(self.word(other)),
+        };
+        self.compare(indices, Reading::Hardware, Goal::RunsThrough(line), report)
+    }
+
     fn prove(&self, indices: [usize; 2], reading: Reading, goal: Goal) -> Kept {
+        self.compare(indices, reading, goal, |conclusion| self.word(conclusion))
+    }
+
+    fn compare<T>(
+        &self,
+        indices: [usize; 2],
+        reading: Reading,
+        goal: Goal,
+        report: impl FnOnce(Conclusion) -> T,
+    ) -> T {
         let pair = Pair {
             modules: self.modules,
             functions: [0, 1].map(|side| &self.modules[side].functions[indices[side]]),
@@ -128,7 +151,12 @@ impl<'a> Comparison<'a> {
             let analyse = || Program::new(self.modules[1], self.target(), Stage::PrologueInserted);
             stack_addresses(self.frames.get_or_init(analyse), indices[1])
         };
-        equivalence::compare(&self.machine, &pair, frame, |conclusion| match conclusion {
+        equivalence::compare(&self.machine, &pair, frame, report)
+    }
+
+    fn word(&self, conclusion: Conclusion) -> Kept {
+        match conclusion {
+            Conclusion::RanAlike(_) => Kept::Unproved("no proof was tried".to_owned()),
             Conclusion::Proved => Kept::All,
             Conclusion::Unfollowed {
                 is_earlier,
@@ -147,7 +175,8 @@ impl<'a> Comparison<'a> {
                 let loss = losses::Wording(&self.machine).cause(&difference.cause);
                 match difference.witness {
                     Some(witness) => Kept::Lost(LostValue {
-                        message: format!("{}; {witness}", loss.message),
+                        message: format!("{}; {}", loss.message, witness.words),
+                        witness: Some(witness),
                         ..loss
                     }),
                     None => Kept::Unproved(format!(
@@ -156,7 +185,7 @@ impl<'a> Comparison<'a> {
                     )),
                 }
             }
-        })
+        }
     }
 
     /// The passes after `postrapseudos` that the proof covers, and that may change a function of the later module.

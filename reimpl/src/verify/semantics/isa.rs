@@ -122,6 +122,11 @@ pub trait Isa: Sync {
         false
     }
 
+    /// The opcodes that always end the program.
+    fn traps(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// All passes after `postrapseudos` that a RUN line may name for the proof to judge.
     fn other_passes(&self) -> &'static [&'static str] {
         &[]

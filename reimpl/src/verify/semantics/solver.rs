@@ -37,6 +37,9 @@ pub fn satisfy(
     conflicts: usize,
     role: &mut dyn FnMut(Term) -> Role,
 ) -> Answer {
+    if terms.budget().is_spent() {
+        return Answer::GaveUp;
+    }
     let mut sat = batsat::Solver::new(SolverOpts::default(), Patience(conflicts));
     let one = Lit::new(sat.new_var_default(), true);
     sat.add_clause_reuse(&mut vec![one]);

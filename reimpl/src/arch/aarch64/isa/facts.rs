@@ -8,6 +8,10 @@ use crate::arch::aarch64::quirks::Quirks;
 use crate::target::Target;
 
 impl Isa for AArch64 {
+    fn traps(&self) -> &'static [&'static str] {
+        &["BRK"]
+    }
+
     fn mixes_canary_with_frame(&self, target: &Target) -> bool {
         target.triple.is_windows() && Quirks::of(target).canary_is_mixed_with_frame
     }

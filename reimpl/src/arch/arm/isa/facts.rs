@@ -8,6 +8,10 @@ use crate::verify::semantics::{Isa, Lifter, Position, Predicate, Rest, first_of_
 use std::borrow::Cow;
 
 impl Isa for Arm {
+    fn traps(&self) -> &'static [&'static str] {
+        &["TRAP", "tTRAP"]
+    }
+
     fn lift(&self, m: &Lifter) -> Option<()> {
         if integer::select(m).or_else(|| control::branch(m)).is_some() {
             return Some(());

@@ -4,6 +4,10 @@ use super::{PowerPc, conditions, control, frame, integer, memory, vector};
 use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature};
 
 impl Isa for PowerPc {
+    fn traps(&self) -> &'static [&'static str] {
+        &["TRAP"]
+    }
+
     fn lift(&self, m: &Lifter) -> Option<()> {
         let name = integer::mnemonic(m.name);
         control::clobber_link_by_other_name(m);

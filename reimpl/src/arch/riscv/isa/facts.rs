@@ -4,6 +4,10 @@ use super::{RiscV, control, float, frame, integer, memory, vector, vsetvli};
 use crate::verify::semantics::{Isa, Lifter, Position, Signature};
 
 impl Isa for RiscV {
+    fn traps(&self) -> &'static [&'static str] {
+        &["UNIMP"]
+    }
+
     fn lift(&self, m: &Lifter) -> Option<()> {
         integer::lift(m)
             .or_else(|| memory::lift(m))

@@ -6,6 +6,10 @@ use std::borrow::Cow;
 use super::{SystemZ, control, fields, integer, memory, names, vector};
 
 impl Isa for SystemZ {
+    fn traps(&self) -> &'static [&'static str] {
+        &["Trap"]
+    }
+
     fn lift(&self, m: &Lifter) -> Option<()> {
         let name = m.name.trim_end_matches("_MemFoldPseudo");
         (control::lift(m).or_else(|| memory::lift(m, name)))

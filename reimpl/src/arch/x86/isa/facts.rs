@@ -10,6 +10,10 @@ use crate::verify::semantics::{Isa, Lifter, Position, Rest, Signature, Term, aft
 use std::borrow::Cow;
 
 impl Isa for X86 {
+    fn traps(&self) -> &'static [&'static str] {
+        &["TRAP"]
+    }
+
     fn lift(&self, m: &Lifter) -> Option<()> {
         frame::note_tag(m);
         let described = (frame::lift(m).or_else(|| integer::lift(m)))

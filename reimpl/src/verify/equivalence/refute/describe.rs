@@ -7,7 +7,7 @@ use crate::reg::PhysReg;
 use crate::verify::equivalence::prove::EARLIER;
 use crate::verify::fault::quote;
 use crate::verify::lower::Label;
-use crate::verify::semantics::{Op, Term};
+use crate::verify::semantics::{Area, Op, Term};
 
 /// More values than this are only counted.
 const MOST_SHOWN: usize = 12;
@@ -43,9 +43,8 @@ pub fn describe(world: &World, earlier: &Execution, mismatch: &Mismatch) -> Stri
         .filter_map(|&it| input(world, earlier, it))
         .collect();
     all.extend(
-        world
-            .choices
-            .iter()
+        earlier
+            .choices_through(mismatch.interval)
             .filter_map(|label| match label {
                 Label::Unwinds => Some("a call throws".to_owned()),
                 Label::Operand(place) => Some(format!("the assembly takes its label {place}")),
@@ -82,7 +81,7 @@ fn event(world: &World, earlier: &Execution, number: usize) -> Option<String> {
     )
 }
 
-fn input(world: &World, earlier: &Execution, term: Term) -> Option<String> {
+pub fn input(world: &World, earlier: &Execution, term: Term) -> Option<String> {
     let (terms, machine) = (world.terms, &world.graphs[EARLIER].scope.machine);
     let value = world.valuation.value(term);
     Some(match terms.op(term) {
@@ -117,14 +116,17 @@ fn input(world: &World, earlier: &Execution, term: Term) -> Option<String> {
 
 fn address(world: &World, term: Term) -> String {
     let (terms, machine) = (world.terms, &world.graphs[EARLIER].scope.machine);
-    let (base, offset) = terms.unoffset(term);
-    let start = match terms.op(base) {
-        Op::Symbol(name) => terms.spelling(name),
-        Op::Initial(reg) => format!("the incoming {}", machine.name(reg)),
-        Op::Address(crate::verify::semantics::Area::Incoming) => {
-            "the incoming stack pointer".to_owned()
+    let (base, mut offset) = terms.unoffset(term);
+    let global =
+        (terms.bits(term) <= 64 && !terms.traits(term).has_address).then(|| world.split(term));
+    let start = match (terms.op(base), global) {
+        (_, Some((Some((name, inner)), rest))) => {
+            offset = inner.wrapping_add(world.valuation.value(rest).signed() as i64);
+            name
         }
-        Op::Address(crate::verify::semantics::Area::Object(id)) => format!("%stack.{id}"),
+        (Op::Initial(reg), _) => format!("the incoming {}", machine.name(reg)),
+        (Op::Address(Area::Incoming), _) => "the incoming stack pointer".to_owned(),
+        (Op::Address(Area::Object(id)), _) => format!("%stack.{id}"),
         _ => return world.valuation.value(term).to_string(),
     };
     match offset {
@@ -156,6 +158,18 @@ fn outcome(world: &World, earlier: &Execution, mismatch: &Mismatch) -> String {
     let shown = |term: Term| match terms.op(terms.unoffset(term).0) {
         Op::Undefined => "garbage".to_owned(),
         Op::Symbol(_) | Op::Address(_) => address(world, term),
+        // Its value here is made up.
+        Op::Opaque { name, .. }
+            if !terms.traits(term).has_address && terms.unoffset(term).1 == 0 =>
+        {
+            let arguments = terms
+                .arguments(term)
+                .into_iter()
+                .filter(|&it| !terms.is_undefined(it));
+            let arguments =
+                Vec::from_iter(arguments.map(|it| world.valuation.value(it).to_string()));
+            format!("{}({})", terms.spelling(name), arguments.join(", "))
+        }
         _ => world.valuation.value(term).to_string(),
     };
     match (mismatch.symptom, values.map(|pair| pair.map(shown))) {
@@ -171,7 +185,7 @@ fn outcome(world: &World, earlier: &Execution, mismatch: &Mismatch) -> String {
         (Symptom::Operands, None) if mismatch.address.is_some() => {
             format!("it touches other bytes at {at}")
         }
-        (Symptom::Operands | Symptom::OtherByte, _) => {
+        (Symptom::Operands | Symptom::OtherByte | Symptom::OtherEvent, _) => {
             format!("something else happens in place of {event}")
         }
         (Symptom::LostStore, _) => format!("it has not touched {at} by the time of {event}"),

@@ -1,8 +1,8 @@
 //! What one version has done on the world's values.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::verify::lower::NodeId;
+use crate::verify::lower::{Label, NodeId};
 use crate::verify::semantics::{Access, Event, List, Term};
 
 /// One step that has run.
@@ -53,6 +53,8 @@ pub struct Interval {
     pub opaque_stores: Vec<Touch>,
     /// What each fork went by, with the visit that computed that.
     pub tests: Vec<(Term, usize)>,
+    /// The legs that no test decided.
+    pub choices: Vec<Label>,
     pub event: Option<(Event, usize)>,
 }
 
@@ -63,6 +65,27 @@ pub struct Execution {
     pub intervals: Vec<Interval>,
     /// It has left the function.
     pub has_left: bool,
-    /// Two of its addresses are the same in a way that alias analysis would rule out.
-    pub has_aliases: bool,
+    /// It touches the stack through an address that is not computed from the frame's.
+    pub points_into_frame: bool,
+    /// The bytes that it touches through two pointers between two forks, and stores to.
+    pub aliased: FxHashSet<u64>,
+}
+
+impl Execution {
+    pub fn choices_through(&self, interval: usize) -> impl Iterator<Item = Label> {
+        self.intervals
+            .iter()
+            .take(interval + 1)
+            .flat_map(|it| &it.choices)
+            .copied()
+    }
+
+    /// Those up to the event that ends this interval, and that too.
+    pub fn visits_through(&self, interval: usize) -> &[Visit] {
+        let event = self
+            .intervals
+            .get(interval)
+            .and_then(|it| it.event.as_ref());
+        &self.visits[..event.map_or(self.visits.len(), |it| it.1 + 1)]
+    }
 }

@@ -1,9 +1,11 @@
 //! The inputs that both versions run on: registers, memory, and what each call does.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::verify::equivalence::prove::{Layout, Placement};
-use crate::verify::lower::{Graph, Label};
+use crate::verify::equivalence::prove::{EARLIER, LATER, Layout, Placement, Span};
+use crate::verify::lower::{self, Graph, Label};
 use crate::verify::semantics::{
     Answer, Area, List, Number, Op, Role, Term, Terms, Valuation, satisfy,
 };
@@ -19,6 +21,7 @@ pub struct Content {
     pub address: Term,
     /// How many events came before.
     pub epoch: u32,
+    pub is_constant: bool,
 }
 
 pub struct World<'w> {
@@ -26,6 +29,7 @@ pub struct World<'w> {
     pub graphs: &'w [Graph<'w>; 2],
     pub placement: &'w Placement,
     pub layout: &'w Layout,
+    arguments: Rc<[Span]>,
     pub valuation: Valuation<'w>,
     /// The tests that have held so far, and for each input those that read it.
     pub path: Vec<Term>,
@@ -38,11 +42,39 @@ pub struct World<'w> {
     pub solver_calls: usize,
 }
 
+/// The bytes above the frame that the earlier version names, unless only the later one stores there.
+/// Then they may be where the prologue saves something, and otherwise they are arguments.
+pub fn arguments_of(graphs: &[Graph; 2]) -> Rc<[Span]> {
+    let scope = graphs[EARLIER].scope;
+    let is_stored = |side: usize, span: Span| {
+        let mut stores = graphs[side]
+            .nodes
+            .iter()
+            .flat_map(|it| &it.step.stores)
+            .map(|it| it.0.extent);
+        stores.any(|it| {
+            lower::place(scope.terms, it.key())
+                .is_some_and(|at| Span::new(at, it.count().into()).overlaps(span))
+        })
+    };
+    let above = scope
+        .function
+        .frame
+        .objects
+        .iter()
+        .filter(|it| it.id.fixed && it.offset >= 0);
+    let spans = above.map(|it| Span::new(scope.object_place(it.id), it.size));
+    spans
+        .filter(|&it| is_stored(EARLIER, it) || !is_stored(LATER, it))
+        .collect()
+}
+
 impl<'w> World<'w> {
     pub fn new(
         graphs: &'w [Graph<'w>; 2],
         placement: &'w Placement,
         layout: &'w Layout,
+        arguments: Rc<[Span]>,
         seed: u64,
     ) -> Self {
         let scope = graphs[0].scope;
@@ -55,6 +87,7 @@ impl<'w> World<'w> {
             graphs,
             placement,
             layout,
+            arguments,
             valuation,
             path: Vec::new(),
             readers: FxHashMap::default(),
@@ -92,6 +125,31 @@ impl<'w> World<'w> {
             !is_input
         });
         inputs
+    }
+
+    /// The inputs that two results of one opaque operation do not share, if the earlier merges its result
+    /// into an undefined vector. That leaves open only the elements which the operation does not compute.
+    pub fn merged_inputs(&self, pair: [Term; 2]) -> Option<Vec<[Term; 2]>> {
+        let terms = self.terms;
+        let [ours, theirs] = pair.map(|it| terms.arguments(it));
+        let merges = matches!(pair.map(|it| terms.op(it)), [op @ Op::Opaque { .. }, other] if op == other)
+            && ours.len() == theirs.len()
+            && ours
+                .first()
+                .is_some_and(|&it| terms.is_undefined(it) && terms.bits(it) == terms.bits(pair[0]));
+        merges.then(|| {
+            // They may have been swapped.
+            let lone = |all: &[Term], others: &[Term]| {
+                Vec::from_iter(all[1..].iter().copied().filter(|it| !others.contains(it)))
+            };
+            let lone = lone(&ours, &theirs).into_iter().zip(lone(&theirs, &ours));
+            lone.map(<[Term; 2]>::from).collect()
+        })
+    }
+
+    /// Whether the later version may keep its own data there.
+    pub fn is_free(&self, span: Span) -> bool {
+        self.layout.is_free(span) && !self.arguments.iter().any(|it| it.overlaps(span))
     }
 
     pub fn holds(&self, test: Term) -> bool {

@@ -441,6 +441,14 @@ impl Lifter<'_> {
             .filter(|&def| self.is_liveness_note(def))
         {
             self.out.borrow_mut().defined.push(def);
+            let mut others = self
+                .register_operands(true)
+                .chain(self.register_operands(false));
+            if self.is_virtual(def)
+                && !others.any(|it| it != def && self.view(it).overlaps(&self.view(def)))
+            {
+                self.start_def(def);
+            }
             if !self.trusts_flags_of(def) || self.is_virtual(def) {
                 continue;
             }

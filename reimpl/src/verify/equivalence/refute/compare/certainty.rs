@@ -10,6 +10,14 @@ use crate::verify::equivalence::refute::world::World;
 use crate::verify::lower::{self, Graph, NodeId};
 use crate::verify::semantics::{Area, Name, Op, Term};
 
+/// An event that is no other spelling of another one of these.
+#[derive(Clone, Copy, PartialEq)]
+enum Landmark<'a> {
+    Return,
+    Trap,
+    Call(&'a str),
+}
+
 /// How often these nodes have each opaque operation and each symbol.
 fn census(graph: &Graph, nodes: impl Iterator<Item = NodeId>) -> FxHashMap<Name, usize> {
     let (terms, mut times, mut counts) = (
@@ -128,13 +136,86 @@ impl RunComparison<'_, '_> {
     pub fn has_doubtful_path(&self, interval: usize) -> bool {
         self.runs.iter().any(|run| {
             let intervals = &run.intervals[..run.intervals.len().min(interval + 1)];
-            let end = intervals.last().and_then(|it| it.event.as_ref()).map_or(run.visits.len(), |it| it.1 + 1);
             let is_slot = |it: &&Touch| matches!(lower::place(self.world.terms, it.key), Some((Area::Object(id), _)) if self.world.graphs[run.side].scope.is_spill_slot(FrameRef { fixed: false, id }));
-            let touches = run.visits[..end].iter().flat_map(|visit| visit.loads.iter().chain(&visit.stores));
+            let touches = run.visits_through(interval).iter().flat_map(|visit| visit.loads.iter().chain(&visit.stores));
             let keys = touches.filter(|it| !is_slot(it) && !self.is_argument(it.key) && (it.is_store || it.access.extent.count() > 0)).map(|it| it.key);
             let is_dynamic = |key: &Term| self.world.graphs[LATER].scope.has_dynamic_stack() && self.world.terms.traits(*key).has_address;
             self.is_doubtful(&Vec::from_iter(intervals.iter().flat_map(|it| &it.tests).map(|it| it.0).chain(keys.filter(|it| !is_dynamic(it)))))
         })
+    }
+
+    /// Whether the later version has just what a register held on entry or after an event, and the
+    /// earlier value does not depend on that. Whatever an opaque operation makes of the latter, it is
+    /// wrong for some value of the register.
+    fn is_left_alone(&self, [ours, theirs]: [Term; 2]) -> bool {
+        let (terms, machine) = (self.world.terms, self.world.graphs[LATER].scope.machine);
+        let input = terms.unsliced(theirs).0;
+        let is_free = match terms.op(input) {
+            Op::Initial(reg) => {
+                (!machine.lanes.fixed.contains(reg) || machine.float_control.contains(&reg))
+                    && !machine.is_stack(reg)
+                    && reg != machine.link_cell()
+            }
+            op => matches!(op, Op::Outcome(_)),
+        };
+        is_free
+            && !terms.traits(ours).has_address
+            && !self.world.inputs(&[ours], true).contains(&input)
+    }
+
+    /// What one side of a mismatch is, if it is the event of its interval.
+    fn landmark(&self, side: usize, mismatch: &Mismatch) -> Option<Landmark<'_>> {
+        let (run, graph) = (self.runs[side], &self.world.graphs[side]);
+        let (terms, machine) = (self.world.terms, graph.scope.machine);
+        let (event, visit) = run.intervals[mismatch.interval]
+            .event
+            .as_ref()
+            .filter(|it| Some(it.1) == mismatch.visits[side])?;
+        let instr = graph.node(run.visits[*visit].node).instr?;
+        // A routine that a prologue calls, or an outlined one, is not in the earlier version's IR.
+        let known = &self.world.graphs[EARLIER].scope.module.ir;
+        let callee = instr.symbol().filter(|it| {
+            machine.is_call(instr) && !it.external && known.function(&it.name).is_some()
+        });
+        match terms.op(event.operation) {
+            Op::Opaque { name, .. } if terms.spelling(name) == "return" => Some(Landmark::Return),
+            _ if machine
+                .isa
+                .traps()
+                .contains(&machine.tables.opcode_name(instr.opcode)) =>
+            {
+                Some(Landmark::Trap)
+            }
+            _ => callee.map(|it| Landmark::Call(&it.name)),
+        }
+    }
+
+    fn has_other_landmark(&self, mismatch: &Mismatch) -> bool {
+        let landmarks = [EARLIER, LATER].map(|side| self.landmark(side, mismatch));
+        matches!(landmarks, [Some(ours), Some(theirs)] if ours != theirs)
+    }
+
+    /// Whether a pointer from outside leads into the frame, or the later version has changed accesses to
+    /// the same bytes that alias analysis may have told apart.
+    fn rests_on_aliases(&self, interval: usize) -> bool {
+        let shared = &self.runs[EARLIER].aliased;
+        let [ours, theirs] = self.runs.map(|run| {
+            let mut orders = FxHashMap::<u64, Vec<_>>::default();
+            for touch in run
+                .visits_through(interval)
+                .iter()
+                .flat_map(|it| it.loads.iter().chain(&it.stores))
+            {
+                for byte in touch.bytes().filter(|it| shared.contains(it)) {
+                    orders
+                        .entry(byte)
+                        .or_default()
+                        .push((touch.key, touch.is_store));
+                }
+            }
+            orders
+        });
+        ours != theirs || self.runs.iter().any(|run| run.points_into_frame)
     }
 
     /// Whether a mismatch is sure to be one on the processor.
@@ -159,8 +240,14 @@ impl RunComparison<'_, '_> {
             .and_then(|it| lower::place(self.world.terms, it));
         let may_be_elsewhere = mismatch.symptom == Symptom::LostStore
             && matches!(place, Some((Area::Realigned(_), _)));
+        // A return may list the register that a frame only perhaps takes for its base.
+        let is_unused_base = mismatch.terms.is_some_and(|pair| {
+            matches!(pair.map(|it| self.world.terms.op(it)), [Op::Address(Area::Body(a)), Op::Initial(b)] if a == b)
+                && self.landmark(EARLIER, mismatch) == Some(Landmark::Return)
+        });
         !may_be_elsewhere
-            && self.runs.iter().all(|run| !run.has_aliases)
+            && !is_unused_base
+            && !self.rests_on_aliases(mismatch.interval)
             && !self.has_doubtful_path(mismatch.interval)
             && !self.is_doubtful(
                 mismatch
@@ -170,6 +257,8 @@ impl RunComparison<'_, '_> {
             )
             && mismatch.terms.is_none_or(|pair| {
                 !self.is_doubtful(&pair)
+                    || self.is_left_alone(pair)
+                    || self.has_other_landmark(mismatch)
                     || lacks_input(pair) && (!is_event(pair) || is_same_event(pair))
             })
     }

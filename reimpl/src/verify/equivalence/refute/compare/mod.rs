@@ -16,6 +16,8 @@ pub use certainty::{Census, census_of};
 pub enum Symptom {
     /// Two instructions that stand for each other get different values, or do different things.
     Operands,
+    /// Two events are not even the same operation.
+    OtherEvent,
     LostStore,
     AddedStore,
     /// Both write a byte, and leave different values in it.
@@ -66,6 +68,9 @@ impl<'c, 'w> RunComparison<'c, 'w> {
         }
         let arguments = pair.map(|it| terms.arguments(it));
         let free = valuation.undefined(ours);
+        if let Some(inputs) = self.world.merged_inputs(pair) {
+            return inputs.into_iter().any(|pair| self.differ(pair));
+        }
         // An undefined input of an event leaves the others to be compared.
         if !free.is_zero()
             && matches!(
@@ -129,8 +134,15 @@ impl<'c, 'w> RunComparison<'c, 'w> {
                 }
             }
             let visits = [event.1, counterpart.1];
-            if self.differ([event.0.operation, counterpart.0.operation]) {
-                return operands(visits, [event.0.operation, counterpart.0.operation]);
+            let operations = [event.0.operation, counterpart.0.operation];
+            if self.differ(operations) {
+                let [a, b] = operations.map(|it| self.world.terms.op(it));
+                let symptom = if a == b {
+                    Symptom::Operands
+                } else {
+                    Symptom::OtherEvent
+                };
+                return found(symptom, visits.map(Some), Some(operations), None);
             }
             let scope = self.world.graphs[LATER].scope;
             for &(reg, value) in event

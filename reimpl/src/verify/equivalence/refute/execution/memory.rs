@@ -135,7 +135,7 @@ impl Running<'_, '_, '_, '_> {
         // No pointer from outside leads into a frame that is yet to be made.
         let is_stack = terms.traits(key).has_address;
         for byte in touch.bytes() {
-            self.done.has_aliases |=
+            self.done.points_into_frame |=
                 *self.with.shared.is_stack.entry(byte).or_insert(is_stack) != is_stack;
         }
         let base = terms.unoffset(key).0;
@@ -144,7 +144,9 @@ impl Running<'_, '_, '_, '_> {
             .filter(|_| self.done.side == EARLIER && access.claims.is_named)
         {
             let other = self.recent.entry(byte).or_insert((base, is_store));
-            self.done.has_aliases |= other.0 != base && (other.1 || is_store);
+            self.done
+                .aliased
+                .extend((other.0 != base && (other.1 || is_store)).then_some(byte));
             other.1 |= is_store;
         }
         Some(touch)
@@ -152,7 +154,7 @@ impl Running<'_, '_, '_, '_> {
 
     /// Whether no event can change these bytes.
     fn is_private(&self, touch: &Touch) -> bool {
-        let (layout, scope) = (self.with.world.layout, self.graph.scope);
+        let scope = self.graph.scope;
         match (self.object(touch.key), self.span(touch)) {
             _ if self.with.shared.constant.contains(&touch.address) => true,
             (Some(object), _) => self
@@ -168,7 +170,7 @@ impl Running<'_, '_, '_, '_> {
                     ..
                 }),
             ) => scope.is_spill_slot(FrameRef { fixed: false, id }),
-            (_, span) => span.is_some_and(|span| layout.is_free(span)),
+            (_, span) => span.is_some_and(|span| self.with.world.is_free(span)),
         }
     }
 
@@ -197,6 +199,7 @@ impl Running<'_, '_, '_, '_> {
                 input,
                 address: touch.key,
                 epoch,
+                is_constant: touch.access.claims.is_constant,
             },
         );
         input
@@ -299,6 +302,9 @@ impl Running<'_, '_, '_, '_> {
             touch.access.extent.count(),
         );
         self.give_away(touch.value);
+        if terms.traits(touch.key).has_address {
+            self.on_stack.extend(touch.bytes());
+        }
         if self.done.side == EARLIER && touch.access.claims.is_ordered
             || self.ordered_partner(&touch).is_some()
         {
@@ -358,17 +364,15 @@ impl Running<'_, '_, '_, '_> {
             .value(scope.address(area, top.saturating_add(arguments)))
             .word_at(0);
         let (garbage, visit) = (scope.terms.undefined(8), self.done.visits.len() - 1);
-        for (_, byte) in self
-            .memory
-            .iter_mut()
-            .filter(|it| floor.wrapping_sub(*it.0).wrapping_sub(1) < 1 << 16)
-        {
-            *byte = Byte {
-                value: garbage,
-                place: 0,
-                visit,
-                ..*byte
-            };
+        for address in Vec::from_iter(
+            self.on_stack
+                .range(floor.saturating_sub(1 << 16)..floor)
+                .copied(),
+        ) {
+            self.on_stack.remove(&address);
+            self.memory
+                .entry(address)
+                .and_modify(|byte| (byte.value, byte.place, byte.visit) = (garbage, 0, visit));
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod memory;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,8 +14,6 @@ use super::world::World;
 use crate::verify::equivalence::prove::{EARLIER, Span};
 use crate::verify::lower::{Control, Graph, Label, NodeId};
 use crate::verify::semantics::{Area, Cell, Event, KeptLanes, List, Number, Op, Term};
-
-const MOST_STEPS: usize = 30_000;
 
 /// What the two executions share of memory.
 #[derive(Default)]
@@ -33,10 +32,11 @@ pub struct Executor<'e, 'w, 's> {
     pub world: &'e mut World<'w>,
     pub shared: &'e mut Shared,
     /// Chooses the legs. Without it, the values do.
-    pub steering: Option<&'e mut Steering<'s>>,
+    pub steering: Option<&'e mut Steering<'s, 'w>>,
     /// That of the earlier version, when this is the later.
     pub earlier: Option<&'e Execution>,
     pub most_events: usize,
+    pub most_steps: usize,
 }
 
 struct Running<'r, 'e, 'w, 's> {
@@ -48,6 +48,8 @@ struct Running<'r, 'e, 'w, 's> {
     /// The masks of the calls so far, each with the last event that had it.
     calls: Vec<(Rc<KeptLanes>, Option<Term>)>,
     memory: FxHashMap<u64, Byte>,
+    /// The bytes of the stack that a call has yet to overwrite.
+    on_stack: BTreeSet<u64>,
     addresses: FxHashMap<Term, u64>,
     /// The base of each access since the last fork, by byte, and whether it stores.
     recent: FxHashMap<u64, (Term, bool)>,
@@ -66,12 +68,14 @@ impl Executor<'_, '_, '_> {
                 visits: Vec::new(),
                 intervals: Vec::new(),
                 has_left: false,
-                has_aliases: false,
+                points_into_frame: false,
+                aliased: FxHashSet::default(),
             },
             interval: Interval::default(),
             cells: FxHashMap::default(),
             calls: Vec::new(),
             memory: FxHashMap::default(),
+            on_stack: BTreeSet::new(),
             addresses: FxHashMap::default(),
             recent: FxHashMap::default(),
             choices: 0,
@@ -79,7 +83,7 @@ impl Executor<'_, '_, '_> {
         let mut next = Some(0);
         while let Some(id) = next {
             let is_enough = running.done.intervals.len() >= running.with.most_events
-                || running.done.visits.len() > MOST_STEPS * (1 + side)
+                || running.done.visits.len() > running.with.most_steps
                 || running.graph.scope.terms.budget().is_spent();
             next = if is_enough { None } else { running.visit(id) };
         }
@@ -271,6 +275,9 @@ impl Running<'_, '_, '_, '_> {
                 *world.choices.get(self.choices - 1)?
             }
         };
+        self.interval
+            .choices
+            .extend((!matches!(label, Label::Test(_))).then_some(label));
         Some(legs.iter().find(|leg| leg.0 == label)?.1)
     }
 }

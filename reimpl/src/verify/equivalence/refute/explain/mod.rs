@@ -77,6 +77,10 @@ impl<'w> Explainer<'_, 'w> {
         let [ours, theirs] = mismatch.visits;
         let later = || self.instr(LATER, theirs?);
         match mismatch.symptom {
+            Symptom::OtherEvent => Some(Cause::OtherOperation([
+                self.instr(EARLIER, ours?)?,
+                later()?,
+            ])),
             Symptom::Operands => self.operands([ours?, theirs?], mismatch.terms),
             Symptom::LostStore => {
                 let event = self.runs[LATER].intervals[mismatch.interval].event.as_ref();
@@ -93,10 +97,9 @@ impl<'w> Explainer<'_, 'w> {
                 .or_else(|| Some(Cause::Overwrite(later()?, None))),
             Symptom::OtherByte
                 if self.pushes(theirs?)
-                    && let Some(cause) = self.overwrite(theirs?)
-                    && matches!(cause, Cause::Overwrite(_, Some(_))) =>
+                    && matches!(self.overwrite(theirs?), Some(Cause::Overwrite(_, Some(_)))) =>
             {
-                Some(cause)
+                self.overwrite(theirs?)
             }
             Symptom::OtherByte if self.is_made_elsewhere(ours?, theirs?) => {
                 later().map(Cause::Reordered)

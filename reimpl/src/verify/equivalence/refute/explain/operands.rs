@@ -7,7 +7,7 @@ use super::{Cause, Explainer, LostOperand, Origin};
 use crate::mir::Instr;
 use crate::verify::equivalence::prove::{EARLIER, LATER, Span};
 use crate::verify::lower;
-use crate::verify::semantics::{Lifter, Op, Term};
+use crate::verify::semantics::{Cell, Lifter, Op, Term};
 
 /// Something that a visit reads.
 #[derive(Clone)]
@@ -60,7 +60,31 @@ impl<'w> Explainer<'_, 'w> {
             value: load.value,
             lanes: vec![(0, Location::Loaded(place, 0))],
         });
-        let mut inputs: Vec<Input> = registers.chain(loads).collect();
+        // An event also hands over the floating-point control, which no operand names.
+        let mut events = self.runs[side]
+            .intervals
+            .iter()
+            .filter_map(|it| it.event.as_ref());
+        let reads = events
+            .find(|it| it.1 == visit)
+            .into_iter()
+            .flat_map(|it| &it.0.reads);
+        let controls = reads.filter(|it| {
+            scope.machine.float_control.contains(&it.0) && instr.uses().all(|used| used.reg != it.0)
+        });
+        let controls = controls.map(|&(reg, value)| Input {
+            operand: None,
+            value,
+            lanes: Vec::from_iter(
+                scope
+                    .machine
+                    .lanes
+                    .of(reg)
+                    .first()
+                    .map(|it| (0, Location::Cell(Cell::Register(it.whole), it.low))),
+            ),
+        });
+        let mut inputs: Vec<Input> = registers.chain(loads).chain(controls).collect();
         // Only one version's calls and returns list the stack pointer and the saved registers.
         inputs.retain(|input| {
             input
@@ -74,6 +98,12 @@ impl<'w> Explainer<'_, 'w> {
     /// The first bit in which the later value differs, where the earlier is defined.
     fn first_wrong_bit(&self, ours: Term, theirs: Term) -> Option<u32> {
         let (terms, valuation) = (self.world.terms, &self.world.valuation);
+        if let Some(inputs) = self.world.merged_inputs([ours, theirs]) {
+            return inputs
+                .into_iter()
+                .any(|[a, b]| self.first_wrong_bit(a, b).is_some())
+                .then_some(0);
+        }
         let bits = terms.bits(ours).min(terms.bits(theirs));
         let [ours, theirs] = [ours, theirs].map(|it| terms.resize(it, bits));
         let (free, values) = (
