@@ -257,7 +257,7 @@ impl Terms {
     pub fn settler(&self, constants: &[[Term; 2]]) -> impl FnMut(Term) -> Term {
         let youngest_part = |term| match self.op(term) {
             Op::Sum(_) => self.arguments(term).into_iter().max(),
-            _ => Some(term),
+            _ => Some(self.unsliced(term).0),
         };
         let oldest = constants.iter().filter_map(|it| youngest_part(it[0])).min();
         let replace = move |term, arguments: &[Term]| {
@@ -265,7 +265,14 @@ impl Terms {
                 .into_iter()
                 .find_map(|term| {
                     let (base, offset) = self.unoffset(term);
-                    Some(self.offset(constants.iter().find(|it| it[0] == base)?[1], offset))
+                    let (whole, low) = self.unsliced(base);
+                    let within = |&[known, value]: &[Term; 2]| {
+                        let (other, start) = self.unsliced(known);
+                        let low = low.checked_sub(start).filter(|_| other == whole)?;
+                        (low + self.bits(base) <= self.bits(known))
+                            .then(|| self.slice(value, low, self.bits(base)))
+                    };
+                    Some(self.offset(constants.iter().find_map(within)?, offset))
                 })
         };
         let mut rewriter =

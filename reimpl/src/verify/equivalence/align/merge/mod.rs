@@ -161,16 +161,25 @@ impl Merger<'_> {
         let mut common = terms.leaf(Op::Forgotten, terms.bits(entry));
         let is_status = is_status(self.scope, entry);
         let mut starts = SmallVec::<[u32; 8]>::new();
+        let part_stays = |low, bits| {
+            let cut = |value| terms.slice(value, low, bits);
+            self.stays(
+                &List::from_iter(whole.iter().copied().map(cut)),
+                old.map(cut),
+            )
+        };
         // Neighbouring constants look like one, although only one of them may stay.
         let is_joined = |&it: &Term| matches!(terms.op(it), Op::Concat | Op::Constant(_));
         if terms.bits(entry) == 64 && whole.iter().all(is_joined) {
-            let half_stays = |low| {
-                self.stays(
-                    &List::from_iter(whole.iter().map(|&it| terms.slice(it, low, 32))),
-                    old.map(|it| terms.slice(it, low, 32)),
-                )
-            };
-            starts.extend((half_stays(0) || half_stays(32)).then_some(32));
+            starts.extend((part_stays(0, 32) || part_stays(32, 32)).then_some(32));
+        }
+        // Small values lie side by side, as in al and ah.
+        for (low, part) in terms.parts(whole[0]).filter(|it| it.1 != whole[0]) {
+            let bits = terms.bits(part);
+            let is_value = || !terms.traits(part).is_wild && terms.as_constant(part).is_none();
+            if (low | bits) % 8 == 0 && bits < 32 && is_value() && part_stays(low, bits) {
+                starts.extend([low, low + bits]);
+            }
         }
         for &value in whole.iter().filter(|&&it| terms.op(it) == Op::Concat) {
             // Any other edge, as that of a shift, would move on with each turn of a loop.
