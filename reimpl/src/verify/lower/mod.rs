@@ -7,6 +7,7 @@ mod blocks;
 mod places;
 mod probes;
 mod pushes;
+mod realigned;
 mod version;
 
 use std::cell::OnceCell;

@@ -128,7 +128,7 @@ impl<'a> Operands<'_, 'a> {
         Some(self.report(instr, register, "results", "takes two results"))
     }
 
-    /// A register that the stated features do not give, unless the earlier version needs one too.
+    /// A register that the mode or the stated features do not give, unless the earlier version needs one too.
     fn in_missing_bank(
         &self,
         signature: &Signature,
@@ -138,8 +138,14 @@ impl<'a> Operands<'_, 'a> {
         let (machine, options) = (self.machine, &self.machine.target.options);
         let is_stated =
             signature.has_attribute("target-features") || options.get("mattr").is_some();
-        let missing = is_stated.then(|| machine.missing_banks(signature))?;
-        let is_missing = |reg| machine.touches(reg, &missing);
+        let is_narrow = !machine.target.triple.is_64_bit();
+        let unusable =
+            (is_stated || is_narrow).then(|| machine.isa.unusable_registers(signature))?;
+        let missing = machine.missing_banks(signature);
+        let is_missing = |reg| {
+            unusable.contains(reg) && machine.tables.in_allocatable_class(reg)
+                || is_stated && machine.touches(reg, &missing)
+        };
         let first = |instr: &Instr| {
             let named = instr.regs().filter(|it| !it.flags.implicit);
             named.map(|it| it.reg).find(|&reg| is_missing(reg))

@@ -4,8 +4,8 @@ use super::registers::KeptLanes;
 use super::scope::{Framing, Scope};
 use super::state::Place;
 use super::term::{Area, Cell, Op, Term};
-use crate::mir::MemBase;
 use crate::mir::ir::Value;
+use crate::mir::{FrameRef, MemBase, ObjectKind};
 use crate::reg::PhysReg;
 
 impl Scope<'_> {
@@ -119,6 +119,28 @@ impl Scope<'_> {
         }
     }
 
+    /// Whether a place is aligned for one of the earlier version's objects, as far as the ABI aligns the frame.
+    pub fn may_hold(&self, (area, offset): Place, id: FrameRef) -> bool {
+        let given = self
+            .machine
+            .abi
+            .stack_alignment(&self.signature, self.machine);
+        let wanted = self.first_frame.object(id).map_or(1, |it| it.alignment);
+        let alignment = wanted.min(given.at_entry).max(1) as u32;
+        area != Area::Incoming
+            || self.is_aligned(self.address(area, offset), alignment) != Some(false)
+    }
+
+    /// Whether each of the program's objects that is left is as large and as aligned as it was.
+    pub fn keeps_objects(&self) -> bool {
+        let objects = self.first_frame.objects.iter();
+        let mut own = objects.filter(|it| !it.id.fixed && it.kind == ObjectKind::Default);
+        own.all(|old| {
+            let new = self.last_frame.object(old.id);
+            new.is_none_or(|new| new.size >= old.size && new.alignment >= old.alignment)
+        })
+    }
+
     /// The number of the constant pool's entry, if a term is its symbol.
     pub fn pool_entry(&self, term: Term) -> Option<u32> {
         let Op::Symbol(name) = self.terms.op(term) else {
@@ -170,7 +192,8 @@ impl Scope<'_> {
 
     /// Whether an address is the same on every path, so that no test can be what makes it valid.
     pub fn is_fixed(&self, address: Term) -> bool {
-        self.is_made_of(address, |op| matches!(op, Op::Symbol(_) | Op::Address(_)))
+        let is_anchor = |op| matches!(op, Op::Symbol(_) | Op::Address(_));
+        self.is_made_of(address, is_anchor) && self.has(address, is_anchor)
     }
 
     /// Whether a later version may add a load from this address: of its constant pool, or on the way to the canary.

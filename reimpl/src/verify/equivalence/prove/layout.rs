@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::mir::FrameRef;
-use crate::verify::lower::{Place, Span};
+use crate::verify::lower::{Graph, Place, Span};
 use crate::verify::semantics::{Area, Framing, Op, Scope, Term};
 
 /// What the earlier version leaves open, and the later one has settled.
@@ -87,10 +87,15 @@ impl Layout {
         }
     }
 
-    /// Whether each object has bytes of its own, inside the frame.
-    pub fn is_possible(&self) -> bool {
+    /// Whether each object has bytes of its own inside the frame, and is as aligned as it was.
+    pub fn is_possible(&self, later: &Graph) -> bool {
         let mut outside = self.above.into_iter().chain(self.below);
-        self.collision().is_none() && outside.all(|it| self.local(it).is_none())
+        let is_aligned = |it: &(Span, FrameRef)| later.scope.may_hold(it.0.place(), it.1);
+        self.collision().is_none()
+            && outside.all(|it| self.local(it).is_none())
+            && self.locals.iter().all(is_aligned)
+            && later.keeps_areas_apart(self.locals.iter().map(|it| it.0))
+            && (self.is_built || later.scope.keeps_objects())
     }
 
     /// One that has some of these bytes.

@@ -60,16 +60,18 @@ impl Run<'_> {
         place.filter(|it| self.graph(side).scope.is_spill_area(it.0))
     }
 
-    fn is_overwritten(&self, region: &Region, is_made: fn(&Logged) -> bool) -> bool {
-        let mut near = self.window.near(region).map(|it| it.1);
-        near.any(|it| it.is_store && is_made(it) && it.region.overlaps(region))
+    /// Memory that is said to be constant may yet take an argument of a tail call.
+    fn is_overwritten(&self, reach: &Reach, is_made: fn(&Logged) -> bool) -> bool {
+        let mut near = self.window.near(&reach.region).map(|it| it.1);
+        near.any(|it| it.is_store && is_made(it) && it.region.overlaps(&reach.region))
+            || (reach.span).is_some_and(|span| self.arguments.iter().any(|it| it.overlaps(span)))
     }
 
     /// Returns the value that is stored or loaded.
     fn log(&mut self, access: &Access, reach: Reach, stored: Option<Term>) -> Term {
         let (scope, claims, memory) = (self.graph(EARLIER).scope, access.claims, self.memory());
         let (key, mut region) = (reach.key, reach.region);
-        region.is_constant = claims.is_constant && !self.is_overwritten(&region, |_| true);
+        region.is_constant = claims.is_constant && !self.is_overwritten(&reach, |_| true);
         self.constants.extend(region.is_constant.then_some(region));
         if stored.is_none() && claims.is_dereferenceable && !claims.is_ordered
             || region.is_constant && scope.is_fixed(key)
@@ -125,7 +127,7 @@ impl Run<'_> {
     fn load_later(&mut self, reach: Reach, bits: u32) -> Term {
         let (scope, layout) = (self.graph(LATER).scope, &self.setting.layout);
         let (mut region, garbage) = (reach.region, || scope.terms.undefined(bits));
-        let is_stale = self.is_overwritten(&region, |it| it.has_partner);
+        let is_stale = self.is_overwritten(&reach, |it| it.has_partner);
         let is_current = |&it: &usize| !is_stale || !self.window.log[it].region.is_constant;
         if let Some(place) = self.partner(&reach, false).filter(is_current) {
             self.pair(place, &reach);
@@ -165,6 +167,7 @@ impl Run<'_> {
         let window = &self.window;
         let is_narrower = |&(place, it): &(usize, &Logged)| {
             !it.is_binding()
+                && !(is_stale && it.region.is_constant)
                 && it.region.overlaps(&region)
                 && window.may_come_now(place, self.graph(EARLIER))
         };
@@ -193,8 +196,11 @@ impl Run<'_> {
         self.uses_locals |= self.has_address(value)
             || (reach.span).map_or(self.has_address(reach.key), |it| layout.local(it).is_some());
         // Any other store of the program's is there only if it has left its object, and so is undefined.
-        let is_argument =
-            |&it: &Span| layout.is_free(it) && self.graph(EARLIER).stores_by_frame(node);
+        let is_argument = |&it: &Span| {
+            let is_outgoing = layout.is_free(it) && self.graph(EARLIER).stores_by_frame(node);
+            is_outgoing
+                || it.area == Area::Incoming && (!layout.is_built || layout.has_argument(it))
+        };
         if let Some(span) = reach.span.filter(is_argument) {
             let is_exposed = layout.is_exposed(span, self.node(LATER).stack);
             self.insist(!is_exposed, "stores below the stack pointer");

@@ -31,9 +31,10 @@
 //! - The earlier version: its `undef` flags, its masks, the promises of its opcodes (`Op::Either`),
 //!   and what its memory operands say, as far as `Graph::may_be_apart` lets them.
 //! - The program: it stays inside its stack objects, and out of the frame's own bytes.
-//! - That stack addresses from before and after a realignment name different bytes.
+//! - That stack addresses from before and after a realignment name different bytes, where
+//!   `Graph::keeps_areas_apart` cannot tell.
 //! - `callmask`, for the later version's masks under IPRA. `preserved`, for saved registers, the
-//!   return address, and the alignment of the stack pointer and of each object.
+//!   return address, and the alignment of the stack pointer and of a realigned frame.
 
 mod layout;
 mod memory;

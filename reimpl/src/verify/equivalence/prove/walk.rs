@@ -11,8 +11,11 @@ const FORGETS_FRAME: &str = "has a proof that forgets part of the frame";
 
 pub fn check(setting: &Setting, proposal: &Proposal) -> Checked {
     let start = Run::new(setting, &proposal.readable, None);
-    let is_possible = setting.layout.is_possible();
-    start.require(is_possible, "has a stack object without bytes of its own")?;
+    let is_possible = setting.layout.is_possible(start.graph(LATER));
+    start.require(
+        is_possible,
+        "has a frame without proper room for its objects",
+    )?;
     start.require(!proposal.cuts.is_empty(), "has no proof")?;
     let mut walk = Walk {
         proposal,

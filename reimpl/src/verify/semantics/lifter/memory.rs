@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Lifter;
-use crate::mir::ir::{Definition, GlobalKind, Value};
+use crate::mir::ir::{Definition, Global, GlobalKind, Linkage, Value};
 use crate::mir::{Atomicity, MemBase, MemOperand};
 use crate::verify::semantics::step::{Access, Claims, Extent, Step};
 use crate::verify::semantics::term::{List, Op, Term};
@@ -60,33 +60,40 @@ impl Lifter<'_> {
 
     fn never_changes(&self, access: &MemOperand) -> bool {
         let frame = &self.scope.function.frame;
-        access.invariant
+        // Its address is 0 unless something defines it, so a test may be what makes the load valid.
+        let is_weak = |global: &Global| global.binding.linkage == Linkage::ExternWeak;
+        let is_constant = |global: &Global| global.kind == GlobalKind::Variable { constant: true };
+        let points_into = |is_wanted: &dyn Fn(&Global) -> bool| matches!(&access.base, MemBase::Ir(pointer) if self.points_into(pointer, is_wanted, MOST_STEPS));
+        let says_so = access.invariant
             || match &access.base {
                 MemBase::Got | MemBase::JumpTable | MemBase::ConstantPool => true,
                 MemBase::Frame(id) => frame.object(*id).is_some_and(|object| object.immutable),
-                MemBase::Ir(pointer) => self.points_into_constant(pointer, MOST_STEPS),
-                _ => false,
-            }
+                _ => points_into(&is_constant),
+            };
+        says_so && (access.dereferenceable || !points_into(&is_weak))
     }
 
-    fn points_into_constant(&self, pointer: &Value, steps: u32) -> bool {
-        let (module, constant) = (self.scope.module, GlobalKind::Variable { constant: true });
+    fn points_into(
+        &self,
+        pointer: &Value,
+        is_wanted: &dyn Fn(&Global) -> bool,
+        steps: u32,
+    ) -> bool {
         let definition = match pointer {
             Value::Global(name) => {
-                return module
+                return self
+                    .scope
+                    .module
                     .ir
                     .globals
                     .get(name)
-                    .is_some_and(|global| global.kind == constant);
+                    .is_some_and(is_wanted);
             }
-            Value::Local(name) => module
-                .ir_function(self.scope.function)
-                .definitions
-                .get(name),
+            Value::Local(name) => self.scope.ir().definitions.get(name),
             Value::Expression(definition) => Some(&**definition),
             _ => None,
         };
-        let follow = |base| steps > 0 && self.points_into_constant(base, steps - 1);
+        let follow = |base| steps > 0 && self.points_into(base, is_wanted, steps - 1);
         match definition {
             Some(Definition::GetElementPtr(parts)) => parts.first().is_some_and(follow),
             Some(Definition::Cast(base)) => follow(base),
