@@ -1,8 +1,6 @@
 //! Has `align` try its tactics in turn, until `prove` accepts what it proposes.
 
-use std::cell::OnceCell;
-
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::align::{self, Aligned, Aligner, Liveness, Tactic, Waypoint};
 use super::prove::{self, EARLIER, Gap, LATER, Placement, Setting, Version};
@@ -22,8 +20,8 @@ pub struct Failure {
 /// Most functions are proved at the first try, which gives up at its first gap. `None` for a proof.
 pub fn search(graphs: &[Graph; 2], mut placement: Placement, tries: &[Tactic]) -> Option<Failure> {
     let terms = graphs[EARLIER].scope.terms;
-    let prepare = |by_bytes| {
-        let liveness = graphs.each_ref().map(|it| Liveness::new(it, by_bytes));
+    let prepare = |live_bits| {
+        let liveness = graphs.each_ref().map(|it| Liveness::new(it, live_bits));
         let versions = [EARLIER, LATER].map(|side| {
             Version::new(&graphs[side], |node, write, low, bits| {
                 liveness[side].is_used(&graphs[side], node, write, low, bits)
@@ -31,7 +29,7 @@ pub fn search(graphs: &[Graph; 2], mut placement: Placement, tries: &[Tactic]) -
         });
         (liveness, versions)
     };
-    let prepared = [OnceCell::new(), OnceCell::new()];
+    let mut prepared = FxHashMap::default();
     let comparer = Comparer::new(terms, true);
     let mut failures = Vec::new();
     let (mut suspects, mut known) = (FxHashSet::default(), 0);
@@ -41,10 +39,12 @@ pub fn search(graphs: &[Graph; 2], mut placement: Placement, tries: &[Tactic]) -
         }
         known = suspects.len();
         terms.budget().renew();
-        let (liveness, versions) =
-            prepared[usize::from(tactic.by_bytes)].get_or_init(|| prepare(tactic.by_bytes));
+        let (liveness, versions) = &*prepared
+            .entry(tactic.live_bits)
+            .or_insert_with(|| prepare(tactic.live_bits));
         for _ in 0..MOST_PLACEMENTS {
-            let setting = Setting::new(versions.each_ref(), &comparer, placement);
+            let mut setting = Setting::new(versions.each_ref(), &comparer, placement);
+            setting.forgets = !tactic.keeps_garbage;
             let aligned = Aligner::new(&setting, liveness, tactic, &suspects).align();
             placement = setting.placement().clone();
             let (gap, trail) = match aligned {

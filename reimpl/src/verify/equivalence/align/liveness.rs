@@ -63,8 +63,8 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    /// If `by_bytes`, a byte of an ordinary register is live as a whole or not at all.
-    pub fn new(graph: &Graph, by_bytes: bool) -> Self {
+    /// The bits of an ordinary register are live in groups of `unit`.
+    pub fn new(graph: &Graph, unit: u32) -> Self {
         let successors = |id: usize| graph.successors(id as NodeId).map(|it| it as usize);
         let order = post_order(graph.nodes.len(), [0], successors);
         let mut ranks = vec![0; graph.nodes.len()];
@@ -92,7 +92,7 @@ impl Liveness {
             .collect();
         let mut solver = Solver {
             graph,
-            by_bytes,
+            unit,
             flows: (0..graph.nodes.len() as NodeId)
                 .map(|id| flow(graph, id))
                 .collect(),
@@ -192,7 +192,7 @@ type Needs = Rc<[(Term, u64)]>;
 
 struct Solver<'s> {
     graph: &'s Graph<'s>,
-    by_bytes: bool,
+    unit: u32,
     flows: Vec<Flow>,
     /// What these granules of a term are made of.
     needs: FxHashMap<(Term, u64), Needs>,
@@ -275,7 +275,7 @@ impl Solver<'_> {
                 for &(entry, bits) in self
                     .needs
                     .entry(key)
-                    .or_insert_with(|| needs(self.graph.scope, key, self.by_bytes))
+                    .or_insert_with(|| needs(self.graph.scope, key, self.unit))
                     .iter()
                 {
                     *self.live.entry(entry).or_insert_with(|| at_end(entry)) |= bits;
@@ -292,7 +292,7 @@ impl Solver<'_> {
     }
 }
 
-fn needs(scope: &Scope, (term, used): (Term, u64), by_bytes: bool) -> Needs {
+fn needs(scope: &Scope, (term, used): (Term, u64), unit: u32) -> Needs {
     let terms = scope.terms;
     let parts = runs(terms.bits(term), used).map(|(low, bits)| terms.slice(term, low, bits));
     let (mut found, mut stack) = (Vec::new(), Vec::from_iter(parts));
@@ -300,14 +300,16 @@ fn needs(scope: &Scope, (term, used): (Term, u64), by_bytes: bool) -> Needs {
     while let Some(part) = stack.pop() {
         let (whole, low) = terms.unsliced(part);
         if let Op::Entry(_) = terms.op(whole) {
-            let unit = if by_bytes && !is_status(scope, whole) {
-                8
-            } else {
+            let unit = if unit > 1 && is_status(scope, whole) {
                 1
+            } else {
+                unit
             };
             let (start, end) = (
                 low / unit * unit,
-                (low + terms.bits(part)).next_multiple_of(unit),
+                (low + terms.bits(part))
+                    .next_multiple_of(unit)
+                    .min(terms.bits(whole)),
             );
             found.push((whole, mask(terms.bits(whole), start, end - start)));
         } else if terms.traits(part).is_open && !seen.contains(&part) {

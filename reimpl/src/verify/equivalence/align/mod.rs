@@ -5,6 +5,7 @@
 //! are weakened as more ways arrive, as in optimistic value numbering (Simpson, 1996).
 
 mod explore;
+mod hints;
 mod liveness;
 mod merge;
 mod placing;
@@ -19,9 +20,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::prove::{
     Cut, EARLIER, Facts, Gap, LATER, Move, Placement, Proposal, Readable, Run, Setting,
 };
-use crate::verify::lower::{Control, Graph, Label, NodeId};
-use crate::verify::semantics::{Comparer, List, Op, Term};
+use crate::verify::lower::{Label, NodeId};
+use crate::verify::semantics::{Comparer, List, Term};
 use explore::{Explorer, Snag, Way};
+use hints::{formulas, upcoming};
 pub use liveness::Liveness;
 use merge::Merger;
 pub use placing::{first_guess, last_guess, without_calls};
@@ -61,6 +63,7 @@ pub struct Aligner<'a> {
     comparer: Comparer<'a>,
     /// What each variable stands for on the ways to its cut.
     sources: FxHashMap<Term, List>,
+    formulas: FxHashMap<Term, Term>,
     gaps: usize,
 }
 
@@ -93,6 +96,10 @@ impl<'a> Aligner<'a> {
             tactic,
             suspects,
             comparer: Comparer::new(setting.terms, false),
+            formulas: match tactic.is_tolerant {
+                true => formulas(setting.versions[EARLIER].graph),
+                false => FxHashMap::default(),
+            },
             gaps: 0,
             sources: FxHashMap::default(),
         }
@@ -189,6 +196,7 @@ impl<'a> Aligner<'a> {
             is_cautious: point.changes > PATIENCE,
             is_worn: point.changes > 4 * PATIENCE,
             tactic: self.tactic,
+            formulas: &self.formulas,
             upcoming,
         }
     }
@@ -340,32 +348,4 @@ impl Explorer<'_, '_> {
     fn follow_all(&mut self, run: Run) -> Result<(), Snag> {
         self.follow(run, Way::default())
     }
-}
-
-/// What the first few steps on each way from a node compute, in terms of the cells there.
-fn upcoming(graph: &Graph, start: NodeId) -> Rc<[Term]> {
-    const STEPS: usize = 40;
-    let (terms, mut all) = (graph.scope.terms, Vec::new());
-    let legs = graph.legs(start).iter().take(2).map(|leg| leg.1);
-    for first in legs.chain(graph.legs(start).is_empty().then_some(start)) {
-        let next = |&id: &NodeId| match graph.node(id).control {
-            Control::Goto(next) => Some(next),
-            _ => None,
-        };
-        let mut held = FxHashMap::default();
-        for id in std::iter::successors(Some(first), next).take(STEPS) {
-            let read = |term, _: &[Term]| match terms.op(term) {
-                Op::Entry(cell) => held.get(&cell).copied(),
-                _ => None,
-            };
-            let mut rewriter = terms.rewriter(|_, traits| traits.is_open, read);
-            let writes = graph.node(id).step.writes.iter();
-            let writes: Vec<_> = writes
-                .map(|&(cell, value)| (cell, rewriter.rewrite(value)))
-                .collect();
-            all.extend(writes.iter().map(|write| write.1));
-            held.extend(writes);
-        }
-    }
-    all.into()
 }

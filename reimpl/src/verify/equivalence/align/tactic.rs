@@ -9,21 +9,25 @@ pub struct Tactic {
     pub is_thorough: bool,
     /// It does so for all variables.
     pub relates_all: bool,
-    /// A byte of an ordinary register is live as a whole, so that both versions cut a value alike.
-    pub by_bytes: bool,
+    /// So many bits of an ordinary register are live together. With more, both versions cut a value
+    /// alike, and all of a tested value is still there at its fork.
+    pub live_bits: u32,
     /// A partly undefined value of the earlier version takes a variable of the later, and not the reverse.
     pub later_leads: bool,
     /// What a test has shown to be a constant is that constant from there on, in both versions.
     pub settles: bool,
+    /// The later version keeps all bits of a result, even if the earlier one computes it from fewer.
+    pub keeps_garbage: bool,
 }
 
 const QUICK: Tactic = Tactic {
     is_tolerant: false,
     is_thorough: false,
     relates_all: false,
-    by_bytes: false,
+    live_bits: 1,
     later_leads: false,
     settles: false,
+    keeps_garbage: false,
 };
 const TOLERANT: Tactic = Tactic {
     is_tolerant: true,
@@ -34,17 +38,18 @@ const THOROUGH: Tactic = Tactic {
     ..TOLERANT
 };
 const BY_BYTES: Tactic = Tactic {
-    by_bytes: true,
+    live_bits: 8,
     ..THOROUGH
 };
 const LATER_LEADS: Tactic = Tactic {
     relates_all: true,
     later_leads: true,
+    keeps_garbage: true,
     ..THOROUGH
 };
 
 /// One is tried again only if more variables have come under suspicion.
-pub const TACTICS: [Tactic; 7] = [
+pub const TACTICS: [Tactic; 8] = [
     QUICK,
     TOLERANT,
     BY_BYTES,
@@ -56,6 +61,10 @@ pub const TACTICS: [Tactic; 7] = [
     Tactic {
         settles: true,
         ..LATER_LEADS
+    },
+    Tactic {
+        live_bits: 64,
+        ..THOROUGH
     },
     BY_BYTES,
 ];

@@ -18,6 +18,8 @@ pub struct Setting<'s> {
     pub comparer: &'s Comparer<'s>,
     placement: RefCell<Placement>,
     pub layout: Layout,
+    /// Whether the later version forgets the garbage that it computes with. Either way is sound.
+    pub forgets: bool,
 }
 
 impl<'s> Setting<'s> {
@@ -35,6 +37,7 @@ impl<'s> Setting<'s> {
             comparer,
             placement: placement.into(),
             layout,
+            forgets: true,
         }
     }
 

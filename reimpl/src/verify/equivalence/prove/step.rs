@@ -89,7 +89,7 @@ impl Run<'_> {
         let computes = || !terms.parts(template).all(is_moved);
         if side == EARLIER && terms.traits(value).is_wild && computes() {
             self.garbage.note(terms, value, &cells);
-        } else if side == LATER && self.garbage.is_around() && computes() {
+        } else if side == LATER && self.setting.forgets && self.garbage.is_around() && computes() {
             let again = |others: &[Term]| {
                 let read = &mut |entry| match entries.iter().position(|&it| it == entry) {
                     Some(place) => others[place],

@@ -51,9 +51,21 @@ impl Classes<'_> {
         let is_lone = |class: &Class| {
             class.is_held != [true; 2] && terms.op(class.home.cell) != Op::Entry(Cell::Memory)
         };
+        let held = LazyCell::new(|| self.held(EARLIER, pieces, kept));
+        for index in self.by_complexity(|class| merger.formulas.contains_key(&class.home.cell)) {
+            let variable = self.all[index].home.variable;
+            let fact = self.by_formula(&self.all[index], &held);
+            definitions.extend(
+                fact.filter(|&it| self.leaves_out(it, variable, &definitions))
+                    .map(|fact| (variable, fact)),
+            );
+        }
         // What only one version holds may be part of something else, or made of it.
         for index in self.by_complexity(is_lone) {
             let (piece, variable) = (self.all[index].as_piece(), self.all[index].home.variable);
+            if definitions.contains_key(&variable) {
+                continue;
+            }
             let other = 1 - piece.side;
             let is_partnered =
                 |place: usize, class: &Class| place != index && class.is_held == [true; 2];
@@ -135,6 +147,26 @@ impl Classes<'_> {
             });
         }
         held
+    }
+
+    /// A variable as what its register was computed from, where the earlier version still `held` that.
+    fn by_formula(&self, class: &Class, held: &[Term]) -> Option<Term> {
+        let (merger, terms) = (self.merger, self.merger.terms);
+        let cells = &merger.arrivals[0].cells[EARLIER];
+        let mut fact = *merger.formulas.get(&class.home.cell)?;
+        for _ in 0..DEEPEST {
+            let read = |term, _: &[Term]| match cells.binary_search_by_key(&term, |it| it.0) {
+                Ok(place) => Some(held[place]),
+                Err(_) => merger.formulas.get(&term).copied(),
+            };
+            fact = terms
+                .rewriter(|_, traits| traits.is_open, read)
+                .rewrite(fact);
+        }
+        let fact = terms.slice(fact, class.home.low, terms.bits(class.home.variable));
+        let traits = terms.traits(fact);
+        (!traits.is_open && !traits.is_wild && self.is_on_every_way(&class.as_piece(), fact))
+            .then_some(fact)
     }
 
     /// A variable as another plus what does not change, or as what it is made of on one way.

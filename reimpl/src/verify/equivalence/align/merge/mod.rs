@@ -44,6 +44,8 @@ pub struct Merger<'m> {
     pub suspects: &'m FxHashSet<Term>,
     /// What each version is about to compute from its cells.
     pub upcoming: &'m dyn Fn(usize) -> Rc<[Term]>,
+    /// By entry, what the one instruction that writes a virtual register computes.
+    pub formulas: &'m FxHashMap<Term, Term>,
 }
 
 /// Some bits of a cell that are not the same on every way.
