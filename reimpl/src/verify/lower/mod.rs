@@ -16,7 +16,7 @@ pub use super::semantics::Place;
 use super::semantics::{Area, Cell, Name, Op, Scope, Step, Term};
 use crate::mir::{Instr, MemBase};
 pub use addresses::{Addresses, gains_frame};
-pub use places::{Span, locate, place};
+pub use places::{Span, locate, place, sole_place};
 pub use version::Version;
 
 /// A place in [`Graph::nodes`].

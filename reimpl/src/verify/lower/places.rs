@@ -68,3 +68,11 @@ fn widen_stack_address(scope: &Scope, address: Term) -> Term {
         _ => address,
     }
 }
+
+/// Where an opaque access starts, if a constant address on the stack is all that it depends on.
+pub fn sole_place(terms: &Terms, operation: Term) -> Option<Place> {
+    match (terms.op(operation), &terms.arguments(operation)[..]) {
+        (Op::Opaque { .. }, &[address]) => place(terms, address),
+        _ => None,
+    }
+}

@@ -112,7 +112,8 @@ impl Run<'_> {
     /// An address that is computed from the frame's may lead into any of the program's objects.
     fn pair(&mut self, place: usize, reach: &Reach) {
         let (layout, stack) = (&self.setting.layout, self.node(LATER).stack);
-        let is_exposed = match reach.span {
+        let start = || lower::sole_place(self.setting.terms, reach.key).map(|it| Span::new(it, 1));
+        let is_exposed = match reach.span.or_else(start) {
             Some(span) => layout.is_exposed(span, stack) && layout.local(span).is_some(),
             None => self.has_address(reach.key) && layout.has_exposed_local(stack),
         };
