@@ -129,7 +129,7 @@ fn fate_of_proved(
 fn correct_code_is_proved_and_one_wrong_instruction_is_unsound() {
     let g = &mut Gen::from_size_and_seed(100, 13);
     let real = corpus::sources();
-    let (least_proved, least_caught) = if real.is_some() { (97, 80) } else { (100, 90) };
+    let (least_proved, least_caught) = if real.is_some() { (97, 80) } else { (100, 95) };
     let mut proved = Share::default();
     let mut fates = BTreeMap::<Slip, BTreeMap<Fate, usize>>::new();
     for source in real.unwrap_or_else(|| generated(g)) {
@@ -190,10 +190,10 @@ fn correct_code_is_proved_and_one_wrong_instruction_is_unsound() {
             }
         }
     }
-    println!(
-        "proved without damage: {} of {}\n{fates:#?}",
-        proved.0, proved.1
-    );
+    println!("proved without damage: {} of {}", proved.0, proved.1);
+    fates
+        .iter()
+        .for_each(|(slip, counts)| println!("{slip:?}: {counts:?}"));
     assert!(proved.reaches(least_proved));
     for slip in Slip::ALL {
         let count = |fate| fates[&slip].get(&fate).copied().unwrap_or(0);

@@ -34,7 +34,7 @@ fn a_finding_names_the_value_its_reader_its_loser_and_the_path() {
         proved_until(RISCV, before, after, damage),
         "`PseudoRET` needs the result of `%0:gpr = XOR $x10, $x11` in $x10, \
          but gets what `$x10 = MUL $x13, $x13` wrote, on the path bb.1 > bb.2; \
-         if $x10 is 1 on entry, $x11 is 2 on entry, $x13 is 3 on entry and $x12 is 0x40000 on entry, \
+         if $x10 is 1 on entry, $x11 is 2 on entry, $x13 is 3 on entry and $x12 is 0x14000 on entry, \
          9 stands in place of 3 by the time of `PseudoRET`"
     );
 }

@@ -65,6 +65,8 @@ pub struct Execution {
     pub intervals: Vec<Interval>,
     /// It has left the function.
     pub has_left: bool,
+    /// It was still running when its steps were used up.
+    pub runs_on: bool,
     /// It touches the stack through an address that is not computed from the frame's.
     pub points_into_frame: bool,
     /// The bytes that it touches through two pointers between two forks, and stores to.

@@ -49,18 +49,11 @@ impl RunComparison<'_, '_> {
     /// A load of bytes that need not be mapped, or an access that needs more alignment than they have.
     pub(super) fn loads(&mut self) -> Option<Mismatch> {
         let (terms, graphs) = (self.world.terms, self.world.graphs);
-        let common = self
-            .runs
-            .iter()
-            .map(|run| run.intervals.len() - 1)
-            .min()?
-            .checked_sub(1)?;
+        let events = self.runs.iter().map(|run| run.intervals.len() - 1).min()?;
+        let common = self.endless().or(events.checked_sub(1))?;
         let touches = |side: usize| {
-            let end = self.runs[side].intervals[common]
-                .event
-                .as_ref()
-                .map_or(0, |it| it.1 + 1);
-            let all = self.runs[side].visits[..end]
+            let all = self.runs[side]
+                .visits_through(common)
                 .iter()
                 .flat_map(|visit| visit.loads.iter().chain(&visit.stores));
             all.filter(|it| matches!(it.access.extent, Extent::Bytes { .. }))

@@ -190,6 +190,6 @@ impl<'c, 'w> RunComparison<'c, 'w> {
             }
         }
         self.wish_for_overlaps();
-        self.loads()
+        self.overrun().or_else(|| self.loads())
     }
 }

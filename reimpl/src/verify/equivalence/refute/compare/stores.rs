@@ -113,6 +113,29 @@ impl<'c> RunComparison<'c, '_> {
         bytes.collect()
     }
 
+    /// The interval in which the later version runs on, if the earlier one gets to its end.
+    pub(super) fn endless(&self) -> Option<usize> {
+        let [ours, theirs] = self.runs.map(|run| run.intervals.len());
+        (self.runs[LATER].runs_on && theirs < ours).then(|| theirs - 1)
+    }
+
+    /// A store in that interval to bytes outside the stack that the earlier version leaves alone.
+    pub(super) fn overrun(&self) -> Option<Mismatch> {
+        let interval = self.endless()?;
+        let [ours, theirs] = self.runs.map(|run| &run.intervals[interval].written);
+        let added = theirs.iter().filter(|it| !ours.contains_key(it.0));
+        let stores = added.filter_map(|(&address, byte)| self.store(LATER, byte.visit, address));
+        let outside = stores.filter(|it| !self.world.terms.traits(it.key).has_address);
+        let store = outside.min_by_key(|it| (it.visit, it.address))?;
+        Some(Mismatch {
+            symptom: Symptom::AddedStore,
+            visits: [None, Some(store.visit)],
+            terms: None,
+            address: Some(store.key),
+            interval,
+        })
+    }
+
     pub(super) fn memory(
         &mut self,
         one: &Interval,

@@ -68,6 +68,7 @@ impl Executor<'_, '_, '_> {
                 visits: Vec::new(),
                 intervals: Vec::new(),
                 has_left: false,
+                runs_on: false,
                 points_into_frame: false,
                 aliased: FxHashSet::default(),
             },
@@ -87,6 +88,7 @@ impl Executor<'_, '_, '_> {
                 || running.graph.scope.terms.budget().is_spent();
             next = if is_enough { None } else { running.visit(id) };
         }
+        running.done.runs_on = running.done.visits.len() > running.with.most_steps;
         running.done.intervals.push(running.interval);
         running.done
     }
