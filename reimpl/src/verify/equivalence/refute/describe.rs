@@ -40,6 +40,7 @@ pub fn describe(world: &World, earlier: &Execution, mismatch: &Mismatch) -> Stri
     let mut all: Vec<String> = own
         .iter()
         .chain(&others)
+        .filter(|&&it| Some(it) != left_alone(world, mismatch))
         .filter_map(|&it| input(world, earlier, it))
         .collect();
     all.extend(
@@ -63,6 +64,18 @@ pub fn describe(world: &World, earlier: &Execution, mismatch: &Mismatch) -> Stri
         Some((last, rest)) => format!("if {} and {last}", rest.join(", ")),
     };
     format!("{condition}, {}", outcome(world, earlier, mismatch))
+}
+
+/// A register's value from the entry that stands in place of an opaque result. No one number is sure to
+/// differ from that.
+fn left_alone(world: &World, mismatch: &Mismatch) -> Option<Term> {
+    let is_alone = |pair: &[Term; 2]| {
+        matches!(
+            pair.map(|it| world.terms.op(it)),
+            [Op::Opaque { .. }, Op::Initial(_)]
+        )
+    };
+    mismatch.terms.filter(is_alone).map(|pair| pair[1])
 }
 
 fn event(world: &World, earlier: &Execution, number: usize) -> Option<String> {
@@ -157,6 +170,12 @@ fn outcome(world: &World, earlier: &Execution, mismatch: &Mismatch) -> String {
     });
     let shown = |term: Term| match terms.op(terms.unoffset(term).0) {
         Op::Undefined => "garbage".to_owned(),
+        Op::Initial(reg) if Some(term) == left_alone(world, mismatch) => {
+            format!(
+                "whatever {} held on entry",
+                world.graphs[EARLIER].scope.machine.name(reg)
+            )
+        }
         Op::Symbol(_) | Op::Address(_) => address(world, term),
         // Its value here is made up.
         Op::Opaque { name, .. }
