@@ -63,13 +63,24 @@ impl Run<'_> {
         (value, promise)
     }
 
-    /// A write of a register's low part is joined with the rest of the register.
+    /// A write of a register's low part is joined with the rest of the register, and only some of
+    /// its low bytes may be live.
     fn as_promised(&self, term: Term) -> Term {
         let terms = self.setting.terms;
-        let low = |it: Term| terms.resize(term, terms.bits(it).min(terms.bits(term)));
-        let is_kept = |it: Term| it == term || terms.op(term) == Op::Concat && it == low(it);
-        let promise = self.promised.iter().find(|it| is_kept(it[0]));
-        promise.map_or(term, |it| terms.insert(term, 0, it[1]))
+        let lost = terms
+            .parts(term)
+            .find(|it| it.0 >= 8 && terms.op(it.1) == Op::Forgotten);
+        let live = lost.map_or(terms.bits(term), |it| it.0);
+        let kept = |&[other, promised]: &[Term; 2]| {
+            let bits = terms.bits(other).min(live);
+            let is_low = || {
+                terms.op(term) == Op::Concat
+                    && (lost.is_some() || bits == terms.bits(other))
+                    && terms.resize(term, bits) == terms.resize(other, bits)
+            };
+            (other == term || is_low()).then(|| terms.insert(term, 0, terms.resize(promised, bits)))
+        };
+        self.promised.iter().find_map(kept).unwrap_or(term)
     }
 
     /// The same on the cells as they are, where the later version may forget some garbage.
