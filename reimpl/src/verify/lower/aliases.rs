@@ -1,7 +1,7 @@
 //! How far two memory operands can vouch that their accesses do not overlap.
 //!
 //! LLVM's alias analysis is believed, and is not repeated here. But it has nothing to go on where
-//! two pointers come from plain arguments or loads and no metadata tells them apart, or where
+//! two pointers come from plain arguments, loads or calls and no metadata tells them apart, or where
 //! the two show the same bytes.
 
 use std::ops::Range;
@@ -9,7 +9,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::{Graph, NodeId};
-use crate::mir::ir::{Definition, Value};
+use crate::mir::ir::{Call, Callee, Definition, Value};
 use crate::mir::{IrFunction, MemBase, MemOperand};
 use crate::verify::semantics::{Op, Scope, Term};
 
@@ -23,7 +23,7 @@ pub struct Pointer {
     roots: Vec<Value>,
     /// For all that the IR says, it may be equal to its one root.
     may_be_root: bool,
-    /// Each root is a plain argument or the result of a load.
+    /// Each root is an argument or the result of a load or a call, of which no more is known.
     is_plain: bool,
     type_tag: Option<Box<str>>,
     has_scope: bool,
@@ -31,12 +31,14 @@ pub struct Pointer {
 }
 
 impl Pointer {
-    fn new(operand: &MemOperand, ir: &IrFunction) -> Self {
+    fn new(operand: &MemOperand, scope: &Scope) -> Self {
+        let ir = scope.ir();
         let is_plain = |value: &Value| match definition(value, ir) {
             Some(&Definition::Argument(index)) => {
                 let param = &ir.params[index];
                 !param.is_copied() && !param.attributes.has("noalias")
             }
+            Some(&Definition::Call(index)) => returns_plain(&ir.calls[index], scope),
             other => matches!(other, Some(Definition::Load(_))),
         };
         let (mut roots, mut seen) = (Vec::new(), SmallVec::<[&Value; 4]>::new());
@@ -135,6 +137,25 @@ fn definition<'a>(value: &'a Value, ir: &'a IrFunction) -> Option<&'a Definition
     }
 }
 
+/// Whether its result may be any pointer: not a new object, and not one of its arguments.
+fn returns_plain(call: &Call, scope: &Scope) -> bool {
+    let callee = match &call.callee {
+        Callee::Direct(name) if name.starts_with("llvm.") => return false,
+        Callee::Direct(name) => scope.module.ir.function(name),
+        _ => None,
+    };
+    let mut results = callee
+        .map(|it| &it.result)
+        .into_iter()
+        .chain([&call.result]);
+    let mut params = callee
+        .into_iter()
+        .flat_map(|it| &it.params)
+        .chain(&call.args);
+    !results.any(|it| it.attributes.has("noalias"))
+        && !params.any(|it| it.attributes.has("returned"))
+}
+
 fn overlap([one, other]: [Range<i64>; 2]) -> bool {
     one.start < other.end && other.start < one.end
 }
@@ -161,7 +182,7 @@ impl Graph<'_> {
         let (node, scope) = (self.node(id), self.scope);
         node.pointers.get_or_init(|| {
             let operands = node.instr.iter().flat_map(|it| &it.mem_operands);
-            (operands.map(|it| Pointer::new(it, scope.ir()))).collect()
+            (operands.map(|it| Pointer::new(it, scope))).collect()
         })
     }
 

@@ -335,6 +335,10 @@ impl<'v> BlockBuilder<'_, 'v> {
         self.leave_out_shadow_stack(&mut step);
         let stack = self.addresses.lowest_stack(scope, self.index, place);
         let top = self.addresses.stack(scope, self.index, place);
+        let after = self.addresses.stack(scope, self.index, place + 1);
+        let raised = after.filter(|&after| top == stack && top.is_some_and(|top| top < after));
+        let red_zone = || scope.machine.abi.red_zone(&scope.signature);
+        let releases = raised.map(|(area, top)| (area, top.saturating_sub(red_zone())));
         let probes = self.addresses.probes.contains(&self.index);
         let node = |step, control| Node {
             instr: Some(instr),
@@ -342,6 +346,7 @@ impl<'v> BlockBuilder<'_, 'v> {
             probes,
             stack,
             top,
+            releases,
             step,
             control,
             ..Node::default()

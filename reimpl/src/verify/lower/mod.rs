@@ -44,6 +44,8 @@ pub struct Node<'a> {
     pub stack: Option<Place>,
     /// The one before it.
     pub top: Option<Place>,
+    /// If it raises the stack pointer, the place below which a signal handler may then write.
+    pub releases: Option<Place>,
     /// For a call, how many bytes its call sequence sets aside for arguments.
     pub arguments: i64,
     /// Without its guard and its condition, which `control` stands for.

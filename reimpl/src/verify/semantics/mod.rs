@@ -39,6 +39,6 @@ pub use number::Number;
 pub use registers::{KeptLanes, Lane};
 pub use scope::{Framing, Reading, Scope};
 pub use solver::{Answer, Role, satisfy};
-pub use state::{Call, Place, State, stack_cells};
+pub use state::{Place, State, Wipe, stack_cells};
 pub use step::{Access, Claims, Event, Extent, Field, Hash, HashPlace, Mark, Note, Step, Writes};
 pub use term::{Area, Cell, List, Name, Op, Term, Terms, deeper};

@@ -10,15 +10,14 @@ use super::{Area, Cell, KeptLanes, List, Op, Scope, Term};
 /// An area of the stack, and an offset in it.
 pub type Place = (Area, i64);
 
-/// The last call with this mask and this part of the stack.
+/// What a step overwrites beside its writes, as a call does.
 #[derive(Clone)]
-pub struct Call {
+pub struct Wipe {
     pub keeps: Option<Rc<KeptLanes>>,
-    /// The callee may overwrite all that lies below.
+    /// All of the stack that lies below.
     pub floor: Option<Place>,
-    /// What its results are outcomes of. `None` for a routine that is no event.
+    /// What a call's results are outcomes of. `None` for a routine that is no event.
     pub event: Option<Term>,
-    pub time: u32,
 }
 
 /// The entries of some cells in order, and what each holds.
@@ -29,9 +28,10 @@ pub struct State<'s> {
     scope: &'s Scope<'s>,
     /// Where it starts. Without that, this is the function's entry.
     known: Option<Known<'s>>,
-    /// Each with the time of its last write. Calls are applied when a cell is read.
+    /// Each with the time of its last write. Wipes are applied when a cell is read.
     written: FxHashMap<Term, (Term, u32)>,
-    calls: SmallVec<[Call; 1]>,
+    /// The last of each extent, with its time.
+    wipes: SmallVec<[(Wipe, u32); 1]>,
     pub time: u32,
 }
 
@@ -41,7 +41,7 @@ impl<'s> State<'s> {
             scope,
             known,
             written: FxHashMap::default(),
-            calls: SmallVec::new(),
+            wipes: SmallVec::new(),
             time: 0,
         }
     }
@@ -50,11 +50,15 @@ impl<'s> State<'s> {
         self.written.insert(entry, (value, self.time));
     }
 
-    pub fn call(&mut self, call: Call) {
-        let mask = |call: &Call| call.keeps.as_ref().map(Rc::as_ptr);
-        self.calls
-            .retain(|old| (mask(old), old.floor) != (mask(&call), call.floor));
-        self.calls.push(call);
+    /// Ends a step. Its writes come after its wipe.
+    pub fn finish(&mut self, wipe: Wipe, writes: impl Iterator<Item = (Term, Term)>) {
+        self.time += 1;
+        if wipe.keeps.is_some() || wipe.floor.is_some() {
+            let extent = |it: &Wipe| (it.keeps.as_ref().map(Rc::as_ptr), it.floor);
+            self.wipes.retain(|old| extent(&old.0) != extent(&wipe));
+            self.wipes.push((wipe, self.time));
+        }
+        writes.for_each(|(entry, value)| self.write(entry, value));
     }
 
     /// `on_entry` gives what a cell holds when the function is called.
@@ -72,10 +76,10 @@ impl<'s> State<'s> {
                 )
             }
         };
-        for call in self.calls.iter().filter(|call| call.time > time) {
-            value = match (terms.op(entry), &call.keeps, call.floor) {
+        for (wipe, _) in self.wipes.iter().filter(|it| it.1 > time) {
+            value = match (terms.op(entry), &wipe.keeps, wipe.floor) {
                 (Op::Entry(Cell::Register(whole)), Some(kept), _) => {
-                    scope.after_call(whole, value, kept, call.event)
+                    scope.after_call(whole, value, kept, wipe.event)
                 }
                 (Op::Entry(Cell::Stack { area, word, .. }), _, Some(floor)) if area == floor.0 => {
                     scope.above(floor.1, word, value)

@@ -57,8 +57,8 @@ pub struct Layout {
 impl Layout {
     pub fn new(earlier: &Scope, placement: &Placement) -> Self {
         let (machine, is_built) = (earlier.machine, earlier.framing == Framing::Ahead);
-        let objects = is_built.then(|| earlier.own_objects()).unwrap_or_default();
-        let placed = objects.into_iter().map(|(id, bytes)| {
+        let objects = is_built.then(|| earlier.own_objects());
+        let placed = objects.into_iter().flatten().map(|(id, bytes)| {
             let (area, offset) = earlier.object_place(id);
             let (area, start) = placement.of(area);
             (Span::new((area, start.wrapping_add(offset)), bytes), id)

@@ -78,8 +78,10 @@ impl Run<'_> {
         {
             self.claimed.push(region);
         }
-        let is_binding = stored.is_some() || claims.is_ordered;
-        let after = is_binding.then(|| self.change_memory()).unwrap_or(memory);
+        let after = match stored.is_some() || claims.is_ordered {
+            true => self.change_memory(),
+            false => memory,
+        };
         let value = stored.unwrap_or_else(|| match region.is_constant {
             true => scope.constant_content(region.base, region.bytes(), access.bits),
             false => scope.content(after, region.base, region.bytes(), access.bits),
@@ -129,7 +131,8 @@ impl Run<'_> {
         let (scope, layout) = (self.graph(LATER).scope, &self.setting.layout);
         let (mut region, garbage) = (reach.region, || scope.terms.undefined(bits));
         let is_stale = self.is_overwritten(&reach, |it| it.has_partner);
-        let is_current = |&it: &usize| !is_stale || !self.window.log[it].region.is_constant;
+        let is_outdated = |it: &Logged| is_stale && it.region.is_constant;
+        let is_current = |&it: &usize| !is_outdated(&self.window.log[it]);
         if let Some(place) = self.partner(&reach, false).filter(is_current) {
             self.pair(place, &reach);
             let logged = &self.window.log[place];
@@ -168,7 +171,7 @@ impl Run<'_> {
         let window = &self.window;
         let is_narrower = |&(place, it): &(usize, &Logged)| {
             !it.is_binding()
-                && !(is_stale && it.region.is_constant)
+                && !is_outdated(it)
                 && it.region.overlaps(&region)
                 && window.may_come_now(place, self.graph(EARLIER))
         };

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{EARLIER, LATER, Run, Stop};
 use crate::verify::lower::{Control, NodeId};
-use crate::verify::semantics::{Call, Cell, Event, List, Op, Term};
+use crate::verify::semantics::{Cell, Event, List, Op, Term, Wipe};
 
 /// What a step's loads have read, and what stands for its event.
 type Inputs<'i> = (&'i [Term], Option<Term>);
@@ -140,11 +140,10 @@ impl Run<'_> {
             .collect();
         let (written, used) = values.split_at(writes.len());
         let (stored, passed) = used.split_at(2 * step.stores.len());
-        self.sides[side].state.time += 1;
         for ((access, _), pair) in step.stores.iter().zip(stored.chunks(2)) {
             self.store(side, access, [pair[0], pair[1]], written);
         }
-        let (mut keeps, mut floor) = (step.keeps.as_ref(), None);
+        let (mut keeps, mut floor) = (step.keeps.as_ref(), node.releases);
         if let (Some(event), Some((&operation, reads))) = (&step.event, passed.split_last()) {
             let registers = event.reads.iter().map(|read| read.0);
             let reads = registers.zip(reads.iter().copied()).collect();
@@ -160,18 +159,13 @@ impl Run<'_> {
                 }
             }
         }
-        let state = &mut self.sides[side].state;
-        if keeps.is_some() || floor.is_some() {
-            state.call(Call {
-                keeps: keeps.cloned(),
-                floor,
-                event: outcome,
-                time: state.time,
-            });
-        }
-        for (write, &value) in writes.iter().zip(written) {
-            state.write(write.0, value);
-        }
+        let wipe = Wipe {
+            keeps: keeps.cloned(),
+            floor,
+            event: outcome,
+        };
+        let writes = writes.iter().zip(written).map(|(write, &it)| (write.0, it));
+        self.sides[side].state.finish(wipe, writes);
         self.sides[side].next = graph.successors(id).next();
         outcome.map_or(Stop::Ready, |_| Stop::Event)
     }

@@ -3,7 +3,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Mismatch, RunComparison, Symptom};
-use crate::mir::FrameRef;
 use crate::verify::equivalence::prove::{EARLIER, LATER};
 use crate::verify::equivalence::refute::record::{Execution, Touch};
 use crate::verify::equivalence::refute::world::World;
@@ -140,11 +139,32 @@ impl RunComparison<'_, '_> {
     pub fn has_doubtful_path(&self, interval: usize) -> bool {
         self.runs.iter().any(|run| {
             let intervals = &run.intervals[..run.intervals.len().min(interval + 1)];
-            let is_slot = |it: &&Touch| matches!(lower::place(self.world.terms, it.key), Some((Area::Object(id), _)) if self.world.graphs[run.side].scope.is_spill_slot(FrameRef { fixed: false, id }));
-            let touches = run.visits_through(interval).iter().flat_map(|visit| visit.loads.iter().chain(&visit.stores));
-            let keys = touches.filter(|it| !is_slot(it) && !self.is_argument(it.key) && (it.is_store || it.access.extent.count() > 0)).map(|it| it.key);
-            let is_dynamic = |key: &Term| self.world.graphs[LATER].scope.has_dynamic_stack() && self.world.terms.traits(*key).has_address;
-            self.is_doubtful(&Vec::from_iter(intervals.iter().flat_map(|it| &it.tests).map(|it| it.0).chain(keys.filter(|it| !is_dynamic(it)))))
+            let scope = self.world.graphs[run.side].scope;
+            let is_slot = |it: &&Touch| {
+                lower::place(self.world.terms, it.key).is_some_and(|it| scope.is_spill_area(it.0))
+            };
+            let touches = run
+                .visits_through(interval)
+                .iter()
+                .flat_map(|visit| visit.loads.iter().chain(&visit.stores));
+            let keys = touches
+                .filter(|it| {
+                    !is_slot(it)
+                        && !self.is_argument(it.key)
+                        && (it.is_store || it.access.extent.count() > 0)
+                })
+                .map(|it| it.key);
+            let is_dynamic = |key: &Term| {
+                self.world.graphs[LATER].scope.has_dynamic_stack()
+                    && self.world.terms.traits(*key).has_address
+            };
+            self.is_doubtful(&Vec::from_iter(
+                intervals
+                    .iter()
+                    .flat_map(|it| &it.tests)
+                    .map(|it| it.0)
+                    .chain(keys.filter(|it| !is_dynamic(it))),
+            ))
         })
     }
 

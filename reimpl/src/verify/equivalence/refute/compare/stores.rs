@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::{Mismatch, RunComparison, Symptom};
-use crate::mir::FrameRef;
 use crate::verify::equivalence::prove::{EARLIER, LATER, Span};
 use crate::verify::equivalence::refute::record::{Byte, Interval, Touch};
 use crate::verify::lower;
@@ -63,7 +62,7 @@ impl<'c> RunComparison<'c, '_> {
     fn is_own(&self, side: usize, touch: &Touch) -> bool {
         let scope = self.world.graphs[side].scope;
         match lower::place(self.world.terms, touch.key) {
-            Some((Area::Object(id), _)) => scope.is_spill_slot(FrameRef { fixed: false, id }),
+            Some((area @ Area::Object(_), _)) => scope.is_spill_area(area),
             Some(place) => {
                 side == LATER
                     && self

@@ -1,7 +1,6 @@
 //! The loads and stores of a run, and the addresses for which the earlier version is defined.
 
 use super::Running;
-use crate::mir::FrameRef;
 use crate::verify::equivalence::prove::{EARLIER, Span};
 use crate::verify::equivalence::refute::record::{Byte, Touch};
 use crate::verify::equivalence::refute::world::Content;
@@ -163,13 +162,9 @@ impl Running<'_, '_, '_, '_> {
                 .escaped
                 .get(&object.start)
                 .is_none_or(|&since| since >= self.epoch()),
-            (
-                _,
-                Some(Span {
-                    area: Area::Object(id),
-                    ..
-                }),
-            ) => scope.is_spill_slot(FrameRef { fixed: false, id }),
+            (_, Some(span)) if matches!(span.area, Area::Object(_)) => {
+                scope.is_spill_area(span.area)
+            }
             (_, span) => span.is_some_and(|span| self.with.world.is_free(span)),
         }
     }

@@ -4,7 +4,6 @@
 mod memory;
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,7 +12,7 @@ use super::steering::Steering;
 use super::world::World;
 use crate::verify::equivalence::prove::{EARLIER, Span};
 use crate::verify::lower::{Control, Graph, Label, NodeId};
-use crate::verify::semantics::{Area, Cell, Event, KeptLanes, List, Number, Op, Term};
+use crate::verify::semantics::{Area, Event, List, Number, Op, State, Term, Wipe};
 
 /// What the two executions share of memory.
 #[derive(Default)]
@@ -44,9 +43,7 @@ struct Running<'r, 'e, 'w, 's> {
     graph: &'w Graph<'w>,
     done: Execution,
     interval: Interval,
-    cells: FxHashMap<Term, Term>,
-    /// The masks of the calls so far, each with the last event that had it.
-    calls: Vec<(Rc<KeptLanes>, Option<Term>)>,
+    cells: State<'w>,
     memory: FxHashMap<u64, Byte>,
     /// The bytes of the stack that a call has yet to overwrite.
     on_stack: BTreeSet<u64>,
@@ -60,8 +57,9 @@ impl Executor<'_, '_, '_> {
     /// It ends early where the earlier version is undefined.
     pub fn run(&mut self) -> Execution {
         let side = usize::from(self.earlier.is_some());
+        let graph = &self.world.graphs[side];
         let mut running = Running {
-            graph: &self.world.graphs[side],
+            graph,
             with: self,
             done: Execution {
                 side,
@@ -73,8 +71,7 @@ impl Executor<'_, '_, '_> {
                 aliased: FxHashSet::default(),
             },
             interval: Interval::default(),
-            cells: FxHashMap::default(),
-            calls: Vec::new(),
+            cells: State::new(graph.scope, None),
             memory: FxHashMap::default(),
             on_stack: BTreeSet::new(),
             addresses: FxHashMap::default(),
@@ -100,16 +97,8 @@ impl Running<'_, '_, '_, '_> {
     }
 
     fn read(&self, entry: Term) -> Term {
-        let (scope, terms) = (self.graph.scope, self.graph.scope.terms);
-        self.cells.get(&entry).copied().unwrap_or_else(|| {
-            let first = self.with.world.placement.fill(scope, scope.on_entry(entry));
-            let Op::Entry(Cell::Register(whole)) = terms.op(entry) else {
-                return first;
-            };
-            self.calls.iter().fold(first, |value, (kept, event)| {
-                scope.after_call(whole, value, kept, *event)
-            })
-        })
+        let (scope, placement) = (self.graph.scope, self.with.world.placement);
+        (self.cells).read(entry, || placement.fill(scope, scope.on_entry(entry)))
     }
 
     fn evaluate(&mut self, template: Term, loaded: &[Touch]) -> Term {
@@ -215,19 +204,14 @@ impl Running<'_, '_, '_, '_> {
         let outcome = event
             .is_some()
             .then(|| terms.constant(self.epoch().into(), 64));
-        if let Some(kept) = &step.keeps {
-            for (&entry, value) in &mut self.cells {
-                if let Op::Entry(Cell::Register(whole)) = terms.op(entry) {
-                    *value = scope.after_call(whole, *value, kept, outcome);
-                }
-            }
-            self.calls.retain(|call| !Rc::ptr_eq(&call.0, kept));
-            self.calls.push((Rc::clone(kept), outcome));
-        }
-        for (write, &value) in step.writes.iter().zip(&written) {
-            self.cells
-                .insert(terms.leaf(Op::Entry(write.0), terms.bits(value)), value);
-        }
+        let wipe = Wipe {
+            keeps: step.keeps.clone(),
+            floor: None,
+            event: outcome,
+        };
+        let entry = |cell, value| terms.leaf(Op::Entry(cell), terms.bits(value));
+        let writes = step.writes.iter().zip(&written);
+        (self.cells).finish(wipe, writes.map(|(write, &it)| (entry(write.0, it), it)));
         self.done.visits.push(Visit {
             node: id,
             written,
