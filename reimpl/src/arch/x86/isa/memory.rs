@@ -60,7 +60,8 @@ fn sum(m: &Lifter, first: usize, base: Option<Term>, index: Option<Term>, bits: 
     };
     let displacement = m.field(first + 3, i32::MIN.into()..=highest, 1);
     let scale = m.imm(first + 1).unwrap_or(1);
-    if ![1, 2, 4, 8].contains(&scale) {
+    // The test of a split stack's limit has neither an index nor a scale.
+    if !matches!((scale, index), (1 | 2 | 4 | 8, _) | (0, None)) {
         m.cannot_follow("has a scale that cannot be encoded");
     }
     let mut parts = List::new();

@@ -260,6 +260,12 @@ impl Lifter<'_> {
             .defined
             .extend(notes.collect::<Vec<_>>());
         self.refuse_spill_slots();
+        // These are values of their own, and not fields that share an offset with the address before them.
+        for input in &mut inputs {
+            if let Op::Immediate(value) = self.op(*input) {
+                *input = self.constant(value, 64);
+            }
+        }
         let operation = self.pure("inline assembly", &inputs);
         match properties & SIDE_EFFECT != 0
             || self.scope.machine.pseudo(self.instr) == Some(Pseudo::AsmGoto)

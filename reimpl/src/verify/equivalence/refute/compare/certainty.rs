@@ -104,11 +104,7 @@ impl RunComparison<'_, '_> {
         terms.visit(roots, |part| {
             found |= match terms.op(part) {
                 // A frame's offset may be shared out in any way between an opaque access's base and its immediate.
-                Op::Opaque { name, .. }
-                    if is_built
-                        && terms.arguments(part).windows(2).any(is_split)
-                        && terms.spelling(name) != "inline assembly" =>
-                {
+                Op::Opaque { .. } if is_built && terms.arguments(part).windows(2).any(is_split) => {
                     true
                 }
                 Op::Opaque { name, .. } | Op::Symbol(name) => self.lopsided.contains(&name),
