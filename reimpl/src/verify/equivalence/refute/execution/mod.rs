@@ -12,7 +12,7 @@ use super::steering::Steering;
 use super::world::World;
 use crate::verify::equivalence::prove::{EARLIER, Span};
 use crate::verify::lower::{Control, Graph, Label, NodeId};
-use crate::verify::semantics::{Area, Event, List, Number, Op, State, Term, Wipe};
+use crate::verify::semantics::{Area, Cell, Event, List, Number, Op, State, Step, Term, Wipe};
 
 /// What the two executions share of memory.
 #[derive(Default)]
@@ -141,6 +141,22 @@ impl Running<'_, '_, '_, '_> {
         value
     }
 
+    /// The step that stands for a probing loop forgets the stack pointer, which the processor does not.
+    fn reads_lost_stack_pointer(&self, step: &Step) -> bool {
+        let (terms, machine) = (self.graph.scope.terms, self.graph.scope.machine);
+        let whole = machine.stack_cell();
+        let entry = terms.leaf(Op::Entry(Cell::Register(whole)), machine.lanes.bits(whole));
+        let mut found = false;
+        if terms.is_undefined(self.read(entry)) {
+            let roots = step.uses().chain(step.writes.iter().map(|it| it.1));
+            terms.visit(&Vec::from_iter(roots), |part| {
+                found |= part == entry;
+                !found
+            });
+        }
+        found
+    }
+
     /// `None` where the run ends.
     fn visit(&mut self, id: NodeId) -> Option<NodeId> {
         let (scope, terms, node) = (
@@ -154,6 +170,7 @@ impl Running<'_, '_, '_, '_> {
         }
         match node.control {
             Control::Stuck(_) => return None,
+            _ if self.reads_lost_stack_pointer(&node.step) => return None,
             Control::Fork { .. } => return self.fork(id),
             _ => {}
         }
