@@ -201,9 +201,9 @@ impl Run<'_> {
             || (reach.span).map_or(self.has_address(reach.key), |it| layout.local(it).is_some());
         // Any other store of the program's is there only if it has left its object, and so is undefined.
         let is_argument = |&it: &Span| {
-            let is_outgoing = layout.is_free(it) && self.graph(EARLIER).stores_by_frame(node);
-            is_outgoing
-                || it.area == Area::Incoming && (!layout.is_built || layout.has_argument(it))
+            let is_incoming =
+                it.area == Area::Incoming && (!layout.is_built || layout.has_argument(it));
+            (is_incoming || layout.is_free(it)) && self.graph(EARLIER).stores_by_frame(node)
         };
         if let Some(span) = reach.span.filter(is_argument) {
             let is_exposed = layout.is_exposed(span, self.node(LATER).stack);
