@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::addresses::{self, Addresses};
-use super::{Control, Graph, Label, Node, NodeId, locate, probes, pushes};
+use super::{Control, Graph, Label, Node, NodeId, forks, locate, probes, pushes};
 use crate::mir::{Block, Instr, ObjectKind, Operand};
 use crate::verify::semantics::{
     Access, Cell, Event, Framing, Kind, Lifter, Op, Pseudo, Scope, Step, Term, Writes,
@@ -57,30 +57,9 @@ impl<'v> Graph<'v> {
         }
         probes::skip_loops(&mut graph, &addresses.limit_test);
         pushes::forward_constants(&mut graph);
-        graph.share_forks();
+        forks::drop_idle(&mut graph);
+        forks::share(&mut graph);
         graph
-    }
-
-    /// Each handler of an interpreter ends in a copy of one indirect jump. With a fork each, the
-    /// ways through it would be as many as the square of their number.
-    fn share_forks(&mut self) {
-        let mut firsts = FxHashMap::default();
-        for id in 0..self.nodes.len() {
-            let Control::Fork {
-                bits: bits @ 2..,
-                legs,
-            } = &self.nodes[id].control
-            else {
-                continue;
-            };
-            let mut legs = legs.clone();
-            legs.sort_by_key(|leg| leg.1);
-            let first = *firsts.entry((*bits, legs)).or_insert(id);
-            if first != id {
-                self.nodes[first].joins = true;
-                self.nodes[id].control = Control::Goto(first as NodeId);
-            }
-        }
     }
 }
 

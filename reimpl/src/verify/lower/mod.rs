@@ -4,6 +4,7 @@ mod addresses;
 mod aliases;
 mod allocas;
 mod blocks;
+mod forks;
 mod places;
 mod probes;
 mod pushes;

@@ -160,6 +160,8 @@ fn other(m: &Lifter) -> Option<Term> {
         "REV8_RV32" | "REV8_RV64" => m.reverse(all(1), 8),
         "BREV8" => in_groups(m, all(1), 8, |byte| m.reverse(byte, 1)),
         "ORC_B" => in_groups(m, all(1), 8, |byte| m.repeat(m.not(m.is_zero(byte)), 8)),
+        "TH_MVEQZ" => m.choose(m.is_zero(all(3)), all(2), all(1)),
+        "TH_MVNEZ" => m.choose(m.is_zero(all(3)), all(1), all(2)),
         "PACK" => packed(word / 2),
         "PACKW" => packed(16),
         "PACKH" => m.zero_extend(packed(8), word),

@@ -306,6 +306,7 @@ impl Terms {
         };
         match (self.as_constant(one), self.as_constant(other)) {
             _ if one == other && !self.traits(one).is_wild => self.truth(false),
+            (None, None) if self.is_undefined(one) && self.is_undefined(other) => self.undefined(1),
             (None, Some(0)) if signed => self.sign(one),
             (None, Some(0)) => self.truth(false),
             (None, Some(1)) if !signed => self.is_zero(one),
