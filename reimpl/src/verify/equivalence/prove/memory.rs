@@ -227,14 +227,18 @@ impl Run<'_> {
                 "stores what the earlier version does not store there, or in another order";
             return self.insist(is_push, reason);
         };
-        let state = &mut self.sides[LATER].state;
-        let is_repeated = self.arguments.contains(&span)
-            && !terms.traits(value).is_wild
-            && state.reload(span.place(), count, terms.bits(value)) == value;
+        // An argument may be pushed, popped as a constant, and pushed again.
+        let near = self.window.near(&reach.region).map(|it| it.1);
+        let made =
+            near.filter(|it| it.is_store && it.has_partner && it.region.overlaps(&reach.region));
+        let is_repeated = made.last().is_some_and(|it| {
+            (it.region.bytes(), it.value) == (reach.region.bytes(), value)
+                && !terms.traits(value).is_wild
+        });
         if layout.is_exposed(span, stack) {
             value = terms.undefined(terms.bits(value));
         }
-        state.spill(span.place(), count, value);
+        (self.sides[LATER].state).spill(span.place(), count, value);
         // The objects hold nothing before their first use, nor while there is no frame.
         let hits_local = layout.local(span).is_some()
             && self.uses_locals
