@@ -1,7 +1,7 @@
 //! A push and a pop that only load a constant. Outside the frame's lifetime they may borrow the bytes of a local.
 
 use super::{Control, Graph, NodeId, place};
-use crate::verify::semantics::{Access, Op, Term};
+use crate::verify::semantics::{Access, Framing, Op, Term};
 
 /// Gives a load the constant that the step just before it has pushed to the same bytes.
 pub fn forward_constants(graph: &mut Graph) {
@@ -15,6 +15,10 @@ pub fn forward_constants(graph: &mut Graph) {
                 write.1 = rewriter.rewrite(write.1);
             }
             step.loads.clear();
+            // Nothing reads those bytes again, and they must not pass for an argument with the same value.
+            if graph.scope.framing == Framing::Built {
+                graph.nodes[push as usize].step.stores[0].1 = terms.undefined(terms.bits(constant));
+            }
         }
     }
 }

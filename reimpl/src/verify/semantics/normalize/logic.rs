@@ -236,6 +236,9 @@ impl Terms {
                 all.extend(
                     parts.map(|(low, part)| [part, self.slice(constant, low, self.bits(part))]),
                 );
+                if matches!(self.op(term), Op::Sum(_)) {
+                    all.push([term, constant].map(|it| self.negate(it)));
+                }
             }
             (Op::Equal, &[a, b]) if self.bits(a) <= 64 => {
                 // A difference's low bits have a normal form of their own.
