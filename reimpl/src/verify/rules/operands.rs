@@ -143,7 +143,10 @@ impl<'a> Operands<'_, 'a> {
             (is_stated || is_narrow).then(|| machine.isa.unusable_registers(signature))?;
         let missing = machine.missing_banks(signature);
         let is_missing = |reg| {
-            unusable.contains(reg) && machine.tables.in_allocatable_class(reg)
+            // A fixed register, such as a segment's, is there although no value can be kept in it.
+            unusable.contains(reg)
+                && machine.tables.in_allocatable_class(reg)
+                && !machine.lanes.fixed.contains(reg)
                 || is_stated && machine.touches(reg, &missing)
         };
         let first = |instr: &Instr| {
