@@ -20,6 +20,8 @@ pub struct Classes<'c> {
     pub merger: &'c Merger<'c>,
     pub all: Vec<Class>,
     by_values: FxHashMap<List, usize>,
+    /// Each cell that has the variable of another, with that other.
+    links: Vec<[Term; 2]>,
 }
 
 impl<'c> Classes<'c> {
@@ -28,6 +30,7 @@ impl<'c> Classes<'c> {
             merger,
             all: Vec::new(),
             by_values: FxHashMap::default(),
+            links: Vec::new(),
         }
     }
 
@@ -80,7 +83,7 @@ impl<'c> Classes<'c> {
             .iter()
             .map(|&it| terms.slice(it, low, bits))
             .collect();
-        let (cell, low) = (merger.entry(piece), piece.low + low);
+        let (cell, low) = (piece.cell, piece.low + low);
 
         let is_wild = values.iter().any(|&it| terms.traits(it).is_wild);
         let name = [cell.index() as u32, 2 * low + piece.side as u32];
@@ -119,6 +122,7 @@ impl<'c> Classes<'c> {
             .map(|&index| (index, true));
         let (index, is_plain) =
             found.or_else(|| (self.merger.width(piece) == 1).then(opposite)?)?;
+        self.links.push([piece.cell, self.all[index].home.cell]);
         self.all[index].is_held[piece.side] = true;
         Some(terms.is(self.all[index].home.variable, is_plain))
     }
@@ -128,8 +132,8 @@ impl<'c> Classes<'c> {
         let (merger, terms) = (self.merger, self.merger.terms);
         let is_test = |cell| terms.op(cell) == Op::Entry(Cell::Test);
         let is_candidate = |class: &Class| {
-            let is_wanted = merger.tactic.is_thorough
-                || is_test(class.home.cell) && is_test(merger.entry(piece));
+            let is_wanted =
+                merger.tactic.is_thorough || is_test(class.home.cell) && is_test(piece.cell);
             is_wanted
                 && class.is_held == [true, false]
                 && terms.bits(class.home.variable) == merger.width(piece)
@@ -256,8 +260,8 @@ impl<'c> Classes<'c> {
             let is_whole = low == 0 && bits == left || bits == all;
             (is_whole
                 || all <= 4
-                || shift(index, start) % 32 == 0
-                    && (low == 0 || start == 0 || (piece.low + low) % 32 == 0))
+                || shift(index, start).is_multiple_of(32)
+                    && (low == 0 || start == 0 || (piece.low + low).is_multiple_of(32)))
                 && (bits >= left.min(8) || bits == all && left <= 32)
                 && pairs.all(|(way, (&own, &other))| {
                     self.fits(
@@ -279,6 +283,8 @@ impl<'c> Classes<'c> {
             Reverse((
                 defined(it.0),
                 it.2,
+                self.links.contains(&[piece.cell, self.all[it.0].home.cell])
+                    || self.links.contains(&[self.all[it.0].home.cell, piece.cell]),
                 shift(it.0, it.1).trailing_zeros().min(5),
                 !self.all[it.0].is_held[piece.side],
             ))

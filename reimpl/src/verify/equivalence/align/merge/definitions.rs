@@ -17,8 +17,9 @@ impl Class {
     fn as_piece(&self) -> Piece {
         Piece {
             side: self.home.side,
+            cell: self.home.cell,
             place: 0,
-            low: 0,
+            low: self.home.low,
             values: self.values.clone(),
             fact: None,
         }
@@ -70,9 +71,10 @@ impl Classes<'_> {
             let is_partnered =
                 |place: usize, class: &Class| place != index && class.is_held == [true; 2];
             let is_kept = |&value: &Term| {
-                kept[other]
-                    .iter()
-                    .any(|&it| terms.parts(it).any(|part| part.1 == value))
+                terms.as_constant(value).is_none()
+                    && kept[other]
+                        .iter()
+                        .any(|&it| terms.parts(it).any(|part| part.1 == value))
             };
             let only = self.only_value(&piece);
             let fact = only
@@ -314,7 +316,7 @@ impl Classes<'_> {
         let terms = self.merger.terms;
         let piece = pieces
             .iter()
-            .find(|it| terms.op(self.merger.entry(it)) == Op::Entry(Cell::Test))?;
+            .find(|it| terms.op(it.cell) == Op::Entry(Cell::Test))?;
         let (variable, is_plain) = terms.positive(piece.fact.filter(|&it| terms.bits(it) == 1)?);
         let values = holdings.iter().filter(|it| terms.bits(it.0) > 1);
         let values = values

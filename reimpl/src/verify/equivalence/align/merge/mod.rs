@@ -51,6 +51,8 @@ pub struct Merger<'m> {
 /// Some bits of a cell that are not the same on every way.
 struct Piece {
     side: usize,
+    /// The entry of its cell.
+    cell: Term,
     /// That of its cell among the facts.
     place: usize,
     low: u32,
@@ -225,6 +227,7 @@ impl Merger<'_> {
                     .for_each(|it| *it = terms.undefined(end - low));
                 pieces.push(Piece {
                     side,
+                    cell: entry,
                     place,
                     low,
                     values,
@@ -233,9 +236,5 @@ impl Merger<'_> {
             }
         }
         common
-    }
-
-    fn entry(&self, piece: &Piece) -> Term {
-        self.arrivals[0].cells[piece.side][piece.place].0
     }
 }
