@@ -205,3 +205,26 @@ fn correct_code_is_proved_and_one_wrong_instruction_is_unsound() {
         );
     }
 }
+
+/// A proof that fails on correct code is followed by this search, which must then find nothing.
+#[test]
+fn correct_code_has_no_witness() {
+    let (g, mut runs) = (&mut Gen::from_size_and_seed(100, 14), 0);
+    for source in corpus::sources().unwrap_or_else(|| generated(g)) {
+        let flags: Vec<&str> = source.flags.iter().map(String::as_str).collect();
+        let target = Target::new(major(), &source.triple, options(&flags)).unwrap();
+        let [before, _, after] = snapshots(&source, &target, g);
+        let function = &before.functions[0];
+        let line = g.choose(&Vec::from_iter(function.instrs())).unwrap().line;
+        let outcome = Comparison::new(&before, &after, &target).runs_through([0; 2], line);
+        assert!(
+            !matches!(outcome, Err(Kept::Lost(_))),
+            "{} {}: {outcome:?}",
+            source.name,
+            function.name
+        );
+        runs += outcome.unwrap_or(0);
+    }
+    println!("{runs} runs");
+    assert!(runs > 0);
+}

@@ -108,6 +108,7 @@ pub fn compare<T>(
         Goal::Proof | Goal::ProofOrWitness => &TACTICS,
         Goal::RunsThrough(line) => {
             let layout = Layout::new(&scopes[EARLIER], &placement);
+            let placement = align::without_calls(&placement);
             let runs = refute::through(&graphs, &placement, &layout, line);
             return report(runs.map_or_else(|it| Conclusion::Differs(*it), Conclusion::RanAlike));
         }
