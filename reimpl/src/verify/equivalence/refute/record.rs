@@ -67,8 +67,8 @@ pub struct Execution {
     pub has_left: bool,
     /// It was still running when its steps were used up.
     pub runs_on: bool,
-    /// It touches the stack through an address that is not computed from the frame's.
-    pub points_into_frame: bool,
+    /// No program runs so: a pointer from outside leads into the frame, or an event has changed a constant.
+    pub is_impossible: bool,
     /// The bytes that it touches through two pointers between two forks, and stores to.
     pub aliased: FxHashSet<u64>,
 }

@@ -215,7 +215,7 @@ impl RunComparison<'_, '_> {
         matches!(landmarks, [Some(ours), Some(theirs)] if ours != theirs)
     }
 
-    /// Whether a pointer from outside leads into the frame, or the later version has changed accesses to
+    /// Whether a run is impossible, or the later version has changed accesses to
     /// the same bytes that alias analysis may have told apart.
     fn rests_on_aliases(&self, interval: usize) -> bool {
         let shared = &self.runs[EARLIER].aliased;
@@ -235,7 +235,7 @@ impl RunComparison<'_, '_> {
             }
             orders
         });
-        ours != theirs || self.runs.iter().any(|run| run.points_into_frame)
+        ours != theirs || self.runs.iter().any(|run| run.is_impossible)
     }
 
     /// Whether a mismatch is sure to be one on the processor.

@@ -134,7 +134,7 @@ impl Running<'_, '_, '_, '_> {
         // No pointer from outside leads into a frame that is yet to be made.
         let is_stack = terms.traits(key).has_address;
         for byte in touch.bytes() {
-            self.done.points_into_frame |=
+            self.done.is_impossible |=
                 *self.with.shared.is_stack.entry(byte).or_insert(is_stack) != is_stack;
         }
         let base = terms.unoffset(key).0;
@@ -226,9 +226,15 @@ impl Running<'_, '_, '_, '_> {
         }
         if self.done.side == EARLIER && touch.access.claims.is_constant {
             self.with.shared.constant.extend(touch.bytes());
+            self.done.is_impossible |= touch
+                .bytes()
+                .any(|it| self.with.shared.changed.contains(&it));
         }
         let (is_private, layout) = (self.is_private(&touch), self.with.world.layout);
         let epoch = if is_private { 0 } else { self.epoch() };
+        if self.done.side == EARLIER && epoch > 0 {
+            self.with.shared.changed.extend(touch.bytes());
+        }
         let span = self.span(&touch);
         let is_own = is_private
             && !self.with.shared.constant.contains(&touch.address)

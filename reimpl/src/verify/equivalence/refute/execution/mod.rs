@@ -21,6 +21,8 @@ pub struct Shared {
     /// The stack objects whose address the earlier version has given away, each with the epoch of that.
     escaped: FxHashMap<i64, u32>,
     constant: FxHashSet<u64>,
+    /// The bytes that the earlier version has read as an event left them.
+    changed: FxHashSet<u64>,
     /// Whether each byte was first touched by an address that is computed from the frame's.
     is_stack: FxHashMap<u64, bool>,
     /// The first opaque result with these arguments, so that equal arguments give equal results.
@@ -67,7 +69,7 @@ impl Executor<'_, '_, '_> {
                 intervals: Vec::new(),
                 has_left: false,
                 runs_on: false,
-                points_into_frame: false,
+                is_impossible: false,
                 aliased: FxHashSet::default(),
             },
             interval: Interval::default(),
