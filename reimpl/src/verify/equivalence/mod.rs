@@ -113,10 +113,10 @@ pub fn compare<T>(
             return report(runs.map_or_else(|it| Conclusion::Differs(*it), Conclusion::RanAlike));
         }
     };
-    let Some(failure) = search(&graphs, placement, tries) else {
+    let Some(failure) = search(&graphs, placement.clone(), tries) else {
         return report(Conclusion::Proved);
     };
-    let layout = Layout::new(&scopes[EARLIER], &failure.placement);
+    let (declared, layout) = (placement, Layout::new(&scopes[EARLIER], &failure.placement));
     let placement = align::without_calls(&failure.placement);
     // Where scalable objects lie is only guessed.
     let mut objects = pair.functions[LATER].frame.objects.iter();
@@ -138,8 +138,20 @@ pub fn compare<T>(
                 .flatten();
             let is_unfinished = |instr: &Instr| machine.is_completed_later(instr);
             let is_whole = !pair.functions[EARLIER].instrs().any(is_unfinished);
+            // A layout that was learnt from a wrong pairing makes correct code look wrong.
+            let holds_as_declared = || {
+                let (declared, layout) = (
+                    align::without_calls(&declared),
+                    Layout::new(&scopes[EARLIER], &declared),
+                );
+                terms.budget().renew_to(REFUTATION_STEPS);
+                declared.areas == placement.areas
+                    || refute::refute(&graphs, &declared, &layout, trail)
+                        .0
+                        .is_some_and(|it| it.witness.is_some())
+            };
             let difference = difference.map(|it| Difference {
-                witness: it.witness.filter(|_| is_whole),
+                witness: it.witness.filter(|_| is_whole && holds_as_declared()),
                 ..it
             });
             let (is_earlier, block, instr, reason) =

@@ -70,6 +70,8 @@ impl<'t> Comparer<'t> {
         if let Some(&known) = self.answers.borrow().get(&pair) {
             return known;
         }
+        // A question about a term's low bits can lead back to the term.
+        self.answers.borrow_mut().insert(pair, false);
         let holds = !terms.budget().is_spent()
             && !self.differ_on_sample(pair, &[], 2)
             && (deeper(|| self.part_by_part(pair))
