@@ -62,7 +62,7 @@ pub fn judge<'a>(
             &from_first
         };
         let function = proof.function(candidate.function.name);
-        function.and_then(|it| proof.quick_values(it, Reading::Hardware)) != Some(Kept::All)
+        function.is_none_or(|it| !proof.is_plainly_kept(it, Reading::Hardware))
     });
     if open.is_empty() {
         return Ok(());

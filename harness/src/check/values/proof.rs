@@ -72,16 +72,16 @@ impl<'a> Proof<'a> {
     /// Also whether the values are kept even if all that the later version's flags call undefined is
     /// lost. That is mostly so, and is the faster proof.
     pub fn values_and_flags(&self, function: Paired) -> (Kept, bool) {
-        let by_flags = self.quick_values(function, Reading::Flags);
-        let has_true_flags = by_flags == Some(Kept::All);
-        (
-            by_flags.unwrap_or_else(|| self.values(function, Reading::Hardware)),
-            has_true_flags,
-        )
+        match self.is_plainly_kept(function, Reading::Flags) {
+            true => (Kept::All, true),
+            false => (self.values(function, Reading::Hardware), false),
+        }
     }
 
-    pub fn quick_values(&self, function: Paired, reading: Reading) -> Option<Kept> {
-        self.comparison.quick_values(function.indices?, reading)
+    pub fn is_plainly_kept(&self, function: Paired, reading: Reading) -> bool {
+        function
+            .indices
+            .is_some_and(|it| self.comparison.is_plainly_kept(it, reading))
     }
 
     pub fn activity(&self, function: Paired) -> Activity {

@@ -6,8 +6,8 @@ use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::verify::semantics::units::Unit;
 use crate::verify::semantics::{
-    Access, Cell, Extent, HashPlace, Kind, Lane, Lifter, Machine, Note, Op, Scope, Step, Term,
-    Terms,
+    Access, Cell, Extent, Hash, HashPlace, Kind, Lane, Lifter, Machine, Note, Op, Scope, Step,
+    Term, Terms,
 };
 
 pub struct Lifted<'a> {
@@ -161,7 +161,10 @@ impl<'a> Lifted<'a> {
         for &note in &self.step.notes {
             let reg = match note {
                 Note::Marks(reg, _) | Note::Unmarks(reg, _) => reg,
-                Note::Hashes(hash) if let HashPlace::Register(reg) = hash.place => reg,
+                Note::Hashes(Hash {
+                    place: HashPlace::Register(reg),
+                    ..
+                }) => reg,
                 _ => continue,
             };
             self.writes

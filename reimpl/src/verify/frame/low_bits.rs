@@ -186,7 +186,7 @@ impl Evaluator<'_, '_> {
             Op::And => at(0) & at(1),
             Op::Or => at(0) | at(1),
             Op::Choose => at(1).either(at(2)),
-            Op::ShiftLeft if let Some(count) = count() => at(0) << count,
+            Op::ShiftLeft if count().is_some() => at(0) << count().unwrap_or_default(),
             _ if arguments.iter().any(|&it| self.bits(it).is_address) => address(Doubt::Lost),
             _ => Bits::unknown(Doubt::Lost),
         }
@@ -220,12 +220,12 @@ impl Evaluator<'_, '_> {
         };
         let (place, accesses) = (self.value(address), &self.lifted.instr.mem_operands);
         let height = self.state.fetch(place, machine.word).height(machine);
-        let bits = match find(&self.state.bits.slots, place) {
-            _ if let Some(height) = height => self.state.bits_at(height),
+        let bits = match (height, find(&self.state.bits.slots, place)) {
+            (Some(height), _) => self.state.bits_at(height),
             _ if accesses.iter().any(|it| it.load && is_the_programs(it)) => {
                 Bits::unknown(Doubt::Free)
             }
-            known => known.unwrap_or(lost),
+            (_, known) => known.unwrap_or(lost),
         };
         bits.low(count.into())
     }

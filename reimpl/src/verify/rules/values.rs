@@ -11,7 +11,7 @@ use crate::verify::activity::Activity;
 use crate::verify::equivalence::{self, Conclusion, Goal, Pair, Witness};
 use crate::verify::fault::quote;
 use crate::verify::semantics::{Machine, Reading};
-use crate::verify::{Program, Stage, budget, stack_addresses};
+use crate::verify::{Program, Stage, stack_addresses};
 
 /// A module at two points of one compilation.
 pub struct Comparison<'a> {
@@ -28,13 +28,6 @@ pub enum Kept {
     Lost(LostValue),
     /// Nothing is known to be lost, and the proof does not go through.
     Unproved(String),
-}
-
-impl Kept {
-    /// Then another attempt would only spend as much again.
-    fn is_over_budget(&self) -> bool {
-        matches!(self, Self::Unproved(reason) if reason == budget::SPENT)
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,12 +87,10 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// The same at a fraction of the cost of a failure, for a caller that has another way to go on.
-    /// `None` unless the first try settles it.
-    pub fn quick_values(&self, indices: [usize; 2], reading: Reading) -> Option<Kept> {
-        Some(self.prove(indices, reading, Goal::QuickProof)).filter(|kept| {
-            kept.is_over_budget() || *kept == Kept::All && self.breach(indices).is_none()
-        })
+    /// Whether the first try proves it. That costs a fraction of a failure, and suits a caller that has another way to go on.
+    pub fn is_plainly_kept(&self, indices: [usize; 2], reading: Reading) -> bool {
+        self.prove(indices, reading, Goal::QuickProof) == Kept::All
+            && self.breach(indices).is_none()
     }
 
     fn breach(&self, indices: [usize; 2]) -> Option<LostValue> {

@@ -138,6 +138,12 @@ impl Units {
             }
             found[lane.whole.index()].push((unit, lane));
         }
+        // Two registers may share a unit although neither is part of the other, as PowerPC's ctr and ctr8 do.
+        for (reg, lane) in tables.regs().filter_map(|reg| single(&reg)) {
+            if reg == lane.whole && found[reg.index()].is_empty() {
+                found[reg.index()].extend(self.of(reg).iter().map(|&unit| (unit, lane)));
+            }
+        }
         found
     }
 

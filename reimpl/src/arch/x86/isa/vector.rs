@@ -52,8 +52,8 @@ pub fn partial_move<'m>(m: &Lifter<'m>, name: &str, first: usize, at: Term) -> O
         (_, ("MOVHPS" | "MOVHPD", "mr")) => store(64, 64),
         (_, ("MOVNTPS" | "MOVNTPD" | "MOVNTDQ", "mr")) => store(0, m.width(ADDRESS_OPERANDS)),
         (_, ("MOVNTDQA" | "LDDQU", "rm")) => form(load(m.width(0)), None),
-        (_, (stem, "rm")) if let Some(bits) = broadcast_part(stem).filter(|&bits| bits >= 128) => {
-            form(broadcast(m, load(bits), m.width(0)), None)
+        (_, (stem, "rm")) if broadcast_part(stem) >= Some(128) => {
+            form(broadcast(m, load(broadcast_part(stem)?), m.width(0)), None)
         }
         (_, ("INSERTPS", "rm" | "rmi")) => {
             let control = m.imm(first + ADDRESS_OPERANDS)?;
@@ -175,9 +175,11 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
         }
         ("BROADCASTSS" | "PBROADCASTD", "rr") => Some(broadcast(m, m.resize(input(0)?, 32), bits)),
         ("BROADCASTSD" | "PBROADCASTQ", "rr") => Some(broadcast(m, m.resize(input(0)?, 64), bits)),
-        (stem, "rr") if let Some(part) = broadcast_part(stem) => {
-            Some(broadcast(m, m.resize(input(0)?, part), bits))
-        }
+        (stem, "rr") if broadcast_part(stem).is_some() => Some(broadcast(
+            m,
+            m.resize(input(0)?, broadcast_part(stem)?),
+            bits,
+        )),
         ("PBROADCASTW", "rr") => Some(broadcast(m, m.resize(input(0)?, 16), bits)),
         ("MOVDDUP", "rr") if bits == 128 => Some(broadcast(m, m.resize(input(0)?, 64), bits)),
         ("INSERTPS", "rr" | "rri") => {

@@ -407,9 +407,17 @@ fn stray_addresses(run: &Run, gap: Gap) -> Option<[Term; 2]> {
     };
     let unpaired = unpaired(run);
     let own = unpaired[gap.side].iter().find(|it| it.0 == gap.node)?;
-    let mut others = unpaired[1 - gap.side].iter();
+    let (others, wanted) = (&unpaired[1 - gap.side], accesses(gap.side, own.0));
+    let is_same = |it: &&(NodeId, Term)| accesses(1 - gap.side, it.0) == wanted;
+    // With a reload folded into it, a store has that access too, and makes it first.
+    let has_more = |it: &&(NodeId, Term)| {
+        let both = accesses(1 - gap.side, it.0).zip(wanted.and_then(|it| it.first()));
+        both.is_some_and(|(all, one)| all.contains(one))
+    };
     let mut pair = [others
-        .find(|it| accesses(1 - gap.side, it.0) == accesses(gap.side, own.0))?
+        .iter()
+        .find(is_same)
+        .or_else(|| others.iter().rfind(has_more))?
         .1; 2];
     pair[gap.side] = own.1;
     Some(pair)
