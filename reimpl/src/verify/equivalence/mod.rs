@@ -140,13 +140,12 @@ pub fn compare<T>(
             let is_whole = !pair.functions[EARLIER].instrs().any(is_unfinished);
             // A layout that was learnt from a wrong pairing makes correct code look wrong.
             let holds_as_declared = || {
-                let (declared, layout) = (
-                    align::without_calls(&declared),
-                    Layout::new(&scopes[EARLIER], &declared),
-                );
+                let mut other = placement.clone();
+                other.areas.extend(align::without_calls(&declared).areas);
                 terms.budget().renew_to(REFUTATION_STEPS);
-                declared.areas == placement.areas
-                    || refute::refute(&graphs, &declared, &layout, trail)
+                let layout = Layout::new(&scopes[EARLIER], &other);
+                other.areas == placement.areas
+                    || refute::refute(&graphs, &other, &layout, trail)
                         .0
                         .is_some_and(|it| it.witness.is_some())
             };

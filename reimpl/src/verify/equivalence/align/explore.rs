@@ -376,9 +376,23 @@ fn useful_tests(run: &Run, values: &[Rc<[Term]>; 2]) -> List {
 /// The accesses of this window that have no partner, of the earlier version and of the later.
 pub fn unpaired(run: &Run) -> [Vec<(NodeId, Term)>; 2] {
     let logged = run.window.log.iter().filter(|it| !it.has_partner);
+    // The load of an instruction that stores too is mostly a reload that was folded into it.
+    let only_loads = |node| {
+        run.setting.versions[LATER]
+            .graph
+            .node(node)
+            .step
+            .stores
+            .is_empty()
+    };
+    let strays = run
+        .window
+        .strays
+        .iter()
+        .filter(|it| it.2.is_some() || only_loads(it.0));
     [
         logged.map(|it| (it.node, it.key)).collect(),
-        run.window.strays.iter().map(|it| (it.0, it.1)).collect(),
+        strays.map(|it| (it.0, it.1)).collect(),
     ]
 }
 
@@ -407,17 +421,9 @@ fn stray_addresses(run: &Run, gap: Gap) -> Option<[Term; 2]> {
     };
     let unpaired = unpaired(run);
     let own = unpaired[gap.side].iter().find(|it| it.0 == gap.node)?;
-    let (others, wanted) = (&unpaired[1 - gap.side], accesses(gap.side, own.0));
-    let is_same = |it: &&(NodeId, Term)| accesses(1 - gap.side, it.0) == wanted;
-    // With a reload folded into it, a store has that access too, and makes it first.
-    let has_more = |it: &&(NodeId, Term)| {
-        let both = accesses(1 - gap.side, it.0).zip(wanted.and_then(|it| it.first()));
-        both.is_some_and(|(all, one)| all.contains(one))
-    };
+    let mut others = unpaired[1 - gap.side].iter();
     let mut pair = [others
-        .iter()
-        .find(is_same)
-        .or_else(|| others.iter().rfind(has_more))?
+        .find(|it| accesses(1 - gap.side, it.0) == accesses(gap.side, own.0))?
         .1; 2];
     pair[gap.side] = own.1;
     Some(pair)
