@@ -25,6 +25,8 @@ pub struct Ir {
     pub module_flags: Attributes,
     /// The nodes that hold one string, such as the name of a register, by names such as `!0`.
     pub metadata_strings: FxHashMap<Box<str>, Box<str>>,
+    /// The nodes that may be the types or the tags of `!tbaa`, by the same names.
+    pub type_nodes: FxHashMap<Box<str>, TypeNode>,
     /// A compile unit asks for debug information, and so for an unwind table for every function.
     pub has_debug_info: bool,
     function_indices: FxHashMap<Box<str>, usize>,
@@ -53,6 +55,15 @@ impl Ir {
             _ => ty,
         }
     }
+}
+
+/// A type has a name, then its parent or its fields, each with an offset. A tag has the type of the
+/// outermost object and that of the access, then the offset of the one in the other.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TypeNode {
+    pub has_name: bool,
+    pub types: Vec<Box<str>>,
+    pub offsets: Vec<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

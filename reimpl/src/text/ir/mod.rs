@@ -11,7 +11,7 @@ use super::cursor::Cursor;
 use super::error::Result;
 use super::lexer::Token;
 use crate::mir::Position;
-use crate::mir::ir::{Attributes, Global, GlobalKind, Ir, Value};
+use crate::mir::ir::{Attributes, Global, GlobalKind, Ir, TypeNode, Value};
 use entities::Entities;
 use tokens::{Tokens, name};
 
@@ -46,6 +46,11 @@ pub(super) fn read(cursor: Cursor) -> Result<Ir> {
     while entities.entity(&mut entity)? {
         use Token::{Group, Local, Mark, Metadata, Open, Text, Word};
         uses.count(&entity);
+        if let [Metadata(node), _, _, Open(b'{'), parts @ .., Token::Close] = &entity[..]
+            && let Some(parts) = type_node(Tokens(parts))
+        {
+            ir.type_nodes.insert(format!("!{node}").into(), parts);
+        }
         match &entity[..] {
             [Word(keyword @ ("define" | "declare")), rest @ ..] => {
                 if let Some(function) = function::function(Tokens(rest), *keyword == "define") {
@@ -127,6 +132,19 @@ pub(super) fn read(cursor: Cursor) -> Result<Ir> {
     }
     uses.apply(&mut ir);
     Ok(ir)
+}
+
+fn type_node(tokens: Tokens) -> Option<TypeNode> {
+    let mut node = TypeNode::default();
+    for (place, part) in tokens.parts().enumerate() {
+        match part.0 {
+            [_, Token::Text(_)] if place == 0 => node.has_name = true,
+            [Token::Metadata(other)] => node.types.push(format!("!{other}").into()),
+            [Token::Word("i64"), Token::Word(offset)] => node.offsets.push(offset.parse().ok()?),
+            _ => return None,
+        }
+    }
+    Some(node)
 }
 
 fn global(mut tokens: Tokens) -> Global {

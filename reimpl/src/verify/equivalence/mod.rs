@@ -7,6 +7,8 @@ mod align;
 mod prove;
 mod refute;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use super::budget::{self, Budget};
 use super::frame::StackAddresses;

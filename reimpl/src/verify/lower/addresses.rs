@@ -171,6 +171,7 @@ pub fn homed_arguments(scope: &Scope) -> Vec<(Access, Term)> {
             bits,
             alignment: 1,
             is_masked: false,
+            is_non_temporal: false,
             claims: Claims::default(),
         };
         let cell = Cell::Register(machine.tables.reg(name)?);

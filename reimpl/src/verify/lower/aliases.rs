@@ -1,15 +1,15 @@
 //! How far two memory operands can vouch that their accesses do not overlap.
 //!
 //! LLVM's alias analysis is believed, and is not repeated here. But it has nothing to go on where
-//! two pointers come from plain arguments, loads or calls and no metadata tells them apart, or where
-//! the two show the same bytes.
+//! a pointer from a plain argument, a load or a call meets another, a global or an escaped local and no
+//! metadata tells them apart, or where the two show the same bytes.
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{Graph, NodeId};
-use crate::mir::ir::{Call, Callee, Definition, Value};
+use super::{Graph, NodeId, type_tags};
+use crate::mir::ir::{Attributes, Call, Callee, Definition, Param, Type, Value};
 use crate::mir::{IrFunction, MemBase, MemOperand};
 use crate::verify::semantics::{Op, Scope, Term};
 
@@ -25,52 +25,33 @@ pub struct Pointer {
     may_be_root: bool,
     /// Each root is an argument or the result of a load or a call, of which no more is known.
     is_plain: bool,
+    /// Its one root is a local whose address a load or a call may return.
+    has_escaped: bool,
     type_tag: Option<Box<str>>,
     has_scope: bool,
     excludes_scopes: bool,
 }
 
 impl Pointer {
-    fn new(operand: &MemOperand, scope: &Scope) -> Self {
-        let ir = scope.ir();
-        let is_plain = |value: &Value| match definition(value, ir) {
-            Some(&Definition::Argument(index)) => {
-                let param = &ir.params[index];
-                !param.is_copied() && !param.attributes.has("noalias")
+    fn new(operand: &MemOperand, graph: &Graph) -> Self {
+        let (scope, ir) = (graph.scope, graph.scope.ir());
+        let is_local = |it: &Value| definition(it, ir) == Some(&Definition::Alloca);
+        let (roots, may_be_root) = match &operand.base {
+            MemBase::Ir(value) => roots_of(value, scope),
+            &MemBase::Frame(id) => {
+                let object = scope.function.frame.object(id);
+                let local = object.map(|it| Value::Local(it.name.as_str().into()));
+                (Vec::from_iter(local.filter(is_local)), true)
             }
-            Some(&Definition::Call(index)) => returns_plain(&ir.calls[index], scope),
-            other => matches!(other, Some(Definition::Load(_))),
+            _ => (Vec::new(), false),
         };
-        let (mut roots, mut seen) = (Vec::new(), SmallVec::<[&Value; 4]>::new());
-        let (mut pending, mut may_be_root) = (SmallVec::<[&Value; 4]>::new(), true);
-        if let MemBase::Ir(value) = &operand.base {
-            pending.push(value);
-        }
-        while let Some(value) = pending.pop() {
-            if seen.contains(&value) {
-                continue;
-            } else if seen.len() == MOST_VALUES {
-                roots.clear();
-                break;
-            }
-            seen.push(value);
-            match definition(value, ir) {
-                Some(Definition::GetElementPtr(parts)) => {
-                    let mut indices = parts.iter().skip(1);
-                    may_be_root &= indices.all(|it| *it == Value::Int(0) || is_plain(it));
-                    pending.extend(parts.first());
-                }
-                Some(Definition::Cast(source)) => pending.push(source),
-                Some(Definition::Select(one, other)) => pending.extend([one, other]),
-                Some(Definition::Phi(incoming)) => pending.extend(incoming),
-                _ => roots.push(value.clone()),
-            }
-        }
+        let escaped = || graph.escaped.get_or_init(|| escaped_locals(scope));
         let tag = operand.text.split_once("!tbaa ").map(|it| it.1);
         Self {
             operand: operand.clone(),
             may_be_root: may_be_root && roots.len() == 1,
-            is_plain: !roots.is_empty() && roots.iter().all(is_plain),
+            is_plain: !roots.is_empty() && roots.iter().all(|it| is_plain(it, scope)),
+            has_escaped: matches!(&roots[..], [root] if is_local(root) && escaped().contains(root)),
             roots,
             type_tag: tag
                 .and_then(|tag| tag.split([',', ')']).next())
@@ -91,27 +72,36 @@ impl Pointer {
         }
     }
 
-    /// A pointer misses a global that is too small for what is known to lie behind the pointer.
-    fn may_be_global(&self, other: &Self, ir: &IrFunction) -> bool {
-        let is_sized = |root: &Value| match definition(root, ir) {
+    /// Whether it may point to the other's global or local. It misses one that is too small for what is
+    /// known to lie behind it, and an argument is older than any local.
+    fn may_be_object(&self, other: &Self, ir: &IrFunction) -> bool {
+        let is_sized = |param: &Param| {
+            let mut attributes = param.attributes.0.iter();
+            attributes.any(|it| it.0.starts_with("dereferenceable"))
+        };
+        let may_lead_there = |root| match definition(root, ir) {
             Some(&Definition::Argument(index)) => {
-                let mut attributes = ir.params[index].attributes.0.iter();
-                attributes.any(|it| it.0.starts_with("dereferenceable"))
+                !other.has_escaped && !is_sized(&ir.params[index])
             }
-            _ => false,
+            Some(&Definition::Call(index)) => !is_sized(&ir.calls[index].result),
+            _ => true,
         };
         let end = |it: &Self| it.bytes_from(it.operand.offset).end;
-        other.global().is_some()
+        (other.global().is_some() || other.has_escaped)
             && self.is_plain
             && self.may_be_root
             && end(self) <= end(other)
-            && !self.roots.iter().any(is_sized)
+            && self.roots.iter().all(may_lead_there)
     }
 
     /// Whether no analysis of the IR could keep the two apart.
-    fn may_alias(&self, other: &Self, ir: &IrFunction) -> bool {
+    fn may_alias(&self, other: &Self, scope: &Scope) -> bool {
+        let (ir, tags) = (
+            scope.ir(),
+            self.type_tag.as_deref().zip(other.type_tag.as_deref()),
+        );
         let has_other_type =
-            matches!((&self.type_tag, &other.type_tag), (Some(a), Some(b)) if a != b);
+            tags.is_some_and(|it| type_tags::are_apart(it.into(), &scope.module.ir));
         let is_scoped =
             self.has_scope && other.excludes_scopes || other.has_scope && self.excludes_scopes;
         let is_same = self.operand.base == other.operand.base
@@ -122,8 +112,8 @@ impl Pointer {
             _ if self.roots.iter().any(|it| other.roots.contains(it)) => false,
             _ => {
                 self.is_plain && other.is_plain
-                    || self.may_be_global(other, ir)
-                    || other.may_be_global(self, ir)
+                    || self.may_be_object(other, ir)
+                    || other.may_be_object(self, ir)
             }
         }
     }
@@ -135,6 +125,77 @@ fn definition<'a>(value: &'a Value, ir: &'a IrFunction) -> Option<&'a Definition
         Value::Expression(definition) => Some(definition),
         _ => None,
     }
+}
+
+fn is_plain(value: &Value, scope: &Scope) -> bool {
+    let ir = scope.ir();
+    match definition(value, ir) {
+        Some(&Definition::Argument(index)) => {
+            let param = &ir.params[index];
+            !param.is_copied() && !param.attributes.has("noalias")
+        }
+        Some(&Definition::Call(index)) => returns_plain(&ir.calls[index], scope),
+        other => matches!(other, Some(Definition::Load(_))),
+    }
+}
+
+/// The values that a pointer is an offset from, and whether each such offset may be 0.
+fn roots_of(pointer: &Value, scope: &Scope) -> (Vec<Value>, bool) {
+    let (mut roots, mut seen) = (Vec::new(), SmallVec::<[&Value; 4]>::new());
+    let (mut pending, mut may_be_root) = (SmallVec::<[&Value; 4]>::from_elem(pointer, 1), true);
+    while let Some(value) = pending.pop() {
+        if seen.contains(&value) {
+            continue;
+        } else if seen.len() == MOST_VALUES {
+            return (Vec::new(), false);
+        }
+        seen.push(value);
+        match definition(value, scope.ir()) {
+            Some(Definition::GetElementPtr(parts)) => {
+                let mut indices = parts.iter().skip(1);
+                may_be_root &= indices.all(|it| *it == Value::Int(0) || is_plain(it, scope));
+                pending.extend(parts.first());
+            }
+            Some(Definition::Cast(source)) => pending.push(source),
+            Some(Definition::Select(one, other)) => pending.extend([one, other]),
+            Some(Definition::Phi(incoming)) => pending.extend(incoming),
+            _ => roots.push(value.clone()),
+        }
+    }
+    (roots, may_be_root)
+}
+
+/// Those whose address is stored, or is passed to a call that may keep it.
+fn escaped_locals(scope: &Scope) -> Vec<Value> {
+    let ir = scope.ir();
+    let passed = ir.calls.iter().flat_map(|call| {
+        let places = (0..call.values.len()).filter(|&place| may_keep(call, place, scope));
+        places.map(|place| &call.values[place])
+    });
+    let pointers = ir.stored_pointers.values().flatten().chain(passed);
+    let roots = pointers.flat_map(|it| roots_of(it, scope).0);
+    Vec::from_iter(roots.filter(|it| definition(it, ir) == Some(&Definition::Alloca)))
+}
+
+/// A callee keeps no argument that says so, and none at all if it neither writes nor returns anything.
+fn may_keep(call: &Call, place: usize, scope: &Scope) -> bool {
+    let callee = match &call.callee {
+        Callee::Direct(name) if name.starts_with("llvm.") => return false,
+        Callee::Direct(name) => scope.module.ir.function(name),
+        _ => None,
+    };
+    let has_any =
+        |attributes: &Attributes, names: &[&str]| names.iter().any(|it| attributes.has(it));
+    let declared = callee.and_then(|it| it.params.get(place));
+    let mut params = declared.into_iter().chain([&call.args[place]]);
+    let mut effects = callee
+        .map(|it| &it.attributes)
+        .into_iter()
+        .chain([&call.attributes]);
+    let may_be_idle = call.result.ty == Type::Void
+        && effects.any(|it| has_any(it, &["memory", "readonly", "readnone"]));
+    !may_be_idle
+        && !params.any(|it| it.is_copied() || has_any(&it.attributes, &["nocapture", "captures"]))
 }
 
 /// Whether its result may be any pointer: not a new object, and not one of its arguments.
@@ -179,10 +240,10 @@ fn offset_from_symbol(scope: &Scope, address: Term) -> Option<i64> {
 
 impl Graph<'_> {
     fn pointers(&self, id: NodeId) -> &[Pointer] {
-        let (node, scope) = (self.node(id), self.scope);
+        let node = self.node(id);
         node.pointers.get_or_init(|| {
             let operands = node.instr.iter().flat_map(|it| &it.mem_operands);
-            (operands.map(|it| Pointer::new(it, scope))).collect()
+            (operands.map(|it| Pointer::new(it, self))).collect()
         })
     }
 
@@ -202,7 +263,7 @@ impl Graph<'_> {
             };
             match starts {
                 Some((a, b)) => overlap([one.bytes_from(a), other.bytes_from(b)]),
-                None => one.may_alias(other, scope.ir()),
+                None => one.may_alias(other, scope),
             }
         };
         let is_apart = |one: &Pointer| {

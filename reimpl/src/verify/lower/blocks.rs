@@ -25,6 +25,8 @@ impl<'v> Graph<'v> {
         let mut graph = Self {
             scope,
             nodes: heads.collect(),
+            ceilings: Vec::new(),
+            escaped: Default::default(),
         };
         let mut arguments = 0;
         for (index, block) in blocks.iter().enumerate() {
@@ -55,6 +57,7 @@ impl<'v> Graph<'v> {
         if scope.framing == Framing::Ahead {
             graph.nodes[0].step.stores = addresses::homed_arguments(scope);
         }
+        graph.ceilings = graph.find_ceilings();
         probes::skip_loops(&mut graph, &addresses.limit_test);
         pushes::forward_constants(&mut graph);
         forks::drop_idle(&mut graph);

@@ -9,12 +9,14 @@ mod places;
 mod probes;
 mod pushes;
 mod realigned;
+mod type_tags;
 mod version;
 
 use std::cell::OnceCell;
 
 pub use super::semantics::Place;
 use super::semantics::{Area, Cell, Name, Op, Scope, Step, Term};
+use crate::mir::ir::Value;
 use crate::mir::{Instr, MemBase};
 pub use addresses::{Addresses, gains_frame};
 pub use places::{Span, locate, place, sole_place};
@@ -27,6 +29,10 @@ pub struct Graph<'v> {
     pub scope: &'v Scope<'v>,
     /// The first are the heads of the blocks, in their order.
     pub nodes: Vec<Node<'v>>,
+    /// Each realigned area, with the highest distance from the stack pointer on entry at which it can start.
+    ceilings: Vec<Place>,
+    /// The `alloca`s whose addresses are sure to get out, once they are asked for.
+    escaped: OnceCell<Vec<Value>>,
 }
 
 #[derive(Default)]

@@ -1,71 +1,125 @@
 //! How a realigned frame lies against the stack pointer on entry. The proof takes addresses from the
 //! two for different bytes, which they are if all that is used of the one lies below the other.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Control, Graph, NodeId, Place, Span, locate, place};
-use crate::verify::semantics::{Area, Cell, Op, Term};
+use super::{Graph, Node, NodeId, Place, Span, locate, place};
+use crate::verify::semantics::{Area, Cell, Op, Scope, Term};
+
+/// The constants and stack addresses in cells, and the starts of realigned areas, in terms of the entry's stack pointer.
+type Known = FxHashMap<Op, Term>;
 
 impl Graph<'_> {
     /// Whether its stores and these objects keep to their sides of the realignment. That is taken on
-    /// trust where the stack pointer is realigned in another way than by clearing its low bits.
+    /// trust for an area whose [`ceiling`] is not known.
     pub fn keeps_areas_apart(&self, objects: impl Iterator<Item = Span>) -> bool {
-        let Some((area, ceiling)) = self.realignment() else {
+        if self.ceilings.is_empty() {
             return true;
-        };
+        }
+        let nodes = || self.nodes.iter().filter(|node| !node.probes);
         // What is stored before the realignment is a save or a probe.
-        let later = self.nodes.iter();
-        let later = later.filter(|node| node.stack.is_none_or(|it| it.0 != Area::Incoming));
+        let later = nodes().filter(|node| node.stack.is_none_or(|it| it.0 != Area::Incoming));
         let stores = later.flat_map(|node| &node.step.stores);
         let stored = stores.filter_map(|it| locate(self.scope, &it.0, it.0.extent.key()).1);
-        let tops = self.nodes.iter().filter_map(|node| node.top);
-        let lowest = tops.filter(|it| it.0 == area).min();
-        let (mut end, mut start) = (lowest.map_or(i64::MIN, |it| it.1), 0);
-        for span in stored.chain(objects) {
-            if span.area == area {
-                end = end.max(span.end);
-            } else if span.area == Area::Incoming {
-                start = start.min(span.start);
-            }
-        }
-        ceiling.saturating_add(end) <= start
+        let spans = Vec::from_iter(stored.chain(objects));
+        let spans_in = |area| spans.iter().filter(move |it| it.area == area);
+        let start = spans_in(Area::Incoming).fold(0, |start, it| it.start.min(start));
+        self.ceilings.iter().all(|&(area, ceiling)| {
+            let tops = nodes().filter_map(|node| node.top);
+            let lowest = tops.filter(|it| it.0 == area).map(|it| it.1).min();
+            let end = spans_in(area).map(|it| it.end).chain(lowest).max();
+            end.is_none_or(|end| ceiling.saturating_add(end) <= start)
+        })
     }
 
-    /// The realigned area, and the highest distance from the stack pointer on entry at which it can start.
-    fn realignment(&self) -> Option<Place> {
+    /// It needs the loops of the prologue, and so comes before they are skipped.
+    pub(super) fn find_ceilings(&self) -> Vec<Place> {
         let heads = 0..self.scope.function.blocks.len() as NodeId;
-        let mut heads = heads.filter(|_| self.scope.is_realigned());
-        heads.find_map(|head| self.realignment_from(head))
+        let mut seen = FxHashSet::default();
+        let heads = heads.filter(|_| self.scope.is_realigned());
+        let mut found = heads.map(|head| self.ceilings_from(head, &mut seen));
+        found.find(|it| !it.is_empty()).unwrap_or_default()
     }
 
-    /// Runs the steps from the head of a block up to its first fork or its end.
-    fn realignment_from(&self, head: NodeId) -> Option<Place> {
+    /// Runs each step from the head of a block once, up to an event or a fork of the program's. A probing
+    /// loop without a limit is trusted to lead to the same stack pointer after any number of turns.
+    fn ceilings_from(&self, head: NodeId, seen: &mut FxHashSet<NodeId>) -> Vec<Place> {
         let (scope, terms) = (self.scope, self.scope.terms);
-        let next = |&id: &NodeId| match self.node(id).control {
-            Control::Goto(next) if next as usize >= scope.function.blocks.len() => Some(next),
-            _ => None,
-        };
-        let mut held = FxHashMap::<Cell, Term>::default();
-        for node in std::iter::successors(Some(head), next).map(|id| self.node(id)) {
-            if let Some((area @ Area::Realigned(_), offset)) = node.top {
-                let pointer = held.get(&Cell::Register(scope.machine.stack_cell()))?;
-                let &[zeros, high] = &terms.arguments(*pointer)[..] else {
-                    return None;
-                };
-                let (whole, low) = terms.unsliced(high);
-                let is_cleared = terms.as_constant(zeros) == Some(0) && low == terms.bits(zeros);
-                let from = place(terms, whole).filter(|it| is_cleared && it.0 == Area::Incoming)?;
-                return Some((area, from.1.wrapping_sub(offset)));
+        let stack_pointer = Op::Entry(Cell::Register(scope.machine.stack_cell()));
+        let (mut ceilings, mut pending) = (Vec::new(), vec![(head, Known::default())]);
+        while let Some((id, mut known)) = pending.pop() {
+            let node = self.node(id);
+            if !seen.insert(id) {
+                continue;
             }
-            let read = |term, _: &[Term]| match terms.op(term) {
-                Op::Entry(cell) => held.get(&cell).copied(),
-                _ => None,
+            match node.top {
+                Some((area @ Area::Realigned(_), offset)) => {
+                    let is_new = !known.contains_key(&Op::Address(area));
+                    let first = known.get(&stack_pointer).copied().filter(|_| is_new);
+                    let limit = limit_of_loop(scope, node, &known);
+                    if let Some(pointer) = limit.or(first) {
+                        let start = terms
+                            .offset(terms.resize(pointer, scope.word()), offset.wrapping_neg());
+                        known.insert(Op::Address(area), start);
+                        // The area of a loop starts lower with each turn.
+                        let is_final = limit.is_some() || !node.probes;
+                        let highest = ceiling(scope, start)
+                            .filter(|_| is_final && place(terms, start).is_none());
+                        ceilings.extend(highest.map(|it| (area, it)));
+                    }
+                }
+                Some((area, offset)) => {
+                    _ = known.insert(stack_pointer, scope.address(area, offset))
+                }
+                None => {}
+            }
+            let written = {
+                let read = |term, _: &[Term]| known.get(&terms.op(term)).copied();
+                let mut rewriter = terms.rewriter(|_, it| it.is_open || it.has_address, read);
+                let writes = node.step.writes.iter();
+                Vec::from_iter(writes.map(|it| (Op::Entry(it.0), rewriter.rewrite(it.1))))
             };
-            let mut rewriter = terms.rewriter(|_, traits| traits.is_open, read);
-            let writes = node.step.writes.iter();
-            let written = Vec::from_iter(writes.map(|it| (it.0, rewriter.rewrite(it.1))));
-            held.extend(written);
+            for (entry, value) in written {
+                match terms.traits(value).is_open {
+                    true => known.remove(&entry),
+                    false => known.insert(entry, value),
+                };
+            }
+            if node.step.event.is_none() && (node.builds_frame || self.legs(id).is_empty()) {
+                pending.extend(self.successors(id).map(|next| (next, known.clone())));
+            }
         }
-        None
+        ceilings
     }
+}
+
+/// The address with which a probing loop compares the stack pointer, and at which it is trusted to end.
+fn limit_of_loop(scope: &Scope, node: &Node, known: &Known) -> Option<Term> {
+    let machine = scope.machine;
+    let instr = node
+        .instr
+        .filter(|_| node.probes && node.step.stores.is_empty())?;
+    instr.uses().find(|it| machine.is_stack(it.reg))?;
+    let other = instr.uses().find(|it| !machine.is_stack(it.reg))?.reg;
+    let limit = known.get(&Op::Entry(Cell::Register(machine.lanes.whole(other))))?;
+    Some(*limit).filter(|&it| scope.terms.traits(it).has_address)
+}
+
+/// The highest that an address can lie above the stack pointer on entry, if it is made from that by
+/// adding constants, and by clearing or subtracting low bits.
+fn ceiling(scope: &Scope, address: Term) -> Option<i64> {
+    let (terms, entry) = (scope.terms, scope.address(Area::Incoming, 0));
+    let (base, offset) = terms.unoffset(address);
+    if let (Op::Concat, &[zeros, high]) = (terms.op(base), &terms.arguments(base)[..]) {
+        let (whole, low) = terms.unsliced(high);
+        let is_cleared = terms.as_constant(zeros) == Some(0) && low == terms.bits(zeros);
+        let above = is_cleared.then(|| ceiling(scope, whole))??;
+        return Some(above.wrapping_add(offset));
+    }
+    let distance = |address| place(terms, address).filter(|it| it.0 == Area::Incoming);
+    let restored = || {
+        let low = terms.resize(entry, scope.realignment()?.ilog2().min(scope.word()));
+        distance(terms.add(address, terms.zero_extend(low, scope.word())))
+    };
+    distance(address).or_else(restored).map(|it| it.1)
 }

@@ -76,6 +76,16 @@ pub trait Isa: Sync {
         &[]
     }
 
+    /// Whether an opcode rounds or raises exceptions. It is asked where LLVM has no such register to tell by.
+    fn is_float_arithmetic(&self, _opcode: &str) -> bool {
+        false
+    }
+
+    /// Whether an opcode's accesses are ordered more weakly than plain ones.
+    fn is_non_temporal(&self, _opcode: &str) -> bool {
+        false
+    }
+
     /// Registers that only keep LLVM's own books, and hold no value of the program.
     fn ignored(&self) -> &'static [&'static str] {
         &[]

@@ -50,6 +50,8 @@ pub struct Access {
     pub alignment: u32,
     /// A mask leaves out some of its bytes, which then need not exist.
     pub is_masked: bool,
+    /// It goes past the cache, and so other threads may see it out of order.
+    pub is_non_temporal: bool,
     pub claims: Claims,
 }
 
@@ -69,8 +71,10 @@ pub enum Extent {
 /// What an access's memory operands say of it.
 #[derive(Clone, Copy, Default)]
 pub struct Claims {
-    /// It is volatile or atomic.
+    /// It is volatile, or atomic with an ordering.
     pub is_ordered: bool,
+    /// It has to be made in one piece, even if it may move.
+    pub is_atomic: bool,
     /// The memory never changes.
     pub is_constant: bool,
     pub is_dereferenceable: bool,

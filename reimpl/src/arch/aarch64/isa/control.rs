@@ -22,6 +22,10 @@ pub fn condition(m: &Lifter, index: usize) -> Option<Term> {
 pub fn lift(m: &Lifter) -> Option<()> {
     match m.name {
         "B" => {}
+        // Under IPRA the later version is the final code, in which a pass has shortened the table's entries.
+        "JumpTableDest16" | "JumpTableDest8" if m.target.options.ipra() => {
+            m.perform(m.as_opcode("JumpTableDest32", &m.inputs(0..m.explicit_count())))
+        }
         "Bcc" | "BCcc" => m.only_if(condition(m, 0)?, true),
         "CBZW" | "CBZX" => m.only_if(m.is_zero(m.get(0)), true),
         "CBNZW" | "CBNZX" => m.only_if(m.is_zero(m.get(0)), false),

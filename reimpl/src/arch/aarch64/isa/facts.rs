@@ -1,7 +1,6 @@
 //! What AArch64's registers are, and where each family of instructions is described.
 
-use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature, first_of_group};
-use std::borrow::Cow;
+use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature, after_one_of};
 
 use super::{AArch64, control, frame, integer, memory, scalable, tags, vector};
 use crate::arch::aarch64::quirks::Quirks;
@@ -25,11 +24,6 @@ impl Isa for AArch64 {
             .or_else(|| tags::lift(m))
             .or_else(|| vector::lift(m))
             .or_else(|| scalable::lift(m))
-    }
-
-    /// A late pass shortens the entries of a jump table, and this reads the table at any width.
-    fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
-        first_of_group(&["JumpTableDest32 JumpTableDest16 JumpTableDest8"], opcode).into()
     }
 
     fn parts(&self) -> &'static [(&'static str, Position)] {
@@ -60,6 +54,11 @@ impl Isa for AArch64 {
 
     fn float_control(&self) -> &'static [&'static str] {
         &["fpcr"]
+    }
+
+    fn is_float_arithmetic(&self, opcode: &str) -> bool {
+        after_one_of("F SCVTF UCVTF BFCVT", opcode).is_some()
+            && after_one_of("FMOV FCSEL FABS FNEG FDUP FCPY", opcode).is_none()
     }
 
     fn is_completed_later(&self, opcode: &str) -> bool {

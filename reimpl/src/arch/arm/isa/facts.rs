@@ -4,7 +4,9 @@ use super::{ALWAYS, Arm, control, frame, integer, memory, structures, vector};
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::target::{Tables, Target};
-use crate::verify::semantics::{Isa, Lifter, Position, Predicate, Rest, first_of_group};
+use crate::verify::semantics::{
+    Isa, Lifter, Position, Predicate, Rest, after_one_of, first_of_group,
+};
 use std::borrow::Cow;
 
 impl Isa for Arm {
@@ -62,6 +64,12 @@ impl Isa for Arm {
 
     fn float_control(&self) -> &'static [&'static str] {
         &["fpscr_rm"]
+    }
+
+    /// The names of NEON's operations have small letters. Those never round as the program says.
+    fn is_float_arithmetic(&self, opcode: &str) -> bool {
+        let stems = "VADD VSUB VMUL VNMUL VDIV VSQRT VML VNML VFM VFNM VCMP VCVT VRINT VSITO VUITO VTOSI VTOUI";
+        after_one_of(stems, opcode).is_some() && !opcode.contains(char::is_lowercase)
     }
 
     fn is_completed_later(&self, opcode: &str) -> bool {

@@ -32,6 +32,10 @@ impl Isa for X86 {
         spellings::canonical(opcode.trim_end_matches("_EVEX").trim_end_matches("_ND"))
     }
 
+    fn is_non_temporal(&self, opcode: &str) -> bool {
+        opcode.contains("MOVNT")
+    }
+
     fn commuting(&self, opcode: &str) -> u8 {
         spellings::commuting(opcode)
     }

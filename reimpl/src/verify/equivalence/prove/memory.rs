@@ -64,7 +64,11 @@ impl Run<'_> {
     fn is_overwritten(&self, reach: &Reach, is_made: fn(&Logged) -> bool) -> bool {
         let mut near = self.window.near(&reach.region).map(|it| it.1);
         near.any(|it| it.is_store && is_made(it) && it.region.overlaps(&reach.region))
-            || (reach.span).is_some_and(|span| self.arguments.iter().any(|it| it.overlaps(span)))
+            || (reach.span).is_some_and(|span| self.holds_argument(span))
+    }
+
+    fn holds_argument(&self, span: Span) -> bool {
+        self.arguments.iter().any(|it| it.0.overlaps(span))
     }
 
     /// Returns the value that is stored or loaded.
@@ -73,7 +77,7 @@ impl Run<'_> {
         let (key, mut region) = (reach.key, reach.region);
         region.is_constant = claims.is_constant && !self.is_overwritten(&reach, |_| true);
         self.constants.extend(region.is_constant.then_some(region));
-        if stored.is_none() && claims.is_dereferenceable && !claims.is_ordered
+        if stored.is_none() && claims.is_dereferenceable && !claims.is_atomic && !claims.is_ordered
             || region.is_constant && scope.is_fixed(key)
         {
             self.claimed.push(region);
@@ -169,6 +173,10 @@ impl Run<'_> {
             }
         }
         let window = &self.window;
+        let is_torn = |it: &Logged| it.claims.is_atomic && it.region.overlaps(&region);
+        if window.near(&region).any(|it| is_torn(it.1)) {
+            return garbage();
+        }
         let is_narrower = |&(place, it): &(usize, &Logged)| {
             !it.is_binding()
                 && !is_outdated(it)
@@ -209,9 +217,8 @@ impl Run<'_> {
             let is_exposed = layout.is_exposed(span, self.node(LATER).stack);
             self.insist(!is_exposed, "stores below the stack pointer");
             (self.sides[LATER].state).spill(span.place(), reach.region.count, value);
-            if !self.arguments.contains(&span) {
-                self.arguments.push(span);
-            }
+            self.arguments.retain(|it| it.0 != span);
+            self.arguments.push((span, false));
         }
     }
 
@@ -237,6 +244,8 @@ impl Run<'_> {
         });
         if layout.is_exposed(span, stack) {
             value = terms.undefined(terms.bits(value));
+        } else if is_repeated {
+            (self.arguments.iter_mut()).for_each(|it| it.1 &= it.0 != span);
         }
         (self.sides[LATER].state).spill(span.place(), count, value);
         // The objects hold nothing before their first use, nor while there is no frame.
@@ -247,8 +256,7 @@ impl Run<'_> {
             !hits_local,
             "overwrites one of the program's own stack objects",
         );
-        let hits_argument = layout.has_argument(span)
-            || !is_repeated && self.arguments.iter().any(|it| it.overlaps(span));
+        let hits_argument = layout.has_argument(span) || !is_repeated && self.holds_argument(span);
         self.insist(!hits_argument, "overwrites an argument or a caller's frame")
     }
 
@@ -284,9 +292,12 @@ impl Run<'_> {
 
     /// At a call of the later version. Returns the place below which the callee may write.
     pub(super) fn pass_arguments(&mut self) -> Option<Place> {
-        self.arguments.clear();
+        let arguments = std::mem::take(&mut self.arguments);
         self.uses_locals = true;
         let ((area, top), scope) = (self.node(LATER).stack?, self.graph(LATER).scope);
+        let is_lost = |it: &(Span, bool)| it.1 && it.0.area == area && it.0.end > top;
+        let has_lost = arguments.iter().any(is_lost);
+        self.insist(!has_lost, "takes an argument that was popped");
         let lent = (self.node(EARLIER).arguments).max(scope.machine.roles.callee_area);
         let floor = (area, top.saturating_add(lent));
         let is_clear = self.setting.layout.local(Span::below(floor)).is_none();

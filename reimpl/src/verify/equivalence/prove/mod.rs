@@ -31,6 +31,7 @@
 //! - The earlier version: its `undef` flags, its masks, the promises of its opcodes (`Op::Either`),
 //!   and what its memory operands say, as far as `Graph::may_be_apart` lets them.
 //! - The program: it stays inside its stack objects, and out of the frame's own bytes.
+//! - That the stack pointer passes no waiting argument, where `frame` does not know it.
 //! - That stack addresses from before and after a realignment name different bytes, where
 //!   `Graph::keeps_areas_apart` cannot tell.
 //! - `callmask`, for the later version's masks under IPRA. `preserved`, for saved registers, the
@@ -85,8 +86,8 @@ pub struct Facts {
     pub values: [Rc<[Term]>; 2],
     /// Tests that hold.
     pub assumed: List,
-    /// Arguments that may be waiting on the stack for their call.
-    pub arguments: Vec<Span>,
+    /// Arguments that may be waiting on the stack for their call, and whether the stack pointer has passed each.
+    pub arguments: Vec<(Span, bool)>,
     /// The program may have put something into its stack objects.
     pub uses_locals: bool,
 }

@@ -104,7 +104,7 @@ pub struct Run<'r> {
     /// The first access that the later version must not make.
     lapse: Option<Gap>,
     /// As in the facts of a cut.
-    pub arguments: Vec<Span>,
+    pub arguments: Vec<(Span, bool)>,
     pub uses_locals: bool,
     pub has_joined: bool,
     /// The tests that hold on this way.

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{EARLIER, LATER, Run, Stop};
-use crate::verify::lower::{Control, NodeId};
+use crate::verify::lower::{Control, NodeId, Span};
 use crate::verify::semantics::{Cell, Event, List, Op, Term, Wipe};
 
 /// What a step's loads have read, and what stands for its event.
@@ -144,6 +144,10 @@ impl Run<'_> {
             self.store(side, access, [pair[0], pair[1]], written);
         }
         let (mut keeps, mut floor) = (step.keeps.as_ref(), node.releases);
+        // A callee pops its arguments only when it has read them.
+        for (span, is_lost) in &mut self.arguments {
+            *is_lost |= outcome.is_none() && floor.is_some_and(|it| span.overlaps(Span::below(it)));
+        }
         if let (Some(event), Some((&operation, reads))) = (&step.event, passed.split_last()) {
             let registers = event.reads.iter().map(|read| read.0);
             let reads = registers.zip(reads.iter().copied()).collect();

@@ -25,6 +25,7 @@ pub struct Region {
     pub(super) alignment: u32,
     pub(super) is_constant: bool,
     is_masked: bool,
+    is_non_temporal: bool,
 }
 
 impl Region {
@@ -37,6 +38,7 @@ impl Region {
             alignment: access.alignment,
             is_constant: false,
             is_masked: access.is_masked,
+            is_non_temporal: access.is_non_temporal,
         }
     }
 
@@ -53,7 +55,7 @@ impl Region {
         (self.base, self.start.div_euclid(LINE))
     }
 
-    /// Whether an access to `other` cannot fault where one to this does not.
+    /// Whether an access to `other` cannot fault where one to this does not, and is ordered alike.
     pub(super) fn covers(&self, other: &Self) -> bool {
         let offset = other.start.wrapping_sub(self.start);
         self.base == other.base
@@ -61,6 +63,7 @@ impl Region {
             && other.bytes().end <= self.bytes().end
             && other.alignment <= self.alignment.min(1 << offset.trailing_zeros().min(16))
             && (other.is_masked || !self.is_masked)
+            && other.is_non_temporal == self.is_non_temporal
     }
 
     pub(super) fn overlaps(&self, other: &Self) -> bool {
@@ -194,6 +197,7 @@ impl Window {
             let is_same = logged.region.bytes() == region.bytes();
             logged.is_store == is_store
                 && logged.region.covers(region)
+                && (!logged.claims.is_atomic || is_same)
                 && (!logged.is_binding() || is_same && !logged.has_partner)
                 && self.may_come_now(place, earlier)
         };

@@ -27,6 +27,7 @@ impl Lifter<'_> {
         let alignments = self.accesses(stores).map(MemOperand::alignment);
         Claims {
             is_ordered,
+            is_atomic: (self.accesses(stores)).any(|it| it.atomicity != Atomicity::NotAtomic),
             is_constant: !stores && !is_ordered && all(&|it| self.never_changes(it)),
             is_dereferenceable: all(&|it| it.dereferenceable && covers(it)),
             is_named: all(&|it| it.base != MemBase::Unknown && covers(it)),
@@ -108,6 +109,7 @@ impl Lifter<'_> {
             bits,
             alignment: 1,
             is_masked: false,
+            is_non_temporal: self.scope.machine.isa.is_non_temporal(self.name),
             claims: self.claims(stores, extent.count()),
         }
     }
@@ -237,6 +239,7 @@ impl Lifter<'_> {
             bits: 1,
             alignment: 1,
             is_masked: false,
+            is_non_temporal: false,
             claims: Claims {
                 is_named: true,
                 ..Claims::default()

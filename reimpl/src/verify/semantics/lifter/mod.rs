@@ -157,9 +157,13 @@ impl<'m> Lifter<'m> {
                 Some((start, amount.parse::<i64>().ok()?.wrapping_mul(factor)))
             });
         let (start, offset) = sum.unwrap_or((text, 0));
-        // An entry of the constant pool is another one if it has another value.
+        // An entry of the constant pool is another one if it has another value, and so is a jump table of another kind.
         let start = match self.pool_entry(start) {
             Some((value, _)) => self.symbol(&format!("{start} = {value}")),
+            None if start.starts_with("%jump-table.") => {
+                let kind = self.scope.function.properties.text("jumpTable.kind");
+                self.symbol(&format!("{start} = {}", kind.unwrap_or_default()))
+            }
             None => self.symbol(start),
         };
         self.offset(start, offset)

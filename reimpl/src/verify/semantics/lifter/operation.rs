@@ -259,8 +259,11 @@ impl<'m> Lifter<'m> {
     /// Where the program may read the floating-point status, an operation that may set it has to be
     /// done between the same two events, in any order. So does a store that overlaps no other.
     pub fn raise_exceptions(&self, operation: &Operation) {
-        let control = &self.scope.machine.float_control;
-        let reads_control = || self.instr.uses().any(|it| control.contains(&it.reg));
+        let machine = self.scope.machine;
+        let reads_control = || match &machine.float_control[..] {
+            [] => machine.isa.is_float_arithmetic(self.name),
+            control => self.instr.uses().any(|it| control.contains(&it.reg)),
+        };
         if self.scope.is_strict && (self.desc().may_raise_fp_exception() || reads_control()) {
             self.store_apart(self.whole(operation));
         }
