@@ -91,7 +91,8 @@ fn is_allocated(pointer: PhysReg, caller: &Caller) -> bool {
     })
 }
 
-/// The registers in the address of an access that names a stack object, or of a save that names nothing.
+/// The registers in the address of an access that names a stack object, or of a frame
+/// pointer's save or restore that names nothing.
 fn slot_address(
     lifted: &Lifted,
     terms: &Terms,
@@ -111,7 +112,13 @@ fn slot_address(
             machine.frame_pointers.contains(&reg) && state.read(reg, machine) == Value::entry(reg)
         })
     };
-    let is_wanted = names_slots && (!instr.mem_operands.is_empty() || is_save());
+    let is_restore = || {
+        instr
+            .defs()
+            .next()
+            .is_some_and(|def| machine.frame_pointers.contains(&def.reg))
+    };
+    let is_wanted = names_slots && (!instr.mem_operands.is_empty() || is_save() || is_restore());
     let addresses = lifted.accesses().filter(|_| is_wanted);
     addresses
         .flat_map(|(address, _)| lifted.registers_in(address, terms, machine))

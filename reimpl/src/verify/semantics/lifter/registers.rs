@@ -118,10 +118,14 @@ impl Lifter<'_> {
             .filter(|&index| !self.is_absent(index))
     }
 
-    /// Whether two operands name the same register.
+    /// Whether two operands name the same register. If just one of two inputs is `undef`, a pass may change the other.
     pub fn same(&self, one: usize, other: usize) -> bool {
         let lanes = self.view(one).lanes;
-        !lanes.is_empty() && lanes == self.view(other).lanes
+        let is_loose = |index| self.flags(index).undef && self.trusts_flags_of(index);
+        let are_inputs = !self.flags(one).def && !self.flags(other).def;
+        !lanes.is_empty()
+            && lanes == self.view(other).lanes
+            && !(are_inputs && is_loose(one) != is_loose(other))
     }
 
     /// The name of the whole register that an operand is in, or is laid out like.
