@@ -152,3 +152,12 @@ fn a_finding_says_what_its_runs_showed() {
         parts.iter().fold(run.exits(0), |run, part| run.says(part));
     }
 }
+
+#[test]
+#[ignore = "needs llc 22"]
+fn a_lost_output_of_asm_goto_is_named_in_the_signature() {
+    let case = fs::read_to_string(repository().join("cases/values/x86_64-asm-goto-spill.ll"));
+    Folder::with(&[("a.ll", &case.unwrap())])
+        .run("check a.ll --llc 22 --format json")
+        .says("values/unsound/lost-value/x86/asm-goto/greedy");
+}

@@ -3,7 +3,7 @@
 use super::values::LostValue;
 use crate::mir::{FrameRef, Instr, Operand};
 use crate::text::print_operand;
-use crate::verify::equivalence::{Cause, LostOperand, Origin};
+use crate::verify::equivalence::{Cause, LostOperand, Origin, Witness};
 use crate::verify::fault::quote;
 use crate::verify::semantics::{Kind, Machine, Pseudo};
 
@@ -208,4 +208,14 @@ impl Wording<'_> {
             ),
         }
     }
+}
+
+/// The construct on the witness's path, where the right instruction computes from a wrong input that
+/// was not traced. An output of `asm goto` that is lost on the way to a label shows like that.
+pub(super) fn on_path(cause: &Cause, witness: &Witness) -> Option<&'static str> {
+    let Cause::Operand(loss) = cause else {
+        return None;
+    };
+    let is_untraced = matches!((&loss.value, loss.writer), (Origin::Result(wanted), Some(writer)) if wanted.opcode == writer.opcode);
+    (is_untraced && witness.takes_label).then_some("asm-goto")
 }

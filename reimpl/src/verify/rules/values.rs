@@ -167,6 +167,9 @@ impl<'a> Comparison<'a> {
                 match difference.witness {
                     Some(witness) => Kept::Lost(LostValue {
                         message: format!("{}; {}", loss.message, witness.words),
+                        construct: loss
+                            .construct
+                            .or_else(|| losses::on_path(&difference.cause, &witness)),
                         witness: Some(witness),
                         ..loss
                     }),

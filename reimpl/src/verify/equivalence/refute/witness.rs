@@ -36,6 +36,8 @@ pub struct Witness {
     pub stored: Vec<(Spot, u32)>,
     /// The registers in which the earlier version returns, if it gets that far.
     pub results: Vec<PhysReg>,
+    /// Inline assembly jumps to one of its labels on the way.
+    pub takes_label: bool,
     /// What else it takes to get onto the path. The text completes "it needs".
     pub detour: Option<&'static str>,
     /// In words, an input that the other fields cannot express.
@@ -224,6 +226,9 @@ impl Evidence<'_, '_> {
             ends_at_call: calls
                 .last()
                 .is_some_and(|it| it.0 == self.mismatch.interval),
+            takes_label: earlier
+                .choices_through(self.mismatch.interval)
+                .any(|it| matches!(it, Label::Operand(_))),
             ..Witness::default()
         };
         witness.detour = match () {
