@@ -21,13 +21,13 @@ pub struct Wipe {
 }
 
 /// The entries of some cells in order, and what each holds.
-type Known<'s> = (&'s [(Term, u64)], &'s [Term]);
+type AtCut<'s> = (&'s [(Term, u64)], &'s [Term]);
 
 #[derive(Clone)]
 pub struct State<'s> {
     scope: &'s Scope<'s>,
     /// Where it starts. Without that, this is the function's entry.
-    known: Option<Known<'s>>,
+    known: Option<AtCut<'s>>,
     /// Each with the time of its last write. Wipes are applied when a cell is read.
     written: FxHashMap<Term, (Term, u32)>,
     /// The last of each extent, with its time.
@@ -36,7 +36,7 @@ pub struct State<'s> {
 }
 
 impl<'s> State<'s> {
-    pub fn new(scope: &'s Scope<'s>, known: Option<Known<'s>>) -> Self {
+    pub fn new(scope: &'s Scope<'s>, known: Option<AtCut<'s>>) -> Self {
         Self {
             scope,
             known,
