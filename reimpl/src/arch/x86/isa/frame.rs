@@ -3,7 +3,7 @@
 use super::ADDRESS_OPERANDS;
 use super::flags::Status;
 use super::memory::address;
-use crate::verify::semantics::{Area, Lifter, Mark, Note, Term};
+use crate::verify::semantics::{Area, Framing, Lifter, Mark, Note, Term};
 
 pub fn lift(m: &Lifter) -> Option<()> {
     let word = m.word();
@@ -55,8 +55,10 @@ pub fn lift(m: &Lifter) -> Option<()> {
             write_all_flags(m, m.get(0));
         }
         "STACKALLOC_W_PROBING" => m.set_named(pointer, m.subtract(slot(0), m.get(0))),
-        // The prologue takes the address of the arguments, before it realigns the stack.
-        "PLEA32r" | "PLEA64r" => m.set(0, m.scope.address(Area::Incoming, m.imm(4)?)),
+        // The prologue replaces this, and takes the address of the arguments before it realigns the stack.
+        "PLEA32r" | "PLEA64r" if m.scope.framing == Framing::Ahead => {
+            m.set(0, m.scope.address(Area::Incoming, m.imm(4)?))
+        }
         "CLD" => m.set_named("df", m.constant(0, 32)),
         "ENDBR32" | "ENDBR64" | "NOOP" => {}
         "VZEROUPPER" => {
