@@ -124,13 +124,7 @@ fn a_module_of_verify_imports_only_from_those_before_it() {
             file.path
         );
         // What `verify` exports may come from any of them, so only the last may use that.
-        let exports = [
-            "Program",
-            "Stage",
-            "Comparison",
-            "Unwinding",
-            "stack_addresses",
-        ];
+        let exports = ["Program", "Stage", "Comparison", "Unwinding"];
         assert!(
             own == "rules" || !exports.iter().any(|name| imports(&name)),
             "{}",

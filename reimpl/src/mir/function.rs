@@ -37,6 +37,10 @@ impl Function {
         self.blocks.iter().flat_map(|block| &block.instrs)
     }
 
+    pub fn instr_count(&self) -> usize {
+        self.blocks.iter().map(|block| block.instrs.len()).sum()
+    }
+
     pub fn has_virtual_registers(&self) -> bool {
         self.instrs()
             .flat_map(|instr| &instr.operands)

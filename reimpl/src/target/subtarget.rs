@@ -1,6 +1,7 @@
 //! The CPU and features of one function.
 
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
 
 use super::Target;
 use super::dump::{Cpu, Feature};
@@ -9,6 +10,7 @@ pub struct Subtarget<'a> {
     cpu: &'a str,
     tune_cpu: Option<&'a str>,
     features: &'a [Feature],
+    by_name: &'a FxHashMap<Box<str>, usize>,
     enabled: FixedBitSet,
 }
 
@@ -23,6 +25,7 @@ impl<'a> Subtarget<'a> {
                 .unwrap_or_default(),
             tune_cpu: attribute("tune-cpu"),
             features: &dump.features,
+            by_name: &target.tables.features_by_name,
             enabled: FixedBitSet::with_capacity(dump.features.len()),
         };
         let find = |name: &str| dump.cpus.iter().find(|cpu| cpu.name == name);
@@ -65,9 +68,7 @@ impl<'a> Subtarget<'a> {
     }
 
     fn index(&self, name: &str) -> Option<usize> {
-        self.features
-            .binary_search_by(|feature| feature.name.as_str().cmp(name))
-            .ok()
+        self.by_name.get(name).copied()
     }
 
     fn apply(&mut self, list: &str) {

@@ -18,6 +18,7 @@ pub struct Tables {
     /// What the release has under the name of each mask that a patch has changed.
     released_masks: Vec<(MaskId, RegMask)>,
     regs_by_name: FxHashMap<Box<str>, PhysReg>,
+    pub(super) features_by_name: FxHashMap<Box<str>, usize>,
     opcode_names: Vec<Range<usize>>,
     opcodes_by_name: HashTable<Opcode>,
     aliases: Vec<OnceLock<Vec<PhysReg>>>,
@@ -55,6 +56,8 @@ impl Tables {
         let regs_by_name = numbered
             .map(|(reg, number)| (reg.name.as_str().into(), PhysReg(number)))
             .collect();
+        let features = dump.features.iter().map(|it| it.name.as_str().into());
+        let features_by_name = features.zip(0..).collect();
         let names = &dump.opcode_names;
         let ends = names.bytes().enumerate().filter(|&(_, byte)| byte == b' ');
         let opcode_names: Vec<_> = ends
@@ -78,6 +81,7 @@ impl Tables {
             dump,
             released_masks,
             regs_by_name,
+            features_by_name,
             opcode_names,
             opcodes_by_name,
             aliases,

@@ -29,6 +29,8 @@ pub struct Triple {
     pub arch: Arch,
     pub os: Os,
     is_64_bit: bool,
+    has_wide_pointers: bool,
+    is_little_endian: bool,
 }
 
 impl Triple {
@@ -38,12 +40,17 @@ impl Triple {
             .find_map(read_arch)
             .ok_or_else(|| UnknownTriple(text.to_owned()))?;
         let os = text.split('-').find_map(read_os).unwrap_or(Os::Other);
-        Ok(Self {
+        let mut triple = Self {
             text: text.to_owned(),
             arch,
             os,
             is_64_bit,
-        })
+            has_wide_pointers: false,
+            is_little_endian: false,
+        };
+        triple.has_wide_pointers = is_64_bit && !arch.back_end().narrows_pointers(&triple);
+        triple.is_little_endian = arch.back_end().is_little_endian(triple.arch_name());
+        Ok(triple)
     }
 
     /// The architecture as it was spelt, such as `thumbv7m`.
@@ -65,11 +72,11 @@ impl Triple {
     }
 
     pub fn has_wide_pointers(&self) -> bool {
-        self.is_64_bit && !self.arch.back_end().narrows_pointers(self)
+        self.has_wide_pointers
     }
 
     pub fn is_little_endian(&self) -> bool {
-        self.arch.back_end().is_little_endian(self.arch_name())
+        self.is_little_endian
     }
 
     pub fn is_darwin(&self) -> bool {

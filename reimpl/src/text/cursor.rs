@@ -76,14 +76,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps over one character.
+    #[inline]
     pub fn bump(&mut self) {
-        let Some(character) = self.rest().chars().next() else {
-            return;
-        };
-        self.offset += character.len_utf8();
-        if character == '\n' {
-            self.line += 1;
-            self.line_start = self.offset as isize;
+        match self.peek() {
+            Some(byte) if byte.is_ascii() => _ = self.eat(byte),
+            _ => self.offset += self.rest().chars().next().map_or(0, char::len_utf8),
         }
     }
 
@@ -178,7 +175,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Skips spaces and comments, but not the end of the line.
-    #[inline]
+    #[inline(always)]
     pub fn skip_blanks(&mut self) {
         self.skip_spaces();
         if matches!(self.peek(), Some(b';' | b'/')) {
@@ -186,6 +183,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[cold]
     fn skip_comments(&mut self) {
         loop {
             self.skip_spaces();
@@ -211,7 +209,9 @@ impl<'a> Cursor<'a> {
 
     pub fn skip_blank_lines(&mut self) {
         self.skip_blanks();
-        while self.eat_token(b'\n') {}
+        while self.eat(b'\n') {
+            self.skip_blanks();
+        }
     }
 
     pub fn at_line_end(&self) -> bool {

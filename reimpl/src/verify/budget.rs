@@ -19,11 +19,7 @@ pub struct Budget {
 
 impl Budget {
     pub fn of(function: &Function) -> Self {
-        let instrs = function
-            .blocks
-            .iter()
-            .map(|block| block.instrs.len() as u64);
-        let left = STEPS + STEPS_PER_INSTRUCTION * instrs.sum::<u64>();
+        let left = STEPS + STEPS_PER_INSTRUCTION * function.instr_count() as u64;
         Self {
             full: left,
             left: left.into(),

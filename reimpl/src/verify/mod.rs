@@ -24,8 +24,8 @@ pub use cfi::{Order, RegisterRule, Row, Table};
 pub use claims::{Claim, returns_plainly};
 pub use equivalence::{Answered, Preset, Spot, Witness};
 pub use fault::{Fault, Judgement, Rule};
-pub use frame::{Base, StackAddress, StackAddresses};
-pub use program::{Program, Stage, stack_addresses};
+
+pub use program::{Program, Stage};
 pub use rules::Unwinding;
 pub use rules::{Comparison, Kept, LostValue};
 pub use semantics::{Reading, units};

@@ -1,10 +1,11 @@
 //! A module's final code, with a summary of what each function does to its registers.
 
 use std::cell::LazyCell;
+use std::rc::Rc;
 
 use super::calls::{Callees, Caller, is_outlined};
 use super::frame::{StackAddresses, Summary, summarize};
-use super::semantics::{Kind, UnitSet};
+use super::semantics::{Kind, Machine, UnitSet};
 use crate::mir::flow::post_order;
 use crate::mir::ir::CallConv;
 use crate::mir::{Function, Instr, Module, Operand};
@@ -35,8 +36,18 @@ pub struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(module: &'a Module, target: &'a Target, stage: Stage) -> Self {
+        Self::keeping(KEPT_STEPS, module, Rc::new(Machine::new(target)), stage)
+    }
+
+    /// It keeps the steps of at most `most` instructions.
+    pub(crate) fn keeping(
+        most: usize,
+        module: &'a Module,
+        machine: Rc<Machine<'a>>,
+        stage: Stage,
+    ) -> Self {
         let functions = &module.functions;
-        let mut callees = Callees::new(module, target);
+        let mut callees = Callees::new(module, machine);
         let mut summaries = Vec::from_iter(functions.iter().map(|_| None));
         let called = |index: usize| {
             functions[index]
@@ -47,8 +58,8 @@ impl<'a> Program<'a> {
         for index in post_order(functions.len(), 0..functions.len(), called) {
             let function = &functions[index];
             if !function.has_virtual_registers() && !is_outlined(function) {
-                lifted += function.instrs().count();
-                let summary = summarize(&Caller::new(&callees, function), lifted <= KEPT_STEPS);
+                lifted += function.instr_count();
+                let summary = summarize(&Caller::new(&callees, function), lifted <= most);
                 callees.learn(index, summary.behaviour(&callees.machine));
                 summaries[index] = Some(summary);
             }
@@ -67,6 +78,12 @@ impl<'a> Program<'a> {
 
     pub(crate) fn summary(&self, index: usize) -> Option<&Summary<'a>> {
         self.summaries[index].as_ref()
+    }
+
+    /// None for a function that still has virtual registers, or that the analysis cannot follow.
+    pub(crate) fn stack_addresses(&self, index: usize) -> Option<&StackAddresses> {
+        let summary = self.summary(index).filter(|it| it.obstacle.is_none())?;
+        Some(&summary.addresses)
     }
 
     /// Whether the function's frame has been laid out and its saves inserted.
@@ -164,10 +181,4 @@ impl<'a> Program<'a> {
         promise.difference_with(&machine.exempt);
         promise
     }
-}
-
-/// None for a function that still has virtual registers, or that the analysis cannot follow.
-pub fn stack_addresses(program: &Program, index: usize) -> Option<StackAddresses> {
-    let summary = program.summary(index).filter(|it| it.obstacle.is_none())?;
-    Some(StackAddresses::new(&program.caller(index), summary))
 }

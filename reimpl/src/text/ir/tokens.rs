@@ -29,7 +29,8 @@ impl<'t> Tokens<'t> {
     pub fn step(&mut self) -> Self {
         let mut depth = 0;
         let last = self.0.iter().position(|token| {
-            depth += i32::from(matches!(token, Token::Open(_))) - i32::from(*token == Token::Close);
+            depth += i32::from(matches!(token, Token::Open(_)))
+                - i32::from(matches!(token, Token::Close));
             depth <= 0
         });
         let (taken, rest) = self.0.split_at(last.map_or(self.0.len(), |last| last + 1));
@@ -58,7 +59,7 @@ impl<'t> Tokens<'t> {
     pub fn parts(mut self) -> impl Iterator<Item = Self> {
         std::iter::from_fn(move || {
             self.peek()?;
-            let part = self.until(|rest| rest[0] == Token::Mark(b','));
+            let part = self.until(|rest| matches!(rest[0], Token::Mark(b',')));
             self.step();
             Some(part)
         })

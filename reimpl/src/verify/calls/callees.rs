@@ -1,15 +1,17 @@
 //! The functions of a module as their callers see them: which one a call names, and what it does.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 
 use super::split_calls;
 use crate::mir::{Instr, Module, Symbol};
-use crate::target::Target;
+
 use crate::verify::semantics::{Machine, UnitSet};
 
 pub(crate) struct Callees<'a> {
     pub module: &'a Module,
-    pub machine: Machine<'a>,
+    pub machine: Rc<Machine<'a>>,
     /// By the line of the call.
     split_callees: FxHashMap<u32, &'a Symbol>,
     /// The machine function of each IR function.
@@ -29,7 +31,8 @@ pub(crate) struct Behaviour {
 }
 
 impl<'a> Callees<'a> {
-    pub fn new(module: &'a Module, target: &'a Target) -> Self {
+    pub fn new(module: &'a Module, machine: Rc<Machine<'a>>) -> Self {
+        let target = machine.target;
         let (functions, mut bodies) = (&module.functions, vec![None; module.ir.functions.len()]);
         for (index, function) in functions.iter().enumerate() {
             bodies[function.ir_index] = Some(index);
@@ -39,7 +42,7 @@ impl<'a> Callees<'a> {
             .flat_map(|function| split_calls(function, target));
         Self {
             module,
-            machine: Machine::new(target),
+            machine,
             split_callees: split.map(|(call, callee)| (call.line, callee)).collect(),
             bodies,
             behaviours: functions.iter().map(|_| None).collect(),

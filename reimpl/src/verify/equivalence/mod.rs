@@ -10,7 +10,7 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use super::budget::{self, Budget};
+use super::budget;
 use super::frame::StackAddresses;
 use super::lower::{self, Addresses, Graph};
 use super::semantics::{Framing, Machine, Pseudo, Reading, Scope, Signature, Terms};
@@ -44,7 +44,10 @@ pub enum Goal {
 }
 
 pub enum Conclusion<'a> {
-    Proved,
+    Proved {
+        /// No instruction of the later version has an immediate that its field cannot hold.
+        immediates_fit: bool,
+    },
     /// It is a fault only if it has a witness.
     Differs(Difference<'a>),
     ObjectsOverlap([FrameRef; 2]),
@@ -61,16 +64,13 @@ pub enum Conclusion<'a> {
 }
 
 /// `frame` is asked only if the prologue was inserted in between. `report` words the conclusion.
-pub fn compare<T>(
+pub fn compare<'f, T>(
     machine: &Machine,
     pair: &Pair,
-    frame: impl FnOnce() -> Option<StackAddresses>,
+    frame: impl FnOnce() -> Option<&'f StackAddresses>,
     report: impl FnOnce(Conclusion) -> T,
 ) -> T {
-    let (terms, target) = (
-        Terms::new(Budget::of(pair.functions[EARLIER])),
-        machine.target,
-    );
+    let (terms, target) = (Terms::of(pair.functions[EARLIER]), machine.target);
     let ir = pair.modules[EARLIER].ir_function(pair.functions[EARLIER]);
     let subtarget = ir.subtarget(target);
     let signature = Signature::new(ir, &subtarget, target, pair.modules[EARLIER]);
@@ -101,7 +101,7 @@ pub fn compare<T>(
                 "the stack pointer cannot be followed; `preserved` says where",
             ));
         };
-        addresses[LATER] = Addresses::new(&scopes[LATER], &known);
+        addresses[LATER] = Addresses::new(&scopes[LATER], known);
     }
     let graphs = [EARLIER, LATER].map(|side| Graph::new(&scopes[side], &addresses[side]));
     let placement = align::first_guess(&graphs[LATER], addresses[LATER].is_realigned);
@@ -116,7 +116,9 @@ pub fn compare<T>(
         }
     };
     let Some(failure) = search(&graphs, placement.clone(), tries) else {
-        return report(Conclusion::Proved);
+        return report(Conclusion::Proved {
+            immediates_fit: graphs[LATER].immediates_fit,
+        });
     };
     let (declared, layout) = (placement, Layout::new(&scopes[EARLIER], &failure.placement));
     let placement = align::without_calls(&failure.placement);

@@ -1,10 +1,12 @@
 //! Which registers hold addresses on the stack, at each point of a function.
 
+use smallvec::SmallVec;
+
+use super::FramePoint;
+use super::body::Body;
 use super::lifted::Lifted;
 use super::state::FrameState;
-use super::summary::Summary;
 use super::value::{Base, Value};
-use super::{FramePoint, body_of, visit_body};
 use crate::mir::MemBase;
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
@@ -13,63 +15,81 @@ use crate::verify::semantics::Terms;
 /// A register that holds a base plus an offset, or just an offset.
 pub type StackAddress = (PhysReg, Option<Base>, i64);
 
+type Known = SmallVec<[StackAddress; 2]>;
+
+#[derive(Default)]
 pub struct StackAddresses {
-    /// By block, then by instruction, with one more for the block's end. None where no path leads.
-    points: Vec<Vec<Option<Vec<StackAddress>>>>,
+    /// By block, the place of its first point. It has one before each instruction, and one at its end.
+    starts: Vec<usize>,
+    /// By point, a place in `distinct`. `None` where no path leads.
+    points: Vec<Option<u32>>,
+    distinct: Vec<Known>,
+    /// The stack pointer, and the frame and base pointers that the program does not use.
+    pointers: Vec<PhysReg>,
 }
 
 impl StackAddresses {
-    pub(crate) fn new<'a>(caller: &Caller<'_, 'a>, summary: &Summary<'a>) -> Self {
+    pub(super) fn new(caller: &Caller) -> Self {
+        let (machine, mut starts) = (caller.machine(), vec![0]);
+        for block in &caller.function.blocks {
+            starts.push(starts[starts.len() - 1] + block.instrs.len() + 1);
+        }
+        let reserved = machine.frame_pointers.iter().copied();
+        let reserved = reserved.filter(|&pointer| !is_allocated(pointer, caller));
+        Self {
+            points: vec![None; starts[starts.len() - 1]],
+            starts,
+            distinct: Vec::new(),
+            pointers: [machine.stack_pointer]
+                .into_iter()
+                .chain(reserved)
+                .collect(),
+        }
+    }
+
+    pub(super) fn note(
+        &mut self,
+        block: usize,
+        point: FramePoint,
+        state: &FrameState,
+        (body, caller): (&Body, &Caller),
+    ) {
         let machine = caller.machine();
-        let blocks = &caller.function.blocks;
-        let mut points: Vec<_> = blocks
-            .iter()
-            .map(|block| vec![None; block.instrs.len() + 1])
-            .collect();
-        let places = blocks.iter().enumerate();
-        let places: Vec<_> = places
-            .flat_map(|(block, body)| (0..body.instrs.len()).map(move |at| (block, at)))
-            .collect();
-        let mut reserved = machine.frame_pointers.to_vec();
-        reserved.retain(|&pointer| !is_allocated(pointer, caller));
-        let body = body_of(caller, Some(summary));
-        visit_body(caller, &body, Some(summary), &mut |point, state| {
-            let ((block, at), lifted) = match point {
-                FramePoint::Before(site) => {
-                    (places[site as usize], Some(&body.code[site as usize]))
-                }
-                FramePoint::End(block) => ((block, blocks[block].instrs.len()), None),
+        let (point, lifted) = match point {
+            FramePoint::Before(site) => (site as usize + block, Some(&body.code[site as usize])),
+            FramePoint::End => (self.starts[block + 1] - 1, None),
+        };
+        let address = |&reg: &PhysReg| match state.read(reg, machine) {
+            Value::At(Base::Entry(source), _) if source != machine.stack_pointer => None,
+            Value::At(base, offset) => Some((reg, Some(base), offset)),
+            _ => None,
+        };
+        let mut found: Known = self.pointers.iter().filter_map(address).collect();
+        let parts = lifted.map(|it| slot_address(it, &body.terms, state, caller));
+        for reg in parts.unwrap_or_default() {
+            let part = match state.read(reg, machine) {
+                Value::Const(offset) => Some((reg, None, offset)),
+                _ => address(&reg),
             };
-            let pointers = [&machine.stack_pointer].into_iter().chain(&reserved);
-            let address = |&reg: &PhysReg| match state.read(reg, machine) {
-                Value::At(Base::Entry(source), _) if source != machine.stack_pointer => None,
-                Value::At(base, offset) => Some((reg, Some(base), offset)),
-                _ => None,
-            };
-            let mut found: Vec<StackAddress> = pointers.filter_map(address).collect();
-            for reg in lifted
-                .map(|lifted| slot_address(lifted, &body.terms, state, caller))
-                .unwrap_or_default()
-            {
-                let part = match state.read(reg, machine) {
-                    Value::Const(offset) => Some((reg, None, offset)),
-                    _ => address(&reg),
-                };
-                found.extend(part.filter(|part| !found.contains(part)));
-            }
-            // Predicated code is visited once for each outcome.
-            let known: &mut Vec<_> = points[block][at].get_or_insert_with(|| found.clone());
-            known.retain(|address| found.contains(address));
-        });
-        Self { points }
+            found.extend(part.filter(|part| !found.contains(part)));
+        }
+        // Predicated code is visited once for each outcome.
+        if let Some(known) = self.points[point] {
+            found.retain(|it| self.distinct[known as usize].contains(it));
+        }
+        if self.distinct.last() != Some(&found) {
+            self.distinct.push(found);
+        }
+        self.points[point] = Some(self.distinct.len() as u32 - 1);
     }
 
     /// The stack pointer and the frame and base pointers before an instruction, or at the block's end.
     /// For a save, spill or reload, also the registers that make its address.
     pub fn at(&self, block: usize, instr: usize) -> &[StackAddress] {
         // Annotations change nothing, and are not visited.
-        let mut later = self.points[block][instr..].iter().flatten();
-        later.next().map_or(&[], Vec::as_slice)
+        let later = &self.points[self.starts[block] + instr..self.starts[block + 1]];
+        let known = later.iter().flatten().next();
+        known.map_or(&[], |&it| &self.distinct[it as usize])
     }
 }
 
@@ -100,6 +120,9 @@ fn slot_address(
     caller: &Caller,
 ) -> Vec<PhysReg> {
     let (machine, instr) = (caller.machine(), lifted.instr);
+    if lifted.accesses().next().is_none() {
+        return Vec::new();
+    }
     let names_slots = instr
         .mem_operands
         .iter()

@@ -10,7 +10,7 @@ use super::low_bits::computes_stack;
 use super::value::Site;
 use crate::mir::flow::post_order;
 use crate::mir::{Block, Instr};
-use crate::verify::budget::Budget;
+
 use crate::verify::calls::Caller;
 use crate::verify::cfi;
 use crate::verify::semantics::{Kind, Machine, Scope, Terms};
@@ -46,10 +46,11 @@ pub struct BlockFacts {
 impl<'a> Body<'a> {
     pub fn new(caller: &Caller<'_, 'a>) -> Self {
         let (machine, function) = (caller.machine(), caller.function);
-        let (blocks, terms) = (&function.blocks, Terms::new(Budget::of(function)));
+        let (blocks, terms) = (&function.blocks, Terms::of(function));
         let version = (caller.callees.module, function);
         let scope = Scope::new(machine, &terms, version, caller.signature());
-        let code = Vec::from_iter(function.instrs().map(|instr| Lifted::new(instr, &scope)));
+        let mut code = Vec::with_capacity(function.instr_count());
+        code.extend(function.instrs().map(|instr| Lifted::new(instr, &scope)));
         let outlined = outlined_bodies(caller, &scope);
         let follows_bits = code.iter().any(|it| computes_stack(it, &terms, machine));
         let mut sources = vec![0; blocks.len()];

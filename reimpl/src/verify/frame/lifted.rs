@@ -30,17 +30,20 @@ pub struct Write {
 impl<'a> Lifted<'a> {
     pub fn new(instr: &'a Instr, scope: &Scope) -> Self {
         let machine = scope.machine;
+        let is_annotation = machine.is_annotation(instr);
         let mut lifted = Self {
             instr,
-            step: Step::default(),
+            step: match is_annotation {
+                true => Step::default(),
+                false => Lifter::new(scope, instr, &[]).lift(),
+            },
             writes: SmallVec::new(),
         };
-        if machine.is_annotation(instr) {
+        if is_annotation {
             return lifted;
         }
-        lifted.step = Lifter::new(scope, instr, &[]).lift();
-        for (cell, term) in lifted.step.writes.clone() {
-            if let Cell::Register(whole) = cell {
+        for place in 0..lifted.step.writes.len() {
+            if let (Cell::Register(whole), term) = lifted.step.writes[place] {
                 lifted.add_write(whole, term, scope);
             }
         }

@@ -43,14 +43,13 @@ mod transfer;
 mod value;
 mod walk;
 
-pub use addresses::{StackAddress, StackAddresses};
+pub(crate) use addresses::StackAddresses;
 pub(crate) use bits::Skew;
 pub(crate) use seals::FailedCheck;
 pub(crate) use stack::Drift;
 pub(crate) use state::{FrameState, Restore};
 pub(crate) use summary::{ExitPoint, Loss, Summary};
-pub use value::Base;
-pub(crate) use value::{Fate, Site, Value};
+pub(crate) use value::{Base, Fate, Site, Value};
 
 use std::rc::Rc;
 
@@ -67,16 +66,11 @@ pub(crate) fn summarize<'a>(caller: &Caller<'_, 'a>, keeps_steps: bool) -> Summa
     walk.summary
 }
 
-fn body_of<'a>(caller: &Caller<'_, 'a>, summary: Option<&Summary<'a>>) -> Rc<Body<'a>> {
-    let kept = summary.and_then(|summary| summary.body.clone());
-    kept.unwrap_or_else(|| Rc::new(Body::new(caller)))
-}
-
 #[derive(Clone, Copy)]
 pub(crate) enum FramePoint {
     Before(Site),
-    /// Of the block with this index.
-    End(usize),
+    /// Of a block.
+    End,
 }
 
 /// Shows `visit` the state at each point that can be reached, in layout order, less annotations.
@@ -87,20 +81,13 @@ pub(crate) fn visit<'a>(
     summary: Option<&Summary<'a>>,
     visit: &mut dyn FnMut(FramePoint, &FrameState),
 ) {
-    visit_body(caller, &body_of(caller, summary), summary, visit);
-}
-
-fn visit_body<'a>(
-    caller: &Caller<'_, 'a>,
-    body: &Body<'a>,
-    summary: Option<&Summary>,
-    visit: &mut dyn FnMut(FramePoint, &FrameState),
-) {
-    let mut walk = FrameWalk::new(caller, body);
+    let kept = summary.and_then(|summary| summary.body.clone());
+    let body = kept.unwrap_or_else(|| Rc::new(Body::new(caller)));
+    let mut walk = FrameWalk::new(caller, &body);
     walk.assumed = summary
         .map(|summary| summary.assumed.clone())
         .unwrap_or_default();
     let inputs = walk.solve();
     walk.visitor = Some(visit);
-    walk.replay(&inputs);
+    walk.replay(inputs);
 }

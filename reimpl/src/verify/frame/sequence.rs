@@ -54,8 +54,8 @@ impl<'a> FrameWalk<'_, '_, 'a> {
                 predicate.is_none() && desc.is_return() && !desc.is_barrier() && place.returns == 0;
             for path in paths.under(predicate) {
                 let Some(state) = path else { continue };
-                if let (Some(visitor), None) = (&mut self.visitor, inlined) {
-                    visitor(FramePoint::Before(place.site), state);
+                if self.is_replaying && inlined.is_none() {
+                    self.show(FramePoint::Before(place.site), state);
                 }
                 let untaken = may_fall_through.then(|| state.clone());
                 if !self.instr(&code[index], place, state) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::addresses::StackAddresses;
 use super::alignment::Misalignment;
 use super::body::Body;
 use super::seals::{FailedCheck, Marked};
@@ -88,6 +89,7 @@ pub struct Summary<'a> {
     /// The first of each kind.
     pub misaligned: Vec<Misalignment>,
     pub drifts: BTreeMap<Base, Drift>,
+    pub addresses: StackAddresses,
     pub(super) assumed: Assumed,
     pub(super) body: Option<Rc<Body<'a>>>,
     /// Why nothing here can be relied on.
@@ -114,6 +116,7 @@ impl<'a> Summary<'a> {
             failed_check: None,
             misaligned: Vec::new(),
             drifts: BTreeMap::new(),
+            addresses: StackAddresses::default(),
             assumed: Assumed::default(),
             body: None,
             obstacle: None,

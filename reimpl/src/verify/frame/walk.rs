@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::FramePoint;
+use super::addresses::StackAddresses;
 use super::bits::Bits;
 use super::body::Body;
 use super::evaluate::Evaluator;
@@ -45,6 +46,8 @@ pub struct FrameWalk<'w, 'v, 'a> {
     pub invoke: Option<Site>,
     pub thrown: Option<FrameState>,
     pub jumps: Jumps,
+    /// The block that is being replayed.
+    replayed: usize,
     /// The states have settled, so what is seen now is true.
     pub is_replaying: bool,
     pub checks_objects: bool,
@@ -72,6 +75,7 @@ impl<'w, 'a> FrameWalk<'w, '_, 'a> {
             invoke: None,
             thrown: None,
             jumps: Jumps::new(),
+            replayed: 0,
             is_replaying: false,
             checks_objects: caller.has_known_offsets(),
             best_alignment: 0,
@@ -102,7 +106,7 @@ impl<'w, 'a> FrameWalk<'w, '_, 'a> {
     /// Leaves in `summary` what the settled states show.
     pub fn run(&mut self) {
         let inputs = self.solve();
-        self.replay(&inputs);
+        self.replay(inputs);
     }
 
     /// The state at the top of each block that can be reached.
@@ -174,22 +178,33 @@ impl<'w, 'a> FrameWalk<'w, '_, 'a> {
         inputs
     }
 
-    pub fn replay(&mut self, inputs: &[Option<FrameState>]) {
+    pub fn replay(&mut self, inputs: Vec<Option<FrameState>>) {
         self.is_replaying = true;
         self.moves.clear();
         self.jumps.clear();
         self.best_alignment = 0;
         self.summary = Summary::new(self.function.instrs().collect(), self.machine);
+        self.summary.addresses = StackAddresses::new(self.caller);
         if self.budget.is_spent() {
             return self.summary.distrust(budget::SPENT.to_owned());
         }
-        for (block, input) in inputs.iter().enumerate() {
-            let output = input.clone().and_then(|input| self.block(block, input));
-            if let (Some(visitor), Some(output)) = (&mut self.visitor, output) {
-                visitor(FramePoint::End(block), &output);
+        for (block, input) in inputs.into_iter().enumerate() {
+            self.replayed = block;
+            if let Some(output) = input.and_then(|input| self.block(block, input)) {
+                self.show(FramePoint::End, &output);
             }
         }
         self.inspect_layout();
+    }
+
+    /// Hands a settled state to whoever waits for it.
+    pub fn show(&mut self, point: FramePoint, state: &FrameState) {
+        match &mut self.visitor {
+            Some(visitor) => visitor(point, state),
+            None => {
+                (self.summary.addresses).note(self.replayed, point, state, (self.body, self.caller))
+            }
+        }
     }
 
     /// Adds `state` to a block's input, and returns whether the block has to run again.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Place, allocas, place, probes};
+use super::{Place, allocas, probes};
 use crate::mir::flow::reverse_post_order;
 use crate::mir::{Function, Instr, Operand};
 use crate::reg::PhysReg;
@@ -17,6 +17,8 @@ pub struct Addresses {
     /// By block and instruction, a place in `distinct`.
     points: Vec<Vec<u32>>,
     distinct: Vec<Vec<(PhysReg, Term)>>,
+    /// The stack pointer in each of those.
+    stacks: Vec<Option<Place>>,
     /// The blocks of the prologue's loops.
     pub probes: FxHashSet<usize>,
     /// Those of them that only see to it that the stack is large enough.
@@ -83,7 +85,13 @@ impl Addresses {
                         addresses.is_realigned |= area(base)? != Area::Incoming;
                         Some((whole, scope.address(area(base)?, offset)))
                     });
-                    let constant = constant.collect();
+                    let constant = Vec::from_iter(constant);
+                    let stack = constant
+                        .iter()
+                        .find(|it| it.0 == scope.machine.stack_cell());
+                    addresses
+                        .stacks
+                        .push(stack.and_then(|it| super::place(scope.terms, it.1)));
                     addresses.distinct.push(constant);
                 }
                 places.push(addresses.distinct.len() as u32 - 1);
@@ -98,17 +106,8 @@ impl Addresses {
     }
 
     /// The stack pointer before an instruction.
-    pub fn stack(&self, scope: &Scope, block: usize, instr: usize) -> Option<Place> {
-        let mut known = self.at(block, instr).iter();
-        let pointer = known.find(|it| it.0 == scope.machine.stack_cell())?;
-        place(scope.terms, pointer.1)
-    }
-
-    /// The lower of the stack pointers before and after an instruction.
-    pub fn lowest_stack(&self, scope: &Scope, block: usize, instr: usize) -> Option<Place> {
-        let before = self.stack(scope, block, instr)?;
-        let after = self.stack(scope, block, instr + 1)?;
-        (before.0 == after.0).then(|| before.min(after))
+    pub fn stack(&self, block: usize, instr: usize) -> Option<Place> {
+        self.stacks[self.points.get(block)?[instr] as usize]
     }
 
     pub fn at(&self, block: usize, instr: usize) -> &[(PhysReg, Term)] {

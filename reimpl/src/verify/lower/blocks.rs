@@ -24,10 +24,12 @@ impl<'v> Graph<'v> {
         });
         let mut graph = Self {
             scope,
-            nodes: heads.collect(),
+            nodes: Vec::with_capacity(4 * blocks.len() + scope.function.instr_count()),
+            immediates_fit: true,
             ceilings: Vec::new(),
             escaped: Default::default(),
         };
+        graph.nodes.extend(heads);
         let mut arguments = 0;
         for (index, block) in blocks.iter().enumerate() {
             let mut builder = BlockBuilder {
@@ -127,6 +129,7 @@ impl<'v> BlockBuilder<'_, 'v> {
             && probes::grows_stack(self.scope(), self.block)
             && let Some((body, _)) = self.successors().next()
         {
+            self.graph.immediates_fit = false;
             return Control::Goto(self.edge(body));
         }
         let next = self.index + 1;
@@ -305,6 +308,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         let lifter = Lifter::new(scope, instr, self.addresses.at(self.index, place));
         let desc = lifter.desc();
         let mut step = lifter.lift();
+        self.graph.immediates_fit &= step.misfit(instr).is_none();
         match self.overrun(&step) {
             Some(ObjectKind::SpillSlot) => step.obstacle = Some("stores outside its spill slot"),
             // The program is undefined from there on.
@@ -315,9 +319,9 @@ impl<'v> BlockBuilder<'_, 'v> {
             _ => {}
         }
         self.leave_out_shadow_stack(&mut step);
-        let stack = self.addresses.lowest_stack(scope, self.index, place);
-        let top = self.addresses.stack(scope, self.index, place);
-        let after = self.addresses.stack(scope, self.index, place + 1);
+        let [top, after] = [place, place + 1].map(|it| self.addresses.stack(self.index, it));
+        let stack = top.zip(after).filter(|(top, after)| top.0 == after.0);
+        let stack = stack.map(|(top, after)| top.min(after));
         let raised = after.filter(|&after| top == stack && top.is_some_and(|top| top < after));
         let red_zone = || scope.machine.abi.red_zone(&scope.signature);
         let releases = raised.map(|(area, top)| (area, top.saturating_sub(red_zone())));

@@ -29,7 +29,9 @@ pub struct Graph<'v> {
     pub scope: &'v Scope<'v>,
     /// The first are the heads of the blocks, in their order.
     pub nodes: Vec<Node<'v>>,
-    /// Each realigned area, with the highest distance from the stack pointer on entry at which it can start.
+    /// Each instruction was lifted, and none has an immediate that its field cannot hold.
+    pub immediates_fit: bool,
+    /// Each realigned area,with the highest distance from the stack pointer on entry at which it can start.
     ceilings: Vec<Place>,
     /// The `alloca`s whose addresses are sure to get out, once they are asked for.
     escaped: OnceCell<Vec<Value>>,

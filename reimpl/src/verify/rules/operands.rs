@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::mir::{Function, Instr, Module, Operand};
 use crate::reg::PhysReg;
 use crate::target::Opcode;
-use crate::verify::budget::Budget;
+
 use crate::verify::encoding::{Encoding, Unmet};
 use crate::verify::fault::quote;
 use crate::verify::semantics::{Field, Kind, Lifter, Machine, Scope, Signature, Terms};
@@ -23,10 +23,12 @@ pub(super) struct Breach<'a> {
 }
 
 /// The first breach of the later version. One that the earlier version has in an instruction with
-/// the same opcode is not the fault of a pass in between.
+/// the same opcode is not the fault of a pass in between. `immediates_fit` says that those need no second look.
+
 pub(super) fn first_breach<'a>(
     machine: &Machine<'a>,
     [earlier, later]: [(&'a Module, &'a Function); 2],
+    immediates_fit: bool,
 ) -> Option<Breach<'a>> {
     let ir = earlier.0.ir_function(earlier.1);
     let subtarget = ir.subtarget(machine.target);
@@ -35,19 +37,20 @@ pub(super) fn first_breach<'a>(
         encoding: Encoding::new(machine, &subtarget),
     };
     let breaches = |(module, function): (&'a Module, &'a Function)| -> Vec<Breach<'a>> {
-        let terms = Terms::new(Budget::of(function));
+        let terms = Terms::of(function);
         let signature = Signature::new(
             module.ir_function(function),
             &subtarget,
             machine.target,
             module,
         );
-        let scope = Scope::new(machine, &terms, (module, function), signature);
+        let scope =
+            (!immediates_fit).then(|| Scope::new(machine, &terms, (module, function), signature));
         let instrs = function.instrs().filter(|it| !machine.is_annotation(it));
         (instrs.filter_map(|it| {
             rule.in_registers(it)
                 .or_else(|| rule.in_results(it))
-                .or_else(|| rule.in_immediates(it, &scope))
+                .or_else(|| rule.in_immediates(it, scope.as_ref()?))
         }))
         .collect()
     };
@@ -175,11 +178,8 @@ impl<'a> Operands<'_, 'a> {
         if !has(|it| it.as_imm().is_some()) || has(|it| matches!(it, Operand::Frame(..))) {
             return None;
         }
-        let fields = Lifter::new(scope, instr, &[]).lift().fields;
-        let (field, value) = fields.iter().find_map(|field| {
-            let value = instr.imm(field.operand)?;
-            (!field.holds(value)).then_some((field, value))
-        })?;
+        let step = Lifter::new(scope, instr, &[]).lift();
+        let (field, value) = step.misfit(instr)?;
         let Field {
             range, multiple, ..
         } = field;

@@ -1,6 +1,7 @@
 //! Does every call, store, branch and return still see the values that it saw before?
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use super::losses;
 use super::operands::first_breach;
@@ -11,11 +12,11 @@ use crate::verify::activity::Activity;
 use crate::verify::equivalence::{self, Conclusion, Goal, Pair, Witness};
 use crate::verify::fault::quote;
 use crate::verify::semantics::{Machine, Reading};
-use crate::verify::{Program, Stage, stack_addresses};
+use crate::verify::{Program, Stage};
 
 /// A module at two points of one compilation.
 pub struct Comparison<'a> {
-    machine: Machine<'a>,
+    machine: Rc<Machine<'a>>,
     modules: [&'a Module; 2],
     /// The analysis of the later one's frames, once a proof needs it.
     frames: OnceCell<Program<'a>>,
@@ -49,7 +50,7 @@ pub struct LostValue {
 impl<'a> Comparison<'a> {
     pub fn new(before: &'a Module, after: &'a Module, target: &'a Target) -> Self {
         Self {
-            machine: Machine::new(target),
+            machine: Rc::new(Machine::new(target)),
             modules: [before, after],
             frames: OnceCell::new(),
         }
@@ -74,33 +75,32 @@ impl<'a> Comparison<'a> {
             Reading::Hardware => Goal::ProofOrWitness,
             Reading::Flags => Goal::Proof,
         };
-        let mut kept = self.prove(indices, reading, goal);
+        let kept = self.prove(indices, reading, goal);
+        if !matches!(kept, Kept::Unproved(_)) {
+            return kept;
+        }
         // Garbage can make terms too large to follow. Flags only make values less defined, so what
         // holds by them holds on the hardware.
-        let needs_flags = matches!(kept, Kept::Unproved(_)) && reading == Reading::Hardware;
-        if needs_flags && self.prove(indices, Reading::Flags, Goal::Proof) == Kept::All {
-            kept = Kept::All;
-        }
-        match kept {
-            Kept::Lost(_) => kept,
-            _ => self.breach(indices).map_or(kept, Kept::Lost),
+        let by_flags = || self.prove(indices, Reading::Flags, Goal::Proof);
+        match (reading == Reading::Hardware).then(by_flags) {
+            Some(Kept::All) => Kept::All,
+            _ => self.breach(indices, false).map_or(kept, Kept::Lost),
         }
     }
 
     /// Whether the first try proves it. That costs a fraction of a failure, and suits a caller that has another way to go on.
     pub fn is_plainly_kept(&self, indices: [usize; 2], reading: Reading) -> bool {
         self.prove(indices, reading, Goal::QuickProof) == Kept::All
-            && self.breach(indices).is_none()
     }
 
-    fn breach(&self, indices: [usize; 2]) -> Option<LostValue> {
+    fn breach(&self, indices: [usize; 2], immediates_fit: bool) -> Option<LostValue> {
         let versions = [0, 1].map(|side| {
             (
                 self.modules[side],
                 &self.modules[side].functions[indices[side]],
             )
         });
-        first_breach(&self.machine, versions).map(|breach| LostValue {
+        first_breach(&self.machine, versions, immediates_fit).map(|breach| LostValue {
             rule: "operands",
             register: breach.register,
             line: Some(breach.instr.line),
@@ -122,7 +122,12 @@ impl<'a> Comparison<'a> {
     }
 
     fn prove(&self, indices: [usize; 2], reading: Reading, goal: Goal) -> Kept {
-        self.compare(indices, reading, goal, |conclusion| self.word(conclusion))
+        self.compare(indices, reading, goal, |conclusion| match conclusion {
+            Conclusion::Proved { immediates_fit } => self
+                .breach(indices, immediates_fit)
+                .map_or(Kept::All, Kept::Lost),
+            other => self.word(other),
+        })
     }
 
     fn compare<T>(
@@ -139,8 +144,9 @@ impl<'a> Comparison<'a> {
             goal,
         };
         let frame = || {
-            let analyse = || Program::new(self.modules[1], self.target(), Stage::PrologueInserted);
-            stack_addresses(self.frames.get_or_init(analyse), indices[1])
+            let (machine, stage) = (Rc::clone(&self.machine), Stage::PrologueInserted);
+            let analyse = || Program::keeping(0, self.modules[1], machine, stage);
+            self.frames.get_or_init(analyse).stack_addresses(indices[1])
         };
         equivalence::compare(&self.machine, &pair, frame, report)
     }
@@ -148,7 +154,7 @@ impl<'a> Comparison<'a> {
     fn word(&self, conclusion: Conclusion) -> Kept {
         match conclusion {
             Conclusion::RanAlike(_) => Kept::Unproved("no proof was tried".to_owned()),
-            Conclusion::Proved => Kept::All,
+            Conclusion::Proved { .. } => Kept::All,
             Conclusion::Unfollowed {
                 is_earlier,
                 block,

@@ -48,7 +48,7 @@ pub struct Machine<'a> {
     zeroes: Vec<PhysReg>,
     fields: Vec<PhysReg>,
     /// By opcode.
-    kinds: Vec<OnceCell<Kind>>,
+    kinds: Vec<OnceCell<(Kind, Option<Pseudo>)>>,
     spellings: RefCell<FxHashMap<Box<str>, Spelling>>,
     lists: RefCell<FxHashMap<&'static str, UnitSet>>,
     masks: RefCell<FxHashMap<MaskId, UnitSet>>,
@@ -353,13 +353,20 @@ impl<'a> Machine<'a> {
         self.tables.opcode_name(instr.opcode)
     }
 
+    fn classify(&self, instr: &Instr) -> (Kind, Option<Pseudo>) {
+        let classify = || {
+            let (arch, name) = (self.target.triple.arch, self.opcode(instr));
+            (arch.opcode_kind(name), arch.pseudo(name))
+        };
+        *self.kinds[usize::from(instr.opcode.0)].get_or_init(classify)
+    }
+
     pub fn kind(&self, instr: &Instr) -> Kind {
-        let kind = || self.target.triple.arch.opcode_kind(self.opcode(instr));
-        *self.kinds[usize::from(instr.opcode.0)].get_or_init(kind)
+        self.classify(instr).0
     }
 
     pub fn pseudo(&self, instr: &Instr) -> Option<Pseudo> {
-        self.target.triple.arch.pseudo(self.opcode(instr))
+        self.classify(instr).1
     }
 
     /// Whether a pass after instruction selection adds to what this instruction does.

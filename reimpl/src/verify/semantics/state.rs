@@ -40,7 +40,7 @@ impl<'s> State<'s> {
         Self {
             scope,
             known,
-            written: FxHashMap::default(),
+            written: FxHashMap::with_capacity_and_hasher(14, Default::default()),
             wipes: SmallVec::new(),
             time: 0,
         }

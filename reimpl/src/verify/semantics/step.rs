@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::registers::KeptLanes;
 use super::term::{Cell, Term};
+use crate::mir::Instr;
 use crate::reg::PhysReg;
 
 pub type Writes = SmallVec<[(Cell, Term); 2]>;
@@ -167,6 +168,17 @@ impl Extent {
 }
 
 impl Step {
+    /// The first immediate of its instruction that its field cannot hold.
+    pub fn misfit(&self, instr: &Instr) -> Option<(&Field, i64)> {
+        let values = self
+            .fields
+            .iter()
+            .filter_map(|it| Some((it, instr.imm(it.operand)?)));
+        values
+            .into_iter()
+            .find(|&(field, value)| !field.holds(value))
+    }
+
     /// All that it needs whether or not its writes are used.
     pub fn uses(&self) -> impl Iterator<Item = Term> {
         let stores = self.stores.iter();

@@ -1,12 +1,13 @@
 //! Symbolic strings of bits. Equal terms are stored once, since plain trees grow exponentially.
 
 use std::cell::RefCell;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 
 use hashbrown::HashTable;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
+use crate::mir::Function;
 use crate::reg::PhysReg;
 use crate::verify::budget::Budget;
 
@@ -147,6 +148,24 @@ impl Op {
     /// the vector, how many elements it keeps, and their width. It does not change a vector whose tail is that already.
     pub const ACTIVE: u32 = u32::MAX - 1;
 
+    /// For a hash table. The derived hash takes a tenth of a proof, so the usual ones go round it.
+    #[inline(always)]
+    fn digest(self) -> u64 {
+        let (kind, detail) = match self {
+            Self::Undefined => (1, 0),
+            Self::Forgotten => (2, 0),
+            Self::Concat => (3, 0),
+            Self::Not => (4, 0),
+            Self::Constant(value) => (5, value as u64),
+            Self::Sum(value) => (6, value as u64),
+            Self::Slice(low) => (7, low.into()),
+            Self::Entry(Cell::Register(reg)) => (8, reg.0.into()),
+            Self::Entry(Cell::Virtual { number, .. }) => (9, number.into()),
+            _ => return FxBuildHasher.hash_one(self),
+        };
+        detail.rotate_left(4) ^ kind
+    }
+
     pub(super) fn keeps_active(self) -> bool {
         matches!(self, Self::Opaque { result, .. } if result == Self::ACTIVE)
     }
@@ -251,6 +270,19 @@ impl Terms {
         }
     }
 
+    /// With the budget for a function, and room for as many terms as it usually needs.
+    pub fn of(function: &Function) -> Self {
+        let (terms, count) = (Self::new(Budget::of(function)), 4 * function.instr_count());
+        let store = Store {
+            nodes: Vec::with_capacity(count),
+            arguments: Vec::with_capacity(2 * count),
+            table: HashTable::with_capacity(count),
+            ..Store::default()
+        };
+        terms.store.replace(store);
+        terms
+    }
+
     pub(crate) fn budget(&self) -> &Budget {
         &self.budget
     }
@@ -283,7 +315,21 @@ impl Terms {
 
     pub fn arguments(&self, term: Term) -> List {
         let store = self.store.borrow();
-        List::from_slice(store.arguments(&store.nodes[term.index()]))
+        match *store.arguments(&store.nodes[term.index()]) {
+            [] => List::new(),
+            [only] => List::from_buf_and_len([only; 4], 1),
+            [one, other] => List::from_buf_and_len([one, other, one, one], 2),
+            ref all => List::from_slice(all),
+        }
+    }
+
+    /// Unlike [`Self::arguments`], it copies nothing.
+    pub(super) fn nth_argument(&self, term: Term, place: usize) -> Option<Term> {
+        let store = self.store.borrow();
+        store
+            .arguments(&store.nodes[term.index()])
+            .get(place)
+            .copied()
     }
 
     /// The first argument, of a term that has one.
@@ -300,13 +346,16 @@ impl Terms {
     pub(super) fn intern(&self, op: Op, arguments: &[Term], bits: u32) -> Term {
         self.budget.spend(1);
         let store = &mut *self.store.borrow_mut();
-        let hash = FxBuildHasher.hash_one((op, bits, arguments)) as u32;
+        let mut hasher = FxHasher::default();
+        hasher.write_u64(op.digest() ^ u64::from(bits) << 40);
+        arguments.iter().for_each(|it| hasher.write_u32(it.0));
+        let hash = hasher.finish() as u32;
         let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
         let is_same = |&(other, term): &(u32, Term)| {
             let node = &store.nodes[term.index()];
             other == hash
                 && (node.op, node.bits) == (op, bits)
-                && store.arguments(node) == arguments
+                && store.arguments(node).iter().eq(arguments)
         };
         if let Some(&(_, term)) = store.table.find(spread(hash), is_same) {
             return term;
@@ -326,10 +375,15 @@ impl Terms {
 
     /// Shows `enters` each part of `roots` once, and goes on to its arguments if that says so.
     pub fn visit(&self, roots: &[Term], mut enters: impl FnMut(Term) -> bool) {
-        let (mut seen, mut stack) = (rustc_hash::FxHashSet::default(), roots.to_vec());
+        let (mut seen, mut stack) = (rustc_hash::FxHashSet::default(), List::from_slice(roots));
         while let Some(term) = stack.pop() {
             self.budget.spend(1);
-            if seen.insert(term) && enters(term) {
+            // With nothing else waiting, no later term can have this one as a part.
+            let is_new = match stack.is_empty() {
+                true => !seen.contains(&term),
+                false => seen.insert(term),
+            };
+            if is_new && enters(term) {
                 stack.extend(self.arguments(term));
             }
         }

@@ -12,6 +12,7 @@ use std::ops::{Deref, RangeInclusive};
 
 use smallvec::SmallVec;
 
+use super::isa::Kind;
 use super::scope::Scope;
 use super::step::{Field, Guard, Note, Step};
 use super::term::{Op, Term, Terms};
@@ -69,33 +70,40 @@ impl<'m> Lifter<'m> {
 
     /// Asks those who may know the instruction, in turn.
     pub fn lift(self) -> Step {
-        let facts = self.scope.machine.isa;
-        let sources: [&dyn Fn() -> Option<()>; 3] =
-            [&|| self.generic(), &|| facts.lift(&self), &|| {
-                self.perform(self.operation());
-                Some(())
-            }];
-        for source in sources {
-            self.out.take();
+        let machine = self.scope.machine;
+        let attempt = |source: &dyn Fn() -> Option<()>| {
             self.forget_implied_lanes();
-            if source().is_some() {
-                break;
-            }
+            source().or_else(|| {
+                self.out.take();
+                None
+            })
+        };
+        let is_special =
+            machine.kind(self.instr) != Kind::Ordinary || machine.pseudo(self.instr).is_some();
+        let described = is_special.then(|| attempt(&|| self.generic())).flatten();
+        if described
+            .or_else(|| attempt(&|| machine.isa.lift(&self)))
+            .is_none()
+        {
+            self.forget_implied_lanes();
+            self.perform(self.operation());
         }
         // A def that was passed over still gets a value, so that a read of it has to be proved.
         if self.undefined_defs().next().is_some() {
             self.define_rest(&self.operation());
         }
         self.clobber_unlisted_defs();
-        self.finish()
+        self.finish();
+        self.out.into_inner().step
     }
 
-    fn finish(self) -> Step {
-        let mut step = self.out.take().step;
-        self.temper_claims(&mut step);
+    fn finish(&self) {
+        let step = &mut self.out.borrow_mut().step;
+        if !step.loads.is_empty() || !step.stores.is_empty() {
+            self.temper_claims(step);
+        }
         let mask = self.instr.masks().next();
         step.keeps = mask.map(|mask| self.scope.machine.lanes.kept(mask.mask(self.tables)));
-        step
     }
 
     pub fn desc(&self) -> &'m OpcodeDesc {

@@ -182,10 +182,12 @@ impl Lifter<'_> {
     }
 
     pub(super) fn read(&self, view: &View) -> Term {
-        let lanes = view.lanes.iter();
-        let lanes =
-            lanes.map(|&(cell, lane)| self.slice(self.cell(cell, lane), lane.low, lane.bits));
-        self.resize(self.concat(&lanes.collect::<List>()), view.bits)
+        let part = |&(cell, lane)| self.slice(self.cell(cell, lane), lane.low, lane.bits);
+        let all = match &view.lanes[..] {
+            [only] => part(only),
+            lanes => self.concat(&List::from_iter(lanes.iter().map(part))),
+        };
+        self.resize(all, view.bits)
     }
 
     pub(super) fn read_operand(&self, index: usize) -> Term {
@@ -334,8 +336,11 @@ impl Lifter<'_> {
             start += lane.bits;
             let bits = self.scope.machine.lanes.bits(lane.whole);
             let end = lane.low + lane.bits;
+            if lane.bits == bits {
+                self.put(cell, lane, part);
+                continue;
+            }
             let around = match self.rest(lane) {
-                _ if lane.bits == bits => part,
                 Rest::Kept => self.pending(cell, lane),
                 Rest::Undefined => self.undefined(bits),
                 Rest::Zeroed => match source.map(|source| source.lanes.get(member)) {

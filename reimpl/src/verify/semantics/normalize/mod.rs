@@ -109,8 +109,10 @@ impl Terms {
     /// The term as given, or its value if its arguments are constants.
     fn folded(&self, op: Op, arguments: &[Term], bits: u32) -> Term {
         let number = |&it: &Term| Some(Number::new(self.as_constant(it)?.into(), self.bits(it)));
+        if arguments.is_empty() || arguments.iter().any(|&it| self.as_constant(it).is_none()) {
+            return self.intern(op, arguments, bits);
+        }
         let numbers: Option<SmallVec<[Number; 2]>> = arguments.iter().map(number).collect();
-        let numbers = numbers.filter(|numbers| !numbers.is_empty());
         match numbers.and_then(|numbers| eval::apply(op, &numbers, bits)) {
             Some(value) => self.number(&value),
             None => self.intern(op, arguments, bits),
@@ -136,7 +138,7 @@ impl Terms {
 
     /// What `term` does, applied to other arguments.
     pub fn rebuild(&self, term: Term, arguments: &[Term]) -> Term {
-        match arguments.is_empty() || *arguments == *self.arguments(term) {
+        match arguments.is_empty() || arguments.iter().eq(&self.arguments(term)) {
             true => term,
             false => self.build(self.op(term), arguments, self.bits(term)),
         }

@@ -33,12 +33,14 @@ impl Terms {
             Op::Residue => self.residue(self.slice(self.argument(term), low, bits)),
             Op::Not => self.not(self.slice(self.argument(term), low, bits)),
             Op::Concat => {
-                let pieces = self.parts(term).filter_map(|(start, part)| {
-                    let end = (start + self.bits(part)).min(low + bits);
-                    let from = start.max(low);
-                    (from < end).then(|| self.slice(part, from - start, end - from))
-                });
-                self.concat(&pieces.collect::<List>())
+                let mut pieces = List::new();
+                for (start, part) in self.parts(term).take_while(|it| it.0 < low + bits) {
+                    let (from, end) = (start.max(low), (start + self.bits(part)).min(low + bits));
+                    if from < end {
+                        pieces.push(self.slice(part, from - start, end - from));
+                    }
+                }
+                self.concat(&pieces)
             }
             _ => match self.narrow(term, (low + bits).next_power_of_two().max(8)) {
                 Some(narrow) => self.slice(narrow, low, bits),
@@ -117,12 +119,16 @@ impl Terms {
 
     /// Each argument of a concatenation with its lowest bit, or the term itself.
     pub fn parts(&self, term: Term) -> impl Iterator<Item = (u32, Term)> {
-        let parts = match self.op(term) {
-            Op::Concat => self.arguments(term),
-            _ => List::from_slice(&[term]),
-        };
-        parts.into_iter().scan(0, |next, part| {
-            Some((std::mem::replace(next, *next + self.bits(part)), part))
+        let is_joined = self.op(term) == Op::Concat;
+        let (mut place, mut next) = (0, 0);
+        std::iter::from_fn(move || {
+            let part = match is_joined {
+                true => self.nth_argument(term, place)?,
+                false => (place == 0).then_some(term)?,
+            };
+            let low = next;
+            (place, next) = (place + 1, low + self.bits(part));
+            Some((low, part))
         })
     }
 
@@ -203,6 +209,9 @@ impl Terms {
         let (bits, end) = (self.bits(term), low + self.bits(value));
         if (low, end) == (0, bits) {
             return value;
+        }
+        if low == 0 && end < bits {
+            return self.concat(&[value, self.slice(term, end, bits - end)]);
         }
         let above = self.slice(term, end, bits.saturating_sub(end));
         self.resize(self.concat(&[self.slice(term, 0, low), value, above]), bits)

@@ -100,6 +100,11 @@ impl Terms {
         if bits > 64 {
             return self.folded(Op::Sum(constant), parts, bits);
         }
+        if let &[only] = parts
+            && self.is_plain_part(only)
+        {
+            return self.offset(only, constant);
+        }
         let mut linear = Linear {
             constant,
             ..Linear::default()
@@ -110,9 +115,21 @@ impl Terms {
         self.total(&linear, bits)
     }
 
+    /// Whether a sum takes it as it is, which is known without gathering.
+    fn is_plain_part(&self, term: Term) -> bool {
+        self.bits(term) <= 64
+            && matches!(
+                self.op(term),
+                Op::Entry(_) | Op::Address(_) | Op::Variable { .. } | Op::Initial(_) | Op::Load(_)
+            )
+    }
+
     pub fn offset(&self, term: Term, amount: i64) -> Term {
         match sign_extended(amount, self.bits(term)) {
             0 => term,
+            amount if self.is_plain_part(term) => {
+                self.intern(Op::Sum(amount), &[term], self.bits(term))
+            }
             _ => self.sum(&[term], amount, self.bits(term)),
         }
     }
@@ -120,6 +137,12 @@ impl Terms {
     /// A term without the constant that is added to it, and that constant.
     pub fn unoffset(&self, term: Term) -> (Term, i64) {
         match self.op(term) {
+            Op::Sum(amount)
+                if self.nth_argument(term, 1).is_none()
+                    && self.is_plain_part(self.argument(term)) =>
+            {
+                (self.argument(term), amount)
+            }
             Op::Sum(amount) | Op::Constant(amount) => {
                 (self.offset(term, amount.wrapping_neg()), amount)
             }
