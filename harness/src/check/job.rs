@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use regdiff_reimpl::target::Target;
-use regdiff_reimpl::text::parse_module;
+use regdiff_reimpl::text::{Series, parse_module};
 
 use super::breaker::BreakerRun;
 use super::{Halt, Mir, added_flags, renames};
@@ -29,6 +29,7 @@ pub struct Job<'a> {
     pub limits: Limits,
     outputs: Memo<Output, Failure>,
     modules: Memo<Mir, Halt>,
+    series: RefCell<Series>,
     object: OnceCell<Result<Arc<[u8]>, Failure>>,
     own_module: OnceCell<Result<Rc<Mir>, Halt>>,
     breaker_run: RefCell<OnceCell<SharedBreakerRun>>,
@@ -54,6 +55,7 @@ impl<'a> Job<'a> {
             limits,
             outputs: Memo::default(),
             modules: Memo::default(),
+            series: RefCell::default(),
             object: OnceCell::new(),
             own_module: OnceCell::new(),
             breaker_run: RefCell::default(),
@@ -110,9 +112,11 @@ impl<'a> Job<'a> {
     pub fn mir(&self, request: &Request) -> Result<Rc<Mir>, Halt> {
         memoized(&self.modules, request, || {
             let output = self.run(request)?;
-            Mir::parse(Rc::clone(&output), self.target, self.command(request)).map_err(|error| {
-                Halt::unparsed(&error, &output.stdout, self.target).command(self.command(request))
-            })
+            let (command, text) = (self.command(request), &output.stdout);
+            match self.series.borrow_mut().parse_printed(text, self.target) {
+                Ok(module) => Ok(Mir::new(module, output, self.target, command)),
+                Err(error) => Err(Halt::unparsed(&error, text, self.target).command(command)),
+            }
         })
     }
 

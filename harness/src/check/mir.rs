@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use regdiff_reimpl::mir::{Function, Module};
 use regdiff_reimpl::target::Target;
-use regdiff_reimpl::text::{ParseError, parse_printed, print_instr};
+use regdiff_reimpl::text::print_instr;
 
 use super::Lines;
 use super::final_code::Judgements;
@@ -25,12 +25,6 @@ pub struct Mir {
 }
 
 impl Mir {
-    /// Reads what llc printed.
-    pub fn parse(output: Rc<Output>, target: &Target, command: String) -> Result<Self, ParseError> {
-        let module = parse_printed(&output.stdout, target)?;
-        Ok(Self::new(module, output, target, command))
-    }
-
     pub(super) fn new(
         module: Module,
         output: Rc<Output>,

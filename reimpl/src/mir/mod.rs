@@ -9,6 +9,8 @@ pub mod ir;
 mod memory;
 mod operand;
 
+use std::sync::Arc;
+
 pub use frame::{Frame, FrameObject, FrameRef, ObjectKind};
 pub use function::{Block, Function, LiveIn, Properties, Successor};
 pub use instr::Instr;
@@ -20,9 +22,9 @@ pub use operand::{Immediate, MaskOperand, Operand, RegFlags, RegOperand, Symbol,
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     /// The embedded IR as written, indentation included.
-    pub ir_text: Option<String>,
+    pub ir_text: Option<Arc<str>>,
     /// Without embedded IR, this holds the `void ()` function that llc makes up for each name.
-    pub ir: Ir,
+    pub ir: Arc<Ir>,
     pub functions: Vec<Function>,
     pub warnings: Vec<Warning>,
 }

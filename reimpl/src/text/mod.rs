@@ -20,7 +20,7 @@ pub use cursor::unescape;
 pub use error::{Cause, ParseError};
 pub use ir::find_triple;
 pub use lexer::spans;
-pub use module::{parse_module, parse_printed};
+pub use module::{Series, parse_module, parse_printed};
 pub use print::{print_function, print_instr, print_module, print_operand, print_reg};
 
 /// Brackets in IR, YAML and operands may nest this deep.

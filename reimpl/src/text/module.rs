@@ -1,5 +1,7 @@
 //! Reads a `.mir` file.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::cursor::{Cursor, unescape};
@@ -11,21 +13,50 @@ use crate::target::Target;
 
 /// Reads a file as llc would.
 pub fn parse_module(source: &str, target: &Target) -> Result<Module> {
-    read(source, target, false)
+    Series::default().parse_module(source, target)
 }
 
 /// Reads llc's output, which can hold empty register lists that llc itself would refuse.
 pub fn parse_printed(source: &str, target: &Target) -> Result<Module> {
-    read(source, target, true)
+    Series::default().parse_printed(source, target)
 }
 
-fn read(source: &str, target: &Target, accepts_empty_lists: bool) -> Result<Module> {
+/// Reads files from one compilation. They mostly embed the same IR, which is then read and kept once.
+#[derive(Default)]
+pub struct Series {
+    last: Option<(Arc<str>, Arc<Ir>)>,
+}
+
+impl Series {
+    pub fn parse_module(&mut self, source: &str, target: &Target) -> Result<Module> {
+        read(self, source, target, false)
+    }
+
+    pub fn parse_printed(&mut self, source: &str, target: &Target) -> Result<Module> {
+        read(self, source, target, true)
+    }
+
+    fn ir(&mut self, lines: Lines) -> Result<(Arc<str>, Arc<Ir>)> {
+        let read = match self.last.take().filter(|last| *last.0 == *lines.text) {
+            Some(same) => same,
+            None => (lines.text.into(), super::ir::read(cursor(lines))?.into()),
+        };
+        Ok(self.last.insert(read).clone())
+    }
+}
+
+fn read(
+    series: &mut Series,
+    source: &str,
+    target: &Target,
+    accepts_empty_lists: bool,
+) -> Result<Module> {
     let documents = documents::split(source.trim_start_matches('\u{feff}'));
     let embedded = documents.first().and_then(Document::embedded_ir);
     let mut module = Module::default();
     if let Some(lines) = embedded {
-        module.ir = super::ir::read(cursor(lines))?;
-        module.ir_text = Some(lines.text.to_owned());
+        let (text, ir) = series.ir(lines)?;
+        (module.ir_text, module.ir) = (Some(text), ir);
     }
     let mut reader = Reader {
         target,
@@ -61,7 +92,7 @@ fn read(source: &str, target: &Target, accepts_empty_lists: bool) -> Result<Modu
         function.ir_index = match known {
             Some(index) => index,
             None if embedded.is_some() => return Err(error("is missing from the embedded IR")),
-            None => module.ir.add_function(IrFunction {
+            None => Arc::make_mut(&mut module.ir).add_function(IrFunction {
                 name: name.into(),
                 is_definition: true,
                 ..IrFunction::default()
@@ -78,15 +109,16 @@ fn read(source: &str, target: &Target, accepts_empty_lists: bool) -> Result<Modu
 }
 
 /// An operand can take the address of a block, in any function, although the IR does not.
-fn note_block_addresses(function: &Function, ir: &mut Ir) {
+fn note_block_addresses(function: &Function, ir: &mut Arc<Ir>) {
     for operand in function.instrs().flat_map(|instr| &instr.operands) {
         if let Operand::Other(text) = operand
             && let Some((_, arguments)) = text.split_once("blockaddress(@")
             && let Some((owner, _)) = arguments.split_once("%ir-block.")
             && let owner = owner.trim_end_matches([',', ' ']).trim_matches('"')
             && let Some(index) = ir.function_index(&unescape(owner))
+            && !ir.functions[index].has_block_address
         {
-            ir.functions[index].has_block_address = true;
+            Arc::make_mut(ir).functions[index].has_block_address = true;
         }
     }
 }

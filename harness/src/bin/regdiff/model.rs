@@ -59,7 +59,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let file = MirFile::load(&args.file, &args.flags)?;
     let target = file.target(args.llvm, &args.quirk)?;
     // The process ends here, and freeing every instruction first would only take time.
-    let mut module = ManuallyDrop::new(file.parse(&target)?);
+    let mut module = ManuallyDrop::new(file.parse(&target, &mut Default::default())?);
     for warning in &module.warnings {
         let (name, at) = (&file.case.name, warning.position);
         writeln!(

@@ -17,7 +17,7 @@ use regdiff::verdict::{Policy, Verdict};
 use regdiff_reimpl::mir::Module;
 use regdiff_reimpl::model::Origin;
 use regdiff_reimpl::target::Target;
-use regdiff_reimpl::text::{find_triple, parse_module};
+use regdiff_reimpl::text::{Series, find_triple};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -273,8 +273,9 @@ impl MirFile {
         }
     }
 
-    pub fn parse(&self, target: &Target) -> anyhow::Result<Module> {
-        parse_module(&self.case.text, target)
+    pub fn parse(&self, target: &Target, series: &mut Series) -> anyhow::Result<Module> {
+        series
+            .parse_module(&self.case.text, target)
             .map_err(|error| anyhow::anyhow!("{}:{error}", self.case.name))
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use regdiff::baseline::Baseline;
 use regdiff::check::{compare_renames, compare_values};
 use regdiff::verdict::{CheckName, Origin, Policy, Record, Status};
-use regdiff_reimpl::text::find_triple;
+use regdiff_reimpl::text::{Series, find_triple};
 
 use crate::options::{self, Format, LlcFlags, MirFile};
 use crate::output::Output;
@@ -61,7 +61,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         .find(names_target)
         .unwrap_or(&before);
     let target = described.target(args.llvm, &[])?;
-    let (original, changed) = (before.parse(&target)?, after.parse(&target)?);
+    let mut series = Series::default();
+    let original = before.parse(&target, &mut series)?;
+    let changed = after.parse(&target, &mut series)?;
 
     let tables = target.tables.version().to_owned();
     let origin = Origin {

@@ -50,7 +50,7 @@ fn takes_tag(instr: &Instr, tables: &Tables) -> bool {
 fn declare_nodes(module: &mut Module, count: u32) {
     let define = |name: &str| format!("  define void @{name:?}() {{ unreachable }}\n");
     let functions = &module.functions;
-    let ir = (module.ir_text).get_or_insert_with(|| {
+    let mut ir: String = (module.ir_text.as_deref().map(str::to_owned)).unwrap_or_else(|| {
         functions
             .iter()
             .map(|function| define(&function.name))
@@ -70,6 +70,7 @@ fn declare_nodes(module: &mut Module, count: u32) {
     for (node, tag) in nodes.iter().zip(1..) {
         let _ = writeln!(ir, "{indent}{node}{NODE}{tag}}}");
     }
+    module.ir_text = Some(ir.into());
 }
 
 /// Puts each tag that travelled as a location in its place.

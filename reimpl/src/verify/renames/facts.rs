@@ -25,7 +25,7 @@ impl FunctionFacts {
     pub fn of(ir: &Ir, function: &Function, subtarget: &Subtarget, machine: &Machine) -> Self {
         // Of the module, only the flags bear on a function's registers.
         let mut module = Module::default();
-        module.ir.module_flags = ir.module_flags.clone();
+        std::sync::Arc::make_mut(&mut module.ir).module_flags = ir.module_flags.clone();
         let source = &ir.functions[function.ir_index];
         let signature = Signature::new(source, subtarget, machine.target, &module);
         Self {

@@ -60,6 +60,8 @@ pub struct Liveness {
     used: Vec<SmallVec<[u64; 2]>>,
     /// By node, its place in an order in which all edges go forwards that close no loop.
     pub ranks: Vec<u32>,
+    /// By rank, the last rank of the loops that overlap there.
+    pub loop_ends: Vec<u32>,
 }
 
 impl Liveness {
@@ -81,6 +83,7 @@ impl Liveness {
                 is_start[next] |= is_fork || node.step.event.is_some() || sources[next] > 1;
             }
         }
+        let loop_ends = loop_ends(graph, &ranks);
         let chain = |&first: &usize| {
             let next = |&id: &usize| successors(id).next().filter(|&next| !is_start[next]);
             Vec::from_iter(std::iter::successors(Some(first), next))
@@ -102,6 +105,7 @@ impl Liveness {
                 before: FxHashMap::default(),
                 used: vec![SmallVec::new(); ranks.len()],
                 ranks,
+                loop_ends,
             },
         };
         solver.solve(&chains);
@@ -120,6 +124,26 @@ impl Liveness {
         let used = self.used[node as usize].get(write);
         used.is_none_or(|used| used & mask(cell_bits, low, bits) != 0)
     }
+}
+
+fn loop_ends(graph: &Graph, ranks: &[u32]) -> Vec<u32> {
+    let mut ends = Vec::from_iter(0..=ranks.len() as u32);
+    for (&rank, id) in ranks.iter().zip(0..).filter(|it| *it.0 > 0) {
+        for next in graph.successors(id) {
+            let end = &mut ends[ranks[next as usize] as usize];
+            *end = rank.max(*end);
+        }
+    }
+    let mut start = 0;
+    while start < ends.len() {
+        let (mut end, mut rank) = (start, start);
+        while rank <= end {
+            (end, rank) = (end.max(ends[rank] as usize), rank + 1);
+        }
+        ends[start..=end].fill(end as u32);
+        start = end + 1;
+    }
+    ends
 }
 
 fn flow(graph: &Graph, id: NodeId) -> Flow {

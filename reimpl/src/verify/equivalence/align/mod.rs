@@ -110,7 +110,7 @@ impl<'a> Aligner<'a> {
         // Wrongly paired branches can go on to pair every branch with every other.
         let most_points = graphs[EARLIER].nodes.len() + graphs[LATER].nodes.len();
         let mut next = (0, 0);
-        while let Some(&(level, index)) = self.stale.range(next..).next().or(self.stale.first()) {
+        while let Some(&(level, index)) = self.next_stale(next) {
             let most_gaps = if self.tactic.is_tolerant {
                 MOST_GAPS
             } else {
@@ -147,6 +147,17 @@ impl<'a> Aligner<'a> {
         };
         trails.for_each(drop);
         Aligned::Stuck(gap, trail, suspects)
+    }
+
+    /// It sweeps through a nest of loops until that has settled, so that what follows is explored once.
+    fn next_stale(&self, cursor: (u32, u32)) -> Option<&(u32, u32)> {
+        let (first, earlier) = (self.stale.first()?, &self.liveness[EARLIER]);
+        let nest = |it: &(u32, u32)| {
+            let node = self.points[it.1 as usize].cut.nodes[EARLIER];
+            earlier.loop_ends[earlier.ranks[node as usize] as usize]
+        };
+        let next = self.stale.range(cursor..).next();
+        next.filter(|it| nest(it) <= nest(first)).or(Some(first))
     }
 
     /// Without the cuts that no way reaches any more.
