@@ -11,17 +11,29 @@ use super::dice::Dice;
 /// Words of IR, each with whether this target takes it. One that is listed twice comes up more often.
 pub(crate) type Choices = Vec<(&'static str, bool)>;
 
+/// Groups of words, each with the percentage of batches that have it.
+pub(crate) type Chances = &'static [(usize, &'static str)];
+
+pub(crate) const OUTLINER: (usize, &str) = (25, "-enable-machine-outliner");
 pub(super) const RESERVED_FRAME_POINTER: &str = r#""frame-pointer"="reserved""#;
 
 pub(crate) struct Repertoire {
     /// Each with its weight among the triples of all architectures.
     pub triples: &'static [(usize, &'static str)],
-    /// Those of the less usual byte order, which only `pressure` draws.
-    pub swapped_triples: &'static [(usize, &'static str)],
+    /// Those that only `pressure` draws, such as the less usual byte order.
+    pub further_triples: &'static [(usize, &'static str)],
     /// Processors whose scheduling or tuning changes the allocator's input.
     pub cpus: fn(&Triple) -> &'static [&'static str],
     /// The subtargets that have other registers or another prologue.
     pub variants: fn(&Target) -> Vec<Variant>,
+    /// Features that change what the late passes do. Each group is drawn on its own.
+    pub extensions: fn(&Triple) -> Chances,
+    /// llc's flags that switch on a late pass, or give it more to do.
+    pub options: Chances,
+    /// The sets of function attributes that protect returns and indirect branches.
+    pub protections: fn(&Offer) -> &'static [&'static str],
+    /// How many bytes each kind of branch can cross, if llc and not the assembler relaxes it.
+    pub branch_reaches: fn(&Triple) -> &'static [u32],
     /// Beyond C and `fastcc`.
     pub conventions: fn(&Offer) -> Choices,
     /// Beyond the function attributes that every target takes.
@@ -48,10 +60,14 @@ impl Repertoire {
     /// The fields that a plain architecture need not give.
     pub const PLAIN: Self = Self {
         triples: &[],
-        swapped_triples: &[],
+        further_triples: &[],
         cpus: |_| &[],
         dictionaries: &[],
         variants: |_| Vec::new(),
+        extensions: |_| &[],
+        options: &[],
+        protections: |_| &[],
+        branch_reaches: |_| &[],
         conventions: |_| Vec::new(),
         attributes: |_| Vec::new(),
         handlers: |_| Vec::new(),

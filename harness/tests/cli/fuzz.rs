@@ -181,3 +181,24 @@ fn copies_and_pressure_write_valid_code_that_is_proved() {
         assert!(counter(&run, purpose) > 0);
     }
 }
+
+/// Each row has a counter, and the flags under which a late pass must raise it.
+fn pressure_reaches(rows: &[(&str, &str)], llc: &str) {
+    for (flags, counters) in rows {
+        let run = Folder::with(&[]).run(&format!(
+            "fuzz --generator pressure --count 120 --seed 1 --no-shrink --check values --format json {llc} -- -mtriple={flags}"
+        ));
+        assert!(
+            !run.columns(&["rule"]).contains(&"refused".to_owned()),
+            "{}",
+            run.stdout
+        );
+        for name in counters.split(' ') {
+            let exercised = &run.summary()["exercised"];
+            assert!(
+                exercised[name].is_u64(),
+                "no {name} for {flags}: {exercised}"
+            );
+        }
+    }
+}

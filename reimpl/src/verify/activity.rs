@@ -1,10 +1,11 @@
-//! Counts what register allocation did to a function, so that a generator can tell what it reaches.
+//! Counts what register allocation and the passes after it did to a function, so that a generator can tell what it reaches.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::Budget;
+use super::calls::OUTLINED_PREFIX;
 use super::semantics::{Kind, Lifter, Machine, Scope, Signature, Terms};
-use crate::mir::{Function, Instr, MemBase, Module, ObjectKind, Operand};
+use crate::mir::{Block, Function, Instr, MemBase, Module, ObjectKind, Operand};
 
 /// Each is read off the two versions, so it is a lower bound of what the passes did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,9 +19,56 @@ pub struct Activity {
     pub deleted_copies: usize,
     /// Spills and reloads that reach their slot through neither the stack nor the frame pointer.
     pub scavenged: usize,
+    /// Atomic operations whose opcode is gone.
+    pub atomics_expanded: usize,
+    pub paired_accesses: usize,
+    /// Accesses that also move their pointer.
+    pub folded_increments: usize,
+    /// With conditional returns and tail calls.
+    pub predicated: usize,
+    pub outlined_calls: usize,
+    pub relaxed_branches: usize,
+    /// Instructions that sign a return address, or mark where an indirect branch may land.
+    pub protected: usize,
 }
 
 impl Activity {
+    pub const NAMES: [&str; 13] = [
+        "spills",
+        "reloads",
+        "splits",
+        "rematerializations",
+        "deleted-copies",
+        "scavenged",
+        "atomics-expanded",
+        "paired-accesses",
+        "folded-increments",
+        "predicated",
+        "outlined-calls",
+        "relaxed-branches",
+        "protected",
+    ];
+
+    /// Each count with its name.
+    pub fn counts(self) -> impl Iterator<Item = (&'static str, usize)> {
+        let counts: [usize; Self::NAMES.len()] = [
+            self.spills,
+            self.reloads,
+            self.splits,
+            self.rematerializations,
+            self.deleted_copies,
+            self.scavenged,
+            self.atomics_expanded,
+            self.paired_accesses,
+            self.folded_increments,
+            self.predicated,
+            self.outlined_calls,
+            self.relaxed_branches,
+            self.protected,
+        ];
+        Self::NAMES.into_iter().zip(counts)
+    }
+
     pub(super) fn of(machine: &Machine, module: &Module, functions: [&Function; 2]) -> Self {
         let ir = module.ir_function(functions[0]);
         let subtarget = ir.subtarget(machine.target);
@@ -33,9 +81,21 @@ impl Activity {
                 .filter(|instr| is_copy(instr, &scope))
                 .count()
         });
+        let added = |is_one: fn(&Machine, &Instr) -> bool| {
+            growth(functions, |it| {
+                it.instrs().filter(|instr| is_one(machine, instr)).count()
+            })
+        };
         let mut activity = Self {
             deleted_copies: before.saturating_sub(after),
             rematerializations: repeated(machine, functions),
+            atomics_expanded: expanded_atomics(functions),
+            paired_accesses: added(is_paired),
+            folded_increments: added(moves_pointer),
+            predicated: added(is_predicated),
+            outlined_calls: added(calls_outlined),
+            relaxed_branches: added(is_long_branch) + growth(functions, |it| hops(machine, it)),
+            protected: added(|machine, instr| machine.isa.protects(machine.opcode(instr), instr)),
             ..Self::default()
         };
         activity.count_slots(machine, functions[1]);
@@ -78,6 +138,93 @@ impl Activity {
             .filter(|registers| registers.len() > 1)
             .count();
     }
+}
+
+/// How many more the later version has. Most have none, which saves counting in the earlier one.
+fn growth([before, after]: [&Function; 2], count: impl Fn(&Function) -> usize) -> usize {
+    match count(after) {
+        0 => 0,
+        later => later.saturating_sub(count(before)),
+    }
+}
+
+fn expanded_atomics([before, after]: [&Function; 2]) -> usize {
+    // One memory operand that both loads and stores comes only from an atomic operation.
+    let is_atomic = |instr: &&Instr| instr.mem_operands.iter().any(|it| it.load && it.store);
+    let atomics: Vec<_> = before.instrs().filter(is_atomic).collect();
+    if atomics.is_empty() {
+        return 0;
+    }
+    let left: FxHashSet<_> = after.instrs().map(|instr| instr.opcode).collect();
+    atomics
+        .iter()
+        .filter(|it| !left.contains(&it.opcode))
+        .count()
+}
+
+/// Prologues and epilogues come with pairs and increments that no later pass has made.
+fn is_access_of_body(instr: &Instr) -> bool {
+    !instr.mem_operands.is_empty() && !instr.frame_setup && !instr.frame_destroy
+}
+
+fn is_paired(_machine: &Machine, instr: &Instr) -> bool {
+    let accesses = &instr.mem_operands;
+    // Merged tails have several memory operands too, but no register for each.
+    accesses.len() > 1
+        && is_access_of_body(instr)
+        && accesses.iter().all(|it| it.load == accesses[0].load)
+        && instr
+            .regs()
+            .filter(|it| !it.flags.implicit && it.tied_def.is_none())
+            .count()
+            > accesses.len()
+}
+
+/// Beyond what it loads, it has a result that is tied to an input.
+fn moves_pointer(machine: &Machine, instr: &Instr) -> bool {
+    let desc = machine.tables.desc(instr.opcode);
+    is_access_of_body(instr)
+        && desc.def_count > usize::from(desc.may_load())
+        && desc.operands.iter().any(|it| it.tied_to.is_some())
+}
+
+fn is_predicated(machine: &Machine, instr: &Instr) -> bool {
+    let desc = machine.tables.desc(instr.opcode);
+    desc.is_return() && !desc.is_barrier() || machine.isa.predicate(instr, machine.tables).is_some()
+}
+
+fn calls_outlined(machine: &Machine, instr: &Instr) -> bool {
+    machine.is_call(instr)
+        && instr
+            .symbol()
+            .is_some_and(|it| it.name.starts_with(OUTLINED_PREFIX))
+}
+
+fn destination(branch: &Instr) -> Option<u32> {
+    branch.operands.iter().find_map(|operand| match operand {
+        Operand::Block(number) => Some(*number),
+        _ => None,
+    })
+}
+
+fn is_long_branch(machine: &Machine, instr: &Instr) -> bool {
+    machine.isa.long_branches().contains(&machine.opcode(instr)) && destination(instr).is_some()
+}
+
+/// Conditional branches that only skip a jump: to the next block, or by a number of instructions.
+fn hops(machine: &Machine, function: &Function) -> usize {
+    let ends_in_hop = |blocks: &&[Block]| {
+        let [.., test, jump] = &blocks[0].instrs[..] else {
+            return false;
+        };
+        let [first, second] = [test, jump].map(|it| machine.tables.desc(it.opcode));
+        first.is_branch()
+            && !first.is_return()
+            && second.is_barrier()
+            && destination(jump).is_some()
+            && destination(test).is_none_or(|it| it == blocks[1].number)
+    };
+    function.blocks.windows(2).filter(ends_in_hop).count()
 }
 
 /// Whether all that it does is to give its def the value of a register that it reads.

@@ -2,7 +2,7 @@
 
 use regdiff_reimpl::target::Target;
 
-use crate::generate::repertoire::{Assembly, Choices, Offer, Repertoire, Variant};
+use crate::generate::repertoire::{Assembly, Choices, OUTLINER, Offer, Repertoire, Variant};
 
 pub(super) const REPERTOIRE: Repertoire = Repertoire {
     triples: &[
@@ -20,8 +20,26 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     assembly,
     reservable: |_| "x9-15 x18 x20-28",
     takes_tailcallopt: true,
-    swapped_triples: &[(8, "aarch64_be-linux-gnu")],
+    further_triples: &[(8, "aarch64_be-linux-gnu")],
     cpus: |_| &["cortex-a53", "cortex-a57", "falkor", "neoverse-n1"],
+    extensions: |_| {
+        &[
+            (35, "lse"),
+            (20, "lse2"),
+            (10, "lse128 rcpc3"),
+            (20, "outline-atomics"),
+            (15, "pauth-lr"),
+        ]
+    },
+    options: &[
+        OUTLINER,
+        (
+            20,
+            "-aarch64-tbz-offset-bits=4 -aarch64-cbz-offset-bits=4 -aarch64-bcc-offset-bits=4",
+        ),
+    ],
+    protections,
+    branch_reaches: |_| &[1 << 15, 1 << 20, 1 << 27],
     dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };
@@ -61,6 +79,18 @@ fn attributes(offer: &Offer) -> Choices {
         (r#""zero-call-used-regs"="used-gpr""#, true),
         (r#""sign-return-address"="all""#, offer.is_elf()),
     ]
+}
+
+fn protections(offer: &Offer) -> &'static [&'static str] {
+    match offer.is_elf() {
+        true => &[
+            r#""branch-target-enforcement"="true""#,
+            r#""sign-return-address"="all" "sign-return-address-key"="b_key""#,
+            r#""sign-return-address"="non-leaf" "branch-target-enforcement"="true""#,
+            r#""sign-return-address"="non-leaf" "branch-protection-pauth-lr"="true""#,
+        ],
+        false => &[r#""branch-target-enforcement"="true""#],
+    }
 }
 
 fn wide_types(offer: &Offer) -> Choices {

@@ -1,6 +1,6 @@
 //! The triples, subtargets, conventions and registers that generated code may use on ARM.
 
-use crate::generate::repertoire::{Assembly, Choices, Handler, Offer, Repertoire};
+use crate::generate::repertoire::{Assembly, Choices, Handler, OUTLINER, Offer, Repertoire};
 
 pub(super) const REPERTOIRE: Repertoire = Repertoire {
     triples: &[
@@ -14,12 +14,23 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     handlers,
     assembly,
     reservable: |_| "r9",
-    swapped_triples: &[(2, "armebv7-linux-gnueabihf")],
+    further_triples: &[
+        (2, "armebv7-linux-gnueabihf"),
+        (3, "thumbv8.1m.main-none-eabi"),
+    ],
     cpus: |triple| match triple.text.contains("v7-") {
         true => &["cortex-a9", "cortex-a15"],
         false => &[],
     },
     unwinds_by_cfi: false,
+    extensions: |triple| match triple.text.contains("v8.1m") {
+        true => &[(50, "pacbti")],
+        false => &[],
+    },
+    options: &[OUTLINER],
+    protections,
+    // That of a load from a constant island is among them.
+    branch_reaches: |_| &[1 << 7, 1 << 8, 1 << 11, 1 << 12, 1 << 20],
     dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };
@@ -31,6 +42,17 @@ fn conventions(offer: &Offer) -> Choices {
         ("cxx_fast_tlscc", is_darwin),
         ("arm_aapcscc", !is_darwin),
     ]
+}
+
+fn protections(offer: &Offer) -> &'static [&'static str] {
+    match offer.has_feature("v8.1m.main") {
+        true => &[
+            r#""branch-target-enforcement"="true""#,
+            r#""sign-return-address"="all""#,
+            r#""sign-return-address"="non-leaf" "branch-target-enforcement"="true""#,
+        ],
+        false => &[],
+    }
 }
 
 fn handlers(_offer: &Offer) -> Vec<Handler> {

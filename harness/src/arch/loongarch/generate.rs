@@ -10,6 +10,15 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     conventions,
     wide_types,
     assembly,
+    extensions: |_| {
+        &[
+            (25, "lam-bh"),
+            (25, "lamcas"),
+            (50, "scq"),
+            (20, "ld-seq-sa"),
+        ]
+    },
+    branch_reaches: |_| &[1 << 17, 1 << 22, 1 << 27],
     dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };

@@ -16,6 +16,7 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     conventions,
     attributes,
     assembly,
+    branch_reaches: |_| &[1 << 15],
     dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };

@@ -3,7 +3,9 @@
 use regdiff_reimpl::arch::riscv::quirks::Quirks;
 use regdiff_reimpl::target::Target;
 
-use crate::generate::repertoire::{Assembly, Choices, Handler, Offer, Repertoire, Variant};
+use crate::generate::repertoire::{
+    Assembly, Choices, Handler, OUTLINER, Offer, Repertoire, Variant,
+};
 
 pub(super) const REPERTOIRE: Repertoire = Repertoire {
     triples: &[(6, "riscv64-linux-gnu"), (3, "riscv32-linux-gnu")],
@@ -14,6 +16,12 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     assembly,
     reservable: |_| "x18-27",
     scalable_convention: "riscv_vector_cc",
+    extensions: |triple| match triple.is_64_bit() {
+        true => &[(70, "a"), (20, "a zabha"), (20, "a zacas"), (10, "ztso")],
+        false => &[(70, "a"), (20, "a zabha"), (20, "a zacas"), (20, "zilsd")],
+    },
+    options: &[OUTLINER],
+    branch_reaches: |_| &[1 << 12, 1 << 20],
     dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };

@@ -11,6 +11,7 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     attributes,
     assembly,
     cpus: |_| &["z196", "z14", "z15"],
+    branch_reaches: |_| &[1 << 16],
     dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };

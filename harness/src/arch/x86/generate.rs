@@ -3,7 +3,9 @@
 use regdiff_reimpl::arch::x86::quirks::Quirks;
 use regdiff_reimpl::target::Target;
 
-use crate::generate::repertoire::{Assembly, Choices, Handler, Offer, Repertoire, Variant};
+use crate::generate::repertoire::{
+    Assembly, Choices, Handler, OUTLINER, Offer, Repertoire, Variant,
+};
 
 pub(super) const REPERTOIRE: Repertoire = Repertoire {
     triples: &[
@@ -24,6 +26,11 @@ pub(super) const REPERTOIRE: Repertoire = Repertoire {
     attributes_replace_conventions: true,
     takes_tailcallopt: true,
     cpus: |_| &["slm", "btver2", "haswell", "skylake-avx512", "znver1"],
+    extensions: |triple| match triple.is_64_bit() {
+        true => &[(70, "cx16")],
+        false => &[],
+    },
+    options: &[OUTLINER, (20, "-x86-indirect-branch-tracking")],
     dictionaries: super::copies::DICTIONARIES,
     ..Repertoire::PLAIN
 };

@@ -21,14 +21,7 @@ use proof::{Paired, Proof};
 
 pub(super) const CHECK: Check = Check {
     run,
-    counters: &[
-        "spills",
-        "reloads",
-        "splits",
-        "rematerializations",
-        "deleted-copies",
-        "scavenged",
-    ],
+    counters: &Activity::NAMES,
 };
 
 fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
@@ -127,23 +120,8 @@ fn located(loss: &LostValue, mir: &Mir, function: &str, target: &Target) -> Outc
 }
 
 fn counted(outcome: Outcome, activity: Activity) -> Outcome {
-    let Activity {
-        spills,
-        reloads,
-        splits,
-        rematerializations,
-        deleted_copies,
-        scavenged,
-    } = activity;
-    let counts = [
-        spills,
-        reloads,
-        splits,
-        rematerializations,
-        deleted_copies,
-        scavenged,
-    ];
-    (CHECK.counters.iter().zip(counts))
+    activity
+        .counts()
         .fold(outcome, |outcome, (name, times)| outcome.count(name, times))
 }
 

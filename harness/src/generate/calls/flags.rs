@@ -62,17 +62,16 @@ pub fn reserve_register(g: &mut Gen, triple: &Triple, dialect: &Dialect, words: 
     if names.is_empty() || !g.percent(20) {
         return;
     }
-    let feature = format!("reserve-{}", names[g.below(names.len())]);
-    let Some(mut target) = plain_target(triple, dialect) else {
-        return;
-    };
-    target.options = [("mattr", format!("+{feature}"))].into_iter().collect();
-    if Subtarget::new(&target, |_| None).has_feature(&feature) {
-        match words.iter_mut().find(|word| word.starts_with("-mattr=")) {
-            Some(features) => *features += &format!(",+{feature}"),
-            None => words.push(format!("-mattr=+{feature}")),
-        }
-    }
+    let name = format!("reserve-{}", names[g.below(names.len())]);
+    words.extend(feature(triple, dialect, &name));
+}
+
+/// The flag that adds a feature, if this LLVM has it.
+pub fn feature(triple: &Triple, dialect: &Dialect, name: &str) -> Option<String> {
+    let mut target = plain_target(triple, dialect)?;
+    target.options = [("mattr", format!("+{name}"))].into_iter().collect();
+    let is_known = Subtarget::new(&target, |_| None).has_feature(name);
+    is_known.then(|| format!("-mattr=+{name}"))
 }
 
 fn plain_target(triple: &Triple, dialect: &Dialect) -> Option<Target> {

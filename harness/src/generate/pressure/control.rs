@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::palette::Palette;
-use super::program::{Assembly, Call, End, Leg, Program, Step, Variable};
+use super::program::{Assembly, Atomic, CURSOR, Call, End, Leg, Program, Step, Variable};
 
 /// How often a loop that counts goes round.
 const TRIPS: &str = "%trips";
+/// Points into the middle of plenty of memory, at a multiple of 16. The cursor starts there.
+pub(super) const MEMORY: &str = "%memory";
 
 /// One function, while it is written.
 pub(super) struct Writer<'a> {
@@ -52,7 +54,7 @@ pub(super) fn function(
         text: String::new(),
         path: Some(Path {
             label: "entry".to_owned(),
-            values: BTreeMap::new(),
+            values: BTreeMap::from([(CURSOR, MEMORY.to_owned())]),
         }),
         loops: Vec::new(),
         names: 0,
@@ -66,16 +68,14 @@ pub(super) fn function(
     writer.steps(&program.steps);
     writer.leave();
     let result = program.result.map_or("void", |it| writer.outer_type(it));
-    let trips = if is_handler {
-        writer.cell(0, "i8")
-    } else {
-        String::new()
-    };
-    let mut body = writer.text;
-    if body.contains(TRIPS) {
-        match is_handler {
-            true => body.insert_str(0, &format!("  {TRIPS} = load volatile i8, {trips}\n")),
-            false => parameters.push(format!("i8 {TRIPS}")),
+    let mut body = std::mem::take(&mut writer.text);
+    let pointer = palette.type_of(CURSOR).name;
+    for (name, ty, cell) in [(TRIPS, "i8", 0), (MEMORY, pointer, CURSOR.into())] {
+        if body.contains(name) && is_handler {
+            let address = writer.cell(cell, ty);
+            body.insert_str(0, &format!("  {name} = load volatile {ty}, {address}\n"));
+        } else if body.contains(name) {
+            parameters.push(format!("{ty} {name}"));
         }
     }
     let attribute = |&it: &u8| palette.attributes[usize::from(it) % palette.attributes.len()];
@@ -261,16 +261,22 @@ impl Writer<'_> {
 
 fn sets(steps: &[Step], variable: Variable) -> bool {
     steps.iter().any(|step| {
-        let own = match *step {
+        let is_own = match *step {
             Step::Load(to)
             | Step::Constant(to, _)
             | Step::Convert(to, ..)
             | Step::Compute([to, ..], _)
             | Step::Bounce(to, _)
-            | Step::Allocate(to) => Some(to),
-            Step::Call(Call { result: to, .. }) | Step::Assembly(Assembly { output: to, .. }) => to,
-            _ => None,
+            | Step::Allocate(to) => to == variable,
+            Step::Call(Call { result: to, .. })
+            | Step::Assembly(Assembly { output: to, .. })
+            | Step::Atomic(Atomic { result: to, .. }) => to == Some(variable),
+            Step::Carry([sum, _, to], ..) => sum == variable || to == variable,
+            Step::Run(ref run) => {
+                run.loads.contains(&variable) || variable == CURSOR && run.strides != [0; 2]
+            }
+            _ => false,
         };
-        own == Some(variable) || step.inner().iter().any(|inner| sets(inner, variable))
+        is_own || step.inner().iter().any(|inner| sets(inner, variable))
     })
 }

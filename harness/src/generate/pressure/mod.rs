@@ -1,9 +1,12 @@
-//! IR that has more live values than there are registers, in frames of every kind.
+//! IR that has more live values than there are registers, in frames of every kind, and with work for
+//! the passes after allocation.
 //!
 //! A function is a structured program over a few variables, which `write` turns into SSA form. It has
 //! no undefined behaviour, so two builds of it can be compared by running them.
 
 mod control;
+mod drawing;
+mod memory;
 mod palette;
 mod program;
 mod simplify;
@@ -41,7 +44,7 @@ impl Generator for Pressure {
         // Each architecture comes up as often as any other.
         let shares = Arch::ALL.into_iter().flat_map(|arch| {
             let repertoire = Repertoire::of(arch);
-            let own = [repertoire.triples, repertoire.swapped_triples].concat();
+            let own = [repertoire.triples, repertoire.further_triples].concat();
             let total: usize = own.iter().map(|(weight, _)| weight).sum();
             (own.into_iter()).map(move |(weight, triple)| (weight * 100 / total, triple))
         });
@@ -50,14 +53,26 @@ impl Generator for Pressure {
         let Ok(triple) = Triple::parse(&triple) else {
             return words;
         };
+        let repertoire = Repertoire::of(triple.arch);
         if given.value("mcpu").is_none() && given.value("mattr").is_none() {
-            let cpus = (Repertoire::of(triple.arch).cpus)(&triple);
+            let cpus = (repertoire.cpus)(&triple);
             match !cpus.is_empty() && g.percent(35) {
                 true => words.push(format!("-mcpu={}", g.pick(cpus))),
                 false => words.extend(calls::flags::subtarget(g, &triple, dialect)),
             }
             calls::flags::reserve_register(g, &triple, dialect, &mut words);
+            let drawn = (repertoire.extensions)(&triple)
+                .iter()
+                .filter(|(chance, _)| g.percent(*chance));
+            let features: BTreeSet<&str> = drawn.flat_map(|(_, names)| names.split(' ')).collect();
+            let flag = |name| calls::flags::feature(&triple, dialect, name);
+            words.extend(features.into_iter().filter_map(flag));
         }
+        let options = repertoire
+            .options
+            .iter()
+            .filter(|(chance, _)| g.percent(*chance));
+        words.extend(options.flat_map(|(_, flags)| flags.split(' ').map(str::to_owned)));
         let level = g.weighted(&[(6, "-O2"), (2, "-O3"), (1, "-O1"), (1, "-O0")]);
         words.push(level.to_owned());
         if g.percent(25) && !triple.is_coff() {

@@ -3,6 +3,7 @@
 use quickcheck::Gen;
 use regdiff_reimpl::target::Target;
 
+use super::program::CURSOR;
 use crate::generate::calls::palette::spelt_out;
 use crate::generate::dice::Dice;
 use crate::generate::repertoire::{Handler, Offer, RESERVED_FRAME_POINTER};
@@ -18,6 +19,9 @@ const VECTORS: &[&str] = &[
     "<2 x float>",
     "<2 x i32>",
 ];
+/// Those of `atomicrmw`, with `load` and `store`.
+const ATOMIC_OPERATIONS: &str = "xchg add sub and nand or xor max min umax umin load store \
+    xchg add sub nand fadd fsub fmax uinc_wrap udec_wrap usub_cond usub_sat";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Type {
@@ -37,6 +41,10 @@ pub(super) struct Palette {
     pub integer_registers: Vec<String>,
     pub other_registers: Vec<String>,
     pub load_constant: &'static str,
+    /// Up to two words, which come up most often.
+    pub atomic_types: &'static [&'static str],
+    pub atomic_operations: Vec<&'static str>,
+    pub branch_reaches: &'static [u32],
     pub has_opaque_pointers: bool,
     pub has_landing_pads: bool,
     pub has_asm_goto: bool,
@@ -68,12 +76,24 @@ impl Palette {
             "minsize optsize",
             "uwtable",
         ];
+        // The outliner needs many functions that are alike in these.
+        let protections = (offer.repertoire().protections)(&offer);
+        let protection = (!protections.is_empty() && g.percent(50)).then(|| g.pick(protections));
+        let size = g.percent(25).then_some("minsize optsize");
+        let common = [[protection; 8], [size; 8]].into_iter().flatten().flatten();
+        let later = target.dialect.pipeline.later_syntax;
+        let is_known = |name: &&str| {
+            later
+                .iter()
+                .all(|(new, _)| new.strip_prefix("atomicrmw ") != Some(name))
+        };
         Self {
             word,
             types,
             attributes: (attributes
                 .into_iter()
                 .chain([probes; 3].into_iter().flatten())
+                .chain(common)
                 .chain(
                     offer
                         .can_reserve_frame_pointer()
@@ -84,6 +104,12 @@ impl Palette {
             integer_registers: spelt_out(assembly.integers),
             other_registers: offer.other_clobbers(g, &assembly),
             load_constant: assembly.load_constant,
+            atomic_types: match triple.is_64_bit() {
+                true => &["i8", "i16", "i32", "i64", "i128", "i128"],
+                false => &["i8", "i16", "i32", "i64", "i64"],
+            },
+            atomic_operations: ATOMIC_OPERATIONS.split(' ').filter(is_known).collect(),
+            branch_reaches: (offer.repertoire().branch_reaches)(triple),
             has_opaque_pointers: target.dialect.syntax.opaque_pointers,
             // Windows wants funclets, and 32-bit Darwin unwinds through `longjmp`.
             has_landing_pads: offer.is_elf() || triple.is_darwin() && triple.is_64_bit(),
@@ -92,7 +118,17 @@ impl Palette {
     }
 
     pub fn type_of(&self, variable: u8) -> Type {
-        self.types[usize::from(variable) % self.types.len()]
+        match variable {
+            CURSOR => Type {
+                name: if self.has_opaque_pointers {
+                    "ptr"
+                } else {
+                    "i8*"
+                },
+                is_partial: false,
+            },
+            _ => self.types[usize::from(variable) % self.types.len()],
+        }
     }
 
     pub fn pointer_to(&self, ty: &str) -> String {

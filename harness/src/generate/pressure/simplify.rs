@@ -1,6 +1,8 @@
 //! The smaller programs that shrinking tries, the boldest first.
 
-use super::program::{Assembly, Call, End, Leg, Program, Step};
+use super::program::{
+    Assembly, Atomic, Call, End, LEAST_ALIGNMENTS, Leg, Place, Program, Run, Step,
+};
 use crate::generate::lists::{replacing_one, without_some};
 
 /// A copy of `whole` for each of `values`, which `set` puts in.
@@ -19,7 +21,8 @@ fn each<T: Clone, V>(
 
 impl Program {
     pub(super) fn simpler(&self) -> Vec<Self> {
-        let realigned = (0..self.locals.len()).filter(|&index| self.locals[index].alignment > 8);
+        let realigned = (0..self.locals.len())
+            .filter(|&index| self.locals[index].alignment > LEAST_ALIGNMENTS[index]);
         [
             each(self, simpler_steps(&self.steps), |it, steps| {
                 it.steps = steps
@@ -32,7 +35,9 @@ impl Program {
             each(self, without_some(&self.parameters), |it, rest| {
                 it.parameters = rest
             }),
-            each(self, realigned, |it, index| it.locals[index].alignment = 8),
+            each(self, realigned, |it, index| {
+                it.locals[index].alignment = LEAST_ALIGNMENTS[index]
+            }),
         ]
         .concat()
     }
@@ -78,7 +83,9 @@ impl Step {
                 leg.iter().map(|leg| &leg.steps[..]).collect()
             }
             Self::Branch(_, legs) => legs.iter().map(|leg| &leg.steps[..]).collect(),
-            Self::Loop { steps, .. } | Self::Crowd(_, steps) => vec![steps],
+            Self::Loop { steps, .. } | Self::Crowd(_, steps) | Self::Carry(.., steps) => {
+                vec![steps]
+            }
             _ => Vec::new(),
         }
     }
@@ -87,6 +94,8 @@ impl Step {
         match self {
             Self::Call(call) => call.simpler().into_iter().map(Self::Call).collect(),
             Self::Assembly(it) => it.simpler().into_iter().map(Self::Assembly).collect(),
+            Self::Atomic(it) => it.simpler().into_iter().map(Self::Atomic).collect(),
+            Self::Run(run) => run.simpler().into_iter().map(Self::Run).collect(),
             Self::Branch(on, legs) => (without_some(legs).into_iter())
                 .chain(replacing_one(legs, Leg::simpler))
                 .filter(|legs| !legs.is_empty())
@@ -99,6 +108,9 @@ impl Step {
             Self::Crowd(count, steps) => (fewer(*count).map(|count| (count, steps.clone())))
                 .chain(simpler_steps(steps).into_iter().map(|it| (*count, it)))
                 .map(|(count, steps)| Self::Crowd(count, steps))
+                .collect(),
+            Self::Carry(variables, variant, steps) => (simpler_steps(steps).into_iter())
+                .map(|steps| Self::Carry(*variables, *variant, steps))
                 .collect(),
             Self::Compute([to, from, _], variant) => vec![Self::Convert(*to, *from, *variant)],
             _ => Vec::new(),
@@ -120,7 +132,38 @@ impl Call {
             each(self, without_some(&self.arguments), |it, rest| {
                 it.arguments = rest
             }),
+            each(self, self.is_tail.then_some(false), |it, no| {
+                it.is_tail = no
+            }),
             each(self, self.result, |it, _| it.result = None),
+        ]
+        .concat()
+    }
+}
+
+impl Atomic {
+    fn simpler(&self) -> Vec<Self> {
+        let place = (self.place != Place::Pointer).then_some(Place::Pointer);
+        [
+            each(self, self.result, |it, _| it.result = None),
+            each(self, place, |it, place| it.place = place),
+            each(self, (self.ordering > 0).then_some(0), |it, weakest| {
+                it.ordering = weakest
+            }),
+        ]
+        .concat()
+    }
+}
+
+impl Run {
+    fn simpler(&self) -> Vec<Self> {
+        let moves = (0..2).filter(|&index| self.strides[index] != 0);
+        [
+            each(self, without_some(&self.loads), |it, rest| it.loads = rest),
+            each(self, without_some(&self.stores), |it, rest| {
+                it.stores = rest
+            }),
+            each(self, moves, |it, index| it.strides[index] = 0),
         ]
         .concat()
     }

@@ -7,6 +7,7 @@ use super::values::{constant, is_float};
 
 const INTEGER_OPERATIONS: [&str; 6] = ["add", "sub", "xor", "and", "or", "mul"];
 const FLOAT_OPERATIONS: [&str; 3] = ["fadd", "fsub", "fmul"];
+const OVERFLOWING: [&str; 6] = ["uadd", "uadd", "usub", "usub", "sadd", "ssub"];
 /// The cell of the global where a crowd's values start.
 const FIRST_OF_CROWD: usize = 16;
 /// Assembly leaves so many registers unclobbered beyond one for each operand, for addresses.
@@ -53,24 +54,23 @@ impl Writer<'_> {
             }
             Step::Call(ref call) => self.call(call),
             Step::Assembly(ref assembly) => self.assembly(assembly),
+            Step::Atomic(ref atomic) => self.atomic(atomic),
+            Step::Run(ref run) => self.run(run),
+            Step::Padding(variant) => self.padding(variant),
+            Step::Carry(variables, variant, ref steps) => self.carry(variables, variant, steps),
             Step::Branch(on, ref legs) => self.branch(on, legs),
             Step::Loop { ref steps, counts } => self.repeat(steps, counts),
             Step::Crowd(count, ref steps) => self.crowd(count, steps),
         }
     }
 
-    fn bounce(&mut self, variable: Variable, mut address: String) {
+    fn bounce(&mut self, variable: Variable, address: String) {
         // The size of a scalable vector has no bound that a local could be sure to hold.
         let ty = Some(self.outer_type(variable)).filter(|ty| !ty.contains("vscale"));
         let ty = ty.unwrap_or(self.palette.word);
-        let (value, pointer) = (self.read_as(variable, ty, 0), self.palette.pointer_to(ty));
-        if !self.palette.has_opaque_pointers {
-            address = self.compute(format!("bitcast i8* {address} to {pointer}"));
-        }
-        self.emit(format!(
-            "store volatile {ty} {value}, {pointer} {address}, align 8"
-        ));
-        let value = self.compute(format!("load volatile {ty}, {pointer} {address}, align 8"));
+        let (value, pointer) = (self.read_as(variable, ty, 0), self.pointer(&address, ty));
+        self.emit(format!("store volatile {ty} {value}, {pointer}, align 8"));
+        let value = self.compute(format!("load volatile {ty}, {pointer}, align 8"));
         self.set(variable, ty, value);
     }
 
@@ -90,6 +90,44 @@ impl Writer<'_> {
         self.steps(steps);
         if self.path.is_some() {
             stores.into_iter().for_each(|store| self.emit(store));
+        }
+    }
+
+    fn carry(&mut self, [sum, other, to]: [Variable; 3], variant: u8, steps: &[Step]) {
+        let (word, variant) = (self.palette.word, usize::from(variant));
+        let [left, right] = [sum, other].map(|it| self.read_as(it, word, 0));
+        let (pair, operation) = (
+            format!("{{ {word}, i1 }}"),
+            OVERFLOWING[variant % OVERFLOWING.len()],
+        );
+        let callee = format!("{pair} @llvm.{operation}.with.overflow.{word}");
+        (self.declarations).insert(format!("declare {callee}({word}, {word})"));
+        let both = self.compute(format!("call {callee}({word} {left}, {word} {right})"));
+        let [value, flag] =
+            [0, 1].map(|it| self.compute(format!("extractvalue {pair} {both}, {it}")));
+        self.set(sum, word, value);
+        self.steps(steps);
+        if self.path.is_some() {
+            let old = self.read_as(to, word, 0);
+            let value = match ["add", "add", "sub"].get(variant / 64) {
+                Some(operation) => {
+                    let carry = self.compute(format!("zext i1 {flag} to {word}"));
+                    self.compute(format!("{operation} {word} {old}, {carry}"))
+                }
+                None => self.compute(format!("select i1 {flag}, {word} {right}, {word} {old}")),
+            };
+            self.set(to, word, value);
+        }
+    }
+
+    /// llc counts the bytes of a `.space` that the assembler skips, so the code stays small and can run.
+    fn padding(&mut self, variant: u8) {
+        let reaches = self.palette.branch_reaches;
+        if let Some(index) = usize::from(variant).checked_rem(reaches.len()) {
+            let bytes = reaches[index] - u32::from(variant / 16) * 4;
+            self.emit(format!(
+                r#"call void asm sideeffect ".if 0\0A.space {bytes}\0A.endif", ""()"#
+            ));
         }
     }
 
@@ -120,6 +158,10 @@ impl Writer<'_> {
             Some(leg) => self.fork(output, leg, false, |next, pad| {
                 format!("invoke {callee} to label %{next} unwind label %{pad}")
             }),
+            // The mark promises that the callee touches no local.
+            None if call.is_tail && !types.contains(&pointer.as_str()) => {
+                self.produce(output, format!("tail call {callee}"))
+            }
             None => self.produce(output, format!("call {callee}")),
         }
     }

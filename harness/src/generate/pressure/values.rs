@@ -12,7 +12,7 @@ pub(super) fn is_float(ty: &'static str) -> bool {
     !element(ty).starts_with('i')
 }
 
-fn bits(scalar: &str) -> u32 {
+pub(super) fn bits(scalar: &str) -> u32 {
     match scalar {
         "float" => 32,
         "double" => 64,
@@ -51,6 +51,18 @@ impl Writer<'_> {
             true => format!("ptr getelementptr (i8, ptr @g, i32 {offset})"),
             false => format!(
                 "{ty}* bitcast (i8* getelementptr ({array}, {array}* @g, i32 0, i32 {offset}) to {ty}*)"
+            ),
+        }
+    }
+
+    /// An operand that points to a `ty`, from the address of a byte.
+    pub(super) fn pointer(&mut self, address: &str, ty: &str) -> String {
+        let pointer = self.palette.pointer_to(ty);
+        match self.palette.has_opaque_pointers {
+            true => format!("{pointer} {address}"),
+            false => format!(
+                "{pointer} {}",
+                self.compute(format!("bitcast i8* {address} to {pointer}"))
             ),
         }
     }

@@ -253,9 +253,10 @@ impl<'p, 'a> Caller<'p, 'a> {
     }
 }
 
+pub(crate) const OUTLINED_PREFIX: &str = "OUTLINED_FUNCTION_";
+
 /// Made by the outliner or as a shared prologue: a piece of its callers, with no convention.
 pub(crate) fn is_outlined(function: &Function) -> bool {
     function.blocks.len() == 1
-        && (function.name.starts_with("OUTLINED_FUNCTION_")
-            || function.properties.flag("isOutlined"))
+        && (function.name.starts_with(OUTLINED_PREFIX) || function.properties.flag("isOutlined"))
 }

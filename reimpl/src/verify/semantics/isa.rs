@@ -132,6 +132,16 @@ pub trait Isa: Sync {
         false
     }
 
+    /// The opcodes that llc gives a branch to a block only when that is far away.
+    fn long_branches(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether it signs the return address, or marks where an indirect branch may land.
+    fn protects(&self, _opcode: &str, _instr: &Instr) -> bool {
+        false
+    }
+
     /// The opcodes that always end the program.
     fn traps(&self) -> &'static [&'static str] {
         &[]

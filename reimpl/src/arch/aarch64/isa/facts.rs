@@ -4,9 +4,16 @@ use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature, aft
 
 use super::{AArch64, control, frame, integer, memory, scalable, tags, vector};
 use crate::arch::aarch64::quirks::Quirks;
+use crate::mir::Instr;
 use crate::target::Target;
 
 impl Isa for AArch64 {
+    fn protects(&self, opcode: &str, instr: &Instr) -> bool {
+        // The kinds of `bti` are hints.
+        opcode.starts_with("PAC")
+            || opcode == "HINT" && matches!(instr.imm(0), Some(32 | 34 | 36 | 38))
+    }
+
     fn traps(&self) -> &'static [&'static str] {
         &["BRK"]
     }

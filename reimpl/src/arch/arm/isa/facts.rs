@@ -10,6 +10,14 @@ use crate::verify::semantics::{
 use std::borrow::Cow;
 
 impl Isa for Arm {
+    fn long_branches(&self) -> &'static [&'static str] {
+        &["tBfar"]
+    }
+
+    fn protects(&self, opcode: &str, _instr: &Instr) -> bool {
+        matches!(opcode, "t2PAC" | "t2PACBTI" | "t2BTI")
+    }
+
     fn traps(&self) -> &'static [&'static str] {
         &["TRAP", "tTRAP"]
     }

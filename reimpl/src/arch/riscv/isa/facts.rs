@@ -4,6 +4,10 @@ use super::{RiscV, control, float, frame, integer, memory, vector, vsetvli};
 use crate::verify::semantics::{Isa, Lifter, Position, Signature};
 
 impl Isa for RiscV {
+    fn long_branches(&self) -> &'static [&'static str] {
+        &["PseudoJump"]
+    }
+
     fn traps(&self) -> &'static [&'static str] {
         &["UNIMP"]
     }

@@ -6,6 +6,10 @@ use std::borrow::Cow;
 use super::{SystemZ, control, fields, integer, memory, names, vector};
 
 impl Isa for SystemZ {
+    fn long_branches(&self) -> &'static [&'static str] {
+        &["BRCL", "JG"]
+    }
+
     fn traps(&self) -> &'static [&'static str] {
         &["Trap"]
     }

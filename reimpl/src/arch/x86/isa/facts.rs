@@ -10,6 +10,10 @@ use crate::verify::semantics::{Isa, Lifter, Position, Rest, Signature, Term, aft
 use std::borrow::Cow;
 
 impl Isa for X86 {
+    fn protects(&self, opcode: &str, _instr: &Instr) -> bool {
+        opcode.starts_with("ENDBR")
+    }
+
     fn traps(&self) -> &'static [&'static str] {
         &["TRAP"]
     }
