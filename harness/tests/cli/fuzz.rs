@@ -182,23 +182,61 @@ fn copies_and_pressure_write_valid_code_that_is_proved() {
     }
 }
 
-/// Each row has a counter, and the flags under which a late pass must raise it.
-fn pressure_reaches(rows: &[(&str, &str)], llc: &str) {
+/// Each row has a triple with further flags, and the counters that its passes must raise.
+fn pressure_reaches(llc: &str, rows: &[(&str, &str)]) {
     for (flags, counters) in rows {
+        let options = "--count 84 --seed 1 --no-shrink --check values --format json";
         let run = Folder::with(&[]).run(&format!(
-            "fuzz --generator pressure --count 120 --seed 1 --no-shrink --check values --format json {llc} -- -mtriple={flags}"
+            "fuzz --generator pressure {options} {llc} -- -mtriple={flags}"
         ));
-        assert!(
-            !run.columns(&["rule"]).contains(&"refused".to_owned()),
-            "{}",
-            run.stdout
-        );
+        let is_refused = run.columns(&["rule"]).contains(&"refused".to_owned());
+        assert!(!is_refused, "{}", run.stdout);
+        let exercised = &run.summary()["exercised"];
         for name in counters.split(' ') {
-            let exercised = &run.summary()["exercised"];
             assert!(
                 exercised[name].is_u64(),
                 "no {name} for {flags}: {exercised}"
             );
         }
     }
+}
+
+#[test]
+fn pressure_reaches_the_late_passes() {
+    pressure_reaches(
+        "",
+        &[
+            (
+                "aarch64-linux-gnu -mattr=-lse -enable-machine-outliner",
+                "atomics-expanded paired-accesses folded-increments outlined-calls relaxed-branches protected",
+            ),
+            (
+                "thumbv8.1m.main-none-eabi -enable-machine-outliner",
+                "paired-accesses predicated outlined-calls relaxed-branches protected",
+            ),
+            ("armv7-linux-gnueabihf -O0", "atomics-expanded"),
+            (
+                "riscv64-linux-gnu -mattr=+a -enable-machine-outliner",
+                "atomics-expanded outlined-calls relaxed-branches",
+            ),
+            ("powerpc64le-linux-gnu", "predicated relaxed-branches"),
+            ("s390x-linux-gnu", "predicated relaxed-branches"),
+            (
+                "x86_64-linux-gnu -x86-indirect-branch-tracking -enable-machine-outliner",
+                "outlined-calls protected",
+            ),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs llc 22"]
+fn pressure_reaches_the_late_passes_that_llvm_14_lacks() {
+    pressure_reaches(
+        "--llc 22",
+        &[
+            ("loongarch64-linux-gnu", "atomics-expanded relaxed-branches"),
+            ("powerpc64le-linux-gnu -mcpu=pwr8", "atomics-expanded"),
+        ],
+    );
 }

@@ -5,6 +5,10 @@ use super::palette::element;
 use super::program::{Atomic, CURSOR, Place, Run};
 use super::values::bits;
 
+/// The others of `atomicrmw` become loops around `cmpxchg` before instructions are selected.
+const OPERATIONS: [&str; 13] = [
+    "xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "load", "store",
+];
 const ORDERINGS: [&str; 5] = ["monotonic", "acquire", "release", "acq_rel", "seq_cst"];
 /// Also those of a comparison that fails.
 const LOAD_ORDERINGS: [&str; 3] = ["monotonic", "acquire", "seq_cst"];
@@ -18,11 +22,15 @@ fn nth(choices: &[&'static str], variant: u8) -> &'static str {
 
 impl Writer<'_> {
     pub(super) fn atomic(&mut self, atomic: &Atomic) {
-        let (palette, variant) = (self.palette, atomic.ordering);
-        let operation = (atomic.operation).map(|it| nth(&palette.atomic_operations, it));
-        let ty = match operation.is_some_and(|it| it.starts_with('f')) {
-            true => nth(&["float", "double"], atomic.width),
-            false => nth(palette.atomic_types, atomic.width),
+        let (operation, variant) = (
+            atomic.operation.map(|it| nth(&OPERATIONS, it)),
+            atomic.ordering,
+        );
+        let is_extreme = operation.is_some_and(|it| it.ends_with("max") || it.ends_with("min"));
+        let ty = match nth(self.palette.atomic_types, atomic.width) {
+            // These become loops around `cmpxchg` too, where llc does not crash on them.
+            "i128" if is_extreme => "i64",
+            ty => ty,
         };
         let align = format!("align {}", bits(ty) / 8);
         let place = match atomic.place {

@@ -19,9 +19,6 @@ const VECTORS: &[&str] = &[
     "<2 x float>",
     "<2 x i32>",
 ];
-/// Those of `atomicrmw`, with `load` and `store`.
-const ATOMIC_OPERATIONS: &str = "xchg add sub and nand or xor max min umax umin load store \
-    xchg add sub nand fadd fsub fmax uinc_wrap udec_wrap usub_cond usub_sat";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Type {
@@ -43,7 +40,6 @@ pub(super) struct Palette {
     pub load_constant: &'static str,
     /// Up to two words, which come up most often.
     pub atomic_types: &'static [&'static str],
-    pub atomic_operations: Vec<&'static str>,
     pub branch_reaches: &'static [u32],
     pub has_opaque_pointers: bool,
     pub has_landing_pads: bool,
@@ -81,12 +77,6 @@ impl Palette {
         let protection = (!protections.is_empty() && g.percent(50)).then(|| g.pick(protections));
         let size = g.percent(25).then_some("minsize optsize");
         let common = [[protection; 8], [size; 8]].into_iter().flatten().flatten();
-        let later = target.dialect.pipeline.later_syntax;
-        let is_known = |name: &&str| {
-            later
-                .iter()
-                .all(|(new, _)| new.strip_prefix("atomicrmw ") != Some(name))
-        };
         Self {
             word,
             types,
@@ -108,7 +98,6 @@ impl Palette {
                 true => &["i8", "i16", "i32", "i64", "i128", "i128"],
                 false => &["i8", "i16", "i32", "i64", "i64"],
             },
-            atomic_operations: ATOMIC_OPERATIONS.split(' ').filter(is_known).collect(),
             branch_reaches: (offer.repertoire().branch_reaches)(triple),
             has_opaque_pointers: target.dialect.syntax.opaque_pointers,
             // Windows wants funclets, and 32-bit Darwin unwinds through `longjmp`.
