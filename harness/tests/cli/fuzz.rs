@@ -214,7 +214,10 @@ fn pressure_reaches_the_late_passes() {
                 "thumbv8.1m.main-none-eabi -enable-machine-outliner",
                 "paired-accesses predicated outlined-calls relaxed-branches protected",
             ),
-            ("armv7-linux-gnueabihf -O0", "atomics-expanded"),
+            (
+                "armv7-linux-gnueabihf -mcpu=cortex-a9 -O0",
+                "atomics-expanded",
+            ),
             (
                 "riscv64-linux-gnu -mattr=+a -enable-machine-outliner",
                 "atomics-expanded outlined-calls relaxed-branches",

@@ -24,7 +24,7 @@ pub struct Activity {
     pub paired_accesses: usize,
     /// Accesses that also move their pointer.
     pub folded_increments: usize,
-    /// With conditional returns and tail calls.
+    /// Accesses, calls and returns that have a condition.
     pub predicated: usize,
     pub outlined_calls: usize,
     pub relaxed_branches: usize,
@@ -89,7 +89,7 @@ impl Activity {
         let mut activity = Self {
             deleted_copies: before.saturating_sub(after),
             rematerializations: repeated(machine, functions),
-            atomics_expanded: expanded_atomics(functions),
+            atomics_expanded: expanded_atomics(machine, functions),
             paired_accesses: added(is_paired),
             folded_increments: added(moves_pointer),
             predicated: added(is_predicated),
@@ -148,9 +148,15 @@ fn growth([before, after]: [&Function; 2], count: impl Fn(&Function) -> usize) -
     }
 }
 
-fn expanded_atomics([before, after]: [&Function; 2]) -> usize {
-    // One memory operand that both loads and stores comes only from an atomic operation.
-    let is_atomic = |instr: &&Instr| instr.mem_operands.iter().any(|it| it.load && it.store);
+fn expanded_atomics(machine: &Machine, [before, after]: [&Function; 2]) -> usize {
+    // An atomic operation loads and stores through one memory operand, which some pseudo-instructions lack.
+    let is_atomic = |instr: &&Instr| {
+        let desc = machine.tables.desc(instr.opcode);
+        match &*instr.mem_operands {
+            [] => desc.is_pseudo() && desc.may_load() && desc.may_store() && !desc.is_call(),
+            accesses => accesses.iter().any(|it| it.load && it.store),
+        }
+    };
     let atomics: Vec<_> = before.instrs().filter(is_atomic).collect();
     if atomics.is_empty() {
         return 0;
@@ -190,7 +196,10 @@ fn moves_pointer(machine: &Machine, instr: &Instr) -> bool {
 
 fn is_predicated(machine: &Machine, instr: &Instr) -> bool {
     let desc = machine.tables.desc(instr.opcode);
-    desc.is_return() && !desc.is_barrier() || machine.isa.predicate(instr, machine.tables).is_some()
+    // Selection makes conditional moves and arithmetic without any late pass.
+    let has_effect = desc.is_return() || desc.is_call() || !instr.mem_operands.is_empty();
+    desc.is_return() && !desc.is_barrier()
+        || has_effect && machine.isa.predicate(instr, machine.tables).is_some()
 }
 
 fn calls_outlined(machine: &Machine, instr: &Instr) -> bool {

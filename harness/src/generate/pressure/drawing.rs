@@ -2,6 +2,7 @@
 
 use quickcheck::{Arbitrary, Gen};
 
+use super::palette::WORDS;
 use super::program::{
     Argument, Assembly, Atomic, Call, End, LEAST_ALIGNMENTS, Leg, Local, Place, Program, Run, Step,
     VARIABLES, Variable,
@@ -55,8 +56,18 @@ const KINDS: &[(Kind, usize, usize)] = &[
     (Kind::Guard, 4, 30),
 ];
 
+/// Those of a small function, which mostly needs no frame, so that it can return under a condition.
+const SMALL_KINDS: [(usize, Kind); 5] = [
+    (5, Kind::Guard),
+    (4, Kind::Run),
+    (3, Kind::Loop),
+    (2, Kind::Compute),
+    (1, Kind::Atomic),
+];
+
 /// The habits of one function.
 struct Drawing {
+    variables: Vec<Variable>,
     kinds: Vec<(usize, Kind)>,
     /// Only the legs of branches need a frame, so that the prologue can move into them.
     is_light_at_top: bool,
@@ -76,14 +87,14 @@ impl Drawing {
     fn source(&self, g: &mut Gen) -> Variable {
         let recent = &self.set[self.set.len().saturating_sub(4)..];
         match recent.is_empty() || g.percent(10) {
-            true => g.below(VARIABLES) as u8,
+            true => g.pick(&self.variables),
             false if g.percent(60) => g.pick(recent),
             false => g.pick(&self.set),
         }
     }
 
     fn target(&mut self, g: &mut Gen) -> Variable {
-        let variable = g.below(VARIABLES) as u8;
+        let variable = g.pick(&self.variables);
         self.set.push(variable);
         variable
     }
@@ -249,7 +260,8 @@ impl Drawing {
 
 impl Arbitrary for Program {
     fn arbitrary(g: &mut Gen) -> Self {
-        let is_light_at_top = g.percent(30);
+        let is_small = g.percent(15);
+        let is_light_at_top = !is_small && g.percent(30);
         let kinds = KINDS.iter().filter(|(.., chance)| g.percent(*chance));
         let mut kinds: Vec<_> = kinds.map(|&(kind, weight, _)| (weight, kind)).collect();
         if is_light_at_top {
@@ -261,9 +273,18 @@ impl Arbitrary for Program {
             }
             kinds.extend([(5, Kind::Branch), (2, Kind::Crowd), (6, Kind::Bounce)]);
         }
-        let share = g.pick(&[10, 30, 60]);
-        let parameters: Vec<Variable> = (0..VARIABLES as u8).filter(|_| g.percent(share)).collect();
+        let mut variables = Vec::from_iter(0..VARIABLES as u8);
+        let mut share = g.pick(&[10, 30, 60]);
+        if is_small {
+            (kinds, variables, share) = (SMALL_KINDS.to_vec(), WORDS.to_vec(), 75);
+        }
+        let parameters: Vec<Variable> = variables
+            .iter()
+            .copied()
+            .filter(|_| g.percent(share))
+            .collect();
         let mut drawing = Drawing {
+            variables,
             kinds,
             is_light_at_top,
             constants: g.pick(&[10, 40, 90]),
@@ -275,16 +296,18 @@ impl Arbitrary for Program {
             },
             set: parameters.clone(),
             plain: Vec::new(),
-            steps_left: 24,
+            steps_left: if is_small { 5 } else { 24 },
         };
-        let count = g.between(2, if is_light_at_top { 4 } else { 8 });
+        let count = g.between(2, if is_light_at_top || is_small { 4 } else { 8 });
         let mut steps = drawing.steps(g, 0, count);
         // A prologue that moves into a leg then meets live values, as one at the entry never does.
         if is_light_at_top && g.percent(60) {
             steps = vec![Step::Crowd(g.between(6, 18) as u8, steps)];
         }
         // A value that is never used is not live anywhere.
-        steps.extend((0..g.below(4)).map(|_| Step::Store(drawing.source(g))));
+        steps.extend(
+            (0..g.below(if is_small { 2 } else { 4 })).map(|_| Step::Store(drawing.source(g))),
+        );
         Self {
             parameters,
             result: g.percent(60).then(|| drawing.source(g)),

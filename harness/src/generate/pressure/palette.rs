@@ -3,11 +3,13 @@
 use quickcheck::Gen;
 use regdiff_reimpl::target::Target;
 
-use super::program::CURSOR;
+use super::program::{CURSOR, Variable};
 use crate::generate::calls::palette::spelt_out;
 use crate::generate::dice::Dice;
 use crate::generate::repertoire::{Handler, Offer, RESERVED_FRAME_POINTER};
 
+/// The variables that are words in every palette.
+pub(super) const WORDS: [Variable; 4] = [0, 1, 6, 7];
 const SCALARS: &[&str] = &[
     "i8", "i16", "i32", "i32", "i64", "i128", "float", "float", "double", "double",
 ];
