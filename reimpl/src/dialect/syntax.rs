@@ -28,7 +28,7 @@ impl SyntaxQuirks {
             instr_numbers: major >= 12,
             frame_has_tail_call: major >= 13,
             opaque_pointers: major >= 15,
-            asm_goto_outputs: major >= 16,
+            asm_goto_outputs: major >= 17,
             reserved_frame_pointer: major >= 19,
             later_systems: match major {
                 ..17 => &["ohos", "uefi"],
