@@ -165,7 +165,7 @@ impl Drawing {
             stores: stored.take(stores).collect(),
             loads,
             like: if g.percent(50) { 0 } else { source },
-            starts: [(); 2].map(|()| g.pick(&[0, 0, 0, 1, 2, 4, -2, 63])),
+            starts: [(); 2].map(|()| g.pick(&[0, 0, 0, 0, 0, 1, 2, 4, -2, 63])),
             strides: [20, 50].map(|chance| i8::from(g.percent(chance)) * g.pick(&[1, 2, 2, 4, -2])),
         }
     }
@@ -306,11 +306,13 @@ impl Arbitrary for Program {
         }
         // A value that is never used is not live anywhere.
         steps.extend(
-            (0..g.below(if is_small { 2 } else { 4 })).map(|_| Step::Store(drawing.source(g))),
+            (0..g.below(if is_small { 1 } else { 4 })).map(|_| Step::Store(drawing.source(g))),
         );
         Self {
             parameters,
-            result: g.percent(60).then(|| drawing.source(g)),
+            result: g
+                .percent(if is_small { 35 } else { 60 })
+                .then(|| drawing.source(g)),
             attributes: (0..g.below(3)).map(|_| g.below(256) as u8).collect(),
             handler: g.percent(6).then(|| g.below(256) as u8),
             locals: LEAST_ALIGNMENTS.map(|least| Local {
