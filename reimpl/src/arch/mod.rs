@@ -10,6 +10,7 @@ mod neon;
 mod nzcv;
 mod operator;
 mod powerpc;
+mod reservations;
 pub mod riscv;
 mod systemz;
 pub mod x86;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use regdiff_reimpl::verify::{Kept, LostValue, Reading};
+use regdiff_reimpl::verify::{Kept, LostValue};
 
 use super::plan::Span;
 use super::proof::Proof;
@@ -38,8 +38,7 @@ pub fn passes<'n>(
             return vec![None; names.len()];
         };
         let proof = Proof::new(&before.module, &after.module, job.target);
-        let is_lost = |&name: &&'n str| match proof.values(proof.function(name)?, Reading::Hardware)
-        {
+        let is_lost = |&name: &&'n str| match proof.values(proof.function(name)?) {
             Kept::All => Some(false),
             Kept::Lost(loss) => {
                 losses.insert(name, (loss, Rc::clone(&after)));

@@ -1,10 +1,10 @@
 //! Does every call, store, branch and return still see the values that it saw before?
 //!
 //! Runs of llc are the cost, so one proof spans all passes from `phi-node-elimination` to
-//! `postrapseudos`. It is split only where it fails, which names the pass.
+//! the final MIR. It is split only where it fails, which names the pass.
 
 mod blame;
-mod late;
+
 mod plan;
 mod proof;
 
@@ -29,14 +29,10 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
     let Some(span) = Plan::of(job, &snapshots)? else {
         return Ok(Vec::new());
     };
-    if span.goes_on {
-        // The late passes need it anyway, and it tells how the span's ends are spelled.
-        snapshots.pipeline()?;
-    }
     let (before, after) = span.ends(job, &snapshots)?;
     let proof = Proof::new(&before.module, &after.module, job.target);
     let functions: Vec<Paired> = proof.functions().collect();
-    let outcomes = judge(job, &span, &proof, [&before, &after], &functions)?;
+    let outcomes = judge(job, &span, &proof, &after, &functions)?;
     let outcomes = (outcomes.into_iter().zip(functions))
         .map(|(outcome, function)| counted(outcome, proof.activity(function)));
     Ok(outcomes.collect())
@@ -47,36 +43,23 @@ fn judge(
     job: &Job,
     span: &Span,
     proof: &Proof,
-    [before, after]: [&Mir; 2],
+    after: &Mir,
     functions: &[Paired],
 ) -> Result<Vec<Outcome>, Halt> {
-    let (mut outcomes, mut lost, mut kept) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut outcomes, mut lost) = (Vec::new(), Vec::new());
     for &function in functions {
         if let Some(outcome) = proof.unsupported(function) {
             outcomes.push(outcome);
             continue;
         }
-        // The later passes act on the flags, so it matters to them whether those are right too.
-        let (verdict, has_true_flags) = proof.values_and_flags(function);
-        let outcome = match verdict {
-            Kept::All => {
-                kept.push(late::Candidate {
-                    function,
-                    place: outcomes.len(),
-                    has_true_flags,
-                });
-                Outcome::sound(function.name)
-            }
-            Kept::Lost(loss) if span.is_covered => {
+        let outcome = match proof.values(function) {
+            Kept::All => Outcome::sound(function.name),
+            Kept::Lost(loss) => {
                 lost.push((function, outcomes.len(), loss.construct));
                 located(&loss, after, function.name, job.target)
             }
-            Kept::Lost(LostValue {
-                message: reason, ..
-            })
-            | Kept::Unproved(reason) => {
-                Outcome::unproved(function.name, format!("{}{reason}", span.caveat))
-                    .command(after.command.clone())
+            Kept::Unproved(reason) => {
+                Outcome::unproved(function.name, reason).command(after.command.clone())
             }
         };
         outcomes.push(outcome);
@@ -96,9 +79,6 @@ fn judge(
             }
             outcomes[place].pass = Some(pass);
         }
-    }
-    if span.goes_on {
-        late::judge(job, span, [before, after], &kept, &mut outcomes)?;
     }
     Ok(outcomes)
 }
@@ -133,7 +113,7 @@ pub fn compare_values(
     target: &Target,
 ) -> Vec<Outcome> {
     let proof = Proof::new(before, after, target);
-    let judge = |function: Paired| match proof.values_and_flags(function).0 {
+    let judge = |function: Paired| match proof.values(function) {
         Kept::All => Outcome::sound(function.name),
         Kept::Unproved(reason) => Outcome::unproved(function.name, reason),
         Kept::Lost(loss) => Outcome {

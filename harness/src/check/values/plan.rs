@@ -2,20 +2,22 @@
 
 use std::rc::Rc;
 
-use regdiff_reimpl::verify::Comparison;
-
 use crate::check::snapshots::Snapshots;
 use crate::check::{Halt, Job, Mir};
 use crate::llc::{Flags, Pass, Pipeline, Request, Stage};
 
-pub const LAST_PASS: &str = "postrapseudos";
-/// Allocators, and passes of the span that only some flags bring into it.
-const NOT_ALWAYS_LISTED: [&str; 5] = [
+/// Passes of the span that only some flags, CPUs or functions bring into it.
+const NOT_ALWAYS_LISTED: [&str; 10] = [
     "greedy",
     "regallocfast",
     "regallocbasic",
     "regallocpbqp",
     "livevars",
+    "post-RA-sched",
+    "postmisched",
+    "machine-outliner",
+    "machine-cp",
+    "branch-relaxation",
 ];
 
 pub struct Span {
@@ -23,12 +25,6 @@ pub struct Span {
     first: Option<Request>,
     pub last: Request,
     plan: Plan,
-    /// The proof knows all passes in between, so a failure is a fault of one of them.
-    pub is_covered: bool,
-    /// What to say first of a function that is not proved.
-    pub caveat: &'static str,
-    /// The compilation goes on to the passes after `postrapseudos`.
-    pub goes_on: bool,
 }
 
 /// A pass of a span, and the runs that stop around it.
@@ -53,27 +49,14 @@ impl Plan {
     pub fn of(job: &Job, snapshots: &Snapshots) -> Result<Option<Span>, Halt> {
         let whole = Span {
             first: Some(Stage::first(Pass::PHI_ELIMINATION.0).before()),
-            last: Stage::first(LAST_PASS).after(),
+            last: Request::whole_pipeline(),
             plan: Self::Pipeline {
                 from: None,
                 to: None,
             },
-            is_covered: true,
-            caveat: "",
-            goes_on: !job.is_mir(),
         };
         if !job.is_mir() {
-            // A run that stops early turns IPRA off, and would be another compilation.
-            return Ok(Some(match job.target.options.ipra() {
-                false => whole,
-                true => Span {
-                    last: Request::whole_pipeline(),
-                    is_covered: false,
-                    caveat: "under IPRA only the final code can be seen, after passes that the proof does not cover: ",
-                    goes_on: false,
-                    ..whole
-                },
-            }));
+            return Ok(Some(whole));
         }
         let passes: Vec<String> = job
             .flags
@@ -82,7 +65,7 @@ impl Plan {
             .map(|pass| job.llc.spell_pass(pass))
             .collect();
         if !passes.is_empty() {
-            return Self::listed(job, passes, whole);
+            return Self::listed(job, passes);
         }
         if job.flags.has_start_point() {
             return Ok(Self::resumed(job.flags, &*snapshots.pipeline()?, whole));
@@ -90,7 +73,7 @@ impl Plan {
         Ok(None)
     }
 
-    fn listed(job: &Job, passes: Vec<String>, whole: Span) -> Result<Option<Span>, Halt> {
+    fn listed(job: &Job, passes: Vec<String>) -> Result<Option<Span>, Halt> {
         let optimizing = Flags::from_user(&["-O3"]).unwrap_or_default();
         let pipeline = job.llc.pipeline(
             &job.flags.overridden_by(&optimizing),
@@ -103,13 +86,11 @@ impl Plan {
         let is_covered = |pass: &String| {
             covered.iter().any(|stage| Pass::same(&stage.pass, pass))
                 || Pass::is_among(pass, &NOT_ALWAYS_LISTED)
-                || Pass::is_among(pass, Comparison::other_passes(job.target))
         };
         Ok(passes.iter().all(is_covered).then(|| Span {
             first: None,
             last: Request::own_stages(),
             plan: Self::Listed(passes),
-            ..whole
         }))
     }
 
@@ -126,22 +107,24 @@ impl Plan {
         let end = boundary("stop-before", "stop-after").unwrap_or(Some(usize::MAX))?;
         let (from, to) = (start.max(first), end.checked_sub(1)?.min(last));
         (from <= to).then(|| Span {
-            first: whole.first.clone().filter(|_| start < first),
-            last: pipeline.stages()[to].after(),
+            first: whole.first.filter(|_| start < first),
+            last: match to == last {
+                true => whole.last,
+                false => pipeline.stages()[to].after(),
+            },
             plan: Self::Pipeline {
                 from: Some(from),
                 to: Some(to),
             },
-            ..whole
         })
     }
 }
 
 /// The places of the span's first and last pass.
-pub fn bounds(pipeline: &Pipeline) -> Option<[usize; 2]> {
+fn bounds(pipeline: &Pipeline) -> Option<[usize; 2]> {
     Some([
         pipeline.position(Pass::PHI_ELIMINATION.0)?,
-        pipeline.position(LAST_PASS)?,
+        pipeline.stages().len() - 1,
     ])
 }
 

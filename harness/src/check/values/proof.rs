@@ -9,7 +9,7 @@ use regdiff_reimpl::verify::{Activity, Comparison, Kept, Reading};
 use crate::verdict::Outcome;
 
 pub struct Proof<'a> {
-    pub comparison: Comparison<'a>,
+    comparison: Comparison<'a>,
     functions: Vec<Paired<'a>>,
     by_name: HashMap<&'a str, Paired<'a>>,
 }
@@ -62,26 +62,15 @@ impl<'a> Proof<'a> {
         Some(Outcome::unsupported(function.name, reason))
     }
 
-    pub fn values(&self, function: Paired, reading: Reading) -> Kept {
+    pub fn values(&self, function: Paired) -> Kept {
+        self.read_as(function, Reading::Hardware)
+    }
+
+    pub fn read_as(&self, function: Paired, reading: Reading) -> Kept {
         match function.indices {
             Some(indices) => self.comparison.values(indices, reading),
             None => Kept::Unproved("the later version lacks this function".to_owned()),
         }
-    }
-
-    /// Also whether the values are kept even if all that the later version's flags call undefined is
-    /// lost. That is mostly so, and is the faster proof.
-    pub fn values_and_flags(&self, function: Paired) -> (Kept, bool) {
-        match self.is_plainly_kept(function, Reading::Flags) {
-            true => (Kept::All, true),
-            false => (self.values(function, Reading::Hardware), false),
-        }
-    }
-
-    pub fn is_plainly_kept(&self, function: Paired, reading: Reading) -> bool {
-        function
-            .indices
-            .is_some_and(|it| self.comparison.is_plainly_kept(it, reading))
     }
 
     pub fn activity(&self, function: Paired) -> Activity {

@@ -15,6 +15,8 @@ pub struct Quirks {
     pub saves_vector_halves: bool,
     /// Big-endian code follows ELFv2 on the systems that use it, without `-target-abi`.
     pub system_picks_abi: bool,
+    /// A compare-and-swap of 128 bits that fails gives up its reservation with a store.
+    pub failed_swap_stores_back: bool,
 }
 
 impl Quirks {
@@ -30,6 +32,7 @@ impl Quirks {
             calls_know_spe: major >= 11,
             saves_vector_halves: major >= 15,
             system_picks_abi: major >= 16,
+            failed_swap_stores_back: major < 18,
         }
     }
 }

@@ -21,6 +21,8 @@ pub struct Quirks {
     pub describes_epilogues: bool,
     /// The `B8` in the name of an operation on masks is SEW / LMUL, and not 64 divided by that.
     pub names_masks_by_ratio: bool,
+    /// `sc` has its value before its address.
+    pub conditional_store_ends_in_address: bool,
 }
 
 impl Quirks {
@@ -39,6 +41,7 @@ impl Quirks {
             library_saves_lack_objects: major < 19,
             describes_epilogues: major >= 20,
             names_masks_by_ratio: major >= 20,
+            conditional_store_ends_in_address: major >= 22,
         }
     }
 }

@@ -25,6 +25,9 @@ use popping::CallPops;
 use reserved::Reserved;
 use typed::Promises;
 
+/// An outlined body may itself call one.
+pub(crate) const MOST_NESTED_BODIES: u32 = 8;
+
 /// These decide what is preserved, whatever the convention.
 const OVERRIDING_ATTRIBUTES: [&str; 3] = [
     "no_caller_saved_registers",

@@ -13,7 +13,9 @@ mod tests;
 use super::budget;
 use super::frame::StackAddresses;
 use super::lower::{self, Addresses, Graph};
-use super::semantics::{Framing, Machine, Pseudo, Reading, Scope, Signature, Terms};
+use super::semantics::{
+    Framing, Machine, OutlinedBodies, Pseudo, Reading, Scope, Signature, Terms,
+};
 use crate::mir::{FrameRef, Function, Instr, Module};
 use align::TACTICS;
 use prove::{EARLIER, LATER, Layout};
@@ -28,6 +30,7 @@ pub struct Pair<'a> {
     /// The earlier, then the later.
     pub modules: [&'a Module; 2],
     pub functions: [&'a Function; 2],
+    pub outlined: [&'a OutlinedBodies<'a>; 2],
     /// How the later version is read. The earlier one is always read by its flags.
     pub reading: Reading,
     pub goal: Goal,
@@ -78,7 +81,17 @@ pub fn compare<'f, T>(
         true => [Framing::Ahead, Framing::Built],
         false => [Framing::Same; 2],
     };
+    let [before, after] = pair.functions;
+    // A pass that believes `nsw` takes the flags from the addition. Without one, believing less is faster.
+    let uses_flags =
+        |it: &Instr| it.has_flag("nsw") && it.defs().any(|it| it.flags.implicit && !it.flags.dead);
+    let is_for_next_span = pair.reading == Reading::Flags && pair.goal != Goal::QuickProof;
+    let believes_wrap_flags = is_for_next_span || after.instrs().any(uses_flags);
     let scopes = [EARLIER, LATER].map(|side| Scope {
+        first_function: before,
+        believes_wrap_flags: believes_wrap_flags && (side == EARLIER || is_for_next_span),
+        reads_pool: before.constants.len() < after.constants.len(),
+        outlined: Some(pair.outlined[side]),
         is_earlier: side == EARLIER,
         reading: [Reading::Flags, pair.reading][side],
         framing: framings[side],

@@ -43,8 +43,8 @@ pub fn search(graphs: &[Graph; 2], mut placement: Placement, tries: &[Tactic]) -
             .entry(tactic.live_bits)
             .or_insert_with(|| prepare(tactic.live_bits));
         for _ in 0..MOST_PLACEMENTS {
-            let mut setting = Setting::new(versions.each_ref(), &comparer, placement);
-            setting.forgets = !tactic.keeps_garbage;
+            let options = [!tactic.later_leads, tactic.forwards];
+            let setting = Setting::new(versions.each_ref(), &comparer, placement, options);
             let aligned = Aligner::new(&setting, liveness, tactic, &suspects).align();
             placement = setting.placement().clone();
             let (gap, trail) = match aligned {

@@ -1,12 +1,14 @@
 //! Which registers hold addresses on the stack, at each point of a function.
 
+use std::collections::BTreeMap;
+
 use smallvec::SmallVec;
 
 use super::FramePoint;
 use super::body::Body;
 use super::lifted::Lifted;
 use super::state::FrameState;
-use super::value::{Base, Value};
+use super::value::{Base, Site, Value};
 use crate::mir::MemBase;
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
@@ -15,7 +17,11 @@ use crate::verify::semantics::Terms;
 /// A register that holds a base plus an offset, or just an offset.
 pub type StackAddress = (PhysReg, Option<Base>, i64);
 
-type Known = SmallVec<[StackAddress; 2]>;
+/// The block and the place of a call to outlined code, and the line of an instruction there.
+pub type OutlinedPoint = (usize, usize, u32);
+
+type Surroundings<'c, 'a> = (&'c Body<'a>, &'c Caller<'c, 'a>);
+type Pointers = SmallVec<[StackAddress; 2]>;
 
 #[derive(Default)]
 pub struct StackAddresses {
@@ -23,7 +29,8 @@ pub struct StackAddresses {
     starts: Vec<usize>,
     /// By point, a place in `distinct`. `None` where no path leads.
     points: Vec<Option<u32>>,
-    distinct: Vec<Known>,
+    outlined: BTreeMap<OutlinedPoint, u32>,
+    distinct: Vec<Pointers>,
     /// The stack pointer, and the frame and base pointers that the program does not use.
     pointers: Vec<PhysReg>,
 }
@@ -39,6 +46,7 @@ impl StackAddresses {
         Self {
             points: vec![None; starts[starts.len() - 1]],
             starts,
+            outlined: BTreeMap::new(),
             distinct: Vec::new(),
             pointers: [machine.stack_pointer]
                 .into_iter()
@@ -52,19 +60,47 @@ impl StackAddresses {
         block: usize,
         point: FramePoint,
         state: &FrameState,
-        (body, caller): (&Body, &Caller),
+        code: Surroundings,
     ) {
-        let machine = caller.machine();
         let (point, lifted) = match point {
-            FramePoint::Before(site) => (site as usize + block, Some(&body.code[site as usize])),
+            FramePoint::Before(site) => (site as usize + block, Some(&code.0.code[site as usize])),
             FramePoint::End => (self.starts[block + 1] - 1, None),
         };
+        self.points[point] = Some(self.add(self.points[point], lifted, state, code));
+    }
+
+    pub(super) fn note_outlined(
+        &mut self,
+        block: usize,
+        site: Site,
+        lifted: &Lifted,
+        state: &FrameState,
+        code: Surroundings,
+    ) {
+        let key = (
+            block,
+            site as usize + block - self.starts[block],
+            lifted.instr.line,
+        );
+        let known = self.add(self.outlined.get(&key).copied(), Some(lifted), state, code);
+        self.outlined.insert(key, known);
+    }
+
+    /// Predicated code is visited once for each outcome, so only what is `known` of a point can stay.
+    fn add(
+        &mut self,
+        known: Option<u32>,
+        lifted: Option<&Lifted>,
+        state: &FrameState,
+        (body, caller): Surroundings,
+    ) -> u32 {
+        let machine = caller.machine();
         let address = |&reg: &PhysReg| match state.read(reg, machine) {
             Value::At(Base::Entry(source), _) if source != machine.stack_pointer => None,
             Value::At(base, offset) => Some((reg, Some(base), offset)),
             _ => None,
         };
-        let mut found: Known = self.pointers.iter().filter_map(address).collect();
+        let mut found: Pointers = self.pointers.iter().filter_map(address).collect();
         let parts = lifted.map(|it| slot_address(it, &body.terms, state, caller));
         for reg in parts.unwrap_or_default() {
             let part = match state.read(reg, machine) {
@@ -73,14 +109,19 @@ impl StackAddresses {
             };
             found.extend(part.filter(|part| !found.contains(part)));
         }
-        // Predicated code is visited once for each outcome.
-        if let Some(known) = self.points[point] {
+        if let Some(known) = known {
             found.retain(|it| self.distinct[known as usize].contains(it));
         }
         if self.distinct.last() != Some(&found) {
             self.distinct.push(found);
         }
-        self.points[point] = Some(self.distinct.len() as u32 - 1);
+        self.distinct.len() as u32 - 1
+    }
+
+    /// The same as [`Self::at`] for each instruction of the outlined code that the function calls.
+    pub fn in_outlined(&self) -> impl Iterator<Item = (OutlinedPoint, &[StackAddress])> {
+        let all = self.outlined.iter();
+        all.map(|(&point, &known)| (point, &*self.distinct[known as usize]))
     }
 
     /// The stack pointer and the frame and base pointers before an instruction, or at the block's end.

@@ -43,7 +43,7 @@ mod transfer;
 mod value;
 mod walk;
 
-pub(crate) use addresses::StackAddresses;
+pub(crate) use addresses::{OutlinedPoint, StackAddress, StackAddresses};
 pub(crate) use bits::Skew;
 pub(crate) use seals::FailedCheck;
 pub(crate) use stack::Drift;

@@ -12,11 +12,8 @@ use super::summary::ExitPoint;
 use super::value::{Base, Fate, Site, Value};
 use super::walk::FrameWalk;
 use crate::mir::Instr;
-use crate::verify::calls::CallFacts;
+use crate::verify::calls::{CallFacts, MOST_NESTED_BODIES};
 use crate::verify::semantics::{Kind, Machine, Note, Pops, UnitSet};
-
-/// An outlined body may itself call one.
-const MAX_INLINE_DEPTH: u32 = 8;
 
 /// The call that an outlined body runs for, and how many such bodies are to return first.
 #[derive(Clone, Copy)]
@@ -54,8 +51,10 @@ impl<'a> FrameWalk<'_, '_, 'a> {
                 predicate.is_none() && desc.is_return() && !desc.is_barrier() && place.returns == 0;
             for path in paths.under(predicate) {
                 let Some(state) = path else { continue };
-                if self.is_replaying && inlined.is_none() {
-                    self.show(FramePoint::Before(place.site), state);
+                match inlined {
+                    _ if !self.is_replaying => {}
+                    None => self.show(FramePoint::Before(place.site), state),
+                    Some(_) => self.show_outlined(place.site, &code[index], state),
                 }
                 let untaken = may_fall_through.then(|| state.clone());
                 if !self.instr(&code[index], place, state) {
@@ -81,7 +80,7 @@ impl<'a> FrameWalk<'_, '_, 'a> {
         if let Some(body) = self
             .caller
             .outlined_body(instr)
-            .filter(|_| place.depth < MAX_INLINE_DEPTH)
+            .filter(|_| place.depth < MOST_NESTED_BODIES)
         {
             return self.inline(lifted, body, place, state);
         }

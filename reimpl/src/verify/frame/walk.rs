@@ -207,6 +207,12 @@ impl<'w, 'a> FrameWalk<'w, '_, 'a> {
         }
     }
 
+    /// The same before an instruction of the outlined code that is called at `site`.
+    pub fn show_outlined(&mut self, site: Site, lifted: &Lifted, state: &FrameState) {
+        let (addresses, code) = (&mut self.summary.addresses, (self.body, self.caller));
+        addresses.note_outlined(self.replayed, site, lifted, state, code);
+    }
+
     /// Adds `state` to a block's input, and returns whether the block has to run again.
     fn arrive(
         &self,

@@ -1,24 +1,26 @@
 //! What the proof takes from `frame` when the prologue was inserted between the two versions.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Place, allocas, probes};
+use super::{Place, allocas, place, probes};
 use crate::mir::flow::reverse_post_order;
 use crate::mir::{Function, Instr, Operand};
 use crate::reg::PhysReg;
-use crate::verify::frame::{Base, StackAddresses};
+use crate::verify::frame::{Base, OutlinedPoint, StackAddress, StackAddresses};
 use crate::verify::semantics::{
     Access, Area, Cell, Claims, Extent, Kind, Machine, Op, Pseudo, Scope, Signature, Term,
 };
+
+type KnownRegister = (PhysReg, Term);
+type Constants<'a> = (&'a [KnownRegister], Option<Place>);
 
 /// The stack, frame and base pointers before each instruction, where they are constant.
 #[derive(Default)]
 pub struct Addresses {
     /// By block and instruction, a place in `distinct`.
     points: Vec<Vec<u32>>,
-    distinct: Vec<Vec<(PhysReg, Term)>>,
-    /// The stack pointer in each of those.
-    stacks: Vec<Option<Place>>,
+    outlined: FxHashMap<OutlinedPoint, u32>,
+    distinct: Vec<(Vec<KnownRegister>, Option<Place>)>,
     /// The blocks of the prologue's loops.
     pub probes: FxHashSet<usize>,
     /// Those of them that only see to it that the stack is large enough.
@@ -68,35 +70,42 @@ impl Addresses {
             Base::Entry(_) => None,
         };
         let mut addresses = Self::default();
+        let add = |addresses: &mut Self, block: usize, at: &[StackAddress], is_programs: bool| {
+            let constant = at.iter().filter_map(|&(reg, base, offset)| {
+                let whole = scope.machine.lanes.whole(reg);
+                if is_programs && whole == scope.machine.stack_cell() {
+                    return None;
+                }
+                let Some(base) = base else {
+                    return Some((whole, scope.terms.constant(offset, scope.word())));
+                };
+                addresses.unsteady = addresses.unsteady.or(unsteady(base, block));
+                addresses.is_realigned |= area(base)? != Area::Incoming;
+                Some((whole, scope.address(area(base)?, offset)))
+            });
+            let constant = Vec::from_iter(constant);
+            let stack = constant
+                .iter()
+                .find(|it| it.0 == scope.machine.stack_cell());
+            let stack = stack.and_then(|it| place(scope.terms, it.1));
+            addresses.distinct.push((constant, stack));
+        };
         for (index, block) in scope.function.blocks.iter().enumerate() {
             let (mut places, mut last) = (Vec::with_capacity(block.instrs.len() + 1), None);
             for place in 0..=block.instrs.len() {
                 let (at, is_programs) = (known.at(index, place), place >= programs_from[index]);
                 if last.replace((at, is_programs)) != Some((at, is_programs)) {
-                    let constant = at.iter().filter_map(|&(reg, base, offset)| {
-                        let whole = scope.machine.lanes.whole(reg);
-                        if is_programs && whole == scope.machine.stack_cell() {
-                            return None;
-                        }
-                        let Some(base) = base else {
-                            return Some((whole, scope.terms.constant(offset, scope.word())));
-                        };
-                        addresses.unsteady = addresses.unsteady.or(unsteady(base, index));
-                        addresses.is_realigned |= area(base)? != Area::Incoming;
-                        Some((whole, scope.address(area(base)?, offset)))
-                    });
-                    let constant = Vec::from_iter(constant);
-                    let stack = constant
-                        .iter()
-                        .find(|it| it.0 == scope.machine.stack_cell());
-                    addresses
-                        .stacks
-                        .push(stack.and_then(|it| super::place(scope.terms, it.1)));
-                    addresses.distinct.push(constant);
+                    add(&mut addresses, index, at, is_programs);
                 }
                 places.push(addresses.distinct.len() as u32 - 1);
             }
             addresses.points.push(places);
+        }
+        for (point @ (block, call, _), at) in known.in_outlined() {
+            add(&mut addresses, block, at, call >= programs_from[block]);
+            addresses
+                .outlined
+                .insert(point, addresses.distinct.len() as u32 - 1);
         }
         Self {
             probes,
@@ -105,14 +114,19 @@ impl Addresses {
         }
     }
 
-    /// The stack pointer before an instruction.
-    pub fn stack(&self, block: usize, instr: usize) -> Option<Place> {
-        self.stacks[self.points.get(block)?[instr] as usize]
+    /// The registers that are known before an instruction, and the stack pointer there.
+    pub fn at(&self, block: usize, instr: usize) -> Constants<'_> {
+        self.get(self.points.get(block).map(|places| places[instr]))
     }
 
-    pub fn at(&self, block: usize, instr: usize) -> &[(PhysReg, Term)] {
-        let place = self.points.get(block).map(|places| places[instr]);
-        place.map_or(&[], |place| &self.distinct[place as usize])
+    /// The same for an instruction of the outlined code that is called at a place.
+    pub fn inside(&self, block: usize, call: usize, instr: &Instr) -> Constants<'_> {
+        self.get(self.outlined.get(&(block, call, instr.line)).copied())
+    }
+
+    fn get(&self, place: Option<u32>) -> Constants<'_> {
+        let found = place.map(|it| &self.distinct[it as usize]);
+        found.map_or((&[], None), |it| (&it.0, it.1))
     }
 }
 

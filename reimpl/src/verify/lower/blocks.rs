@@ -1,12 +1,13 @@
 //! Links the steps of each block, and the blocks with each other.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::addresses::{self, Addresses};
-use super::{Control, Graph, Label, Node, NodeId, forks, locate, probes, pushes};
-use crate::mir::{Block, Instr, ObjectKind, Operand};
+use super::{Control, Graph, Label, Node, NodeId, Place, forks, probes, pushes, wraps};
+use crate::mir::{Block, Instr};
+use crate::reg::PhysReg;
 use crate::verify::semantics::{
-    Access, Cell, Event, Framing, Kind, Lifter, Op, Pseudo, Scope, Step, Term, Writes,
+    Cell, Event, Framing, Kind, Lifter, Op, Pseudo, Scope, Step, Term, Writes,
 };
 
 impl<'v> Graph<'v> {
@@ -38,6 +39,7 @@ impl<'v> Graph<'v> {
                 index,
                 block,
                 reached: FxHashSet::default(),
+                after_next: Control::End,
             };
             let first = builder.graph.nodes.len();
             graph.nodes[index].control = builder.build();
@@ -62,6 +64,7 @@ impl<'v> Graph<'v> {
         graph.ceilings = graph.find_ceilings();
         probes::skip_loops(&mut graph, &addresses.limit_test);
         pushes::forward_constants(&mut graph);
+        wraps::fork_on_overflow(&mut graph);
         forks::drop_idle(&mut graph);
         forks::share(&mut graph);
         graph
@@ -69,21 +72,36 @@ impl<'v> Graph<'v> {
 }
 
 /// Builds a block's steps from the last to the first, so that each knows the next.
-struct BlockBuilder<'b, 'v> {
-    graph: &'b mut Graph<'v>,
-    addresses: &'v Addresses,
-    index: usize,
-    block: &'v Block,
+pub(super) struct BlockBuilder<'b, 'v> {
+    pub graph: &'b mut Graph<'v>,
+    pub addresses: &'v Addresses,
+    pub index: usize,
+    pub block: &'v Block,
     /// The successors that some step leads to.
-    reached: FxHashSet<usize>,
+    pub reached: FxHashSet<usize>,
+    /// What follows the instruction after the one that is being built.
+    pub after_next: Control,
+}
+
+/// An instruction of the block, or of the outlined code that the one at `place` calls.
+#[derive(Clone, Copy)]
+pub(super) struct Located<'v> {
+    pub instr: &'v Instr,
+    pub place: usize,
+    /// The registers that hold a constant address before it.
+    pub known: &'v [(PhysReg, Term)],
+    /// The stack pointer before it, and after it.
+    pub top: Option<Place>,
+    pub after: Option<Place>,
+    pub builds_frame: bool,
 }
 
 impl<'v> BlockBuilder<'_, 'v> {
-    fn scope(&self) -> &'v Scope<'v> {
+    pub(super) fn scope(&self) -> &'v Scope<'v> {
         self.graph.scope
     }
 
-    fn successors(&self) -> impl Iterator<Item = (usize, &'v Block)> + use<'v> {
+    pub(super) fn successors(&self) -> impl Iterator<Item = (usize, &'v Block)> + use<'v> {
         let blocks = &self.scope().function.blocks;
         self.block
             .successors
@@ -91,7 +109,7 @@ impl<'v> BlockBuilder<'_, 'v> {
             .map(|successor| (successor.index, &blocks[successor.index]))
     }
 
-    fn push(&mut self, node: Node<'v>) -> NodeId {
+    pub(super) fn push(&mut self, node: Node<'v>) -> NodeId {
         self.graph.nodes.push(Node {
             block: self.block.number,
             ..node
@@ -99,7 +117,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         self.graph.nodes.len() as NodeId - 1
     }
 
-    fn push_control(&mut self, control: Control) -> NodeId {
+    pub(super) fn push_control(&mut self, control: Control) -> NodeId {
         match control {
             Control::Goto(next) => next,
             control => self.push(Node {
@@ -109,7 +127,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         }
     }
 
-    fn push_writes(&mut self, writes: Writes, next: NodeId) -> NodeId {
+    pub(super) fn push_writes(&mut self, writes: Writes, next: NodeId) -> NodeId {
         match writes.is_empty() {
             true => next,
             false => self.push(Node {
@@ -133,9 +151,13 @@ impl<'v> BlockBuilder<'_, 'v> {
             return Control::Goto(self.edge(body));
         }
         let next = self.index + 1;
-        let falls_through = self
-            .successors()
-            .any(|(index, block)| index == next && !block.is_landing_pad());
+        let (scope, blocks) = (self.scope(), &self.scope().function.blocks);
+        let mut plain = self.successors().filter(|it| !it.1.is_landing_pad());
+        // The processor reads no list of successors. An empty one says only that it never gets here.
+        let falls_through = match scope.is_earlier {
+            true => plain.any(|it| it.0 == next),
+            false => plain.next().is_some() && next < blocks.len(),
+        };
         let ends_in_jump = self.block.instrs.last().is_some_and(|last| {
             let machine = self.scope().machine;
             machine.tables.desc(last.opcode).is_barrier()
@@ -149,28 +171,38 @@ impl<'v> BlockBuilder<'_, 'v> {
         let invoke = self.invoke();
         let is_probe_loop = self.addresses.probes.contains(&self.index);
         for (place, instr) in self.block.instrs.iter().enumerate().rev() {
-            if Some(place) == invoke {
-                control = self.unwinding(control, place);
-            }
             if self.is_skipped(instr) {
                 continue;
             }
-            let builds_frame = self.scope().framing == Framing::Built
-                && (is_probe_loop
-                    || addresses::is_prologue(
-                        instr,
-                        self.block.instrs[..place].iter(),
-                        self.scope(),
-                    )
-                    || instr.frame_destroy);
-            control = self.instruction(place, builds_frame, control);
+            let is_prologue =
+                || addresses::is_prologue(instr, self.block.instrs[..place].iter(), scope);
+            let (known, top) = self.addresses.at(self.index, place);
+            let at = Located {
+                instr,
+                place,
+                known,
+                top,
+                after: self.addresses.at(self.index, place + 1).1,
+                builds_frame: scope.framing == Framing::Built
+                    && (is_probe_loop || is_prologue() || instr.frame_destroy),
+            };
+            let (unwinds, next) = (Some(place) == invoke, control.clone());
+            control = match scope.outlined_body(instr) {
+                Some(body) => self.inline(at, body, control, unwinds),
+                None if unwinds => {
+                    let fork = self.unwinding(control, place);
+                    self.instruction(at, fork)
+                }
+                None => self.instruction(at, control),
+            };
+            self.after_next = next;
         }
         let is_left_out = |(index, block): (usize, &Block)| {
             !self.reached.contains(&index) && !block.is_landing_pad() && !block.instrs.is_empty()
         };
         if self.block.has_attribute("ehfunclet-entry") {
             Control::Stuck("is a Windows funclet")
-        } else if self.successors().any(is_left_out) && !self.leaves() {
+        } else if scope.is_earlier && self.successors().any(is_left_out) && !self.leaves() {
             Control::Stuck("has a successor that none of its instructions leads to")
         } else {
             control
@@ -186,7 +218,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         })
     }
 
-    fn is_skipped(&self, instr: &Instr) -> bool {
+    pub(super) fn is_skipped(&self, instr: &Instr) -> bool {
         let machine = &self.scope().machine;
 
         matches!(
@@ -199,9 +231,24 @@ impl<'v> BlockBuilder<'_, 'v> {
     }
 
     /// The step that takes the edge to a block: its `PHI`s, and then its head.
-    fn edge(&mut self, to: usize) -> NodeId {
+    pub(super) fn edge(&mut self, to: usize) -> NodeId {
         self.reached.insert(to);
         let scope = self.scope();
+        let at_end = self.addresses.at(self.index, self.block.instrs.len()).0;
+        // The frame's analysis has followed the lists of successors.
+        let is_listed = || self.successors().any(|it| it.0 == to);
+        if !self
+            .addresses
+            .at(to, 0)
+            .0
+            .iter()
+            .all(|it| at_end.contains(it))
+            && !is_listed()
+        {
+            return self.push_control(Control::Stuck(
+                "leads to a block that expects another frame",
+            ));
+        }
         let phis = scope.function.blocks[to].instrs.iter();
         let phis = phis.take_while(|instr| scope.machine.pseudo(instr) == Some(Pseudo::Phi));
         let mut writes = Writes::new();
@@ -210,11 +257,9 @@ impl<'v> BlockBuilder<'_, 'v> {
         }
         // Where the frame's analysis loses the stack pointer, the proof follows it on from here.
         if scope.has_dynamic_stack() {
-            let known = self
-                .addresses
-                .at(self.index, self.block.instrs.len())
-                .iter();
-            let stack_pointer = known.filter(|known| known.0 == scope.machine.stack_cell());
+            let stack_pointer = at_end
+                .iter()
+                .filter(|known| known.0 == scope.machine.stack_cell());
             writes.extend(stack_pointer.map(|&(whole, address)| {
                 let bits = scope.machine.lanes.bits(whole);
                 (Cell::Register(whole), scope.terms.resize(address, bits))
@@ -223,7 +268,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         self.push_writes(writes, to as NodeId)
     }
 
-    fn edge_to_number(&mut self, number: u32) -> Option<NodeId> {
+    pub(super) fn edge_to_number(&mut self, number: u32) -> Option<NodeId> {
         let listed = self
             .block
             .successors
@@ -240,16 +285,15 @@ impl<'v> BlockBuilder<'_, 'v> {
         self.successors()
             .find(|(_, block)| block.is_landing_pad())?;
         let (machine, instrs) = (&self.scope().machine, &self.block.instrs);
-        let may_throw = |instr: &Instr| {
-            machine.tables.desc(instr.opcode).is_call() || machine.kind(instr) == Kind::InlineAsm
-        };
+        let may_throw =
+            |instr: &Instr| self.calls(instr, 0) || machine.kind(instr) == Kind::InlineAsm;
         let is_label = |instr: &Instr| machine.kind(instr) == Kind::UnwindLabel;
         let labelled = &instrs[..instrs.iter().rposition(is_label).unwrap_or(0)];
         (labelled.iter().rposition(may_throw)).or_else(|| instrs.iter().rposition(may_throw))
     }
 
     /// What follows an invoke's call. The unwinder's arrival is an event, with two results.
-    fn unwinding(&mut self, returns: Control, place: usize) -> Control {
+    pub(super) fn unwinding(&mut self, returns: Control, place: usize) -> Control {
         let (before, call) = (&self.block.instrs[..place], &self.block.instrs[place]);
         let pads: Vec<_> = self
             .successors()
@@ -301,244 +345,5 @@ impl<'v> BlockBuilder<'_, 'v> {
             (Label::Unwinds, self.push(arrival)),
         ];
         Control::Fork { bits: 0, legs }
-    }
-
-    fn instruction(&mut self, place: usize, builds_frame: bool, next: Control) -> Control {
-        let (scope, instr) = (self.scope(), &self.block.instrs[place]);
-        let lifter = Lifter::new(scope, instr, self.addresses.at(self.index, place));
-        let desc = lifter.desc();
-        let mut step = lifter.lift();
-        self.graph.immediates_fit &= step.misfit(instr).is_none();
-        match self.overrun(&step) {
-            Some(ObjectKind::SpillSlot) => step.obstacle = Some("stores outside its spill slot"),
-            // The program is undefined from there on.
-            Some(ObjectKind::Default) if scope.is_earlier => {
-                self.reached.extend(self.successors().map(|it| it.0));
-                return Control::End;
-            }
-            _ => {}
-        }
-        self.leave_out_shadow_stack(&mut step);
-        let [top, after] = [place, place + 1].map(|it| self.addresses.stack(self.index, it));
-        let stack = top.zip(after).filter(|(top, after)| top.0 == after.0);
-        let stack = stack.map(|(top, after)| top.min(after));
-        let raised = after.filter(|&after| top == stack && top.is_some_and(|top| top < after));
-        let red_zone = || scope.machine.abi.red_zone(&scope.signature);
-        let releases = raised.map(|(area, top)| (area, top.saturating_sub(red_zone())));
-        let probes = self.addresses.probes.contains(&self.index);
-        let node = |step, control| Node {
-            instr: Some(instr),
-            builds_frame,
-            probes,
-            stack,
-            top,
-            releases,
-            step,
-            control,
-            ..Node::default()
-        };
-        let (terms, next) = (scope.terms, self.push_control(next));
-        let exits = desc.is_return() && step.event.is_some();
-        let target = instr.operands.iter().find_map(|operand| match operand {
-            Operand::Block(number) => Some(*number),
-            _ => None,
-        });
-        let mut guard = step.guard.take().map(|guard| (guard.test, guard.otherwise));
-        if let Some(test) = step.condition.take_if(|_| exits) {
-            guard = Some((test, Writes::new()));
-        }
-        let (obstacle, condition, destination) = (step.obstacle, step.condition, step.destination);
-        // A branch to the next instruction serves only to order what follows.
-        let only_waits =
-            !desc.is_terminator() && target.is_none() && condition.or(destination).is_none();
-        let mut fork = |this: &mut Self, test: Option<Term>, legs| {
-            step.writes.extend(test.map(|test| (Cell::Test, test)));
-            let bits = test.map_or(0, |test| terms.bits(test));
-            Control::Goto(this.push(node(Step::default(), Control::Fork { bits, legs })))
-        };
-        let choice = |test, taken| {
-            let (test, truth) = terms.positive(test);
-            (
-                test,
-                vec![(Label::Test(truth), taken), (Label::Test(!truth), next)],
-            )
-        };
-        let control = if let Some(reason) = obstacle {
-            self.reached.extend(self.successors().map(|it| it.0));
-            Control::Stuck(reason)
-        } else if scope.machine.pseudo(instr) == Some(Pseudo::AsmGoto) {
-            let mut legs = self.labels_of(instr);
-            for leg in &mut legs {
-                leg.1 = self.skipping(place + 1, leg.1);
-            }
-            legs.push((Label::Returns, next));
-            fork(self, None, legs)
-        } else if exits {
-            let machine = scope.machine;
-            let is_predicated = machine.isa.predicate(instr, machine.tables).is_some();
-            match desc.is_barrier() && !is_predicated || guard.is_some() {
-                true => Control::End,
-                false => Control::Stuck("leaves on a condition that is not known"),
-            }
-        } else if !desc.is_branch() || desc.is_call() || only_waits {
-            Control::Goto(next)
-        } else if let Some(taken) = target.and_then(|number| self.edge_to_number(number)) {
-            match condition {
-                Some(test) => {
-                    let (test, legs) = choice(test, taken);
-                    fork(self, Some(test), legs)
-                }
-                None if desc.is_barrier() || guard.is_some() => Control::Goto(taken),
-                None => Control::Stuck("branches on a condition that is not known"),
-            }
-        } else {
-            let destination = destination.or(condition);
-            let legs = self.computed_targets();
-            fork(self, destination.map(|it| terms.zero_extend(it, 64)), legs)
-        };
-        let only_computes = step.uses().next().is_none()
-            && step.keeps.is_none()
-            && matches!(control, Control::Goto(to) if to == next);
-        match guard {
-            None => {}
-            Some((test, otherwise)) if only_computes => {
-                for (cell, value) in &mut step.writes {
-                    let given = otherwise.iter().find(|write| write.0 == *cell);
-                    let old = terms.leaf(Op::Entry(*cell), terms.bits(*value));
-                    *value = terms.choose(test, *value, given.map_or(old, |write| write.1));
-                }
-            }
-            Some((test, otherwise)) => {
-                let (test, mut legs) = choice(test, self.push(node(step, control)));
-                legs[1].1 = self.push_writes(otherwise, next);
-                let fork = self.push(node(Step::default(), Control::Fork { bits: 1, legs }));
-                let step = Step {
-                    writes: [(Cell::Test, test)].into_iter().collect(),
-                    ..Step::default()
-                };
-                return Control::Goto(self.push(node(step, Control::Goto(fork))));
-            }
-        }
-        Control::Goto(self.push(node(step, control)))
-    }
-
-    /// The shadow call stack holds only return addresses, which are left to `preserved`.
-    fn leave_out_shadow_stack(&self, step: &mut Step) {
-        let (scope, terms) = (self.scope(), self.scope().terms);
-        let is_shadow = |access: &Access| {
-            let base = terms.op(terms.unoffset(access.extent.key()).0);
-            let mut stacks = scope.machine.shadow_stacks.iter();
-            stacks.any(|&reg| base == Op::Entry(Cell::Register(reg)))
-        };
-        let link = Cell::Register(scope.machine.link_cell());
-        if scope.framing != Framing::Built || !scope.signature.has_attribute("shadowcallstack") {
-            return;
-        }
-        step.stores
-            .retain(|store| !is_shadow(&store.0) || terms.op(store.1) != Op::Entry(link));
-        if let ([load], Some(write)) = (
-            &step.loads[..],
-            step.writes.iter_mut().find(|it| it.0 == link),
-        ) && is_shadow(load)
-        {
-            write.1 = terms.undefined(terms.bits(write.1));
-            step.loads.clear();
-        }
-    }
-
-    /// The kind of a stack object that a step stores outside of.
-    fn overrun(&self, step: &Step) -> Option<ObjectKind> {
-        let scope = self.scope();
-        step.stores.iter().find_map(|(access, _)| {
-            let span = locate(scope, access, access.extent.key()).1?;
-            let object = scope.object_in(span.area)?;
-            let is_sized = object.size > 0
-                && (object.stack_id.is_none() || object.kind == ObjectKind::SpillSlot);
-            let is_outside = span.start < 0 || span.end as u64 > scope.bytes(object);
-            (is_sized && is_outside).then_some(object.kind)
-        })
-    }
-
-    /// A jump out of inline assembly skips the rest of its block. The virtual registers that are defined
-    /// there are then undefined, even if an earlier turn of a loop gave them a value.
-    fn skipping(&mut self, rest: usize, next: NodeId) -> NodeId {
-        let (scope, terms) = (self.scope(), self.scope().terms);
-        let instrs = self.block.instrs[rest..]
-            .iter()
-            .filter(|_| scope.is_earlier);
-        let writes = instrs.flat_map(|instr| Lifter::new(scope, instr, &[]).lift().writes);
-        let writes = writes.filter(|(cell, _)| matches!(cell, Cell::Virtual { .. }));
-        let writes = writes.map(|(cell, value)| (cell, terms.undefined(terms.bits(value))));
-        self.push_writes(writes.collect(), next)
-    }
-
-    /// Up to LLVM 14 the labels are addresses of IR blocks.
-    fn labels_of(&mut self, asm: &Instr) -> Vec<(Label, NodeId)> {
-        let numbers = asm.operands.iter().filter_map(|operand| match operand {
-            Operand::Block(number) => Some(*number),
-            _ => None,
-        });
-        let legs: Vec<_> = (numbers.zip(0..))
-            .filter_map(|(number, place)| {
-                Some((Label::Operand(place), self.edge_to_number(number)?))
-            })
-            .collect();
-        if legs.is_empty() {
-            self.addressed_targets()
-        } else {
-            legs
-        }
-    }
-
-    /// The legs of an indirect branch: the entries of each jump table that fits the block's successors.
-    fn computed_targets(&mut self) -> Vec<(Label, NodeId)> {
-        let numbers: FxHashSet<u32> = self.block.successors.iter().map(|to| to.number).collect();
-        let mut edges = FxHashMap::default();
-        let mut legs = Vec::new();
-        for (table, targets) in &self.scope().function.jump_tables {
-            let listed: FxHashSet<u32> = targets.iter().copied().collect();
-            if listed != numbers {
-                continue;
-            }
-            for (&number, index) in targets.iter().zip(0..) {
-                let edge = *edges
-                    .entry(number)
-                    .or_insert_with(|| self.edge_to_number(number));
-                legs.extend(edge.map(|edge| {
-                    (
-                        Label::Entry {
-                            table: *table,
-                            index,
-                        },
-                        edge,
-                    )
-                }));
-            }
-        }
-        if legs.is_empty() {
-            self.addressed_targets()
-        } else {
-            legs
-        }
-    }
-
-    fn addressed_targets(&mut self) -> Vec<(Label, NodeId)> {
-        let taken = self
-            .successors()
-            .filter(|(_, block)| block.label_suffix.contains("address-taken"));
-        let label = |block: &Block| {
-            let name = block
-                .label_suffix
-                .rsplit("%ir-block.")
-                .next()
-                .unwrap_or_default();
-            let name = name.split([' ', ',', ')']).next().unwrap_or_default();
-            Label::Address(self.scope().terms.name(name.trim_start_matches('.')))
-        };
-        let targets: Vec<_> = taken.map(|(index, block)| (label(block), index)).collect();
-        targets
-            .into_iter()
-            .map(|(label, index)| (label, self.edge(index)))
-            .collect()
     }
 }

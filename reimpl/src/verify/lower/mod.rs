@@ -5,12 +5,17 @@ mod aliases;
 mod allocas;
 mod blocks;
 mod forks;
+mod instruction;
+mod outlined;
 mod places;
 mod probes;
 mod pushes;
 mod realigned;
+mod targets;
 mod type_tags;
+mod updates;
 mod version;
+mod wraps;
 
 use std::cell::OnceCell;
 
@@ -45,6 +50,8 @@ pub struct Node<'a> {
     pub block: u32,
     /// More than one edge leads here.
     pub joins: bool,
+    /// It is a fork that stands for a part of its instruction's meaning, such as a predicate, and not for a branch.
+    pub is_implied: bool,
     /// It may belong to a prologue's loop, which the earlier version does not have.
     builds_frame: bool,
     /// Its block is such a loop.
@@ -134,6 +141,14 @@ impl<'v> Graph<'v> {
         };
         next.into_iter()
             .chain(self.legs(id).iter().map(|leg| leg.1))
+    }
+
+    /// A node, and those that follow it up to the next fork.
+    pub fn straight_from(&self, start: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(start), |&id| match self.node(id).control {
+            Control::Goto(next) => Some(next),
+            _ => None,
+        })
     }
 
     /// Whether a node stores in a call sequence, or at an address that it takes from the frame itself.

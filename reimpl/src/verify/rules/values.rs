@@ -5,19 +5,21 @@ use std::rc::Rc;
 
 use super::losses;
 use super::operands::first_breach;
-use crate::mir::{Function, Instr, Module};
+use crate::mir::Module;
 use crate::reg::PhysReg;
 use crate::target::Target;
 use crate::verify::activity::Activity;
+use crate::verify::calls::is_outlined;
 use crate::verify::equivalence::{self, Conclusion, Goal, Pair, Witness};
 use crate::verify::fault::quote;
-use crate::verify::semantics::{Machine, Reading};
+use crate::verify::semantics::{Machine, OutlinedBodies, Reading};
 use crate::verify::{Program, Stage};
 
 /// A module at two points of one compilation.
 pub struct Comparison<'a> {
     machine: Rc<Machine<'a>>,
     modules: [&'a Module; 2],
+    outlined: [OutlinedBodies<'a>; 2],
     /// The analysis of the later one's frames, once a proof needs it.
     frames: OnceCell<Program<'a>>,
 }
@@ -52,13 +54,14 @@ impl<'a> Comparison<'a> {
         Self {
             machine: Rc::new(Machine::new(target)),
             modules: [before, after],
+            outlined: [before, after].map(|module| {
+                let outlined = module.functions.iter().filter(|it| is_outlined(it));
+                outlined
+                    .map(|it| (&*it.name, &*it.blocks[0].instrs))
+                    .collect()
+            }),
             frames: OnceCell::new(),
         }
-    }
-
-    /// The passes after `postrapseudos` whose rewrites the proof knows, when they are run on their own.
-    pub fn other_passes(target: &Target) -> &'static [&'static str] {
-        target.triple.arch.checker().0.other_passes()
     }
 
     /// Why no proof is tried for a function of the earlier module. The later version has no say, or
@@ -71,6 +74,14 @@ impl<'a> Comparison<'a> {
 
     /// For the functions at these places in the two modules. `reading` is how the later is read.
     pub fn values(&self, indices: [usize; 2], reading: Reading) -> Kept {
+        // Flags only make values less defined, so what holds by them holds on the hardware. They
+        // leave less garbage to follow, which makes that proof the faster one.
+        if reading == Reading::Hardware
+            && std::env::var_os("HW").is_none()
+            && self.prove(indices, Reading::Flags, Goal::QuickProof) == Kept::All
+        {
+            return Kept::All;
+        }
         let goal = match reading {
             Reading::Hardware => Goal::ProofOrWitness,
             Reading::Flags => Goal::Proof,
@@ -79,18 +90,11 @@ impl<'a> Comparison<'a> {
         if !matches!(kept, Kept::Unproved(_)) {
             return kept;
         }
-        // Garbage can make terms too large to follow. Flags only make values less defined, so what
-        // holds by them holds on the hardware.
         let by_flags = || self.prove(indices, Reading::Flags, Goal::Proof);
         match (reading == Reading::Hardware).then(by_flags) {
             Some(Kept::All) => Kept::All,
             _ => self.breach(indices, false).map_or(kept, Kept::Lost),
         }
-    }
-
-    /// Whether the first try proves it. That costs a fraction of a failure, and suits a caller that has another way to go on.
-    pub fn is_plainly_kept(&self, indices: [usize; 2], reading: Reading) -> bool {
-        self.prove(indices, reading, Goal::QuickProof) == Kept::All
     }
 
     fn breach(&self, indices: [usize; 2], immediates_fit: bool) -> Option<LostValue> {
@@ -139,6 +143,7 @@ impl<'a> Comparison<'a> {
     ) -> T {
         let pair = Pair {
             modules: self.modules,
+            outlined: self.outlined.each_ref(),
             functions: [0, 1].map(|side| &self.modules[side].functions[indices[side]]),
             reading,
             goal,
@@ -186,20 +191,6 @@ impl<'a> Comparison<'a> {
                 }
             }
         }
-    }
-
-    /// The passes after `postrapseudos` that the proof covers, and that may change a function of the later module.
-    pub fn late_passes(&self, function: &Function) -> Vec<&'static str> {
-        let subtarget = self.modules[1]
-            .ir_function(function)
-            .subtarget(self.target());
-        let opcodes = self.opcodes(function);
-        self.machine.isa.late_passes(&subtarget, &opcodes)
-    }
-
-    fn opcodes(&self, function: &Function) -> Vec<&'a str> {
-        let name = |instr: &Instr| self.target().tables.opcode_name(instr.opcode);
-        function.instrs().map(name).collect()
     }
 
     /// What the allocator did to the functions at these places, as far as the two versions show it.

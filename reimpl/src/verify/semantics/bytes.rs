@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{List, Op, Scope, Term};
+use super::{Access, Extent, List, Op, Scope, Term};
 
 impl Scope<'_> {
     pub fn is_little_endian(&self) -> bool {
@@ -18,6 +18,18 @@ impl Scope<'_> {
         };
         let padded = terms.concat(&[terms.undefined((-low).max(0) as u32), value]);
         terms.slice(padded, low.max(0) as u32, bits)
+    }
+
+    /// A store as two of half its size, each with its address and its value.
+    pub fn halves(&self, access: &Access, [address, value]: [Term; 2]) -> [(Access, [Term; 2]); 2] {
+        let (terms, count, bits) = (self.terms, access.extent.count() / 2, access.bits / 2);
+        [0, i64::from(count)].map(|start| {
+            let (mut half, address) = (*access, terms.offset(address, start));
+            (half.extent, half.bits) = (Extent::Bytes { address, count }, bits);
+            half.alignment = if start == 0 { access.alignment } else { 1 };
+            let [all, own] = [0..2 * i64::from(count), start..start + i64::from(count)];
+            (half, [address, self.bytes_of(value, all, own, bits)])
+        })
     }
 
     /// What these bytes from `base` hold in a `memory`.

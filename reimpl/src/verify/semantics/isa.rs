@@ -6,7 +6,7 @@ use super::term::Term;
 use super::{Lifter, Signature};
 use crate::mir::{Instr, Symbol};
 use crate::reg::{PhysReg, RegSet};
-use crate::target::{Subtarget, Tables, Target};
+use crate::target::{Tables, Target};
 
 /// Each method states facts of the hardware, or of how LLVM spells one operation in several ways.
 /// A missing fact makes a function `unsupported`. A wrong one can hide a fault, so each has a test.
@@ -142,20 +142,19 @@ pub trait Isa: Sync {
         false
     }
 
+    /// Whether a call does nothing but call, so that the outliner may make a jump of it.
+    fn is_plain_call(&self, _opcode: &str) -> bool {
+        false
+    }
+
+    /// The address that a relaxed branch builds for the block in this operand, if it builds one.
+    fn far_address(&self, _meaning: &Lifter, _block: &str) -> Option<Term> {
+        None
+    }
+
     /// The opcodes that always end the program.
     fn traps(&self) -> &'static [&'static str] {
         &[]
-    }
-
-    /// All passes after `postrapseudos` that a RUN line may name for the proof to judge.
-    fn other_passes(&self) -> &'static [&'static str] {
-        &[]
-    }
-
-    /// The passes after `postrapseudos` that only rename, copy or re-encode, and that may change
-    /// a function of this subtarget which has these opcodes.
-    fn late_passes(&self, _subtarget: &Subtarget, _opcodes: &[&str]) -> Vec<&'static str> {
-        vec!["machine-cp"]
     }
 
     /// For an access that has an aligned and an unaligned form, whether the opcode is the aligned one.

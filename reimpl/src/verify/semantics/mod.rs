@@ -8,6 +8,7 @@
 mod abi;
 pub(crate) mod assembly;
 mod bytes;
+mod constants;
 mod environment;
 mod equality;
 mod eval;
@@ -32,13 +33,16 @@ pub use garbage::Garbage;
 pub use isa::{
     Isa, Kind, Position, Predicate, Pseudo, Rest, after_one_of, first_of_group, is_one_of,
 };
-pub use lifter::{Flags, HERE, Lifter, Operation};
+pub use lifter::{Flags, HERE, Lifter, Operation, Reserved, callee_operand};
 pub use machine::{Machine, UnitSet};
 pub use normalize::sign_extended;
 pub use number::Number;
 pub use registers::{KeptLanes, Lane};
-pub use scope::{Framing, Reading, Scope};
+pub use scope::{Framing, OutlinedBodies, Reading, Scope};
 pub use solver::{Answer, Role, satisfy};
 pub use state::{Place, State, Wipe, stack_cells};
-pub use step::{Access, Claims, Event, Extent, Field, Hash, HashPlace, Mark, Note, Step, Writes};
+pub use step::{
+    Access, Claims, Event, Extent, Field, Hash, HashPlace, Mark, Note, Otherwise, Step, Update,
+    Writes,
+};
 pub use term::{Area, Cell, List, Name, Op, Term, Terms, deeper};

@@ -44,17 +44,27 @@ pub struct Scope<'v> {
     pub is_earlier: bool,
     pub reading: Reading,
     pub framing: Framing,
-    /// The earlier version's frame, which has all of the program's own objects.
+    /// The earlier version.
+    pub first_function: &'v Function,
+    /// The earlier version's frame,which has all of the program's own objects.
     pub first_frame: &'v Frame,
     /// The later version's frame, whose sizes some instructions of the earlier one stand for.
     pub last_frame: &'v Frame,
     pub virtuals: Virtuals<'v>,
     /// The program may read the floating-point status.
     pub is_strict: bool,
+    /// See [`super::Step::wraps`].
+    pub believes_wrap_flags: bool,
+    /// A pass has added to the constant pool, so its entries count by their values.
+    pub reads_pool: bool,
+    pub outlined: Option<&'v OutlinedBodies<'v>>,
     /// The first instruction that stands for a load of the canary.
     pub canary: Option<&'v Instr>,
     pub(crate) dropped_clobbers: DroppedClobbers,
 }
+
+/// The code of a module's outlined functions, by name.
+pub type OutlinedBodies<'v> = FxHashMap<&'v str, &'v [Instr]>;
 
 /// The number and class of each virtual register, by name.
 pub type Virtuals<'v> = FxHashMap<&'v str, (u32, Option<ClassId>)>;
@@ -94,6 +104,10 @@ impl<'v> Scope<'v> {
             is_earlier: false,
             reading: Reading::Hardware,
             framing: Framing::Same,
+            first_function: function,
+            believes_wrap_flags: false,
+            reads_pool: false,
+            outlined: None,
             first_frame: &function.frame,
             last_frame: &function.frame,
             virtuals: virtuals(function, machine),
@@ -105,6 +119,14 @@ impl<'v> Scope<'v> {
 
     pub fn ir(&self) -> &'v IrFunction {
         self.module.ir_function(self.function)
+    }
+
+    /// The code of the outlined function that an instruction calls.
+    pub fn outlined_body(&self, call: &Instr) -> Option<&'v [Instr]> {
+        let all = self
+            .outlined
+            .filter(|it| !it.is_empty() && self.machine.is_call(call))?;
+        all.get(&*call.symbol()?.name).copied()
     }
 
     /// The width of an address.

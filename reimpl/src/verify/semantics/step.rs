@@ -27,6 +27,12 @@ pub struct Step {
     pub condition: Option<Term>,
     /// Where an indirect branch goes.
     pub destination: Option<Term>,
+    /// The branch goes to just after the next instruction.
+    pub skips_one: bool,
+    /// An atomic operation that comes before `writes`. Those find what it has read in [`Cell::RESERVED`].
+    pub update: Option<Box<Update>>,
+    /// A sum, and a test under which its flags say that it may be anything.
+    pub wraps: Option<Box<[Term; 2]>>,
     pub notes: Vec<Note>,
     /// The immediates that its encoding limits.
     pub fields: SmallVec<[Field; 1]>,
@@ -40,6 +46,24 @@ pub struct Guard {
     pub test: Term,
     /// What its virtual defs get if it does not run.
     pub otherwise: Writes,
+}
+
+/// The events of a loop that loads and reserves some bytes, and stores to them if they are still reserved.
+#[derive(Clone)]
+pub struct Update {
+    pub bits: u32,
+    pub load: Term,
+    /// That of the new value, and that of the old one.
+    pub stores: [Term; 2],
+    /// Whether the new value is stored at all.
+    pub test: Option<(Term, Otherwise)>,
+}
+
+/// What a compare-and-swap does if its comparison fails.
+#[derive(Clone, Copy)]
+pub enum Otherwise {
+    Leaves,
+    StoresBack { retries: bool },
 }
 
 #[derive(Clone, Copy)]

@@ -41,6 +41,19 @@ pub enum Cell {
     Test,
 }
 
+impl Cell {
+    /// What the load of an atomic update has read.
+    pub const RESERVED: Self = Self::spare(0);
+
+    /// One that no register has.
+    pub const fn spare(number: u32) -> Self {
+        Self::Virtual {
+            number,
+            member: u8::MAX,
+        }
+    }
+}
+
 /// What a stack address counts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Area {

@@ -6,6 +6,15 @@ use crate::verify::semantics::{Lifter, Note, Term};
 /// The number of the flags among the system registers.
 const NZCV: i64 = 0xda10;
 
+/// The numbers of those that can hold the thread pointer, each with the feature that picks it.
+const THREAD_POINTERS: [(&str, i64); 5] = [
+    ("tpidr-el3", 0xf682),
+    ("tpidr-el2", 0xe682),
+    ("tpidr-el1", 0xc684),
+    ("tpidrro-el0", 0xde83),
+    ("", 0xde82),
+];
+
 pub fn flags(m: &Lifter) -> Nzcv {
     Nzcv::of_word(m, m.named("nzcv"))
 }
@@ -22,8 +31,8 @@ pub fn condition(m: &Lifter, index: usize) -> Option<Term> {
 pub fn lift(m: &Lifter) -> Option<()> {
     match m.name {
         "B" => {}
-        // Under IPRA the later version is the final code, in which a pass has shortened the table's entries.
-        "JumpTableDest16" | "JumpTableDest8" if m.target.options.ipra() => {
+        // A late pass shortens the table's entries, which only the object shows.
+        "JumpTableDest16" | "JumpTableDest8" => {
             m.perform(m.as_opcode("JumpTableDest32", &m.inputs(0..m.explicit_count())))
         }
         "Bcc" | "BCcc" => m.only_if(condition(m, 0)?, true),
@@ -48,6 +57,16 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "MRS" if m.imm(1)? == NZCV => {
             m.set(0, m.zero_extend(flags(m).word(m), 64));
             m.pass_over_defs();
+        }
+        "MRS" if THREAD_POINTERS.iter().any(|it| Some(it.1) == m.imm(1)) => {
+            m.set(0, m.apply("the thread pointer", &[m.input(1)], 64));
+            m.pass_over_defs();
+        }
+        "MOVbaseTLS" => {
+            let is_chosen =
+                |it: &&(&str, i64)| it.0.is_empty() || m.scope.signature.has_feature(it.0);
+            let number = m.immediate(THREAD_POINTERS.iter().find(is_chosen)?.1);
+            m.set(0, m.apply("the thread pointer", &[number], 64));
         }
         "MSR" if m.imm(0)? == NZCV => set_flags(m, Nzcv::of_word(m, m.get(1))),
         _ => return None,

@@ -1,8 +1,8 @@
 //! What AArch64's registers are, and where each family of instructions is described.
 
-use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature, after_one_of};
+use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature, Term, after_one_of};
 
-use super::{AArch64, control, frame, integer, memory, scalable, tags, vector};
+use super::{AArch64, atomic, control, frame, integer, memory, scalable, tags, vector};
 use crate::arch::aarch64::quirks::Quirks;
 use crate::mir::Instr;
 use crate::target::Target;
@@ -27,10 +27,20 @@ impl Isa for AArch64 {
         memory::lift(m)
             .or_else(|| integer::lift(m))
             .or_else(|| control::lift(m))
+            .or_else(|| atomic::lift(m))
             .or_else(|| frame::lift(m))
             .or_else(|| tags::lift(m))
             .or_else(|| vector::lift(m))
             .or_else(|| scalable::lift(m))
+    }
+
+    fn is_plain_call(&self, opcode: &str) -> bool {
+        matches!(opcode, "BL" | "BLR" | "BLRNoIP")
+    }
+
+    fn far_address(&self, m: &Lifter, block: &str) -> Option<Term> {
+        let part = |flags| m.apply(flags, &[m.symbol(block)], 64);
+        Some(m.add(part("aarch64-page"), part("aarch64-pageoff, aarch64-nc")))
     }
 
     fn parts(&self) -> &'static [(&'static str, Position)] {

@@ -1,5 +1,6 @@
 //! What AArch64's instructions do. `facts` has the trait, and each other file a family of instructions.
 
+mod atomic;
 mod control;
 mod facts;
 mod frame;

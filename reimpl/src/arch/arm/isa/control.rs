@@ -1,6 +1,6 @@
 //! Flags, predicates and branches.
 
-use super::memory::pool_operand;
+use super::addresses::pool_operand;
 use crate::arch::nzcv::{ALWAYS, Nzcv};
 use crate::verify::semantics::{Lifter, Operation, Term};
 
@@ -44,16 +44,44 @@ pub fn branch(m: &Lifter) -> Option<()> {
         "B" | "tB" | "t2B" | "Bcc" | "tBcc" | "t2Bcc" => {}
         "tBfar" => m.set_named("lr", m.undefined(32)),
         "tCBZ" | "tCBNZ" => m.only_if(m.is_zero(m.get(0)), m.name == "tCBZ"),
-        "BX" | "BX_pred" | "tBX" | "MOVPCRX" | "tBRIND" | "BR_JTr" | "tBR_JTr" => {
+        "BX" | "BX_pred" | "tBX" | "MOVPCRX" | "tBRIND" | "BR_JTr" | "tBR_JTr" | "t2BR_JT" => {
             m.jump_to(m.get(0))
         }
         "BR_JTadd" => m.jump_to(m.sum_of(0..2)),
+        "t2TBB_JT" | "t2TBH_JT" | "tTBB_JT" | "tTBH_JT" => m.jump_to(through_short_table(m)),
         _ => return None,
     }
     if let Some(test) = predicate(m) {
         m.only_if(test, true);
     }
     Some(())
+}
+
+/// A late pass shortens the entries of a table, and makes one instruction of those that read it. This is
+/// what those computed. The table stands just behind the instruction, unless that has a base.
+fn through_short_table(m: &Lifter) -> Term {
+    let table = if m.bank(0) == "pc" {
+        m.get(2)
+    } else {
+        m.get(0)
+    };
+    let entry = m.add(table, m.shift_left(m.get(1), 2));
+    if m.name.starts_with("t2") {
+        return entry;
+    }
+    let model =
+        m.target
+            .options
+            .get("relocation-model")
+            .unwrap_or(if m.target.triple.is_darwin() {
+                "pic"
+            } else {
+                ""
+            });
+    match model == "pic" || model.starts_with("ropi") {
+        true => m.add(m.load(entry, 32), table),
+        false => m.load(entry, 32),
+    }
 }
 
 pub fn lift(m: &Lifter) -> Option<()> {
@@ -77,6 +105,19 @@ pub fn lift(m: &Lifter) -> Option<()> {
         // The pseudo-instruction's other operand only tells the epilogue what to do.
         name if name.starts_with("TCRETURN") || name.contains("TAILJMP") => {
             m.perform(m.as_opcode("TCRETURNdi", &[m.get(0)]))
+        }
+        "CONSTPOOL_ENTRY" => m.cannot_follow("is data, and is run"),
+        name if name.starts_with("JUMPTABLE_") => m.cannot_follow("is data, and is run"),
+        // The run-time ABI's routine changes only the registers that the call lists.
+        name if name.ends_with("TPsoft")
+            || m.desc().is_call()
+                && m.instr.masks().next().is_none()
+                && m.instr
+                    .symbol()
+                    .is_some_and(|it| &*it.name == "__aeabi_read_tp") =>
+        {
+            m.set_named("r0", m.apply("the thread pointer", &[], 32));
+            m.routine();
         }
         "FMSTAT" => write_flags(m.named("fpscr_nzcv")),
         // These are how the flags are copied. The other bits of the status register are not followed.

@@ -1,6 +1,6 @@
 //! What ARM's registers are, and where each family of instructions is described.
 
-use super::{ALWAYS, Arm, control, frame, integer, memory, structures, vector};
+use super::{ALWAYS, Arm, addresses, atomic, control, frame, integer, memory, structures, vector};
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::target::{Tables, Target};
@@ -36,6 +36,8 @@ impl Isa for Arm {
         }
         // Each of these gives up, if at all, before it has written anything.
         frame::lift(m)
+            .or_else(|| addresses::lift(m))
+            .or_else(|| atomic::lift(m))
             .or_else(|| memory::lift(m))
             .or_else(|| integer::lift(m))
             .or_else(|| control::lift(m))
@@ -52,6 +54,13 @@ impl Isa for Arm {
             "tBLXr tBLXr_noip",
         ];
         first_of_group(&calls, opcode).into()
+    }
+
+    fn is_plain_call(&self, opcode: &str) -> bool {
+        matches!(
+            &*self.canonical(opcode),
+            "BL" | "BLX" | "tBL" | "tBLXi" | "tBLXr"
+        )
     }
 
     fn parts(&self) -> &'static [(&'static str, Position)] {
@@ -90,10 +99,6 @@ impl Isa for Arm {
 
     fn ignored(&self) -> &'static [&'static str] {
         &["itstate"]
-    }
-
-    fn other_passes(&self) -> &'static [&'static str] {
-        &["arm-ldst-opt", "break-false-deps"]
     }
 
     fn stack_alignment(&self, target: &Target) -> i64 {

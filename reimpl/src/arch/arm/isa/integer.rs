@@ -1,7 +1,7 @@
 //! Arithmetic on general registers, in ARM, Thumb-1 and Thumb-2.
 
 use super::control::{flags, predicate, set_flags};
-use super::operands::{Set, Shift, Shifted, half, parts};
+use super::operands::{Set, Shift, Shifted, half, part, parts};
 use crate::arch::nzcv::{Nzcv, alternative, sum_with_flags};
 use crate::arch::operator::in_groups;
 use crate::verify::semantics::{Lifter, Note, Term};
@@ -113,7 +113,7 @@ impl Integer<'_> {
         let unsigned = |bits, scale: i64| {
             // Execute-only code builds an address from its bytes.
             m.unsigned_field(index, bits, 1);
-            Some(Shifted::plain(m.scale(self.input(place), scale)))
+            Some(Shifted::plain(m.scale(part(m, index, 32), scale)))
         };
         match self.form {
             "" | "r" | "rr" | "z" | "zrr" | "hir" | "hirr" | "spr" | "rSP" | "r_TC" | "frame"

@@ -1,8 +1,9 @@
 //! Loads and stores of general registers, and of lists of registers.
 
+use super::addresses::{pool_operand, pooled_word};
 use super::control::predicate_index;
 use super::operands::{Set, Shift, Shifted, parts};
-use crate::mir::{Instr, Operand};
+
 use crate::verify::semantics::{Lifter, Note, Term};
 
 pub fn lift(m: &Lifter) -> Option<()> {
@@ -30,42 +31,6 @@ pub fn lift(m: &Lifter) -> Option<()> {
         }
         _ if stem == "MEMCPY" => copy_words(m),
         _ => None,
-    }
-}
-
-/// The operand with the address of a constant, as it was before the pool was put among the code.
-/// A copy of an entry has a label of its own, and names the entry.
-pub fn pool_operand<'m>(m: &Lifter<'m>, index: usize) -> Option<&'m str> {
-    let text = |instr: &'m Instr, index: usize| match instr.operands.get(index)? {
-        Operand::Other(text) => Some(&**text),
-        _ => None,
-    };
-    let (named, function) = (text(m.instr, index)?, m.scope.function);
-    let label: u32 = named.strip_prefix("%const.")?.parse().ok()?;
-    if function.constants.iter().any(|entry| entry.0 == label) {
-        return Some(named);
-    }
-    let is_entry = |instr: &Instr| m.tables.opcode_name(instr.opcode) == "CONSTPOOL_ENTRY";
-    let islands = function
-        .blocks
-        .iter()
-        .filter(|it| it.instrs.first().is_some_and(is_entry));
-    let mut entries = islands.flat_map(|block| &block.instrs);
-    text(entries.find(|entry| entry.imm(0) == Some(label.into()))?, 1)
-}
-
-/// The pool is always there and never changes, so reading it is no access.
-fn pooled_word(m: &Lifter, entry: &str) -> Term {
-    let id = entry.strip_prefix("%const.").and_then(|id| id.parse().ok());
-    let value = m
-        .scope
-        .function
-        .constants
-        .iter()
-        .find(|it| Some(it.0) == id);
-    match value.and_then(|it| it.1.strip_prefix("i32 ")?.parse().ok()) {
-        Some(number) => m.constant(number, 32),
-        None => m.apply("the pool's word", &[m.relocated(entry)], 32),
     }
 }
 

@@ -1,5 +1,7 @@
 //! What ARM's and Thumb's instructions do. `facts` has the trait, and each other file a family of instructions.
 
+mod addresses;
+mod atomic;
 mod control;
 mod facts;
 mod frame;

@@ -1,5 +1,6 @@
 //! The three instruction sets' names, and the operands that pass through the shifter.
 
+use super::addresses::part_of_address;
 use super::control::flags;
 use crate::arch::nzcv::split;
 use crate::arch::operator::Operator;
@@ -157,11 +158,13 @@ impl Shifted {
 /// The half of a word that `movw` or `movt` takes from an immediate or an address.
 pub fn half(m: &Lifter, index: usize) -> Term {
     m.unsigned_field(index, 16, 1);
-    let symbol = m.instr.operands.get(index).and_then(|it| it.as_symbol());
-    let low = match symbol.map(|it| &*it.target_flags) {
-        Some("arm-lo16") => 0,
-        Some("arm-hi16") => 16,
-        _ => return m.low(index, 16),
-    };
-    m.slice(m.argument(m.get(index)), low, 16)
+    part(m, index, 16)
+}
+
+/// An immediate, or the part of an address that an operand's flags pick.
+pub fn part(m: &Lifter, index: usize, bits: u32) -> Term {
+    match part_of_address(m, index) {
+        Some((address, low, own)) => m.zero_extend(m.slice(address, low, own), bits),
+        None => m.low(index, bits),
+    }
 }

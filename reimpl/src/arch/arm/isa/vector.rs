@@ -1,7 +1,7 @@
 //! The moves, constants and spills of floating-point and vector registers. All else on them is opaque.
 
+use super::addresses::pool_operand;
 use super::control::flags;
-use super::memory::pool_operand;
 use crate::arch::neon::{Reach, Structures};
 use crate::verify::semantics::{Lifter, Term, after_one_of};
 

@@ -1,16 +1,23 @@
 //! What LoongArch's registers are, and where each family of instructions is described.
 
-use super::{LoongArch, control, float, integer, memory};
+use super::{LoongArch, atomic, control, float, integer, memory};
 use crate::mir::{Instr, Symbol};
 use crate::target::Tables;
-use crate::verify::semantics::{Isa, Lifter, Position, Signature};
+use crate::verify::semantics::{Isa, Lifter, Position, Signature, Term};
 
 impl Isa for LoongArch {
     fn lift(&self, m: &Lifter) -> Option<()> {
         integer::lift(m)
             .or_else(|| memory::lift(m))
             .or_else(|| control::lift(m))
+            .or_else(|| atomic::lift(m))
             .or_else(|| float::lift(m))
+    }
+
+    fn far_address(&self, m: &Lifter, block: &str) -> Option<Term> {
+        let part = |flags| m.apply(flags, &[m.symbol(block)], m.word());
+        let page = m.apply("PCALAU12I", &[part("loongarch-pcrel-hi")], m.word());
+        Some(m.add(page, part("loongarch-pcrel-lo")))
     }
 
     fn float_control(&self) -> &'static [&'static str] {

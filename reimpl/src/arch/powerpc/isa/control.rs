@@ -15,6 +15,12 @@ pub fn lift(m: &Lifter, name: &str) -> Option<()> {
         m.only_if(test, true);
         m.leave();
     };
+    // A relaxed branch counts in words, and passes the jump that follows it.
+    let is_short = matches!(name, "BCC" | "BC" | "BCn" | "BDNZ" | "BDZ")
+        && m.imm(m.explicit_count().saturating_sub(1)) == Some(2);
+    if is_short {
+        m.skip_one();
+    }
     match name {
         "B" => {}
         "BCC" => m.only_if(predicate(m)?, true),

@@ -1,6 +1,6 @@
 //! What PowerPC's instructions mean, and how its registers are laid out.
 
-use super::{PowerPc, conditions, control, frame, integer, memory, vector};
+use super::{PowerPc, atomic, conditions, control, frame, integer, memory, vector};
 use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature};
 
 impl Isa for PowerPc {
@@ -15,6 +15,7 @@ impl Isa for PowerPc {
             .or_else(|| memory::lift(m))
             .or_else(|| integer::lift(m, name))
             .or_else(|| conditions::lift(m, name))
+            .or_else(|| atomic::lift(m))
             .or_else(|| vector::lift(m));
         if described.is_none() {
             m.perform(m.operation());

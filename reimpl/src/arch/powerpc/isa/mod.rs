@@ -1,5 +1,6 @@
 //! What PowerPC's instructions do. `facts` has the trait, and each other file a family of instructions.
 
+mod atomic;
 mod conditions;
 mod control;
 mod facts;

@@ -10,6 +10,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "BLT" | "BGE" => m.only_if(m.less(a(), b()), m.name == "BLT"),
         "BLTU" | "BGEU" => m.only_if(m.below(a(), b()), m.name == "BLTU"),
         "PseudoBR" => {}
+        "PseudoJump" => m.set(0, m.undefined(m.word())),
         "PseudoBRIND" | "PseudoBRINDNonX7" | "PseudoBRINDX7" => {
             m.signed_field(1, 12, 1);
             m.jump_to(m.sum_of(0..2))

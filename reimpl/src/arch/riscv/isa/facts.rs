@@ -1,6 +1,6 @@
 //! What RISC-V's registers are, and where each family of instructions is described.
 
-use super::{RiscV, control, float, frame, integer, memory, vector, vsetvli};
+use super::{RiscV, atomic, control, float, frame, integer, memory, vector, vsetvli};
 use crate::verify::semantics::{Isa, Lifter, Position, Signature};
 
 impl Isa for RiscV {
@@ -15,6 +15,7 @@ impl Isa for RiscV {
     fn lift(&self, m: &Lifter) -> Option<()> {
         integer::lift(m)
             .or_else(|| memory::lift(m))
+            .or_else(|| atomic::lift(m))
             .or_else(|| frame::lift(m))
             .or_else(|| control::lift(m))
             .or_else(|| float::lift(m))

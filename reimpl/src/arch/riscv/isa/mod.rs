@@ -1,5 +1,6 @@
 //! What RISC-V's instructions do. `facts` has the trait, and each other file a family of instructions.
 
+mod atomic;
 mod control;
 mod facts;
 mod float;

@@ -5,7 +5,7 @@ use super::{
 };
 use crate::mir::Instr;
 use crate::reg::{PhysReg, RegSet};
-use crate::target::{Subtarget, Tables, Target};
+use crate::target::{Tables, Target};
 use crate::verify::semantics::{Isa, Lifter, Position, Rest, Signature, Term, after_one_of};
 use std::borrow::Cow;
 
@@ -34,6 +34,10 @@ impl Isa for X86 {
 
     fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
         spellings::canonical(opcode.trim_end_matches("_EVEX").trim_end_matches("_ND"))
+    }
+
+    fn is_plain_call(&self, opcode: &str) -> bool {
+        opcode.starts_with("CALL") && !opcode.contains('_')
     }
 
     fn is_non_temporal(&self, opcode: &str) -> bool {
@@ -128,35 +132,6 @@ impl Isa for X86 {
     /// The start's third operand is what the pushes of the arguments move.
     fn call_frame(&self, m: &Lifter, starts: bool) -> i64 {
         m.call_frame_less(Some(if starts { 2 } else { 1 }))
-    }
-
-    fn other_passes(&self) -> &'static [&'static str] {
-        &[
-            "break-false-deps",
-            "x86-compress-evex",
-            "x86-evex-to-vex-compress",
-            "x86-fixup-leas",
-            "x86-fixup-LEAs",
-        ]
-    }
-
-    fn late_passes(&self, subtarget: &Subtarget, opcodes: &[&str]) -> Vec<&'static str> {
-        // The first writes only part of a register, or reads one for nothing.
-        let partial = "CVT SQRTS RCPS RSQRTS ROUNDS POPCNT LZCNT TZCNT MOVH MOVL PACK PUNPCK UNPCK SHUFPD MMX_ V";
-        let mut passes = Vec::new();
-        if opcodes
-            .iter()
-            .any(|opcode| after_one_of(partial, opcode).is_some() && !opcode.starts_with("V_"))
-        {
-            passes.push("break-false-deps");
-        }
-        if ["avx512f", "egpr", "ndd"]
-            .iter()
-            .any(|feature| subtarget.has_feature(feature))
-        {
-            passes.extend(["x86-compress-evex", "x86-evex-to-vex-compress"]);
-        }
-        passes
     }
 
     fn is_aligned_form(&self, opcode: &str) -> Option<bool> {

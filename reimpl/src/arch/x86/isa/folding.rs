@@ -116,50 +116,28 @@ fn require_alignment(m: &Lifter, bits: u32) {
     }
 }
 
-/// The register allocator turns a zero or all-ones vector into a load from the constant pool.
+/// The register allocator turns a zero or all-ones vector into a load from the constant pool, and a
+/// late pass loads other constants from shorter entries.
 pub fn load(m: &Lifter, first: usize, at: Term, bits: u32) -> Term {
     let pooled = m
         .pool_constant(first + 3)
         .filter(|_| m.is_absent(first + 2));
-    match pooled.and_then(uniform_constant) {
-        Some((value, size)) if bits <= size => m.constant(value, bits),
+    let pooled = pooled
+        .and_then(|it| m.ir_constant(it))
+        .filter(|&it| bits <= m.bits(it));
+    match pooled {
+        Some(all) if matches!(m.as_constant(all), Some(0 | -1)) => m.resize(all, bits),
         _ => {
-            let value = m.load(at, bits);
+            let loaded = m.load(at, bits);
             require_alignment(m, bits);
             // Other masked operations may have been folded from a plain load, and unfolded again.
             if after_one_of("VMOV VBLENDM VPBLENDM", m.name).is_some() && m.name.contains("mk") {
                 m.mask_loads();
             }
-            value
+            pooled
+                .filter(|_| m.scope.reads_pool)
+                .map_or(loaded, |it| m.resize(it, bits))
         }
-    }
-}
-
-/// The value and the width of a constant in IR, if its bits are all clear or all set.
-fn uniform_constant(text: &str) -> Option<(i64, u32)> {
-    let (count, kind, value) = match text.strip_prefix('<') {
-        Some(vector) => {
-            let (count, rest) = vector.split_once(" x ")?;
-            let (kind, value) = rest.split_once("> ")?;
-            (count.parse::<u16>().ok()?, kind, value)
-        }
-        None => text.split_once(' ').map(|(kind, value)| (1, kind, value))?,
-    };
-    let element: u16 = match kind {
-        "half" | "bfloat" => 16,
-        "float" => 32,
-        "double" => 64,
-        "fp128" => 128,
-        _ => kind.strip_prefix('i')?.parse().ok()?,
-    };
-    let is_zero = matches!(value, "zeroinitializer" | "0.000000e+00")
-        || after_one_of("0xH 0xL", value)
-            .is_some_and(|digits| digits.bytes().all(|digit| digit == b'0'));
-    let is_ones = |element: &str| element.trim_end_matches(['>', ')']).ends_with(" -1");
-    let size = u32::from(count) * u32::from(element);
-    match is_zero {
-        true => Some((0, size)),
-        false => value.split(',').all(is_ones).then_some((-1, size)),
     }
 }
 

@@ -3,6 +3,7 @@
 use super::ADDRESS_OPERANDS;
 use super::flags::Status;
 use super::memory::address;
+use crate::mir::ir::CallConv;
 use crate::verify::semantics::{Area, Framing, Lifter, Mark, Note, Term};
 
 pub fn lift(m: &Lifter) -> Option<()> {
@@ -59,6 +60,27 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "PLEA32r" | "PLEA64r" if m.scope.framing == Framing::Ahead => {
             m.set(0, m.scope.address(Area::Incoming, m.imm(4)?))
         }
+        // A caller of a variadic function says in al whether it has passed any vectors.
+        "VASTART_SAVE_XMM_REGS" => {
+            if m.scope.ir().convention != CallConv::WIN64 {
+                m.guard(m.not(m.is_zero(m.get(0))));
+            }
+            let (first, count) = (ADDRESS_OPERANDS + 2, m.explicit_count());
+            let start = m.offset(address(m, 1), m.imm(first - 1)?);
+            for (index, place) in (first..count).zip(0..) {
+                m.store(m.offset(start, 16 * place), m.low(index, 128));
+            }
+            m.require_alignment(16);
+            Status::default().write(m);
+        }
+        // Where rbx is the base pointer, the pseudo-instruction keeps that in another register meanwhile.
+        "LCMPXCHG16B_SAVE_RBX" => {
+            let saved = m.get(ADDRESS_OPERANDS + 2);
+            m.set(0, saved);
+            m.set_named("rbx", saved);
+            swap_pair(m, address(m, 1), m.get(ADDRESS_OPERANDS + 1));
+        }
+        "LCMPXCHG16B" => swap_pair(m, address(m, 0), m.named("rbx")),
         "CLD" => m.set_named("df", m.constant(0, 32)),
         "ENDBR32" | "ENDBR64" | "NOOP" => {}
         "VZEROUPPER" => {
@@ -114,6 +136,11 @@ pub fn note_tag(m: &Lifter) {
         ("BTR64ri8", Some(reg)) if m.instr.frame_destroy => m.note(Note::Unmarks(reg, Mark::Tag)),
         _ => {}
     }
+}
+
+fn swap_pair(m: &Lifter, at: Term, low: Term) {
+    let inputs = [at, m.named("rax"), m.named("rdx"), low, m.named("rcx")];
+    m.perform_in_order(&m.pure("LCMPXCHG16B", &inputs));
 }
 
 fn immediate(m: &Lifter, encoded: u32) -> Term {

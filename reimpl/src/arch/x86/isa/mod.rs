@@ -9,6 +9,7 @@ mod folding;
 mod frame;
 mod integer;
 mod memory;
+mod shuffles;
 mod spellings;
 mod vector;
 mod widths;

@@ -46,6 +46,21 @@ pub fn operation<'m>(m: &Lifter<'m>, name: &str, inputs: &mut List) -> Option<Op
     {
         return fused(m, name, digits, inputs);
     }
+    // A late pass makes an addition of a shift by one.
+    if let Some(size) = stem
+        .strip_prefix("PSLL")
+        .filter(|it| is_one_of("W D Q", it))
+        && let [.., source, count] = inputs[..]
+        && form.starts_with("ri")
+        && count == m.immediate(1)
+    {
+        let sum = name
+            .replacen(&format!("PSLL{size}"), &format!("PADD{size}"), 1)
+            .replacen("ri", "rr", 1);
+        inputs.pop();
+        inputs.push(source);
+        return Some(m.as_opcode(&sum, inputs));
+    }
     // The two differ in whether the result takes the register of the indices or of the first table.
     if stem.starts_with("PERMT2") && is_one_of("rr rrkz", form) && inputs.len() > 2 {
         let indices = inputs.len() - 2;
@@ -143,13 +158,10 @@ fn narrow_last(m: &Lifter, name: &str, inputs: &mut List) {
 
 /// Mnemonics that differ only in the type that they give to the same bits, or in their encoding.
 const SAME_BITS: &[&str] = &[
-    "UNPCKLPS PUNPCKLDQ",
-    "UNPCKHPS PUNPCKHDQ",
-    "UNPCKLPD PUNPCKLQDQ",
-    "UNPCKHPD PUNPCKHQDQ",
-    "PSHUFD PERMILPS",
-    "BROADCASTSS PBROADCASTD",
-    "BROADCASTSD PBROADCASTQ",
+    "PERM2F128 PERM2I128",
+    "PERMPD PERMQ",
+    "PERMPS PERMD",
+    "EXTRACTPS PEXTRD",
     "ROUNDPS RNDSCALEPS",
     "ROUNDPD RNDSCALEPD",
     "ROUNDSS RNDSCALESS",
@@ -181,12 +193,6 @@ pub fn canonical(opcode: &str) -> Cow<'_, str> {
         "Z256" | "Y" => "Y",
         "Z" if !is_short => "Z",
         _ => "",
-    };
-    // A vector of indices picks elements in a way of its own.
-    let group = if group == "PSHUFD" && !form.contains('i') {
-        stem
-    } else {
-        group
     };
     let form = if group.ends_with("F128") || group.starts_with("ROUND") {
         form.replacen('i', "", 1).replacen("rr", "r", 1)

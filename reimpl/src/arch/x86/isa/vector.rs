@@ -2,7 +2,7 @@
 
 use super::folding::{self, Form, Memory};
 use super::spellings::parse;
-use super::{ADDRESS_OPERANDS, bitwise};
+use super::{ADDRESS_OPERANDS, bitwise, shuffles};
 use crate::verify::semantics::{Lifter, List, Op, Term, after_one_of, is_one_of};
 
 /// How many low bits a move between a vector and memory or another bank takes. It zeroes the rest.
@@ -100,10 +100,6 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
         Op::Immediate(value) => Some(value),
         _ => None,
     };
-    let halves = |first: (usize, u32), second: (usize, u32)| {
-        let half = |(index, half): (usize, u32)| Some(m.slice(input(index)?, 64 * half, 64));
-        Some(m.concat(&[half(first)?, half(second)?])).filter(|_| bits == 128)
-    };
     let blend = |size: u32, choice: i64| {
         let element = |place: u32| {
             Some(m.slice(
@@ -181,7 +177,7 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
             bits,
         )),
         ("PBROADCASTW", "rr") => Some(broadcast(m, m.resize(input(0)?, 16), bits)),
-        ("MOVDDUP", "rr") if bits == 128 => Some(broadcast(m, m.resize(input(0)?, 64), bits)),
+        ("PBROADCASTB", "rr") => Some(broadcast(m, m.resize(input(0)?, 8), bits)),
         ("INSERTPS", "rr" | "rri") => {
             let element = m.slice(input(1)?, 32 * (immediate()? as u32 >> 6 & 3), 32);
             Some(inserted(m, input(0)?, element, immediate()?))
@@ -191,16 +187,9 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
         ("BLENDPS" | "PBLENDD", "rri") => blend(32, immediate()?),
         ("BLENDPD", "rri") => blend(64, immediate()?),
         ("PBLENDW", "rri") => blend(16, immediate()?),
-        ("MOVLHPS" | "UNPCKLPD" | "PUNPCKLQDQ", "rr") => halves((0, 0), (1, 0)),
-        ("UNPCKHPD" | "PUNPCKHQDQ", "rr") => halves((0, 1), (1, 1)),
-        ("MOVHLPS", "rr") => halves((1, 1), (0, 1)),
-        ("SHUFPD", "rri") => halves(
-            (0, immediate()? as u32 & 1),
-            (1, immediate()? as u32 >> 1 & 1),
-        ),
         ("PMOVB2M", "kr" | "rr") | ("PMOVMSKB", "rr") => signs(8),
         ("PMOVD2M", "kr" | "rr") | ("MOVMSKPS", "rr") => signs(32),
         ("PMOVQ2M", "kr" | "rr") | ("MOVMSKPD", "rr") => signs(64),
-        _ => None,
+        parsed => shuffles::value(m, form, parsed, immediate()),
     }
 }

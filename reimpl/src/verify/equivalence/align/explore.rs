@@ -61,6 +61,47 @@ impl Explorer<'_, '_> {
         Ok(legs?.unwrap_or_default())
     }
 
+    /// It passes the implied forks whose outcome is settled.
+    fn advance_later(&mut self, run: &mut Run) -> Result<(), Gap> {
+        let terms = run.setting.terms;
+        loop {
+            self.make(run, Move::Advance(LATER))?;
+            let is_implied =
+                |side: usize| run.sides[side].stop == Stop::Fork && run.node(side).is_implied;
+            let is_settled = |side| {
+                run.test(side)
+                    .is_some_and(|it| terms.as_constant(it).is_some())
+            };
+            // Two versions of one instruction stay together, or a loop would be unrolled.
+            let opcodes = [EARLIER, LATER].map(|side| run.node(side).instr.map(|it| it.opcode));
+            let is_paired = || is_implied(EARLIER) && opcodes[EARLIER] == opcodes[LATER];
+            if !is_implied(LATER) || !is_settled(LATER) || is_paired() || terms.budget().is_spent()
+            {
+                return Ok(());
+            }
+            match self.make(run, Move::Split(LATER))?[..] {
+                [only] => *run = run.taking(only),
+                _ => return Err(run.gap(LATER, UNPAIRED)),
+            }
+        }
+    }
+
+    /// Instructions on one predicate need not stand together, and those that only compute have no fork.
+    /// So a branch is paired with a predicate only where the way would not end otherwise.
+    fn may_pair(&self, run: &Run, way: Way) -> bool {
+        let [earlier, later] = [EARLIER, LATER].map(|side| run.node(side));
+        let machine = run.graph(LATER).scope.machine;
+        let leaves = || {
+            later
+                .instr
+                .is_some_and(|it| machine.tables.desc(it.opcode).is_return())
+        };
+        let is_in_loop = || self.aligner.liveness[EARLIER].is_in_loop(run.sides[EARLIER].last);
+        !later.is_implied
+            || earlier.is_implied
+            || leaves() && (is_in_loop() || 2 * way.nesting > MOST_NESTED)
+    }
+
     fn take_all(
         &mut self,
         run: &Run,
@@ -95,7 +136,7 @@ impl Explorer<'_, '_> {
                 return Ok(());
             }
             let advanced = match run.sides[LATER].stop {
-                Stop::Ready => self.make(&mut run, Move::Advance(LATER)).map(drop),
+                Stop::Ready => self.advance_later(&mut run),
                 _ => Ok(()),
             };
             if let Some((line, place)) = placing::of_call(&run) {
@@ -105,7 +146,11 @@ impl Explorer<'_, '_> {
             let stops = run.sides.each_ref().map(|side| side.stop);
             let tests =
                 (stops == [Stop::Fork; 2]).then(|| [EARLIER, LATER].map(|side| run.test(side)));
-            let paired = advanced.and_then(|()| self.pair(&mut run, stops, tests));
+            let paired =
+                advanced.and_then(|()| match tests.is_none() || self.may_pair(&run, way) {
+                    true => self.pair(&mut run, stops, tests),
+                    false => Err(run.gap(LATER, "may run otherwise than before")),
+                });
             let gap = match paired {
                 Ok(Move::Meet) if run.sides[EARLIER].stop == Stop::End => {
                     return self.make(&mut run, Move::End).map(drop).map_err(snag);
@@ -267,7 +312,9 @@ impl Explorer<'_, '_> {
             [LATER, EARLIER]
         };
         for &next in &self.moves[first..] {
-            run.make(next).map_err(|_| None)?;
+            if let Some(&[only]) = run.make(next).map_err(|_| None)?.as_deref() {
+                run = run.taking(only);
+            }
         }
         let marks = (self.moves.len(), self.arrivals.len());
         for side in sides.into_iter().filter(|&side| is_optional(side)) {
@@ -282,7 +329,7 @@ impl Explorer<'_, '_> {
             let mut run = run.clone();
             if side == LATER
                 && run.sides[LATER].stop == Stop::Ready
-                && self.make(&mut run, Move::Advance(LATER)).is_err()
+                && self.advance_later(&mut run).is_err()
             {
                 self.moves.truncate(marks.0);
                 continue;
@@ -361,11 +408,13 @@ fn useful_tests(run: &Run, values: &[Rc<[Term]>; 2]) -> List {
         let is_bit = matches!(terms.op(terms.positive(**test).0), Op::Slice(_));
         (is_bit || terms.op(**test) == Op::Equal) && terms.consequences(**test).iter().any(is_held)
     };
+    // What follows an atomic operation may repeat its comparison.
+    let keeps_all = run.node(EARLIER).is_implied;
     let mut useful: List = run
         .assumed
         .iter()
         .rev()
-        .filter(is_useful)
+        .filter(|it| keeps_all || is_useful(it))
         .take(MOST_TESTS)
         .copied()
         .collect();

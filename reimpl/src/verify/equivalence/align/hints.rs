@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::verify::lower::{Control, Graph, NodeId};
+use crate::verify::lower::{Graph, NodeId};
 use crate::verify::semantics::{Cell, Op, Term};
 
 /// What the first few steps on each way from a node compute, in terms of the cells there.
@@ -13,12 +13,8 @@ pub fn upcoming(graph: &Graph, start: NodeId) -> Rc<[Term]> {
     let (terms, mut all) = (graph.scope.terms, Vec::new());
     let legs = graph.legs(start).iter().take(2).map(|leg| leg.1);
     for first in legs.chain(graph.legs(start).is_empty().then_some(start)) {
-        let next = |&id: &NodeId| match graph.node(id).control {
-            Control::Goto(next) => Some(next),
-            _ => None,
-        };
         let mut held = FxHashMap::default();
-        for id in std::iter::successors(Some(first), next).take(STEPS) {
+        for id in graph.straight_from(first).take(STEPS) {
             let read = |term, _: &[Term]| match terms.op(term) {
                 Op::Entry(cell) => held.get(&cell).copied(),
                 _ => None,

@@ -112,6 +112,13 @@ impl Liveness {
         solver.liveness
     }
 
+    /// It may also only be ranked among the nodes of one.
+    pub fn is_in_loop(&self, node: NodeId) -> bool {
+        let rank = self.ranks[node as usize] as usize;
+        self.loop_ends[rank] as usize > rank
+            || self.loop_ends[rank.saturating_sub(1)] as usize >= rank
+    }
+
     pub fn before(&self, node: NodeId) -> Live {
         self.before.get(&node).cloned().unwrap_or_default()
     }

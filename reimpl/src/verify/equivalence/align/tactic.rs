@@ -7,27 +7,25 @@ pub struct Tactic {
     pub is_tolerant: bool,
     /// It looks for how the variables of earlier gaps are related, even if each has its partner.
     pub is_thorough: bool,
-    /// It does so for all variables.
-    pub relates_all: bool,
     /// So many bits of an ordinary register are live together. With more, both versions cut a value
     /// alike, and all of a tested value is still there at its fork.
     pub live_bits: u32,
     /// A partly undefined value of the earlier version takes a variable of the later, and not the reverse.
+    /// Then the later version keeps all bits of its results, and all variables are under suspicion.
     pub later_leads: bool,
     /// What a test has shown to be a constant is that constant from there on, in both versions.
     pub settles: bool,
-    /// The later version keeps all bits of a result, even if the earlier one computes it from fewer.
-    pub keeps_garbage: bool,
+    /// A load gets the value of the store that it reads, as the later version may have it without a load.
+    pub forwards: bool,
 }
 
 const QUICK: Tactic = Tactic {
     is_tolerant: false,
     is_thorough: false,
-    relates_all: false,
     live_bits: 1,
     later_leads: false,
     settles: false,
-    keeps_garbage: false,
+    forwards: false,
 };
 const TOLERANT: Tactic = Tactic {
     is_tolerant: true,
@@ -42,17 +40,19 @@ const BY_BYTES: Tactic = Tactic {
     ..THOROUGH
 };
 const LATER_LEADS: Tactic = Tactic {
-    relates_all: true,
     later_leads: true,
-    keeps_garbage: true,
     ..THOROUGH
 };
 
 /// One is tried again only if more variables have come under suspicion.
-pub const TACTICS: [Tactic; 8] = [
+pub const TACTICS: [Tactic; 9] = [
     QUICK,
     TOLERANT,
     BY_BYTES,
+    Tactic {
+        forwards: true,
+        ..THOROUGH
+    },
     LATER_LEADS,
     Tactic {
         settles: true,

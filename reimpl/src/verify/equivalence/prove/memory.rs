@@ -36,6 +36,10 @@ impl Run<'_> {
         match self.slot(side, &reach) {
             Some(slot) => (self.sides[side].state).spill(slot, reach.region.count, value),
             None if side == EARLIER => _ = self.log(access, reach, Some(value)),
+            None if self.window.awaits_part_of(&reach.region) => {
+                let halves = self.graph(side).scope.halves(access, [reach.key, value]);
+                (halves.iter()).for_each(|it| self.store(side, &it.0, it.1, written));
+            }
             None => self.store_later(reach, value, written),
         }
     }
@@ -73,7 +77,8 @@ impl Run<'_> {
 
     /// Returns the value that is stored or loaded.
     fn log(&mut self, access: &Access, reach: Reach, stored: Option<Term>) -> Term {
-        let (scope, claims, memory) = (self.graph(EARLIER).scope, access.claims, self.memory());
+        let (graph, claims, memory) = (self.graph(EARLIER), access.claims, self.memory());
+        let scope = graph.scope;
         let (key, mut region) = (reach.key, reach.region);
         region.is_constant = claims.is_constant && !self.is_overwritten(&reach, |_| true);
         self.constants.extend(region.is_constant.then_some(region));
@@ -105,7 +110,11 @@ impl Run<'_> {
             memory,
             has_partner: false,
         });
-        value
+        let forwards = self.setting.forwards;
+        forwards
+            .then(|| self.window.forward(graph))
+            .flatten()
+            .unwrap_or(value)
     }
 
     fn partner(&self, reach: &Reach, is_store: bool) -> Option<usize> {

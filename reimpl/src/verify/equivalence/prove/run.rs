@@ -20,6 +20,8 @@ pub struct Setting<'s> {
     pub layout: Layout,
     /// Whether the later version forgets the garbage that it computes with. Either way is sound.
     pub forgets: bool,
+    /// Whether a load of the earlier version gets the value of the store that it reads. Either way is sound.
+    pub forwards: bool,
 }
 
 impl<'s> Setting<'s> {
@@ -27,6 +29,7 @@ impl<'s> Setting<'s> {
         versions: [&'s Version<'s>; 2],
         comparer: &'s Comparer<'s>,
         mut placement: Placement,
+        [forgets, forwards]: [bool; 2],
     ) -> Self {
         let earlier = versions[EARLIER].graph.scope;
         placement.canary = placement.canary.filter(|&it| earlier.may_be_canary(it));
@@ -37,7 +40,8 @@ impl<'s> Setting<'s> {
             comparer,
             placement: placement.into(),
             layout,
-            forgets: true,
+            forgets,
+            forwards,
         }
     }
 

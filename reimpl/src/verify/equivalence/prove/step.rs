@@ -55,32 +55,12 @@ impl Run<'_> {
             }
             Op::Either if arguments[0] != arguments[1] => Some(terms.either_of(arguments)),
             _ if side == EARLIER || self.promised.is_empty() => None,
-            _ => Some(self.as_promised(terms.rebuild(term, arguments))),
+            _ => Some(terms.as_promised(terms.rebuild(term, arguments), &self.promised)),
         };
         let value = terms
             .rewriter(|_, it| it.is_open || is_placed && it.has_address, replace)
             .rewrite(template);
         (value, promise)
-    }
-
-    /// A write of a register's low part is joined with the rest of the register, and only some of
-    /// its low bytes may be live.
-    fn as_promised(&self, term: Term) -> Term {
-        let terms = self.setting.terms;
-        let lost = terms
-            .parts(term)
-            .find(|it| it.0 >= 8 && terms.op(it.1) == Op::Forgotten);
-        let live = lost.map_or(terms.bits(term), |it| it.0);
-        let kept = |&[other, promised]: &[Term; 2]| {
-            let bits = terms.bits(other).min(live);
-            let is_low = || {
-                terms.op(term) == Op::Concat
-                    && (lost.is_some() || bits == terms.bits(other))
-                    && terms.resize(term, bits) == terms.resize(other, bits)
-            };
-            (other == term || is_low()).then(|| terms.insert(term, 0, terms.resize(promised, bits)))
-        };
-        self.promised.iter().find_map(kept).unwrap_or(term)
     }
 
     /// The same on the cells as they are, where the later version may forget some garbage.

@@ -55,12 +55,16 @@ impl Region {
         (self.base, self.start.div_euclid(LINE))
     }
 
-    /// Whether an access to `other` cannot fault where one to this does not, and is ordered alike.
-    pub(super) fn covers(&self, other: &Self) -> bool {
-        let offset = other.start.wrapping_sub(self.start);
+    fn has(&self, other: &Self) -> bool {
         self.base == other.base
             && self.start <= other.start
             && other.bytes().end <= self.bytes().end
+    }
+
+    /// Whether an access to `other` cannot fault where one to this does not, and is ordered alike.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        let offset = other.start.wrapping_sub(self.start);
+        self.has(other)
             && other.alignment <= self.alignment.min(1 << offset.trailing_zeros().min(16))
             && (other.is_masked || !self.is_masked)
             && other.is_non_temporal == self.is_non_temporal
@@ -120,6 +124,11 @@ impl Logged {
         self.is_store || self.claims.is_ordered
     }
 
+    /// A store that is known byte by byte, and that no other thread or device watches.
+    fn is_divisible(&self) -> bool {
+        self.is_store && self.region.count > 0 && !self.claims.is_ordered && !self.claims.is_atomic
+    }
+
     /// Whether the two may change places.
     fn is_apart_from(&self, other: &Self, earlier: &Graph) -> bool {
         match (&self.region, &other.region) {
@@ -150,6 +159,39 @@ impl Window {
             self.lines.entry(line).or_default().push(place);
         }
         self.log.push(logged);
+    }
+
+    /// Gives the last access, if that is a plain load, the value of the store that it reads.
+    pub(super) fn forward(&mut self, earlier: &Graph) -> Option<Term> {
+        let (load, before) = self.log.split_last_mut().filter(|it| !it.0.is_binding())?;
+        let store =
+            (before.iter()).rfind(|it| it.is_binding() && !it.is_apart_from(load, earlier))?;
+        let ([held, wanted], bits) = (
+            [store, load].map(|it| it.region.bytes()),
+            earlier.scope.terms.bits(load.value),
+        );
+        (store.is_divisible() && store.region.has(&load.region)).then_some(())?;
+        load.value = earlier.scope.bytes_of(store.value, held, wanted, bits);
+        Some(load.value)
+    }
+
+    /// Whether the stores that these bytes still await are narrower ones, which a single store may make.
+    pub(super) fn awaits_part_of(&self, region: &Region) -> bool {
+        let mut awaited = self
+            .near(region)
+            .map(|it| it.1)
+            .filter(|it| it.is_store && !it.has_partner);
+        let is_part = |it: &Logged| {
+            region.count.is_power_of_two()
+                && it.region.count < region.count
+                && region.has(&it.region)
+        };
+        awaited
+            .find(|it| it.region.overlaps(region))
+            .is_some_and(is_part)
+            && (self.log.iter()).all(|it| {
+                it.has_partner || !it.is_store || !it.region.overlaps(region) || it.is_divisible()
+            })
     }
 
     /// The first access that the later version has yet to make.

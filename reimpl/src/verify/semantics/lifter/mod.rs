@@ -1,9 +1,11 @@
 //! Turns one instruction into terms. [`super::Isa`] state their facts in these words.
 
+mod exclusive;
 mod flags;
 mod generic;
 mod memory;
 mod operation;
+mod outlined;
 mod registers;
 mod stack_maps;
 
@@ -20,8 +22,10 @@ use crate::mir::ir::Type;
 use crate::mir::{Instr, Operand};
 use crate::reg::PhysReg;
 use crate::target::{OpcodeDesc, Tables, Target};
+pub use exclusive::Reserved;
 pub use flags::Flags;
 pub use operation::Operation;
+pub use outlined::callee_operand;
 
 /// The symbol for the address of the instruction itself.
 pub const HERE: &str = ".";
@@ -234,6 +238,10 @@ impl<'m> Lifter<'m> {
         self.out.borrow_mut().step.condition = Some(self.is(test, truth));
     }
 
+    pub fn skip_one(&self) {
+        self.out.borrow_mut().step.skips_one = true;
+    }
+
     pub fn jump_to(&self, destination: Term) {
         self.out.borrow_mut().step.destination = Some(destination);
     }
@@ -251,6 +259,13 @@ impl<'m> Lifter<'m> {
         }
         let otherwise = self.out.replace(draft).step.writes;
         self.out.borrow_mut().step.guard = Some(Box::new(Guard { test, otherwise }));
+    }
+
+    /// A flag `nsw` would promise that `sum` is of no use if it `overflows`.
+    pub fn may_wrap(&self, sum: Term, overflows: Term) {
+        if self.scope.believes_wrap_flags && self.instr.has_flag("nsw") {
+            self.out.borrow_mut().step.wraps = Some(Box::new([sum, overflows]));
+        }
     }
 
     /// The first, where the opcode promises that the second is the same.

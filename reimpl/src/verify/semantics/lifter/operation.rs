@@ -353,7 +353,7 @@ impl<'m> Lifter<'m> {
         }
     }
 
-    fn event(&self, operation: Term) {
+    pub(super) fn event(&self, operation: Term) {
         let reads = self.conventional_reads();
         self.out.borrow_mut().step.event = Some(Box::new(Event { operation, reads }));
     }

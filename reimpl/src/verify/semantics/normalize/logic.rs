@@ -283,6 +283,24 @@ impl Terms {
         move |term| rewriter.rewrite(term)
     }
 
+    /// Puts the second term of a pair in place of the first. A write of a register's low part is joined with
+    /// the rest of the register, and only some of its low bytes may be live.
+    pub fn as_promised(&self, term: Term, promises: &[[Term; 2]]) -> Term {
+        let mut parts = self.parts(term);
+        let lost = parts.find(|it| it.0 >= 8 && self.op(it.1) == Op::Forgotten);
+        let live = lost.map_or(self.bits(term), |it| it.0);
+        let kept = |&[other, promised]: &[Term; 2]| {
+            let bits = self.bits(other).min(live);
+            let is_low = || {
+                self.op(term) == Op::Concat
+                    && (lost.is_some() || bits == self.bits(other))
+                    && self.resize(term, bits) == self.resize(other, bits)
+            };
+            (other == term || is_low()).then(|| self.insert(term, 0, self.resize(promised, bits)))
+        };
+        promises.iter().find_map(kept).unwrap_or(term)
+    }
+
     /// A value that is one of these two, and so is known only where they agree.
     pub fn either_of(&self, pair: &[Term]) -> Term {
         let garbage = self.undefined(self.bits(pair[0]));

@@ -62,7 +62,10 @@ pub fn lift(m: &Lifter, name: &str) -> Option<()> {
     let carry = || accepts(m, m.named("cc"), 0b0011);
     let arithmetic = |flags: Flags, signed, is_subtraction| {
         let code = match signed {
-            true => of_signed(m, flags.value, flags.overflow),
+            true => {
+                m.may_wrap(flags.value, flags.overflow);
+                of_signed(m, flags.value, flags.overflow)
+            }
             false => of_unsigned(m, flags, is_subtraction),
         };
         (flags.value, Some(code))

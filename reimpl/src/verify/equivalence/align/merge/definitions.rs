@@ -91,7 +91,7 @@ impl Classes<'_> {
         if merger.tactic.is_thorough {
             // The later version may compute a value again although it has that too.
             let is_suspect = |class: &Class| {
-                merger.tactic.relates_all || merger.suspects.contains(&class.home.variable)
+                merger.tactic.later_leads || merger.suspects.contains(&class.home.variable)
             };
             for index in self.by_complexity(is_suspect) {
                 let variable = self.all[index].home.variable;
