@@ -85,11 +85,12 @@ pub fn compare<'f, T>(
     // A pass that believes `nsw` takes the flags from the addition. Without one, believing less is faster.
     let uses_flags =
         |it: &Instr| it.has_flag("nsw") && it.defs().any(|it| it.flags.implicit && !it.flags.dead);
-    let is_for_next_span = pair.reading == Reading::Flags && pair.goal != Goal::QuickProof;
-    let believes_wrap_flags = is_for_next_span || after.instrs().any(uses_flags);
+    let is_by_flags = pair.reading == Reading::Flags;
+    let believes_wrap_flags =
+        pair.goal != Goal::QuickProof && (is_by_flags || after.instrs().any(uses_flags));
     let scopes = [EARLIER, LATER].map(|side| Scope {
         first_function: before,
-        believes_wrap_flags: believes_wrap_flags && (side == EARLIER || is_for_next_span),
+        believes_wrap_flags: believes_wrap_flags && (side == EARLIER || is_by_flags),
         reads_pool: before.constants.len() < after.constants.len(),
         outlined: Some(pair.outlined[side]),
         is_earlier: side == EARLIER,

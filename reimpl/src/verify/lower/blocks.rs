@@ -162,6 +162,7 @@ impl<'v> BlockBuilder<'_, 'v> {
             let machine = self.scope().machine;
             machine.tables.desc(last.opcode).is_barrier()
                 && last.masks().next().is_none()
+                && !(machine.is_call(last) && scope.outlined_body(last).is_some())
                 && machine.isa.predicate(last, machine.tables).is_none()
         });
         let mut control = match falls_through && !ends_in_jump {

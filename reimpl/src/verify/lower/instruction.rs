@@ -2,9 +2,12 @@
 
 use super::blocks::{BlockBuilder, Located};
 use super::targets::block_operand;
-use super::{Control, Label, Node, NodeId, locate};
+use super::{Control, Label, Node, NodeId, Purpose, locate};
 use crate::mir::ObjectKind;
-use crate::verify::semantics::{Access, Cell, Framing, Lifter, Op, Pseudo, Step, Term};
+use crate::verify::semantics::{Access, Cell, Framing, Lifter, Op, Pseudo, Step, Term, Writes};
+
+/// How far back from a branch a predicated instruction is looked for.
+const MOST_BEFORE_BRANCH: usize = 8;
 
 impl<'v> BlockBuilder<'_, 'v> {
     pub(super) fn instruction(&mut self, at: Located<'v>, next: Control) -> Control {
@@ -49,7 +52,7 @@ impl<'v> BlockBuilder<'_, 'v> {
     ) -> NodeId {
         let fork = self.push_node(at, Step::default(), Control::Fork { bits: 1, legs });
         let node = &mut self.graph.nodes[fork as usize];
-        (node.is_implied, node.builds_frame) = (true, false);
+        (node.purpose, node.builds_frame) = (Purpose::Implied, false);
         fork
     }
 
@@ -103,6 +106,13 @@ impl<'v> BlockBuilder<'_, 'v> {
                 *value = terms.choose(guard.test, *value, given.map_or(old, |write| write.1));
             }
         }
+        // A return that counts down does so either way.
+        let counts = exit_test.is_some() && !machine.is_call(at.instr);
+        let counted = if counts {
+            std::mem::take(&mut step.writes)
+        } else {
+            Writes::new()
+        };
         let update = step.update.take();
         let mut first = self.push_node(at, step, control);
         if let Some(update) = update {
@@ -110,8 +120,9 @@ impl<'v> BlockBuilder<'_, 'v> {
         }
         if let Some(test) = exit_test {
             first = self.push_test(at, test, [first, next]);
+            self.graph.nodes[first as usize].step.writes.extend(counted);
             // It is a branch as good as any.
-            self.graph.nodes[first as usize - 1].is_implied = false;
+            self.graph.nodes[first as usize - 1].purpose = Purpose::Branch;
         } else if let Some(guard) = guard.filter(|_| !only_computes) {
             let skipped = self.push_writes(guard.otherwise, next);
             first = self.push_test(at, guard.test, [first, skipped]);
@@ -134,7 +145,11 @@ impl<'v> BlockBuilder<'_, 'v> {
         let mut fork = |this: &mut Self, test: Option<Term>, legs| {
             step.writes.extend(test.map(|test| (Cell::Test, test)));
             let bits = test.map_or(0, |test| terms.bits(test));
-            Control::Goto(this.push_node(at, Step::default(), Control::Fork { bits, legs }))
+            let fork = this.push_node(at, Step::default(), Control::Fork { bits, legs });
+            if this.has_predicated_comparison(at.place) {
+                this.graph.nodes[fork as usize].purpose = Purpose::Branches;
+            }
+            Control::Goto(fork)
         };
         if machine.pseudo(instr) == Some(Pseudo::AsmGoto) {
             let mut legs = self.labels_of(instr);
@@ -173,6 +188,23 @@ impl<'v> BlockBuilder<'_, 'v> {
                 }
             },
         }
+    }
+
+    /// Whether the last instruction before a place that writes the flags runs on a condition.
+    fn has_predicated_comparison(&self, place: usize) -> bool {
+        let (machine, mut earlier) = (
+            self.scope().machine,
+            self.block.instrs[..place].iter().rev(),
+        );
+        let Some(predicate) = earlier
+            .clone()
+            .take(MOST_BEFORE_BRANCH)
+            .find_map(|it| machine.isa.predicate(it, machine.tables))
+        else {
+            return false;
+        };
+        let writer = earlier.find(|it| it.defs().any(|def| def.reg == predicate.flags));
+        writer.is_some_and(|it| machine.isa.predicate(it, machine.tables).is_some())
     }
 
     /// The shadow call stack holds only return addresses, which are left to `preserved`.

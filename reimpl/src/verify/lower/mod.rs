@@ -50,8 +50,7 @@ pub struct Node<'a> {
     pub block: u32,
     /// More than one edge leads here.
     pub joins: bool,
-    /// It is a fork that stands for a part of its instruction's meaning, such as a predicate, and not for a branch.
-    pub is_implied: bool,
+    pub purpose: Purpose,
     /// It may belong to a prologue's loop, which the earlier version does not have.
     builds_frame: bool,
     /// Its block is such a loop.
@@ -84,6 +83,19 @@ pub enum Control {
     End,
     /// It cannot be followed. The text completes a sentence about the instruction.
     Stuck(&'static str),
+}
+
+/// What a fork stands for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Branch,
+    /// A branch that comes after a predicated comparison, and so may do the work of several.
+    Branches,
+    /// A part of its instruction's meaning, such as a predicate.
+    Implied,
+    /// Whether a flag of its instruction is true.
+    Promise,
 }
 
 /// Why a leg is taken. Block numbers play no part.

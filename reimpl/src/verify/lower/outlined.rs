@@ -97,7 +97,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         }
         let lifter = || Lifter::new(scope, at.instr, at.known);
         let desc = lifter().desc();
-        let leaves = desc.is_return() || desc.is_call() && lifter().jumps_back();
+        let leaves = desc.is_return() || lifter().jumps_back();
         let Some((address, resume)) = way.resume.filter(|_| leaves) else {
             if way.unwinds {
                 next = self.unwinding(next, at.place);
@@ -144,7 +144,8 @@ impl<'v> BlockBuilder<'_, 'v> {
         let step = Lifter::new(scope, &call, &known).lift();
         let top = jump.top.map(|(area, top)| (area, top.wrapping_add(pushed)));
         let at = Located { top, ..jump };
-        Control::Goto(self.push_node(at, step, next))
+        let next = self.push_control(next);
+        Control::Goto(self.push_node(at, step, Control::Goto(next)))
     }
 }
 

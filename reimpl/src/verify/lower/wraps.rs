@@ -4,7 +4,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Control, Graph, Label, Node, NodeId};
+use super::{Control, Graph, Label, Node, NodeId, Purpose};
 use crate::verify::semantics::{Cell, Op, Step, Term};
 
 /// How far from its sum a comparison is looked for.
@@ -40,7 +40,7 @@ pub fn fork_on_overflow(graph: &mut Graph) {
         graph.nodes.push(Node {
             instr,
             block,
-            is_implied: true,
+            purpose: Purpose::Promise,
             control: Control::Fork { bits: 1, legs },
             ..Node::default()
         });
@@ -56,18 +56,11 @@ pub fn fork_on_overflow(graph: &mut Graph) {
     }
 }
 
-/// The first step after `start`, before any fork or event, that only sets the flags from a copy of `sum`.
+/// The first step after `start`, before any fork or event, that only sets the flags from the sign of a copy of `sum`.
 fn comparison_of(graph: &Graph, start: NodeId, sum: Term) -> Option<NodeId> {
     let (terms, tables) = (graph.scope.terms, graph.scope.machine.tables);
     let marker = terms.leaf(Op::Symbol(terms.name("the sum")), terms.bits(sum));
-    let has_marker = |value: Term| {
-        let mut found = false;
-        terms.visit(&[value], |part| {
-            found |= part == marker;
-            !found
-        });
-        found
-    };
+    let tests_sign = |flags: Term| terms.parts(flags).any(|part| part.1 == terms.sign(marker));
     let mut held = FxHashMap::<Cell, Term>::default();
     for id in graph.straight_from(start).take(MOST_STEPS) {
         let step = &graph.node(id).step;
@@ -82,7 +75,7 @@ fn comparison_of(graph: &Graph, start: NodeId, sum: Term) -> Option<NodeId> {
         let writes = Vec::from_iter(writes.map(|&(cell, value)| (cell, rewriter.rewrite(value))));
         if let [(Cell::Register(reg), flags)] = writes[..]
             && !tables.in_allocatable_class(reg)
-            && has_marker(flags)
+            && tests_sign(flags)
         {
             return Some(id).filter(|_| id != start);
         }

@@ -200,7 +200,9 @@ impl Scope<'_> {
     pub fn is_added_constant(&self, address: Term) -> bool {
         let is_pool =
             |op| matches!(op, Op::Symbol(name) if self.terms.spelling(name).starts_with("%const."));
-        self.is_made_of(address, is_pool)
+        // i386 counts from its global offset table.
+        let is_base = |op| op == Op::Symbol(self.terms.name("&_GLOBAL_OFFSET_TABLE_"));
+        self.is_made_of(address, |op| is_pool(op) || is_base(op))
             && self.terms.as_constant(address).is_none()
             && self.has(address, is_pool)
             || self.leads_to_canary(address) && self.has_canarys_offset(address)

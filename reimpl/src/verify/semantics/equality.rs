@@ -10,6 +10,7 @@ use crate::verify::semantics::{Answer, List, Op, Role, Term, Terms, Valuation, d
 /// How many parts the solver looks into that only one term has, and how many shared ones in each try.
 const MOST_OWN: usize = 300;
 const MOST_SHARED: [usize; 2] = [0, 24];
+const MOST_CHOICES: usize = 8;
 const SAMPLES: usize = 12;
 /// How often the solver may fail on the parts of one pair, and filling in undefined bits too.
 const MOST_FAILURES: [u32; 2] = [4, 12];
@@ -91,12 +92,39 @@ impl<'t> Comparer<'t> {
                 Vec::from_iter(assumed.iter().flat_map(|&it| self.terms.consequences(it)));
             let settled = pair.map(self.terms.settler(&constants));
             settled != pair && self.refines(settled)
-                || self.asks_solver && self.terms.bits(pair[0]) == 1 && self.by_tests(pair, assumed)
+                || self.asks_solver
+                    && (self.terms.bits(pair[0]) == 1 && self.by_tests(pair, assumed)
+                        || self.once_chosen(settled, assumed))
         };
         self.refines(pair)
             || !assumed.is_empty()
                 && self.terms.bits(pair[0]) == self.terms.bits(pair[1])
                 && under_tests()
+    }
+
+    /// If-conversion leaves choices whose tests the earlier version has not made on this way, but which follow from those that it has.
+    fn once_chosen(&self, pair: [Term; 2], assumed: &[Term]) -> bool {
+        let (terms, mut tests) = (self.terms, Vec::new());
+        let shared = self.inputs(&pair[..1]);
+        let mut left = MOST_OWN;
+        terms.visit(&pair[1..], |part| {
+            let is_own = left > 0 && !shared.contains(&part);
+            left = left.saturating_sub(1);
+            tests.extend((is_own && terms.op(part) == Op::Choose).then(|| terms.argument(part)));
+            is_own
+        });
+        if tests.is_empty() || self.differ_on_sample(pair, assumed, SAMPLES) {
+            return false;
+        }
+        let outcome = |&test: &Term| {
+            let truths = [true, false].map(|it| terms.truth(it));
+            let truth = truths
+                .into_iter()
+                .find(|&it| self.by_tests([it, test], assumed))?;
+            Some([test, truth])
+        };
+        let known = Vec::from_iter(tests.iter().take(MOST_CHOICES).filter_map(outcome));
+        !known.is_empty() && self.refines(pair.map(terms.settler(&known)))
     }
 
     /// Most pairs that get here differ, and the solver is slow to say so.
@@ -152,6 +180,20 @@ impl<'t> Comparer<'t> {
             let is_alike =
                 |(a, b): (usize, usize)| self.holds([wanted, terms.subtract(theirs[a], theirs[b])]);
             if terms.bits(theirs[0]) <= 64 && [(0, 1), (1, 0)].into_iter().any(is_alike) {
+                return true;
+            }
+        }
+        // A choice on garbage may go either way.
+        if terms.op(earlier) == Op::Choose && terms.is_undefined(ours[0]) {
+            let offered = if terms.op(later) == Op::Choose {
+                &theirs[1..]
+            } else {
+                &[later]
+            };
+            if offered
+                .iter()
+                .all(|&it| self.holds([ours[1], it]) || self.holds([ours[2], it]))
+            {
                 return true;
             }
         }

@@ -2,7 +2,7 @@
 
 use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature, Term, after_one_of};
 
-use super::{AArch64, atomic, control, frame, integer, memory, scalable, tags, vector};
+use super::{AArch64, atomic, control, frame, integer, memory, predicated, scalable, tags, vector};
 use crate::arch::aarch64::quirks::Quirks;
 use crate::mir::Instr;
 use crate::target::Target;
@@ -32,6 +32,7 @@ impl Isa for AArch64 {
             .or_else(|| tags::lift(m))
             .or_else(|| vector::lift(m))
             .or_else(|| scalable::lift(m))
+            .or_else(|| predicated::lift(m))
     }
 
     fn is_plain_call(&self, opcode: &str) -> bool {

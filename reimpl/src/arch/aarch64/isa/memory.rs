@@ -49,6 +49,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
         ("i" | "pre" | "post", 1) => displaced(m, base, Offset::Signed(9), 1),
         ("i" | "pre" | "post", 2) => displaced(m, base, Offset::Signed(7), size.bytes),
         ("roW" | "roX", 1) => indexed(m, size.bytes)?,
+        ("l", 1) if is_in_table(m, 1) => return table_entry(m, m.get(1)),
         ("l", 1) if m.imm(1).is_none() => m.get(1),
         _ => return None,
     };
@@ -130,27 +131,55 @@ fn opaque(m: &Lifter) -> Option<()> {
     Some(())
 }
 
+/// Whether an operand is the offset of a symbol's entry in its page. On Windows, a thread's variable has such flags itself.
 fn is_in_table(m: &Lifter, index: usize) -> bool {
     let symbol = m.instr.operands.get(index).and_then(|it| it.as_symbol());
-    m.name == "LDRXui" && symbol.is_some_and(|it| &*it.target_flags == OFFSET_IN_TABLE)
+    let is_entry = |flags: &str| {
+        flags.contains("-got") || flags.contains("-tls") && !m.target.triple.is_windows()
+    };
+    let load = if m.target.triple.has_wide_pointers() {
+        "LDRX"
+    } else {
+        "LDRW"
+    };
+    m.name.starts_with(load) && symbol.is_some_and(|it| is_entry(&it.target_flags))
 }
 
-const PAGE_OF_TABLE: &str = "aarch64-page, aarch64-got";
-const OFFSET_IN_TABLE: &str = "aarch64-pageoff, aarch64-got, aarch64-nc";
-
-/// `LOADgot` becomes an `adrp` and a load.
+/// `LOADgot` becomes an `adrp` and a load, or in the tiny code model one load.
 fn global_offset_table(m: &Lifter) -> Option<()> {
-    if m.name != "LOADgot" || &*m.instr.symbol()?.target_flags != "aarch64-got" {
-        return None;
-    }
+    let symbol = (m.name == "LOADgot").then(|| m.instr.symbol())??;
     let flagged = Some(m.get(1)).filter(|&it| matches!(m.op(it), Op::Opaque { .. }))?;
-    let [page, offset] =
-        [PAGE_OF_TABLE, OFFSET_IN_TABLE].map(|it| m.apply(it, &[m.argument(flagged)], 64));
+    if m.target.options.get("code-model") == Some("tiny") {
+        return table_entry(m, flagged);
+    }
+    let kind = &symbol.target_flags;
+    // The flags are printed in a fixed order.
+    let place = kind
+        .find("aarch64-got")
+        .map_or(0, |it| it + "aarch64-got".len());
+    let offset = match place {
+        0 => format!("aarch64-pageoff, aarch64-nc, {kind}"),
+        _ => format!(
+            "aarch64-pageoff, {}, aarch64-nc{}",
+            &kind[..place],
+            &kind[place..]
+        ),
+    };
+    let [page, offset] = [format!("aarch64-page, {kind}"), offset]
+        .map(|it| m.apply(&it, &[m.argument(flagged)], 64));
     table_entry(m, m.add(page, offset))
 }
 
 /// The global offset table is always there and never changes, so reading it is no access.
 fn table_entry(m: &Lifter, address: Term) -> Option<()> {
-    m.set(0, m.apply("the GOT's entry", &[address], 64));
+    let bits = if m.target.triple.has_wide_pointers() {
+        64
+    } else {
+        32
+    };
+    m.set(
+        0,
+        m.zero_extend(m.apply("the GOT's entry", &[address], bits), m.width(0)),
+    );
     Some(())
 }

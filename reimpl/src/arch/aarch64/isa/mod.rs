@@ -6,6 +6,7 @@ mod facts;
 mod frame;
 mod integer;
 mod memory;
+mod predicated;
 mod scalable;
 mod tags;
 mod vector;

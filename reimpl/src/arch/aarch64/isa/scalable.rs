@@ -6,7 +6,7 @@ use super::memory::perform_at;
 use crate::mir::MemBase;
 use crate::verify::semantics::{Lifter, after_one_of};
 
-const ALL_ELEMENTS: i64 = 31;
+pub const ALL_ELEMENTS: i64 = 31;
 /// The predicate that counts all bytes.
 const ALL_BYTES: i64 = 0x8001;
 

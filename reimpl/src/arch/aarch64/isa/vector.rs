@@ -9,6 +9,10 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "FMOVHr" | "FMOVSr" | "FMOVDr" | "FMOVWSr" | "FMOVSWr" | "FMOVXDr" | "FMOVDXr"
         | "FMOVWHr" | "FMOVHWr" | "FMOVXHr" | "FMOVHXr" => m.zero_extend(m.get(1), m.width(0)),
         "ORRv8i8" | "ORRv16i8" if m.same(1, 2) => m.get(1),
+        // They differ in which input they overwrite.
+        "BSPv8i8" | "BSPv16i8" | "BSLv8i8" | "BSLv16i8" => select_bits(m, [1, 2, 3]),
+        "BITv8i8" | "BITv16i8" => select_bits(m, [3, 2, 1]),
+        "BIFv8i8" | "BIFv16i8" => select_bits(m, [3, 1, 2]),
         "FMOVH0" | "FMOVS0" | "FMOVD0" => m.constant(0, 64),
         "FCSELHrrr" | "FCSELSrrr" | "FCSELDrrr" => m.choose(condition(m, 3)?, m.get(1), m.get(2)),
         name if name.starts_with("COALESCER_BARRIER") => {
@@ -22,6 +26,11 @@ pub fn lift(m: &Lifter) -> Option<()> {
     };
     m.set(0, value);
     Some(())
+}
+
+/// The operands are a mask, what its ones pick, and what its zeros pick.
+fn select_bits(m: &Lifter, operands: [usize; 3]) -> Term {
+    m.apply("BSL", &operands.map(|it| m.get(it)), m.width(0))
 }
 
 fn repeated(m: &Lifter, element: Term) -> Term {

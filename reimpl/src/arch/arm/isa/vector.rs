@@ -53,7 +53,8 @@ fn uniform(m: &Lifter) -> Option<i64> {
 
 /// The offset counts in `unit`, and its ninth bit says to subtract the eight below it.
 fn scalar(m: &Lifter, bits: u32, unit: i64) -> Option<()> {
-    let code = m.unsigned_field(2, 9, 1)?;
+    // FastISel writes no offset as `$noreg`.
+    let code = m.unsigned_field(2, 9, 1).or(m.is_absent(2).then_some(0))?;
     let base: Term = pool_operand(m, 1).map_or_else(|| m.get(1), |entry| m.relocated(entry));
     let amount = (code & 0xff) * if code >> 8 & 1 == 1 { -unit } else { unit };
     m.transfer(0, m.offset(base, amount), bits);

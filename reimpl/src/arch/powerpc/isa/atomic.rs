@@ -53,7 +53,7 @@ fn update(m: &Lifter, operation: &str, at: Reserved) -> Option<()> {
         "LOAD_SUB" => {
             let difference = m.subtraction(low, given_low, None);
             [
-                m.subtraction(high, given_high, Some(difference.carry))
+                m.addition(high, m.not(given_high), Some(m.not(difference.carry)))
                     .value,
                 difference.value,
             ]

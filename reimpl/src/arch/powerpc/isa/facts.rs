@@ -12,10 +12,10 @@ impl Isa for PowerPc {
         let name = integer::mnemonic(m.name);
         control::clobber_link_by_other_name(m);
         let described = (frame::lift(m, name).or_else(|| control::lift(m, name)))
+            .or_else(|| atomic::lift(m))
             .or_else(|| memory::lift(m))
             .or_else(|| integer::lift(m, name))
             .or_else(|| conditions::lift(m, name))
-            .or_else(|| atomic::lift(m))
             .or_else(|| vector::lift(m));
         if described.is_none() {
             m.perform(m.operation());

@@ -26,6 +26,9 @@ const GROUPS: &[&str] = &[
     "SQEBR WFSQSB",
     "SQDBR WFSQDB",
     "LDEBR WLDEB",
+    "LEDBRA WLEDB",
+    "FIEBRA WFISB",
+    "FIDBRA WFIDB",
 ];
 
 pub fn canonical(opcode: &str) -> &str {

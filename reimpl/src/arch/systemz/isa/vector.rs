@@ -14,7 +14,11 @@ pub fn lift(m: &Lifter) -> Option<()> {
         }
         "LZER" | "LZER_16" | "LZDR" | "LZXR" | "VZERO" => m.set(0, m.constant(0, 128)),
         "VONE" => m.set(0, m.constant(-1, 128)),
-        _ => return doublewords(m).or_else(|| operation(m)),
+        _ => {
+            return doublewords(m)
+                .or_else(|| sign_change(m))
+                .or_else(|| operation(m));
+        }
     }
     Some(())
 }
@@ -31,6 +35,42 @@ fn doublewords(m: &Lifter) -> Option<()> {
     };
     m.set(0, value);
     Some(())
+}
+
+/// A late pass picks the form that sets the code, in place of a comparison with zero.
+fn sign_change(m: &Lifter) -> Option<()> {
+    let (stem, rest) = m.name.trim_start_matches("WF").split_at_checked(2)?;
+    let is_scalar = is_one_of("SB DB", rest) && m.name.starts_with('W')
+        || is_one_of("DFR DFR_32 EBR DBR XBR", rest.split("Compare").next()?);
+    let source =
+        (is_scalar && is_one_of("LC LP LN LT", stem)).then(|| m.get(m.explicit_count() - 1))?;
+    // A pair has its upper half first.
+    let place = m.bits(source).min(64) - 1;
+    let sign = match stem {
+        "LC" => m.not(m.bit(source, place)),
+        "LT" => m.bit(source, place),
+        _ => m.truth(stem == "LN"),
+    };
+    let value = m.insert(source, place, sign);
+    if m.flags(0).def {
+        m.set(0, value);
+    }
+    if rest.contains("BR") {
+        test_result(m, value);
+        if stem == "LT" {
+            m.raise_exceptions(&m.pure("a test of", &[source]));
+        }
+    }
+    Some(())
+}
+
+fn test_result(m: &Lifter, value: Term) {
+    let name = match m.bits(value) {
+        32 => "CEBR",
+        64 => "CDBR",
+        _ => "CXBR",
+    };
+    compare(m, name, value, m.constant(0, m.bits(value)));
 }
 
 fn operation(m: &Lifter) -> Option<()> {
@@ -73,8 +113,20 @@ fn perform(m: &Lifter, name: &str, inputs: &mut [Term]) {
     if m.name.starts_with("WFM") && inputs.len() == 3 {
         inputs.rotate_right(1);
     }
+    // And that of a rounding has its mode last.
+    if m.name.starts_with('W') && is_one_of("FIEBRA FIDBRA LEDBRA", name) {
+        inputs.rotate_right(1);
+    }
     match *inputs {
-        [one, other] if is_one_of("CEBR CDBR KEBR KDBR", name) => compare(m, name, one, other),
+        [one, other] if is_one_of("CEBR CDBR CXBR KEBR KDBR", name) => {
+            compare(m, name, one, other);
+            m.raise_exceptions(&m.as_opcode(name, &[one, other]).commuting(0b11));
+        }
+        _ if is_one_of("AEBR ADBR AXBR SEBR SDBR SXBR", name) && !m.name.starts_with('W') => {
+            let operation = m.as_opcode(name, inputs);
+            test_result(m, m.result(&operation, 0, m.width(0)));
+            m.perform(operation);
+        }
         _ => m.perform(m.as_opcode(name, inputs)),
     }
 }
@@ -96,5 +148,4 @@ fn compare(m: &Lifter, name: &str, one: Term, other: Term) {
     let [less, greater] = [[less, greater], [greater, less]].map(|[a, b]| m.and(a, m.not(b)));
     let [equal, less, greater] = [equal, less, greater].map(|it| m.and(ordered, it));
     set_code(m, [equal, less, greater, m.not(ordered)]);
-    m.raise_exceptions(&m.as_opcode(name, &[one, other]).commuting(0b11));
 }

@@ -6,7 +6,7 @@ use super::{Aligner, placing};
 use crate::verify::equivalence::prove::{
     EARLIER, Facts, Gap, LATER, Leg, Move, Placement, Run, Stop, UNPAIRED,
 };
-use crate::verify::lower::{Control, Graph, Label, NodeId};
+use crate::verify::lower::{Control, Graph, Label, NodeId, Purpose};
 use crate::verify::semantics::{List, Op, Term, deeper};
 
 /// How many forks that only one version has are followed from one cut, and how many in a row.
@@ -50,6 +50,8 @@ pub struct Way {
     leg: Option<Label>,
     has_moved: bool,
     nesting: usize,
+    /// Those that were settled count too.
+    splits: usize,
 }
 
 impl Explorer<'_, '_> {
@@ -66,16 +68,16 @@ impl Explorer<'_, '_> {
         let terms = run.setting.terms;
         loop {
             self.make(run, Move::Advance(LATER))?;
-            let is_implied =
-                |side: usize| run.sides[side].stop == Stop::Fork && run.node(side).is_implied;
-            let is_settled = |side| {
-                run.test(side)
-                    .is_some_and(|it| terms.as_constant(it).is_some())
+            let is_implied = |side: usize| {
+                run.sides[side].stop == Stop::Fork && run.node(side).purpose == Purpose::Implied
             };
             // Two versions of one instruction stay together, or a loop would be unrolled.
             let opcodes = [EARLIER, LATER].map(|side| run.node(side).instr.map(|it| it.opcode));
             let is_paired = || is_implied(EARLIER) && opcodes[EARLIER] == opcodes[LATER];
-            if !is_implied(LATER) || !is_settled(LATER) || is_paired() || terms.budget().is_spent()
+            if !is_implied(LATER)
+                || !is_settled(run, LATER)
+                || is_paired()
+                || terms.budget().is_spent()
             {
                 return Ok(());
             }
@@ -97,9 +99,16 @@ impl Explorer<'_, '_> {
                 .is_some_and(|it| machine.tables.desc(it.opcode).is_return())
         };
         let is_in_loop = || self.aligner.liveness[EARLIER].is_in_loop(run.sides[EARLIER].last);
-        !later.is_implied
-            || earlier.is_implied
-            || leaves() && (is_in_loop() || 2 * way.nesting > MOST_NESTED)
+        match [earlier.purpose, later.purpose] {
+            [Purpose::Branch, Purpose::Implied] => {
+                leaves() && (is_in_loop() || 2 * way.nesting > MOST_NESTED)
+            }
+            // Any two constants look alike.
+            [Purpose::Branch, Purpose::Branches] if is_settled(run, LATER) => {
+                way.splits > MOST_NESTED && is_in_loop()
+            }
+            [ours, theirs] => (ours == Purpose::Promise) == (theirs == Purpose::Promise),
+        }
     }
 
     fn take_all(
@@ -287,15 +296,11 @@ impl Explorer<'_, '_> {
         failed: &Run,
         way: Way,
     ) -> Result<(), Option<Snag>> {
-        let (terms, graphs) = (run.setting.terms, run.setting.versions.map(|it| it.graph));
+        let graphs = run.setting.versions.map(|it| it.graph);
         let fork = |side: usize| {
             Some(failed.sides[side].last).filter(|_| failed.sides[side].stop == Stop::Fork)
         };
-        let is_settled = |side: usize| {
-            fork(side)
-                .and(failed.test(side))
-                .is_some_and(|it| terms.as_constant(it).is_some())
-        };
+        let is_settled = |side: usize| is_settled(failed, side);
         let is_optional = |side: usize| {
             fork(side).is_some_and(|fork| match graphs[side].legs(fork) {
                 [(Label::Test(_), one), (_, other)] => {
@@ -306,7 +311,9 @@ impl Explorer<'_, '_> {
                 _ => false,
             })
         };
-        let sides = if is_settled(EARLIER) {
+        let is_promise =
+            fork(EARLIER).is_some() && failed.node(EARLIER).purpose == Purpose::Promise;
+        let sides = if is_settled(EARLIER) || is_promise {
             [EARLIER, LATER]
         } else {
             [LATER, EARLIER]
@@ -320,6 +327,7 @@ impl Explorer<'_, '_> {
         for side in sides.into_iter().filter(|&side| is_optional(side)) {
             let way = Way {
                 nesting: way.nesting + usize::from(!is_settled(side)),
+                splits: way.splits + 1,
                 ..way
             };
             self.splits += 1;
@@ -386,6 +394,13 @@ impl Explorer<'_, '_> {
     }
 }
 
+/// Whether a version stands at a fork whose outcome is known.
+fn is_settled(run: &Run, side: usize) -> bool {
+    let test = (run.sides[side].stop == Stop::Fork).then(|| run.test(side));
+    test.flatten()
+        .is_some_and(|it| run.setting.terms.as_constant(it).is_some())
+}
+
 /// The latest tests that show a live value to be a constant, which the later version may use as one.
 fn useful_tests(run: &Run, values: &[Rc<[Term]>; 2]) -> List {
     let terms = run.setting.terms;
@@ -409,7 +424,7 @@ fn useful_tests(run: &Run, values: &[Rc<[Term]>; 2]) -> List {
         (is_bit || terms.op(**test) == Op::Equal) && terms.consequences(**test).iter().any(is_held)
     };
     // What follows an atomic operation may repeat its comparison.
-    let keeps_all = run.node(EARLIER).is_implied;
+    let keeps_all = run.node(EARLIER).purpose == Purpose::Implied;
     let mut useful: List = run
         .assumed
         .iter()

@@ -273,6 +273,10 @@ impl Run<'_> {
     fn is_outside_frame(&self, reach: &Reach, written: &[Term]) -> bool {
         (reach.span).is_some_and(|it| (it.area, it.end) == (Area::Incoming, 0))
             && self.graph(LATER).scope.last_frame.stack_size > 0
+            && self
+                .node(LATER)
+                .instr
+                .is_some_and(|it| it.mem_operands.is_empty())
             && self.pushes(&reach.region, written)
     }
 

@@ -92,6 +92,9 @@ impl Terms {
                 }
                 _ => only,
             },
+            (&[only], constant) if self.op(only) == Op::Sum(0) => {
+                self.intern(Op::Sum(constant), &self.arguments(only), bits)
+            }
             (_, constant) => self.intern(Op::Sum(constant), &parts, bits),
         }
     }

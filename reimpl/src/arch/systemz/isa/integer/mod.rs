@@ -64,7 +64,15 @@ pub fn lift(m: &Lifter, name: &str) -> Option<()> {
         let code = match signed {
             true => {
                 m.may_wrap(flags.value, flags.overflow);
-                of_signed(m, flags.value, flags.overflow)
+                let mut code = of_signed(m, flags.value, flags.overflow);
+                // Only the sum of two most negative numbers is zero and overflows.
+                if is_subtraction
+                    || extension.is_some_and(|it| it.0 < bits)
+                    || m.imm(2).is_some_and(|it| it as i32 != i32::MIN) && !desc.may_load()
+                {
+                    code[0] = flags.zero;
+                }
+                code
             }
             false => of_unsigned(m, flags, is_subtraction),
         };

@@ -181,7 +181,12 @@ impl Merger<'_> {
         for (low, part) in terms.parts(whole[0]).filter(|it| it.1 != whole[0]) {
             let bits = terms.bits(part);
             let is_value = || !terms.traits(part).is_wild && terms.as_constant(part).is_none();
-            if (low | bits) % 8 == 0 && bits < 32 && is_value() && part_stays(low, bits) {
+            let is_extension =
+                self.tactic.is_thorough && low > 0 && terms.as_constant(part) == Some(0);
+            if (low | bits) % 8 == 0
+                && (bits < 32 && is_value() || is_extension)
+                && part_stays(low, bits)
+            {
                 starts.extend([low, low + bits]);
             }
         }
