@@ -184,20 +184,22 @@ fn copies_and_pressure_write_valid_code_that_is_proved() {
 
 /// Each row has a triple with further flags, and the counters that its passes must raise.
 fn pressure_reaches(llc: &str, rows: &[(&str, &str)]) {
+    let options = "--generator pressure --count 30 --no-shrink --check values --format json";
     for (flags, counters) in rows {
-        let options = "--count 84 --seed 1 --no-shrink --check values --format json";
-        let run = Folder::with(&[]).run(&format!(
-            "fuzz --generator pressure {options} {llc} -- -mtriple={flags}"
-        ));
-        let is_refused = run.columns(&["rule"]).contains(&"refused".to_owned());
-        assert!(!is_refused, "{}", run.stdout);
-        let exercised = &run.summary()["exercised"];
-        for name in counters.split(' ') {
-            assert!(
-                exercised[name].is_u64(),
-                "no {name} for {flags}: {exercised}"
-            );
+        let mut missing = Vec::from_iter(counters.split(' '));
+        // What a seed draws depends on the llc, so no one seed suits them all.
+        for seed in 1..=30 {
+            let run = Folder::with(&[]).run(&format!(
+                "fuzz {options} --seed {seed} {llc} -- -mtriple={flags}"
+            ));
+            let is_refused = run.columns(&["rule"]).contains(&"refused".to_owned());
+            assert!(!is_refused, "{}", run.stdout);
+            missing.retain(|name| run.summary()["exercised"][name].is_null());
+            if missing.is_empty() {
+                break;
+            }
         }
+        assert!(missing.is_empty(), "no {missing:?} for {flags}");
     }
 }
 
@@ -207,13 +209,14 @@ fn pressure_reaches_the_late_passes() {
         "",
         &[
             (
-                "aarch64-linux-gnu -mattr=-lse -enable-machine-outliner",
+                "aarch64-linux-gnu -enable-machine-outliner",
                 "atomics-expanded paired-accesses folded-increments outlined-calls relaxed-branches protected",
             ),
             (
                 "thumbv8.1m.main-none-eabi -enable-machine-outliner",
-                "paired-accesses predicated outlined-calls relaxed-branches protected",
+                "paired-accesses predicated outlined-calls protected",
             ),
+            ("thumbv6m-none-eabi", "relaxed-branches"),
             (
                 "armv7-linux-gnueabihf -mcpu=cortex-a9 -O0",
                 "atomics-expanded",
