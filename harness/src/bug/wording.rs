@@ -1,6 +1,7 @@
 //! Says for each rule what is wrong and what was expected, in words that need no knowledge of regdiff.
 
 use super::Facts;
+use crate::llc::Pass;
 use crate::verdict::{CheckName, Verdict};
 
 /// Each rule, with what llc does and what it should do.
@@ -150,9 +151,8 @@ pub(super) fn title(facts: &Facts) -> String {
     let pass = facts.pass.iter().map(|pass| format!("[{pass}]"));
     let signature = facts.finding.signature.as_ref();
     let mut conditions = signature.map_or(Vec::new(), |it| it.details().to_vec());
-    if facts.finding.outcome.pass.is_some() {
-        conditions.pop();
-    }
+    let own = facts.finding.outcome.pass.as_deref();
+    conditions.pop_if(|last| own.is_some_and(|pass| Pass::same(Pass::lasting_name(pass), last)));
     let conditions = match conditions.is_empty() {
         true => String::new(),
         false => format!(" ({})", conditions.join(", ")),

@@ -6,6 +6,7 @@ mod added_flags;
 mod antidep;
 pub(crate) mod bisection;
 mod breaker;
+pub(crate) mod broken_promise;
 mod callmask;
 mod csr;
 pub(crate) mod exec;

@@ -20,7 +20,7 @@ const BLAMED: &str = "
     branch-folder tailduplication postrapseudos if-converter kcfi post-RA-sched postmisched
     block-placement fentry-insert xray-instrumentation patchable-function break-false-deps
     RegUsageInfoCollector funclet-layout remove-loads-into-fake-uses stackmap-liveness
-    livedebugvalues machine-sanmd machine-outliner cfi-fixup cfi-instr-inserter stack-frame-layout
+    livedebugvalues machine-sanmd machine-outliner cfi-fixup cfi-instr-inserter
     branch-relaxation CFGuardLongjmp EHContGuardTargets pseudo-probe-inserter unpack-mi-bundles";
 
 /// A pass of the code generator, by any of its names.

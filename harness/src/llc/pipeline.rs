@@ -11,7 +11,7 @@ use crate::process::Limits;
 const ANALYSES: &str = "aa basic-aa domtree loops edge-bundles livedebugvars liveintervals liveregmatrix livestacks livevars \
     machine-cycles machine-domfrontier machine-loops machine-opt-remark-emitter machine-trace-metrics machinedomtree \
     machinepostdomtree regalloc-evict regalloc-priority regallocscoringpass slotindexes spill-code-placement virtregmap \
-    machine-uniformity machine-register-class-info";
+    machine-uniformity machine-register-class-info stack-frame-layout";
 const ANALYSIS_SUFFIXES: [&str; 4] = ["-analysis", "-block-freq", "-branch-prob", "-asm-printer"];
 
 /// What an llc and its clones have said of their pipelines.
@@ -37,6 +37,12 @@ impl Stage {
             pass: pass.to_owned(),
             instance: 0,
         }
+    }
+
+    /// Under IPRA, llc propagates no mask if it stops before the collector. So whatever went wrong
+    /// with those masks, in any pass, first shows after the collector.
+    pub fn can_be_told_apart(&self) -> bool {
+        !Pass::same(&self.pass, Pass::REG_USAGE_COLLECTOR.0)
     }
 
     pub fn before(&self) -> Request {

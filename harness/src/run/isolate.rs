@@ -4,7 +4,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{conditions, text_of};
-use crate::check::{Check, Halt, Job};
+use crate::check::{Check, Halt, Job, broken_promise};
 use crate::input::case::{Case, documents};
 use crate::verdict::{CheckName, Outcome, Verdict};
 
@@ -15,6 +15,7 @@ const MAX_CRASHES: usize = 64;
 pub fn run_checks(job: &Job, checks: &[CheckName]) -> Vec<(CheckName, Outcome)> {
     let mut outcomes = past_crashes(job, checks);
     conditions::experiment::find_needs(job, &mut outcomes);
+    broken_promise::name_late_passes(job, &mut outcomes);
     outcomes
 }
 

@@ -42,7 +42,12 @@ impl Signature {
         needs: &[String],
     ) -> Self {
         let conditions = outcome.evident_conditions().iter().chain(needs);
-        let pass = outcome.pass.as_deref().map(Pass::lasting_name);
+        // The rule and the conditions of `preserved` name its cause, and its pass is not always sought.
+        let pass = outcome
+            .pass
+            .as_deref()
+            .filter(|_| check != Some(CheckName::Preserved));
+        let pass = pass.map(Pass::lasting_name);
         Self::with_details(
             check,
             arch,

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use regdiff_reimpl::verify::{Kept, LostValue};
+use regdiff_reimpl::verify::{Kept, LostValue, Reading};
 
-use super::plan::Span;
+use super::plan::{Span, Step};
 use super::proof::Proof;
 use crate::check::bisection::onsets;
 use crate::check::snapshots::Snapshots;
 use crate::check::{Halt, Job, Mir};
-use crate::llc::Request;
+use crate::llc::{Request, Stage};
 
 pub struct Blame {
     pub pass: String,
@@ -56,9 +56,41 @@ pub fn passes<'n>(
         let start = steps[onset.point].before.as_ref();
         onset.untold == 0 || start.is_some_and(|start| are_lost(start, &[name]) == [Some(false)])
     });
-    let blames = found.into_iter().map(|(name, onset)| {
-        let (pass, first_loss) = (steps[onset.point].pass.clone(), losses.remove(name));
-        (name, Blame { pass, first_loss })
+    let blames = found.into_iter().filter_map(|(name, onset)| {
+        let point = flag_writer(job, &snapshots, &before, &steps[..=onset.point], name);
+        let pass = steps[point.unwrap_or(onset.point)].pass.clone();
+        let first_loss = losses.remove(name);
+        Stage::first(&pass)
+            .can_be_told_apart()
+            .then_some((name, Blame { pass, first_loss }))
     });
     Ok(blames.collect())
+}
+
+/// The last of `steps` may have done right by flags that were false, such as `nsw` or `undef`. Then
+/// the fault is that of the step that wrote them.
+fn flag_writer(
+    job: &Job,
+    snapshots: &Snapshots,
+    first: &Mir,
+    steps: &[Step],
+    name: &str,
+) -> Option<usize> {
+    let [earlier @ .., previous, last] = steps else {
+        return None;
+    };
+    let take = |step: &Step| snapshots.take(step.after.clone()).ok();
+    let holds = |before: &Mir, after: &Mir, reading| {
+        let proof = Proof::new(&before.module, &after.module, job.target);
+        Some(proof.read_as(proof.function(name)?, reading) == Kept::All)
+    };
+    let (believed, result) = (take(previous)?, take(last)?);
+    if !holds(&believed, &result, Reading::Hardware)? || holds(first, &believed, Reading::Flags)? {
+        return None;
+    }
+    let is_false = |step: &Step| Some(!holds(first, &*take(step)?, Reading::Flags)?);
+    let found = onsets(0..earlier.len(), vec![()], |point, _| {
+        vec![is_false(&steps[point])]
+    });
+    found.first().map(|(_, onset)| onset.point)
 }

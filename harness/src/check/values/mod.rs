@@ -4,11 +4,10 @@
 //! the final MIR. It is split only where it fails, which names the pass.
 
 mod blame;
-
 mod plan;
 mod proof;
 
-use regdiff_reimpl::mir::Module;
+use regdiff_reimpl::mir::{Function, Module};
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::verify::{Activity, Kept, LostValue};
 
@@ -93,10 +92,14 @@ fn finding(loss: &LostValue, target: &Target) -> Outcome {
 }
 
 fn located(loss: &LostValue, mir: &Mir, function: &str, target: &Target) -> Outcome {
-    match mir.module.function(function) {
-        Some(function) => mir.locate(finding(loss, target), function, loss.line),
-        None => finding(loss, target).in_function(function),
+    // The line may be in a function that the outliner made.
+    let has_line = |it: &&Function| loss.line.is_some_and(|line| it.lines.contains(&line));
+    let holder = mir.module.functions.iter().find(has_line);
+    match holder.or_else(|| mir.module.function(function)) {
+        Some(holder) => mir.locate(finding(loss, target), holder, loss.line),
+        None => finding(loss, target),
     }
+    .in_function(function)
 }
 
 fn counted(outcome: Outcome, activity: Activity) -> Outcome {
