@@ -47,7 +47,12 @@ fn the_later_version_may_not_stand_still_while_the_earlier_goes_round() {
         .each_ref()
         .map(|it| Version::new(it, |_, _, _, _| true));
     let comparer = Comparer::new(&terms, true);
-    let setting = Setting::new(versions.each_ref(), &comparer, Placement::default());
+    let setting = Setting::new(
+        versions.each_ref(),
+        &comparer,
+        Placement::default(),
+        [true, false],
+    );
 
     let mut nodes = 0..graphs[EARLIER].nodes.len() as NodeId;
     let fork = nodes
