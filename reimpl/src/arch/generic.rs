@@ -37,6 +37,13 @@ pub(super) fn pseudo(opcode: &str) -> Option<Pseudo> {
         "STACKMAP" => Pseudo::StackMap,
         "STATEPOINT" => Pseudo::StatePoint,
         "INLINEASM_BR" => Pseudo::AsmGoto,
+        "PATCHABLE_OP" => Pseudo::Sled { opcode_at: 1 },
+        "PATCHABLE_FUNCTION_ENTER"
+        | "PATCHABLE_FUNCTION_EXIT"
+        | "PATCHABLE_RET"
+        | "PATCHABLE_TAIL_CALL"
+        | "FENTRY_CALL" => Pseudo::Sled { opcode_at: 0 },
+        _ if opcode.starts_with("KCFI_CHECK") => Pseudo::TypeCheck,
         _ if opcode.starts_with("DBG_") => Pseudo::Debug,
         _ if opcode.contains("ADJCALLSTACKDOWN") => Pseudo::CallStart,
         _ => return None,

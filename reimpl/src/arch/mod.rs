@@ -13,6 +13,7 @@ mod powerpc;
 mod reservations;
 pub mod riscv;
 mod systemz;
+mod thunks;
 pub mod x86;
 
 #[cfg(test)]

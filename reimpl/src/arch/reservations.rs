@@ -1,7 +1,7 @@
 //! The atomic pseudo-instructions that RISC-V and LoongArch share. A masked one changes some bytes of a word.
 
 use super::operator::Operator;
-use crate::verify::semantics::{Lifter, Otherwise, Reserved};
+use crate::verify::semantics::{Lifter, Otherwise, Reservation};
 
 /// LLVM's numbers for the orderings.
 const ACQUIRE: i64 = 4;
@@ -28,7 +28,7 @@ pub fn lift(m: &Lifter, shift_bits: u32, marks: impl Fn(i64) -> bool) -> Option<
         .imm(m.explicit_count().checked_sub(1)?)
         .filter(|&it| marks(it));
     let is_at_least = |half| ordering.is_some_and(|it| it == half || it >= ACQUIRE_RELEASE);
-    let at = Reserved {
+    let at = Reservation {
         address: m.low(first, word),
         bits,
         acquires: is_at_least(ACQUIRE),

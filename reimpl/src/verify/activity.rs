@@ -6,6 +6,7 @@ use super::budget::Budget;
 use super::calls::OUTLINED_PREFIX;
 use super::semantics::{Kind, Lifter, Machine, Scope, Signature, Terms};
 use crate::mir::{Block, Function, Instr, MemBase, Module, ObjectKind, Operand};
+use crate::target::OperandDesc;
 
 /// Each is read off the two versions, so it is a lower bound of what the passes did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -238,6 +239,27 @@ fn hops(machine: &Machine, function: &Function) -> usize {
 
 /// Whether all that it does is to give its def the value of a register that it reads.
 fn is_copy(instr: &Instr, scope: &Scope) -> bool {
+    let (machine, desc) = (scope.machine, scope.machine.tables.desc(instr.opcode));
+    if machine.kind(instr) == Kind::Copy {
+        return true;
+    }
+    // Lifting every instruction would take a tenth of the proof's time.
+    let mut defs = instr
+        .operands
+        .iter()
+        .filter(|it| it.reg_flags().is_some_and(|it| it.def));
+    let is_amount = |(operand, declared): (&Operand, &OperandDesc)| {
+        operand.as_imm().is_some_and(|it| it != 0) && !declared.is_predicate
+    };
+    let has_amount = instr.operands.iter().zip(&desc.operands).any(is_amount);
+    if desc.def_count != 1
+        || desc.may_load()
+        || desc.may_store()
+        || has_amount
+        || defs.nth(1).is_some() && !desc.implicit_defs.is_empty()
+    {
+        return false;
+    }
     let lifter = || Lifter::new(scope, instr, &[]);
     let (step, operands) = (lifter().lift(), lifter());
     let is_source = |index: usize| {
@@ -249,11 +271,10 @@ fn is_copy(instr: &Instr, scope: &Scope) -> bool {
         let mut parts = step.writes.iter().flat_map(|write| operands.parts(write.1));
         parts.any(|part| Some(part.1) == source)
     };
-    scope.machine.kind(instr) == Kind::Copy
-        || step.writes.len() == 1
-            && step.uses().next().is_none()
-            && !scope.machine.is_annotation(instr)
-            && (1..operands.explicit_count()).any(is_source)
+    step.writes.len() == 1
+        && step.uses().next().is_none()
+        && !scope.machine.is_annotation(instr)
+        && (1..operands.explicit_count()).any(is_source)
 }
 
 fn repeated(machine: &Machine, functions: [&Function; 2]) -> usize {

@@ -90,7 +90,14 @@ impl<'r, 'a> Encoding<'r, 'a> {
         let classed = |index| Some((index, self.classes.of(instr.opcode, index)?));
         (0..explicit.count())
             .filter_map(classed)
-            .filter_map(is_outside)
+            .filter(|it| {
+                is_outside(*it).is_some()
+                    && !self
+                        .machine
+                        .isa
+                        .encodes_anyway(instr, it.0, self.machine.tables)
+            })
+            .map(|(operand, class)| Unmet::Class { operand, class })
             .collect()
     }
 

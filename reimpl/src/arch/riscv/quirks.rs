@@ -23,6 +23,8 @@ pub struct Quirks {
     pub names_masks_by_ratio: bool,
     /// `sc` has its value before its address.
     pub conditional_store_ends_in_address: bool,
+    /// A `PseudoCC` ends in the branch that skips it, and does not start with its condition.
+    pub conditionals_end_in_branch: bool,
 }
 
 impl Quirks {
@@ -42,6 +44,7 @@ impl Quirks {
             describes_epilogues: major >= 20,
             names_masks_by_ratio: major >= 20,
             conditional_store_ends_in_address: major >= 22,
+            conditionals_end_in_branch: major >= 23,
         }
     }
 }

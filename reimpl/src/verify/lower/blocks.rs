@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::addresses::{self, Addresses};
-use super::{Control, Graph, Label, Node, NodeId, Place, forks, probes, pushes, wraps};
+use super::{Control, Graph, Label, Node, NodeId, Place, fences, forks, probes, pushes, wraps};
 use crate::mir::{Block, Instr};
 use crate::reg::PhysReg;
 use crate::verify::semantics::{
@@ -65,6 +65,8 @@ impl<'v> Graph<'v> {
         probes::skip_loops(&mut graph, &addresses.limit_test);
         pushes::forward_constants(&mut graph);
         wraps::fork_on_overflow(&mut graph);
+        fences::drop_idle(&mut graph);
+        forks::fold_skips(&mut graph);
         forks::drop_idle(&mut graph);
         forks::share(&mut graph);
         graph
@@ -179,7 +181,7 @@ impl<'v> BlockBuilder<'_, 'v> {
                 || addresses::is_prologue(instr, self.block.instrs[..place].iter(), scope);
             let (known, top) = self.addresses.at(self.index, place);
             let at = Located {
-                instr,
+                instr: scope.unwrapped(instr),
                 place,
                 known,
                 top,

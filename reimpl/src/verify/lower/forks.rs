@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Control, Graph, NodeId};
+use super::{Control, Graph, Label, NodeId};
+use crate::verify::semantics::{Cell, Op};
 
 /// Those whose two legs lead to one place.
 pub fn drop_idle(graph: &mut Graph) {
@@ -13,6 +14,49 @@ pub fn drop_idle(graph: &mut Graph) {
         {
             graph.nodes[id].control = Control::Goto(one);
         }
+    }
+}
+
+/// Turns a branch over one instruction that only computes into a choice, where the earlier version has
+/// choices that become such branches. A row of them would else have too many ways through it.
+pub fn fold_skips(graph: &mut Graph) {
+    let (scope, machine, terms) = (graph.scope, graph.scope.machine, graph.scope.terms);
+    let becomes_skip = |&it| machine.isa.becomes_skip(machine.tables.opcode_name(it));
+    if scope.is_earlier || !scope.opcodes(false).iter().any(becomes_skip) {
+        return;
+    }
+    for fork in 0..graph.nodes.len() as NodeId {
+        let &[(Label::Test(skips), end), (_, head)] = graph.legs(fork) else {
+            continue;
+        };
+        let way = Vec::from_iter(graph.straight_from(head).take(3));
+        let is_plain = |id| {
+            let node = graph.node(id);
+            !node.joins
+                && node.step.uses().next().is_none()
+                && node.step.keeps.is_none()
+                && node.releases.is_none()
+        };
+        let (&[_, only, last], Some(test)) = (&way[..], graph.test(fork)) else {
+            continue;
+        };
+        if last != end
+            || !is_plain(head)
+            || !is_plain(only)
+            || graph
+                .node(only)
+                .step
+                .writes
+                .iter()
+                .any(|it| it.0 == Cell::Test)
+        {
+            continue;
+        }
+        for (cell, value) in &mut graph.nodes[only as usize].step.writes {
+            let old = terms.leaf(Op::Entry(*cell), terms.bits(*value));
+            *value = terms.choose(terms.is(test, skips), old, *value);
+        }
+        graph.nodes[fork as usize].control = Control::Goto(head);
     }
 }
 

@@ -4,7 +4,9 @@ use super::blocks::{BlockBuilder, Located};
 use super::targets::block_operand;
 use super::{Control, Label, Node, NodeId, Purpose, locate};
 use crate::mir::ObjectKind;
-use crate::verify::semantics::{Access, Cell, Framing, Lifter, Op, Pseudo, Step, Term, Writes};
+use crate::verify::semantics::{
+    Access, Cell, Framing, Lifter, Note, Op, Pseudo, Step, Term, Writes,
+};
 
 /// How far back from a branch a predicated instruction is looked for.
 const MOST_BEFORE_BRANCH: usize = 8;
@@ -78,7 +80,11 @@ impl<'v> BlockBuilder<'_, 'v> {
     pub(super) fn link(&mut self, at: Located<'v>, mut step: Step, next: Control) -> Control {
         let (machine, terms) = (self.scope().machine, self.scope().terms);
         let next = self.push_control(next);
-        let exits = machine.tables.desc(at.instr.opcode).is_return() && step.event.is_some();
+        let (desc, leaves) = (
+            machine.tables.desc(at.instr.opcode),
+            step.notes.contains(&Note::Leaves),
+        );
+        let exits = (desc.is_return() || leaves) && step.event.is_some();
         let guard = step.guard.take();
         let exit_test = step.condition.take_if(|_| exits);
         let control = match step.obstacle {
@@ -87,7 +93,7 @@ impl<'v> BlockBuilder<'_, 'v> {
                 Control::Stuck(reason)
             }
             None if exits => {
-                let is_certain = machine.tables.desc(at.instr.opcode).is_barrier()
+                let is_certain = (desc.is_barrier() || leaves)
                     && machine.isa.predicate(at.instr, machine.tables).is_none();
                 match is_certain || guard.is_some() || exit_test.is_some() {
                     true => Control::End,

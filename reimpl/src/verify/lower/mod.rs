@@ -4,6 +4,7 @@ mod addresses;
 mod aliases;
 mod allocas;
 mod blocks;
+mod fences;
 mod forks;
 mod instruction;
 mod outlined;
@@ -11,6 +12,7 @@ mod places;
 mod probes;
 mod pushes;
 mod realigned;
+mod regions;
 mod targets;
 mod type_tags;
 mod updates;
@@ -25,6 +27,7 @@ use crate::mir::ir::Value;
 use crate::mir::{Instr, MemBase};
 pub use addresses::{Addresses, gains_frame};
 pub use places::{Span, locate, place, sole_place};
+pub use regions::{Readable, Region};
 pub use version::Version;
 
 /// A place in [`Graph::nodes`].
@@ -36,7 +39,7 @@ pub struct Graph<'v> {
     pub nodes: Vec<Node<'v>>,
     /// Each instruction was lifted, and none has an immediate that its field cannot hold.
     pub immediates_fit: bool,
-    /// Each realigned area,with the highest distance from the stack pointer on entry at which it can start.
+    /// Each realigned area, with the highest distance from the stack pointer on entry at which it can start.
     ceilings: Vec<Place>,
     /// The `alloca`s whose addresses are sure to get out, once they are asked for.
     escaped: OnceCell<Vec<Value>>,

@@ -24,7 +24,6 @@ pub(super) struct Breach<'a> {
 
 /// The first breach of the later version. One that the earlier version has in an instruction with
 /// the same opcode is not the fault of a pass in between. `immediates_fit` says that those need no second look.
-
 pub(super) fn first_breach<'a>(
     machine: &Machine<'a>,
     [earlier, later]: [(&'a Module, &'a Function); 2],

@@ -77,7 +77,6 @@ impl<'a> Comparison<'a> {
         // Flags only make values less defined, so what holds by them holds on the hardware. They
         // leave less garbage to follow, which makes that proof the faster one.
         if reading == Reading::Hardware
-            && std::env::var_os("HW").is_none()
             && self.prove(indices, Reading::Flags, Goal::QuickProof) == Kept::All
         {
             return Kept::All;

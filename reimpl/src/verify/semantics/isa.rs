@@ -142,6 +142,26 @@ pub trait Isa: Sync {
         false
     }
 
+    /// Whether it does nothing but keep accesses or speculation from passing it.
+    fn is_fence(&self, _opcode: &str, _instr: &Instr) -> bool {
+        false
+    }
+
+    /// The registers that a check of a callee's type may use, and how many of them it takes. It passes over the callee's.
+    fn type_check_scratch(&self) -> (&'static [&'static str], usize) {
+        (&[], 0)
+    }
+
+    /// Whether an opcode becomes a branch over one instruction.
+    fn becomes_skip(&self, _opcode: &str) -> bool {
+        false
+    }
+
+    /// Whether a register outside its operand's class can be encoded there all the same.
+    fn encodes_anyway(&self, _instr: &Instr, _operand: usize, _tables: &Tables) -> bool {
+        false
+    }
+
     /// Whether a call does nothing but call, so that the outliner may make a jump of it.
     fn is_plain_call(&self, _opcode: &str) -> bool {
         false
@@ -305,6 +325,12 @@ pub enum Pseudo {
     AsmGoto,
     Debug,
     CallStart,
+    /// Room for a tracer or a patch. It may carry an instruction: the opcode in this operand, and its operands after that.
+    Sled {
+        opcode_at: u8,
+    },
+    /// It traps unless the callee in its first operand has the type in its second.
+    TypeCheck,
 }
 
 /// Where a part lies in its register.

@@ -33,7 +33,7 @@ pub use garbage::Garbage;
 pub use isa::{
     Isa, Kind, Position, Predicate, Pseudo, Rest, after_one_of, first_of_group, is_one_of,
 };
-pub use lifter::{Flags, HERE, Lifter, Operation, Reserved, callee_operand};
+pub use lifter::{Flags, HERE, Lifter, Operation, Reservation, callee_operand};
 pub use machine::{Machine, UnitSet};
 pub use normalize::sign_extended;
 pub use number::Number;

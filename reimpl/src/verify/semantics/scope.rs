@@ -1,5 +1,6 @@
 //! One version of a function, with what is needed to read its operands.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,9 +12,9 @@ use crate::mir::{
     ObjectKind, Operand,
 };
 use crate::reg::{PhysReg, RegMask, RegSet};
-use crate::target::ClassId;
+use crate::target::{ClassId, Opcode};
 use crate::verify::semantics::assembly::DroppedClobbers;
-use crate::verify::semantics::{Machine, Signature};
+use crate::verify::semantics::{Machine, Pseudo, Signature};
 
 /// Liveness flags are claims about the code, and the hardware does not see them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +47,7 @@ pub struct Scope<'v> {
     pub framing: Framing,
     /// The earlier version.
     pub first_function: &'v Function,
-    /// The earlier version's frame,which has all of the program's own objects.
+    /// The earlier version's frame, which has all of the program's own objects.
     pub first_frame: &'v Frame,
     /// The later version's frame, whose sizes some instructions of the earlier one stand for.
     pub last_frame: &'v Frame,
@@ -61,6 +62,17 @@ pub struct Scope<'v> {
     /// The first instruction that stands for a load of the canary.
     pub canary: Option<&'v Instr>,
     pub(crate) dropped_clobbers: DroppedClobbers,
+    pub(crate) memo: Memo,
+}
+
+/// What is worked out when it is first asked for.
+#[derive(Default)]
+pub(crate) struct Memo {
+    /// Those of the earlier version, and those of this one.
+    opcodes: [OnceCell<FxHashSet<Opcode>>; 2],
+    results: OnceCell<Vec<PhysReg>>,
+    /// By line.
+    unwrapped: OnceCell<FxHashMap<u32, Instr>>,
 }
 
 /// The code of a module's outlined functions, by name.
@@ -112,6 +124,7 @@ impl<'v> Scope<'v> {
             last_frame: &function.frame,
             virtuals: virtuals(function, machine),
             dropped_clobbers: DroppedClobbers::new(function, ir, &signature, machine),
+            memo: Memo::default(),
             canary: None,
             is_strict: ir.attributes.has("strictfp"),
         }
@@ -119,6 +132,63 @@ impl<'v> Scope<'v> {
 
     pub fn ir(&self) -> &'v IrFunction {
         self.module.ir_function(self.function)
+    }
+
+    /// The opcodes of this version, or else those of the earlier one.
+    pub fn opcodes(&self, are_own: bool) -> &FxHashSet<Opcode> {
+        let (place, function) = (usize::from(are_own), [self.first_function, self.function]);
+        self.memo.opcodes[place]
+            .get_or_init(|| function[place].instrs().map(|it| it.opcode).collect())
+    }
+
+    /// The registers in which the earlier version's returns hand over values.
+    pub fn results(&self) -> &[PhysReg] {
+        self.memo.results.get_or_init(|| {
+            let ends = self
+                .first_function
+                .blocks
+                .iter()
+                .flat_map(|it| it.instrs.last());
+            let returns = ends.filter(|it| {
+                self.machine.tables.desc(it.opcode).is_return() && !self.machine.is_call(it)
+            });
+            let all: RegSet = returns.flat_map(|it| self.machine.carried_by(it)).collect();
+            all.iter().collect()
+        })
+    }
+
+    /// The instruction that a tracer's sled carries in its operands, or else the given one.
+    pub fn unwrapped<'s>(&'s self, instr: &'s Instr) -> &'s Instr {
+        let inner = |sled: &Instr| {
+            let Some(Pseudo::Sled { opcode_at }) = self.machine.pseudo(sled) else {
+                return None;
+            };
+            let place = usize::from(opcode_at);
+            let opcode = self
+                .machine
+                .tables
+                .opcodes()
+                .nth(sled.imm(place)?.try_into().ok()?)?;
+            let operands = sled.operands[place + 1..].to_vec();
+            Some((
+                sled.line,
+                Instr {
+                    opcode,
+                    operands,
+                    ..sled.clone()
+                },
+            ))
+        };
+        let all = || self.function.instrs().filter_map(inner).collect();
+        match self.machine.pseudo(instr) {
+            Some(Pseudo::Sled { .. }) => self
+                .memo
+                .unwrapped
+                .get_or_init(all)
+                .get(&instr.line)
+                .unwrap_or(instr),
+            _ => instr,
+        }
     }
 
     /// The code of the outlined function that an instruction calls.

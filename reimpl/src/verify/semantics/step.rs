@@ -133,7 +133,7 @@ pub enum Note {
     Hashes(Hash),
     /// It traps unless the place holds this hash.
     ChecksHash(Hash),
-    /// It is a return, although its opcode is not marked as one.
+    /// It is a return, although its opcode is not marked as one, or not as one that always leaves.
     Leaves,
     /// The return goes to this address, not to the one in the link register.
     ReturnsTo(Term),

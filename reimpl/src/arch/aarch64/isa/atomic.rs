@@ -1,6 +1,6 @@
 //! Exclusive loads and stores, and the pseudo-instructions that become a loop of them.
 
-use crate::verify::semantics::{Lifter, Otherwise, Reserved, after_one_of};
+use crate::verify::semantics::{Lifter, Otherwise, Reservation, after_one_of};
 
 pub fn lift(m: &Lifter) -> Option<()> {
     if let Some(size) = m.name.strip_prefix("CMP_SWAP_") {
@@ -18,7 +18,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
     };
     let (is_load, is_ordered) = (m.name.starts_with('L'), m.name.len() == 6);
     let first = usize::from(!is_load);
-    let at = Reserved {
+    let at = Reservation {
         address: m.get(first + count),
         bits: count as u32 * each,
         acquires: is_ordered,
@@ -44,7 +44,7 @@ fn compare_and_swap(m: &Lifter, size: &str) -> Option<()> {
     let (bits, ordering) = size.split_once('_').unwrap_or((size, ""));
     let bits: u32 = bits.parse().ok()?;
     let (count, each) = (bits.div_ceil(64) as usize, bits.min(64));
-    let at = Reserved {
+    let at = Reservation {
         address: m.get(count + 1),
         bits,
         acquires: matches!(ordering, "" | "ACQUIRE"),

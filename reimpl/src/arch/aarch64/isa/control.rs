@@ -1,6 +1,7 @@
 //! Flags and branches.
 
 use crate::arch::nzcv::{Nzcv, sum_with_flags};
+use crate::arch::thunks::thunked_callee;
 use crate::verify::semantics::{Lifter, Note, Term};
 
 /// The number of the flags among the system registers.
@@ -49,6 +50,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
             m.only_if(compared.condition(m, m.imm(0)?), true);
         }
         "BR" => m.jump_to(m.get(0)),
+        "BL" => m.perform(m.as_opcode("BLR", &[thunked_callee(m, "")?])),
         "RET" => {
             // llc marks the link register `undef` here.
             m.note(Note::ReturnsTo(m.register(m.instr.reg(0)?)));

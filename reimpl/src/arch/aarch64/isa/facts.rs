@@ -1,6 +1,10 @@
 //! What AArch64's registers are, and where each family of instructions is described.
 
-use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature, Term, after_one_of};
+use std::borrow::Cow;
+
+use crate::verify::semantics::{
+    Isa, Kind, Lifter, Position, Rest, Signature, Term, after_one_of, first_of_group,
+};
 
 use super::{AArch64, atomic, control, frame, integer, memory, predicated, scalable, tags, vector};
 use crate::arch::aarch64::quirks::Quirks;
@@ -12,6 +16,19 @@ impl Isa for AArch64 {
         // The kinds of `bti` are hints.
         opcode.starts_with("PAC")
             || opcode == "HINT" && matches!(instr.imm(0), Some(32 | 34 | 36 | 38))
+    }
+
+    fn is_fence(&self, opcode: &str, instr: &Instr) -> bool {
+        // The hint is `csdb`.
+        matches!(opcode, "DSB" | "ISB" | "SB") || opcode == "HINT" && instr.imm(0) == Some(20)
+    }
+
+    fn type_check_scratch(&self) -> (&'static [&'static str], usize) {
+        (&["x16", "x17", "x9"], 2)
+    }
+
+    fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
+        first_of_group(&["BLR BLRNoIP"], opcode).into()
     }
 
     fn traps(&self) -> &'static [&'static str] {

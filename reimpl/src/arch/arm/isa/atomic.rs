@@ -1,7 +1,7 @@
 //! Exclusive loads and stores, and the pseudo-instructions that become a loop of them.
 
 use super::operands::{Set, parts};
-use crate::verify::semantics::{Lifter, Otherwise, Reserved, after_one_of};
+use crate::verify::semantics::{Lifter, Otherwise, Reservation, after_one_of};
 
 pub fn lift(m: &Lifter) -> Option<()> {
     let (set, stem, _) = parts(m.name);
@@ -24,7 +24,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "t2LDREX" | "t2STREX" => 4 * m.unsigned_field(base + 1, 8, 1)?,
         _ => 0,
     };
-    let at = Reserved {
+    let at = Reservation {
         address: m.offset(m.get(base), offset),
         bits,
         acquires: is_ordered,
@@ -42,7 +42,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
 
 /// Its address may come in a pair, whose first member then keeps it.
 fn compare_and_swap(m: &Lifter, bits: u32) -> Option<()> {
-    let at = Reserved {
+    let at = Reservation {
         address: m.low(2, 32),
         bits,
         acquires: false,

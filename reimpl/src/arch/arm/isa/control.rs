@@ -2,6 +2,7 @@
 
 use super::addresses::pool_operand;
 use crate::arch::nzcv::{ALWAYS, Nzcv};
+use crate::arch::thunks::{self, thunked_callee};
 use crate::verify::semantics::{Lifter, Operation, Term};
 
 pub fn flags(m: &Lifter) -> Nzcv {
@@ -19,15 +20,32 @@ pub fn predicate_index(m: &Lifter) -> Option<usize> {
 
 /// Whether the instruction runs, unless it always does.
 pub fn predicate(m: &Lifter) -> Option<Term> {
-    let index = predicate_index(m)?;
-    let code = m.imm(index).filter(|&code| code != ALWAYS)?;
+    let index = predicate_index(m);
+    let code = by_block(m).or_else(|| m.imm(index?));
+    let code = code.filter(|&code| code != ALWAYS)?;
     // Until the allocator has run, a copy of the flags may stand for them.
-    let word = if m.is_absent(index + 1) {
-        m.named("cpsr")
-    } else {
-        m.get(index + 1)
-    };
+    let copy = index.map(|it| it + 1).filter(|&it| !m.is_absent(it));
+    let word = copy.map_or_else(|| m.named("cpsr"), |it| m.get(it));
     Some(Nzcv::of_word(m, word).condition(m, code))
+}
+
+/// Once Thumb code has its IT blocks, those decide and the operands do not. A block's mask has a bit for each
+/// instruction after the first, which is set for the opposite condition, and then a 1.
+fn by_block(m: &Lifter) -> Option<i64> {
+    let start = m
+        .tables
+        .opcode("t2IT")
+        .filter(|it| m.scope.opcodes(true).contains(it))?;
+    let covering = m
+        .preceding()?
+        .take(4)
+        .zip(0..)
+        .find(|it| it.0.opcode == start);
+    let code = covering.and_then(|(block, place)| {
+        let (first, mask) = (block.imm(0)?, block.imm(1)? & 15);
+        (place + mask.trailing_zeros() < 4).then_some(first ^ mask >> (4 - place) & 1)
+    });
+    code.or((!matches!(m.name, "tBcc" | "t2Bcc")).then_some(ALWAYS))
 }
 
 /// What the instruction does if it runs, as an opaque operation.
@@ -44,6 +62,8 @@ pub fn branch(m: &Lifter) -> Option<()> {
         "B" | "tB" | "t2B" | "Bcc" | "tBcc" | "t2Bcc" => {}
         "tBfar" => m.set_named("lr", m.undefined(32)),
         "tCBZ" | "tCBNZ" => m.only_if(m.is_zero(m.get(0)), m.name == "tCBZ"),
+        // A late pass makes this of a move to lr and a return.
+        "tBX" if !m.scope.function.name.starts_with(thunks::PREFIX) => m.leave_to(m.get(0), &[]),
         "BX" | "BX_pred" | "tBX" | "MOVPCRX" | "tBRIND" | "BR_JTr" | "tBR_JTr" | "t2BR_JT" => {
             m.jump_to(m.get(0))
         }
@@ -92,8 +112,11 @@ pub fn lift(m: &Lifter) -> Option<()> {
     };
     let write_flags = |word| set_flags(m, Nzcv::of_word(m, word));
     match m.name {
-        // Each instruction of the block has its own predicate.
-        "t2IT" => m.pass_over_defs(),
+        // These only give a predicate to the instructions after them.
+        "t2IT" | "MVE_VPST" => m.pass_over_defs(),
+        "SUBS_PC_LR" | "t2SUBS_PC_LR" => m.leave_with(&[m.input(0)]),
+        "BL" | "BL_pred" => m.perform(m.as_opcode("BLX", &[thunked_callee(m, "arm_")?])),
+        "tBL" => m.perform(m.as_opcode("tBLXr", &[thunked_callee(m, "thumb_")?])),
         "LEApcrel" | "tLEApcrel" | "t2LEApcrel" | "LEApcrelJT" | "tLEApcrelJT" | "t2LEApcrelJT"
             if m.imm(1).is_none() =>
         {

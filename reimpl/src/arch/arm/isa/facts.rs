@@ -1,6 +1,8 @@
 //! What ARM's registers are, and where each family of instructions is described.
 
-use super::{ALWAYS, Arm, addresses, atomic, control, frame, integer, memory, structures, vector};
+use super::{
+    ALWAYS, Arm, addresses, atomic, control, frame, integer, loops, memory, structures, vector,
+};
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::target::{Tables, Target};
@@ -18,12 +20,23 @@ impl Isa for Arm {
         matches!(opcode, "t2PAC" | "t2PACBTI" | "t2BTI")
     }
 
+    fn is_fence(&self, opcode: &str, _instr: &Instr) -> bool {
+        opcode == "DMB"
+    }
+
+    fn type_check_scratch(&self) -> (&'static [&'static str], usize) {
+        (&["r12"], 1)
+    }
+
     fn traps(&self) -> &'static [&'static str] {
         &["TRAP", "tTRAP"]
     }
 
     fn lift(&self, m: &Lifter) -> Option<()> {
-        if integer::select(m).or_else(|| control::branch(m)).is_some() {
+        if (integer::select(m).or_else(|| control::branch(m)))
+            .or_else(|| loops::lift(m))
+            .is_some()
+        {
             return Some(());
         }
         if let Some(test) = control::predicate(m) {

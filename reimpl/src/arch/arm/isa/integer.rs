@@ -4,7 +4,7 @@ use super::control::{flags, predicate, set_flags};
 use super::operands::{Set, Shift, Shifted, half, part, parts};
 use crate::arch::nzcv::{Nzcv, alternative, sum_with_flags};
 use crate::arch::operator::in_groups;
-use crate::verify::semantics::{Lifter, Note, Term};
+use crate::verify::semantics::{Lifter, Term};
 
 struct Integer<'i> {
     m: &'i Lifter<'i>,
@@ -48,10 +48,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
             .is_some_and(|reg| m.tables.reg_name(reg) == "pc")
     {
         // The return from an exception, which also undoes the offset that the processor added to lr.
-        (m.name == "SUBri").then(|| m.note(Note::Leaves))?;
-        m.note(Note::ReturnsTo(m.get(1)));
-        m.pass_over_defs();
-        m.leave();
+        (m.name == "SUBri").then(|| m.leave_to(m.get(1), &[m.input(2)]))?;
         return Some(());
     }
     let it = Integer {

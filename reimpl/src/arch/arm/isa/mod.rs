@@ -6,6 +6,7 @@ mod control;
 mod facts;
 mod frame;
 mod integer;
+mod loops;
 mod memory;
 mod operands;
 mod structures;

@@ -2,12 +2,12 @@
 
 use crate::arch::reservations;
 use crate::mir::Block;
-use crate::verify::semantics::{Lifter, Reserved};
+use crate::verify::semantics::{Lifter, Reservation};
 
 pub fn lift(m: &Lifter) -> Option<()> {
     let at = |base: usize| {
         m.signed_field(base + 1, 14, 4);
-        Reserved {
+        Reservation {
             address: m.sum_of(base..base + 2),
             bits: if m.name.ends_with('W') { 32 } else { 64 },
             acquires: false,

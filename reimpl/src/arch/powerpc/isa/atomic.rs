@@ -1,10 +1,10 @@
 //! The atomic operations on 128 bits. Narrower ones are loops from the start. A pair has its upper half first.
 
 use crate::arch::powerpc::quirks::Quirks;
-use crate::verify::semantics::{Lifter, Otherwise, Reserved, Term};
+use crate::verify::semantics::{Lifter, Otherwise, Reservation, Term};
 
 pub fn lift(m: &Lifter) -> Option<()> {
-    let at = |first: usize| Reserved {
+    let at = |first: usize| Reservation {
         address: m.sum_of(first..first + 2),
         bits: 128,
         acquires: false,
@@ -28,7 +28,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
     Some(())
 }
 
-fn update(m: &Lifter, operation: &str, at: Reserved) -> Option<()> {
+fn update(m: &Lifter, operation: &str, at: Reservation) -> Option<()> {
     let old = m.before_update(at);
     let ([high, low], [given_low, given_high]) = (
         [0, 64].map(|it| m.slice(old, it, 64)),

@@ -2,7 +2,7 @@
 
 use crate::arch::reservations::{self, SEQUENTIAL};
 use crate::arch::riscv::quirks::Quirks;
-use crate::verify::semantics::{Lifter, Reserved, after_one_of};
+use crate::verify::semantics::{Lifter, Reservation, after_one_of};
 
 pub fn lift(m: &Lifter) -> Option<()> {
     let Some(form) = after_one_of("LR_ SC_", m.name) else {
@@ -16,7 +16,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
     };
     let is_load = m.name.starts_with('L');
     let is_last = !is_load && Quirks::of(m.target).conditional_store_ends_in_address;
-    let at = Reserved {
+    let at = Reservation {
         address: m.get(1 + usize::from(is_last)),
         bits: if form.starts_with('W') { 32 } else { 64 },
         acquires: form.contains("AQ"),

@@ -1,14 +1,13 @@
 //! RISC-V's branches, jumps and calls.
 
-use crate::verify::semantics::{Lifter, Note};
+use crate::verify::semantics::{Lifter, Note, Term};
 
 pub fn lift(m: &Lifter) -> Option<()> {
-    let [a, b] = [0, 1].map(|index| move || m.low(index, m.word()));
+    if let Some(test) = test(m, m.name, 0) {
+        m.only_if(test, true);
+        return Some(());
+    }
     match m.name {
-        "BEQ" | "BEQI" | "QC_BEQI" | "CV_BEQIMM" => m.only_if(m.equal(a(), b()), true),
-        "BNE" | "BNEI" | "QC_BNEI" | "CV_BNEIMM" => m.only_if(m.equal(a(), b()), false),
-        "BLT" | "BGE" => m.only_if(m.less(a(), b()), m.name == "BLT"),
-        "BLTU" | "BGEU" => m.only_if(m.below(a(), b()), m.name == "BLTU"),
         "PseudoBR" => {}
         "PseudoJump" => m.set(0, m.undefined(m.word())),
         "PseudoBRIND" | "PseudoBRINDNonX7" | "PseudoBRINDX7" => {
@@ -27,6 +26,18 @@ pub fn lift(m: &Lifter) -> Option<()> {
         _ => return None,
     }
     Some(())
+}
+
+/// Whether a branch is taken that compares the two operands from `first`.
+pub fn test(m: &Lifter, branch: &str, first: usize) -> Option<Term> {
+    let [a, b] = [first, first + 1].map(|index| move || m.low(index, m.word()));
+    Some(match branch {
+        "BEQ" | "BEQI" | "QC_BEQI" | "CV_BEQIMM" => m.equal(a(), b()),
+        "BNE" | "BNEI" | "QC_BNEI" | "CV_BNEIMM" => m.not(m.equal(a(), b())),
+        "BLT" | "BGE" => m.is(m.less(a(), b()), branch == "BLT"),
+        "BLTU" | "BGEU" => m.is(m.below(a(), b()), branch == "BLTU"),
+        _ => return None,
+    })
 }
 
 /// The assembly manual, "Pseudoinstructions": `tail` builds the address in t1, or with landing pads

@@ -1,11 +1,19 @@
 //! What RISC-V's registers are, and where each family of instructions is described.
 
-use super::{RiscV, atomic, control, float, frame, integer, memory, vector, vsetvli};
+use super::{RiscV, atomic, conditional, control, float, frame, integer, memory, vector, vsetvli};
 use crate::verify::semantics::{Isa, Lifter, Position, Signature};
 
 impl Isa for RiscV {
     fn long_branches(&self) -> &'static [&'static str] {
         &["PseudoJump"]
+    }
+
+    fn type_check_scratch(&self) -> (&'static [&'static str], usize) {
+        (&["x6", "x7", "x28"], 2)
+    }
+
+    fn becomes_skip(&self, opcode: &str) -> bool {
+        opcode.starts_with(conditional::PREFIX)
     }
 
     fn traps(&self) -> &'static [&'static str] {
@@ -18,6 +26,7 @@ impl Isa for RiscV {
             .or_else(|| atomic::lift(m))
             .or_else(|| frame::lift(m))
             .or_else(|| control::lift(m))
+            .or_else(|| conditional::lift(m))
             .or_else(|| float::lift(m))
             .or_else(|| vsetvli::lift(m))
             .or_else(|| vector::lift(m))

@@ -62,6 +62,7 @@ fn push_or_pop(m: &Lifter) -> Option<()> {
         m.unsigned_field(1, 2, 16)?,
     );
     if m.desc().is_return() {
+        m.note(Note::Leaves);
         m.leave();
     }
     if m.name.ends_with("RETZ") {

@@ -14,15 +14,17 @@ enum Source {
 }
 
 pub fn lift(m: &Lifter) -> Option<()> {
-    let value = match decode(m.name) {
-        Some(decoded) => binary(m, m.word(), decoded),
-        None => match m.name.strip_suffix('W').and_then(decode) {
-            Some(decoded) => binary(m, 32, decoded),
-            None => other(m)?,
-        },
-    };
+    let value = of_two(m, m.name, 1).or_else(|| other(m))?;
     m.set(0, m.sign_extend(value, m.word()));
     Some(())
+}
+
+/// What a binary operation makes of the two operands from `first`.
+pub fn of_two(m: &Lifter, name: &str, first: usize) -> Option<Term> {
+    Some(match decode(name) {
+        Some(decoded) => binary(m, m.word(), first, decoded),
+        None => binary(m, 32, first, decode(name.strip_suffix('W')?)?),
+    })
 }
 
 /// A `W` after the name makes it work on 32 bits.
@@ -115,13 +117,13 @@ fn decode(name: &str) -> Option<(Operator, Source)> {
     })
 }
 
-fn binary(m: &Lifter, bits: u32, (operator, source): (Operator, Source)) -> Term {
+fn binary(m: &Lifter, bits: u32, first: usize, (operator, source): (Operator, Source)) -> Term {
     match source {
         Source::Register => None,
-        Source::Immediate => m.signed_field(2, 12, 1),
-        Source::Count => m.unsigned_field(2, bits.ilog2(), 1),
+        Source::Immediate => m.signed_field(first + 1, 12, 1),
+        Source::Count => m.unsigned_field(first + 1, bits.ilog2(), 1),
     };
-    let (a, b) = (m.low(1, bits), m.low(2, bits));
+    let (a, b) = (m.low(first, bits), m.low(first + 1, bits));
     let value = operator.apply(m, a, b);
     match operator {
         Operator::Divide { signed: true } => m.choose(m.is_zero(b), m.constant(-1, bits), value),

@@ -1,6 +1,7 @@
 //! What RISC-V's instructions do. `facts` has the trait, and each other file a family of instructions.
 
 mod atomic;
+mod conditional;
 mod control;
 mod facts;
 mod float;

@@ -11,6 +11,15 @@ pub fn lift(m: &Lifter) -> Option<()> {
     match m.name {
         "JMP_1" | "JMP_2" | "JMP_4" => {}
         "JCC_1" | "JCC_2" | "JCC_4" => m.only_if(condition(m, 1)?, true),
+        "JMP64r" if follows_pop(m).is_some() => {
+            m.note(Note::Releases(-8));
+            m.leave_to(m.get(0), &[]);
+            x87::hand_over_results(m);
+        }
+        "TAILJMPd" | "TAILJMPd64" if is_return_thunk(m) => {
+            m.leave();
+            x87::hand_over_results(m);
+        }
         name if after_one_of("JMP32 JMP64", name).is_some() => m.jump_to(destination(m).0),
         // These become calls, whose result does not depend on the stack pointer that they list.
         name if name.starts_with("TLS_") => m.define_rest(&m.pure(name, &[address(m, 0)])),
@@ -20,6 +29,22 @@ pub fn lift(m: &Lifter) -> Option<()> {
         _ => return None,
     }
     Some(())
+}
+
+/// Hardening against load value injection spells a return as a pop, a fence and a jump.
+fn follows_pop(m: &Lifter) -> Option<()> {
+    let mut earlier = m
+        .preceding()?
+        .skip_while(|it| m.tables.opcode_name(it.opcode) == "LFENCE");
+    let pop = earlier
+        .next()
+        .filter(|it| m.tables.opcode_name(it.opcode) == "POP64r")?;
+    (pop.frame_destroy && m.scope.signature.has_feature("lvi-cfi")).then_some(())
+}
+
+fn is_return_thunk(m: &Lifter) -> bool {
+    (m.instr.symbol())
+        .is_some_and(|it| it.external && m.scope.machine.abi.is_return_helper(&it.name))
 }
 
 /// With the index of the operand after it.

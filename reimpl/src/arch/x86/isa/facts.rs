@@ -14,6 +14,26 @@ impl Isa for X86 {
         opcode.starts_with("ENDBR")
     }
 
+    fn is_fence(&self, opcode: &str, _instr: &Instr) -> bool {
+        opcode == "LFENCE"
+    }
+
+    fn type_check_scratch(&self) -> (&'static [&'static str], usize) {
+        (&["r10", "r11"], 1)
+    }
+
+    /// A prefix gives an address 32 bits. Atom gets one where a move becomes a `lea`.
+    fn encodes_anyway(&self, instr: &Instr, operand: usize, tables: &Tables) -> bool {
+        let is_narrow = |index| {
+            let class = tables.class_named("gr32").zip(instr.reg(index));
+            class.is_some_and(|(class, reg)| class.members.contains(reg))
+        };
+        tables.opcode_name(instr.opcode) == "LEA32r"
+            && operand == 1
+            && is_narrow(1)
+            && instr.reg(3).is_none_or(|it| it == PhysReg::NONE)
+    }
+
     fn traps(&self) -> &'static [&'static str] {
         &["TRAP"]
     }

@@ -1,4 +1,4 @@
-//! The instructions that pick elements within each lane of 128 bits, or widen them. Late passes exchange them freely.
+//! The instructions that pick elements or lanes of 128 bits, or widen them. Late passes exchange them freely.
 
 use super::folding::Form;
 use super::widths::element_bits;
@@ -27,6 +27,16 @@ pub fn value(
         return Some(m.concat(&List::from_iter((0..form.bits / to).map(widen))));
     }
     let control = control.unwrap_or(0) as u32;
+    if let (&[one, other, _], "rr" | "rri") = (&form.inputs[..], operands)
+        && let Some(value) = across_inputs(
+            m,
+            stem,
+            [one, other].map(|it| m.resize(it, form.bits)),
+            control,
+        )
+    {
+        return Some(value);
+    }
     // By an element's place in the result, the input that it comes from and its place in that lane.
     let (size, pick): (u32, &dyn Fn(u32) -> (u32, u32)) = match (stem, operands) {
         ("UNPCKLPS" | "PUNPCKLDQ", "rr") => (32, &|it| (it % 2, it % 4 / 2)),
@@ -51,4 +61,37 @@ pub fn value(
     };
     let elements: Option<List> = (0..form.bits / size).map(element).collect();
     Some(m.concat(&elements?))
+}
+
+/// Those that pick whole lanes of two inputs, or shift the two as one.
+fn across_inputs(m: &Lifter, stem: &str, inputs: [Term; 2], control: u32) -> Option<Term> {
+    let bits = m.bits(inputs[0]);
+    let lanes = bits / 128;
+    let lane = |input: u32, place: u32| m.slice(inputs[input as usize], 128 * place, 128);
+    let each = |value: &dyn Fn(u32) -> Term| m.concat(&List::from_iter((0..lanes).map(value)));
+    Some(match stem {
+        "PERM2F128" | "PERM2I128" => each(&|it| match control >> (4 * it) {
+            code if code & 8 != 0 => m.constant(0, 128),
+            code => lane(code >> 1 & 1, code & 1),
+        }),
+        _ if after_one_of("SHUFF32 SHUFF64 SHUFI32 SHUFI64", stem).is_some() => each(&|it| {
+            lane(
+                2 * it / lanes,
+                control >> (it * lanes.ilog2()) & (lanes - 1),
+            )
+        }),
+        "PALIGNR" => each(&|it| {
+            let both = m.concat(&[lane(1, it), lane(0, it), m.constant(0, 128)]);
+            m.slice(both, 8 * (control & 0xff).min(32), 128)
+        }),
+        "ALIGND" | "ALIGNQ" => {
+            let size = element_bits(&stem[5..])?;
+            m.slice(
+                m.concat(&[inputs[1], inputs[0]]),
+                control % (bits / size) * size,
+                bits,
+            )
+        }
+        _ => return None,
+    })
 }

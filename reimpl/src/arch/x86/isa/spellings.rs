@@ -158,7 +158,6 @@ fn narrow_last(m: &Lifter, name: &str, inputs: &mut List) {
 
 /// Mnemonics that differ only in the type that they give to the same bits, or in their encoding.
 const SAME_BITS: &[&str] = &[
-    "PERM2F128 PERM2I128",
     "PERMPD PERMQ",
     "PERMPS PERMD",
     "EXTRACTPS PEXTRD",

@@ -40,6 +40,10 @@ fn control_word(m: &Lifter) -> Option<()> {
 
 pub fn leave(m: &Lifter) {
     m.perform(m.operation());
+    hand_over_results(m);
+}
+
+pub fn hand_over_results(m: &Lifter) {
     hand_over(m, &STACK[..2]);
     // Once the stackifier has run, only the function's type says that a result is on the stack.
     let is_stacked = |opcode: &str| opcode.contains("LD_F") && !opcode.contains("LD_Fp");

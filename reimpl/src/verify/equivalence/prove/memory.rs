@@ -1,9 +1,9 @@
 //! Loads and stores. The earlier version logs its own. Each of the later one needs a partner in that
 //! log, or else stays in the frame's own bytes, or reads what is known to be readable.
 
-use super::window::{Logged, Region};
+use super::window::Logged;
 use super::{EARLIER, LATER, Run};
-use crate::verify::lower::{self, Span};
+use crate::verify::lower::{self, Region, Span};
 use crate::verify::semantics::{Access, Area, Cell, Extent, Op, Place, Term};
 
 /// Where an access goes.

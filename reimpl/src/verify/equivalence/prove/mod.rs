@@ -49,11 +49,10 @@ use std::rc::Rc;
 use crate::verify::lower::NodeId;
 use crate::verify::semantics::{List, Term};
 
-pub use crate::verify::lower::{Span, Version};
+pub use crate::verify::lower::{Readable, Region, Span, Version};
 pub use layout::{Layout, Placement};
 pub use run::{Leg, Run, Setting, Stop, UNPAIRED};
 pub use walk::check;
-pub use window::{Readable, Region};
 
 pub const EARLIER: usize = 0;
 pub const LATER: usize = 1;

@@ -4,8 +4,8 @@ use std::cell::{Ref, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::window::{Readable, Region, Window};
-use super::{Checked, Cut, EARLIER, Gap, LATER, Layout, Move, Placement};
+use super::window::Window;
+use super::{Checked, Cut, EARLIER, Gap, LATER, Layout, Move, Placement, Readable, Region};
 use crate::verify::lower::{Control, Graph, Label, Node, NodeId, Span, Version};
 use crate::verify::semantics::{Area, Comparer, Event, Garbage, List, Place, State, Term, Terms};
 

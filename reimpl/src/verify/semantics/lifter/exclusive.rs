@@ -7,7 +7,7 @@ use crate::verify::semantics::term::{Cell, Op, Term};
 
 /// The bytes of an atomic operation, and whether its load acquires and its store releases.
 #[derive(Clone, Copy)]
-pub struct Reserved {
+pub struct Reservation {
     pub address: Term,
     pub bits: u32,
     pub acquires: bool,
@@ -15,7 +15,7 @@ pub struct Reserved {
 }
 
 impl Lifter<'_> {
-    fn reservation(&self, at: Reserved) -> Term {
+    fn reservation(&self, at: Reservation) -> Term {
         let name = match at.acquires {
             true => "load and reserve, with acquire",
             false => "load and reserve",
@@ -23,7 +23,7 @@ impl Lifter<'_> {
         self.apply(name, &[at.address, self.immediate(at.bits.into())], 64)
     }
 
-    fn attempt(&self, at: Reserved, value: Term) -> Term {
+    fn attempt(&self, at: Reservation, value: Term) -> Term {
         let name = match at.releases {
             true => "store if reserved, with release",
             false => "store if reserved",
@@ -31,25 +31,25 @@ impl Lifter<'_> {
         self.apply(name, &[at.address, self.resize(value, at.bits)], 64)
     }
 
-    pub fn load_reserved(&self, at: Reserved) -> Term {
+    pub fn load_reserved(&self, at: Reservation) -> Term {
         self.event(self.reservation(at));
         self.leaf(Op::Outcome(0), at.bits)
     }
 
     /// Gives a bit that is set if the store failed.
-    pub fn store_reserved(&self, at: Reserved, value: Term) -> Term {
+    pub fn store_reserved(&self, at: Reservation, value: Term) -> Term {
         self.event(self.attempt(at, value));
         self.leaf(Op::Outcome(0), 1)
     }
 
     /// What the bytes held before the instruction's [`Self::update`].
-    pub fn before_update(&self, at: Reserved) -> Term {
+    pub fn before_update(&self, at: Reservation) -> Term {
         self.leaf(Op::Entry(Cell::RESERVED), at.bits)
     }
 
     /// The instruction stores `new` atomically. With a `test`, it does so only if that holds.
     /// Its defs that have no value yet are scratch registers.
-    pub fn update(&self, at: Reserved, new: Term, test: Option<(Term, Otherwise)>) {
+    pub fn update(&self, at: Reservation, new: Term, test: Option<(Term, Otherwise)>) {
         for scratch in self.undefined_defs() {
             self.set(scratch, self.undefined(self.width(scratch)));
         }

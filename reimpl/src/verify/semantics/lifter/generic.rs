@@ -51,6 +51,10 @@ impl Lifter<'_> {
             (Some(Pseudo::Fence), _) => self.perform_in_order(&self.pure(self.name, &[])),
             (Some(Pseudo::StackMap), _) => self.stack_map(2)?,
             (Some(Pseudo::StatePoint), _) => self.state_point()?,
+            (Some(Pseudo::Sled { opcode_at }), _) if self.imm(opcode_at.into()).is_none() => {
+                self.pass_over_defs()
+            }
+            (Some(Pseudo::TypeCheck), _) => self.check_type(),
             (None, Kind::PatchPoint) => self.patch_point()?,
             (_, Kind::InlineAsm) => self.inline_assembly()?,
             (_, Kind::CallFrame) => self.call_frame(),
@@ -60,6 +64,23 @@ impl Lifter<'_> {
             _ => return None,
         }
         Some(())
+    }
+
+    /// A program that calls a function by another type is undefined, so the check is taken to pass.
+    fn check_type(&self) {
+        let (scratch, count) = self.scope.machine.isa.type_check_scratch();
+        let used = scratch.iter().filter(|&&it| it != self.bank(0)).take(count);
+        used.for_each(|name| self.set_named(name, self.undefined(self.word())));
+        for def in self.undefined_defs() {
+            let is_data = self
+                .instr
+                .reg(def)
+                .is_some_and(|it| self.tables.in_allocatable_class(it));
+            match is_data {
+                true => self.start_def(def),
+                false => self.set(def, self.undefined(self.width(def))),
+            }
+        }
     }
 
     /// It is as wide as a pointer.

@@ -22,7 +22,7 @@ use crate::mir::ir::Type;
 use crate::mir::{Instr, Operand};
 use crate::reg::PhysReg;
 use crate::target::{OpcodeDesc, Tables, Target};
-pub use exclusive::Reserved;
+pub use exclusive::Reservation;
 pub use flags::Flags;
 pub use operation::Operation;
 pub use outlined::callee_operand;
@@ -293,8 +293,23 @@ impl<'m> Lifter<'m> {
 
     /// Whether some instruction of the function has such an opcode.
     pub fn function_has(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
-        let mut instrs = self.scope.function.instrs();
-        instrs.any(|instr| is_wanted(self.tables.opcode_name(instr.opcode)))
+        let mut opcodes = self.scope.opcodes(true).iter();
+        opcodes.any(|&opcode| is_wanted(self.tables.opcode_name(opcode)))
+    }
+
+    /// The instructions before it in its block that have bytes, nearest first. `None` if it stands in another function.
+    pub fn preceding(&self) -> Option<impl Iterator<Item = &'m Instr>> {
+        let (blocks, line) = (&self.scope.function.blocks, self.instr.line);
+        let own = blocks
+            .partition_point(|it| it.line <= line)
+            .checked_sub(1)?;
+        let instrs = &blocks[own].instrs;
+        let place = instrs.binary_search_by_key(&line, |it| it.line).ok()?;
+        let earlier = instrs[..place]
+            .iter()
+            .rev()
+            .filter(|it| !self.scope.machine.has_no_bytes(it));
+        (instrs[place].opcode == self.instr.opcode).then_some(earlier)
     }
 
     /// The size at which scalable vectors are followed.

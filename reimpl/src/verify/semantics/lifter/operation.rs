@@ -4,7 +4,7 @@ use super::Lifter;
 use crate::mir::Operand;
 use crate::reg::PhysReg;
 use crate::target::OpcodeDesc;
-use crate::verify::semantics::step::{Event, Extent};
+use crate::verify::semantics::step::{Event, Extent, Note};
 use crate::verify::semantics::term::{List, Name, Op, Term};
 
 /// Results in registers that the opcode implies are numbered from here, by register.
@@ -339,7 +339,38 @@ impl<'m> Lifter<'m> {
     }
 
     pub fn leave(&self) {
-        self.event(self.apply("return", &[], 64));
+        self.leave_with(&[]);
+    }
+
+    /// A return that a late pass has made need not list the results. `details` are part of what it is.
+    pub fn leave_with(&self, details: &[Term]) {
+        let (operation, mut reads) = (
+            self.apply("return", details, 64),
+            self.conventional_reads(true),
+        );
+        for &reg in self.scope.results().iter().filter(|_| !self.is_earlier()) {
+            if !reads.iter().any(|read| read.0 == reg) {
+                let lanes = self.physical_view(reg).lanes.into_iter();
+                let parts = lanes
+                    .map(|(cell, lane)| self.slice(self.pending(cell, lane), lane.low, lane.bits));
+                reads.push((
+                    reg,
+                    self.resize(
+                        self.concat(&List::from_iter(parts)),
+                        self.scope.machine.lanes.bits(reg),
+                    ),
+                ));
+            }
+        }
+        self.out.borrow_mut().step.event = Some(Box::new(Event { operation, reads }));
+    }
+
+    /// A return to `address` whose opcode is not marked as one.
+    pub fn leave_to(&self, address: Term, details: &[Term]) {
+        self.note(Note::Leaves);
+        self.note(Note::ReturnsTo(address));
+        self.pass_over_defs();
+        self.leave_with(details);
     }
 
     /// Has the instruction's event take a value in the register `name`, in place of any operand `from`.
@@ -348,30 +379,32 @@ impl<'m> Lifter<'m> {
         if let (Some(event), Some(reg)) =
             (&mut self.out.borrow_mut().step.event, self.tables.reg(name))
         {
-            event.reads.retain(|read| Some(read.0) != old);
+            event
+                .reads
+                .retain(|read| Some(read.0) != old && read.0 != reg);
             event.reads.push((reg, value));
         }
     }
 
     pub(super) fn event(&self, operation: Term) {
-        let reads = self.conventional_reads();
+        let reads = self.conventional_reads(self.desc().is_return());
         self.out.borrow_mut().step.event = Some(Box::new(Event { operation, reads }));
     }
 
     /// The registers that a call or an exit hands over.
-    fn conventional_reads(&self) -> Vec<(PhysReg, Term)> {
+    fn conventional_reads(&self, leaves: bool) -> Vec<(PhysReg, Term)> {
         let (desc, machine) = (self.desc(), self.scope.machine);
-        if !desc.is_call() && !desc.is_return() {
+        if !desc.is_call() && !leaves {
             return Vec::new();
         }
         // The frame's own registers at an exit are the business of `preserved`.
         let is_frames = |reg| {
             let whole = machine.lanes.whole(reg);
-            whole == machine.stack_cell() || desc.is_return() && whole == machine.link_cell()
+            whole == machine.stack_cell() || leaves && whole == machine.link_cell()
         };
         let is_passed = |&index: &usize| {
             let is_listed = self.flags(index).implicit || index >= desc.operands.len();
-            is_listed && !self.is_ignored(index) && !(desc.is_return() && self.is_declared(index))
+            is_listed && !self.is_ignored(index) && !(leaves && self.is_declared(index))
         };
         let passed = self.register_operands(false).filter(is_passed);
         let mut reads: Vec<_> = passed
@@ -379,7 +412,7 @@ impl<'m> Lifter<'m> {
             .filter(|&(reg, _)| !is_frames(reg))
             .map(|(reg, index)| (reg, self.value_at_exit(index)))
             .collect();
-        if !desc.is_return() {
+        if !leaves {
             let pointer = machine.stack_pointer;
             reads.push((pointer, self.register(pointer)));
         }
