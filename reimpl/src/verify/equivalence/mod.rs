@@ -90,6 +90,7 @@ pub fn compare<'f, T>(
         pair.goal != Goal::QuickProof && (is_by_flags || after.instrs().any(uses_flags));
     let scopes = [EARLIER, LATER].map(|side| Scope {
         first_function: before,
+        last_function: after,
         believes_wrap_flags: believes_wrap_flags && (side == EARLIER || is_by_flags),
         reads_pool: before.constants.len() < after.constants.len(),
         outlined: Some(pair.outlined[side]),

@@ -221,6 +221,7 @@ pub fn gains_frame(
     };
     let has = |function: &Function, is_it: &dyn Fn(&Instr) -> bool| function.instrs().any(is_it);
     let is_canary = |instr: &Instr| machine.pseudo(instr) == Some(Pseudo::Canary);
+    let is_call = |instr: &Instr| machine.is_call(instr);
     let names_stack = |instr: &Instr| instr.uses().any(|it| machine.is_stack(it.reg));
     let homes_arguments = !machine.abi.homed_arguments(signature).is_empty()
         && has(after, &names_stack)
@@ -228,6 +229,7 @@ pub fn gains_frame(
     // Even an empty frame settles how the canary is loaded.
     let uses_stack = !after.frame.objects.is_empty()
         || moves_stack(after) && !moves_stack(before)
+        || has(after, &is_call) && !has(before, &is_call)
         || has(before, &is_canary) && !has(after, &is_canary);
     !after
         .instrs()

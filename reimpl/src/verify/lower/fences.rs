@@ -15,7 +15,7 @@ pub fn drop_idle(graph: &mut Graph) {
         let Some(instr) = node.instr.filter(|_| is_fence(node, scope.machine)) else {
             continue;
         };
-        match scope.opcodes(false).contains(&instr.opcode) {
+        match scope.opcodes(true).contains(&instr.opcode) {
             true => _ = (0..MOST_REPEATS).try_for_each(|_| bypass_repeat(graph, id as NodeId)),
             false => node.step.event = None,
         }

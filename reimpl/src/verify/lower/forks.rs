@@ -22,7 +22,7 @@ pub fn drop_idle(graph: &mut Graph) {
 pub fn fold_skips(graph: &mut Graph) {
     let (scope, machine, terms) = (graph.scope, graph.scope.machine, graph.scope.terms);
     let becomes_skip = |&it| machine.isa.becomes_skip(machine.tables.opcode_name(it));
-    if scope.is_earlier || !scope.opcodes(false).iter().any(becomes_skip) {
+    if scope.is_earlier || !scope.opcodes(true).iter().any(becomes_skip) {
         return;
     }
     for fork in 0..graph.nodes.len() as NodeId {

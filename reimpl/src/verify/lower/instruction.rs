@@ -5,7 +5,7 @@ use super::targets::block_operand;
 use super::{Control, Label, Node, NodeId, Purpose, locate};
 use crate::mir::ObjectKind;
 use crate::verify::semantics::{
-    Access, Cell, Framing, Lifter, Note, Op, Pseudo, Step, Term, Writes,
+    Access, Area, Cell, Framing, Lifter, Note, Op, Pseudo, Step, Term, Writes,
 };
 
 /// How far back from a branch a predicated instruction is looked for.
@@ -26,6 +26,7 @@ impl<'v> BlockBuilder<'_, 'v> {
             _ => {}
         }
         self.leave_out_shadow_stack(&mut step);
+        self.name_realigned_source(at, &mut step);
         self.link(at, step, next)
     }
 
@@ -211,6 +212,22 @@ impl<'v> BlockBuilder<'_, 'v> {
         };
         let writer = earlier.find(|it| it.defs().any(|def| def.reg == predicate.flags));
         writer.is_some_and(|it| machine.isa.predicate(it, machine.tables).is_some())
+    }
+
+    /// The register from which a prologue takes its realigned stack pointer may go on to serve as a base.
+    fn name_realigned_source(&self, at: Located, step: &mut Step) {
+        let (scope, terms) = (self.scope(), self.scope().terms);
+        if let (Some((area @ Area::Realigned(_), offset)), &[(cell, value)], None) =
+            (at.after, &step.writes[..], &step.guard)
+            && at.top.is_none_or(|top| top.0 != area)
+            && cell == Cell::Register(scope.machine.stack_cell())
+            && let Op::Entry(source) = terms.op(value)
+        {
+            step.writes.push((
+                source,
+                terms.resize(scope.address(area, offset), terms.bits(value)),
+            ));
+        }
     }
 
     /// The shadow call stack holds only return addresses, which are left to `preserved`.

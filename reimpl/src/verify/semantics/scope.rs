@@ -47,6 +47,8 @@ pub struct Scope<'v> {
     pub framing: Framing,
     /// The earlier version.
     pub first_function: &'v Function,
+    /// The later version.
+    pub last_function: &'v Function,
     /// The earlier version's frame, which has all of the program's own objects.
     pub first_frame: &'v Frame,
     /// The later version's frame, whose sizes some instructions of the earlier one stand for.
@@ -68,7 +70,7 @@ pub struct Scope<'v> {
 /// What is worked out when it is first asked for.
 #[derive(Default)]
 pub(crate) struct Memo {
-    /// Those of the earlier version, and those of this one.
+    /// Those of the later version, and those of the earlier one.
     opcodes: [OnceCell<FxHashSet<Opcode>>; 2],
     results: OnceCell<Vec<PhysReg>>,
     /// By line.
@@ -117,6 +119,7 @@ impl<'v> Scope<'v> {
             reading: Reading::Hardware,
             framing: Framing::Same,
             first_function: function,
+            last_function: function,
             believes_wrap_flags: false,
             reads_pool: false,
             outlined: None,
@@ -134,11 +137,24 @@ impl<'v> Scope<'v> {
         self.module.ir_function(self.function)
     }
 
-    /// The opcodes of this version, or else those of the earlier one.
-    pub fn opcodes(&self, are_own: bool) -> &FxHashSet<Opcode> {
-        let (place, function) = (usize::from(are_own), [self.first_function, self.function]);
+    /// The opcodes of the earlier version, or else those of the later one.
+    pub fn opcodes(&self, are_earlier: bool) -> &FxHashSet<Opcode> {
+        let (place, function) = (
+            usize::from(are_earlier),
+            [self.last_function, self.first_function],
+        );
         self.memo.opcodes[place]
             .get_or_init(|| function[place].instrs().map(|it| it.opcode).collect())
+    }
+
+    /// Whether it has objects in the red zone, where a call would put its return address.
+    pub fn has_objects_below_stack(&self) -> bool {
+        let frame = &self.function.frame;
+        let bottom = (frame.stack_size as i64).saturating_add(self.machine.roles.cfa_offset);
+        frame
+            .objects
+            .iter()
+            .any(|it| it.offset < bottom.saturating_neg())
     }
 
     /// The registers in which the earlier version's returns hand over values.

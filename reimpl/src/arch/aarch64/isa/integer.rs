@@ -28,13 +28,23 @@ fn without_width(m: &Lifter) -> Option<Term> {
         _ if m.imm(1).is_some() => return None,
         "ADRP" | "ADR" => m.get(1),
         "MOVaddr" | "MOVaddrBA" | "MOVaddrCP" | "MOVaddrEXT" | "MOVaddrJT" | "MOVaddrTLS" => {
-            m.sum_of(1..3)
+            m.plus(tagged_page(m).unwrap_or_else(|| m.get(1)), 2)
         }
         "SMADDLrrr" | "UMADDLrrr" => m.add(m.get(3), product()),
         "SMSUBLrrr" | "UMSUBLrrr" => m.subtract(m.get(3), product()),
         "SMULHrr" | "UMULHrr" => m.multiply_high([signed; 2], m.low(1, 64), m.low(2, 64)),
         _ => return None,
     })
+}
+
+/// The page of a global that has a tag gets its top half word from a relocation of its own.
+fn tagged_page(m: &Lifter) -> Option<Term> {
+    m.instr
+        .symbol()
+        .filter(|it| it.target_flags.contains("aarch64-tagged"))?;
+    let (symbol, _) = m.unoffset(m.argument(m.get(1)));
+    let top = m.apply("aarch64-g3, aarch64-prel", &[m.offset(symbol, 1 << 32)], 64);
+    Some(m.insert(m.get(1), 48, m.resize(top, 16)))
 }
 
 struct Integer<'i> {

@@ -38,7 +38,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
             _ => return opaque(m),
         },
         [b'P', b'R', b'F', ..] => return opaque(m),
-        _ => return global_offset_table(m),
+        _ => return (m.name == "LOADgot").then(|| entry_of_symbol(m))?,
     };
     let size = size(letters)?;
     let first = usize::from(matches!(form, "pre" | "post"));
@@ -49,7 +49,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
         ("i" | "pre" | "post", 1) => displaced(m, base, Offset::Signed(9), 1),
         ("i" | "pre" | "post", 2) => displaced(m, base, Offset::Signed(7), size.bytes),
         ("roW" | "roX", 1) => indexed(m, size.bytes)?,
-        ("l", 1) if is_in_table(m, 1) => return table_entry(m, m.get(1)),
+        ("l", 1) if is_in_table(m, 1) => return entry_of_symbol(m),
         ("l", 1) if m.imm(1).is_none() => m.get(1),
         _ => return None,
     };
@@ -146,12 +146,9 @@ fn is_in_table(m: &Lifter, index: usize) -> bool {
 }
 
 /// `LOADgot` becomes an `adrp` and a load, or in the tiny code model one load.
-fn global_offset_table(m: &Lifter) -> Option<()> {
-    let symbol = (m.name == "LOADgot").then(|| m.instr.symbol())??;
+fn entry_of_symbol(m: &Lifter) -> Option<()> {
+    let symbol = m.instr.symbol()?;
     let flagged = Some(m.get(1)).filter(|&it| matches!(m.op(it), Op::Opaque { .. }))?;
-    if m.target.options.get("code-model") == Some("tiny") {
-        return table_entry(m, flagged);
-    }
     let kind = &symbol.target_flags;
     // The flags are printed in a fixed order.
     let place = kind

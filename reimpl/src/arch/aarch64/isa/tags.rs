@@ -14,24 +14,29 @@ const MOST_GRANULES: i64 = 4096;
 
 pub fn lift(m: &Lifter) -> Option<()> {
     match m.name {
-        "IRG" => {
-            m.set(0, m.insert(m.get(1), TAG, m.leaf(Op::Outcome(0), 4)));
-            m.perform_in_order(&m.operation());
+        "IRG" => random_tag(m, m.get(1)),
+        "IRGstack"
+            if m.scope.framing == Framing::Ahead
+                && !m.scope.opcodes(false).contains(&m.instr.opcode) =>
+        {
+            random_tag(m, tagged_base(m, 0)?)
         }
-        "ADDG" => {
-            let sum = m.offset(m.get(1), m.unsigned_field(2, 6, 1)?.wrapping_mul(GRANULE));
-            m.set(0, m.insert(sum, TAG, m.result(&m.operation(), 0, 4)));
+        "ADDG" | "SUBG" => {
+            let amount = m
+                .unsigned_field(2, 6, 1)?
+                .wrapping_mul(if m.name == "ADDG" { GRANULE } else { -GRANULE });
+            later_tag(m, m.offset(m.get(1), amount), 3);
         }
         "TAGPstack" => {
             let start = match m.instr.operands.get(1)? {
                 Operand::Frame(..) if m.scope.framing == Framing::Ahead => {
-                    m.add(m.get(3), m.subtract(m.get(1), tagged_base(m)?))
+                    m.add(m.get(3), m.subtract(m.get(1), tagged_base(m, 3)?))
                 }
                 Operand::Frame(..) => return None,
                 _ => m.get(1),
             };
             let pointer = m.offset(start, m.field(2, -63..=63, 1)?.wrapping_mul(GRANULE));
-            m.set(0, m.apply("a later tag", &[pointer, m.input(4)], 64));
+            later_tag(m, pointer, 4);
         }
         "LDG" => perform_at(m, m.name, displaced(m, 2, Offset::Signed(9), GRANULE)),
         name => return store(m, name.strip_prefix("ST")?),
@@ -39,16 +44,27 @@ pub fn lift(m: &Lifter) -> Option<()> {
     Some(())
 }
 
+fn random_tag(m: &Lifter, pointer: Term) {
+    m.set(0, m.insert(pointer, TAG, m.leaf(Op::Outcome(0), 4)));
+    m.perform_in_order(&m.pure("a random tag", &[pointer, m.get(2)]));
+}
+
+/// An operand says how many tags to go on.
+fn later_tag(m: &Lifter, pointer: Term, count: usize) {
+    let tag = m.apply("a later tag", &[pointer, m.input(count)], 4);
+    m.set(0, m.insert(pointer, TAG, tag));
+}
+
 /// Where the pointer that `IRGstack` gives a tag points, which the MIR does not record. If the program uses it
 /// as an object's address, llc lays that object out lowest. Otherwise it is the bottom of the frame.
-fn tagged_base(m: &Lifter) -> Option<Term> {
+fn tagged_base(m: &Lifter, operand: usize) -> Option<Term> {
     let (scope, frame) = (m.scope, m.scope.last_frame);
-    let Operand::Virtual(base) = m.instr.operands.get(3)? else {
+    let Operand::Virtual(base) = m.instr.operands.get(operand)? else {
         return None;
     };
     let is_base = |it: &Operand| matches!(it, Operand::Virtual(reg) if reg.name == base.name && !reg.flags.def);
     let is_other_use = |instr: &Instr| {
-        instr.opcode != m.instr.opcode
+        scope.machine.opcode(instr) != "TAGPstack"
             && !scope.machine.is_annotation(instr)
             && instr.operands.iter().any(is_base)
     };

@@ -35,7 +35,7 @@ fn by_block(m: &Lifter) -> Option<i64> {
     let start = m
         .tables
         .opcode("t2IT")
-        .filter(|it| m.scope.opcodes(true).contains(it))?;
+        .filter(|it| m.scope.opcodes(m.is_earlier()).contains(it))?;
     let covering = m
         .preceding()?
         .take(4)
@@ -115,8 +115,12 @@ pub fn lift(m: &Lifter) -> Option<()> {
         // These only give a predicate to the instructions after them.
         "t2IT" | "MVE_VPST" => m.pass_over_defs(),
         "SUBS_PC_LR" | "t2SUBS_PC_LR" => m.leave_with(&[m.input(0)]),
-        "BL" | "BL_pred" => m.perform(m.as_opcode("BLX", &[thunked_callee(m, "arm_")?])),
-        "tBL" => m.perform(m.as_opcode("tBLXr", &[thunked_callee(m, "thumb_")?])),
+        "BL" | "BL_pred" if thunked_callee(m, "arm_").is_some() => {
+            m.perform(m.as_opcode("BLX", &[thunked_callee(m, "arm_")?]))
+        }
+        "tBL" if thunked_callee(m, "thumb_").is_some() => {
+            m.perform(m.as_opcode("tBLXr", &[thunked_callee(m, "thumb_")?]))
+        }
         "LEApcrel" | "tLEApcrel" | "t2LEApcrel" | "LEApcrelJT" | "tLEApcrelJT" | "t2LEApcrelJT"
             if m.imm(1).is_none() =>
         {

@@ -43,7 +43,7 @@ impl Isa for Arm {
             m.guard(test);
         }
         let (desc, pc) = (m.desc(), m.tables.reg("pc"));
-        let may_jump = desc.is_branch() || desc.is_call() || desc.is_return();
+        let may_jump = desc.is_branch() || desc.is_call() || desc.is_return() || m.name == "SUBri";
         if !may_jump && m.instr.defs().any(|def| Some(def.reg) == pc) {
             m.cannot_follow("writes the program counter");
         }

@@ -99,6 +99,10 @@ pub fn lift(m: &Lifter) -> Option<()> {
     if updates {
         m.set(1 - index, at);
     }
+    // The linker may join the load of an address with its use, whose register the load therefore lists.
+    if is_relative {
+        m.pass_over_defs();
+    }
     Some(())
 }
 

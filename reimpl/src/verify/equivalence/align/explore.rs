@@ -52,6 +52,8 @@ pub struct Way {
     nesting: usize,
     /// Those that were settled count too.
     splits: usize,
+    /// It has just passed a conditional return, and is to be cut there.
+    has_stayed: bool,
 }
 
 impl Explorer<'_, '_> {
@@ -130,7 +132,12 @@ impl Explorer<'_, '_> {
     }
 
     pub fn follow(&mut self, mut run: Run, mut way: Way) -> Result<(), Snag> {
-        let snag = |gap| Snag::Gap(gap, way.leg);
+        let leg = way.leg;
+        let snag = |gap| Snag::Gap(gap, leg);
+        let exits = |id| matches!(run.graph(LATER).node(id).control, Control::End);
+        if std::mem::take(&mut way.has_stayed) && !run.sides[LATER].next.is_none_or(exits) {
+            return self.arrive(run, way, true).map_err(snag);
+        }
         let (start, first) = (run.clone(), self.moves.len());
         for events in 1.. {
             let from = run.nodes()[EARLIER];
@@ -166,14 +173,18 @@ impl Explorer<'_, '_> {
                 }
                 Ok(Move::Meet) if run.sides[LATER].stop == Stop::End => continue,
                 Ok(Move::Meet) if !run.has_joined && events < MOST_EVENTS => continue,
-                Ok(next @ Move::Branch { .. }) if !way.has_moved => {
+                // What runs on the predicate of a return is known only once that has been tested.
+                Ok(next @ Move::Branch { .. })
+                    if !way.has_moved || returns_in_place_of_branch(&run) =>
+                {
+                    way.has_stayed = way.has_moved;
                     let legs = self.make(&mut run, next).map_err(snag)?;
                     run.has_joined = false;
                     run.duties.clear();
                     return self.take_all(&run, legs, way, true);
                 }
                 Ok(Move::End) => return Ok(()),
-                Ok(_) => return self.arrive(run, way).map_err(snag),
+                Ok(_) => return self.arrive(run, way, false).map_err(snag),
                 Err(gap) => Gap {
                     terms: gap.terms.or_else(|| stray_addresses(&run, gap)),
                     ..gap
@@ -208,7 +219,7 @@ impl Explorer<'_, '_> {
                     if !run.nodes().contains(&NodeId::MAX) =>
                 {
                     self.moves.push(Move::Arrive(0));
-                    self.record(&run, way);
+                    self.record(&run, way, false);
                     Ok(())
                 }
                 _ => Ok(()),
@@ -353,19 +364,26 @@ impl Explorer<'_, '_> {
         Err(None)
     }
 
-    fn arrive(&mut self, mut run: Run, way: Way) -> Result<(), Gap> {
+    fn arrive(&mut self, mut run: Run, way: Way, settles: bool) -> Result<(), Gap> {
         self.make(&mut run, Move::Arrive(0))?;
-        self.record(&run, way);
+        self.record(&run, way, settles);
         Ok(())
     }
 
-    fn record(&mut self, run: &Run, way: Way) {
+    /// If it `settles`, choices by the last test are made.
+    fn record(&mut self, run: &Run, way: Way, settles: bool) {
         let (place, nodes) = (self.moves.len() - 1, run.nodes());
         let cells = [EARLIER, LATER].map(|side| self.aligner.liveness[side].before(nodes[side]));
         let mut held = run.reader();
         let terms = run.setting.terms;
         let tests = run.assumed.iter().filter(|_| self.aligner.tactic.settles);
-        let constants = Vec::from_iter(tests.flat_map(|&it| terms.consequences(it)));
+        let mut constants = Vec::from_iter(tests.flat_map(|&it| terms.consequences(it)));
+        constants.extend(
+            run.assumed
+                .last()
+                .filter(|_| settles)
+                .map(|&it| terms.consequences(it)[0]),
+        );
         let mut settle = terms.settler(&constants);
         let values: [Rc<[Term]>; 2] = [EARLIER, LATER].map(|side| {
             cells[side]
@@ -392,6 +410,10 @@ impl Explorer<'_, '_> {
             leg: way.leg,
         });
     }
+}
+
+fn returns_in_place_of_branch(run: &Run) -> bool {
+    [EARLIER, LATER].map(|side| run.node(side).purpose) == [Purpose::Branch, Purpose::Implied]
 }
 
 /// Whether a version stands at a fork whose outcome is known.

@@ -293,7 +293,7 @@ impl<'m> Lifter<'m> {
 
     /// Whether some instruction of the function has such an opcode.
     pub fn function_has(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
-        let mut opcodes = self.scope.opcodes(true).iter();
+        let mut opcodes = self.scope.opcodes(self.is_earlier()).iter();
         opcodes.any(|&opcode| is_wanted(self.tables.opcode_name(opcode)))
     }
 
