@@ -63,6 +63,7 @@ impl Probe<'_> {
                 .collect(),
             versions: Versions::of([self.llc.version.major()]),
             function: None,
+            pass: None,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::support::{CLEAN, FAULTY, Folder, Run, default_llc};
+use crate::support::{CLEAN, FAULTY, Folder, Run, default_llc, repository};
 
 fn check(text: &str, options: &str) -> Run {
     Folder::with(&[("a.ll", text)]).run(&format!("check a.ll {options}"))
@@ -107,6 +107,19 @@ fn an_expectation_holds_only_for_its_versions() {
     check(&text, "--check preserved")
         .exits(1)
         .says("result-overwritten");
+}
+
+#[test]
+fn an_expectation_that_names_a_pass_holds_only_for_that_pass() {
+    let case = repository().join("cases/values/x86_64-probe-scratch.ll");
+    let text = std::fs::read_to_string(case).unwrap();
+    let blaming = |pass| text.replace("lost-value", &format!("lost-value, pass {pass}"));
+    for spelling in ["prologepilog", "prolog-epilog"] {
+        check(&blaming(spelling), "").exits(0);
+    }
+    check(&blaming("greedy"), "")
+        .exits(1)
+        .says("pass greedy`, which did not appear");
 }
 
 #[test]

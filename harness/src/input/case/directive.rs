@@ -6,6 +6,7 @@ use std::fmt;
 use regdiff_reimpl::dialect::Dialect;
 
 use super::{LineError, Versions, comments};
+use crate::llc::Pass;
 use crate::verdict::{CheckName, Record, Verdict};
 
 /// The newest version of this syntax that we read. A case without `regdiff-format` has version 1.
@@ -24,7 +25,7 @@ pub struct Directives {
     pub default_llc: Option<u32>,
 }
 
-/// `CHECK[|CHECK] VERDICT [RULE [REGISTER...]][, llc VERSIONS][, function NAME]`
+/// `CHECK[|CHECK] VERDICT [RULE [REGISTER...]][, llc VERSIONS][, function NAME][, pass NAME]`
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Expectation {
     pub line: usize,
@@ -36,6 +37,8 @@ pub struct Expectation {
     pub registers: Vec<String>,
     pub versions: Versions,
     pub function: Option<String>,
+    /// The pass at fault, by any of its names.
+    pub pass: Option<String>,
 }
 
 /// `NAME[=COUNT][, llc VERSIONS]`, where the name is that of a counter or of a check.
@@ -92,12 +95,14 @@ impl Directives {
             }
             "expect" => self.expectations.push(Expectation::read(line, body)?),
             "exercises" => {
-                let (names, versions, None) = split_qualifiers(body)? else {
-                    return Err(
-                        "`regdiff-exercises` counts over the whole file, not one function"
-                            .to_owned(),
-                    );
-                };
+                let (names, only) = split_qualifiers(body)?;
+                for (given, what) in [(only.function, "function"), (only.pass, "pass")] {
+                    if given.is_some() {
+                        return Err(format!(
+                            "`regdiff-exercises` counts over the whole file, not one {what}"
+                        ));
+                    }
+                }
                 for word in names.split_whitespace() {
                     let (name, count) = word
                         .split_once('=')
@@ -110,7 +115,7 @@ impl Directives {
                         line,
                         name: name.to_owned(),
                         count,
-                        versions: versions.clone(),
+                        versions: only.versions.clone(),
                     });
                 }
             }
@@ -137,7 +142,7 @@ impl Directives {
 
 impl Expectation {
     fn read(line: usize, body: &str) -> Result<Self, String> {
-        let (head, versions, function) = split_qualifiers(body)?;
+        let (head, only) = split_qualifiers(body)?;
         let mut words = head.split_whitespace();
         let (Some(checks), Some(verdict)) = (words.next(), words.next()) else {
             return Err("write an expectation as `CHECK VERDICT [RULE [REGISTER...]]`".to_owned());
@@ -155,13 +160,16 @@ impl Expectation {
             registers: words
                 .map(|name| name.trim_start_matches(['$', '%']).to_owned())
                 .collect(),
-            versions,
-            function: function.map(str::to_owned),
+            versions: only.versions,
+            function: only.function.map(str::to_owned),
+            pass: only.pass.map(str::to_owned),
         })
     }
 
     pub fn matches(&self, record: &Record) -> bool {
         let outcome = &record.outcome;
+        let blamed = outcome.pass.as_deref().map(Pass::lasting_name);
+        let is_blamed = |pass| blamed.is_some_and(|it| Pass::same(it, pass));
         self.versions.contains(record.origin.llc.major())
             && record
                 .check
@@ -171,6 +179,7 @@ impl Expectation {
                 || (self.verdict, outcome.verdict) == (Verdict::Unsupported, Verdict::Unproved))
             && (self.rule.is_none() || self.rule == outcome.rule)
             && (self.function.is_none() || self.function == outcome.function)
+            && self.pass.as_deref().is_none_or(is_blamed)
             && self
                 .registers
                 .iter()
@@ -192,32 +201,42 @@ impl fmt::Display for Expectation {
         if self.versions != Versions::default() {
             write!(f, ", llc {}", self.versions)?;
         }
-        self.function
-            .iter()
-            .try_for_each(|function| write!(f, ", function {function}"))
+        if let Some(function) = &self.function {
+            write!(f, ", function {function}")?;
+        }
+        (self.pass.iter()).try_for_each(|pass| write!(f, ", pass {pass}"))
     }
 }
 
-/// Splits `HEAD, llc VERSIONS, function NAME`.
-fn split_qualifiers(body: &str) -> Result<(&str, Versions, Option<&str>), String> {
+/// What narrows a directive.
+#[derive(Default)]
+struct Qualifiers<'t> {
+    versions: Versions,
+    function: Option<&'t str>,
+    pass: Option<&'t str>,
+}
+
+/// Splits `HEAD, llc VERSIONS, function NAME, pass NAME`.
+fn split_qualifiers(body: &str) -> Result<(&str, Qualifiers<'_>), String> {
     let mut parts = body.split(',').map(str::trim);
     let head = parts
         .next()
         .filter(|head| !head.is_empty())
         .ok_or("the directive is empty")?;
-    let (mut versions, mut function) = (Versions::default(), None);
+    let mut only = Qualifiers::default();
     for part in parts {
         match part.split_once(' ') {
-            Some(("llc", rest)) => versions = rest.parse()?,
-            Some(("function", name)) => function = Some(name.trim()),
+            Some(("llc", rest)) => only.versions = rest.parse()?,
+            Some(("function", name)) => only.function = Some(name.trim()),
+            Some(("pass", name)) => only.pass = Some(name.trim()),
             _ => {
                 return Err(format!(
-                    "expected `llc VERSIONS` or `function NAME` after the comma, not `{part}`"
+                    "expected `llc VERSIONS`, `function NAME` or `pass NAME` after the comma, not `{part}`"
                 ));
             }
         }
     }
-    Ok((head, versions, function))
+    Ok((head, only))
 }
 
 #[cfg(test)]
@@ -226,7 +245,7 @@ mod tests {
 
     #[test]
     fn an_expectation_prints_as_it_was_written() {
-        let written = "preserved|callmask unsound * lr, llc 7 14..19, function relay";
+        let written = "preserved|callmask unsound * lr, llc 7 14..19, function relay, pass greedy";
         let directives = Directives::read(&format!("; regdiff-expect: {written}")).unwrap();
         let expectation = &directives.expectations[0];
         assert_eq!(expectation.to_string(), written);
@@ -243,6 +262,7 @@ mod tests {
             "regdiff-requires: llc 19..14",
             "regdiff-checks: rename",
             "regdiff-exercises: renames=many",
+            "regdiff-exercises: renames, pass greedy",
             "regdiff-format: 2",
         ] {
             assert_eq!(
