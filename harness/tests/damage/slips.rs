@@ -92,11 +92,8 @@ impl Code<'_> {
         };
         let desc = self.tables.desc(instr.opcode);
         let is_used = || is_needed() || desc.is_branch();
-        let is_copy = self.tables.opcode_name(instr.opcode) == "COPY";
         match (slip, self.slot_access(instr)) {
-            (Slip::LostCopy, _) if is_copy && instr.reg(0) != instr.reg(1) && is_needed() => {
-                Some(None)
-            }
+            (Slip::LostCopy, _) if self.is_copy(instr) && is_needed() => Some(None),
             (Slip::LostSpill, Some((slot, true))) => {
                 let count = |stores| self.accesses().filter(|it| it.1 == (slot, stores)).count();
                 (count(true) == 1 && count(false) > 0).then_some(None)
@@ -122,24 +119,54 @@ impl Code<'_> {
         }
     }
 
+    /// A `COPY` from another register, or what a target makes of one.
+    fn is_copy(&self, instr: &Instr) -> bool {
+        const MOVES: &str = "COPY MOV8rr MOV16rr MOV32rr MOV64rr MOVAPSrr VMOVAPSrr FMOVSr FMOVDr \
+            MOVr tMOVr VMOVS VMOVD FMR LR LGR LER LDR LDR32 VLR";
+        // These copy if their other input is zero or the same.
+        const OPERATIONS: &str = "ORRWrs ORRXrs ORRv16i8 OR OR8 XXLOR ADDI FSGNJ_S FSGNJ_D";
+        let name = self.tables.opcode_name(instr.opcode);
+        let is_among = |names: &str| names.split_whitespace().any(|it| it == name);
+        let explicit = instr.uses().filter(|it| !it.flags.implicit);
+        let mut sources = Vec::from_iter(explicit.map(|it| it.reg));
+        sources.retain(|&it| !["wzr", "xzr"].contains(&self.tables.reg_name(it)));
+        sources.retain(|&it| !self.tables.is_constant(it));
+        sources.dedup();
+        let is_neutral = |it: &Operand| it.as_reg().is_some() || it.as_imm() == Some(0);
+        let copies = is_among(MOVES)
+            || is_among(OPERATIONS) && sources.len() == 1 && instr.operands.iter().all(is_neutral);
+        copies && sources.first().copied() != instr.reg(0)
+    }
+
+    /// A branch, or an instruction that a late pass gave the condition of one.
     fn inverted(&self, branch: &Instr) -> Option<Instr> {
-        const OPPOSITES: &str =
-            "BEQ BNE BLT BGE BLTU BGEU BEQZ BNEZ CBZW CBNZW CBZX CBNZX TBZW TBNZW BC BCn";
+        const OPPOSITES: &str = "BEQ BNE BLT BGE BLTU BGEU BEQZ BNEZ CBZW CBNZW CBZX CBNZX \
+            TBZW TBNZW TBZX TBNZX tCBZ tCBNZ BC BCn BCLR BCLRn";
+        const FUSED: &str = "CRJ CGRJ CIJ CGIJ CLRJ CLGRJ CLIJ CLGIJ \
+            CRBReturn CGRBReturn CIBReturn CGIBReturn CLRBReturn CLGRBReturn CLIBReturn CLGIBReturn";
         let (name, mut inverted) = (self.tables.opcode_name(branch.opcode), branch.clone());
-        let code = branch.operands.iter().rposition(|it| it.as_imm().is_some());
-        let flipped = match name {
-            "JCC_1" | "Bcc" | "t2Bcc" => 1,
-            "BCC" => 8,
-            "BRC" => branch.imm(0)?,
+        let last = branch.operands.iter().rposition(|it| it.as_imm().is_some());
+        let declared = &self.tables.desc(branch.opcode).operands;
+        let reads_flags = |index: &usize| {
+            let next = branch.reg(index + 1);
+            next.is_some_and(|it| self.tables.reg_name(it) == "cpsr")
+        };
+        let predicate = declared.iter().position(|it| it.is_predicate);
+        let (code, flipped) = match (name, predicate.filter(reads_flags)) {
+            (_, Some(predicate)) => (predicate, 1),
+            ("JCC_1" | "Bcc" | "TAILJMPd64_CC" | "TAILJMPd_CC", _) => (last?, 1),
+            ("BCC" | "BCCLR", _) => (0, 8),
+            ("BRC" | "CondReturn", _) => (1, branch.imm(0)?),
+            _ if FUSED.split_whitespace().any(|it| it == name) => (2, 14),
             _ => {
-                let names: Vec<&str> = OPPOSITES.split(' ').collect();
+                let names: Vec<&str> = OPPOSITES.split_whitespace().collect();
                 inverted.opcode = self
                     .tables
                     .opcode(names[names.iter().position(|it| *it == name)? ^ 1])?;
                 return Some(inverted);
             }
         };
-        inverted.operands[code?] = Operand::imm(branch.imm(code?)? ^ flipped);
+        inverted.operands[code] = Operand::imm(branch.imm(code)? ^ flipped);
         Some(inverted)
     }
 
@@ -277,7 +304,9 @@ impl Code<'_> {
             .filter(|members| members.contains(source))
             .max_by_key(|members| members.iter().count())?;
         let is_computed = |instr: &&Instr| {
-            instr.uses().next().is_some() && self.tables.opcode_name(instr.opcode) != "COPY"
+            instr.uses().next().is_some()
+                && self.tables.opcode_name(instr.opcode) != "COPY"
+                && !self.is_copy(instr)
         };
         let other = (earlier.iter().rev().filter(is_computed))
             .filter_map(|instr| {

@@ -1,10 +1,10 @@
-//! `values` proves the allocator's work, and notices one wrong instruction in it.
+//! `values` proves the work of the allocator and the late passes, and notices one wrong instruction in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use quickcheck::{Arbitrary, Gen};
-use regdiff_reimpl::mir::Module;
+use regdiff_reimpl::mir::{Function, Module};
 use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::{parse_printed, print_instr};
 use regdiff_reimpl::verify::{Comparison, Judgement, Kept, Program, Reading, Stage};
@@ -41,6 +41,51 @@ fn crowded(number: usize, g: &mut Gen) -> String {
     )
 }
 
+/// Work for the late passes: a jump table, short arms, neighbouring accesses, an atomic loop, and an
+/// end that all such functions share.
+fn branchy(number: usize, g: &mut Gen) -> String {
+    let [mut cases, mut arms, mut phis] = [const { String::new() }; 3];
+    for (case, operation) in ["add", "xor", "sub", "mul", "shl"].iter().enumerate() {
+        let operand = 2 + u8::arbitrary(g) % 29;
+        writeln!(cases, "i32 {case}, label %arm{case}").unwrap();
+        writeln!(arms, "arm{case}:\n%v{case} = {operation} i32 %low, {operand}\nstore volatile i32 %v{case}, i32* %p\nbr label %join").unwrap();
+        write!(phis, ", [%v{case}, %arm{case}]").unwrap();
+    }
+    let size = if number > 0 { "minsize optsize" } else { "" };
+    format!(
+        "define i32 @late{number}(i32* %p, i32* %q, i32 %k) nounwind {size} {{\nentry:\n\
+         %next = getelementptr i32, i32* %q, i32 1\n%low = load i32, i32* %q\n%high = load i32, i32* %next\n\
+         switch i32 %k, label %join [\n{cases}]\n{arms}join:\n%v = phi i32 [%high, %entry]{phis}\n\
+         %less = icmp slt i32 %v, %high\nbr i1 %less, label %keep, label %swap\n\
+         keep:\nstore i32 %v, i32* %q\nbr label %swap\n\
+         swap:\n%old = atomicrmw nand i32* %p, i32 %v monotonic\n%a = call i32 @more(i32 %old, i32 {number})\n\
+         %b = sub i32 %a, %k\n%c = mul i32 %b, %a\n%d = xor i32 %c, 77\n%e = sub i32 %d, %b\n\
+         store i32 %d, i32* %q\nstore i32 %e, i32* %next\nret i32 %c\n}}\n"
+    )
+}
+
+/// With atomic instructions and the outliner, on the targets that have them.
+fn generated_for_late_passes(g: &mut Gen) -> Vec<Source> {
+    let mut sources = generated(g);
+    let thumb = "thumbv7-linux-gnueabihf".to_owned();
+    sources.push(Source {
+        name: thumb.clone(),
+        triple: thumb,
+        flags: Vec::new(),
+        ir: sources[0].ir.clone(),
+    });
+    for source in &mut sources {
+        source.ir.extend((0..3).map(|number| branchy(number, g)));
+        if source.triple.starts_with("riscv") {
+            source.flags.push("-mattr=+m,+a".to_owned());
+        }
+        if !source.triple.starts_with("i686") {
+            source.flags.push("-enable-machine-outliner".to_owned());
+        }
+    }
+    sources
+}
+
 pub fn generated(g: &mut Gen) -> Vec<Source> {
     let source = |(triple, ..): (&str, _, _)| {
         let functions: String = (0..FUNCTIONS / 2)
@@ -56,7 +101,10 @@ pub fn generated(g: &mut Gen) -> Vec<Source> {
     targets().into_iter().map(source).collect()
 }
 
-const POINTS: [&str; 3] = ["register-coalescer", "prologepilog", "postrapseudos"];
+const ALLOCATION: [&str; 3] = ["register-coalescer", "prologepilog", "postrapseudos"];
+pub const WHOLE_SPAN: [&str; 2] = ["phi-node-elimination", THE_END];
+/// This pass is in no pipeline, so llc runs all the others.
+const THE_END: &str = "machineinstr-printer";
 
 /// What became of a damage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,15 +118,20 @@ enum Fate {
     Missed,
 }
 
-/// The code at each of the [`POINTS`]. `REGDIFF_CORPUS_FUNCTIONS` keeps only so many functions of
-/// a file, which are drawn in proportion to their size.
-fn snapshots(source: &Source, target: &Target, g: &mut Gen) -> [Module; 3] {
-    let mut modules = POINTS.map(|pass| {
+pub fn target_of(source: &Source) -> Target {
+    let flags: Vec<&str> = source.flags.iter().map(String::as_str).collect();
+    Target::new(major(), &source.triple, options(&flags)).unwrap()
+}
+
+/// The code before each of the passes. `REGDIFF_CORPUS_FUNCTIONS` keeps only so many functions of
+/// a file, which are drawn in proportion to their size, and those that the outliner adds.
+pub fn snapshots(source: &Source, target: &Target, passes: &[&str], g: &mut Gen) -> Vec<Module> {
+    let mut modules = Vec::from_iter(passes.iter().map(|pass| {
         let stop = format!("-stop-before={}", LLC.spell_pass(pass));
         let flags = Vec::from_iter(source.flags.iter().chain([&stop]).map(String::as_str));
         let text = llc(&source.triple, &flags, &source.ir);
         parse_printed(std::str::from_utf8(&text).unwrap(), target).unwrap()
-    });
+    }));
     if let Ok(count) = std::env::var("REGDIFF_CORPUS_FUNCTIONS") {
         let functions = modules[0].functions.iter();
         let mut lots =
@@ -91,106 +144,169 @@ fn snapshots(source: &Source, target: &Target, g: &mut Gen) -> [Module; 3] {
             drawn.push(name);
         }
         for module in &mut modules {
-            module.functions.retain(|it| drawn.contains(&it.name));
+            (module.functions).retain(|it| drawn.contains(&it.name) || is_outlined(it));
         }
     }
     modules
 }
 
-/// Of a damage that `values` has proved.
-fn fate_of_proved(
-    modules: [&Module; 2],
-    index: usize,
-    damage: &Damage,
-    target: &Target,
-    has_frame: bool,
-) -> Fate {
-    let preserved = |module| Program::new(module, target, Stage::PrologueInserted).preserved(index);
-    if has_frame
-        && matches!(
-            modules.map(preserved),
-            [Judgement::Sound, Judgement::Faults(_)]
-        )
-    {
-        Fate::LeftToPreserved
-    } else {
-        let line = damage.victim(&modules[0].functions[index]).line;
-        let runs = Comparison::new(modules[0], modules[1], target).runs_through([index; 2], line);
+fn is_outlined(function: &Function) -> bool {
+    function.name.starts_with("OUTLINED_FUNCTION")
+}
+
+/// A damage to a function, or to outlined code that it calls.
+struct Wound {
+    judged: usize,
+    /// The function with the damaged instruction.
+    holder: usize,
+    damage: Damage,
+}
+
+/// A correct module at two points of its compilation.
+struct Versions<'a> {
+    name: &'a str,
+    target: &'a Target,
+    before: &'a Module,
+    after: &'a Module,
+    /// The pass that follows the later one.
+    end: &'a str,
+}
+
+impl Versions<'_> {
+    fn report(&self, index: usize, what: &str, kept: &Kept) {
+        let function = &self.after.functions[index].name;
+        let (name, end) = (self.name, self.end);
+        println!("{name} {function} up to {end}, {what}: {kept:?}");
+    }
+
+    /// The functions that are proved without damage.
+    fn proved(&self) -> Vec<usize> {
+        let comparison = Comparison::new(self.before, self.after, self.target);
+        let is_proved = |&index: &usize| {
+            let names = [self.before, self.after].map(|it| &it.functions[index].name);
+            assert_eq!(names[0], names[1]);
+            assert_eq!(comparison.unsupported(index), None);
+            let kept = comparison.values([index; 2], Reading::Hardware);
+            assert!(!matches!(kept, Kept::Lost(_)), "{}: {kept:?}", self.name);
+            if kept != Kept::All {
+                self.report(index, "undamaged", &kept);
+            }
+            kept == Kept::All
+        };
+        (0..self.before.functions.len()).filter(is_proved).collect()
+    }
+
+    fn wound(&self, slip: Slip, judged: usize, holder: usize, g: &mut Gen) -> Option<Wound> {
+        Some(Wound {
+            judged,
+            holder,
+            damage: slip.choose(&self.after.functions[holder], self.target, g)?,
+        })
+    }
+
+    /// One damage in the outlined code that any of `callers` calls.
+    fn outlined_wound(&self, slip: Slip, callers: &[usize], g: &mut Gen) -> Option<Wound> {
+        let (functions, mut wounds) = (&self.after.functions, Vec::new());
+        for &caller in callers {
+            for callee in functions[caller].instrs().filter_map(|it| it.symbol()) {
+                let is_body = |it: &Function| is_outlined(it) && *it.name == *callee.name;
+                let body = functions.iter().position(is_body);
+                wounds.extend(body.and_then(|body| self.wound(slip, caller, body, g)));
+            }
+        }
+        (!wounds.is_empty()).then(|| wounds.swap_remove(usize::arbitrary(g) % wounds.len()))
+    }
+
+    /// No function may have two of the wounds.
+    fn fates(&self, slip: Slip, wounds: &[Wound]) -> Vec<Fate> {
+        let mut damaged = self.after.clone();
+        for wound in wounds {
+            wound.damage.apply(&mut damaged.functions[wound.holder]);
+        }
+        let comparison = Comparison::new(self.before, &damaged, self.target);
+        let fate = |wound: &Wound| {
+            let victim = wound.damage.victim(&self.after.functions[wound.holder]);
+            let kept = comparison.values([wound.judged; 2], Reading::Hardware);
+            let fate = match kept {
+                Kept::Lost(_) => return Fate::Unsound,
+                Kept::Unproved(_) => Fate::Unproved,
+                Kept::All => self.fate_of_proved(&damaged, wound.judged, victim.line),
+            };
+            let (text, line) = (print_instr(victim, self.target), victim.line);
+            let what = format!("{slip:?} at line {line}, `{text}`, {fate:?}");
+            self.report(wound.judged, &what, &kept);
+            fate
+        };
+        wounds.iter().map(fate).collect()
+    }
+
+    fn fate_of_proved(&self, damaged: &Module, index: usize, line: u32) -> Fate {
+        let preserved =
+            |module| Program::new(module, self.target, Stage::PrologueInserted).preserved(index);
+        if self.end != ALLOCATION[1]
+            && matches!(
+                [self.after, damaged].map(preserved),
+                [Judgement::Sound, Judgement::Faults(_)]
+            )
+        {
+            return Fate::LeftToPreserved;
+        }
+        let runs = Comparison::new(self.after, damaged, self.target).runs_through([index; 2], line);
         println!("runs through line {line}: {runs:?}");
-        if matches!(runs, Ok(1..)) {
-            Fate::Harmless
-        } else {
-            Fate::Missed
+        match runs {
+            Ok(1..) => Fate::Harmless,
+            _ => Fate::Missed,
         }
     }
 }
 
-#[test]
-fn correct_code_is_proved_and_one_wrong_instruction_is_unsound() {
+/// Damages the code before each pass but the first, and holds it against the code before the previous
+/// one. Of each kind of damage to generated code, `percent` must be `unsound`. Returns how many of the
+/// damages were in outlined code.
+fn assert_damage_is_noticed(
+    passes: &[&str],
+    generate: fn(&mut Gen) -> Vec<Source>,
+    percent: usize,
+) -> usize {
     let g = &mut Gen::from_size_and_seed(100, 13);
     let real = corpus::sources();
-    let (least_proved, least_caught) = if real.is_some() { (97, 80) } else { (100, 95) };
-    let mut proved = Share::default();
+    let (least_proved, least_caught) = if real.is_some() {
+        (97, 80)
+    } else {
+        (100, percent)
+    };
+    let (mut proved, mut outlined) = (Share::default(), 0);
     let mut fates = BTreeMap::<Slip, BTreeMap<Fate, usize>>::new();
-    for source in real.unwrap_or_else(|| generated(g)) {
-        let flags: Vec<&str> = source.flags.iter().map(String::as_str).collect();
-        let target = Target::new(major(), &source.triple, options(&flags)).unwrap();
-        for (pair, end) in snapshots(&source, &target, g).windows(2).zip(&POINTS[1..]) {
-            let (before, after) = (&pair[0], &pair[1]);
-            let report = |index: usize, what: &str, kept: &Kept| {
-                let name = &after.functions[index].name;
-                println!("{} {name} up to {end}, {what}: {kept:?}", source.name);
+    for source in real.unwrap_or_else(|| generate(g)) {
+        let target = target_of(&source);
+        let modules = snapshots(&source, &target, passes, g);
+        for (pair, end) in modules.windows(2).zip(&passes[1..]) {
+            let versions = Versions {
+                name: &source.name,
+                target: &target,
+                before: &pair[0],
+                after: &pair[1],
+                end,
             };
-            let comparison = Comparison::new(before, after, &target);
-            let mut sound: Vec<usize> = (0..after.functions.len()).collect();
-            sound.retain(|&index| {
-                assert_eq!(comparison.unsupported(index), None);
-                let kept = comparison.values([index; 2], Reading::Hardware);
-                assert!(!matches!(kept, Kept::Lost(_)), "{}: {kept:?}", source.name);
-                proved.count(kept == Kept::All);
-                if kept != Kept::All {
-                    report(index, "undamaged", &kept);
-                }
-                kept == Kept::All
-            });
+            let sound = versions.proved();
+            (0..pair[0].functions.len()).for_each(|it| proved.count(sound.contains(&it)));
             for slip in Slip::ALL {
-                let choose = |&index: &usize| {
-                    Some((index, slip.choose(&after.functions[index], &target, g)?))
-                };
-                let damages: Vec<_> = sound.iter().filter_map(choose).collect();
-                let mut damaged = after.clone();
-                for (index, damage) in &damages {
-                    damage.apply(&mut damaged.functions[*index]);
+                let own = sound
+                    .iter()
+                    .filter_map(|&it| versions.wound(slip, it, it, g));
+                let mut all = versions.fates(slip, &Vec::from_iter(own));
+                if let Some(wound) = versions.outlined_wound(slip, &sound, g) {
+                    all.extend(versions.fates(slip, &[wound]));
+                    outlined += 1;
                 }
-                let comparison = Comparison::new(before, &damaged, &target);
-                for (index, damage) in damages {
-                    let kept = comparison.values([index; 2], Reading::Hardware);
-                    let fate = match kept {
-                        Kept::Lost(_) => Fate::Unsound,
-                        Kept::Unproved(_) => Fate::Unproved,
-                        Kept::All => fate_of_proved(
-                            [after, &damaged],
-                            index,
-                            &damage,
-                            &target,
-                            *end == POINTS[2],
-                        ),
-                    };
+                for fate in all {
                     *fates.entry(slip).or_default().entry(fate).or_default() += 1;
-                    let victim = damage.victim(&after.functions[index]);
-                    if fate != Fate::Unsound {
-                        let text = print_instr(victim, &target);
-                        report(
-                            index,
-                            &format!("{slip:?} at line {}, `{text}`, {fate:?}", victim.line),
-                            &kept,
-                        );
-                    }
                 }
             }
         }
     }
     println!("proved without damage: {} of {}", proved.0, proved.1);
+    println!("damages in outlined code: {outlined}");
     fates
         .iter()
         .for_each(|(slip, counts)| println!("{slip:?}: {counts:?}"));
@@ -204,26 +320,41 @@ fn correct_code_is_proved_and_one_wrong_instruction_is_unsound() {
             "{slip:?}"
         );
     }
+    outlined
+}
+
+#[test]
+fn one_wrong_instruction_of_the_allocator_is_unsound() {
+    assert_damage_is_noticed(&ALLOCATION, generated, 95);
+}
+
+#[test]
+fn one_wrong_instruction_in_the_final_code_is_unsound() {
+    let outlined = assert_damage_is_noticed(&WHOLE_SPAN, generated_for_late_passes, 80);
+    assert!(outlined > 0 || corpus::sources().is_some());
 }
 
 /// A proof that fails on correct code is followed by this search, which must then find nothing.
 #[test]
 fn correct_code_has_no_witness() {
     let (g, mut runs) = (&mut Gen::from_size_and_seed(100, 14), 0);
-    for source in corpus::sources().unwrap_or_else(|| generated(g)) {
-        let flags: Vec<&str> = source.flags.iter().map(String::as_str).collect();
-        let target = Target::new(major(), &source.triple, options(&flags)).unwrap();
-        let [before, _, after] = snapshots(&source, &target, g);
-        let function = &before.functions[0];
-        let line = g.choose(&Vec::from_iter(function.instrs())).unwrap().line;
-        let outcome = Comparison::new(&before, &after, &target).runs_through([0; 2], line);
-        assert!(
-            !matches!(outcome, Err(Kept::Lost(_))),
-            "{} {}: {outcome:?}",
-            source.name,
-            function.name
-        );
-        runs += outcome.unwrap_or(0);
+    for source in corpus::sources().unwrap_or_else(|| generated_for_late_passes(g)) {
+        let target = target_of(&source);
+        let modules = snapshots(&source, &target, &WHOLE_SPAN, g);
+        let comparison = Comparison::new(&modules[0], &modules[1], &target);
+        let functions = &modules[0].functions;
+        for index in BTreeSet::from([0, functions.len() - 1]) {
+            let function = &functions[index];
+            let line = g.choose(&Vec::from_iter(function.instrs())).unwrap().line;
+            let outcome = comparison.runs_through([index; 2], line);
+            assert!(
+                !matches!(outcome, Err(Kept::Lost(_))),
+                "{} {}: {outcome:?}",
+                source.name,
+                function.name
+            );
+            runs += outcome.unwrap_or(0);
+        }
     }
     println!("{runs} runs");
     assert!(runs > 0);
