@@ -47,19 +47,7 @@ fn bypass_repeat(graph: &mut Graph, fence: NodeId) -> Option<()> {
         return None;
     };
     graph.nodes[after as usize].joins |= between.iter().any(|&it| graph.node(it).joins);
-    let mut control = Control::Goto(after);
-    for &id in between.iter().rev() {
-        let node = graph.node(id);
-        let copy = Node {
-            control,
-            joins: false,
-            step: node.step.clone(),
-            pointers: Default::default(),
-            ..*node
-        };
-        control = Control::Goto(graph.nodes.len() as NodeId);
-        graph.nodes.push(copy);
-    }
-    graph.nodes[fence as usize].control = control;
+    let next = graph.copy_way(&between, after);
+    graph.nodes[fence as usize].control = Control::Goto(next);
     Some(())
 }

@@ -5,11 +5,8 @@ use super::targets::block_operand;
 use super::{Control, Label, Node, NodeId, Purpose, locate};
 use crate::mir::ObjectKind;
 use crate::verify::semantics::{
-    Access, Area, Cell, Framing, Lifter, Note, Op, Pseudo, Step, Term, Writes,
+    Access, Area, Cell, Framing, Lifter, Note, Op, Pseudo, Step, Term, Terms, Writes,
 };
-
-/// How far back from a branch a predicated instruction is looked for.
-const MOST_BEFORE_BRANCH: usize = 8;
 
 impl<'v> BlockBuilder<'_, 'v> {
     pub(super) fn instruction(&mut self, at: Located<'v>, next: Control) -> Control {
@@ -87,6 +84,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         );
         let exits = (desc.is_return() || leaves) && step.event.is_some();
         let guard = step.guard.take();
+        let tested = guard.as_ref().map(|it| it.test);
         let exit_test = step.condition.take_if(|_| exits);
         let control = match step.obstacle {
             Some(reason) => {
@@ -110,7 +108,12 @@ impl<'v> BlockBuilder<'_, 'v> {
             for (cell, value) in &mut step.writes {
                 let given = guard.otherwise.iter().find(|write| write.0 == *cell);
                 let old = terms.leaf(Op::Entry(*cell), terms.bits(*value));
-                *value = terms.choose(guard.test, *value, given.map_or(old, |write| write.1));
+                *value = choose_changed(
+                    terms,
+                    guard.test,
+                    *value,
+                    given.map_or(old, |write| write.1),
+                );
             }
         }
         // A return that counts down does so either way.
@@ -134,7 +137,11 @@ impl<'v> BlockBuilder<'_, 'v> {
             let skipped = self.push_writes(guard.otherwise, next);
             first = self.push_test(at, guard.test, [first, skipped]);
         }
-        Control::Goto(first)
+        Control::Goto(
+            tested
+                .and_then(|it| self.unchain(at, it, first))
+                .unwrap_or(first),
+        )
     }
 
     /// Where a step that is no exit goes on. A fork's test joins its writes.
@@ -153,9 +160,6 @@ impl<'v> BlockBuilder<'_, 'v> {
             step.writes.extend(test.map(|test| (Cell::Test, test)));
             let bits = test.map_or(0, |test| terms.bits(test));
             let fork = this.push_node(at, Step::default(), Control::Fork { bits, legs });
-            if this.has_predicated_comparison(at.place) {
-                this.graph.nodes[fork as usize].purpose = Purpose::Branches;
-            }
             Control::Goto(fork)
         };
         if machine.pseudo(instr) == Some(Pseudo::AsmGoto) {
@@ -195,23 +199,6 @@ impl<'v> BlockBuilder<'_, 'v> {
                 }
             },
         }
-    }
-
-    /// Whether the last instruction before a place that writes the flags runs on a condition.
-    fn has_predicated_comparison(&self, place: usize) -> bool {
-        let (machine, mut earlier) = (
-            self.scope().machine,
-            self.block.instrs[..place].iter().rev(),
-        );
-        let Some(predicate) = earlier
-            .clone()
-            .take(MOST_BEFORE_BRANCH)
-            .find_map(|it| machine.isa.predicate(it, machine.tables))
-        else {
-            return false;
-        };
-        let writer = earlier.find(|it| it.defs().any(|def| def.reg == predicate.flags));
-        writer.is_some_and(|it| machine.isa.predicate(it, machine.tables).is_some())
     }
 
     /// The register from which a prologue takes its realigned stack pointer may go on to serve as a base.
@@ -266,4 +253,15 @@ impl<'v> BlockBuilder<'_, 'v> {
             (is_sized && is_outside).then_some(object.kind)
         })
     }
+}
+
+/// What a write leaves of its register, such as the other half of a pair, stays outside the choice.
+fn choose_changed(terms: &Terms, test: Term, new: Term, old: Term) -> Term {
+    let is_kept = |&(low, part): &(u32, Term)| terms.slice(old, low, terms.bits(part)) == part;
+    let changed = Vec::from_iter(terms.parts(new).filter(|it| !is_kept(it)));
+    let (Some(&(low, _)), Some(&(top, last))) = (changed.first(), changed.last()) else {
+        return old;
+    };
+    let [new, was] = [new, old].map(|it| terms.slice(it, low, top + terms.bits(last) - low));
+    terms.insert(old, low, terms.choose(test, new, was))
 }

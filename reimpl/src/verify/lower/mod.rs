@@ -4,6 +4,7 @@ mod addresses;
 mod aliases;
 mod allocas;
 mod blocks;
+mod chains;
 mod fences;
 mod forks;
 mod instruction;
@@ -93,8 +94,6 @@ pub enum Control {
 pub enum Purpose {
     #[default]
     Branch,
-    /// A branch that comes after a predicated comparison, and so may do the work of several.
-    Branches,
     /// A part of its instruction's meaning, such as a predicate.
     Implied,
     /// Whether a flag of its instruction is true.
@@ -118,6 +117,17 @@ pub enum Label {
 }
 
 impl Node<'_> {
+    /// A copy for one way through it.
+    fn leading_to(&self, next: NodeId) -> Self {
+        Self {
+            control: Control::Goto(next),
+            joins: false,
+            step: self.step.clone(),
+            pointers: OnceCell::new(),
+            ..*self
+        }
+    }
+
     fn all_accesses(&self, holds: impl Fn(&MemBase) -> bool) -> bool {
         let accesses = self.instr.map_or(&[][..], |instr| &instr.mem_operands);
         !accesses.is_empty() && accesses.iter().all(|access| holds(&access.base))
@@ -163,6 +173,14 @@ impl<'v> Graph<'v> {
         std::iter::successors(Some(start), |&id| match self.node(id).control {
             Control::Goto(next) => Some(next),
             _ => None,
+        })
+    }
+
+    /// Adds copies of some nodes in a row, which then lead to `end`. Returns the first.
+    fn copy_way(&mut self, way: &[NodeId], end: NodeId) -> NodeId {
+        way.iter().rev().fold(end, |next, &id| {
+            self.nodes.push(self.node(id).leading_to(next));
+            self.nodes.len() as NodeId - 1
         })
     }
 

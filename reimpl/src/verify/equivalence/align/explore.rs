@@ -50,8 +50,6 @@ pub struct Way {
     leg: Option<Label>,
     has_moved: bool,
     nesting: usize,
-    /// Those that were settled count too.
-    splits: usize,
     /// It has just passed a conditional return, and is to be cut there.
     has_stayed: bool,
 }
@@ -104,10 +102,6 @@ impl Explorer<'_, '_> {
         match [earlier.purpose, later.purpose] {
             [Purpose::Branch, Purpose::Implied] => {
                 leaves() && (is_in_loop() || 2 * way.nesting > MOST_NESTED)
-            }
-            // Any two constants look alike.
-            [Purpose::Branch, Purpose::Branches] if is_settled(run, LATER) => {
-                way.splits > MOST_NESTED && is_in_loop()
             }
             [ours, theirs] => (ours == Purpose::Promise) == (theirs == Purpose::Promise),
         }
@@ -338,7 +332,7 @@ impl Explorer<'_, '_> {
         for side in sides.into_iter().filter(|&side| is_optional(side)) {
             let way = Way {
                 nesting: way.nesting + usize::from(!is_settled(side)),
-                splits: way.splits + 1,
+
                 ..way
             };
             self.splits += 1;

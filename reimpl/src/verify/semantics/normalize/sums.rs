@@ -73,9 +73,36 @@ impl Terms {
             .then(|| (self.resize(whole, self.bits(term)), self.bits(zeros)))
     }
 
+    /// A shift has no term of its own, and loses bits. So only beside its source can it be told for one.
+    fn join_shifts(&self, parts: &mut [(Term, i64)]) {
+        let zeros = |term| {
+            let lowest = self.parts(term).next().filter(|it| it.1 != term);
+            lowest
+                .filter(|it| self.as_constant(it.1) == Some(0))
+                .map_or(0, |it| self.bits(it.1))
+        };
+        for place in 0..parts.len() {
+            let (shifted, factor) = parts[place];
+            let all @ 1.. = zeros(shifted) else { continue };
+            let count = |source| all.checked_sub(zeros(source)).filter(|&it| it > 0);
+            let is_source = |it: &&mut (Term, i64)| {
+                it.1 != 0
+                    && !self.traits(it.0).is_wild
+                    && count(it.0).is_some_and(|by| self.shift_left(it.0, by) == shifted)
+            };
+            if let Some(source) = parts.iter_mut().find(is_source) {
+                source.1 = source.1.wrapping_add(factor << (all - zeros(source.0)));
+                parts[place].1 = 0;
+            }
+        }
+    }
+
     pub fn total(&self, linear: &Linear, bits: u32) -> Term {
-        let mut parts = List::new();
-        for &(part, factor) in &linear.parts {
+        let (mut parts, mut joined) = (List::new(), linear.parts.clone());
+        if joined.len() > 1 {
+            self.join_shifts(&mut joined);
+        }
+        for (part, factor) in joined {
             match sign_extended(factor, bits) {
                 0 => {}
                 odd if odd & 1 == 1 && self.is_undefined(part) => return part,
