@@ -3,7 +3,7 @@
 use regdiff_reimpl::mir::MaskOperand;
 use regdiff_reimpl::verify::{Comparison, Judgement, Kept, Reading, Rule};
 
-use crate::support::{Compiled, assert_breaks, llc, targets};
+use crate::support::{Compiled, LLC, assert_breaks, llc, targets};
 
 /// For each of the [`targets`], its features, and other names and widths of registers that C preserves.
 const SPELLINGS: [(&str, &str); 8] = [
@@ -68,11 +68,12 @@ fn a_value_that_stays_in_a_dropped_clobber_is_lost() {
              store volatile i32 %v, i32* %p\nret void\n}}",
             assembly("~{memory}")
         );
-        let at = |point: &str| {
-            let text = String::from_utf8(llc(triple, &[point], &ir)).unwrap();
+        let before = |pass: &str| {
+            let point = format!("-stop-before={}", LLC.spell_pass(pass));
+            let text = String::from_utf8(llc(triple, &[&point], &ir)).unwrap();
             Compiled::new(triple, &[], &ir).with_lines(&Vec::from_iter(text.lines()))
         };
-        let versions = ["-stop-before=greedy", "-stop-after=virtregrewriter"].map(at);
+        let versions = ["greedy", "prologepilog"].map(before);
         let kept = |[before, after]: &[Compiled; 2]| {
             Comparison::new(&before.module, &after.module, &after.target)
                 .values([0, 0], Reading::Hardware)
