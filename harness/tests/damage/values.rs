@@ -261,19 +261,18 @@ impl Versions<'_> {
 }
 
 /// Damages the code before each pass but the first, and holds it against the code before the previous
-/// one. Of each kind of damage to generated code, `percent` must be `unsound`. Returns how many of the
-/// damages were in outlined code.
+/// one. Of the damages that do harm, 80% must be `unsound`, and of each kind the given percentage for
+/// generated or for real code. Returns how many of the damages were in outlined code.
 fn assert_damage_is_noticed(
     passes: &[&str],
     generate: fn(&mut Gen) -> Vec<Source>,
-    percent: usize,
+    [of_generated, of_real]: [usize; 2],
 ) -> usize {
     let g = &mut Gen::from_size_and_seed(100, 13);
     let real = corpus::sources();
-    let (least_proved, least_caught) = if real.is_some() {
-        (97, 80)
-    } else {
-        (100, percent)
+    let (least_proved, least_caught) = match real {
+        Some(_) => (97, of_real),
+        None => (100, of_generated),
     };
     let (mut proved, mut outlined) = (Share::default(), 0);
     let mut fates = BTreeMap::<Slip, BTreeMap<Fate, usize>>::new();
@@ -311,6 +310,10 @@ fn assert_damage_is_noticed(
         .iter()
         .for_each(|(slip, counts)| println!("{slip:?}: {counts:?}"));
     assert!(proved.reaches(least_proved));
+    let total = |fate| fates.values().filter_map(|it| it.get(&fate)).sum();
+    let (unsound, unproved) = (total(Fate::Unsound), total(Fate::Unproved));
+    println!("all: {unsound} unsound, {unproved} unproved");
+    assert!(Share(unsound, unsound + unproved).reaches(80));
     for slip in Slip::ALL {
         let count = |fate| fates[&slip].get(&fate).copied().unwrap_or(0);
         assert_eq!(count(Fate::Missed), 0, "{slip:?} was proved");
@@ -325,12 +328,13 @@ fn assert_damage_is_noticed(
 
 #[test]
 fn one_wrong_instruction_of_the_allocator_is_unsound() {
-    assert_damage_is_noticed(&ALLOCATION, generated, 95);
+    assert_damage_is_noticed(&ALLOCATION, generated, [95, 80]);
 }
 
+/// A file has one span here, so the kinds that need a spill are few, and come from the largest functions.
 #[test]
 fn one_wrong_instruction_in_the_final_code_is_unsound() {
-    let outlined = assert_damage_is_noticed(&WHOLE_SPAN, generated_for_late_passes, 80);
+    let outlined = assert_damage_is_noticed(&WHOLE_SPAN, generated_for_late_passes, [80, 70]);
     assert!(outlined > 0 || corpus::sources().is_some());
 }
 
