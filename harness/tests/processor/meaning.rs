@@ -64,7 +64,9 @@ impl Meaning {
                 Note::Marks(_, Mark::Signature(_)) | Note::Unmarks(_, Mark::Signature(_))
             )
         };
-        (step.obstacle.is_none() && !step.notes.iter().any(is_marked)).then_some(Self {
+        // An atomic pseudo-instruction is a loop of events, which each proof holds against its expansion.
+        let is_one_step = step.obstacle.is_none() && step.update.is_none();
+        (is_one_step && !step.notes.iter().any(is_marked)).then_some(Self {
             guard: step.guard.as_ref().map(|guard| guard.test),
             loads: step.loads.iter().map(Bytes::of).collect::<Option<_>>()?,
             stores: step.stores.iter().map(store).collect::<Option<_>>()?,

@@ -42,6 +42,8 @@ pub const THUMB: Platform = Platform {
     has_opcode: |opcode| {
         opcode.starts_with(['t', 'V'])
             && !["t2IT", "tADDframe", "t2PAC", "t2PACBTI", "t2AUT", "t2BTI"].contains(&opcode)
+            && !is_hardware_loop(opcode)
+            && !reads_short_table(opcode)
     },
     least: || [850, 0],
     ..ARM
@@ -50,6 +52,18 @@ pub const THUMB: Platform = Platform {
 /// It needs a processor of the M profile.
 fn is_mve(opcode: &str) -> bool {
     opcode.starts_with("MVE") || opcode.starts_with("MQ")
+}
+
+/// These pseudo-instructions need it too. On any other, llc prints no code for them.
+fn is_hardware_loop(opcode: &str) -> bool {
+    ["t2DoLoop", "t2WhileLoop", "t2Loop"]
+        .iter()
+        .any(|it| opcode.starts_with(it))
+}
+
+/// Its meaning is in terms of the table with full entries, which only the MIR has.
+fn reads_short_table(opcode: &str) -> bool {
+    opcode.ends_with("TBB_JT") || opcode.ends_with("TBH_JT")
 }
 
 fn layout(image: &mut Layout, is_thumb: u32) {
