@@ -43,6 +43,11 @@ pub(super) fn pseudo(opcode: &str) -> Option<Pseudo> {
         | "PATCHABLE_RET"
         | "PATCHABLE_TAIL_CALL"
         | "FENTRY_CALL" => Pseudo::Sled { opcode_at: 0 },
+        _ if opcode == "BLR_BTI"
+            || opcode.ends_with("_RVMARKER") && !opcode.starts_with("BLRA") =>
+        {
+            Pseudo::MarkedCall
+        }
         _ if opcode.starts_with("KCFI_CHECK") => Pseudo::TypeCheck,
         _ if opcode.starts_with("DBG_") => Pseudo::Debug,
         _ if opcode.contains("ADJCALLSTACKDOWN") => Pseudo::CallStart,

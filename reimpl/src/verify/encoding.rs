@@ -61,6 +61,7 @@ impl<'r, 'a> Encoding<'r, 'a> {
                     unmet.extend((operand.reg != written.reg).then_some(Unmet::Tie { read, def }));
                 } else if written.flags.early_clobber
                     && !operand.flags.undef
+                    && !self.machine.isa.encodes_anyway(instr, read, tables)
                     && tables.overlaps(operand.reg, written.reg)
                 {
                     unmet.push(Unmet::EarlyClobber { read, def });

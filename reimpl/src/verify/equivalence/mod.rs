@@ -12,7 +12,7 @@ mod tests;
 
 use super::budget;
 use super::frame::StackAddresses;
-use super::lower::{self, Addresses, Graph};
+use super::lower::{self, Addresses, Forking, Graph};
 use super::semantics::{
     Framing, Machine, OutlinedBodies, Pseudo, Reading, Scope, Signature, Terms,
 };
@@ -92,7 +92,7 @@ pub fn compare<'f, T>(
         first_function: before,
         last_function: after,
         believes_wrap_flags: believes_wrap_flags && (side == EARLIER || is_by_flags),
-        reads_pool: before.constants.len() < after.constants.len(),
+        reads_pool: before.constants.len() < after.constants.len() || pair.goal != Goal::QuickProof,
         outlined: Some(pair.outlined[side]),
         is_earlier: side == EARLIER,
         reading: [Reading::Flags, pair.reading][side],
@@ -118,7 +118,11 @@ pub fn compare<'f, T>(
         };
         addresses[LATER] = Addresses::new(&scopes[LATER], known);
     }
-    let graphs = [EARLIER, LATER].map(|side| Graph::new(&scopes[side], &addresses[side]));
+    let lower = |forking| {
+        [(EARLIER, Forking::Single), (LATER, forking)]
+            .map(|(side, it)| Graph::new(&scopes[side], &addresses[side], it))
+    };
+    let graphs = lower(Forking::Chains);
     let placement = align::first_guess(&graphs[LATER], addresses[LATER].is_realigned);
     let tries = match pair.goal {
         Goal::QuickProof => &TACTICS[..1],
@@ -130,7 +134,15 @@ pub fn compare<'f, T>(
             return report(runs.map_or_else(|it| Conclusion::Differs(*it), Conclusion::RanAlike));
         }
     };
-    let Some(failure) = search(&graphs, placement.clone(), tries) else {
+    let is_predicated = |it: &Instr| machine.isa.predicate(it, machine.tables).is_some();
+    let is_proved_otherwise = || {
+        let is_proved = |forking| search(&lower(forking), placement.clone(), &tries[..3]).is_none();
+        tries.len() > 1
+            && after.instrs().any(is_predicated)
+            && [Forking::Runs, Forking::Single].into_iter().any(is_proved)
+    };
+    let failure = search(&graphs, placement.clone(), tries);
+    let Some(failure) = failure.filter(|_| !is_proved_otherwise()) else {
         return report(Conclusion::Proved {
             immediates_fit: graphs[LATER].immediates_fit,
         });
@@ -155,8 +167,21 @@ pub fn compare<'f, T>(
             let difference = (pair.goal == Goal::ProofOrWitness)
                 .then(|| refute::refute(&graphs, &placement, &layout, trail).0)
                 .flatten();
-            let is_unfinished = |instr: &Instr| machine.is_completed_later(instr);
-            let is_whole = !pair.functions[EARLIER].instrs().any(is_unfinished);
+            // MIR that was written by hand may have a prologue, and get another.
+            let is_unfinished = |instr: &Instr| {
+                machine.is_completed_later(instr)
+                    || instr.frame_setup
+                        && framings[EARLIER] == Framing::Ahead
+                        && instr.defs().any(|it| machine.is_stack(it.reg))
+            };
+            // An added fence does no harm, but cannot be told from those that were there.
+            let [old, new] = pair.functions.map(|it| {
+                it.instrs()
+                    .filter(|it| machine.isa.is_fence(machine.opcode(it), it))
+                    .count()
+            });
+            let is_whole =
+                !pair.functions[EARLIER].instrs().any(is_unfinished) && (old == 0 || new <= old);
             // A layout that was learnt from a wrong pairing makes correct code look wrong.
             let holds_as_declared = || {
                 let mut other = placement.clone();

@@ -4,7 +4,7 @@ use super::prove::{self, Cut, EARLIER, Move, Placement, Proposal, Readable, Sett
 use crate::target::Target;
 use crate::text::parse_module;
 use crate::verify::budget::Budget;
-use crate::verify::lower::{Addresses, Graph, NodeId};
+use crate::verify::lower::{Addresses, Forking, Graph, NodeId};
 use crate::verify::semantics::{Comparer, Scope, Terms};
 use crate::verify::{Program, Stage};
 
@@ -42,7 +42,9 @@ fn the_later_version_may_not_stand_still_while_the_earlier_goes_round() {
         .each_ref()
         .map(|it| Scope::new(it.machine(), &terms, (&module, it.function), it.signature()));
     let addresses = Addresses::default();
-    let graphs = scopes.each_ref().map(|it| Graph::new(it, &addresses));
+    let graphs = scopes
+        .each_ref()
+        .map(|it| Graph::new(it, &addresses, Forking::Chains));
     let versions = graphs
         .each_ref()
         .map(|it| Version::new(it, |_, _, _, _| true));

@@ -3,7 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::addresses::{self, Addresses};
-use super::{Control, Graph, Label, Node, NodeId, Place, fences, forks, probes, pushes, wraps};
+use super::targets::block_operand;
+use super::{
+    Control, Forking, Graph, Label, Node, NodeId, Place, fences, forks, probes, pushes, wraps,
+};
 use crate::mir::{Block, Instr};
 use crate::reg::PhysReg;
 use crate::verify::semantics::{
@@ -11,7 +14,7 @@ use crate::verify::semantics::{
 };
 
 impl<'v> Graph<'v> {
-    pub fn new(scope: &'v Scope<'v>, addresses: &'v Addresses) -> Self {
+    pub fn new(scope: &'v Scope<'v>, addresses: &'v Addresses, forking: Forking) -> Self {
         let blocks = &scope.function.blocks;
         let mut edges = vec![0; blocks.len()];
         edges.iter_mut().take(1).for_each(|entry| *entry = 1);
@@ -40,6 +43,7 @@ impl<'v> Graph<'v> {
                 block,
                 reached: FxHashSet::default(),
                 after_next: Control::End,
+                forking,
             };
             let first = builder.graph.nodes.len();
             graph.nodes[index].control = builder.build();
@@ -83,6 +87,7 @@ pub(super) struct BlockBuilder<'b, 'v> {
     pub reached: FxHashSet<usize>,
     /// What follows the instruction after the one that is being built.
     pub after_next: Control,
+    pub forking: Forking,
 }
 
 /// An instruction of the block, or of the outlined code that the one at `place` calls.
@@ -167,7 +172,13 @@ impl<'v> BlockBuilder<'_, 'v> {
                 && !(machine.is_call(last) && scope.outlined_body(last).is_some())
                 && machine.isa.predicate(last, machine.tables).is_none()
         });
-        let mut control = match falls_through && !ends_in_jump {
+        // A relaxed branch may skip that jump.
+        let is_skip = |it: &Instr| {
+            let desc = scope.machine.tables.desc(it.opcode);
+            desc.is_branch() && !desc.is_barrier() && block_operand(it).is_none()
+        };
+        let is_skipped = self.block.instrs.iter().nth_back(1).is_some_and(is_skip);
+        let mut control = match falls_through && (!ends_in_jump || is_skipped) {
             true => Control::Goto(self.edge(next)),
             false => Control::End,
         };
@@ -181,7 +192,7 @@ impl<'v> BlockBuilder<'_, 'v> {
                 || addresses::is_prologue(instr, self.block.instrs[..place].iter(), scope);
             let (known, top) = self.addresses.at(self.index, place);
             let at = Located {
-                instr: scope.unwrapped(instr),
+                instr,
                 place,
                 known,
                 top,
@@ -192,11 +203,17 @@ impl<'v> BlockBuilder<'_, 'v> {
             let (unwinds, next) = (Some(place) == invoke, control.clone());
             control = match scope.outlined_body(instr) {
                 Some(body) => self.inline(at, body, control, unwinds),
-                None if unwinds => {
-                    let fork = self.unwinding(control, place);
-                    self.instruction(at, fork)
+                None => {
+                    let last = if unwinds {
+                        self.unwinding(control, place)
+                    } else {
+                        control
+                    };
+                    let members = scope.spelled_out(instr).iter().rev();
+                    members.fold(last, |next, instr| {
+                        self.instruction(Located { instr, ..at }, next)
+                    })
                 }
-                None => self.instruction(at, control),
             };
             self.after_next = next;
         }

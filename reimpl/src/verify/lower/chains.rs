@@ -10,6 +10,16 @@ const LONGEST: usize = 40;
 /// The tests are of four flags.
 const CONFLICTS: usize = 100;
 
+/// Which predicated instructions share one branch. Each way is sound, and one may fit the earlier version where another does not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Forking {
+    /// Those that lead up to a comparison on the same predicate.
+    Chains,
+    /// Also those among which there is an access.
+    Runs,
+    Single,
+}
+
 /// The nodes that run where a test of the flags holds, for as long as that is known.
 #[derive(Default)]
 struct Leg {
@@ -31,14 +41,17 @@ impl<'v> BlockBuilder<'_, 'v> {
         let writes_flags = |it: &&Instr| it.defs().any(|def| def.reg == flags);
         let (before, rest) = self.block.instrs.split_at(at.place);
         let mut on_same_flags = before.iter().rev().take_while(|it| !writes_flags(it));
-        if !is_predicated(rest.iter().find(writes_flags)?) || on_same_flags.any(is_predicated) {
+        let is_chain = self.forking != Forking::Single
+            && rest.iter().find(writes_flags).is_some_and(is_predicated);
+        let accesses = |it: &Instr| is_predicated(it) && !it.mem_operands.is_empty();
+        let is_wanted = self.forking == Forking::Runs
+            && rest.iter().take_while(|it| !writes_flags(it)).any(accesses);
+        if !is_chain && !is_wanted || on_same_flags.any(is_predicated) {
             return None;
         }
         let (facts, flags) = ([test, terms.not(test)], Cell::Register(flags));
         let legs = facts.map(|it| follow(self.graph, first, it, flags));
-        legs.iter()
-            .all(|it| it.compares || it.has_left)
-            .then_some(())?;
+        (is_wanted || legs.iter().all(|it| it.compares || it.has_left)).then_some(())?;
         let starts = [0, 1].map(|side| {
             let (old, known) = (self.graph.nodes.len(), [terms.consequences(facts[side])[0]]);
             let start = self.graph.copy_way(&legs[side].way, legs[side].end);

@@ -59,6 +59,10 @@ impl<'v> BlockBuilder<'_, 'v> {
     /// A step and an implied fork, which lead to the first of `legs` if `test` holds.
     pub(super) fn push_test(&mut self, at: Located<'v>, test: Term, legs: [NodeId; 2]) -> NodeId {
         let (test, legs) = self.choice(test, legs);
+        let at = Located {
+            after: at.top,
+            ..at
+        };
         let fork = self.push_implied_fork(at, legs);
         let step = Step {
             writes: [(Cell::Test, test)].into_iter().collect(),
@@ -103,6 +107,10 @@ impl<'v> BlockBuilder<'_, 'v> {
         };
         let only_computes = step.uses().next().is_none()
             && step.keeps.is_none()
+            && !step
+                .writes
+                .iter()
+                .any(|it| it.0 == Cell::Register(machine.stack_cell()))
             && matches!(control, Control::Goto(to) if to == next);
         if let Some(guard) = guard.as_ref().filter(|_| only_computes) {
             for (cell, value) in &mut step.writes {

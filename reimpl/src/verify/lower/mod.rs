@@ -27,6 +27,7 @@ use super::semantics::{Area, Cell, Name, Op, Scope, Step, Term};
 use crate::mir::ir::Value;
 use crate::mir::{Instr, MemBase};
 pub use addresses::{Addresses, gains_frame};
+pub use chains::Forking;
 pub use places::{Span, locate, place, sole_place};
 pub use regions::{Readable, Region};
 pub use version::Version;

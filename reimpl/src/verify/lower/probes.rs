@@ -24,7 +24,7 @@ pub fn blocks(scope: &Scope, known: &StackAddresses) -> FxHashSet<usize> {
             let mut pointers = known.at(circle[0], 0).iter();
             pointers.any(|pointer| machine.frame_pointers.first() == Some(&pointer.0))
         };
-        instrs().all(|instr| instr.masks().next().is_none())
+        instrs().all(|instr| !machine.is_call(instr))
             && defs.any(|def| machine.lanes.whole(def.reg) == machine.stack_cell())
             && instrs().all(|instr| instr.regs().all(|operand| !operand.flags.renamable))
             && !(scope.has_dynamic_stack() && has_frame_pointer())

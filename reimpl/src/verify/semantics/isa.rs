@@ -152,12 +152,17 @@ pub trait Isa: Sync {
         (&[], 0)
     }
 
+    /// The plain instructions that a [`Pseudo::MarkedCall`] stands for.
+    fn unmarked_calls(&self, _call: &Instr, _tables: &Tables) -> Option<Vec<Instr>> {
+        None
+    }
+
     /// Whether an opcode becomes a branch over one instruction.
     fn becomes_skip(&self, _opcode: &str) -> bool {
         false
     }
 
-    /// Whether a register outside its operand's class can be encoded there all the same.
+    /// Whether the processor takes an operand that is outside its class, or overlaps an early clobber.
     fn encodes_anyway(&self, _instr: &Instr, _operand: usize, _tables: &Tables) -> bool {
         false
     }
@@ -331,6 +336,8 @@ pub enum Pseudo {
     },
     /// It traps unless the callee in its first operand has the type in its second.
     TypeCheck,
+    /// A call with a landing mark after it, or with a second call that takes its result.
+    MarkedCall,
 }
 
 /// Where a part lies in its register.

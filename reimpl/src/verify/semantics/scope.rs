@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registers::KeptLanes;
+use super::state::Place;
 use super::term::{Area, Op, Term, Terms};
 use crate::mir::{
     Frame, FrameObject, FrameRef, Function, Instr, IrFunction, MaskOperand, MemBase, Module,
@@ -58,7 +59,7 @@ pub struct Scope<'v> {
     pub is_strict: bool,
     /// See [`super::Step::wraps`].
     pub believes_wrap_flags: bool,
-    /// A pass has added to the constant pool, so its entries count by their values.
+    /// The constant pool's entries count by their values, since a pass may have changed how they are loaded.
     pub reads_pool: bool,
     pub outlined: Option<&'v OutlinedBodies<'v>>,
     /// The first instruction that stands for a load of the canary.
@@ -74,7 +75,7 @@ pub(crate) struct Memo {
     opcodes: [OnceCell<FxHashSet<Opcode>>; 2],
     results: OnceCell<Vec<PhysReg>>,
     /// By line.
-    unwrapped: OnceCell<FxHashMap<u32, Instr>>,
+    members: OnceCell<FxHashMap<u32, Vec<Instr>>>,
 }
 
 /// The code of a module's outlined functions, by name.
@@ -147,14 +148,17 @@ impl<'v> Scope<'v> {
             .get_or_init(|| function[place].instrs().map(|it| it.opcode).collect())
     }
 
-    /// Whether it has objects in the red zone, where a call would put its return address.
-    pub fn has_objects_below_stack(&self) -> bool {
-        let frame = &self.function.frame;
-        let bottom = (frame.stack_size as i64).saturating_add(self.machine.roles.cfa_offset);
-        frame
+    /// The lowest byte of a frame that is built, with its objects in the red zone.
+    pub fn frame_bottom(&self) -> Place {
+        let (frame, start) = (&self.function.frame, self.machine.roles.cfa_offset);
+        let objects = frame
             .objects
             .iter()
-            .any(|it| it.offset < bottom.saturating_neg())
+            .map(|it| it.offset.saturating_add(start));
+        (
+            Area::Incoming,
+            objects.fold((frame.stack_size as i64).wrapping_neg(), i64::min),
+        )
     }
 
     /// The registers in which the earlier version's returns hand over values.
@@ -173,38 +177,35 @@ impl<'v> Scope<'v> {
         })
     }
 
-    /// The instruction that a tracer's sled carries in its operands, or else the given one.
-    pub fn unwrapped<'s>(&'s self, instr: &'s Instr) -> &'s Instr {
-        let inner = |sled: &Instr| {
-            let Some(Pseudo::Sled { opcode_at }) = self.machine.pseudo(sled) else {
-                return None;
-            };
-            let place = usize::from(opcode_at);
-            let opcode = self
-                .machine
-                .tables
-                .opcodes()
-                .nth(sled.imm(place)?.try_into().ok()?)?;
-            let operands = sled.operands[place + 1..].to_vec();
-            Some((
-                sled.line,
-                Instr {
+    /// The instructions that one stands for, which is mostly just itself.
+    pub fn spelled_out<'s>(&'s self, instr: &'s Instr) -> &'s [Instr] {
+        let (machine, tables) = (self.machine, self.machine.tables);
+        let members = |outer: &Instr| match machine.pseudo(outer)? {
+            Pseudo::Sled { opcode_at } => {
+                let place = usize::from(opcode_at);
+                let opcode = tables.opcodes().nth(outer.imm(place)?.try_into().ok()?)?;
+                let operands = outer.operands[place + 1..].to_vec();
+                Some(vec![Instr {
                     opcode,
                     operands,
-                    ..sled.clone()
-                },
-            ))
+                    ..outer.clone()
+                }])
+            }
+            Pseudo::MarkedCall => machine.isa.unmarked_calls(outer, tables),
+            _ => None,
         };
-        let all = || self.function.instrs().filter_map(inner).collect();
-        match self.machine.pseudo(instr) {
-            Some(Pseudo::Sled { .. }) => self
-                .memo
-                .unwrapped
-                .get_or_init(all)
-                .get(&instr.line)
-                .unwrap_or(instr),
-            _ => instr,
-        }
+        let all = || {
+            self.function
+                .instrs()
+                .filter_map(|it| Some((it.line, members(it)?)))
+                .collect()
+        };
+        let is_outer = matches!(
+            machine.pseudo(instr),
+            Some(Pseudo::Sled { .. } | Pseudo::MarkedCall)
+        );
+        let found = is_outer.then(|| self.memo.members.get_or_init(all).get(&instr.line));
+        found.flatten().map_or(std::slice::from_ref(instr), |it| it)
     }
 
     /// The code of the outlined function that an instruction calls.

@@ -2,6 +2,8 @@
 
 use crate::arch::nzcv::{Nzcv, sum_with_flags};
 use crate::arch::thunks::thunked_callee;
+use crate::mir::{Instr, Operand};
+use crate::target::Tables;
 use crate::verify::semantics::{Lifter, Note, Term};
 
 /// The number of the flags among the system registers.
@@ -70,8 +72,52 @@ pub fn lift(m: &Lifter) -> Option<()> {
             let number = m.immediate(THREAD_POINTERS.iter().find(is_chosen)?.1);
             m.set(0, m.apply("the thread pointer", &[number], 64));
         }
+        "MRS" => m.observe(&m.operation()),
+        // It changes the mode if the caller is streaming, or else if that is not.
+        "MSRpstatePseudo" => {
+            if let when @ 1.. = m.imm(2)? {
+                m.guard(m.is(m.bit(m.get(3), 0), when == 1));
+            }
+            m.perform(m.as_opcode("MSRpstatesvcrImm1", &m.inputs(0..2)));
+        }
+        "RestoreZAPseudo" => {
+            m.guard(m.is_zero(m.get(0)));
+            m.perform(m.as_opcode("BL", &[m.get(2)]));
+            m.hand_over("x0", m.get(1), None);
+            m.scope
+                .machine
+                .float_control
+                .iter()
+                .for_each(|&it| m.set_register(it, m.outcome("fpcr")));
+        }
         "MSR" if m.imm(0)? == NZCV => set_flags(m, Nzcv::of_word(m, m.get(1))),
         _ => return None,
     }
     Some(())
+}
+
+/// Objective-C's runtime gets the result of a call in x0, and leaves it there.
+pub fn unmarked_calls(call: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
+    let plain = |operands: Vec<Operand>| {
+        let name = if operands.first()?.reg_flags().is_some() {
+            "BLR"
+        } else {
+            "BL"
+        };
+        Some(Instr {
+            opcode: tables.opcode(name)?,
+            operands,
+            ..call.clone()
+        })
+    };
+    if tables.opcode_name(call.opcode) == "BLR_BTI" {
+        return Some(vec![plain(call.operands.clone())?]);
+    }
+    let (runtime, operands) = call.operands.split_first()?;
+    // From LLVM 21, a number says whether a marker goes between the two.
+    let operands = operands.iter().skip_while(|it| it.as_imm().is_some());
+    Some(vec![
+        plain(operands.cloned().collect())?,
+        plain(vec![runtime.clone()])?,
+    ])
 }

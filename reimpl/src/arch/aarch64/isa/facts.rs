@@ -9,7 +9,7 @@ use crate::verify::semantics::{
 use super::{AArch64, atomic, control, frame, integer, memory, predicated, scalable, tags, vector};
 use crate::arch::aarch64::quirks::Quirks;
 use crate::mir::Instr;
-use crate::target::Target;
+use crate::target::{Tables, Target};
 
 impl Isa for AArch64 {
     fn protects(&self, opcode: &str, instr: &Instr) -> bool {
@@ -29,6 +29,17 @@ impl Isa for AArch64 {
 
     fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
         first_of_group(&["BLR BLRNoIP"], opcode).into()
+    }
+
+    fn unmarked_calls(&self, call: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
+        control::unmarked_calls(call, tables)
+    }
+
+    /// Unlike other stores that move their base, this one may store that too.
+    fn encodes_anyway(&self, instr: &Instr, operand: usize, tables: &Tables) -> bool {
+        tables.opcode_name(instr.opcode).starts_with("STGPp")
+            && instr.reg(operand) == instr.reg(0)
+            && instr.reg(0) != tables.reg("sp")
     }
 
     fn traps(&self) -> &'static [&'static str] {

@@ -2,6 +2,7 @@
 //! a way to form the address.
 
 use crate::arch::nzcv::split;
+use crate::mir::Instr;
 use crate::verify::semantics::{Lifter, Op, Term};
 
 /// What an access does with each of its registers.
@@ -45,6 +46,15 @@ pub fn lift(m: &Lifter) -> Option<()> {
     let base = first + count;
     let moved = match (form, count) {
         ("ui", 1) if is_in_table(m, base + 1) => return table_entry(m, m.sum_of(1..3)),
+        ("ui", 1) if m.name == "LDRXui" && pooled_block(m).is_some() => {
+            m.set(0, pooled_block(m)?);
+            return Some(());
+        }
+        // This only has the processor fault if the return address was not authentic.
+        ("ui", 1) if m.name == "LDRWui" && checks_return_address(m) => {
+            m.set(0, m.undefined(32));
+            return Some(());
+        }
         ("ui", 1) => displaced(m, base, Offset::Unsigned, size.bytes),
         ("i" | "pre" | "post", 1) => displaced(m, base, Offset::Signed(9), 1),
         ("i" | "pre" | "post", 2) => displaced(m, base, Offset::Signed(7), size.bytes),
@@ -165,6 +175,28 @@ fn entry_of_symbol(m: &Lifter) -> Option<()> {
     let [page, offset] = [format!("aarch64-page, {kind}"), offset]
         .map(|it| m.apply(&it, &[m.argument(flagged)], 64));
     table_entry(m, m.add(page, offset))
+}
+
+fn checks_return_address(m: &Lifter) -> bool {
+    let authenticates = |it: &Instr| m.tables.opcode_name(it.opcode).starts_with("AUTI");
+    m.instr.reg(1) == Some(m.scope.machine.link)
+        && m.imm(2) == Some(0)
+        && m.preceding()
+            .is_some_and(|mut it| it.next().is_some_and(authenticates))
+}
+
+/// On Darwin, the address of a block comes from the pool. Any other base than the entry's page gives something else.
+fn pooled_block(m: &Lifter) -> Option<Term> {
+    let block = m.pool_constant(2)?.split_once(' ').map(|it| it.1);
+    let block = block
+        .filter(|it| it.starts_with("blockaddress("))?
+        .replacen(", %", ", %ir-block.", 1);
+    let page = |of| m.apply("aarch64-page", &[of], 64);
+    let address = m.add(
+        page(m.symbol(&block)),
+        m.apply("aarch64-pageoff, aarch64-nc", &[m.symbol(&block)], 64),
+    );
+    Some(m.add(address, m.subtract(m.get(1), page(m.argument(m.get(2))))))
 }
 
 /// The global offset table is always there and never changes, so reading it is no access.

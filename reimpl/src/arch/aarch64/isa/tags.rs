@@ -3,7 +3,7 @@
 //! The prologue's pass merges stores of tags and splits them anew, so each granule gets a store of its own.
 
 use super::memory::{Offset, displaced, perform_at};
-use crate::mir::{Instr, ObjectKind, Operand};
+use crate::mir::{Block, Instr, ObjectKind, Operand};
 use crate::verify::semantics::{Area, Framing, Lifter, Op, Term};
 
 /// A pointer's tag has four bits from here.
@@ -90,14 +90,27 @@ fn store(m: &Lifter, name: &str) -> Option<()> {
     let (start, source) = match form {
         "i" | "Offset" => (moved(1, 9), m.get(0)),
         "PreIndex" | "PostIndex" => {
+            if form == "PostIndex" && !m.is_earlier() && m.block().is_some_and(is_expanded_loop) {
+                m.cannot_follow("tags memory in a loop");
+            }
             let end = moved(2, 9);
             m.set(0, end);
             (if form == "PreIndex" { end } else { m.get(2) }, m.get(1))
         }
-        "Pi" => {
-            let start = moved(2, 7);
-            m.store(start, m.get(0));
-            m.store(m.offset(start, 8), m.get(1));
+        "Pi" | "Ppre" | "Ppost" => {
+            let first = usize::from(form != "Pi");
+            let end = moved(first + 2, 7);
+            let start = if form == "Ppost" { m.get(3) } else { end };
+            for (index, offset) in [(first, 0), (first + 1, 8)] {
+                let value = m
+                    .instr
+                    .reg(index)
+                    .map_or_else(|| m.get(index), |it| m.register(it));
+                m.store(m.offset(start, offset), value);
+            }
+            if first == 1 {
+                m.set(0, end);
+            }
             (start, start)
         }
         "loop" | "loop_wback" => {
@@ -129,6 +142,11 @@ fn store(m: &Lifter, name: &str) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// What `STGloop` becomes: a store, a count and a branch.
+fn is_expanded_loop(block: &Block) -> bool {
+    block.instrs.len() == 3 && block.successors.iter().any(|it| it.number == block.number)
 }
 
 /// The tag of `source` less that of `address`. Below their tags, no two pointers are 2^55 bytes apart.

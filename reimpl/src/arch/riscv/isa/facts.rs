@@ -55,7 +55,7 @@ impl Isa for RiscV {
 
     /// A function that never sets these makes no use of them, and IPRA may say that it keeps them.
     fn unlisted_assembly_clobbers(&self, m: &Lifter) -> &'static [&'static str] {
-        match m.function_has(|opcode| opcode.starts_with("PseudoVSET")) {
+        match m.function_has(|opcode| opcode.contains("VSET")) {
             true => &["vl", "vtype"],
             false => &[],
         }

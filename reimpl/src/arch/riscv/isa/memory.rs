@@ -18,6 +18,18 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "SW" | "FLW" | "FSW" | "LW_INX" | "SW_INX" => m.transfer(0, address(), 32),
         "SH" | "FLH" | "FSH" | "LH_INX" | "SH_INX" => m.transfer(0, address(), 16),
         "SB" => m.transfer(0, address(), 8),
+        // Both halves of an aligned double have the same upper bits in their addresses.
+        "PseudoRV32ZdinxLD" | "PseudoRV32ZdinxSD"
+            if m.imm(2).is_none() && m.instr.mem_operands.iter().all(|it| it.alignment() >= 8) =>
+        {
+            let upper = m.apply("riscv-lo", &[m.offset(m.arguments(m.get(2)).pop()?, 4)], 32);
+            let places = [address(), m.add(m.get(1), upper)];
+            match m.flags(0).def {
+                true => m.set(0, m.concat(&places.map(|it| m.load(it, 32)))),
+                false => (places.into_iter().zip([0, 32]))
+                    .for_each(|(at, low)| m.store(at, m.slice(m.get(0), low, 32))),
+            }
+        }
         "LD_RV32" | "SD_RV32" | "PseudoRV32ZdinxLD" | "PseudoRV32ZdinxSD" => {
             m.transfer_members(0, address(), 4)
         }

@@ -33,7 +33,8 @@ const FREE_INACTIVE: i64 = 2;
 pub fn lift(m: &Lifter) -> Option<()> {
     match m.name {
         "PseudoReadVL" => m.set(0, m.named("vl")),
-        "PseudoVSETVLI" | "PseudoVSETIVLI" | "PseudoVSETVLIX0" | "PseudoVSETVLIX0X0" => set(m)?,
+        "PseudoVSETVLI" | "PseudoVSETIVLI" | "PseudoVSETVLIX0" | "PseudoVSETVLIX0X0"
+        | "VSETVLI" | "VSETIVLI" => set(m)?,
         _ => return None,
     }
     Some(())

@@ -4,6 +4,8 @@ use super::super::abi::is_allocating_probe;
 use super::flags::condition;
 use super::memory::{address, memory_operand};
 use super::{ADDRESS_OPERANDS, x87};
+use crate::mir::{Instr, Operand, RegFlags, RegOperand};
+use crate::target::Tables;
 use crate::verify::semantics::{Lifter, Note, Term, after_one_of, is_one_of};
 
 pub fn lift(m: &Lifter) -> Option<()> {
@@ -47,6 +49,49 @@ fn is_return_thunk(m: &Lifter) -> bool {
         .is_some_and(|it| it.external && m.scope.machine.abi.is_return_helper(&it.name))
 }
 
+/// Objective-C's runtime gets the result of a call in its first argument, which is rcx on Windows.
+pub fn unmarked_calls(call: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
+    let (runtime, operands) = call.operands.split_first()?;
+    let plain = |name: &str, operands| {
+        Some(Instr {
+            opcode: tables.opcode(name)?,
+            operands,
+            ..call.clone()
+        })
+    };
+    let register = |name, def, implicit| {
+        let flags = RegFlags {
+            def,
+            implicit,
+            ..RegFlags::default()
+        };
+        Some(Operand::Reg(RegOperand::new(tables.reg(name)?, flags)))
+    };
+    let mask = call.masks().next()?;
+    let is_windows = mask.mask(tables).preserved().contains(tables.reg("rdi")?);
+    let argument = if is_windows { "rcx" } else { "rdi" };
+    let second = vec![
+        runtime.clone(),
+        Operand::Mask(mask.clone()),
+        register(argument, false, true)?,
+        register("rax", true, true)?,
+    ];
+    Some(vec![
+        plain(
+            tables.opcode_name(call.opcode).strip_suffix("_RVMARKER")?,
+            operands.to_vec(),
+        )?,
+        plain(
+            "MOV64rr",
+            vec![
+                register(argument, true, false)?,
+                register("rax", false, false)?,
+            ],
+        )?,
+        plain("CALL64pcrel32", second)?,
+    ])
+}
+
 /// With the index of the operand after it.
 fn destination(m: &Lifter) -> (Term, usize) {
     match memory_operand(m) {
@@ -69,6 +114,13 @@ fn call(m: &Lifter) -> Option<()> {
         _ => return None,
     };
     m.perform_in_order(&m.pure(name, &[destination(m).0]));
+    // The expansion of a marked call does not list this argument.
+    if m.instr.bundled {
+        ["rdi", "rcx"]
+            .iter()
+            .filter(|_| m.word() == 64 && !m.is_earlier())
+            .for_each(|it| m.hand_over(it, m.named(it), None));
+    }
     x87::call(m);
     Some(())
 }
@@ -118,10 +170,7 @@ fn tail_call(m: &Lifter) -> Option<()> {
         return None;
     }
     let (callee, next) = destination(m);
-    let mut operation = m.pure("tail call", &[callee]);
-    if is_pseudo && m.imm(next) != Some(0) {
-        operation.inputs.push(m.input(next));
-    }
+    let operation = m.pure("tail call", &[callee]);
     if m.desc().is_branch() {
         m.only_if(condition(m, next + usize::from(is_pseudo))?, true);
     }

@@ -34,6 +34,10 @@ impl Isa for X86 {
             && instr.reg(3).is_none_or(|it| it == PhysReg::NONE)
     }
 
+    fn unmarked_calls(&self, call: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
+        control::unmarked_calls(call, tables)
+    }
+
     fn traps(&self) -> &'static [&'static str] {
         &["TRAP"]
     }

@@ -167,6 +167,13 @@ impl Explorer<'_, '_> {
                 }
                 Ok(Move::Meet) if run.sides[LATER].stop == Stop::End => continue,
                 Ok(Move::Meet) if !run.has_joined && events < MOST_EVENTS => continue,
+                Ok(Move::Meet)
+                    if self.aligner.tactic.passes_events
+                        && events < 4 * MOST_EVENTS
+                        && stops[EARLIER] == Stop::Event =>
+                {
+                    continue;
+                }
                 // What runs on the predicate of a return is known only once that has been tested.
                 Ok(next @ Move::Branch { .. })
                     if !way.has_moved || returns_in_place_of_branch(&run) =>

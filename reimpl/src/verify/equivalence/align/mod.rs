@@ -51,6 +51,7 @@ pub struct Aligner<'a> {
     /// The first is the entry.
     points: Vec<Point>,
     by_nodes: FxHashMap<[NodeId; 2], u32>,
+    levels: FxHashSet<u32>,
     readable: Readable,
     /// By level, the points whose arrivals have changed.
     stale: BTreeSet<(u32, u32)>,
@@ -90,6 +91,7 @@ impl<'a> Aligner<'a> {
             liveness,
             points: vec![Point::default()],
             by_nodes: FxHashMap::default(),
+            levels: FxHashSet::default(),
             readable: Readable::default(),
             stale: BTreeSet::from([(0, 0)]),
             moved: FxHashSet::default(),
@@ -310,6 +312,11 @@ impl<'a> Aligner<'a> {
                 let level = rank
                     .saturating_mul(LEVELS_PER_NODE)
                     .max(self.points[index as usize].cut.level.saturating_add(2));
+                // Variables are named by their level, so no two cuts share one.
+                let level = (level..u32::MAX)
+                    .step_by(2)
+                    .find(|&it| self.levels.insert(it))
+                    .unwrap_or(level);
                 self.points.push(Point {
                     cut: Cut {
                         nodes: arrival.nodes,

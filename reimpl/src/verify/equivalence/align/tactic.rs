@@ -17,6 +17,8 @@ pub struct Tactic {
     pub settles: bool,
     /// A load gets the value of the store that it reads, as the later version may have it without a load.
     pub forwards: bool,
+    /// It cuts at forks alone, since a load of a constant may have passed an event.
+    pub passes_events: bool,
 }
 
 const QUICK: Tactic = Tactic {
@@ -26,6 +28,7 @@ const QUICK: Tactic = Tactic {
     later_leads: false,
     settles: false,
     forwards: false,
+    passes_events: false,
 };
 const TOLERANT: Tactic = Tactic {
     is_tolerant: true,
@@ -51,6 +54,7 @@ pub const TACTICS: [Tactic; 9] = [
     BY_BYTES,
     Tactic {
         forwards: true,
+        passes_events: true,
         ..THOROUGH
     },
     LATER_LEADS,

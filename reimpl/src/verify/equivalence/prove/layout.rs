@@ -51,6 +51,8 @@ pub struct Layout {
     above: Option<Span>,
     /// Where an `alloca` takes its bytes from.
     below: Option<Span>,
+    /// What lies below a frame that both versions have.
+    spare: Option<Span>,
     red_zone: i64,
 }
 
@@ -74,6 +76,7 @@ impl Layout {
             arguments,
             above: above.map(|start| Span::new(start, u64::MAX)),
             below: body.copied().map(Span::below),
+            spare: (!is_built).then(|| Span::below(earlier.frame_bottom())),
             red_zone: machine.abi.red_zone(&earlier.signature),
         }
     }
@@ -118,7 +121,10 @@ impl Layout {
 
     /// Whether the later version may keep its own data there.
     pub fn is_free(&self, span: Span) -> bool {
-        self.is_built && self.local(span).is_none() && !self.has_argument(span)
+        match self.spare {
+            Some(spare) => span.area == spare.area && span.end <= spare.end,
+            None => self.local(span).is_none() && !self.has_argument(span),
+        }
     }
 
     /// Whether a signal handler may overwrite it, with the stack pointer at `stack`.

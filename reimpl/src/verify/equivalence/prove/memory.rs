@@ -235,13 +235,15 @@ impl Run<'_> {
     fn store_own(&mut self, reach: &Reach, mut value: Term, written: &[Term]) {
         let (layout, terms) = (&self.setting.layout, self.setting.terms);
         let (stack, count) = (self.node(LATER).stack, reach.region.count);
-        let is_push = layout.is_built && self.pushes(&reach.region, written);
-        let is_known =
-            |&it: &Span| layout.is_built && (stack.is_some() || !layout.may_be_allocated(it));
+        let is_push = self.pushes(&reach.region, written);
+        let is_known = |&it: &Span| match layout.is_built {
+            true => stack.is_some() || !layout.may_be_allocated(it),
+            false => is_push && layout.is_free(it),
+        };
         let Some(span) = reach.span.filter(is_known) else {
             let reason =
                 "stores what the earlier version does not store there, or in another order";
-            return self.insist(is_push, reason);
+            return self.insist(is_push && layout.is_built, reason);
         };
         // An argument may be pushed, popped as a constant, and pushed again.
         let near = self.window.near(&reach.region).map(|it| it.1);

@@ -228,6 +228,18 @@ impl Lifter<'_> {
         self.push_store(Extent::Opaque { operation, near }, value);
     }
 
+    /// The counterpart of [`Self::store_apart`].
+    pub(super) fn load_apart(&self, operation: Term) -> Term {
+        let loaded = self.load_opaquely(operation, None);
+        if let Some(access) = self.out.borrow_mut().step.loads.last_mut() {
+            access.claims = Claims {
+                is_named: true,
+                ..Claims::default()
+            };
+        }
+        loaded
+    }
+
     /// A store to a place of its own, which no other access touches.
     pub fn store_apart(&self, operation: Term) {
         let extent = Extent::Opaque {

@@ -19,7 +19,7 @@ use super::scope::Scope;
 use super::step::{Field, Guard, Note, Step};
 use super::term::{Op, Term, Terms};
 use crate::mir::ir::Type;
-use crate::mir::{Instr, Operand};
+use crate::mir::{Block, Instr, Operand};
 use crate::reg::PhysReg;
 use crate::target::{OpcodeDesc, Tables, Target};
 pub use exclusive::Reservation;
@@ -297,13 +297,15 @@ impl<'m> Lifter<'m> {
         opcodes.any(|&opcode| is_wanted(self.tables.opcode_name(opcode)))
     }
 
+    /// The block that has its line.
+    pub fn block(&self) -> Option<&'m Block> {
+        let blocks = &self.scope.function.blocks;
+        blocks[..blocks.partition_point(|it| it.line <= self.instr.line)].last()
+    }
+
     /// The instructions before it in its block that have bytes, nearest first. `None` if it stands in another function.
     pub fn preceding(&self) -> Option<impl Iterator<Item = &'m Instr>> {
-        let (blocks, line) = (&self.scope.function.blocks, self.instr.line);
-        let own = blocks
-            .partition_point(|it| it.line <= line)
-            .checked_sub(1)?;
-        let instrs = &blocks[own].instrs;
+        let (instrs, line) = (&self.block()?.instrs, self.instr.line);
         let place = instrs.binary_search_by_key(&line, |it| it.line).ok()?;
         let earlier = instrs[..place]
             .iter()

@@ -264,7 +264,8 @@ impl<'m> Lifter<'m> {
             [] => machine.isa.is_float_arithmetic(self.name),
             control => self.instr.uses().any(|it| control.contains(&it.reg)),
         };
-        if self.scope.is_strict && (self.desc().may_raise_fp_exception() || reads_control()) {
+        let may_raise = self.scope.is_strict && !self.instr.has_flag("nofpexcept");
+        if may_raise && (self.desc().may_raise_fp_exception() || reads_control()) {
             self.store_apart(self.whole(operation));
         }
     }
@@ -301,14 +302,21 @@ impl<'m> Lifter<'m> {
         }
     }
 
-    /// A division that may trap is an event, where LLVM keeps it in its place for that.
+    /// For a read of the processor's state. Each has a result of its own, and plain accesses may pass it.
+    pub fn observe(&self, operation: &Operation) {
+        let seen = self.load_apart(self.whole(operation));
+        self.store_apart(self.whole(operation));
+        self.define_rest(&self.pure("what is observed", &[seen]));
+    }
+
+    /// A division may trap as a load may, so the later version must not add one. That holds where LLVM keeps it in its place.
     pub fn trap_on_division(&self, signed: bool, dividend: Term, divisor: Term) {
         let name = match signed {
             true => "signed division",
             false => "division",
         };
         if self.desc().has_side_effects() {
-            self.perform_in_order(&self.pure(name, &[dividend, divisor]));
+            self.load_apart(self.whole(&self.pure(name, &[dividend, divisor])));
         }
     }
 

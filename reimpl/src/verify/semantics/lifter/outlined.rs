@@ -2,19 +2,10 @@
 
 use super::Lifter;
 use crate::mir::Instr;
-use crate::verify::semantics::scope::Framing;
 use crate::verify::semantics::step::{Note, Step};
-use crate::verify::semantics::term::{Cell, Op, Term};
-
-/// A return address that is not followed in memory, plus its place.
-const PUSHED: Cell = Cell::spare(u32::MAX);
+use crate::verify::semantics::term::{Op, Term};
 
 impl Lifter<'_> {
-    /// Where both versions have their frame, the later one has no bytes of its own.
-    fn keeps_return_address_apart(&self) -> bool {
-        self.scope.framing == Framing::Same && !self.scope.has_objects_below_stack()
-    }
-
     /// For a call that is to come back to `resume`, or else for a jump.
     pub fn enter_outlined(self, resume: Option<Term>) -> Step {
         let (machine, bytes) = (self.scope.machine, self.scope.machine.word);
@@ -25,15 +16,7 @@ impl Lifter<'_> {
         match resume {
             Some(address) if machine.roles.call_pushes_return_address => {
                 let top = self.offset(self.register(machine.stack_pointer), -bytes);
-                match self.keeps_return_address_apart() {
-                    true => self
-                        .out
-                        .borrow_mut()
-                        .step
-                        .writes
-                        .push((PUSHED, self.add(address, top))),
-                    false => self.store(top, address),
-                }
+                self.store(top, address);
                 self.set_register(machine.stack_pointer, top);
             }
             Some(address) => {
@@ -64,10 +47,7 @@ impl Lifter<'_> {
             true => {
                 let top = self.register(machine.stack_pointer);
                 self.set_register(machine.stack_pointer, self.offset(top, machine.word));
-                match self.keeps_return_address_apart() {
-                    true => self.subtract(self.leaf(Op::Entry(PUSHED), self.word()), top),
-                    false => self.load(top, self.word()),
-                }
+                self.load(top, self.word())
             }
             false => self.register(machine.link),
         };
