@@ -32,7 +32,7 @@ pub(super) fn pseudo(opcode: &str) -> Option<Pseudo> {
         "REG_SEQUENCE" => Pseudo::JoinParts,
         "INIT_UNDEF" => Pseudo::Undefined,
         "KILL" => Pseudo::Resize,
-        "LOAD_STACK_GUARD" => Pseudo::Canary,
+        "LOAD_STACK_GUARD" | "MOV_STACKGUARD" | "CMP_STACKGUARD" => Pseudo::Canary,
         "MEMBARRIER" => Pseudo::Fence,
         "STACKMAP" => Pseudo::StackMap,
         "STATEPOINT" => Pseudo::StatePoint,

@@ -16,5 +16,12 @@ pub fn thunked_callee(m: &Lifter, mode: &str) -> Option<Term> {
         "x29" => "fp",
         other => other,
     };
-    Some(m.register(m.tables.reg(register)?))
+    let (register, machine) = (m.tables.reg(register)?, m.scope.machine);
+    // The call itself, or a thunk of the linker's, overwrites these on the way.
+    let is_lost = register == machine.link || machine.touches(register, &machine.thunk_scratch);
+    Some(if is_lost {
+        m.undefined(m.word())
+    } else {
+        m.register(register)
+    })
 }

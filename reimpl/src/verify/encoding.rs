@@ -68,7 +68,7 @@ impl<'r, 'a> Encoding<'r, 'a> {
                 }
             }
         }
-        let clash = self.machine.isa.prefix_clash(instr, tables);
+        let clash = self.machine.isa.register_clash(instr, tables);
         unmet.extend(clash.map(|[register, cause]| Unmet::Prefix { register, cause }));
         unmet
     }

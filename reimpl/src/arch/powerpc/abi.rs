@@ -4,7 +4,7 @@ use super::PowerPc;
 use super::quirks::Quirks;
 use crate::mir::ir::CallConv;
 use crate::reg::PhysReg;
-use crate::target::Target;
+use crate::target::{ObjectFormat, Target};
 use crate::verify::semantics::assembly::numbered;
 use crate::verify::semantics::{Abi, Machine, Pops, Roles, Signature, TableLimits, UnitSet};
 
@@ -129,12 +129,12 @@ impl Abi for PowerPc {
         }
     }
 
-    /// ELFv2, "Protected Zone". The 32-bit ABI has none.
+    /// ELFv2, "Protected Zone". In 32 bits only AIX has one, for 19 general and 18 floating-point registers.
     fn red_zone(&self, function: &Signature) -> i64 {
-        if function.target.triple.is_64_bit() {
-            288
-        } else {
-            0
+        match &function.target.triple {
+            triple if triple.is_64_bit() => 288,
+            triple if triple.object_format() == ObjectFormat::XCoff => 220,
+            _ => 0,
         }
     }
 

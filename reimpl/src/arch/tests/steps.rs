@@ -44,7 +44,7 @@ fn answer(row: &Row, text: &str) -> String {
     if isa.calls_through_variable(instr, tables) && machine.is_call(instr) {
         all.push("calls through a variable".to_owned());
     }
-    if let Some([high, cause]) = isa.prefix_clash(instr, tables) {
+    if let Some([high, cause]) = isa.register_clash(instr, tables) {
         all.push(format!(
             "{} clashes with {}",
             words.name(high),

@@ -10,11 +10,28 @@ pub fn drop_idle(graph: &mut Graph) {
     for id in 0..graph.nodes.len() {
         if let Control::Fork { bits: 1, legs } = &graph.nodes[id].control
             && let [(_, one), (_, other)] = legs[..]
-            && one == other
+            && past_nothing(graph, one) == past_nothing(graph, other)
         {
             graph.nodes[id].control = Control::Goto(one);
         }
     }
+}
+
+/// The first node from `start` on that does anything, if that is near.
+fn past_nothing(graph: &Graph, start: NodeId) -> NodeId {
+    let acts = |&id: &NodeId| {
+        let node = graph.node(id);
+        node.joins
+            || !node.step.writes.is_empty()
+            || node.step.uses().next().is_some()
+            || node.step.keeps.is_some()
+            || !matches!(node.control, Control::Goto(_))
+    };
+    graph
+        .straight_from(start)
+        .take(3)
+        .find(acts)
+        .unwrap_or(start)
 }
 
 /// Turns a branch over one instruction that only computes into a choice, where the earlier version has

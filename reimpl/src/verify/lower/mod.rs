@@ -29,7 +29,7 @@ use crate::mir::{Instr, MemBase};
 pub use addresses::{Addresses, gains_frame};
 pub use chains::Forking;
 pub use places::{Span, locate, place, sole_place};
-pub use regions::{Readable, Region};
+pub use regions::{Readable, Region, are_disjoint};
 pub use version::Version;
 
 /// A place in [`Graph::nodes`].

@@ -8,7 +8,7 @@ use crate::verify::semantics::{Cell, Lifter, Scope, Step, Term, callee_operand};
 
 /// What the returns of some outlined code lead to.
 #[derive(Clone, Copy, Default)]
-pub struct Way {
+pub struct Return {
     /// The return address that they need, and where the code then goes on. `None` if they are exits.
     resume: Option<(Term, NodeId)>,
     /// Its last call may unwind to the block's landing pad.
@@ -36,9 +36,9 @@ impl<'v> BlockBuilder<'_, 'v> {
         next: Control,
         unwinds: bool,
     ) -> Control {
-        let way = Way {
+        let way = Return {
             unwinds,
-            ..Way::default()
+            ..Return::default()
         };
         self.enter(call, body, next, way)
     }
@@ -48,7 +48,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         call: Located<'v>,
         body: &'v [Instr],
         next: Control,
-        outer: Way,
+        outer: Return,
     ) -> Control {
         let (scope, machine, terms) = (self.scope(), self.scope().machine, self.scope().terms);
         terms.budget().spend(body.len());
@@ -59,7 +59,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         let lifter = Lifter::new(scope, call.instr, call.known);
         let address = (!lifter.desc().is_return())
             .then(|| lifter.symbol(&format!("the end of line {}", call.instr.line)));
-        let mut way = Way {
+        let mut way = Return {
             resume: match address {
                 Some(address) => Some((address, self.push_control(next))),
                 None => outer.resume,
@@ -83,14 +83,14 @@ impl<'v> BlockBuilder<'_, 'v> {
             };
             let unwinds = way.unwinds && self.calls(instr, 0);
             way.unwinds &= !unwinds;
-            control = self.inner(located, control, Way { unwinds, ..way });
+            control = self.inner(located, control, Return { unwinds, ..way });
             after = top.or(after);
         }
         let step = lifter.enter_outlined(address);
         self.link(Located { after, ..call }, step, control)
     }
 
-    fn inner(&mut self, at: Located<'v>, mut next: Control, way: Way) -> Control {
+    fn inner(&mut self, at: Located<'v>, mut next: Control, way: Return) -> Control {
         let scope = self.scope();
         if let Some(body) = scope.outlined_body(at.instr) {
             return self.enter(at, body, next, way);

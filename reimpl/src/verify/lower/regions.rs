@@ -96,3 +96,15 @@ impl Readable {
         known.any(|it| it.covers(wanted) && (it.is_constant || !wanted.is_constant))
     }
 }
+
+/// For two runs of bytes, each as a base, an offset and a count, which is 0 if that is not known.
+pub fn are_disjoint(runs: [((Term, i64), u32); 2]) -> bool {
+    let [
+        ((base, start), count),
+        ((other_base, other_start), other_count),
+    ] = runs;
+    let distance = other_start.wrapping_sub(start);
+    base == other_base
+        && count.min(other_count) > 0
+        && (distance >= count.into() || distance <= -i64::from(other_count))
+}

@@ -119,6 +119,7 @@ impl<'v> BlockBuilder<'_, 'v> {
 pub fn block_operand(instr: &Instr) -> Option<u32> {
     instr.operands.iter().find_map(|operand| match operand {
         Operand::Block(number) => Some(*number),
+        Operand::Other(text) => text.rsplit_once(") %bb.")?.1.parse().ok(),
         _ => None,
     })
 }

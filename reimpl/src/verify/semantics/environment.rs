@@ -1,11 +1,12 @@
 //! What a function finds when it is called, and what its own calls leave.
 
+use super::isa::Kind;
 use super::registers::KeptLanes;
 use super::scope::{Framing, Scope};
 use super::state::Place;
 use super::term::{Area, Cell, Op, Term};
 use crate::mir::ir::Value;
-use crate::mir::{FrameRef, MemBase, ObjectKind};
+use crate::mir::{FrameRef, MemBase, ObjectKind, Operand};
 use crate::reg::PhysReg;
 
 impl Scope<'_> {
@@ -16,6 +17,9 @@ impl Scope<'_> {
             Op::Entry(Cell::Register(reg)) if self.awaits_frame(reg) => {
                 terms.resize(self.address(Area::Body(reg), 0), bits)
             }
+            Op::Entry(Cell::Register(reg)) if reg == machine.stack_cell() && self.have_frames() => {
+                terms.resize(self.address(Area::Incoming, 0), bits)
+            }
             Op::Entry(Cell::Register(reg)) => {
                 let tables = machine.tables;
                 let first_name = machine.isa.name_on_entry(tables.reg_name(reg));
@@ -24,6 +28,20 @@ impl Scope<'_> {
             Op::Entry(Cell::Memory) => terms.constant(1, bits),
             _ => terms.undefined(bits),
         }
+    }
+
+    /// Whether there are two versions, and the prologue was inserted before both.
+    fn have_frames(&self) -> bool {
+        let is_open = |it: &Operand| matches!(it, Operand::Frame(..) | Operand::Virtual(_));
+        let mut instrs = self
+            .first_function
+            .instrs()
+            .filter(|it| !self.machine.is_annotation(it));
+        self.framing == Framing::Same
+            && !std::ptr::eq(self.first_function, self.last_function)
+            && !instrs.any(|it| {
+                it.operands.iter().any(is_open) || self.machine.kind(it) == Kind::CallFrame
+            })
     }
 
     /// Before there is a frame, these name what the prologue will put there.

@@ -147,6 +147,11 @@ pub trait Isa: Sync {
         false
     }
 
+    /// Whether it only asks for a line of the cache, although LLVM calls it a store.
+    fn is_prefetch(&self, _opcode: &str) -> bool {
+        false
+    }
+
     /// The registers that a check of a callee's type may use, and how many of them it takes. It passes over the callee's.
     fn type_check_scratch(&self) -> (&'static [&'static str], usize) {
         (&[], 0)
@@ -236,8 +241,8 @@ pub trait Isa: Sync {
             .collect()
     }
 
-    /// A register that cannot be encoded under a prefix, and one that makes the instruction need it.
-    fn prefix_clash(&self, _instr: &Instr, _tables: &Tables) -> Option<[PhysReg; 2]> {
+    /// A register that cannot be encoded together with another, as under a prefix that the other needs, and that other.
+    fn register_clash(&self, _instr: &Instr, _tables: &Tables) -> Option<[PhysReg; 2]> {
         None
     }
 

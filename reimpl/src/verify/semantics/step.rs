@@ -106,6 +106,8 @@ pub struct Claims {
     /// They name what is accessed and have its size, so alias analysis can speak of it.
     pub is_named: bool,
     pub alignment: u32,
+    /// An opaque access stays within this many bytes from its address, unless that is 0.
+    pub bound: u32,
 }
 
 /// What the world outside sees: a call, an exit or another side effect. No access to memory may pass it.

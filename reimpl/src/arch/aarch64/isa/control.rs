@@ -98,7 +98,13 @@ pub fn lift(m: &Lifter) -> Option<()> {
 
 /// Objective-C's runtime gets the result of a call in x0, and leaves it there.
 pub fn unmarked_calls(call: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
-    let plain = |operands: Vec<Operand>| {
+    let plain = |mut operands: Vec<Operand>| {
+        // The arguments follow the callee.
+        for operand in operands.iter_mut().skip(1) {
+            if let Operand::Reg(argument) = operand {
+                argument.flags.implicit = true;
+            }
+        }
         let name = if operands.first()?.reg_flags().is_some() {
             "BLR"
         } else {

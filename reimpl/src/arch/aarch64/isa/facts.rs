@@ -28,7 +28,15 @@ impl Isa for AArch64 {
     }
 
     fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
-        first_of_group(&["BLR BLRNoIP"], opcode).into()
+        first_of_group(
+            &[
+                "BLR BLRNoIP",
+                "AESMCrr AESMCrrTied",
+                "AESIMCrr AESIMCrrTied",
+            ],
+            opcode,
+        )
+        .into()
     }
 
     fn unmarked_calls(&self, call: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
@@ -40,6 +48,14 @@ impl Isa for AArch64 {
         tables.opcode_name(instr.opcode).starts_with("STGPp")
             && instr.reg(operand) == instr.reg(0)
             && instr.reg(0) != tables.reg("sp")
+    }
+
+    fn commuting(&self, opcode: &str) -> u8 {
+        if matches!(opcode, "AESErr" | "AESDrr") {
+            0b11
+        } else {
+            0
+        }
     }
 
     fn traps(&self) -> &'static [&'static str] {

@@ -61,7 +61,7 @@ fn homogeneous(m: &Lifter) {
 }
 
 fn routine(m: &Lifter) -> Option<()> {
-    let takes = |name| m.instr.uses().any(|it| m.tables.reg_name(it.reg) == name);
+    let takes = |name| m.instr.regs().any(|it| m.tables.reg_name(it.reg) == name);
     let is_probe = m.target.triple.is_windows() && m.instr.masks().next().is_none() && takes("x15");
     let is_outlined = m.instr.symbol().is_some_and(|symbol| !symbol.external);
     match m.instr.symbol().map(|symbol| &*symbol.name) {

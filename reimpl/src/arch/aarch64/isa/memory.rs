@@ -2,7 +2,7 @@
 //! a way to form the address.
 
 use crate::arch::nzcv::split;
-use crate::mir::Instr;
+use crate::mir::MemBase;
 use crate::verify::semantics::{Lifter, Op, Term};
 
 /// What an access does with each of its registers.
@@ -178,11 +178,18 @@ fn entry_of_symbol(m: &Lifter) -> Option<()> {
 }
 
 fn checks_return_address(m: &Lifter) -> bool {
-    let authenticates = |it: &Instr| m.tables.opcode_name(it.opcode).starts_with("AUTI");
-    m.instr.reg(1) == Some(m.scope.machine.link)
+    !m.is_earlier()
+        && m.instr.reg(1) == Some(m.scope.machine.link)
         && m.imm(2) == Some(0)
-        && m.preceding()
-            .is_some_and(|mut it| it.next().is_some_and(authenticates))
+        && m.following().is_some_and(|mut it| {
+            it.next()
+                .is_some_and(|it| m.scope.machine.opcode(it).starts_with("TCRETURN"))
+        })
+        && m.function_has(|it| it.starts_with("AUTI"))
+        && m.instr
+            .mem_operands
+            .iter()
+            .any(|it| it.volatile && !matches!(it.base, MemBase::Ir(_)))
 }
 
 /// On Darwin, the address of a block comes from the pool. Any other base than the entry's page gives something else.

@@ -1,6 +1,7 @@
 //! SVE's arithmetic under a predicate. A pseudo-instruction leaves its inactive elements undefined, and
 //! becomes whichever form overwrites an input that is no longer needed.
 
+use crate::mir::Instr;
 use crate::verify::semantics::{Lifter, List, Term, is_one_of};
 
 const COMMUTING: &str = "ADD MUL SMULH UMULH SMAX UMAX SMIN UMIN SABD UABD AND ORR EOR \
@@ -23,7 +24,14 @@ pub fn lift(m: &Lifter) -> Option<()> {
     let size = rest.trim_start_matches("UNDEF_").trim_end_matches("_UNDEF");
     let mut inputs = m.inputs(0..m.explicit_count());
     match (m.name, form) {
-        ("MOVPRFX_ZZ", _) => m.set(0, m.get(1)),
+        ("MOVPRFX_ZZ", _) => {
+            if m.following()
+                .is_some_and(|mut it| !it.next().is_some_and(|next| is_prefixed(m, next)))
+            {
+                m.cannot_follow("is no prefix that the next instruction may have");
+            }
+            m.set(0, m.get(1))
+        }
         ("EXT_ZZI_CONSTRUCTIVE", _) => {
             m.perform(m.as_opcode("EXT_ZZI", &[m.get(1), m.get(1), m.input(2)]))
         }
@@ -73,6 +81,14 @@ pub fn lift(m: &Lifter) -> Option<()> {
         _ => return None,
     }
     Some(())
+}
+
+/// It has to overwrite the prefix's result, and read that in no other operand.
+fn is_prefixed(m: &Lifter, next: &Instr) -> bool {
+    let uses = next
+        .uses()
+        .filter(|it| !it.flags.implicit && Some(it.reg) == m.instr.reg(0));
+    next.reg(0) == m.instr.reg(0) && uses.count() == 1
 }
 
 fn perform(

@@ -62,6 +62,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
             let base = m.explicit_count().checked_sub(2)?;
             m.field(base + 1, range, 1);
             perform_at(m, name, scaled(base, unit)?);
+            m.bound_accesses(unit as u32);
         }
     }
     Some(())

@@ -90,7 +90,10 @@ fn store(m: &Lifter, name: &str) -> Option<()> {
     let (start, source) = match form {
         "i" | "Offset" => (moved(1, 9), m.get(0)),
         "PreIndex" | "PostIndex" => {
-            if form == "PostIndex" && !m.is_earlier() && m.block().is_some_and(is_expanded_loop) {
+            if form == "PostIndex"
+                && !m.is_earlier()
+                && m.position().is_some_and(|it| is_expanded_loop(it.0))
+            {
                 m.cannot_follow("tags memory in a loop");
             }
             let end = moved(2, 9);

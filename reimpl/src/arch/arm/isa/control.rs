@@ -1,8 +1,11 @@
 //! Flags, predicates and branches.
 
 use super::addresses::pool_operand;
+use super::blocks;
 use crate::arch::nzcv::{ALWAYS, Nzcv};
 use crate::arch::thunks::{self, thunked_callee};
+use crate::mir::{Block, Instr};
+use crate::target::ObjectFormat;
 use crate::verify::semantics::{Lifter, Operation, Term};
 
 pub fn flags(m: &Lifter) -> Nzcv {
@@ -21,31 +24,12 @@ pub fn predicate_index(m: &Lifter) -> Option<usize> {
 /// Whether the instruction runs, unless it always does.
 pub fn predicate(m: &Lifter) -> Option<Term> {
     let index = predicate_index(m);
-    let code = by_block(m).or_else(|| m.imm(index?));
+    let code = blocks::condition(m).or_else(|| m.imm(index?));
     let code = code.filter(|&code| code != ALWAYS)?;
     // Until the allocator has run, a copy of the flags may stand for them.
     let copy = index.map(|it| it + 1).filter(|&it| !m.is_absent(it));
     let word = copy.map_or_else(|| m.named("cpsr"), |it| m.get(it));
     Some(Nzcv::of_word(m, word).condition(m, code))
-}
-
-/// Once Thumb code has its IT blocks, those decide and the operands do not. A block's mask has a bit for each
-/// instruction after the first, which is set for the opposite condition, and then a 1.
-fn by_block(m: &Lifter) -> Option<i64> {
-    let start = m
-        .tables
-        .opcode("t2IT")
-        .filter(|it| m.scope.opcodes(m.is_earlier()).contains(it))?;
-    let covering = m
-        .preceding()?
-        .take(4)
-        .zip(0..)
-        .find(|it| it.0.opcode == start);
-    let code = covering.and_then(|(block, place)| {
-        let (first, mask) = (block.imm(0)?, block.imm(1)? & 15);
-        (place + mask.trailing_zeros() < 4).then_some(first ^ mask >> (4 - place) & 1)
-    });
-    code.or((!matches!(m.name, "tBcc" | "t2Bcc")).then_some(ALWAYS))
 }
 
 /// What the instruction does if it runs, as an opaque operation.
@@ -68,13 +52,40 @@ pub fn branch(m: &Lifter) -> Option<()> {
             m.jump_to(m.get(0))
         }
         "BR_JTadd" => m.jump_to(m.sum_of(0..2)),
-        "t2TBB_JT" | "t2TBH_JT" | "tTBB_JT" | "tTBH_JT" => m.jump_to(through_short_table(m)),
+        "t2TBB_JT" | "t2TBH_JT" | "tTBB_JT" | "tTBH_JT" => {
+            if !has_its_table(m) {
+                m.cannot_follow("has no table with such entries where it reads one");
+            }
+            m.jump_to(through_short_table(m))
+        }
         _ => return None,
     }
     if let Some(test) = predicate(m) {
         m.only_if(test, true);
     }
     Some(())
+}
+
+fn has_its_table(m: &Lifter) -> bool {
+    let blocks = &m.scope.function.blocks;
+    let kind = if m.name.contains("TBB") {
+        "JUMPTABLE_TBB"
+    } else {
+        "JUMPTABLE_TBH"
+    };
+    let is_table = |block: &Block| {
+        let is_it = |it: &Instr| {
+            m.tables.opcode_name(it.opcode) == kind && it.operands.get(1) == m.instr.operands.get(2)
+        };
+        block.instrs.first().is_some_and(is_it)
+    };
+    let mut rest = blocks
+        .iter()
+        .filter(|it| it.line > m.instr.line && !it.instrs.is_empty());
+    match m.bank(0) {
+        "pc" => rest.next().is_some_and(is_table),
+        _ => blocks.iter().any(is_table),
+    }
 }
 
 /// A late pass shortens the entries of a table, and makes one instruction of those that read it. This is
@@ -89,15 +100,13 @@ fn through_short_table(m: &Lifter) -> Term {
     if m.name.starts_with("t2") {
         return entry;
     }
-    let model =
-        m.target
-            .options
-            .get("relocation-model")
-            .unwrap_or(if m.target.triple.is_darwin() {
-                "pic"
-            } else {
-                ""
-            });
+    let model = m.target.options.get("relocation-model").unwrap_or(
+        if m.target.triple.object_format() == ObjectFormat::MachO {
+            "pic"
+        } else {
+            ""
+        },
+    );
     match model == "pic" || model.starts_with("ropi") {
         true => m.add(m.load(entry, 32), table),
         false => m.load(entry, 32),
@@ -112,8 +121,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
     };
     let write_flags = |word| set_flags(m, Nzcv::of_word(m, word));
     match m.name {
-        // These only give a predicate to the instructions after them.
-        "t2IT" | "MVE_VPST" => m.pass_over_defs(),
+        "Int_eh_sjlj_dispatchsetup" => m.pass_over_defs(),
         "SUBS_PC_LR" | "t2SUBS_PC_LR" => m.leave_with(&[m.input(0)]),
         "BL" | "BL_pred" if thunked_callee(m, "arm_").is_some() => {
             m.perform(m.as_opcode("BLX", &[thunked_callee(m, "arm_")?]))

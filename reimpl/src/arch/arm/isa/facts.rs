@@ -1,7 +1,8 @@
 //! What ARM's registers are, and where each family of instructions is described.
 
 use super::{
-    ALWAYS, Arm, addresses, atomic, control, frame, integer, loops, memory, structures, vector,
+    ALWAYS, Arm, addresses, atomic, blocks, control, frame, integer, loops, memory, structures,
+    vector,
 };
 use crate::mir::Instr;
 use crate::reg::PhysReg;
@@ -28,6 +29,26 @@ impl Isa for Arm {
         (&["r12"], 1)
     }
 
+    fn commuting(&self, opcode: &str) -> u8 {
+        if matches!(opcode, "AESE" | "AESD") {
+            0b11
+        } else {
+            0
+        }
+    }
+
+    /// In ARM mode, these have a field for just the first of two registers, which is even.
+    fn register_clash(&self, instr: &Instr, tables: &Tables) -> Option<[PhysReg; 2]> {
+        let first = match tables.opcode_name(instr.opcode) {
+            "LDRD" | "STRD" | "LDRD_PRE" | "LDRD_POST" => 0,
+            "STRD_PRE" | "STRD_POST" => 1,
+            _ => return None,
+        };
+        let pair = [instr.reg(first + 1)?, instr.reg(first)?];
+        let [odd, even] = pair.map(|it| tables.encoding(it));
+        (even % 2 == 1 || odd != even + 1).then_some(pair)
+    }
+
     fn traps(&self) -> &'static [&'static str] {
         &["TRAP", "tTRAP"]
     }
@@ -35,6 +56,7 @@ impl Isa for Arm {
     fn lift(&self, m: &Lifter) -> Option<()> {
         if (integer::select(m).or_else(|| control::branch(m)))
             .or_else(|| loops::lift(m))
+            .or_else(|| blocks::lift(m))
             .is_some()
         {
             return Some(());
@@ -42,6 +64,7 @@ impl Isa for Arm {
         if let Some(test) = control::predicate(m) {
             m.guard(test);
         }
+        blocks::refuse_loose_vector_predicate(m);
         let (desc, pc) = (m.desc(), m.tables.reg("pc"));
         let may_jump = desc.is_branch() || desc.is_call() || desc.is_return() || m.name == "SUBri";
         if !may_jump && m.instr.defs().any(|def| Some(def.reg) == pc) {

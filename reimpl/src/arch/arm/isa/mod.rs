@@ -2,6 +2,7 @@
 
 mod addresses;
 mod atomic;
+mod blocks;
 mod control;
 mod facts;
 mod frame;

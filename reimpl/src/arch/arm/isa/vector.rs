@@ -13,6 +13,12 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "VORRd" | "VORRq" if m.same(1, 2) => m.set(0, m.get(1)),
         "VORRd" | "VORRq" => m.set(0, m.or(m.get(1), m.get(2))),
         "MVE_VORR" if m.same(1, 2) && m.imm(3)? == 0 => m.set(0, m.get(1)),
+        "VBSPd" | "VBSPq" | "VBSLd" | "VBSLq" => select_bits(m, [1, 2, 3]),
+        "VBITd" | "VBITq" => select_bits(m, [3, 2, 1]),
+        "VBIFd" | "VBIFq" => select_bits(m, [3, 1, 2]),
+        // A late pass moves single floats with these, to keep them in NEON's pipeline.
+        "VEXTd32" => m.set(0, m.slice(m.concat(&[m.get(1), m.get(2)]), lane(3)?, 64)),
+        "VDUPLN32d" => m.set(0, m.concat(&[m.slice(m.get(1), lane(2)?, 32); 2])),
         "VMOVDRR" => m.set(0, m.concat(&[m.get(1), m.get(2)])),
         "VMOVRRD" => (0..2).for_each(|it| m.set(it, m.slice(m.get(2), 32 * it as u32, 32))),
         "VGETLNi32" => m.set(0, m.slice(m.get(1), lane(2)?, 32)),
@@ -40,6 +46,12 @@ pub fn lift(m: &Lifter) -> Option<()> {
         name => whole_vector(m, after_one_of("MVE_VLDR MVE_VSTR", name)?)?,
     }
     Some(())
+}
+
+/// The operands with the mask, the bits for its ones and those for its zeros.
+fn select_bits(m: &Lifter, operands: [usize; 3]) {
+    let [mask, ones, zeros] = operands.map(|it| m.get(it));
+    m.set(0, m.or(m.and(mask, ones), m.and(m.not(mask), zeros)));
 }
 
 /// The constant, if all its bits are the same. Above its byte, the code says where that goes.

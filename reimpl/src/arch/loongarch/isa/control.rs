@@ -33,12 +33,11 @@ pub fn lift(m: &Lifter) -> Option<()> {
     Some(())
 }
 
-/// The relocation on `PCADDU18I` also fills in the offset of the jump after it.
+/// The relocation on `PCADDU18I` also fills in the offset of the jump after it. LLVM 19 has no name for it.
 fn callee(m: &Lifter) -> Option<Term> {
-    let symbol = m
-        .instr
-        .symbol()
-        .filter(|it| it.target_flags.starts_with("loongarch-call"))?;
+    let symbol = m.instr.symbol().filter(|it| {
+        it.target_flags.starts_with("loongarch-call") || it.target_flags.starts_with("<unknown")
+    })?;
     let (_, address) = symbol.text.split_once(") ")?;
     Some(m.apply("call36", &[m.symbol(address)], m.word()))
 }

@@ -22,6 +22,9 @@ pub fn lift(m: &Lifter, name: &str) -> Option<()> {
         m.skip_one();
     }
     match name {
+        _ if m.name.starts_with("TCRETURN") && !follows_its_jump(m) => {
+            m.cannot_follow("does not follow a jump to its callee")
+        }
         "B" => {}
         "BCC" => m.only_if(predicate(m)?, true),
         "BC" | "BCn" => m.only_if(m.get(0), name == "BC"),
@@ -49,6 +52,25 @@ pub fn lift(m: &Lifter, name: &str) -> Option<()> {
         _ => return None,
     }
     Some(())
+}
+
+/// The epilogue puts the jump in front of the pseudo-instruction, which then only lists the arguments.
+fn follows_its_jump(m: &Lifter) -> bool {
+    let is_jump = |opcode: &str| opcode.starts_with("TAILB");
+    let Some((block, place)) = m
+        .position()
+        .filter(|_| m.scope.framing == Framing::Built || m.function_has(is_jump))
+    else {
+        return true;
+    };
+    let mut earlier = block.instrs[..place]
+        .iter()
+        .map(|it| (it, m.tables.opcode_name(it.opcode)));
+    let last = earlier.rfind(|it| is_jump(it.1) || !m.scope.machine.has_no_bytes(it.0));
+    last.is_some_and(|(jump, opcode)| match opcode.starts_with("TAILBCTR") {
+        true => m.name.starts_with("TCRETURNri"),
+        false => is_jump(opcode) && jump.operands.first() == m.instr.operands.first(),
+    })
 }
 
 /// It has the bit's place in its field above five bits that say how to branch.

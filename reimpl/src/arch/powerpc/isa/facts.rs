@@ -4,6 +4,10 @@ use super::{PowerPc, atomic, conditions, control, frame, integer, memory, vector
 use crate::verify::semantics::{Isa, Kind, Lifter, Position, Rest, Signature};
 
 impl Isa for PowerPc {
+    fn is_prefetch(&self, opcode: &str) -> bool {
+        matches!(opcode, "DCBT" | "DCBTST")
+    }
+
     fn traps(&self) -> &'static [&'static str] {
         &["TRAP"]
     }

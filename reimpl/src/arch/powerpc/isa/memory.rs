@@ -139,7 +139,9 @@ fn transfer(m: &Lifter, index: usize, at: Term, format: Format) {
         Format::Reversed(bits) => arranged(at, bits, false, &|value| m.reverse(value, 8)),
         Format::Single => m.transfer_packed(index, at, 32),
         // Where the address is said to be aligned, that becomes a duty, and the address stays simple.
-        Format::AlignedVector if m.instr.mem_operands.iter().all(|it| it.alignment() >= 16) => {
+        Format::AlignedVector
+            if m.instr.mem_operands.iter().map(|it| it.alignment()).min() >= Some(16) =>
+        {
             m.transfer(index, at, 128);
             m.require_alignment(16);
         }

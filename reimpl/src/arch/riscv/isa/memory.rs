@@ -20,7 +20,8 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "SB" => m.transfer(0, address(), 8),
         // Both halves of an aligned double have the same upper bits in their addresses.
         "PseudoRV32ZdinxLD" | "PseudoRV32ZdinxSD"
-            if m.imm(2).is_none() && m.instr.mem_operands.iter().all(|it| it.alignment() >= 8) =>
+            if m.imm(2).is_none()
+                && m.instr.mem_operands.iter().map(|it| it.alignment()).min() >= Some(8) =>
         {
             let upper = m.apply("riscv-lo", &[m.offset(m.arguments(m.get(2)).pop()?, 4)], 32);
             let places = [address(), m.add(m.get(1), upper)];

@@ -26,7 +26,31 @@ pub fn lift(m: &Lifter) -> Option<()> {
         m.copy(0, 1);
         return Some(());
     }
-    first_element(m).or_else(|| elementwise(m))
+    (first_element(m).or_else(|| constant_mask(m))).or_else(|| elementwise(m))
+}
+
+/// The pseudo-instructions become an operation on one register twice, which names no type.
+fn constant_mask(m: &Lifter) -> Option<()> {
+    let is_pseudo = after_one_of("PseudoVMSET_M PseudoVMCLR_M", m.name).is_some();
+    let length = match m.name {
+        _ if is_pseudo => Request::of(m)?.length(m),
+        "VMXNOR_MM" | "VMXOR_MM" if m.same(1, 2) => m.resize(m.named("vl"), m.word()),
+        _ => return None,
+    };
+    let is_set = m.name.contains("SET") || m.name.contains("XNOR");
+    m.set(
+        0,
+        m.apply(
+            if is_set {
+                "a full mask"
+            } else {
+                "an empty mask"
+            },
+            &[length],
+            m.width(0),
+        ),
+    );
+    Some(())
 }
 
 /// A spilled vector is not reloaded for these.

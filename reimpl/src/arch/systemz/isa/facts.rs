@@ -10,6 +10,10 @@ impl Isa for SystemZ {
         &["BRCL", "JG"]
     }
 
+    fn is_prefetch(&self, opcode: &str) -> bool {
+        opcode.starts_with("PFD")
+    }
+
     fn traps(&self) -> &'static [&'static str] {
         &["Trap"]
     }

@@ -4,7 +4,7 @@ use super::conditions::{compared, condition, of_logic, set_code};
 use super::fields::operator;
 use super::integer::immediate;
 use crate::arch::systemz::abi::arguments_offset;
-use crate::verify::semantics::{Lifter, Term};
+use crate::verify::semantics::{Lifter, Op, Term};
 
 /// `Has20BitOffset` among an opcode's target flags.
 const LONG_DISPLACEMENT: u64 = 4;
@@ -85,6 +85,17 @@ pub fn lift(m: &Lifter, name: &str) -> Option<()> {
         "L128" | "ST128" | "LX" | "STX" => m.transfer_members(0, address(m, 1), 8),
         "STMG" | "LMG" => multiple(m)?,
         "MVC" | "XC" | "NC" | "OC" | "CLC" => run_of_bytes(m)?,
+        // The def is a scratch register for the canary's address.
+        "MOV_STACKGUARD" | "CMP_STACKGUARD" => {
+            let (slot, canary) = (m.sum_of(1..3), m.leaf(Op::Canary, 64));
+            m.set(0, m.undefined(64));
+            match m.name {
+                "MOV_STACKGUARD" => m.store(slot, canary),
+                _ => set_code(m, compared(m, false, m.load(slot, 64), canary)),
+            }
+        }
+        "LOAD_TLS_BLOCK_ADDR" => m.set(0, m.apply("the thread pointer", &[], 64)),
+        "LOAD_GLOBAL_STACKGUARD_ADDR" => m.set(0, m.symbol("@__stack_chk_guard")),
         // The prologue probes the stack by a comparison with nothing in particular.
         "CG" if m.flags(0).undef && m.bank(1) == "r15d" => m.set_named("cc", m.undefined(4)),
         _ => return None,

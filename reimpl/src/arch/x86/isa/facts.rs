@@ -170,7 +170,7 @@ impl Isa for X86 {
         encoding::unusable_registers(function)
     }
 
-    fn prefix_clash(&self, instr: &Instr, tables: &Tables) -> Option<[PhysReg; 2]> {
+    fn register_clash(&self, instr: &Instr, tables: &Tables) -> Option<[PhysReg; 2]> {
         encoding::rex_clash(instr, tables)
     }
 

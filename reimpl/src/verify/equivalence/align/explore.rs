@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::{Aligner, placing};
 use crate::verify::equivalence::prove::{
     EARLIER, Facts, Gap, LATER, Leg, Move, Placement, Run, Stop, UNPAIRED,
@@ -63,9 +65,9 @@ impl Explorer<'_, '_> {
         Ok(legs?.unwrap_or_default())
     }
 
-    /// It passes the implied forks whose outcome is settled.
+    /// It passes the implied forks whose outcome is settled, but none twice.
     fn advance_later(&mut self, run: &mut Run) -> Result<(), Gap> {
-        let terms = run.setting.terms;
+        let mut passed = FxHashSet::default();
         loop {
             self.make(run, Move::Advance(LATER))?;
             let is_implied = |side: usize| {
@@ -77,7 +79,7 @@ impl Explorer<'_, '_> {
             if !is_implied(LATER)
                 || !is_settled(run, LATER)
                 || is_paired()
-                || terms.budget().is_spent()
+                || !passed.insert(run.sides[LATER].last)
             {
                 return Ok(());
             }

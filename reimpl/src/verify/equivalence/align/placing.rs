@@ -19,6 +19,11 @@ pub fn first_guess(later: &Graph, is_realigned: bool) -> Placement {
         .iter()
         .filter(|node| node.step.event.is_some() && later_goes_on(node));
     placement.calls = most_frequent(calls.filter_map(|node| node.stack));
+    // PowerPC stores some arguments before their call sequence starts.
+    if scope.machine.roles.callee_area > 0 && !scope.has_dynamic_stack() {
+        let body = Area::Body(scope.machine.stack_cell());
+        placement.areas.extend(placement.calls.map(|it| (body, it)));
+    }
     let mut objects = scope.function.frame.objects.iter();
     if !is_realigned && !scope.is_handler() && objects.all(|it| it.has_known_offset()) {
         place_locals(

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::verify::lower::{Graph, Node, NodeId, Region};
+use crate::verify::lower::{Graph, Node, NodeId, Region, are_disjoint};
 use crate::verify::semantics::{Claims, Term};
 
 /// An access of the earlier version.
@@ -39,10 +39,20 @@ impl Logged {
 
     /// Whether the two may change places.
     fn is_apart_from(&self, other: &Self, earlier: &Graph) -> bool {
+        let bounds = || {
+            let ends = |it: &Self| {
+                (
+                    earlier.scope.terms.unoffset(it.address),
+                    it.claims.bound.max(it.region.count),
+                )
+            };
+            [self, other].map(ends)
+        };
         match (&self.region, &other.region) {
             (ours, theirs) if ours.is_constant || theirs.is_constant => true,
             _ if self.claims.is_ordered || other.claims.is_ordered => false,
             (ours, theirs) if ours.base == theirs.base && ours.count > 0 => !ours.overlaps(theirs),
+            _ if self.claims.bound.max(other.claims.bound) > 0 && are_disjoint(bounds()) => true,
             _ if !self.claims.is_named || !other.claims.is_named => false,
             _ => earlier.may_be_apart([self, other].map(|it| (it.node, it.address))),
         }

@@ -7,7 +7,7 @@ use crate::verify::semantics::Kind;
 use crate::verify::semantics::isa::{Pseudo, Rest};
 use crate::verify::semantics::scope::Framing;
 use crate::verify::semantics::step::Writes;
-use crate::verify::semantics::term::{Area, List, Op};
+use crate::verify::semantics::term::{Area, List, Op, Term};
 
 /// The bits of inline assembly's second operand.
 const SIDE_EFFECT: i64 = 1;
@@ -47,7 +47,7 @@ impl Lifter<'_> {
                 each_def(&|def| self.forget(def))
             }
             (Some(Pseudo::Resize), _) => each_def(&|def| self.resize_in_place(def)),
-            (Some(Pseudo::Canary), _) => self.canary(),
+            (Some(Pseudo::Canary), _) if self.name == "LOAD_STACK_GUARD" => self.canary(),
             (Some(Pseudo::Fence), _) => self.perform_in_order(&self.pure(self.name, &[])),
             (Some(Pseudo::StackMap), _) => self.stack_map(2)?,
             (Some(Pseudo::StatePoint), _) => self.state_point()?,
@@ -66,8 +66,35 @@ impl Lifter<'_> {
         Some(())
     }
 
+    /// A call that names a type stands for a check of that, and then the call.
+    pub(super) fn check_callee(&self) {
+        let number = self
+            .instr
+            .annotation("cfi-type")
+            .and_then(|it| it.parse::<i64>().ok());
+        let operation = self.out.borrow().step.event.as_ref().map(|it| it.operation);
+        let callee = operation.and_then(|it| self.arguments(it).first().copied());
+        if let Some((number, callee)) = number.zip(callee) {
+            // x86's thunks take the callee in r11.
+            self.demand_type(
+                if self.traits(callee).is_open {
+                    callee
+                } else {
+                    self.named("r11")
+                },
+                number,
+            );
+        }
+    }
+
+    fn demand_type(&self, callee: Term, number: i64) {
+        let inputs = [self.resize(callee, self.word()), self.constant(number, 32)];
+        self.store_apart(self.apply("a check of the callee's type", &inputs, 64));
+    }
+
     /// A program that calls a function by another type is undefined, so the check is taken to pass.
     fn check_type(&self) {
+        self.demand_type(self.get(0), self.imm(1).unwrap_or(0));
         let (scratch, count) = self.scope.machine.isa.type_check_scratch();
         let used = scratch.iter().filter(|&&it| it != self.bank(0)).take(count);
         used.for_each(|name| self.set_named(name, self.undefined(self.word())));

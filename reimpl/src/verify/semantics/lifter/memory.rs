@@ -27,6 +27,7 @@ impl Lifter<'_> {
         let alignments = self.accesses(stores).map(MemOperand::alignment);
         Claims {
             is_ordered,
+            bound: 0,
             is_atomic: (self.accesses(stores)).any(|it| it.atomicity != Atomicity::NotAtomic),
             is_constant: !stores && !is_ordered && all(&|it| self.never_changes(it)),
             is_dereferenceable: all(&|it| it.dereferenceable && covers(it)),
@@ -155,6 +156,13 @@ impl Lifter<'_> {
         let step = &mut self.out.borrow_mut().step;
         let stores = step.stores.iter_mut().map(|store| &mut store.0);
         (step.loads.iter_mut().chain(stores)).for_each(|access| access.alignment = bytes);
+    }
+
+    /// The opaque accesses so far touch at most so many bytes.
+    pub fn bound_accesses(&self, bytes: u32) {
+        let step = &mut self.out.borrow_mut().step;
+        let stores = step.stores.iter_mut().map(|store| &mut store.0);
+        (step.loads.iter_mut().chain(stores)).for_each(|access| access.claims.bound = bytes);
     }
 
     /// The loads so far read only the elements that a mask selects.

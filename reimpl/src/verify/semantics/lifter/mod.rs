@@ -96,6 +96,7 @@ impl<'m> Lifter<'m> {
         if self.undefined_defs().next().is_some() {
             self.define_rest(&self.operation());
         }
+        self.check_callee();
         self.clobber_unlisted_defs();
         self.finish();
         self.out.into_inner().step
@@ -297,21 +298,41 @@ impl<'m> Lifter<'m> {
         opcodes.any(|&opcode| is_wanted(self.tables.opcode_name(opcode)))
     }
 
-    /// The block that has its line.
-    pub fn block(&self) -> Option<&'m Block> {
-        let blocks = &self.scope.function.blocks;
-        blocks[..blocks.partition_point(|it| it.line <= self.instr.line)].last()
+    /// Its block, in its own function or an outlined one, and its place there.
+    pub fn position(&self) -> Option<(&'m Block, usize)> {
+        let (line, all) = (self.instr.line, &self.scope.module.functions);
+        let outlined = || all[..all.partition_point(|it| it.lines.start <= line)].last();
+        let own = Some(self.scope.function).filter(|it| it.lines.contains(&line));
+        let blocks = &own.or_else(outlined)?.blocks;
+        let block = blocks[..blocks.partition_point(|it| it.line <= line)].last()?;
+        let place = block
+            .instrs
+            .binary_search_by_key(&line, |it| it.line)
+            .ok()?;
+        (block.instrs[place].opcode == self.instr.opcode).then_some((block, place))
     }
 
-    /// The instructions before it in its block that have bytes, nearest first. `None` if it stands in another function.
+    /// The instructions before it in its block that have bytes, nearest first.
     pub fn preceding(&self) -> Option<impl Iterator<Item = &'m Instr>> {
-        let (instrs, line) = (&self.block()?.instrs, self.instr.line);
-        let place = instrs.binary_search_by_key(&line, |it| it.line).ok()?;
-        let earlier = instrs[..place]
-            .iter()
-            .rev()
-            .filter(|it| !self.scope.machine.has_no_bytes(it));
-        (instrs[place].opcode == self.instr.opcode).then_some(earlier)
+        let (block, place) = self.position()?;
+        Some(self.with_bytes(block.instrs[..place].iter().rev()))
+    }
+
+    /// Those after it.
+    pub fn following(&self) -> Option<impl Iterator<Item = &'m Instr>> {
+        let (block, place) = self.position()?;
+        Some(self.with_bytes(block.instrs[place + 1..].iter()))
+    }
+
+    fn with_bytes(
+        &self,
+        instrs: impl Iterator<Item = &'m Instr>,
+    ) -> impl Iterator<Item = &'m Instr> {
+        instrs.filter(|it| !self.scope.machine.has_no_bytes(it))
+    }
+
+    pub fn is_outlined(&self) -> bool {
+        !self.scope.function.lines.contains(&self.instr.line)
     }
 
     /// The size at which scalable vectors are followed.

@@ -221,6 +221,9 @@ impl<'m> Lifter<'m> {
         let Some(desc) = operation.desc else {
             return self.define_rest(&operation);
         };
+        if self.scope.machine.isa.is_prefetch(self.name) {
+            return self.store_apart(self.whole(&operation));
+        }
         if (desc.may_load() || desc.may_store()) && !desc.is_return() {
             self.refuse_spill_slots();
         }

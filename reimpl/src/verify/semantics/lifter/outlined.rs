@@ -13,6 +13,10 @@ impl Lifter<'_> {
         let mut writes = Lifter::new(self.scope, self.instr, &[]).lift().writes;
         writes.retain(|write| self.is_undefined(write.1));
         self.out.borrow_mut().step.writes = writes;
+        // So may a thunk that the linker puts in between.
+        for name in machine.roles.thunk_scratch {
+            self.set_named(name, self.undefined(self.word()));
+        }
         match resume {
             Some(address) if machine.roles.call_pushes_return_address => {
                 let top = self.offset(self.register(machine.stack_pointer), -bytes);
