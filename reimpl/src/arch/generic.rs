@@ -46,8 +46,9 @@ pub(super) fn pseudo(opcode: &str) -> Option<Pseudo> {
         _ if opcode == "BLR_BTI"
             || opcode.ends_with("_RVMARKER") && !opcode.starts_with("BLRA") =>
         {
-            Pseudo::MarkedCall
+            Pseudo::Sequence
         }
+        "LAT" | "LGAT" | "LFHAT" | "LLGFAT" | "LLGTAT" | "CLT" | "CLGT" => Pseudo::Sequence,
         _ if opcode.starts_with("KCFI_CHECK") => Pseudo::TypeCheck,
         _ if opcode.starts_with("DBG_") => Pseudo::Debug,
         _ if opcode.contains("ADJCALLSTACKDOWN") => Pseudo::CallStart,

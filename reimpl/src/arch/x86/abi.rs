@@ -299,6 +299,10 @@ impl Abi for X86 {
         routine.starts_with("__x86_return_thunk")
     }
 
+    fn has_object_for_frame_address(&self, function: &Signature) -> bool {
+        function.target.triple.is_windows() && function.target.triple.is_64_bit()
+    }
+
     /// After a catch, 32-bit Windows hands over other values in esp and ebp.
     fn pads_rebuild_frame(&self, target: &Target) -> bool {
         target.triple.is_windows() && !target.triple.is_64_bit()

@@ -16,7 +16,7 @@ use super::lower::{self, Addresses, Forking, Graph};
 use super::semantics::{
     Framing, Machine, OutlinedBodies, Pseudo, Reading, Scope, Signature, Terms,
 };
-use crate::mir::{FrameRef, Function, Instr, Module};
+use crate::mir::{FrameRef, Function, Instr, Module, ObjectKind};
 use align::TACTICS;
 use prove::{EARLIER, LATER, Layout};
 pub use refute::{Answered, Preset, Spot, Witness};
@@ -167,21 +167,7 @@ pub fn compare<'f, T>(
             let difference = (pair.goal == Goal::ProofOrWitness)
                 .then(|| refute::refute(&graphs, &placement, &layout, trail).0)
                 .flatten();
-            // MIR that was written by hand may have a prologue, and get another.
-            let is_unfinished = |instr: &Instr| {
-                machine.is_completed_later(instr)
-                    || instr.frame_setup
-                        && framings[EARLIER] == Framing::Ahead
-                        && instr.defs().any(|it| machine.is_stack(it.reg))
-            };
-            // An added fence does no harm, but cannot be told from those that were there.
-            let [old, new] = pair.functions.map(|it| {
-                it.instrs()
-                    .filter(|it| machine.isa.is_fence(machine.opcode(it), it))
-                    .count()
-            });
-            let is_whole =
-                !pair.functions[EARLIER].instrs().any(is_unfinished) && (old == 0 || new <= old);
+            let is_whole = can_be_run(&scopes[EARLIER]);
             // A layout that was learnt from a wrong pairing makes correct code look wrong.
             let holds_as_declared = || {
                 let mut other = placement.clone();
@@ -212,4 +198,25 @@ pub fn compare<'f, T>(
             }
         }
     })
+}
+
+/// Whether a difference between two runs would show a fault. Otherwise it may come from what the runs leave out.
+fn can_be_run(earlier: &Scope) -> bool {
+    let (machine, before) = (earlier.machine, earlier.function);
+    // MIR that was written by hand may have a prologue, and get another.
+    let has_frame = earlier.framing == Framing::Ahead && before.instrs().any(|it| it.frame_setup);
+    // An added fence does no harm, but cannot be told from those that were there.
+    let is_fence = |it: &&Instr| machine.isa.is_fence(machine.opcode(it), it);
+    let [old, new] = [before, earlier.last_function].map(|it| it.instrs().filter(is_fence).count());
+    // Where scalable objects lie is only guessed.
+    let mut objects = before.frame.objects.iter();
+    let has_scalable_object = earlier.framing == Framing::Ahead
+        && objects.any(|it| it.stack_id.is_some() && it.kind == ObjectKind::Default);
+    let rebuilds_frame = machine.abi.pads_rebuild_frame(machine.target)
+        && before.blocks.iter().any(|it| it.is_landing_pad());
+    !(has_frame
+        || 0 < old && old < new
+        || has_scalable_object
+        || rebuilds_frame
+        || before.instrs().any(|it| machine.is_completed_later(it)))
 }

@@ -24,7 +24,24 @@ impl<'v> BlockBuilder<'_, 'v> {
         }
         self.leave_out_shadow_stack(&mut step);
         self.name_realigned_source(at, &mut step);
-        self.link(at, step, next)
+        // A check of the callee's type comes before the call.
+        let check = (at.instr.annotation("cfi-type").and(step.event.as_ref()))
+            .map(drop)
+            .and_then(|()| step.stores.pop());
+        let loads = check.map(|_| step.loads.clone());
+        let control = self.link(at, step, next);
+        match check.zip(loads) {
+            Some((store, loads)) => Control::Goto(self.push_node(
+                at,
+                Step {
+                    loads,
+                    stores: vec![store],
+                    ..Step::default()
+                },
+                control,
+            )),
+            None => control,
+        }
     }
 
     pub(super) fn push_node(&mut self, at: Located<'v>, step: Step, control: Control) -> NodeId {

@@ -141,6 +141,11 @@ pub trait Abi: Sync {
         false
     }
 
+    /// Whether `llvm.frameaddress` is a fixed object at offset 0, which the prologue's pass turns into the frame's base.
+    fn has_object_for_frame_address(&self, _function: &Signature) -> bool {
+        false
+    }
+
     /// The size in bytes of a scalable vector, at which the function's frame is followed.
     fn vector_bytes(&self, _function: &Signature) -> i64 {
         0

@@ -56,7 +56,9 @@ impl Scope<'_> {
             .iter()
             .take(1)
             .flat_map(|it| &it.live_ins);
+        let mut exits = self.function.blocks.iter().flat_map(|it| it.instrs.last());
         let has_frame_pointer = frame.frame_address_taken
+            || is_pointer && exits.any(|it| machine.kind(it) == Kind::UnwinderReturn)
             || frame.has_variable_sized_objects()
             || frame.return_address_taken
             || frame.has_opaque_sp_adjustment

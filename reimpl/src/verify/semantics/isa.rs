@@ -157,8 +157,8 @@ pub trait Isa: Sync {
         (&[], 0)
     }
 
-    /// The plain instructions that a [`Pseudo::MarkedCall`] stands for.
-    fn unmarked_calls(&self, _call: &Instr, _tables: &Tables) -> Option<Vec<Instr>> {
+    /// The plain instructions that a [`Pseudo::Sequence`] stands for.
+    fn members(&self, _outer: &Instr, _tables: &Tables) -> Option<Vec<Instr>> {
         None
     }
 
@@ -341,8 +341,8 @@ pub enum Pseudo {
     },
     /// It traps unless the callee in its first operand has the type in its second.
     TypeCheck,
-    /// A call with a landing mark after it, or with a second call that takes its result.
-    MarkedCall,
+    /// It does what several others do in turn, as a call with a second call that takes its result.
+    Sequence,
 }
 
 /// Where a part lies in its register.

@@ -191,7 +191,7 @@ impl<'v> Scope<'v> {
                     ..outer.clone()
                 }])
             }
-            Pseudo::MarkedCall => machine.isa.unmarked_calls(outer, tables),
+            Pseudo::Sequence => machine.isa.members(outer, tables),
             _ => None,
         };
         let all = || {
@@ -202,7 +202,7 @@ impl<'v> Scope<'v> {
         };
         let is_outer = matches!(
             machine.pseudo(instr),
-            Some(Pseudo::Sled { .. } | Pseudo::MarkedCall)
+            Some(Pseudo::Sled { .. } | Pseudo::Sequence)
         );
         let found = is_outer.then(|| self.memo.members.get_or_init(all).get(&instr.line));
         found.flatten().map_or(std::slice::from_ref(instr), |it| it)
@@ -232,6 +232,16 @@ impl<'v> Scope<'v> {
             return (Area::Object(id.id), 0);
         };
         let (abi, function) = (self.machine.abi, &self.signature);
+        let is_frame_address = || {
+            self.function.frame.frame_address_taken
+                && (object.offset, object.size, object.immutable) == (0, 8, false)
+        };
+        if self.framing == Framing::Ahead
+            && abi.has_object_for_frame_address(function)
+            && is_frame_address()
+        {
+            return (Area::Body(self.machine.frame_pointers[0]), 0);
+        }
         let start = match abi.counts_arguments_from_entry(function) && object.offset >= 0 {
             true => 0,
             false => self.machine.roles.cfa_offset,

@@ -105,6 +105,8 @@ pub struct Claims {
     pub is_dereferenceable: bool,
     /// They name what is accessed and have its size, so alias analysis can speak of it.
     pub is_named: bool,
+    /// It is to no byte of memory.
+    pub is_beside: bool,
     pub alignment: u32,
     /// An opaque access stays within this many bytes from its address, unless that is 0.
     pub bound: u32,

@@ -39,7 +39,7 @@ impl Isa for AArch64 {
         .into()
     }
 
-    fn unmarked_calls(&self, call: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
+    fn members(&self, call: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
         control::unmarked_calls(call, tables)
     }
 

@@ -5,11 +5,17 @@ use crate::verify::semantics::{Lifter, Mark, Note, Term};
 /// The numbers of `nop`, of the four kinds of `bti` and of `pacm` among the hints.
 const IDLE_HINTS: [i64; 6] = [0, 32, 34, 36, 38, 39];
 
+/// The codes of `brk` for a wrong signature, one for each key.
+const FAILED_AUTHENTICATION: [i64; 4] = [0xc470, 0xc471, 0xc472, 0xc473];
+
 pub fn lift(m: &Lifter) -> Option<()> {
     match m.name {
         // The last two only become directives of the unwind table.
         "NOP" | "PACM" | "VGSavePseudo" | "VGRestorePseudo" => {}
         "HINT" if IDLE_HINTS.contains(&m.imm(0)?) => {}
+        "BRK" if !m.is_earlier() && FAILED_AUTHENTICATION.contains(&m.imm(0)?) => {
+            m.cannot_follow("ends a test of the return address's signature")
+        }
         "HOM_Prolog" | "HOM_Epilog" => homogeneous(m),
         "StoreSwiftAsyncContext" => {
             let (context, address) = (m.get(0), m.sum_of(1..3));

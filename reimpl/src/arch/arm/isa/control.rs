@@ -38,7 +38,10 @@ pub fn operation<'m>(m: &Lifter<'m>) -> Operation<'m> {
         let declared = m.desc().operands.get(index);
         declared.is_none_or(|it| !it.is_predicate && !it.is_optional_def)
     };
-    m.as_opcode(m.name, &m.inputs((0..m.explicit_count()).filter(is_input)))
+    m.as_opcode(
+        m.name,
+        &blocks::inputs(m, (0..m.explicit_count()).filter(is_input)),
+    )
 }
 
 pub fn branch(m: &Lifter) -> Option<()> {

@@ -64,7 +64,6 @@ impl Isa for Arm {
         if let Some(test) = control::predicate(m) {
             m.guard(test);
         }
-        blocks::refuse_loose_vector_predicate(m);
         let (desc, pc) = (m.desc(), m.tables.reg("pc"));
         let may_jump = desc.is_branch() || desc.is_call() || desc.is_return() || m.name == "SUBri";
         if !may_jump && m.instr.defs().any(|def| Some(def.reg) == pc) {

@@ -1,6 +1,7 @@
 //! The moves, constants and spills of floating-point and vector registers. All else on them is opaque.
 
 use super::addresses::pool_operand;
+use super::blocks;
 use super::control::flags;
 use crate::arch::neon::{Reach, Structures};
 use crate::verify::semantics::{Lifter, Term, after_one_of};
@@ -8,7 +9,15 @@ use crate::verify::semantics::{Lifter, Term, after_one_of};
 pub fn lift(m: &Lifter) -> Option<()> {
     let lane = |index| Some(32 * (m.unsigned_field(index, 1, 1)? as u32 & 1));
     match m.name {
-        "VMOVD" | "VMOVS" | "VMOVRS" | "VMOVSR" | "MQPRCopy" => m.set(0, m.get(1)),
+        "VMOVD" | "VMOVS" | "VMOVRS" | "VMOVSR" | "MQPRCopy" | "VMSR_P0" | "VMRS_P0" => {
+            m.set(0, m.get(1))
+        }
+        // These copy MVE's carry.
+        "VMRS_FPSCR_NZCVQC" | "VMSR_FPSCR_NZCVQC" => {
+            m.set(0, m.get(1));
+            m.pass_over_defs();
+        }
+        "MVE_VPNOT" if m.imm(2)? == 0 => m.set(0, blocks::other_lanes(m, m.get(1))),
         "VMOVRH" | "VMOVHR" => m.set(0, m.zero_extend(m.low(1, 16), 32)),
         "VORRd" | "VORRq" if m.same(1, 2) => m.set(0, m.get(1)),
         "VORRd" | "VORRq" => m.set(0, m.or(m.get(1), m.get(2))),
@@ -81,7 +90,7 @@ fn whole_vector(m: &Lifter, sizes: &str) -> Option<()> {
     let address = m.offset(m.get(1), m.field(2, -127 * unit..=127 * unit, unit)?);
     if !matches!(sizes, "BU8" | "HU16" | "WU32") || m.imm(3)? != 0 {
         // It widens or narrows, or has a predicate.
-        let mut inputs = m.inputs((0..1).chain(3..m.explicit_count()));
+        let mut inputs = blocks::inputs(m, (0..1).chain(3..m.explicit_count()));
         inputs.push(address);
         m.perform_at(m.as_opcode(m.name, &inputs), address);
         return Some(());

@@ -9,8 +9,10 @@ pub fn lift(m: &Lifter) -> Option<()> {
             m.get(1)
         }
         // An accumulator has a format of its own, which is taken off for a spill or a copy.
-        "XXMFACC" => m.pack(m.get(1), m.width(0)),
-        "XXMTACC" => m.unpack(m.get(1), m.width(0)),
+        "XXMFACC" | "XXMTACC" => m.xor(
+            m.get(1),
+            m.apply("an accumulator's format", &[], m.width(0)),
+        ),
         "MTVSRWZ" | "MTVSRWA" => m.extend(m.name == "MTVSRWA", m.get(1), 64),
         "MTVSRDD" => {
             if m.instr.frame_setup || m.target.options.is_on("ppc-enable-pe-vector-spills") {

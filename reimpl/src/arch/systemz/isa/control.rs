@@ -2,6 +2,9 @@
 
 use super::conditions::{accepts, compared, condition, packed};
 use super::memory::address;
+use crate::mir::{Instr, Operand, RegFlags, RegOperand};
+use crate::reg::PhysReg;
+use crate::target::Tables;
 use crate::verify::semantics::{Lifter, Term};
 
 pub fn lift(m: &Lifter) -> Option<()> {
@@ -57,6 +60,48 @@ pub fn lift(m: &Lifter) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// A load that traps on zero, or a comparison with memory that traps. The second is taken to lose the condition code.
+pub fn access_and_trap(outer: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
+    const EQUAL: i64 = 8;
+    const ANY_COMPARISON: i64 = 14;
+    let (name, mut operands) = (
+        tables.opcode_name(outer.opcode),
+        outer.operands.get(..4)?.to_vec(),
+    );
+    let read = |reg| Operand::Reg(RegOperand::new(reg, RegFlags::default()));
+    let (access, trap, tested) = match name {
+        "CLT" | "CLGT" => {
+            let mask = std::mem::replace(&mut operands[3], read(PhysReg::NONE));
+            (
+                if name == "CLT" { "CLY" } else { "CLG" },
+                "CondTrap",
+                vec![Operand::imm(ANY_COMPARISON), mask],
+            )
+        }
+        _ => {
+            let load = if name == "LAT" {
+                "LY"
+            } else {
+                name.strip_suffix("AT")?
+            };
+            let trap = if name.contains('G') { "CGIT" } else { "CIT" };
+            (
+                load,
+                trap,
+                vec![read(outer.reg(0)?), Operand::imm(0), Operand::imm(EQUAL)],
+            )
+        }
+    };
+    let member = |name, operands| {
+        Some(Instr {
+            opcode: tables.opcode(name)?,
+            operands,
+            ..outer.clone()
+        })
+    };
+    Some(vec![member(access, operands)?, member(trap, tested)?])
 }
 
 fn lowers_stack(m: &Lifter) -> bool {

@@ -1,5 +1,7 @@
 //! What SystemZ's instructions mean, and how its registers are laid out.
 
+use crate::mir::Instr;
+use crate::target::Tables;
 use crate::verify::semantics::{Isa, Lifter, Position, Rest, Signature, is_one_of};
 use std::borrow::Cow;
 
@@ -12,6 +14,10 @@ impl Isa for SystemZ {
 
     fn is_prefetch(&self, opcode: &str) -> bool {
         opcode.starts_with("PFD")
+    }
+
+    fn members(&self, outer: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
+        control::access_and_trap(outer, tables)
     }
 
     fn traps(&self) -> &'static [&'static str] {

@@ -15,26 +15,31 @@ impl Isa for X86 {
     }
 
     fn is_fence(&self, opcode: &str, _instr: &Instr) -> bool {
-        opcode == "LFENCE"
+        matches!(opcode, "LFENCE" | "WAIT")
     }
 
     fn type_check_scratch(&self) -> (&'static [&'static str], usize) {
         (&["r10", "r11"], 1)
     }
 
-    /// A prefix gives an address 32 bits. Atom gets one where a move becomes a `lea`.
+    /// A prefix gives an address 32 bits. x32 has those, and Atom gets one where a move becomes a `lea`.
     fn encodes_anyway(&self, instr: &Instr, operand: usize, tables: &Tables) -> bool {
-        let is_narrow = |index| {
-            let class = tables.class_named("gr32").zip(instr.reg(index));
-            class.is_some_and(|(class, reg)| class.members.contains(reg))
+        let narrow = tables.class_named("gr32").zip(instr.reg(operand));
+        let is_address = |index: usize| {
+            tables
+                .desc(instr.opcode)
+                .operands
+                .get(index)
+                .is_some_and(|it| it.is_memory)
         };
-        tables.opcode_name(instr.opcode) == "LEA32r"
-            && operand == 1
-            && is_narrow(1)
-            && instr.reg(3).is_none_or(|it| it == PhysReg::NONE)
+        let is_base = tables.opcode_name(instr.opcode) == "LEA32r" && operand == 1
+            || is_address(operand) && is_address(operand + ADDRESS_OPERANDS - 1);
+        is_base
+            && instr.reg(operand + 2) == Some(PhysReg::NONE)
+            && narrow.is_some_and(|(class, reg)| class.members.contains(reg))
     }
 
-    fn unmarked_calls(&self, call: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
+    fn members(&self, call: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
         control::unmarked_calls(call, tables)
     }
 

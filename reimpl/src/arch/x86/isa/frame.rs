@@ -81,6 +81,10 @@ pub fn lift(m: &Lifter) -> Option<()> {
             swap_pair(m, address(m, 1), m.get(ADDRESS_OPERANDS + 1));
         }
         "LCMPXCHG16B" => swap_pair(m, address(m, 0), m.named("rbx")),
+        "WAIT" => {
+            m.pass_over_defs();
+            m.perform_in_order(&m.pure("WAIT", &[]));
+        }
         "CLD" => m.set_named("df", m.constant(0, 32)),
         "ENDBR32" | "ENDBR64" | "NOOP" => {}
         "VZEROUPPER" => {

@@ -158,6 +158,8 @@ fn narrow_last(m: &Lifter, name: &str, inputs: &mut List) {
 
 /// Mnemonics that differ only in the type that they give to the same bits, or in their encoding.
 const SAME_BITS: &[&str] = &[
+    "INSERTF64X4 INSERTI64X4 INSERTF32X8 INSERTI32X8",
+    "EXTRACTF64X4 EXTRACTI64X4 EXTRACTF32X8 EXTRACTI32X8",
     "PERMPD PERMQ",
     "PERMPS PERMD",
     "EXTRACTPS PEXTRD",
@@ -195,6 +197,8 @@ pub fn canonical(opcode: &str) -> Cow<'_, str> {
     };
     let form = if group.ends_with("F128") || group.starts_with("ROUND") {
         form.replacen('i', "", 1).replacen("rr", "r", 1)
+    } else if form == "r" && after_one_of("PDP PMADD52", stem).is_some() {
+        "rr".to_owned()
     } else {
         form.to_owned()
     };

@@ -138,6 +138,9 @@ pub fn value(m: &Lifter, form: &Form) -> Option<Term> {
     if let Some(value) = bitwise::value(m, form) {
         return Some(value);
     }
+    if name.contains("SEXT_MASK") {
+        return merge(name, 0, m.constant(0, bits), m.constant(-1, bits));
+    }
     if name.ends_with("SETALLONES") {
         return Some(m.constant(-1, bits));
     }

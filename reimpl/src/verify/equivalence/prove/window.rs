@@ -51,6 +51,7 @@ impl Logged {
         match (&self.region, &other.region) {
             (ours, theirs) if ours.is_constant || theirs.is_constant => true,
             _ if self.claims.is_ordered || other.claims.is_ordered => false,
+            _ if self.claims.is_beside != other.claims.is_beside => true,
             (ours, theirs) if ours.base == theirs.base && ours.count > 0 => !ours.overlaps(theirs),
             _ if self.claims.bound.max(other.claims.bound) > 0 && are_disjoint(bounds()) => true,
             _ if !self.claims.is_named || !other.claims.is_named => false,

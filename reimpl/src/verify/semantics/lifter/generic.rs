@@ -291,7 +291,14 @@ impl Lifter<'_> {
             } else {
                 let is_early = self.flags(operands.start).early_clobber;
                 inputs.extend(is_early.then(|| self.immediate(-1)));
-                inputs.extend(self.inputs(operands));
+                // A virtual register that is tied to a fixed one fills only a part of that.
+                let fixed = self
+                    .tied_def(operands.start)
+                    .filter(|&def| !self.is_virtual(def));
+                let given = self.inputs(operands).into_iter();
+                inputs.extend(
+                    given.map(|it| fixed.map_or(it, |def| self.resize(it, self.width(def)))),
+                );
             }
         }
         let lanes = (0..index).flat_map(|operand| self.view(operand).lanes);

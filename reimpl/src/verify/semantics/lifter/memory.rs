@@ -28,6 +28,7 @@ impl Lifter<'_> {
         Claims {
             is_ordered,
             bound: 0,
+            is_beside: false,
             is_atomic: (self.accesses(stores)).any(|it| it.atomicity != Atomicity::NotAtomic),
             is_constant: !stores && !is_ordered && all(&|it| self.never_changes(it)),
             is_dereferenceable: all(&|it| it.dereferenceable && covers(it)),
@@ -242,6 +243,7 @@ impl Lifter<'_> {
         if let Some(access) = self.out.borrow_mut().step.loads.last_mut() {
             access.claims = Claims {
                 is_named: true,
+                is_beside: true,
                 ..Claims::default()
             };
         }
@@ -262,6 +264,7 @@ impl Lifter<'_> {
             is_non_temporal: false,
             claims: Claims {
                 is_named: true,
+                is_beside: true,
                 ..Claims::default()
             },
         };

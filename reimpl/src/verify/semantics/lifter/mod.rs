@@ -251,10 +251,7 @@ impl<'m> Lifter<'m> {
     pub fn guard(&self, test: Term) {
         let draft = self.out.take();
         for index in self.register_operands(false) {
-            if let Operand::Virtual(reg) = &self.instr.operands[index]
-                && let Some((_, def)) = reg.suffix.split_once("(tied-def ")
-                && let Ok(def) = def.trim_end_matches(')').parse()
-            {
+            if let Some(def) = self.tied_def(index) {
                 self.copy(def, index);
             }
         }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Lifter;
 use crate::mir::{Operand, RegFlags};
 use crate::reg::PhysReg;
-use crate::target::Opcode;
+use crate::target::{ClassId, Opcode};
 use crate::verify::semantics::isa::Rest;
 use crate::verify::semantics::registers::Lane;
 use crate::verify::semantics::scope::Reading;
@@ -163,7 +163,25 @@ impl Lifter<'_> {
             .get(index)
             .filter(|_| !self.flags(index).implicit);
         let class = declared.and_then(|operand| operand.class(self.target.triple.is_64_bit()));
+        let class = class.or_else(|| self.class_in_assembly(index));
         self.scope.machine.lanes.narrowed(view.bits, class)
+    }
+
+    /// A tied input has the class of its output.
+    fn class_in_assembly(&self, index: usize) -> Option<ClassId> {
+        let operand = self
+            .instr
+            .operands
+            .get(index)
+            .filter(|_| self.is_assembly())?
+            .as_reg()?;
+        let index = operand.tied_def.map_or(index, usize::from);
+        let class = self
+            .instr
+            .asm_groups()
+            .find(|it| it.operands.contains(&index))?
+            .class()?;
+        Some(self.tables.classes().nth(class.into())?.0)
     }
 
     /// What a cell holds before the instruction.
@@ -247,6 +265,19 @@ impl Lifter<'_> {
             })
     }
 
+    /// The def that a use of a virtual register says it is tied to.
+    pub(super) fn tied_def(&self, index: usize) -> Option<usize> {
+        let Operand::Virtual(reg) = self.instr.operands.get(index)? else {
+            return None;
+        };
+        reg.suffix
+            .split_once("(tied-def ")?
+            .1
+            .trim_end_matches(')')
+            .parse()
+            .ok()
+    }
+
     /// Whether a use is tied to this def.
     fn is_tied(&self, def: usize) -> bool {
         let mut operands = self.instr.operands.iter().enumerate();
@@ -275,7 +306,20 @@ impl Lifter<'_> {
 
     /// The value of the physical register with this name.
     pub fn named(&self, name: &str) -> Term {
-        self.register(self.tables.reg(name).unwrap_or_default())
+        let reg = self.tables.reg(name).unwrap_or_default();
+        let is_loose = |index: usize| {
+            let flags = self.flags(index);
+            flags.undef
+                && flags.implicit
+                && !flags.def
+                && self.instr.reg(index) == Some(reg)
+                && self.is_flagged_undefined(index, &self.view(index))
+        };
+        let value = self.register(reg);
+        match self.is_earlier() && (0..self.instr.operands.len()).any(is_loose) {
+            true => self.undefined(self.bits(value)),
+            false => value,
+        }
     }
 
     /// Writes a register operand, and does to the rest of its register what the hardware does.
