@@ -4,7 +4,7 @@ use crate::verify::semantics::{Kind, Pseudo};
 
 pub(super) fn kind(opcode: &str) -> Kind {
     match opcode {
-        "COPY" => Kind::Copy,
+        "COPY" | "ARITH_FENCE" => Kind::Copy,
         "BUNDLE" => Kind::Bundle,
         "IMPLICIT_DEF" => Kind::Undefined,
         "KILL" | "FAKE_USE" | "STACKMAP" => Kind::Annotation,
@@ -43,7 +43,7 @@ pub(super) fn pseudo(opcode: &str) -> Option<Pseudo> {
         | "PATCHABLE_RET"
         | "PATCHABLE_TAIL_CALL"
         | "FENTRY_CALL" => Pseudo::Sled { opcode_at: 0 },
-        _ if opcode == "BLR_BTI"
+        _ if matches!(opcode, "BLR_BTI" | "t2CALL_BTI")
             || opcode.ends_with("_RVMARKER") && !opcode.starts_with("BLRA") =>
         {
             Pseudo::Sequence

@@ -77,7 +77,15 @@ impl<'r, 'a> Encoding<'r, 'a> {
         let is_outside = |(operand, class): (usize, ClassId)| {
             // Inline assembly may give any number as a class.
             let members = &self.machine.tables.classes().nth(class.0.into())?.1.members;
-            (!members.contains(instr.reg(operand)?)).then_some(Unmet::Class { operand, class })
+            let reg = instr.reg(operand)?;
+            // x87 names its registers by their place on a stack.
+            let is_plain = || {
+                self.machine
+                    .isa
+                    .is_plain_operand(self.machine.tables.reg_name(reg))
+            };
+            (!members.contains(reg) && (self.machine.kind(instr) != Kind::InlineAsm || is_plain()))
+                .then_some(Unmet::Class { operand, class })
         };
         if self.machine.kind(instr) == Kind::InlineAsm {
             let groups = instr

@@ -228,7 +228,7 @@ pub fn gains_frame(
         && !has(before, &names_stack);
     // Even an empty frame settles how the canary is loaded.
     let uses_stack = !after.frame.objects.is_empty()
-        || moves_stack(after) && !moves_stack(before)
+        || moves_stack(after)
         || has(after, &is_call) && !has(before, &is_call)
         || has(before, &is_canary) && !has(after, &is_canary);
     !after

@@ -215,6 +215,11 @@ impl<'a> Operands<'_, 'a> {
                 .iter()
                 .map(|original| moved(original, instr));
             let [fixed, register] = moves.next()?.filter(|_| moves.all(|it| it.is_some()))?;
+            // x87 names its registers by their place on a stack.
+            self.machine
+                .isa
+                .is_plain_operand(self.machine.tables.reg_name(fixed))
+                .then_some(())?;
             let why = format!(
                 "stands where a constraint names {}",
                 self.machine.name(fixed)

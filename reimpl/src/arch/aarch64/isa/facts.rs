@@ -124,9 +124,8 @@ impl Isa for AArch64 {
     }
 
     fn is_completed_later(&self, opcode: &str) -> bool {
-        ["TAGP", "IRGstack"]
-            .iter()
-            .any(|start| opcode.starts_with(start))
+        after_one_of("TAGP IRGstack", opcode).is_some()
+            || opcode.contains("_ZPZ") && opcode.contains("_ZERO")
     }
 
     fn fixed(&self) -> &'static [&'static str] {

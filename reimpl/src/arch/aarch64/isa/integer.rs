@@ -30,6 +30,7 @@ fn without_width(m: &Lifter) -> Option<Term> {
         "MOVaddr" | "MOVaddrBA" | "MOVaddrCP" | "MOVaddrEXT" | "MOVaddrJT" | "MOVaddrTLS" => {
             m.plus(tagged_page(m).unwrap_or_else(|| m.get(1)), 2)
         }
+        "ADDlowTLS" => m.sum_of(1..3),
         "SMADDLrrr" | "UMADDLrrr" => m.add(m.get(3), product()),
         "SMSUBLrrr" | "UMSUBLrrr" => m.subtract(m.get(3), product()),
         "SMULHrr" | "UMULHrr" => m.multiply_high([signed; 2], m.low(1, 64), m.low(2, 64)),

@@ -30,7 +30,7 @@ impl Isa for Arm {
     }
 
     fn commuting(&self, opcode: &str) -> u8 {
-        if matches!(opcode, "AESE" | "AESD") {
+        if after_one_of("AESE AESD MVE_VMAXNMAf MVE_VMINNMAf", opcode).is_some() {
             0b11
         } else {
             0
@@ -47,6 +47,13 @@ impl Isa for Arm {
         let pair = [instr.reg(first + 1)?, instr.reg(first)?];
         let [odd, even] = pair.map(|it| tables.encoding(it));
         (even % 2 == 1 || odd != even + 1).then_some(pair)
+    }
+
+    fn members(&self, call: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
+        Some(vec![Instr {
+            opcode: tables.opcode("tBL")?,
+            ..call.clone()
+        }])
     }
 
     fn traps(&self) -> &'static [&'static str] {

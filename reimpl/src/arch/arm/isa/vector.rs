@@ -4,7 +4,7 @@ use super::addresses::pool_operand;
 use super::blocks;
 use super::control::flags;
 use crate::arch::neon::{Reach, Structures};
-use crate::verify::semantics::{Lifter, Term, after_one_of};
+use crate::verify::semantics::{Lifter, List, Term, after_one_of};
 
 pub fn lift(m: &Lifter) -> Option<()> {
     let lane = |index| Some(32 * (m.unsigned_field(index, 1, 1)? as u32 & 1));
@@ -18,6 +18,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
             m.pass_over_defs();
         }
         "MVE_VPNOT" if m.imm(2)? == 0 => m.set(0, blocks::other_lanes(m, m.get(1))),
+        name if after_one_of("VTBL3 VTBL4 VTBX3 VTBX4", name).is_some() => look_up(m)?,
         "VMOVRH" | "VMOVHR" => m.set(0, m.zero_extend(m.low(1, 16), 32)),
         "VORRd" | "VORRq" if m.same(1, 2) => m.set(0, m.get(1)),
         "VORRd" | "VORRq" => m.set(0, m.or(m.get(1), m.get(2))),
@@ -54,6 +55,23 @@ pub fn lift(m: &Lifter) -> Option<()> {
         }
         name => whole_vector(m, after_one_of("MVE_VLDR MVE_VSTR", name)?)?,
     }
+    Some(())
+}
+
+/// A pseudo-instruction names the whole table, and its expansion the first register of that.
+fn look_up(m: &Lifter) -> Option<()> {
+    let (name, count) = (&m.name[..5], m.name[4..5].parse::<u32>().ok()?);
+    let place = 1 + usize::from(name.starts_with("VTBX"));
+    let member = |index: u32| match m.name.ends_with("Pseudo") {
+        true => Some(m.slice(m.get(place), 64 * index, 64)),
+        false => Some(m.register(m.tables.reg(&format!(
+            "d{}",
+            u32::from(m.tables.encoding(m.instr.reg(place)?)) + index
+        ))?)),
+    };
+    let mut inputs: List = (0..count).map(member).collect::<Option<_>>()?;
+    inputs.extend(m.inputs((1..place).chain([place + 1])));
+    m.set(0, m.apply(name, &inputs, 64));
     Some(())
 }
 

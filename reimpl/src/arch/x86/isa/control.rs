@@ -115,7 +115,11 @@ fn call(m: &Lifter) -> Option<()> {
     };
     m.perform_in_order(&m.pure(name, &[destination(m).0]));
     // The expansion of a marked call does not list this argument.
-    if m.instr.bundled {
+    if m.instr.bundled
+        || m.instr
+            .symbol()
+            .is_some_and(|it| it.name.starts_with("objc_"))
+    {
         ["rdi", "rcx"]
             .iter()
             .filter(|_| m.word() == 64 && !m.is_earlier())
@@ -205,7 +209,13 @@ fn lowest_return_address(m: &Lifter) -> i64 {
 fn leave(m: &Lifter) {
     let released = || m.note(Note::Releases(m.imm(0).unwrap_or(0)));
     match m.name {
-        "RET" => released(),
+        "RET" => {
+            let is_expanded = !m.scope.opcodes(false).contains(&m.instr.opcode);
+            if is_expanded && m.imm(0) > Some(u16::MAX.into()) {
+                m.cannot_follow("pops more than one instruction can");
+            }
+            released()
+        }
         "RETI32" | "RETI64" | "RETIL" | "RETIQ" | "LRETI32" | "LRETI64" => {
             m.unsigned_field(0, 16, 1);
             released()

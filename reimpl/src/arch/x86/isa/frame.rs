@@ -48,7 +48,11 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "PUSHF32" | "PUSHF64" => push(all_flags(m)),
         "POPF32" | "POPF64" => write_all_flags(m, pop()),
         "RDFLAGS32" | "RDFLAGS64" => {
-            m.set(0, all_flags(m));
+            // Nothing keeps the status flags for it.
+            m.set(
+                0,
+                m.apply("all flags", &[m.undefined(32), m.named("df")], word),
+            );
             m.pass_over_defs();
         }
         "WRFLAGS32" | "WRFLAGS64" => {

@@ -7,6 +7,7 @@ use crate::verify::semantics::term::Term;
 /// After any other, a constant.
 const DIRECT: i64 = 0;
 const INDIRECT: i64 = 1;
+const WIDEST: u32 = 512;
 
 impl Lifter<'_> {
     /// Its result, its number, its size, its target, the count of its arguments and their convention
@@ -74,6 +75,13 @@ impl Lifter<'_> {
             None => (self.inputs([at]).pop(), 1),
         };
         *index += count;
-        Some(value)
+        // A float may be named by a wider register than it fills.
+        Some(value.map(|it| {
+            if self.imm(at).is_none_or(|it| it == INDIRECT) {
+                self.resize(it, WIDEST)
+            } else {
+                it
+            }
+        }))
     }
 }

@@ -265,7 +265,11 @@ impl RunComparison<'_, '_> {
             matches!(pair.map(|it| self.world.terms.op(it)), [Op::Address(Area::Body(a)), Op::Initial(b)] if a == b)
                 && self.landmark(EARLIER, mismatch) == Some(Landmark::Return)
         });
+        // Where its loads go through a table, the runs may not agree on the canary.
+        let is_canary =
+            |pair: [Term; 2]| self.world.graphs[EARLIER].scope.may_be_canary(pair[LATER]);
         !may_be_elsewhere
+            && !mismatch.terms.is_some_and(is_canary)
             && !is_unused_base
             && !self.rests_on_aliases(mismatch.interval)
             && !self.has_doubtful_path(mismatch.interval)
