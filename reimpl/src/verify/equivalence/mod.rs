@@ -204,7 +204,13 @@ pub fn compare<'f, T>(
 fn can_be_run(earlier: &Scope) -> bool {
     let (machine, before) = (earlier.machine, earlier.function);
     // MIR that was written by hand may have a prologue, and get another.
-    let has_frame = earlier.framing == Framing::Ahead && before.instrs().any(|it| it.frame_setup);
+    let has_frame = earlier.framing == Framing::Ahead
+        && before.instrs().any(|it| {
+            it.frame_setup
+                && it.defs().any(|def| {
+                    machine.is_stack(def.reg) || machine.frame_pointers.contains(&def.reg)
+                })
+        });
     // An added fence does no harm, but cannot be told from those that were there.
     let is_fence = |it: &&Instr| machine.isa.is_fence(machine.opcode(it), it);
     let [old, new] = [before, earlier.last_function].map(|it| it.instrs().filter(is_fence).count());

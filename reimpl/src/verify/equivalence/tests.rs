@@ -16,6 +16,7 @@ body: |
   bb.1:
     BNE $x5, $x11, %bb.1
   bb.2:
+    $x6 = ADDI $x6, 1
     PseudoBR %bb.1
 ...
 ---

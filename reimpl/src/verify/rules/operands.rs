@@ -165,7 +165,9 @@ impl<'a> Operands<'_, 'a> {
         let mut classes = declared
             .chain(written)
             .filter_map(|it| machine.lanes.class(it));
-        let is_needed = earlier.instrs().any(|it| first(it).is_some())
+        let is_needed = earlier
+            .instrs()
+            .any(|it| first(it).is_some() || machine.is_completed_later(it))
             || classes.any(|it| machine.tables.class(it).members.iter().all(is_missing));
         let why = "is a register that the subtarget lacks";
         (!is_needed).then(|| self.report(instr, register, "bank", why))

@@ -225,7 +225,11 @@ impl Scope<'_> {
         self.is_made_of(address, |op| is_pool(op) || is_base(op))
             && self.terms.as_constant(address).is_none()
             && self.has(address, is_pool)
-            || self.leads_to_canary(address) && self.has_canarys_offset(address)
+            || self.is_canarys_address(address)
+    }
+
+    pub fn is_canarys_address(&self, address: Term) -> bool {
+        self.leads_to_canary(address) && self.has_canarys_offset(address)
     }
 
     /// An address without a symbol counts from the thread pointer.

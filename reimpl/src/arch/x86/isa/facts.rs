@@ -35,7 +35,7 @@ impl Isa for X86 {
         let is_base = tables.opcode_name(instr.opcode) == "LEA32r" && operand == 1
             || is_address(operand) && is_address(operand + ADDRESS_OPERANDS - 1);
         is_base
-            && instr.reg(operand + 2) == Some(PhysReg::NONE)
+            && instr.reg(operand + 2).is_none()
             && narrow.is_some_and(|(class, reg)| class.members.contains(reg))
     }
 

@@ -265,9 +265,16 @@ impl RunComparison<'_, '_> {
             matches!(pair.map(|it| self.world.terms.op(it)), [Op::Address(Area::Body(a)), Op::Initial(b)] if a == b)
                 && self.landmark(EARLIER, mismatch) == Some(Landmark::Return)
         });
-        // Where its loads go through a table, the runs may not agree on the canary.
-        let is_canary =
-            |pair: [Term; 2]| self.world.graphs[EARLIER].scope.may_be_canary(pair[LATER]);
+        // A proof that fails early may not have learnt how the canary is loaded.
+        let is_canary = |[ours, theirs]: [Term; 2]| {
+            let terms = self.world.terms;
+            let address = terms
+                .arguments(theirs)
+                .pop()
+                .filter(|_| matches!(terms.op(theirs), Op::Load(_)));
+            terms.op(ours) == Op::Canary
+                && address.is_some_and(|it| self.world.graphs[EARLIER].scope.is_canarys_address(it))
+        };
         !may_be_elsewhere
             && !mismatch.terms.is_some_and(is_canary)
             && !is_unused_base
