@@ -52,6 +52,15 @@ pub fn lift(m: &Lifter) -> Option<()> {
             m.only_if(compared.condition(m, m.imm(0)?), true);
         }
         "BR" => m.jump_to(m.get(0)),
+        // The second call of a marked one does not list its argument.
+        "BL" if m.instr.masks().next().is_none()
+            && m.instr
+                .symbol()
+                .is_some_and(|it| it.name.starts_with("objc_")) =>
+        {
+            m.perform(m.operation());
+            m.hand_over("x0", m.named("x0"), None);
+        }
         "BL" => m.perform(m.as_opcode("BLR", &[thunked_callee(m, "")?])),
         "RET" => {
             // llc marks the link register `undef` here.

@@ -73,7 +73,13 @@ fn covering<'m>(
 /// Once Thumb code has its IT blocks, those decide and the operands do not.
 pub fn condition(m: &Lifter) -> Option<i64> {
     let it = m.tables.opcode("t2IT")?;
-    let has_blocks = m.scope.opcodes(m.is_earlier()).contains(&it)
+    let reads_state = || {
+        m.instr
+            .uses()
+            .any(|it| m.tables.reg_name(it.reg) == "itstate")
+    };
+    let has_blocks = m.name.starts_with('t') && reads_state()
+        || m.scope.opcodes(m.is_earlier()).contains(&it)
         || m.is_outlined() && m.function_has(|it| it.starts_with('t'));
     has_blocks.then(|| m.position())??;
     match covering(m, |start| start.imm(1).filter(|_| start.opcode == it)) {
@@ -98,7 +104,8 @@ pub fn inputs(m: &Lifter, indices: impl Iterator<Item = usize>) -> List {
             .filter(|_| starts_vector_block(m.tables.opcode_name(it.opcode)))
     };
     let (block, is_predicated) = (covering(m, mask_of), m.imm(code) != Some(0));
-    if is_predicated && block.is_none() && m.function_has(starts_vector_block) {
+    if is_predicated && block.is_none() && (m.instr.bundled || m.function_has(starts_vector_block))
+    {
         m.cannot_follow("has a predicate, and is in no block");
     }
     let mut lanes = m.get(code + 1);

@@ -50,6 +50,9 @@ impl Lifter<'_> {
         let destination = match machine.roles.call_pushes_return_address {
             true => {
                 let top = self.register(machine.stack_pointer);
+                if (own.notes.iter()).any(|it| matches!(it, Note::Releases(1..))) {
+                    self.cannot_follow("pops more than its return address");
+                }
                 self.set_register(machine.stack_pointer, self.offset(top, machine.word));
                 self.load(top, self.word())
             }

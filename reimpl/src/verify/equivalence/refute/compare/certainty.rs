@@ -267,7 +267,7 @@ impl RunComparison<'_, '_> {
         });
         // A proof that fails early may not have learnt how the canary is loaded.
         let is_canary = |[ours, theirs]: [Term; 2]| {
-            let terms = self.world.terms;
+            let (terms, theirs) = (self.world.terms, self.world.terms.unsliced(theirs).0);
             let address = terms
                 .arguments(theirs)
                 .pop()
