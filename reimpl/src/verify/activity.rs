@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::Budget;
 use super::calls::OUTLINED_PREFIX;
+use super::lower::block_operand;
 use super::semantics::{Kind, Lifter, Machine, Scope, Signature, Terms};
 use crate::mir::{Block, Function, Instr, MemBase, Module, ObjectKind, Operand};
 use crate::target::OperandDesc;
@@ -210,15 +211,8 @@ fn calls_outlined(machine: &Machine, instr: &Instr) -> bool {
             .is_some_and(|it| it.name.starts_with(OUTLINED_PREFIX))
 }
 
-fn destination(branch: &Instr) -> Option<u32> {
-    branch.operands.iter().find_map(|operand| match operand {
-        Operand::Block(number) => Some(*number),
-        _ => None,
-    })
-}
-
 fn is_long_branch(machine: &Machine, instr: &Instr) -> bool {
-    machine.isa.long_branches().contains(&machine.opcode(instr)) && destination(instr).is_some()
+    machine.isa.long_branches().contains(&machine.opcode(instr)) && block_operand(instr).is_some()
 }
 
 /// Conditional branches that only skip a jump: to the next block, or by a number of instructions.
@@ -231,8 +225,8 @@ fn hops(machine: &Machine, function: &Function) -> usize {
         first.is_branch()
             && !first.is_return()
             && second.is_barrier()
-            && destination(jump).is_some()
-            && destination(test).is_none_or(|it| it == blocks[1].number)
+            && block_operand(jump).is_some()
+            && block_operand(test).is_none_or(|it| it == blocks[1].number)
     };
     function.blocks.windows(2).filter(ends_in_hop).count()
 }

@@ -30,6 +30,7 @@ pub use addresses::{Addresses, gains_frame};
 pub use chains::Forking;
 pub use places::{Span, locate, place, sole_place};
 pub use regions::{Readable, Region, are_disjoint};
+pub use targets::block_operand;
 pub use version::Version;
 
 /// A place in [`Graph::nodes`].

@@ -34,6 +34,11 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "LD_RV32" | "SD_RV32" | "PseudoRV32ZdinxLD" | "PseudoRV32ZdinxSD" => {
             m.transfer_members(0, address(), 4)
         }
+        // These become one access, or two where the registers make no pair.
+        "PseudoLD_RV32_OPT" | "PseudoSD_RV32_OPT" => {
+            let start = m.sum_of(2..4);
+            (0..2).for_each(|half| m.transfer(half, m.offset(start, 4 * half as i64), 32));
+        }
         "PREFETCH_I" | "PREFETCH_R" | "PREFETCH_W" => {
             m.signed_field(1, 7, 32);
             m.perform(m.as_opcode(m.name, &[m.sum_of(0..2)]))
