@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 use super::semantics::assembly::DroppedClobbers;
 use super::semantics::{Kind, Machine, Pops, Signature, StackAlignment, UnitSet};
 use crate::mir::ir::{Call, CallConv, Callee};
-use crate::mir::{Function, Instr, IrFunction, MaskOperand};
+use crate::mir::{FrameObject, Function, Instr, IrFunction, MaskOperand};
 use crate::target::{ObjectFormat, Subtarget};
 use popping::CallPops;
 use reserved::Reserved;
@@ -53,6 +53,8 @@ pub(crate) struct Caller<'p, 'a> {
     pointers_return_twice: bool,
     /// One call for each way in which a function is called by name.
     direct_calls: FxHashMap<&'a str, Vec<&'a Call>>,
+    /// The objects of the frame, by the names of their `alloca`s.
+    pub locals: FxHashMap<&'a str, &'a FrameObject>,
 }
 
 impl<'p, 'a> Caller<'p, 'a> {
@@ -77,6 +79,9 @@ impl<'p, 'a> Caller<'p, 'a> {
         Self {
             pointers_return_twice: indirect.peek().is_some()
                 && indirect.all(|call| call.attributes.has("returns_twice")),
+            locals: (function.frame.objects.iter())
+                .map(|object| (&*object.name, object))
+                .collect(),
             callees,
             function,
             ir,

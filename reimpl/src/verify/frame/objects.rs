@@ -55,7 +55,7 @@ impl<'a> Caller<'_, 'a> {
                 else {
                     return Aim::Program;
                 };
-                match frame.objects.iter().find(|object| object.name == local) {
+                match self.locals.get(local) {
                     _ if !fits(offset.saturating_add(access.offset), size) => Aim::Program,
                     Some(object) => Aim::Inside(object),
                     None => Aim::SomeLocal,
