@@ -3,7 +3,7 @@
 ; The cause is that of https://github.com/llvm/llvm-project/issues/134607
 ; regdiff-checks: values, preserved, callmask, unwind
 ; regdiff-requires: llc 14..
-; regdiff-expect: values unsound lost-value xmm0, llc 19, pass x86-fixup-vector-constants
+; regdiff-expect: values unsound operands xmm0, llc 19, pass x86-fixup-vector-constants
 ; regdiff-exercises: values
 
 define void @set(<4 x float>* %p) nounwind {

@@ -99,7 +99,7 @@ pub fn compare<'f, T>(
         framing: framings[side],
         canary: pair.functions[EARLIER]
             .instrs()
-            .find(|it| machine.pseudo(it) == Some(Pseudo::Canary)),
+            .find(|it| matches!(machine.pseudo(it), Some(Pseudo::Canary { .. }))),
         first_frame: &pair.functions[EARLIER].frame,
         last_frame: &pair.functions[LATER].frame,
         ..Scope::new(
@@ -147,7 +147,7 @@ pub fn compare<'f, T>(
             immediates_fit: graphs[LATER].immediates_fit,
         });
     };
-    let (declared, layout) = (placement, Layout::new(&scopes[EARLIER], &failure.placement));
+    let layout = Layout::new(&scopes[EARLIER], &failure.placement);
     let placement = align::without_calls(&failure.placement);
     // Where scalable objects lie is only guessed.
     let mut objects = pair.functions[LATER].frame.objects.iter();
@@ -171,7 +171,8 @@ pub fn compare<'f, T>(
             // A layout that was learnt from a wrong pairing makes correct code look wrong.
             let holds_as_declared = || {
                 let mut other = placement.clone();
-                other.areas.extend(align::without_calls(&declared).areas);
+                let declared = align::declared(&graphs[LATER], addresses[LATER].is_realigned);
+                other.areas.extend(declared.areas);
                 terms.budget().renew_to(REFUTATION_STEPS);
                 let layout = Layout::new(&scopes[EARLIER], &other);
                 other.areas == placement.areas

@@ -220,7 +220,7 @@ pub fn gains_frame(
         defs.any(|def| machine.lanes.whole(def.reg) == machine.stack_cell())
     };
     let has = |function: &Function, is_it: &dyn Fn(&Instr) -> bool| function.instrs().any(is_it);
-    let is_canary = |instr: &Instr| machine.pseudo(instr) == Some(Pseudo::Canary);
+    let is_canary = |instr: &Instr| matches!(machine.pseudo(instr), Some(Pseudo::Canary { .. }));
     let is_call = |instr: &Instr| machine.is_call(instr);
     let names_stack = |instr: &Instr| instr.uses().any(|it| machine.is_stack(it.reg));
     let homes_arguments = !machine.abi.homed_arguments(signature).is_empty()

@@ -22,7 +22,7 @@ pub enum Forking {
 
 /// The nodes that run where a test of the flags holds, for as long as that is known.
 #[derive(Default)]
-struct Leg {
+struct ChainLeg {
     way: Vec<NodeId>,
     end: NodeId,
     /// It ends where the flags are written.
@@ -70,13 +70,13 @@ impl<'v> BlockBuilder<'_, 'v> {
     }
 }
 
-fn follow(graph: &Graph, start: NodeId, fact: Term, flags: Cell) -> Leg {
+fn follow(graph: &Graph, start: NodeId, fact: Term, flags: Cell) -> ChainLeg {
     let (terms, blocks) = (graph.scope.terms, graph.scope.function.blocks.len());
     let known = [terms.consequences(fact)[0]];
     let mut settle = terms.settler(&known);
-    let mut leg = Leg {
+    let mut leg = ChainLeg {
         end: start,
-        ..Leg::default()
+        ..ChainLeg::default()
     };
     // The head of a block is not built yet.
     while leg.way.len() < LONGEST && leg.end as usize >= blocks && !leg.compares && !leg.has_left {

@@ -113,6 +113,9 @@ impl<'v> BlockBuilder<'_, 'v> {
             control = self.call_in_place_of(at, control);
         }
         let (mut step, destination) = lifter().leave_outlined();
+        if let Some(reason) = step.obstacle {
+            return Control::Stuck(reason);
+        }
         let (terms, returns) = (scope.terms, self.push_control(control));
         step.writes
             .push((Cell::Test, terms.equal(destination, address)));

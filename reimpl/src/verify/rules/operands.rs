@@ -64,7 +64,14 @@ pub(super) fn first_breach<'a>(
         .or_else(|| {
             let signature = Signature::new(ir, &subtarget, machine.target, earlier.0);
             rule.in_missing_bank(&signature, earlier.1, later.1)
+                .or_else(|| rule.in_missing_extension(&signature, earlier.1, later.1))
         })
+}
+
+/// Whether the function or the command line says this of the subtarget. Otherwise it may be any.
+fn states(signature: &Signature, attribute: &str, option: &str) -> bool {
+    let value = signature.target.options.get(option);
+    signature.has_attribute(attribute) || value.is_some_and(|it| it != "native")
 }
 
 struct Operands<'r, 'a> {
@@ -137,9 +144,7 @@ impl<'a> Operands<'_, 'a> {
         earlier: &Function,
         later: &'a Function,
     ) -> Option<Breach<'a>> {
-        let (machine, options) = (self.machine, &self.machine.target.options);
-        let is_stated =
-            signature.has_attribute("target-features") || options.get("mattr").is_some();
+        let (machine, is_stated) = (self.machine, states(signature, "target-features", "mattr"));
         let is_narrow = !machine.target.triple.is_64_bit();
         let unusable =
             (is_stated || is_narrow).then(|| machine.isa.unusable_registers(signature))?;
@@ -171,6 +176,35 @@ impl<'a> Operands<'_, 'a> {
             || classes.any(|it| machine.tables.class(it).members.iter().all(is_missing));
         let why = "is a register that the subtarget lacks";
         (!is_needed).then(|| self.report(instr, register, "bank", why))
+    }
+
+    /// An instruction that the stated processor lacks, unless the earlier version needs its extension too.
+    fn in_missing_extension(
+        &self,
+        signature: &Signature,
+        earlier: &Function,
+        later: &'a Function,
+    ) -> Option<Breach<'a>> {
+        let (machine, tables) = (self.machine, self.machine.tables);
+        if !states(signature, "target-features", "mattr")
+            && !states(signature, "target-cpu", "mcpu")
+        {
+            return None;
+        }
+        let lacked = |instr: &Instr| {
+            (machine.isa.extension(instr, tables)).filter(|&it| !signature.has_feature(it))
+        };
+        let (instr, extension) = later.instrs().find_map(|it| Some((it, lacked(it)?)))?;
+        let is_needed = earlier.instrs().any(|it| lacked(it) == Some(extension));
+        (!is_needed).then(|| Breach {
+            instr,
+            register: instr.reg(0),
+            demand: "extension",
+            message: format!(
+                "{} needs {extension}, which the subtarget lacks",
+                quote(instr, machine.target)
+            ),
+        })
     }
 
     /// An offset from a stack object may be anything, since the object has no place yet.

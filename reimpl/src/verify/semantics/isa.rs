@@ -241,6 +241,11 @@ pub trait Isa: Sync {
             .collect()
     }
 
+    /// The extension that an instruction needs, where its registers do not show that.
+    fn extension(&self, _instr: &Instr, _tables: &Tables) -> Option<&'static str> {
+        None
+    }
+
     /// A register that cannot be encoded together with another, as under a prefix that the other needs, and that other.
     fn register_clash(&self, _instr: &Instr, _tables: &Tables) -> Option<[PhysReg; 2]> {
         None
@@ -328,7 +333,10 @@ pub enum Pseudo {
     Undefined,
     /// Renames a register to one that overlaps it, and emits no code.
     Resize,
-    Canary,
+    /// Reads the stack protector's canary. One that is not generic has its meaning from the target.
+    Canary {
+        is_generic: bool,
+    },
     Fence,
     StackMap,
     StatePoint,

@@ -38,6 +38,9 @@ pub fn lift(m: &Lifter) -> Option<()> {
         (_, "ZZI") if m.desc().is_pseudo() => {
             m.perform(m.as_opcode(&m.name.replace("_ZZI", "_ZI"), &inputs))
         }
+        (_, "ZI") if rest.ends_with("PSEUDO") => {
+            m.perform(m.as_opcode(m.name.trim_end_matches("_PSEUDO"), &inputs))
+        }
         (_, "ZPZZ" | "ZPZI" | "ZPZZZ" | "ZPmZ" | "ZPmI" | "ZPmZZ")
             if !size.contains(['_', 'Z']) && inputs.len() >= 3 =>
         {

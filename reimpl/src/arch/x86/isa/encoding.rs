@@ -59,3 +59,25 @@ pub(super) fn share_a_word(one: PhysReg, other: PhysReg, tables: &Tables) -> boo
     let mut wholes = tables.super_regs(one).iter();
     wholes.any(|whole| tables.super_regs(other).contains(whole) && in_class(*whole, "gr16", tables))
 }
+
+/// For the instructions that llc puts in each other's place. The level of SSE is a lower bound.
+pub(super) fn extension(instr: &Instr, tables: &Tables) -> Option<&'static str> {
+    let (name, desc) = (tables.opcode_name(instr.opcode), tables.desc(instr.opcode));
+    let result = desc.operands.first().filter(|_| desc.def_count > 0)?;
+    let is_in = |class| {
+        result
+            .class(true)
+            .is_some_and(|it| tables.class(it).name == class)
+    };
+    let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+    if name.starts_with('V') {
+        let is_integer = name.starts_with("VP") && !has(&["VPERMIL", "VPERM2F", "VPCMOV"]);
+        return (is_integer && is_in("vr256") || name.starts_with("VPBROADCAST")).then_some("avx2");
+    }
+    match is_in("vr128") {
+        true if has(&["PMOVSX", "PMOVZX", "BLEND", "INSERTPS"]) => Some("sse4.1"),
+        true if has(&["DUP"]) => Some("sse3"),
+        true if name.starts_with('P') || has(&["SD", "PD", "DQ", "PQI", "PDI"]) => Some("sse2"),
+        _ => None,
+    }
+}

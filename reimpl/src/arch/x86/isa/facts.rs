@@ -175,6 +175,10 @@ impl Isa for X86 {
         encoding::unusable_registers(function)
     }
 
+    fn extension(&self, instr: &Instr, tables: &Tables) -> Option<&'static str> {
+        encoding::extension(instr, tables)
+    }
+
     fn register_clash(&self, instr: &Instr, tables: &Tables) -> Option<[PhysReg; 2]> {
         encoding::rex_clash(instr, tables)
     }

@@ -35,6 +35,19 @@ pub fn first_guess(later: &Graph, is_realigned: bool) -> Placement {
     placement
 }
 
+/// The same for a realigned frame too, whose description counts from where the prologue leaves the stack pointer.
+pub fn declared(later: &Graph, is_realigned: bool) -> Placement {
+    let mut placement = first_guess(later, is_realigned);
+    let body = (later.nodes.iter()).filter(|node| node.instr.is_some_and(|it| !it.frame_setup));
+    let mut tops = body.filter_map(|node| node.top);
+    if let Some((area, top)) = tops.find(|it| matches!(it.0, Area::Realigned(_))) {
+        let end = top.wrapping_add_unsigned(later.scope.function.frame.stack_size);
+        let start = end.wrapping_add(later.scope.machine.roles.cfa_offset);
+        place_locals(later, &mut placement, (area, start));
+    }
+    without_calls(&placement)
+}
+
 /// With the stack pointer of each call sequence left open again.
 pub fn without_calls(placement: &Placement) -> Placement {
     let mut areas = placement.areas.clone();
@@ -210,17 +223,25 @@ pub fn learn(run: &Run, pairs: impl Iterator<Item = [Term; 2]>) -> Option<Placem
         Area::Object(_) | Area::Body(_) => !placement.areas.contains_key(&area),
         Area::Incoming | Area::Outgoing(_) | Area::Realigned(_) => false,
     };
-    let found = alike
+    let mut guesses = alike
         .chain(pairs)
-        .find_map(|pair| unify(terms, pair, &is_open, 6))?;
-    match found {
+        .filter_map(|pair| unify(terms, pair, &is_open, 6));
+    match guesses.next()? {
         Found::Canary(term)
             if placement.canary.is_none() && graphs[EARLIER].scope.may_be_canary(term) =>
         {
             placement.canary = Some(term)
         }
         Found::Canary(_) => return None,
-        Found::Area(area, place) => {
+        Found::Area(area, first) => {
+            // The memory operands of an object's parts may all lack their offsets.
+            let others = guesses.filter_map(|it| match it {
+                Found::Area(other, place) if other == area => Some(place),
+                _ => None,
+            });
+            let places = Vec::from_iter(others.chain([first]));
+            let votes = |place: &Place| places.iter().filter(|&it| it == place).count();
+            let place = places.iter().copied().max_by_key(votes)?;
             let object = match area {
                 Area::Object(id) => graphs[LATER]
                     .scope

@@ -47,7 +47,7 @@ impl Lifter<'_> {
                 each_def(&|def| self.forget(def))
             }
             (Some(Pseudo::Resize), _) => each_def(&|def| self.resize_in_place(def)),
-            (Some(Pseudo::Canary), _) if self.name == "LOAD_STACK_GUARD" => self.canary(),
+            (Some(Pseudo::Canary { is_generic: true }), _) => self.canary(),
             (Some(Pseudo::Fence), _) => self.perform_in_order(&self.pure(self.name, &[])),
             (Some(Pseudo::StackMap), _) => self.stack_map(2)?,
             (Some(Pseudo::StatePoint), _) => self.state_point()?,
