@@ -68,7 +68,8 @@ impl Isa for AArch64 {
 
     fn lift(&self, m: &Lifter) -> Option<()> {
         frame::note_tag(m);
-        memory::lift(m)
+        frame::test_of_signature(m)
+            .or_else(|| memory::lift(m))
             .or_else(|| integer::lift(m))
             .or_else(|| control::lift(m))
             .or_else(|| atomic::lift(m))

@@ -1,5 +1,6 @@
 //! What prologues and epilogues hold besides moves and arithmetic: signatures, tags, hints and probes.
 
+use crate::mir::Instr;
 use crate::verify::semantics::{Lifter, Mark, Note, Term};
 
 /// The numbers of `nop`, of the four kinds of `bti` and of `pacm` among the hints.
@@ -122,6 +123,27 @@ fn signature(m: &Lifter) -> Option<()> {
                 m.undefined(m.bits(value))
             },
         );
+    }
+    Some(())
+}
+
+/// Before a tail call, llc may test that the return address has been authenticated, and trap if not.
+/// Where it has, it holds no signature, and its highest bits are all the same.
+pub fn test_of_signature(m: &Lifter) -> Option<()> {
+    let is_of_link = || m.bank(1) == "lr" && m.same(1, 2) && m.imm(3) == Some(1);
+    (m.name == "XPACLRI" || m.name == "EORXrs" && is_of_link()).then_some(())?;
+    let link = m.scope.machine.link_cell();
+    let writes_link = |it: &&Instr| it.defs().any(|def| m.tables.overlaps(def.reg, link));
+    let writer = m.preceding()?.take(2).find(writes_link)?;
+    let name = m.tables.opcode_name(writer.opcode);
+    (name.starts_with("AUTI") && name.contains("SP")).then_some(())?;
+    let address = m.register(link);
+    match m.name {
+        "XPACLRI" => m.set_register(link, address),
+        _ => {
+            let doubled = m.add(address, address);
+            m.set(0, m.insert(m.xor(address, doubled), 62, m.constant(0, 1)))
+        }
     }
     Some(())
 }

@@ -8,6 +8,9 @@ use crate::mir::{Block, Instr};
 use crate::target::ObjectFormat;
 use crate::verify::semantics::{Lifter, Operation, Term};
 
+/// What tells the return of a secure entry function from any other.
+const NON_SECURE: &str = "to the non-secure state";
+
 pub fn flags(m: &Lifter) -> Nzcv {
     Nzcv::of_word(m, m.named("cpsr"))
 }
@@ -132,6 +135,8 @@ pub fn lift(m: &Lifter) -> Option<()> {
         "tBL" if thunked_callee(m, "thumb_").is_some() => {
             m.perform(m.as_opcode("tBLXr", &[thunked_callee(m, "thumb_")?]))
         }
+        "tBXNS_RET" => m.leave_with(&[m.symbol(NON_SECURE)]),
+        "tBXNS" => m.leave_to(m.get(0), &[m.symbol(NON_SECURE)]),
         "LEApcrel" | "tLEApcrel" | "t2LEApcrel" | "LEApcrelJT" | "tLEApcrelJT" | "t2LEApcrelJT"
             if m.imm(1).is_none() =>
         {
