@@ -202,9 +202,8 @@ impl Abi for X86 {
             CallConv::X86_INTR if function.params.len() == 2 => {
                 Pops::exactly(if is_64_bit { 8 } else { 4 })
             }
-            _ if !function.var_arg && self.is_popping_convention(function) => {
-                argument_bytes(function)
-            }
+            // Even with variable arguments, which a thunk has that passes them all on.
+            _ if self.is_popping_convention(function) => argument_bytes(function),
             _ if !function.var_arg
                 && function.guarantees_tail_calls()
                 && may_guarantee_tail_calls(function) =>

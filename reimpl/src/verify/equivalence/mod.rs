@@ -219,9 +219,19 @@ fn can_be_run(earlier: &Scope) -> bool {
     let mut objects = before.frame.objects.iter();
     let has_scalable_object = earlier.framing == Framing::Ahead
         && objects.any(|it| it.stack_id.is_some() && it.kind == ObjectKind::Default);
-    let rebuilds_frame = machine.abi.pads_rebuild_frame(machine.target)
+    let rebuilds_frame = (machine.abi.pads_rebuild_frame(machine.target)
+        || before.frame.has_opaque_sp_adjustment)
         && before.blocks.iter().any(|it| it.is_landing_pad());
+    // Load hardening keeps its state in the upper bits of the stack pointer.
+    let taints_stack = earlier
+        .signature
+        .has_attribute("speculative_load_hardening")
+        || machine
+            .target
+            .options
+            .is_on("x86-speculative-load-hardening");
     !(has_frame
+        || taints_stack
         || 0 < old && old < new
         || has_scalable_object
         || rebuilds_frame

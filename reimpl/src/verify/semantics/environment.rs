@@ -61,6 +61,7 @@ impl Scope<'_> {
             || is_pointer && exits.any(|it| machine.kind(it) == Kind::UnwinderReturn)
             || frame.has_variable_sized_objects()
             || frame.return_address_taken
+            || is_pointer && self.signature.frame_pointer_policy() == Some("all")
             || frame.has_opaque_sp_adjustment
             || frame.has_stack_protector && machine.isa.mixes_canary_with_frame(machine.target);
         self.framing == Framing::Ahead

@@ -111,11 +111,6 @@ pub trait Isa: Sync {
         register
     }
 
-    /// What the stack pointer is a multiple of at a call.
-    fn stack_alignment(&self, _target: &Target) -> i64 {
-        16
-    }
-
     /// How far the start or the end of a call sequence moves the stack pointer, in a function with
     /// a dynamic `alloca`. The end's second operand is what the callee has popped.
     fn call_frame(&self, meaning: &Lifter, starts: bool) -> i64 {

@@ -304,10 +304,16 @@ impl<'v> Scope<'v> {
         }
     }
 
+    /// What the stack pointer is a multiple of at a call.
+    pub fn call_alignment(&self) -> i64 {
+        let abi = self.machine.abi;
+        abi.stack_alignment(&self.signature, self.machine).at_calls as i64
+    }
+
     /// What the prologue aligns the stack pointer to, if that is more than a call needs.
     pub fn realignment(&self) -> Option<i64> {
         let wanted = self.last_frame.max_alignment as i64;
-        (wanted > self.machine.isa.stack_alignment(self.signature.target)).then_some(wanted)
+        (wanted > self.call_alignment()).then_some(wanted)
     }
 
     /// Whether the prologue may align the stack pointer, as an attribute can ask it to for any frame.

@@ -121,6 +121,8 @@ pub fn inputs(m: &Lifter, indices: impl Iterator<Item = usize>) -> List {
         Some(0) => List::from_slice(&[m.immediate(is_predicated.into())]),
         Some(1) => List::from_slice(&[lanes]),
         Some(2) => List::new(),
+        // It gives the lanes that the predicate leaves out.
+        Some(3) if !is_predicated => List::new(),
         _ => m.inputs([index]),
     };
     indices.flat_map(input).collect()

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::mir::Instr;
 use crate::reg::PhysReg;
-use crate::target::{Tables, Target};
+use crate::target::{Tables};
 use crate::verify::semantics::{
     Isa, Lifter, Position, Predicate, Rest, after_one_of, first_of_group,
 };
@@ -141,14 +141,6 @@ impl Isa for Arm {
 
     fn ignored(&self) -> &'static [&'static str] {
         &["itstate"]
-    }
-
-    fn stack_alignment(&self, target: &Target) -> i64 {
-        if target.triple.is_darwin() && !target.triple.arch_name().ends_with('k') {
-            4
-        } else {
-            8
-        }
     }
 
     fn predicate(&self, instr: &Instr, tables: &Tables) -> Option<Predicate> {

@@ -150,14 +150,6 @@ impl Isa for X86 {
         if register == "st0" { "fp0" } else { register }
     }
 
-    fn stack_alignment(&self, target: &Target) -> i64 {
-        if target.triple.is_windows() && !target.triple.is_64_bit() {
-            4
-        } else {
-            16
-        }
-    }
-
     /// The start's third operand is what the pushes of the arguments move.
     fn call_frame(&self, m: &Lifter, starts: bool) -> i64 {
         m.call_frame_less(Some(if starts { 2 } else { 1 }))

@@ -257,7 +257,7 @@ impl Lifter<'_> {
 
     /// The aligned size of a call sequence, less the operand that says how much other instructions move.
     pub fn call_frame_less(&self, by_others: Option<usize>) -> i64 {
-        let spare = self.scope.machine.isa.stack_alignment(self.target) - 1;
+        let spare = self.scope.call_alignment() - 1;
         match self.imm(0).unwrap_or(0).wrapping_add(spare) & !spare {
             0 => 0,
             size => size.wrapping_sub(
