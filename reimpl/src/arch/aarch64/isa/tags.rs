@@ -45,8 +45,11 @@ pub fn lift(m: &Lifter) -> Option<()> {
 }
 
 fn random_tag(m: &Lifter, pointer: Term) {
-    m.set(0, m.insert(pointer, TAG, m.leaf(Op::Outcome(0), 4)));
-    m.perform_in_order(&m.pure("a random tag", &[pointer, m.get(2)]));
+    let seen = m.observation(&m.pure("a random tag", &[pointer, m.get(2)]));
+    m.set(
+        0,
+        m.insert(pointer, TAG, m.apply("the tag that is drawn", &[seen], 4)),
+    );
 }
 
 /// An operand says how many tags to go on.

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::mir::Instr;
 use crate::reg::PhysReg;
-use crate::target::{Tables};
+use crate::target::Tables;
 use crate::verify::semantics::{
     Isa, Lifter, Position, Predicate, Rest, after_one_of, first_of_group,
 };

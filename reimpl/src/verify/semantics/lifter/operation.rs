@@ -306,10 +306,15 @@ impl<'m> Lifter<'m> {
     }
 
     /// For a read of the processor's state. Each has a result of its own, and plain accesses may pass it.
-    pub fn observe(&self, operation: &Operation) {
+    pub fn observation(&self, operation: &Operation) -> Term {
         let seen = self.load_apart(self.whole(operation));
         self.store_apart(self.whole(operation));
-        self.define_rest(&self.pure("what is observed", &[seen]));
+        seen
+    }
+
+    /// The same, for an instruction whose results are all made of it.
+    pub fn observe(&self, operation: &Operation) {
+        self.define_rest(&self.pure("what is observed", &[self.observation(operation)]));
     }
 
     /// A division may trap as a load may, so the later version must not add one. That holds where LLVM keeps it in its place.
