@@ -17,6 +17,7 @@ use super::semantics::{
     Framing, Machine, OutlinedBodies, Pseudo, Reading, Scope, Signature, Terms,
 };
 use crate::mir::{FrameRef, Function, Instr, Module, ObjectKind};
+use crate::verify::calls::OUTLINED_PREFIX;
 use align::TACTICS;
 use prove::{EARLIER, LATER, Layout};
 pub use refute::{Answered, Preset, Spot, Witness};
@@ -219,6 +220,11 @@ fn can_be_run(earlier: &Scope) -> bool {
     let mut objects = before.frame.objects.iter();
     let has_scalable_object = earlier.framing == Framing::Ahead
         && objects.any(|it| it.stack_id.is_some() && it.kind == ObjectKind::Default);
+    // Nor is the length of vectors followed into outlined code.
+    let after = earlier.last_function;
+    let outlines_scalable_frame = after.frame.objects.iter().any(|it| it.stack_id.is_some())
+        && (after.instrs().filter_map(Instr::symbol))
+            .any(|it| it.name.starts_with(OUTLINED_PREFIX));
     let rebuilds_frame = (machine.abi.pads_rebuild_frame(machine.target)
         || before.frame.has_opaque_sp_adjustment)
         && before.blocks.iter().any(|it| it.is_landing_pad());
@@ -234,6 +240,7 @@ fn can_be_run(earlier: &Scope) -> bool {
         || taints_stack
         || 0 < old && old < new
         || has_scalable_object
+        || outlines_scalable_frame
         || rebuilds_frame
         || before.instrs().any(|it| machine.is_completed_later(it)))
 }

@@ -236,6 +236,11 @@ pub trait Isa: Sync {
             .collect()
     }
 
+    /// The meaning of a copy that does not keep the bits as they are.
+    fn converting_copy(&self, _meaning: &Lifter) -> Option<()> {
+        None
+    }
+
     /// The extension that an instruction needs, where its registers do not show that.
     fn extension(&self, _instr: &Instr, _tables: &Tables) -> Option<&'static str> {
         None

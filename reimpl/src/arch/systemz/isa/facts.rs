@@ -32,6 +32,10 @@ impl Isa for SystemZ {
             .or_else(|| vector::lift(m))
     }
 
+    fn converting_copy(&self, m: &Lifter) -> Option<()> {
+        fields::copy_to_code(m)
+    }
+
     fn canonical<'n>(&self, opcode: &'n str) -> Cow<'n, str> {
         names::canonical(opcode).into()
     }

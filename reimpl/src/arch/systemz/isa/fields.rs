@@ -56,6 +56,14 @@ pub fn lift(m: &Lifter) -> Option<()> {
     Some(())
 }
 
+/// A copy into the condition code takes that from where `ipm` has put it.
+pub fn copy_to_code(m: &Lifter) -> Option<()> {
+    (m.bank(0) == "cc" && m.width(1) == 32).then_some(())?;
+    let code = m.slice(m.get(1), 28, 2);
+    set_code(m, [0, 1, 2, 3].map(|it| m.equal(code, m.constant(it, 2))));
+    Some(())
+}
+
 /// By the first letter of a mnemonic.
 pub fn operator(name: &str) -> Option<Op> {
     match name.chars().next()? {

@@ -22,7 +22,9 @@ impl Lifter<'_> {
             self.scope.machine.pseudo(self.instr),
             machine.kind(self.instr),
         ) {
-            (_, Kind::Copy) => self.copy(0, 1),
+            (_, Kind::Copy) => {
+                (machine.isa.converting_copy(self)).unwrap_or_else(|| self.copy(0, 1))
+            }
             (Some(Pseudo::ExtractPart), _) => self.set(
                 0,
                 self.read(&self.view_of_part(1, Some(self.part_name(2)?))),
