@@ -84,8 +84,10 @@ impl<'r, 'a> Encoding<'r, 'a> {
                     .isa
                     .is_plain_operand(self.machine.tables.reg_name(reg))
             };
-            (!members.contains(reg) && (self.machine.kind(instr) != Kind::InlineAsm || is_plain()))
-                .then_some(Unmet::Class { operand, class })
+            (!members.contains(reg)
+                && (self.machine.kind(instr) != Kind::InlineAsm || is_plain())
+                && !(self.machine.isa).encodes_anyway(instr, operand, self.machine.tables))
+            .then_some(Unmet::Class { operand, class })
         };
         if self.machine.kind(instr) == Kind::InlineAsm {
             let groups = instr
@@ -99,14 +101,7 @@ impl<'r, 'a> Encoding<'r, 'a> {
         let classed = |index| Some((index, self.classes.of(instr.opcode, index)?));
         (0..explicit.count())
             .filter_map(classed)
-            .filter(|it| {
-                is_outside(*it).is_some()
-                    && !self
-                        .machine
-                        .isa
-                        .encodes_anyway(instr, it.0, self.machine.tables)
-            })
-            .map(|(operand, class)| Unmet::Class { operand, class })
+            .filter_map(is_outside)
             .collect()
     }
 

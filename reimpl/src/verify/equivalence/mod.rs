@@ -168,7 +168,6 @@ pub fn compare<'f, T>(
             let difference = (pair.goal == Goal::ProofOrWitness)
                 .then(|| refute::refute(&graphs, &placement, &layout, trail).0)
                 .flatten();
-            let is_whole = can_be_run(&scopes[EARLIER]);
             // A layout that was learnt from a wrong pairing makes correct code look wrong.
             let holds_as_declared = || {
                 let mut other = placement.clone();
@@ -182,7 +181,9 @@ pub fn compare<'f, T>(
                         .is_some_and(|it| it.witness.is_some())
             };
             let difference = difference.map(|it| Difference {
-                witness: it.witness.filter(|_| is_whole && holds_as_declared()),
+                witness: it
+                    .witness
+                    .filter(|_| can_be_run(&scopes[EARLIER]) && holds_as_declared()),
                 ..it
             });
             let (is_earlier, block, instr, reason) =
@@ -204,7 +205,7 @@ pub fn compare<'f, T>(
 
 /// Whether a difference between two runs would show a fault. Otherwise it may come from what the runs leave out.
 fn can_be_run(earlier: &Scope) -> bool {
-    let (machine, before) = (earlier.machine, earlier.function);
+    let (machine, before, after) = (earlier.machine, earlier.function, earlier.last_function);
     // MIR that was written by hand may have a prologue, and get another.
     let has_frame = earlier.framing == Framing::Ahead
         && before.instrs().any(|it| {
@@ -215,13 +216,12 @@ fn can_be_run(earlier: &Scope) -> bool {
         });
     // An added fence does no harm, but cannot be told from those that were there.
     let is_fence = |it: &&Instr| machine.isa.is_fence(machine.opcode(it), it);
-    let [old, new] = [before, earlier.last_function].map(|it| it.instrs().filter(is_fence).count());
+    let [old, new] = [before, after].map(|it| it.instrs().filter(is_fence).count());
     // Where scalable objects lie is only guessed.
     let mut objects = before.frame.objects.iter();
     let has_scalable_object = earlier.framing == Framing::Ahead
         && objects.any(|it| it.stack_id.is_some() && it.kind == ObjectKind::Default);
     // Nor is the length of vectors followed into outlined code.
-    let after = earlier.last_function;
     let outlines_scalable_frame = after.frame.objects.iter().any(|it| it.stack_id.is_some())
         && (after.instrs().filter_map(Instr::symbol))
             .any(|it| it.name.starts_with(OUTLINED_PREFIX));

@@ -25,21 +25,15 @@ impl<'v> BlockBuilder<'_, 'v> {
         self.leave_out_shadow_stack(&mut step);
         self.name_realigned_source(at, &mut step);
         // A check of the callee's type comes before the call.
-        let check = (at.instr.annotation("cfi-type").and(step.event.as_ref()))
-            .map(drop)
-            .and_then(|()| step.stores.pop());
-        let loads = check.map(|_| step.loads.clone());
+        let is_checked = at.instr.annotation("cfi-type").is_some() && step.event.is_some();
+        let check = step.stores.pop_if(|_| is_checked).map(|store| Step {
+            loads: step.loads.clone(),
+            stores: vec![store],
+            ..Step::default()
+        });
         let control = self.link(at, step, next);
-        match check.zip(loads) {
-            Some((store, loads)) => Control::Goto(self.push_node(
-                at,
-                Step {
-                    loads,
-                    stores: vec![store],
-                    ..Step::default()
-                },
-                control,
-            )),
+        match check {
+            Some(check) => Control::Goto(self.push_node(at, check, control)),
             None => control,
         }
     }

@@ -341,7 +341,6 @@ impl Explorer<'_, '_> {
         for side in sides.into_iter().filter(|&side| is_optional(side)) {
             let way = Way {
                 nesting: way.nesting + usize::from(!is_settled(side)),
-
                 ..way
             };
             self.splits += 1;
