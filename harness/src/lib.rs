@@ -9,9 +9,6 @@
 pub mod process;
 
 #[doc(hidden)]
-pub mod objects;
-
-#[doc(hidden)]
 pub mod llc;
 
 #[doc(hidden)]

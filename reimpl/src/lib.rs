@@ -7,6 +7,7 @@ pub mod arch;
 pub mod dialect;
 pub mod mir;
 pub mod model;
+pub mod objects;
 pub mod reg;
 pub mod target;
 pub mod text;

@@ -11,6 +11,7 @@ use regdiff_reimpl::target::Target;
 use regdiff_reimpl::text::{Series, parse_module};
 
 use super::breaker::BreakerRun;
+use super::emitted::{Reading, Unread};
 use super::{Halt, Mir, added_flags, renames};
 use crate::input::case::Case;
 use crate::llc::{Failure, Flags, Input, Language, Llc, Output, RefusalKind, Request};
@@ -18,6 +19,7 @@ use crate::process::Limits;
 use crate::verdict::Outcome;
 
 type Memo<T, E> = RefCell<HashMap<Request, Result<Rc<T>, E>>>;
+type SharedReading = Result<Result<Rc<Reading>, Unread>, Halt>;
 type SharedBreakerRun = Result<Option<Rc<BreakerRun>>, Halt>;
 
 /// A case in one configuration, with one llc.
@@ -31,6 +33,7 @@ pub struct Job<'a> {
     modules: Memo<Mir, Halt>,
     series: RefCell<Series>,
     object: OnceCell<Result<Arc<[u8]>, Failure>>,
+    reading: OnceCell<SharedReading>,
     own_module: OnceCell<Result<Rc<Mir>, Halt>>,
     breaker_run: RefCell<OnceCell<SharedBreakerRun>>,
     /// All that `waste` needs of the breaker's run.
@@ -57,6 +60,7 @@ impl<'a> Job<'a> {
             modules: Memo::default(),
             series: RefCell::default(),
             object: OnceCell::new(),
+            reading: OnceCell::new(),
             own_module: OnceCell::new(),
             breaker_run: RefCell::default(),
             futile_renames: OnceCell::new(),
@@ -142,6 +146,13 @@ impl<'a> Job<'a> {
                 .into())
         };
         self.object.get_or_init(write).clone()
+    }
+
+    /// That object, paired with the final MIR.
+    pub(super) fn reading(&self) -> SharedReading {
+        self.reading
+            .get_or_init(|| Ok(Reading::new(self)?.map(Rc::new)))
+            .clone()
     }
 
     /// Frees the runs that only one check asks for, once that check is done.

@@ -9,6 +9,7 @@ mod breaker;
 pub(crate) mod broken_promise;
 mod callmask;
 mod csr;
+mod emitted;
 pub(crate) mod exec;
 mod final_code;
 mod halt;
@@ -60,6 +61,7 @@ impl Check {
             CheckName::Unwind => unwind::CHECK,
             CheckName::Exec => exec::CHECK,
             CheckName::Values => values::CHECK,
+            CheckName::Emitted => emitted::CHECK,
             CheckName::Shipped => shipped::CHECK,
             CheckName::Build => Self {
                 run: run_build,

@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use regdiff_reimpl::objects::{self, Difference, Object};
+
 use super::{Check, Halt, Job};
 use crate::input::Shipped;
 use crate::llc::{Failure, Request};
-use crate::objects::{self, Difference, Object};
 use crate::verdict::{Outcome, Verdict};
 
 pub(super) const CHECK: Check = Check { run, counters: &[] };

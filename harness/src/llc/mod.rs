@@ -2,6 +2,7 @@
 
 mod allowed;
 mod build;
+mod disassemble;
 mod discover;
 mod failure;
 mod flags;

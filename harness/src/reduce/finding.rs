@@ -17,6 +17,7 @@ const ORDER: &[CheckName] = &[
     CheckName::Unwind,
     CheckName::Waste,
     CheckName::Values,
+    CheckName::Emitted,
     CheckName::Renames,
     CheckName::Antidep,
     CheckName::Regusage,

@@ -109,7 +109,9 @@ pub enum CheckName {
     Values,
     /// Are llc's bytes, relocations and unwind tables those of the build's own object?
     Shipped,
-    /// Short for values, preserved, callmask, unwind and shipped, which judge the code as it is shipped
+    /// Do the bytes of llc's object do what its final MIR does?
+    Emitted,
+    /// Short for values, emitted, preserved, callmask, unwind and shipped, which judge the code as it is shipped
     Build,
 }
 
@@ -120,6 +122,7 @@ impl CheckName {
         Self::Callmask,
         Self::Unwind,
         Self::Values,
+        Self::Emitted,
         Self::Shipped,
     ];
 

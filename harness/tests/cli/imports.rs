@@ -9,9 +9,9 @@ use walkdir::WalkDir;
 
 use crate::support::repository;
 
-const REIMPL: &str = "dialect reg target mir text model verify arch";
-const HARNESS: &str = "process objects llc tables verdict output input baseline compare check run explain reduce generate bug sweep report trials arch";
-const VERIFY: &str = "budget layout semantics fault encoding liveness cfi calls frame program claims lower equivalence activity meanings renames rules";
+const REIMPL: &str = "dialect reg objects target mir text model verify arch";
+const HARNESS: &str = "process llc tables verdict output input baseline compare check run explain reduce generate bug sweep report trials arch";
+const VERIFY: &str = "budget layout semantics fault encoding liveness calls unwind frame program claims lower equivalence emitted activity meanings renames rules";
 
 struct File {
     path: String,

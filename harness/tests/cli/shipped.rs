@@ -3,7 +3,7 @@
 use std::fs;
 
 use object::{Object, ObjectSection, ObjectSymbol};
-use regdiff::objects;
+use regdiff_reimpl::objects;
 use serde_json::json;
 
 use crate::builds::{files_under, run, tool};

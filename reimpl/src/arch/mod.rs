@@ -21,12 +21,13 @@ mod tests;
 
 use crate::model::hooks::Hooks;
 use crate::target::{Arch, BackEnd};
+use crate::verify::emitted::Encoder;
 use crate::verify::semantics::{Abi, Isa, Kind, Pseudo};
 
 /// All that a folder implements.
-trait Folder: BackEnd + Hooks + Isa + Abi {}
+trait Folder: BackEnd + Hooks + Isa + Abi + Encoder {}
 
-impl<T: BackEnd + Hooks + Isa + Abi> Folder for T {}
+impl<T: BackEnd + Hooks + Isa + Abi + Encoder> Folder for T {}
 
 impl Arch {
     fn folder(self) -> &'static dyn Folder {
@@ -53,6 +54,10 @@ impl Arch {
     /// What the checker knows of it.
     pub(crate) fn checker(self) -> (&'static dyn Isa, &'static dyn Abi) {
         (self.folder(), self.folder())
+    }
+
+    pub(crate) fn encoder(self) -> &'static dyn Encoder {
+        self.folder()
     }
 
     pub(crate) fn pseudo(self, opcode: &str) -> Option<Pseudo> {

@@ -99,6 +99,22 @@ impl Block {
         attributes.split([',', ')', ' ']).any(|word| word == name)
     }
 
+    /// The word after an attribute such as `align`.
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        let mut words = self.label_suffix.split_once('(')?.1.split([',', ')', ' ']);
+        words.find(|&word| word == name)?;
+        words.next()
+    }
+
+    /// `None` in the function's own section.
+    pub fn section(&self) -> Option<&str> {
+        self.attribute("bbsections").filter(|&name| name != "0")
+    }
+
+    pub fn is_funclet(&self) -> bool {
+        self.has_attribute("ehfunclet-entry")
+    }
+
     pub fn is_landing_pad(&self) -> bool {
         self.has_attribute("landing-pad")
     }

@@ -251,6 +251,10 @@ pub fn unescape(text: &str) -> Cow<'_, str> {
     if !text.contains('\\') {
         return Cow::Borrowed(text);
     }
+    Cow::Owned(String::from_utf8_lossy(&unescape_bytes(text)).into_owned())
+}
+
+pub fn unescape_bytes(text: &str) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(text.len());
     let mut index = 0;
     while let Some(&byte) = text.as_bytes().get(index) {
@@ -265,5 +269,5 @@ pub fn unescape(text: &str) -> Cow<'_, str> {
         bytes.push(decoded);
         index += length;
     }
-    Cow::Owned(String::from_utf8_lossy(&bytes).into_owned())
+    bytes
 }

@@ -3,6 +3,7 @@
 mod assembly;
 mod body;
 mod cursor;
+mod decoded;
 mod documents;
 mod error;
 mod header;
@@ -17,8 +18,9 @@ mod registers;
 mod yaml;
 
 pub use cursor::unescape;
+pub use decoded::parse_decoded;
 pub use error::{Cause, ParseError};
-pub use ir::find_triple;
+pub use ir::{find_triple, parse_constant};
 pub use lexer::spans;
 pub use module::{Series, parse_module, parse_printed};
 pub use print::{print_function, print_instr, print_module, print_operand, print_reg};

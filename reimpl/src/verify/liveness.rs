@@ -1,4 +1,4 @@
-//! Which units a function still needs after each of its calls.
+//! Which units a function still needs after an instruction.
 
 use super::semantics::{Kind, Machine, UnitSet};
 use crate::mir::flow::reverse_post_order;
@@ -50,10 +50,7 @@ pub(crate) fn live_after_calls(function: &Function, machine: &Machine) -> Vec<Un
     after_calls
 }
 
-fn step_back(instr: &Instr, live: &mut UnitSet, machine: &Machine) {
-    if machine.kind(instr) == Kind::Bundle {
-        return;
-    }
+fn forget_written(instr: &Instr, live: &mut UnitSet, machine: &Machine) {
     instr
         .defs()
         .flat_map(|def| machine.units.written_by(def.reg))
@@ -65,6 +62,13 @@ fn step_back(instr: &Instr, live: &mut UnitSet, machine: &Machine) {
     {
         live.intersect_with(&machine.claimed_by_operand(mask));
     }
+}
+
+fn step_back(instr: &Instr, live: &mut UnitSet, machine: &Machine) {
+    if machine.kind(instr) == Kind::Bundle {
+        return;
+    }
+    forget_written(instr, live, machine);
     if !machine.is_annotation(instr) {
         live.extend(
             machine
@@ -73,4 +77,69 @@ fn step_back(instr: &Instr, live: &mut UnitSet, machine: &Machine) {
                 .map(|unit| unit.index()),
         );
     }
+}
+
+/// Those of `units` that some way from the instruction at `site` reads before it writes them. An exit reads what
+/// the function has promised to preserve.
+pub(crate) fn needed_after(
+    function: &Function,
+    site: usize,
+    units: UnitSet,
+    promise: &UnitSet,
+    machine: &Machine,
+) -> UnitSet {
+    let (blocks, mut needed) = (
+        &function.blocks,
+        machine.units_of(
+            [machine.stack_pointer]
+                .into_iter()
+                .chain(machine.lanes.fixed.iter()),
+        ),
+    );
+    needed.intersect_with(&units);
+    let mut places = blocks
+        .iter()
+        .enumerate()
+        .flat_map(|(index, block)| (0..block.instrs.len()).map(move |it| (index, it)));
+    let Some((first, place)) = places.nth(site) else {
+        return needed;
+    };
+    let at_exit = |exit: &Instr| {
+        let keeps_link = !machine.roles.call_pushes_return_address
+            && !machine.tables.desc(exit.opcode).may_load();
+        let mut units = machine.units_of(keeps_link.then_some(machine.link));
+        units.union_with(promise);
+        units
+    };
+    let own = &blocks[first].instrs[place];
+    if machine.tables.desc(own.opcode).is_return() {
+        needed.extend(at_exit(own).intersection(&units));
+    }
+    let (mut seen, mut pending) = (
+        vec![machine.no_units(); blocks.len()],
+        vec![(first, place + 1, units)],
+    );
+    while let Some((index, start, mut units)) = pending.pop() {
+        for instr in blocks[index].instrs[start..]
+            .iter()
+            .filter(|it| machine.kind(it) != Kind::Bundle)
+        {
+            let mut read = machine.no_units();
+            step_back(instr, &mut read, machine);
+            needed.extend(read.intersection(&units));
+            let mut kept = machine.all_units();
+            forget_written(instr, &mut kept, machine);
+            units.intersect_with(&kept);
+            if machine.tables.desc(instr.opcode).is_return() {
+                needed.extend(at_exit(instr).intersection(&units));
+            }
+        }
+        for successor in &blocks[index].successors {
+            let mut new = units.clone();
+            new.difference_with(&seen[successor.index]);
+            seen[successor.index].union_with(&new);
+            pending.extend((!new.is_clear()).then_some((successor.index, 0, new)));
+        }
+    }
+    needed
 }

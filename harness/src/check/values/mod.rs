@@ -91,7 +91,7 @@ fn finding(loss: &LostValue, target: &Target) -> Outcome {
     }
 }
 
-fn located(loss: &LostValue, mir: &Mir, function: &str, target: &Target) -> Outcome {
+pub(super) fn located(loss: &LostValue, mir: &Mir, function: &str, target: &Target) -> Outcome {
     // The line may be in a function that the outliner made.
     let has_line = |it: &&Function| loss.line.is_some_and(|line| it.lines.contains(&line));
     let holder = mir.module.functions.iter().find(has_line);

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use regdiff_reimpl::objects::{self, Object};
+
 use super::clang::Recipe;
 use super::{CommandLine, read};
 use crate::llc::{Flags, Input, Language, Llc, Request, Vocabulary};
-use crate::objects::{self, Object};
 use crate::process::{self, Limits};
 
 const REBUILD: &str = "The object is older than its source file: build again";

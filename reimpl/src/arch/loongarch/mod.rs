@@ -1,6 +1,7 @@
 //! LoongArch.
 
 mod abi;
+mod encoder;
 mod isa;
 mod model;
 mod quirks;

@@ -1,6 +1,7 @@
 //! PowerPC, 32 and 64 bits.
 
 mod abi;
+mod encoder;
 pub(super) mod isa;
 pub(super) mod model;
 pub(super) mod quirks;

@@ -1,6 +1,7 @@
 //! RISC-V.
 
 mod abi;
+mod encoder;
 pub(super) mod isa;
 pub(super) mod model;
 pub mod quirks;

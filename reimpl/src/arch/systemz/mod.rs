@@ -1,6 +1,7 @@
 //! SystemZ.
 
 mod abi;
+mod encoder;
 pub(super) mod isa;
 pub(super) mod model;
 pub(super) mod quirks;

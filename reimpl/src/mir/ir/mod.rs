@@ -1,5 +1,6 @@
 //! The facts that machine passes take from a module's IR.
 
+mod constant;
 mod convention;
 mod function;
 mod types;
@@ -7,6 +8,7 @@ mod value;
 
 use rustc_hash::FxHashMap;
 
+pub use constant::Constant;
 pub use convention::CallConv;
 pub use function::{Attributes, Call, Callee, IrFunction, Param, TailMark};
 pub use types::{FloatKind, Type};
@@ -71,6 +73,8 @@ pub struct Global {
     pub kind: GlobalKind,
     pub binding: Binding,
     pub thread_local: bool,
+    /// That of a private variable, which has no symbol to be known by.
+    pub initializer: Option<Constant>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! Reads the facts that machine passes take from textual IR.
 
+mod constant;
 mod entities;
 mod function;
 mod tokens;
@@ -11,7 +12,7 @@ use super::cursor::Cursor;
 use super::error::Result;
 use super::lexer::Token;
 use crate::mir::Position;
-use crate::mir::ir::{Attributes, Global, GlobalKind, Ir, TypeNode, Value};
+use crate::mir::ir::{Attributes, Constant, Global, GlobalKind, Ir, TypeNode, Value};
 use entities::Entities;
 use tokens::{Tokens, name};
 
@@ -34,6 +35,15 @@ pub(super) fn read_constant(text: &str, start: Position) -> Result<Value> {
     let mut tokens = Vec::new();
     Entities(Cursor::new(text, start)).entity(&mut tokens)?;
     Ok(Tokens(&tokens).typed_value())
+}
+
+/// A constant after its type, as in an entry of the constant pool.
+pub fn parse_constant(text: &str) -> Option<Constant> {
+    let mut tokens = Vec::new();
+    Entities(Cursor::new(text, Position::default()))
+        .entity(&mut tokens)
+        .ok()?;
+    Some(constant::constant(Tokens(&tokens)))
 }
 
 pub(super) fn read(cursor: Cursor) -> Result<Ir> {
@@ -148,6 +158,7 @@ fn type_node(tokens: Tokens) -> Option<TypeNode> {
 }
 
 fn global(mut tokens: Tokens) -> Global {
+    let mut typed = tokens;
     let (_, head) = tokens.result();
     let keywords = head.attributes;
     let kind = if keywords.has("alias") {
@@ -169,7 +180,10 @@ fn global(mut tokens: Tokens) -> Global {
             constant: keywords.has("constant"),
         }
     };
+    typed.until(|rest| matches!(rest[0], Token::Word("constant" | "global")));
+    typed.step();
     Global {
+        initializer: keywords.has("private").then(|| constant::constant(typed)),
         kind,
         binding: function::binding(&keywords),
         thread_local: keywords.has("thread_local"),

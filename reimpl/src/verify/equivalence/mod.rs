@@ -17,6 +17,7 @@ use super::semantics::{
     Framing, Machine, OutlinedBodies, Pseudo, Reading, Scope, Signature, Terms,
 };
 use crate::mir::{FrameRef, Function, Instr, Module, ObjectKind};
+use crate::reg::PhysReg;
 use crate::verify::calls::OUTLINED_PREFIX;
 use align::TACTICS;
 use prove::{EARLIER, LATER, Layout};
@@ -35,6 +36,8 @@ pub struct Pair<'a> {
     /// How the later version is read. The earlier one is always read by its flags.
     pub reading: Reading,
     pub goal: Goal,
+    /// See [`Scope::read_at_exits`]. With any, both versions are final code, and are read as the hardware does.
+    pub read_at_exits: &'a [PhysReg],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,8 +90,10 @@ pub fn compare<'f, T>(
     let uses_flags =
         |it: &Instr| it.has_flag("nsw") && it.defs().any(|it| it.flags.implicit && !it.flags.dead);
     let is_by_flags = pair.reading == Reading::Flags;
-    let believes_wrap_flags =
-        pair.goal != Goal::QuickProof && (is_by_flags || after.instrs().any(uses_flags));
+    let is_final = !pair.read_at_exits.is_empty();
+    let believes_wrap_flags = !is_final
+        && pair.goal != Goal::QuickProof
+        && (is_by_flags || after.instrs().any(uses_flags));
     let scopes = [EARLIER, LATER].map(|side| Scope {
         first_function: before,
         last_function: after,
@@ -96,7 +101,12 @@ pub fn compare<'f, T>(
         reads_pool: before.constants.len() < after.constants.len() || pair.goal != Goal::QuickProof,
         outlined: Some(pair.outlined[side]),
         is_earlier: side == EARLIER,
-        reading: [Reading::Flags, pair.reading][side],
+        reading: if side == EARLIER && !is_final {
+            Reading::Flags
+        } else {
+            pair.reading
+        },
+        read_at_exits: pair.read_at_exits,
         framing: framings[side],
         canary: pair.functions[EARLIER]
             .instrs()

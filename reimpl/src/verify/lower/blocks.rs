@@ -179,7 +179,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         };
         let is_skipped = self.block.instrs.iter().nth_back(1).is_some_and(is_skip);
         let mut control = match falls_through && (!ends_in_jump || is_skipped) {
-            true if section(self.block) != section(&blocks[next]) => {
+            true if self.block.section() != blocks[next].section() => {
                 Control::Stuck("runs past the end of its section")
             }
             true => Control::Goto(self.edge(next)),
@@ -369,14 +369,4 @@ impl<'v> BlockBuilder<'_, 'v> {
         ];
         Control::Fork { bits: 0, legs }
     }
-}
-
-/// What follows the word `bbsections` in its label.
-fn section(block: &Block) -> Option<&str> {
-    block
-        .label_suffix
-        .split_once("bbsections ")?
-        .1
-        .split([',', ')'])
-        .next()
 }

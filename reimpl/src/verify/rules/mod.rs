@@ -1,6 +1,7 @@
 //! The rules. Each visits the result of an analysis and reports what is wrong.
 
 mod call_mask;
+mod emitted;
 mod losses;
 mod operands;
 mod preserved;
@@ -8,5 +9,6 @@ mod unwind;
 mod values;
 mod waste;
 
+pub use emitted::{Emitted, emitted};
 pub use unwind::Unwinding;
 pub use values::{Comparison, Kept, LostValue};

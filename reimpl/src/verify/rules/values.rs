@@ -5,19 +5,19 @@ use std::rc::Rc;
 
 use super::losses;
 use super::operands::first_breach;
-use crate::mir::Module;
+use crate::mir::{Function, Module};
 use crate::reg::PhysReg;
 use crate::target::Target;
 use crate::verify::activity::Activity;
 use crate::verify::calls::is_outlined;
 use crate::verify::equivalence::{self, Conclusion, Goal, Pair, Witness};
 use crate::verify::fault::quote;
-use crate::verify::semantics::{Machine, OutlinedBodies, Reading};
+use crate::verify::semantics::{Machine, OutlinedBodies, Reading, Signature};
 use crate::verify::{Program, Stage};
 
 /// A module at two points of one compilation.
 pub struct Comparison<'a> {
-    machine: Rc<Machine<'a>>,
+    pub(super) machine: Rc<Machine<'a>>,
     modules: [&'a Module; 2],
     outlined: [OutlinedBodies<'a>; 2],
     /// The analysis of the later one's frames, once a proof needs it.
@@ -96,6 +96,30 @@ impl<'a> Comparison<'a> {
         }
     }
 
+    /// For a function of the final MIR, and the same with the instructions that the object has.
+    pub(super) fn as_emitted(&self, function: &Function, emitted: &Function) -> Kept {
+        let (machine, module) = (&*self.machine, self.modules[0]);
+        let (ir, none) = (module.ir_function(function), OutlinedBodies::default());
+        let subtarget = ir.subtarget(machine.target);
+        let promise = machine.abi.preserved(
+            &Signature::new(ir, &subtarget, machine.target, module),
+            machine,
+        );
+        let pair = Pair {
+            modules: self.modules,
+            outlined: [&none; 2],
+            functions: [function, emitted],
+            reading: Reading::Hardware,
+            goal: Goal::ProofOrWitness,
+            read_at_exits: &[
+                vec![machine.stack_pointer],
+                machine.registers(&promise, &promise),
+            ]
+            .concat(),
+        };
+        equivalence::compare(machine, &pair, || None, |conclusion| self.word(conclusion))
+    }
+
     fn breach(&self, indices: [usize; 2], immediates_fit: bool) -> Option<LostValue> {
         let versions = [0, 1].map(|side| {
             (
@@ -146,6 +170,7 @@ impl<'a> Comparison<'a> {
             functions: [0, 1].map(|side| &self.modules[side].functions[indices[side]]),
             reading,
             goal,
+            read_at_exits: &[],
         };
         let frame = || {
             let (machine, stage) = (Rc::clone(&self.machine), Stage::PrologueInserted);

@@ -1,68 +1,51 @@
 //! The bits of a constant that is written as IR, such as an entry of the constant pool.
 
 use super::term::{List, Term, Terms};
+use crate::mir::ir::{Constant, Type};
+use crate::text::parse_constant;
 
 impl Terms {
     /// The first element is lowest. `None` unless it is a number, or a vector or an array of numbers.
     pub fn ir_constant(&self, text: &str) -> Option<Term> {
-        let Some(aggregate) = text.strip_prefix(['<', '[']) else {
-            return self.scalar(text);
-        };
-        let (count, rest) = aggregate.split_once(" x ")?;
-        let (kind, value) = rest.split_once(['>', ']'])?;
-        let (count, value) = (count.parse::<u8>().ok()?.into(), value.trim_start());
-        let all = |element: Term| List::from_elem(element, count);
-        let elements = match (
-            value.strip_prefix("splat ("),
-            value.strip_prefix(['<', '[']),
-        ) {
-            (Some(element), _) => all(self.scalar(element.strip_suffix(')')?)?),
-            (_, Some(list)) => {
-                let list = list.strip_suffix(['>', ']'])?.split(", ");
-                list.map(|it| self.scalar(it)).collect::<Option<_>>()?
-            }
-            _ => all(self.scalar(&format!("{kind} {value}"))?),
-        };
-        (elements.len() == count).then(|| self.concat(&elements))
+        self.bits_of(&parse_constant(text)?)
     }
 
-    fn scalar(&self, text: &str) -> Option<Term> {
-        let (kind, value) = text.split_once(' ')?;
-        let bits = match kind {
-            "half" | "bfloat" => 16,
-            "float" => 32,
-            "double" => 64,
-            "fp128" => 128,
-            _ => Some(kind.strip_prefix('i')?.parse().ok()?)
-                .filter(|it| matches!(it, 8 | 16 | 32 | 64 | 128))?,
-        };
-        let hex = |digits| u128::from_str_radix(digits, 16).ok();
-        let pattern = match (kind, value.split_at_checked(3).unwrap_or((value, ""))) {
-            _ if matches!(value, "undef" | "poison") => return Some(self.undefined(bits)),
-            _ if value == "zeroinitializer" => 0,
-            _ if kind.starts_with('i') => value.parse::<i128>().ok()? as u128,
-            (_, ("0xH" | "0xR" | "f0x", digits)) => hex(digits)?,
-            // Its low word is written first.
-            (_, ("0xL", digits)) => hex(digits)?.rotate_left(64),
-            ("double", _) if value.starts_with("0x") => hex(&value[2..])?,
-            ("float", _) if value.starts_with("0x") => narrowed(hex(&value[2..])? as u64).into(),
-            _ if !value.contains('.') => return None,
-            ("double", _) => value.parse::<f64>().ok()?.to_bits().into(),
-            ("float", _) => value.parse::<f32>().ok()?.to_bits().into(),
-            _ => (value.parse::<f64>().ok()?.to_bits() == 0).then_some(0)?,
-        };
-        let words = [pattern as i64, (pattern >> 64) as i64].map(|it| self.constant(it, 64));
-        Some(self.resize(self.concat(&words), bits))
+    fn bits_of(&self, constant: &Constant) -> Option<Term> {
+        match constant {
+            &Constant::Number { bits, value } => {
+                let words = [value as i64, (value >> 64) as i64].map(|it| self.constant(it, 64));
+                Some(self.resize(self.concat(&words), bits))
+            }
+            Constant::Members {
+                members,
+                is_packed: true,
+            } if matches!(members.len(), 1..256) => {
+                let members = members.iter().map(|it| self.bits_of(it));
+                Some(self.concat(&members.collect::<Option<List>>()?))
+            }
+            Constant::Zero(ty) => Some(self.constant(0, plain_bits(ty)?)),
+            Constant::Undefined(ty) => Some(self.undefined(plain_bits(ty)?)),
+            _ => None,
+        }
     }
 }
 
-/// IR writes a float as the double with its value. A cast would not keep the bits of a NaN.
-fn narrowed(double: u64) -> u32 {
-    match f64::from_bits(double) {
-        value if value.is_nan() => {
-            (double >> 32) as u32 & 0xff80_0000 | (double >> 29) as u32 & 0x7f_ffff
+fn plain_bits(ty: &Type) -> Option<u32> {
+    match ty {
+        &Type::Int(bits @ (8 | 16 | 32 | 64 | 128)) => Some(bits),
+        Type::Float(kind) => Some(kind.bits()),
+        Type::Vector {
+            count: count @ 1..256,
+            element,
+            ..
         }
-        value => (value as f32).to_bits(),
+        | Type::Array {
+            count: count @ 1..256,
+            element,
+        } => plain_bits(element)?
+            .checked_mul(*count as u32)
+            .filter(|&bits| bits <= 1 << 15),
+        _ => None,
     }
 }
 
@@ -96,9 +79,9 @@ mod tests {
         }
         for text in [
             "ptr @g",
-            "<2 x i32> <i32 1>",
+            "i64 ptrtoint (ptr @g to i64)",
             "<8 x i1> zeroinitializer",
-            "x86_fp80 0xK00",
+            "ppc_fp128 0xM00",
         ] {
             assert_eq!(terms.ir_constant(text), None, "{text}");
         }

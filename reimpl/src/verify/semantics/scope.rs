@@ -64,6 +64,8 @@ pub struct Scope<'v> {
     pub outlined: Option<&'v OutlinedBodies<'v>>,
     /// The first instruction that stands for a load of the canary.
     pub canary: Option<&'v Instr>,
+    /// The registers that each exit hands over beside its results, where no other check answers for them.
+    pub read_at_exits: &'v [PhysReg],
     pub(crate) dropped_clobbers: DroppedClobbers,
     pub(crate) memo: Memo,
 }
@@ -130,6 +132,7 @@ impl<'v> Scope<'v> {
             dropped_clobbers: DroppedClobbers::new(function, ir, &signature, machine),
             memo: Memo::default(),
             canary: None,
+            read_at_exits: &[],
             is_strict: ir.attributes.has("strictfp"),
         }
     }

@@ -98,6 +98,7 @@ impl<'m> Lifter<'m> {
         }
         self.check_callee();
         self.clobber_unlisted_defs();
+        self.hand_back_frame();
         self.finish();
         self.out.into_inner().step
     }

@@ -389,6 +389,67 @@ impl<'m> Lifter<'m> {
         self.leave_with(details);
     }
 
+    /// Adds [`super::Scope::read_at_exits`] to an exit, with where it returns to and what it pops.
+    pub(super) fn hand_back_frame(&self) {
+        let (machine, desc) = (self.scope.machine, self.desc());
+        if self.scope.read_at_exits.is_empty() || !desc.is_return() {
+            return;
+        }
+        let has_link = !machine.roles.call_pushes_return_address && !desc.may_load();
+        let value = |reg| {
+            let lanes = self.physical_view(reg).lanes.into_iter();
+            // What a tail call lists as defs is the callee's doing.
+            let held = |cell, lane| {
+                if desc.is_call() {
+                    self.cell(cell, lane)
+                } else {
+                    self.pending(cell, lane)
+                }
+            };
+            (
+                reg,
+                self.concat(&List::from_iter(lanes.map(|(cell, lane)| {
+                    self.slice(held(cell, lane), lane.low, lane.bits)
+                }))),
+            )
+        };
+        let registers = self
+            .scope
+            .read_at_exits
+            .iter()
+            .copied()
+            .chain(has_link.then_some(machine.link));
+        let reads = Vec::from_iter(
+            registers
+                .chain(
+                    self.scope
+                        .results()
+                        .iter()
+                        .copied()
+                        .filter(|_| !desc.is_call()),
+                )
+                .map(value),
+        );
+        let step = &mut self.out.borrow_mut().step;
+        let Some(event) = &mut step.event else {
+            return;
+        };
+        event
+            .reads
+            .retain(|old| reads.iter().all(|new| new.0 != old.0));
+        event.reads.extend(reads);
+        let details = step.notes.iter().filter_map(|note| match *note {
+            Note::ReturnsTo(address) => Some(address),
+            Note::Releases(bytes) => Some(self.constant(bytes, 64)),
+            _ => None,
+        });
+        event.operation = self.apply(
+            "exit",
+            &List::from_iter([event.operation].into_iter().chain(details)),
+            64,
+        );
+    }
+
     /// Has the instruction's event take a value in the register `name`, in place of any operand `from`.
     pub fn hand_over(&self, name: &str, value: Term, from: Option<usize>) {
         let old = from.and_then(|index| self.instr.reg(index));

@@ -3,10 +3,17 @@
 
 use std::ops::Range;
 
+use object::RelocationKind;
+
 use super::read::{Layout, place_of};
 use super::{Format, Kind, Piece, Place, Relocation, Role, Section, Unreadable};
 
-type Entry = (Place, Format, Piece);
+pub(super) struct Entry {
+    pub code: Place,
+    pub format: Format,
+    pub start: Place,
+    pub pieces: Vec<Piece>,
+}
 
 impl Format {
     pub fn name(self) -> &'static str {
@@ -36,7 +43,7 @@ pub(super) fn entries(sections: &mut [Section], layout: Layout) -> Result<Vec<En
             Format::Compact => Some(3 * layout.pointer + 8),
         };
         let found = match width {
-            Some(width) => rows(section, format, width),
+            Some(width) => rows(section, number, format, width),
             None => frames(sections, number, format, layout),
         };
         let damaged = || Unreadable(format!("its section {} is damaged", sections[number].name));
@@ -45,10 +52,17 @@ pub(super) fn entries(sections: &mut [Section], layout: Layout) -> Result<Vec<En
     Ok(entries)
 }
 
-fn rows(section: &Section, format: Format, width: u64) -> Option<Vec<Entry>> {
-    let row = |start| {
-        let place = section.target_at(start)?;
-        Some((place, format, section.piece(start..start + width)))
+fn rows(section: &Section, number: usize, format: Format, width: u64) -> Option<Vec<Entry>> {
+    let row = |offset| {
+        Some(Entry {
+            code: section.target_at(offset)?,
+            format,
+            start: Place {
+                section: number,
+                offset,
+            },
+            pieces: vec![section.piece(offset..offset + width)],
+        })
     };
     let starts = (0..section.bytes.len() as u64).step_by(width as usize);
     starts.map(row).collect()
@@ -56,6 +70,7 @@ fn rows(section: &Section, format: Format, width: u64) -> Option<Vec<Entry>> {
 
 /// A CIE or an FDE.
 struct Frame {
+    start: u64,
     /// The field that tells the two apart, and in an FDE points to the CIE.
     id: Range<u64>,
     end: u64,
@@ -71,7 +86,7 @@ impl Frame {
             length => (start + 4..start + 8, length),
         };
         let end = id.start.checked_add(length.try_into().ok()?)?;
-        (end <= section.size).then_some(Self { id, end })
+        (end <= section.size).then_some(Self { start, id, end })
     }
 
     /// Without the length, the pointer and the padding, which depend on the entries around it.
@@ -123,8 +138,15 @@ fn frames(
     let section = &sections[number];
     let mut entries = Vec::new();
     for (fde, cie) in fdes {
-        let place = section.target_at(fde.id.end)?;
-        entries.extend([fde, cie].map(|frame| (place, format, frame.contents(section))));
+        entries.push(Entry {
+            code: section.target_at(fde.id.end)?,
+            format,
+            start: Place {
+                section: number,
+                offset: fde.start,
+            },
+            pieces: [fde, cie].map(|frame| frame.contents(section)).into(),
+        });
     }
     Some(entries)
 }
@@ -159,6 +181,8 @@ fn imply_relocation(
     let relocation = Relocation {
         offset: field,
         kind: Kind::Distance,
+        type_name: "",
+        formula: (RelocationKind::Relative, 8 * width as u8),
         name: None,
         place: Some(place_of(sections, address)?),
         addend: 0,

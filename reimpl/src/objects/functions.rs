@@ -39,6 +39,7 @@ pub(super) fn find(sections: &[Section]) -> Vec<Function> {
                 range: 0..section.size,
                 lead: 0,
                 tables: Vec::new(),
+                entries: Vec::new(),
             });
         }
         functions.extend(of_section(number, section, starts));
@@ -72,6 +73,7 @@ fn of_section(
             range: start..section.size,
             lead,
             tables: Vec::new(),
+            entries: Vec::new(),
         });
     }
     functions

@@ -4,13 +4,14 @@
 use std::collections::{BTreeSet, HashMap};
 
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
-use object::macho;
+use object::read::coff::CoffHeader;
 use object::read::macho::MachOFile32;
 use object::{
     BinaryFormat, CompressedData, CompressionFormat, File, Object as _, ObjectKind, ObjectSection,
     ObjectSymbol, RelocationEncoding, RelocationFlags, RelocationKind, RelocationTarget,
     SectionIndex, SectionKind, SymbolKind,
 };
+use object::{elf, macho, pe};
 
 use super::{Format, Kind, Place, Relocation, Role, Section, Symbol, Unreadable};
 
@@ -23,9 +24,9 @@ const FIRST_INSTRUCTION_TYPE: u8 = 5;
 const MAX_EXPANDED: u64 = 1 << 30;
 
 /// How the object stores numbers.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Layout {
-    is_little_endian: bool,
+    pub is_little_endian: bool,
     pub pointer: u64,
     pub is_mach_o: bool,
 }
@@ -165,6 +166,29 @@ fn name(symbol: &object::Symbol) -> Result<String, Unreadable> {
     Ok(String::from_utf8_lossy(symbol.name_bytes()?).into_owned())
 }
 
+fn type_name(file: &File, flags: RelocationFlags) -> Option<&'static str> {
+    let of_elf = |machine, kind| elf::machine_names(machine).r.name(kind);
+    let of_coff = |machine, kind| Some(pe::machine_names(machine).rel.name(kind)?.1);
+    match (file, flags) {
+        (File::Elf32(it), RelocationFlags::Elf { r_type }) => {
+            of_elf(it.elf_header().e_machine.get(it.endian()), r_type)
+        }
+        (File::Elf64(it), RelocationFlags::Elf { r_type }) => {
+            of_elf(it.elf_header().e_machine.get(it.endian()), r_type)
+        }
+        (File::Coff(it), RelocationFlags::Coff { typ }) => of_coff(it.coff_header().machine(), typ),
+        (File::CoffBig(it), RelocationFlags::Coff { typ }) => {
+            of_coff(it.coff_header().machine(), typ)
+        }
+        (File::MachO64(it), RelocationFlags::MachO { r_type, .. }) => {
+            macho::machine_names(it.macho_header().cputype.get(it.endian()))
+                .reloc
+                .name(r_type)
+        }
+        _ => None,
+    }
+}
+
 impl Reader<'_> {
     fn mode_bit(&self, symbol: &object::Symbol) -> u64 {
         symbol.address() & u64::from(self.has_mode_bit && symbol.kind() == SymbolKind::Text)
@@ -224,6 +248,8 @@ impl Reader<'_> {
         let mut relocation = Relocation {
             offset,
             kind: Kind::Plain(raw.flags()),
+            type_name: type_name(self.file, raw.flags()).unwrap_or_default(),
+            formula: (raw.kind(), raw.size()),
             name: None,
             place: None,
             addend: raw.addend(),
@@ -326,12 +352,15 @@ impl Reader<'_> {
         if let Some(place) = place.filter(|place| place.section == number) {
             let ahead = relocation.offset as i64 - place.offset as i64;
             relocation.kind = Kind::Distance;
+            relocation.formula.0 = RelocationKind::Relative;
             relocation.addend = relocation.addend.wrapping_add(ahead);
             return Ok(None);
         }
         Ok(Some(Relocation {
             offset: relocation.offset,
             kind: Kind::Subtracted,
+            type_name: "",
+            formula: relocation.formula,
             name: place.is_none().then(|| name(&symbol)).transpose()?,
             place,
             addend: 0,
@@ -379,6 +408,8 @@ impl Reader<'_> {
                 section.relocations.push(Relocation {
                     offset,
                     kind: Kind::Scattered(kind),
+                    type_name: "",
+                    formula: (RelocationKind::Unknown, 0),
                     name: None,
                     place,
                     addend: if is_subtracted {

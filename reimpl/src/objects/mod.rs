@@ -1,17 +1,19 @@
 //! Relocatable objects as data: ELF, COFF and Mach-O in one form, cut into functions with their
-//! unwind tables. This module does no I/O.
+//! unwind tables.
 
 mod compare;
 mod functions;
+mod image;
 mod read;
 mod tables;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use object::{RelocationFlags, SectionIndex, SymbolFlags, SymbolIndex};
+use object::{RelocationFlags, RelocationKind, SectionIndex, SymbolFlags, SymbolIndex};
 
 pub use compare::{Comparison, Difference, compare};
+pub use image::Image;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
@@ -28,6 +30,7 @@ pub struct Object {
     pub sections: Vec<Section>,
     /// In the order of their places. With their leads, they cover every byte of code.
     pub functions: Vec<Function>,
+    layout: read::Layout,
 }
 
 #[derive(Debug)]
@@ -91,6 +94,10 @@ pub struct Place {
 pub struct Relocation {
     pub offset: u64,
     pub kind: Kind,
+    /// As the format's own documents spell it. Empty if it is not known.
+    pub type_name: &'static str,
+    /// How the linker computes a field of data, and its bits.
+    formula: (RelocationKind, u8),
     /// The symbol, if the linker looks it up by name.
     pub name: Option<String>,
     /// Where the target is, if this object defines it.
@@ -128,6 +135,8 @@ pub struct Function {
     lead: u64,
     /// Its entries of the unwind tables. An FDE is followed by its CIE.
     pub tables: Vec<(Format, Piece)>,
+    /// Where each of those entries starts.
+    pub entries: Vec<(Format, Place)>,
 }
 
 impl Object {
@@ -137,11 +146,16 @@ impl Object {
         let mut object = Self {
             functions: functions::find(&sections),
             sections,
+            layout,
         };
         object.cut_data();
-        for (place, format, piece) in entries {
-            if let Some(index) = object.function_at(place) {
-                object.functions[index].tables.push((format, piece));
+        for entry in entries {
+            if let Some(index) = object.function_at(entry.code) {
+                let (function, format) = (&mut object.functions[index], entry.format);
+                function.entries.push((format, entry.start));
+                function
+                    .tables
+                    .extend(entry.pieces.into_iter().map(|piece| (format, piece)));
             }
         }
         for function in &mut object.functions {
@@ -155,7 +169,7 @@ impl Object {
     }
 
     /// The last function of the section that starts at or before the place, else its first.
-    fn function_at(&self, place: Place) -> Option<usize> {
+    pub fn function_at(&self, place: Place) -> Option<usize> {
         let after = (self.functions)
             .partition_point(|it| (it.section, it.range.start) <= (place.section, place.offset));
         let is_in_section = |&index: &usize| {
@@ -178,6 +192,16 @@ impl Object {
         for section in &mut self.sections {
             let bounds = |it: &Symbol| [it.offset, it.offset.saturating_add(it.size)];
             section.cuts.extend(section.symbols.iter().flat_map(bounds));
+        }
+    }
+}
+
+impl Relocation {
+    /// That of its type in ELF.
+    pub fn number(&self) -> Option<u32> {
+        match self.kind {
+            Kind::Plain(RelocationFlags::Elf { r_type }) => Some(r_type.0),
+            _ => None,
         }
     }
 }

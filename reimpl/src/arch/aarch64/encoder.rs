@@ -1,0 +1,230 @@
+//! AArch64's machine code and relocations.
+
+use super::AArch64;
+use crate::mir::Instr;
+use crate::verify::emitted::encoder::{
+    Decoder, Encoder, Entries, Fetched, Form, Links, Mode, Slot, Surroundings, is_like, link,
+    listed,
+};
+use crate::verify::semantics::{Machine, Signature};
+
+const FORMS: &[(&str, &str)] = &[
+    ("TCRETURNdi", "B 0"),
+    ("TCRETURNri*", "BR 0"),
+    ("BLRNoIP", "BLR 0"),
+    ("BLR_X16", "BLR $x16"),
+    (
+        "FMOVH0",
+        "MOVID 0 #0 | MOVIv2d_ns 0 #0 | FMOVWHr 0 $wzr | FMOVWSr 0 $wzr",
+    ),
+    ("FMOVS0", "MOVID 0 #0 | MOVIv2d_ns 0 #0 | FMOVWSr 0 $wzr"),
+    ("FMOVD0", "MOVID 0 #0 | MOVIv2d_ns 0 #0 | FMOVXDr 0 $xzr"),
+    ("MOVMCSym", "MOVZXi 0 ? #16; MOVKXi 0 0 ? #0"),
+    ("SpeculationBarrierISBDSBEndBB", "DSB #15; ISB #15"),
+    ("SpeculationBarrierSBEndBB", "SB"),
+    ("MRS_FPCR", "MRS 0 #55840"),
+    ("MSR_FPCR", "MSR #55840 0"),
+    ("MRS_FPSR", "MRS 0 #55841"),
+    ("MSR_FPSR", "MSR #55841 0"),
+    ("MSR_FPMR", "MSR #55842 0"),
+    ("MOVbaseTLS", "MRS 0 #56962"),
+    ("EMITBKEY EMITMTETAGGED CompilerBarrier SPACE", ""),
+    (
+        "TLSDESC_CALLSEQ",
+        "ADRP $x0 0:tlsdesc; LDRXui $x1 $x0 0:tlsdesc; ADDXri $x0 $x0 0:tlsdesc #0; BLR $x1",
+    ),
+];
+
+/// The instructions that are numbers of `hint`, so that older processors pass over them.
+const HINTS: &[(&str, u8)] = &[
+    ("NOP", 0),
+    ("XPACLRI", 7),
+    ("PACIA1716", 8),
+    ("PACIB1716", 10),
+    ("AUTIA1716", 12),
+    ("AUTIB1716", 14),
+    ("PACIAZ", 24),
+    ("PACIASP", 25),
+    ("PACIBZ", 26),
+    ("PACIBSP", 27),
+    ("AUTIAZ", 28),
+    ("AUTIASP", 29),
+    ("AUTIBZ", 30),
+    ("AUTIBSP", 31),
+    ("PACM", 39),
+    ("CHKFEAT", 40),
+];
+
+const EXPANSIONS: &str = "AUT AUTx* AUTPAC AUTRELLOADPAC PAC LOADauthptrstatic LOADgotPAC LOADgotAUTH MOVaddrPAC BRA BLRA AUTH_TCRETURN* BR_JumpTable \
+    HWASAN_CHECK* FAULTING_OP PATCHABLE_* MOPSMemory* TLSDESC_AUTH_CALLSEQ";
+
+const LINKS: Links = Links {
+    prefixes: "R_AARCH64_ IMAGE_REL_ARM64_ ARM64_RELOC_",
+    markers: "TLSDESC_CALL",
+    rows: &[
+        link("-", "B", "- JUMP26 BRANCH26"),
+        link("-", "BL", "- CALL26 BRANCH26"),
+        link("-", "Bcc BCcc CB*", "- CONDBR19 BRANCH19"),
+        link("-", "TB*", "- TSTBR14 BRANCH14"),
+        link("-", "ADR", "- ADR_PREL_LO21 REL21"),
+        link("-", "LDR*", "- LD_PREL_LO19"),
+        link("got", "LDRXl", "GOT_LD_PREL19"),
+        link(
+            "page page,nc*",
+            "ADRP",
+            "ADR_PREL_PG_HI21 ADR_PREL_PG_HI21_NC PAGE21 PAGEBASE_REL21",
+        ),
+        link(
+            "page,got",
+            "ADRP",
+            "ADR_GOT_PAGE GOT_LOAD_PAGE21 PAGEBASE_REL21",
+        ),
+        link(
+            "page,tls",
+            "ADRP",
+            "TLSIE_ADR_GOTTPREL_PAGE21 TLVP_LOAD_PAGE21",
+        ),
+        link("pageoff,nc*", "ADDXri", "ADD_ABS_LO12_NC PAGEOFF12"),
+        link("pageoff,nc", "1", "LDST8_ABS_LO12_NC PAGEOFF12"),
+        link("pageoff,nc", "2", "LDST16_ABS_LO12_NC PAGEOFF12"),
+        link("pageoff,nc", "4", "LDST32_ABS_LO12_NC PAGEOFF12"),
+        link("pageoff,nc", "8", "LDST64_ABS_LO12_NC PAGEOFF12"),
+        link("pageoff,nc", "16", "LDST128_ABS_LO12_NC PAGEOFF12"),
+        link("pageoff,nc", "ADDXri", "PAGEOFFSET_12A").with(Mode::WithinPage),
+        link("pageoff,nc pageoff,got,nc", "1 2 4 8 16", "PAGEOFFSET_12L").with(Mode::WithinPage),
+        link("pageoff,got,nc", "8", "LD64_GOT_LO12_NC GOT_LOAD_PAGEOFF12"),
+        link(
+            "pageoff,nc,tls",
+            "8",
+            "TLSIE_LD64_GOTTPREL_LO12_NC TLVP_LOAD_PAGEOFF12",
+        ),
+        link(
+            "pageoff,nc,tls pageoff,tls",
+            "ADDXri",
+            "TLSLE_ADD_TPREL_LO12_NC TLSLE_ADD_TPREL_LO12 TLSLD_ADD_DTPREL_LO12_NC SECREL_LOW12A",
+        ),
+        link("pageoff,nc,tls", "1 2 4 8 16", "SECREL_LOW12L"),
+        link(
+            "hi12,tls",
+            "ADDXri",
+            "TLSLE_ADD_TPREL_HI12 TLSLD_ADD_DTPREL_HI12 SECREL_HIGH12A",
+        ),
+        link("g0,nc", "MOV*", "MOVW_UABS_G0_NC"),
+        link("g1,nc", "MOV*", "MOVW_UABS_G1_NC"),
+        link("g2,nc", "MOV*", "MOVW_UABS_G2_NC"),
+        link("g3", "MOV*", "MOVW_UABS_G3"),
+        link("g3,prel", "MOV*", "MOVW_PREL_G3"),
+        link("g0,nc,tls", "MOV*", "TLSLE_MOVW_TPREL_G0_NC"),
+        link(
+            "g1,tls g1,nc,tls",
+            "MOV*",
+            "TLSLE_MOVW_TPREL_G1 TLSLE_MOVW_TPREL_G1_NC",
+        ),
+        link("g2,tls", "MOV*", "TLSLE_MOVW_TPREL_G2"),
+        link("tlsdesc", "ADRP", "TLSDESC_ADR_PAGE21"),
+        link("tlsdesc", "8", "TLSDESC_LD64_LO12"),
+        link("tlsdesc", "ADDXri", "TLSDESC_ADD_LO12"),
+    ],
+};
+
+impl Encoder for AArch64 {
+    fn decoder(&self, function: &Signature) -> Decoder {
+        Decoder::new(function, 4, &[0x91, 0x77, 0x77, 0x91])
+    }
+
+    fn plain(&self, decoded: &Instr, machine: &Machine) -> Option<std::borrow::Cow<'static, str>> {
+        Some(format!("HINT #{}", listed(HINTS, machine.opcode(decoded))?).into())
+    }
+
+    fn form(&self, instr: &Instr, context: &Surroundings) -> Form {
+        let name = context.machine.opcode(instr);
+        let load = listed(
+            &[
+                ("JumpTableDest8", "LDRBBroX 1 2 3 #0 #0"),
+                ("JumpTableDest16", "LDRHHroX 1 2 3 #0 #1"),
+                ("JumpTableDest32", "LDRSWroX 1 2 3 #0 #1"),
+            ],
+            name,
+        );
+        match (load, self.plain(instr, context.machine)) {
+            (Some(load), _) => {
+                let shift = if name.ends_with("32") { 0 } else { 2 };
+                Form::Spelled(
+                    format!(
+                        "ADR 0 >{}; {load}; ADDXrs 0 0 1 #{shift}",
+                        base_label(instr)
+                    )
+                    .into(),
+                )
+            }
+            (_, Some(hint)) => Form::Spelled(hint),
+            _ if name == "MOVIv2d_ns" && instr.imm(1) == Some(0) => {
+                Form::Spelled("MOVIv2d_ns 0 1 | MOVIv16b_ns 0 1".into())
+            }
+            _ if is_like(EXPANSIONS, name) => Form::Expansion,
+            _ => Form::listed(FORMS, name).unwrap_or(Form::Itself),
+        }
+    }
+
+    fn is_padding(&self, decoded: &Instr, machine: &Machine) -> bool {
+        machine.opcode(decoded) == "HINT" && decoded.imm(0) == Some(0)
+    }
+
+    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> Slot<'n> {
+        let (value, is_last) = (at.imm(operand), operand + 1 == at.instr.operands.len());
+        match at.name {
+            "ADR" => at.distance(value),
+            name if is_last
+                && is_like(
+                    "B BL Bcc BCcc CB* TB* LDRWl LDRXl LDRSl LDRDl LDRQl LDRSWl",
+                    name,
+                ) =>
+            {
+                at.distance(value * 4)
+            }
+            // The two highest bits give the size of an access, and one more makes it a whole vector.
+            name if name.ends_with("ui") => {
+                let size = if at.bytes[3] & 4 != 0 && at.bytes[2] & 0x80 != 0 {
+                    4
+                } else {
+                    at.bytes[3] >> 6
+                };
+                Slot {
+                    role: ["1", "2", "4", "8", "16"][usize::from(size)],
+                    ..at.addend(value << size)
+                }
+            }
+            _ => at.addend(value),
+        }
+    }
+
+    fn links(&self) -> &'static Links {
+        &LINKS
+    }
+
+    fn entries(&self, instr: &Instr, context: &Surroundings) -> Option<Entries> {
+        let bytes = context
+            .machine
+            .opcode(instr)
+            .strip_prefix("JumpTableDest")?
+            .parse::<u64>()
+            .ok()?
+            / 8;
+        Some(Entries {
+            bytes,
+            is_signed: bytes == 4,
+            scale: if bytes == 4 { 1 } else { 4 },
+            base: Some(base_label(instr)),
+            bias: 0,
+        })
+    }
+
+    fn calls_thrifty_helper(&self, opcode: &str) -> bool {
+        is_like("TLSDESC* HWASAN* PATCHABLE_*", opcode)
+    }
+}
+
+/// The entries of a table count from wherever the `adr` of this instruction points.
+fn base_label(instr: &Instr) -> String {
+    format!("base-{}", instr.line)
+}

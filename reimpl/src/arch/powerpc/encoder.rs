@@ -1,0 +1,308 @@
+//! PowerPC's machine code and relocations.
+
+use std::borrow::Cow;
+
+use super::PowerPc;
+use crate::mir::Instr;
+use crate::reg::PhysReg;
+use crate::verify::emitted::encoder::{
+    Decoder, Encoder, Fetched, Form, Links, Mode, Slot, Surroundings, is_like, link, listed,
+};
+use crate::verify::semantics::{Machine, Signature};
+
+/// The disassembler knows only the opcodes for 32-bit registers. A conditional branch is `gBC` with its BO field.
+const FORMS: &[(&str, &str)] = &[
+    (
+        "BL8_NOP BL_NOP BL8_NOP_RM BL_NOP_RM BL8_NOP_TLS",
+        "BL 0; NOP",
+    ),
+    ("BL8 BL8_RM BL_RM BL8_TLS* BL_TLS", "BL 0"),
+    ("BL8_NOTOC*", "BL 0:notoc"),
+    ("BLA8_NOP*", "BLA 0; NOP"),
+    ("BCTRL8_LDinto_toc*", "BCTRL; LD $x2 0 1"),
+    ("BCTRL_LWZinto_toc*", "BCTRL; LWZ $r2 0 1"),
+    ("BCTRL8* BCTRL_RM", "BCTRL"),
+    ("TAILB TAILB8", "B 0"),
+    ("TAILBA TAILBA8", "BA 0"),
+    ("TAILBCTR TAILBCTR8", "BCTR"),
+    ("TCRETURN* EH_SjLj_Setup UNENCODED_NOP", ""),
+    ("BC", "gBC #12 0 1"),
+    ("BCn", "gBC #4 0 1"),
+    ("BCLR", "gBCLR #12 0 #0"),
+    ("BCLRn", "gBCLR #4 0 #0"),
+    ("BCLalways", "gBCL #20 ? 0"),
+    ("MovePCtoLR MovePCtoLR8", "BL @.end | gBCL #20 ? @.end"),
+    ("ADDIStocHA8", "ADDIS 0 1 2:toc-ha"),
+    ("ADDItocL ADDItocL8", "ADDI 0 1 2:toc-lo"),
+    ("LDtocL", "LD 0 1:toc-entry-lo 2"),
+    ("LDtoc LDtocJTI LDtocCPT LDtocBA", "LD 0 1:toc-entry 2"),
+    ("ADDISgotTprelHA", "ADDIS 0 1 2:got-tprel-ha"),
+    ("LDgotTprelL", "LD 0 1:got-tprel-lo 2"),
+    ("LDgotTprelL32", "LWZ 0 1:got-tprel-lo 2"),
+    ("ADDIStlsgdHA", "ADDIS 0 1 2:tlsgd-ha"),
+    ("ADDItlsgdL ADDItlsgdL32", "ADDI 0 1 2:tlsgd-lo"),
+    ("ADDIStlsldHA", "ADDIS 0 1 2:tlsld-ha"),
+    ("ADDItlsldL ADDItlsldL32", "ADDI 0 1 2:tlsld-lo"),
+    ("ADDISdtprelHA ADDISdtprelHA32", "ADDIS 0 1 2:dtprel-ha"),
+    ("ADDIdtprelL ADDIdtprelL32", "ADDI 0 1 2:dtprel-lo"),
+    ("PADDIdtprel", "PADDI 0 1 2:dtprel-lo"),
+    ("GETtlsADDR GETtlsldADDR", "BL &__tls_get_addr; NOP"),
+    (
+        "GETtlsADDRPCREL GETtlsldADDRPCREL",
+        "BL &__tls_get_addr:notoc",
+    ),
+    ("PseudoEIEIO", "ORI $r2 $r2 #0; ORI $r2 $r2 #0; EnforceIEIO"),
+    ("LA LA8", "ADDI 0.."),
+    ("ADD8 ADD8_", "ADD4 0.."),
+    ("ADD8_rec", "ADD4_rec 0.."),
+    ("ADD4TLS ADD8TLS ADD8TLS_", "ADD4 0 1 $r13 | ADD4 0 1 $r2"),
+    ("CRSET", "CREQV 0 0 0"),
+    ("CRUNSET", "CRXOR 0 0 0"),
+    ("CRNOT", "CRNOR 0 1 1"),
+    ("CR6SET", "CREQV $cr1eq $cr1eq $cr1eq"),
+    ("CR6UNSET", "CRXOR $cr1eq $cr1eq $cr1eq"),
+    ("V_SET0 V_SET0B V_SET0H", "VXOR 0 0 0"),
+    ("V_SETALLONES*", "VSPLTISW 0 #-1"),
+    ("XXLXORz XXLXORdpz XXLXORspz", "XXLXOR 0 0 0"),
+    ("XXLEQVOnes", "XXLEQV 0 0 0"),
+    ("XXLORf", "XXLOR 0.."),
+    ("XXPERMDIs", "XXPERMDI 0 1 1 2"),
+    ("XXSLDWIs", "XXSLDWI 0 1 1 2"),
+    ("XXSPLTWs", "XXSPLTW 0.."),
+    ("VSPLTBs", "VSPLTB 0.."),
+    ("VSPLTHs", "VSPLTH 0.."),
+    ("FABSD", "FABSS 0.."),
+    ("FNABSD", "FNABSS 0.."),
+    ("FNEGD", "FNEGS 0.."),
+    ("FCPSGND", "FCPSGNS 0.."),
+    ("FCMPUD", "FCMPUS 0.."),
+    ("FCMPOD", "FCMPOS 0.."),
+    ("FSELD", "FSELS 0.."),
+    ("FRIMD", "FRIMS 0.."),
+    ("FRIND", "FRINS 0.."),
+    ("FRIPD", "FRIPS 0.."),
+    ("FRIZD", "FRIZS 0.."),
+    ("MFVRD", "MFVSRD 0.."),
+    ("MFVRWZ", "MFVSRWZ 0.."),
+    ("MTVRD", "MTVSRD 0.."),
+    ("MTVRWA", "MTVSRWA 0.."),
+    ("MTVRWZ", "MTVSRWZ 0.."),
+    ("MTCTRloop MTCTR8loop", "MTCTR 0"),
+];
+
+const EXPANSIONS: &str = "MoveGOTtoLR UpdateGBR PPC32PICGOT PPC32GOT GETtlsADDR32 GETtlsldADDR32";
+
+const LINKS: Links = Links {
+    prefixes: "R_PPC64_ R_PPC_",
+    markers: "TLS TLSGD TLSLD #123",
+    rows: &[
+        link("- plt", "B BL", "- REL24 PLTREL24"),
+        link("notoc pcrel", "B BL", "- #116"),
+        link("-", "gBC*", "- REL14"),
+        link("toc-ha", "ADDIS", "TOC16_HA").with(Mode::PerhapsIndirect),
+        link("toc-lo", "d", "TOC16_LO").with(Mode::PerhapsIndirect),
+        link("toc-lo", "ds", "TOC16_LO_DS").with(Mode::PerhapsIndirect),
+        link("toc-entry-lo", "ds", "TOC16_LO_DS").with(Mode::Indirect),
+        link("toc-entry", "ds", "TOC16_DS").with(Mode::Indirect),
+        link("entry-ha", "ADDIS", "REL16_HA").with(Mode::From("entry")),
+        link("entry-lo", "d", "REL16_LO").with(Mode::From("entry")),
+        link("ha", "ADDIS", "ADDR16_HA"),
+        link("lo", "d", "ADDR16_LO"),
+        link("tprel-ha", "ADDIS", "TPREL16_HA"),
+        link("tprel-lo", "d ds", "TPREL16_LO TPREL16_LO_DS"),
+        link("got-tprel-ha", "ADDIS", "GOT_TPREL16_HA"),
+        link("got-tprel-lo", "d ds", "GOT_TPREL16_LO_DS GOT_TPREL16"),
+        link("tlsgd-ha", "ADDIS", "GOT_TLSGD16_HA"),
+        link("tlsgd-lo", "d", "GOT_TLSGD16_LO GOT_TLSGD16"),
+        link("tlsld-ha", "ADDIS", "GOT_TLSLD16_HA"),
+        link("tlsld-lo", "d", "GOT_TLSLD16_LO GOT_TLSLD16"),
+        link("dtprel-ha", "ADDIS", "DTPREL16_HA"),
+        link(
+            "dtprel-lo",
+            "d ds prefixed",
+            "DTPREL16_LO DTPREL16_LO_DS #147",
+        ),
+        link("pcrel", "prefixed", "#132"),
+        link("got pcrel,got *got*pcrel*", "prefixed", "#133"),
+        link("tprel", "prefixed", "#146"),
+        link("got-tlsgd-pcrel", "prefixed", "#148"),
+        link("got-tlsld-pcrel", "prefixed", "#149"),
+        link("got-tprel-pcrel", "prefixed", "#150"),
+    ],
+};
+
+impl Encoder for PowerPc {
+    fn decoder(&self, function: &Signature) -> Decoder {
+        Decoder::new(function, 4, &[0x38, 0x77, 0x77, 0x38])
+    }
+
+    fn length(&self, bytes: &[u8], decoder: &Decoder) -> usize {
+        let first = bytes.get(if decoder.is_little_endian { 3 } else { 0 });
+        if first.is_some_and(|it| it >> 2 == 1) {
+            8
+        } else {
+            4
+        }
+    }
+
+    fn plain(&self, decoded: &Instr, machine: &Machine) -> Option<Cow<'static, str>> {
+        let short = [
+            ("LI", "ADDI 0 $zero 1"),
+            ("LIS", "ADDIS 0 $zero 1"),
+            ("BDNZ", "gBC #16 $cr0lt 0"),
+            ("BDZ", "gBC #18 $cr0lt 0"),
+            ("BDNZLR", "gBCLR #16 $cr0lt #0"),
+            ("BDZLR", "gBCLR #18 $cr0lt #0"),
+        ];
+        match machine.opcode(decoded) {
+            // The two lowest bits of BO say whether the branch is likely.
+            "gBCat" => Some(format!("gBC #{} 2..", decoded.imm(0)? | decoded.imm(1)?).into()),
+            name => listed(&short, name).map(Cow::from),
+        }
+    }
+
+    fn form(&self, instr: &Instr, context: &Surroundings) -> Form {
+        let (name, machine) = (context.machine.opcode(instr), context.machine);
+        let spelled = |text: String| Form::Spelled(text.into());
+        // A predicate has the bit of the field above BO.
+        let condition = || {
+            let (predicate, field) = (instr.imm(0)?, machine.tables.reg_name(instr.reg(1)?));
+            Some(format!(
+                "#{} ${field}{}",
+                predicate & 31,
+                ["lt", "gt", "eq", "un"].get(usize::try_from(predicate >> 5).ok()?)?
+            ))
+        };
+        let conditional = listed(
+            &[
+                ("BCC CTRL_DEP", ("gBC", "2")),
+                ("BCCLR", ("gBCLR", "#0")),
+                ("BCCCTR BCCCTR8", ("gBCCTR", "#0")),
+            ],
+            name,
+        );
+        if let Some(((opcode, last), condition)) =
+            conditional.zip(conditional.and_then(|_| condition()))
+        {
+            return spelled(format!(
+                "{opcode} {condition} {}",
+                if name == "CTRL_DEP" { "@.end" } else { last }
+            ));
+        }
+        if is_like(EXPANSIONS, name) {
+            return Form::Expansion;
+        }
+        let narrow = narrow_opcode(name, machine);
+        let thread_local = narrow
+            .split_once("TLS")
+            .map(|it| it.0)
+            .filter(|it| it.ends_with('X'));
+        match (Form::listed(FORMS, name), thread_local) {
+            (Some(form), _) => form,
+            (_, Some(opcode)) => spelled(format!("{opcode} 0 1 $r13 | {opcode} 0 1 $r2")),
+            _ => match machine
+                .tables
+                .opcode(&narrow)
+                .and_then(|opcode| self.plain(&Instr::new(opcode, Vec::new()), machine))
+            {
+                Some(template) => Form::Spelled(template),
+                None if narrow == name => Form::Itself,
+                None => Form::renamed(&narrow),
+            },
+        }
+    }
+
+    /// A function of ELFv2 that uses the TOC finds it from its own address. Local callers enter after that.
+    fn preamble(&self, context: &Surroundings) -> Option<&'static str> {
+        context.decoder.is_64_bit.then_some("ADDIS $r2 $r12 &.TOC.:entry-ha; ADDI $r2 $r2 &.TOC.:entry-lo | LD $x2 ? $r12; ADD4 $r2 $r2 $r12 | ")
+    }
+
+    /// As a base, register 0 means zero.
+    fn is_same_register(&self, registers: [PhysReg; 2], machine: &Machine) -> bool {
+        let [one, other] =
+            registers.map(
+                |it| match machine.tables.reg_name(machine.lanes.whole(it)) {
+                    "zero" | "zero8" | "r0" => "x0",
+                    name => name,
+                },
+            );
+        one == other
+    }
+
+    /// The field of an immediate has 16 bits, and llc reads some with a sign and some without.
+    fn is_same_immediate(&self, wanted: i64, at: &Fetched, operand: usize) -> bool {
+        let has_either_sign = is_like("ADDIS ORI* XORI* ANDI* CMPL*", at.name)
+            || at.name == "ADDI"
+                && at.bytes[if at.decoder.is_little_endian { 2 } else { 1 }] & 31 == 0;
+        has_either_sign
+            && (-0x8000..0x10000).contains(&wanted)
+            && wanted as u16 == at.imm(operand) as u16
+    }
+
+    fn is_padding(&self, decoded: &Instr, machine: &Machine) -> bool {
+        is_like("NOP NOP_GT_PWR*", machine.opcode(decoded))
+    }
+
+    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> Slot<'n> {
+        let (value, offset) = (
+            at.imm(operand),
+            if at.decoder.is_little_endian { 0 } else { 2 },
+        );
+        match at.name {
+            "B" | "BL" => at.distance(value << 40 >> 38),
+            "gBC" | "gBCL" if operand == 2 => at.distance(value << 50 >> 48),
+            _ if at.length == 8 => Slot {
+                role: "prefixed",
+                ..at.addend(value)
+            },
+            "ADDIS" => Slot {
+                offset,
+                ..at.addend(value)
+            },
+            // These keep the two lowest bits of the field for themselves.
+            name if is_like(
+                "LD LDU STD STDU LWA LXSD LXSSP STXSD STXSSP LXV STXV LXVP STXVP",
+                name,
+            ) =>
+            {
+                Slot {
+                    role: "ds",
+                    offset,
+                    ..at.addend(value)
+                }
+            }
+            _ => Slot {
+                role: "d",
+                offset,
+                ..at.addend(value)
+            },
+        }
+    }
+
+    fn links(&self) -> &'static Links {
+        &LINKS
+    }
+
+    fn calls_thrifty_helper(&self, opcode: &str) -> bool {
+        is_like("Move* PPC32PICGOT BCLalways", opcode)
+    }
+}
+
+/// The opcode without the parts of its name that only give the classes of its registers.
+fn narrow_opcode(name: &str, machine: &Machine) -> String {
+    let without_sizes = name
+        .replace("_32_64", "")
+        .replace("_32", "")
+        .replace("_64", "");
+    let stem = without_sizes.split(['_', 'p']).next().unwrap_or_default();
+    let shorter = stem
+        .strip_suffix('8')
+        .map(|it| format!("{it}{}", &without_sizes[stem.len()..]));
+    let inner =
+        Some(without_sizes.replacen('8', "", 1)).filter(|_| is_like("*8TLS* *8O* *8M*", name));
+    let known = [shorter, inner, Some(without_sizes.clone())]
+        .into_iter()
+        .flatten()
+        .find(|it| machine.tables.opcode(it).is_some());
+    known.unwrap_or_else(|| name.to_owned())
+}

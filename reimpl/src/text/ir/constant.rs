@@ -1,0 +1,91 @@
+//! Reads a constant with its type.
+
+use super::tokens::{Tokens, name};
+use crate::mir::ir::{Constant, FloatKind, Type};
+use crate::text::cursor::unescape_bytes;
+use crate::text::lexer::Token;
+
+/// A splat of more is not spelt out.
+const MOST_LANES: u64 = 256;
+
+pub(super) fn constant(mut tokens: Tokens) -> Constant {
+    let ty = tokens.ty();
+    value(tokens, &ty).unwrap_or(Constant::Unread(ty))
+}
+
+fn value(mut tokens: Tokens, ty: &Type) -> Option<Constant> {
+    let members = |list: Tokens, is_packed| Constant::Members {
+        members: list.parts().map(constant).collect(),
+        is_packed,
+    };
+    Some(match (tokens.0, ty) {
+        ([Token::Word("zeroinitializer" | "null"), ..], _) => Constant::Zero(ty.clone()),
+        ([Token::Word("undef" | "poison"), ..], _) => Constant::Undefined(ty.clone()),
+        ([Token::Word("c"), Token::Text(text), ..], _) => {
+            Constant::Text(unescape_bytes(text).into())
+        }
+        ([Token::Global(written), ..], _) => Constant::Address(name(written)),
+        (
+            [Token::Word("splat"), ..],
+            &Type::Vector {
+                count: count @ ..=MOST_LANES,
+                ..
+            },
+        ) => {
+            tokens.step();
+            let members = vec![constant(tokens.step()); count as usize].into();
+            Constant::Members {
+                members,
+                is_packed: true,
+            }
+        }
+        (_, Type::Vector { count, .. }) if !count.is_power_of_two() => return None,
+        ([Token::Open(b'<'), Token::Open(b'{'), ..], _) => members(tokens.step().step(), true),
+        ([Token::Open(bracket), ..], _) => members(tokens.step(), *bracket != b'{'),
+        (
+            [
+                Token::Word(digits),
+                Token::Mark(b'+'),
+                Token::Word(exponent),
+                ..,
+            ],
+            _,
+        ) => number(&format!("{digits}+{exponent}"), ty)?,
+        ([Token::Word(word), ..], _) => number(word, ty)?,
+        _ => return None,
+    })
+}
+
+fn number(text: &str, ty: &Type) -> Option<Constant> {
+    let (bits, kind) = match *ty {
+        Type::Int(bits @ (8 | 16 | 32 | 64 | 128)) => {
+            let value = text.parse::<i128>().ok()? as u128;
+            return Some(Constant::Number { bits, value });
+        }
+        Type::Float(kind) if kind != FloatKind::PpcFp128 => (kind.bits(), kind),
+        _ => return None,
+    };
+    let hex = |digits| u128::from_str_radix(digits, 16).ok();
+    let value = match (kind, text.split_at_checked(3).unwrap_or((text, ""))) {
+        (_, ("0xH" | "0xR" | "0xK" | "f0x", digits)) => hex(digits)?,
+        // Its low word is written first.
+        (_, ("0xL", digits)) => hex(digits)?.rotate_left(64),
+        (FloatKind::Double, _) if text.starts_with("0x") => hex(&text[2..])?,
+        (FloatKind::Float, _) if text.starts_with("0x") => narrowed(hex(&text[2..])? as u64).into(),
+        _ if !text.contains('.') => return None,
+        (FloatKind::Double, _) => text.parse::<f64>().ok()?.to_bits().into(),
+        (FloatKind::Float, _) => text.parse::<f32>().ok()?.to_bits().into(),
+        _ => (text.parse::<f64>().ok()?.to_bits() == 0).then_some(0)?,
+    };
+    Some(Constant::Number { bits, value })
+}
+
+/// IR writes a float as the double with its value. A cast would not keep the bits of a NaN.
+fn narrowed(double: u64) -> u32 {
+    match f64::from_bits(double) {
+        value if value.is_nan() => {
+            (double >> 32) as u32 & 0xff80_0000 | (double >> 29) as u32 & 0x7f_ffff
+        }
+        value => (value as f32).to_bits(),
+    }
+}

@@ -1,0 +1,156 @@
+//! A function as the list of what its object should hold, in order.
+
+use smallvec::SmallVec;
+
+use super::encoder::{Form, Surroundings};
+use super::symbols::Symbols;
+use super::template::{self, Spelling};
+use crate::mir::{Block, Instr};
+use crate::verify::semantics::{Kind, Pseudo, Scope};
+
+pub struct Item<'f> {
+    pub part: Part,
+    /// Its block's place in the function.
+    pub block: usize,
+    /// The instruction, with its place among all of the function's.
+    pub source: Option<(&'f Instr, usize)>,
+}
+
+pub enum Part {
+    /// The start of a block, which may be that of another section.
+    Head {
+        address: Option<u64>,
+    },
+    /// One of these spellings, and any instruction that it has executed out of line.
+    Code(SmallVec<[Spelling; 1]>, Option<Box<Spelling>>),
+    Expansion {
+        may_be_empty: bool,
+    },
+    /// Bytes that are skipped: inline assembly, or the data of a `prologue`.
+    Foreign,
+    Data {
+        label: String,
+        bytes: u64,
+        alignment: u64,
+        entry: Option<u32>,
+    },
+}
+
+/// Fails with the name of a section's symbol that the object lacks.
+pub fn items<'f>(
+    scope: &'f Scope,
+    context: &Surroundings,
+    symbols: &Symbols,
+) -> Result<Vec<Item<'f>>, String> {
+    let (function, machine) = (scope.function, context.machine);
+    let encoder = machine.target.triple.arch.encoder();
+    let mut items = Vec::with_capacity(function.instr_count() + function.blocks.len());
+    let preamble = encoder.preamble(context).zip(function.instrs().next());
+    let preamble = preamble.map(|(text, first)| {
+        Part::Code(
+            template::spellings(text, first, machine.tables).collect(),
+            None,
+        )
+    });
+    let data = scope
+        .ir()
+        .attributes
+        .has("prologue")
+        .then_some(Part::Foreign);
+    items.extend(data.into_iter().chain(preamble).map(|part| Item {
+        part,
+        block: 0,
+        source: None,
+    }));
+    let mut sites = 0..;
+    for (index, block) in function.blocks.iter().enumerate() {
+        let moves = index > 0 && block.section() != function.blocks[index - 1].section();
+        let symbol = moves.then(|| section_symbol(&function.name, block));
+        let address = symbol
+            .map(|name| symbols.code_of(&name).ok_or(name))
+            .transpose()?;
+        items.push(Item {
+            part: Part::Head { address },
+            block: index,
+            source: None,
+        });
+        for (instr, site) in block.instrs.iter().zip(&mut sites) {
+            let mut push = |part, instr| {
+                items.push(Item {
+                    part,
+                    block: index,
+                    source: Some((instr, site)),
+                })
+            };
+            if machine.has_no_bytes(instr) {
+                continue;
+            }
+            if let Some(Pseudo::Sled { .. }) = machine.pseudo(instr) {
+                push(Part::Expansion { may_be_empty: true }, instr);
+                let carried = scope
+                    .spelled_out(instr)
+                    .iter()
+                    .filter(|it| it.opcode != instr.opcode);
+                carried.for_each(|it| push(part(it, block, context), it));
+            } else {
+                push(part(instr, block, context), instr);
+            }
+        }
+    }
+    Ok(items)
+}
+
+fn part(instr: &Instr, block: &Block, context: &Surroundings) -> Part {
+    let (machine, tables) = (context.machine, context.machine.tables);
+    let spellings = |text: &str| template::spellings(text, instr, tables).collect();
+    match (machine.kind(instr), machine.pseudo(instr)) {
+        (Kind::InlineAsm, _) => return Part::Foreign,
+        (Kind::PatchPoint, _) => return Part::Expansion { may_be_empty: true },
+        (_, Some(Pseudo::TypeCheck)) => {
+            return Part::Expansion {
+                may_be_empty: false,
+            };
+        }
+        (_, Some(Pseudo::Fence)) => return Part::Code(spellings(""), None),
+        _ => {}
+    }
+    match machine.target.triple.arch.encoder().form(instr, context) {
+        Form::Itself => Part::Code(SmallVec::from_buf([template::itself(instr)]), None),
+        Form::Spelled(text) => Part::Code(spellings(&text), None),
+        Form::Executes(text, executed) => Part::Code(
+            spellings(text),
+            template::spellings(&executed, instr, tables)
+                .next()
+                .map(Box::new),
+        ),
+        Form::Expansion => Part::Expansion {
+            may_be_empty: false,
+        },
+        Form::Data {
+            label,
+            bytes,
+            entry,
+        } => {
+            let is_first = block.instrs.first().is_some_and(|it| it.line == instr.line);
+            let stated = block
+                .attribute("align")
+                .filter(|_| is_first)
+                .and_then(|it| it.parse().ok());
+            Part::Data {
+                label,
+                bytes,
+                alignment: stated.unwrap_or(1_u64).max(1),
+                entry,
+            }
+        }
+    }
+}
+
+pub fn section_symbol(function: &str, block: &Block) -> String {
+    match block.section() {
+        Some("Cold") => format!("{function}.cold"),
+        Some("Exception") => format!("{function}.eh"),
+        Some(number) => format!("{function}.__part.{number}"),
+        None => function.to_owned(),
+    }
+}

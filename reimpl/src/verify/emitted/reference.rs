@@ -1,0 +1,176 @@
+//! An address as MIR names it, and as a field of the object with its relocation gives it.
+
+use super::encoder::{Content, Link, Links, Mode, Slot, is_like};
+use crate::mir::Operand;
+use crate::objects::{Image, Relocation};
+use crate::text::unescape;
+
+/// The flags that choose a symbol, each with what they put before its name.
+const STUBS: [(&str, &str); 2] = [("dllimport", "__imp_"), ("coffstub", ".refptr.")];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Referent {
+    Block(u32),
+    Global(Box<str>),
+    External(Box<str>),
+    Pool(u32),
+    Table(u32),
+    /// An `mcsymbol`, a `blockaddress` or a label of a template.
+    Label(Box<str>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub referent: Referent,
+    pub offset: i64,
+    /// As in [`Link::flags`].
+    pub flags: Box<str>,
+    pub stub: &'static str,
+}
+
+impl Reference {
+    pub fn to(referent: Referent) -> Self {
+        Self {
+            referent,
+            offset: 0,
+            flags: "-".into(),
+            stub: "",
+        }
+    }
+
+    pub(super) fn of(operand: &Operand) -> Option<Self> {
+        let text = match operand {
+            &Operand::Block(number) => return Some(Self::to(Referent::Block(number))),
+            Operand::Symbol(symbol) => &symbol.text,
+            Operand::Other(text) => text,
+            _ => return None,
+        };
+        let flagged = text
+            .strip_prefix("target-flags(")
+            .and_then(|it| it.split_once(") "));
+        let (flags, text) = flagged.unwrap_or(("", text));
+        let sum = [(" + ", 1), (" - ", -1)]
+            .into_iter()
+            .find_map(|(sign, factor)| {
+                let (start, amount) = text.rsplit_once(sign)?;
+                Some((start, amount.parse::<i64>().ok()?.wrapping_mul(factor)))
+            });
+        let (name, offset) = sum.unwrap_or((text, 0));
+        let number = |prefix| name.strip_prefix(prefix)?.split('.').next()?.parse().ok();
+        let referent = match operand.as_symbol() {
+            Some(symbol) if symbol.external => Referent::External(symbol.name.clone()),
+            Some(symbol) => Referent::Global(symbol.name.clone()),
+            None if name.starts_with("blockaddress(") => Referent::Label(name.into()),
+            None => (number("%bb.").map(Referent::Block))
+                .or(number("%const.").map(Referent::Pool))
+                .or(number("%jump-table.").map(Referent::Table))
+                .or_else(|| Some(Referent::Label(label_name(name)?)))?,
+        };
+        let words = flags
+            .split(", ")
+            .map(|it| it.split_once('-').map_or(it, |it| it.1));
+        let stub = STUBS
+            .iter()
+            .find(|stub| words.clone().any(|it| it == stub.0));
+        let kept = words.filter(|&it| it != "relax" && stub.is_none_or(|stub| stub.0 != it));
+        let flags = Vec::from_iter(kept).join(",").replace(' ', "-");
+        Some(Self {
+            referent,
+            offset,
+            flags: if flags.is_empty() { "-" } else { &flags }.into(),
+            stub: stub.map_or("", |it| it.1),
+        })
+    }
+}
+
+/// What stands in `<mcsymbol NAME>`.
+pub fn label_name(text: &str) -> Option<Box<str>> {
+    let name = text.strip_prefix("<mcsymbol ")?.strip_suffix('>')?;
+    Some(unescape(name.trim_matches('"')).into())
+}
+
+/// What the object says of an address.
+#[derive(Clone, Copy)]
+pub enum Reach {
+    Whole(u64, Mode),
+    /// See [`Content::Most`].
+    Most(u64),
+    Rest(i64),
+    /// A number without a relocation.
+    Literal(i64),
+    /// The field has a relocation of this type, or none, which is not what the flags ask for.
+    Unfit(&'static str),
+}
+
+impl Links {
+    fn has(&self, list: &str, relocation: &Relocation) -> bool {
+        let name = self
+            .prefixes
+            .split(' ')
+            .find_map(|it| relocation.type_name.strip_prefix(it));
+        let is_number = |it: &str| {
+            it.strip_prefix('#')
+                .is_some_and(|it| it.parse().ok() == relocation.number())
+        };
+        list.split(' ').any(|it| Some(it) == name || is_number(it))
+    }
+
+    pub(super) fn is_marker(&self, relocation: &Relocation) -> bool {
+        self.has(self.markers, relocation)
+    }
+
+    /// For a field of the instruction or the word at `address`. With it comes whether it has a relocation.
+    pub(super) fn reach(
+        &self,
+        flags: &str,
+        slot: &Slot,
+        address: u64,
+        image: &Image,
+    ) -> (Reach, bool) {
+        let place = address + slot.offset;
+        let mut here = image.relocations(place..place + 1).map(|it| it.1);
+        let relocation = here.find(|it| !self.is_marker(it));
+        let fits = |row: &&Link| {
+            is_like(row.flags, flags)
+                && is_like(row.roles, slot.role)
+                && relocation.map_or(is_like(row.relocations, "-"), |it| {
+                    self.has(row.relocations, it)
+                })
+        };
+        let mode = self.rows.iter().find(fits).map(|row| row.mode);
+        let Some(relocation) = relocation else {
+            let reach = match (slot.content, mode) {
+                (Content::Distance(bytes), Some(mode)) => {
+                    Reach::Whole(address.wrapping_add_signed(bytes), mode)
+                }
+                (Content::Most(bytes), Some(_)) => Reach::Most(address.wrapping_add_signed(bytes)),
+                (Content::Rest(bytes), Some(_)) => Reach::Rest(bytes),
+                (Content::Addend(value), _) => Reach::Literal(value),
+                _ => Reach::Unfit("no relocation"),
+            };
+            return (reach, false);
+        };
+        let target = image.target(relocation);
+        let reached = match slot.content {
+            // An assembler that leaves the distance to the linker may still write it.
+            Content::Distance(bytes)
+                if address.wrapping_add_signed(bytes) == target && slot.offset == 0 =>
+            {
+                target
+            }
+            Content::Distance(bytes) | Content::Most(bytes) => {
+                target.wrapping_add_signed(bytes).wrapping_sub(slot.offset)
+            }
+            Content::Addend(value) | Content::Rest(value) => target.wrapping_add_signed(value),
+        };
+        let reach = match mode {
+            Some(mode @ Mode::From(_)) => Reach::Whole(reached.wrapping_sub(place), mode),
+            Some(mode) => Reach::Whole(reached, mode),
+            None if relocation.type_name.is_empty() => {
+                Reach::Unfit("a relocation of an unknown type")
+            }
+            None => Reach::Unfit(relocation.type_name),
+        };
+        (reach, true)
+    }
+}
