@@ -11,6 +11,7 @@ use crate::verify::semantics::{Machine, Signature};
 const FORMS: &[(&str, &str)] = &[
     ("TCRETURNdi", "B 0"),
     ("TCRETURNri*", "BR 0"),
+    ("CATCHRET CLEANUPRET", "RET $lr"),
     ("BLRNoIP", "BLR 0"),
     ("BLR_X16", "BLR $x16"),
     (

@@ -25,7 +25,7 @@ const FORMS: &[(&str, &str)] = &[
     ("TAILB TAILB8", "B 0"),
     ("TAILBA TAILBA8", "BA 0"),
     ("TAILBCTR TAILBCTR8", "BCTR"),
-    ("TCRETURN* EH_SjLj_Setup UNENCODED_NOP", ""),
+    ("EH_SjLj_Setup UNENCODED_NOP", ""),
     ("BC", "gBC #12 0 1"),
     ("BCn", "gBC #4 0 1"),
     ("BCLR", "gBCLR #12 0 #0"),
@@ -68,9 +68,6 @@ const FORMS: &[(&str, &str)] = &[
     ("XXLORf", "XXLOR 0.."),
     ("XXPERMDIs", "XXPERMDI 0 1 1 2"),
     ("XXSLDWIs", "XXSLDWI 0 1 1 2"),
-    ("XXSPLTWs", "XXSPLTW 0.."),
-    ("VSPLTBs", "VSPLTB 0.."),
-    ("VSPLTHs", "VSPLTH 0.."),
     ("FABSD", "FABSS 0.."),
     ("FNABSD", "FNABSS 0.."),
     ("FNEGD", "FNEGS 0.."),
@@ -154,9 +151,28 @@ impl Encoder for PowerPc {
             ("BDNZLR", "gBCLR #16 $cr0lt #0"),
             ("BDZLR", "gBCLR #18 $cr0lt #0"),
         ];
+        let desc = machine.tables.desc(decoded.opcode);
+        let is_access =
+            desc.may_load() || desc.may_store() || desc.operands.iter().any(|it| it.is_memory);
         match machine.opcode(decoded) {
             // The two lowest bits of BO say whether the branch is likely.
             "gBCat" => Some(format!("gBC #{} 2..", decoded.imm(0)? | decoded.imm(1)?).into()),
+            // Some versions give a displacement without its sign.
+            name if !name.starts_with('P') && is_access => {
+                let place = decoded
+                    .operands
+                    .iter()
+                    .position(|it| matches!(it.as_imm(), Some(0x8000..0x10000)))?;
+                Some(
+                    format!(
+                        "{name} {} #{} {}..",
+                        ["", "0", "0 1"].get(place)?,
+                        decoded.imm(place)? as i16,
+                        place + 1
+                    )
+                    .into(),
+                )
+            }
             name => listed(&short, name).map(Cow::from),
         }
     }
@@ -188,6 +204,14 @@ impl Encoder for PowerPc {
                 "{opcode} {condition} {}",
                 if name == "CTRL_DEP" { "@.end" } else { last }
             ));
+        }
+        // The jump comes before it, and it is left in the code as a word of zeros.
+        if name.starts_with("TCRETURN") {
+            return Form::Data {
+                label: String::new(),
+                bytes: 4,
+                entry: None,
+            };
         }
         if is_like(EXPANSIONS, name) {
             return Form::Expansion;
@@ -231,9 +255,7 @@ impl Encoder for PowerPc {
 
     /// The field of an immediate has 16 bits, and llc reads some with a sign and some without.
     fn is_same_immediate(&self, wanted: i64, at: &Fetched, operand: usize) -> bool {
-        let has_either_sign = is_like("ADDIS ORI* XORI* ANDI* CMPL*", at.name)
-            || at.name == "ADDI"
-                && at.bytes[if at.decoder.is_little_endian { 2 } else { 1 }] & 31 == 0;
+        let has_either_sign = is_like("ADDI ADDIS ORI* XORI* ANDI* CMPL*", at.name);
         has_either_sign
             && (-0x8000..0x10000).contains(&wanted)
             && wanted as u16 == at.imm(operand) as u16
@@ -300,7 +322,8 @@ fn narrow_opcode(name: &str, machine: &Machine) -> String {
         .map(|it| format!("{it}{}", &without_sizes[stem.len()..]));
     let inner =
         Some(without_sizes.replacen('8', "", 1)).filter(|_| is_like("*8TLS* *8O* *8M*", name));
-    let known = [shorter, inner, Some(without_sizes.clone())]
+    let scalar = name.strip_suffix('s').map(str::to_owned);
+    let known = [shorter, inner, scalar, Some(without_sizes.clone())]
         .into_iter()
         .flatten()
         .find(|it| machine.tables.opcode(it).is_some());

@@ -28,8 +28,10 @@ const FORMS: &[(&str, &str)] = &[
     ("MemBarrier", ""),
     ("IILF64", "IILF 0 2"),
     ("IIHF64", "IIHF 0 2"),
-    ("RISBHH RISBHL", "RISBHG 0.."),
-    ("RISBLH RISBLL", "RISBLG 0.."),
+    ("RISBHH RISBHL", "RISBHG 0 0 2.."),
+    ("RISBLH RISBLL", "RISBLG 0 0 2.."),
+    ("VZERO", "VGBM 0 #0"),
+    ("VONE", "VGBM 0 #65535"),
     ("VLVGP32", "VLVGP 0.."),
     ("VLR16 VLR32 VLR64", "VLR 0.."),
     ("VL16", "VLREPH 0.."),
@@ -81,8 +83,23 @@ impl Encoder for SystemZ {
             ("BRCLAsm", "BRCAsm 0.."),
             ("NOPR", "BCRAsm #0 0"),
             ("NOPROpt", "BCRAsm #0 _"),
-            ("BI", "BICAsm #15 0.."),
+            ("VZERO", "VGBM 0 #0"),
+            ("VONE", "VGBM 0 #65535"),
         ];
+        // Some names stand for a rotation of 0, or for the bit that clears the rest.
+        if let Some(stem) =
+            Some(name.trim_end_matches("Opt")).filter(|it| is_like("R*", it) && it.contains("SB"))
+        {
+            let end = decoded.imm(4)? | if stem.ends_with('Z') { 128 } else { 0 };
+            return Some(
+                format!(
+                    "{} 0 1 2 3 #{end} #{}",
+                    stem.trim_end_matches('Z'),
+                    decoded.imm(5).unwrap_or(0)
+                )
+                .into(),
+            );
+        }
         let Some((stem, condition)) = name.split_once("Asm").filter(|it| !it.1.is_empty()) else {
             return listed(&always, name).map(Cow::from);
         };
@@ -138,6 +155,13 @@ impl Encoder for SystemZ {
                 Vec::from_iter((0..count - 2).map(|it| it.to_string())).join(" "),
                 count - 1
             )),
+            // Without a rounding mode of its own, it has a shorter name.
+            _ if name.ends_with('A') && instr.imm(1) == Some(0) && instr.imm(3) == Some(0) => {
+                spelled(format!("{name} 0.. | {} 0 2", &name[..name.len() - 1]))
+            }
+            _ if name.ends_with('A') && instr.imm(3) == Some(0) => {
+                spelled(format!("{name} 0.. | {} 0 1 2", &name[..name.len() - 1]))
+            }
             _ if is_like("II* NI* OI* XI* TM*", name) && name.ends_with("64") => {
                 Form::renamed(&name[..name.len() - 2])
             }
@@ -146,10 +170,7 @@ impl Encoder for SystemZ {
                     .iter()
                     .find_map(|it| name.strip_suffix(it))
                     .map(|it| it.trim_end_matches('_'));
-                let renamed =
-                    listed(&[("RISBGZ*", "RISBG"), ("LTDBRCompare*", "LTDBR")], name).or(stem);
-                renamed
-                    .filter(|it| tables.opcode(it).is_some())
+                stem.filter(|it| tables.opcode(it).is_some())
                     .map_or(Form::Itself, Form::renamed)
             }
         }

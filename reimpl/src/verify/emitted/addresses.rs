@@ -42,6 +42,16 @@ impl<'p> Reader<'p> {
                 &Part::Data {
                     entry: Some(entry), ..
                 } => ledger.hold_pool_entry(entry, span.start),
+                Part::Data { .. }
+                    if item
+                        .source
+                        .is_some_and(|it| self.context.machine.is_call(it.0))
+                        && !self.follows_barrier(index) =>
+                {
+                    Err(Flaw::Doubt(
+                        "is no instruction in the object, and no jump comes before it".to_owned(),
+                    ))
+                }
                 Part::Data { label, .. } => {
                     let table = label
                         .strip_prefix("%jump-table.")

@@ -104,6 +104,17 @@ impl<'i> Dictionary<'i> {
 
 fn mark_defs(instr: &mut Instr, machine: &Machine) {
     let desc = machine.tables.desc(instr.opcode);
+    // Some decoders leave a number in the place of a def that is tied to an input.
+    for (input, def) in desc
+        .operands
+        .iter()
+        .enumerate()
+        .filter_map(|(place, it)| Some((place, usize::from(it.tied_to?))))
+    {
+        if instr.imm(def).is_some() && input < instr.operands.len() {
+            instr.operands[def] = instr.operands[input].clone();
+        }
+    }
     for (place, operand) in instr.operands.iter_mut().enumerate() {
         let Operand::Reg(operand) = operand else {
             continue;

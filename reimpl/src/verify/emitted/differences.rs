@@ -147,6 +147,7 @@ impl<'p> Reader<'p> {
         let is_liftable = |at: &Fetched| {
             let desc = machine.tables.desc(at.instr.opcode);
             !desc.is_branch()
+                && revision::is_wellformed(&at.instr, machine)
                 && at.instr.other_flags.is_empty()
                 && self
                     .image

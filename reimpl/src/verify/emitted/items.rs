@@ -82,7 +82,7 @@ pub fn items<'f>(
                     source: Some((instr, site)),
                 })
             };
-            if machine.has_no_bytes(instr) {
+            if machine.has_no_bytes(instr) && !machine.tables.desc(instr.opcode).is_barrier() {
                 continue;
             }
             if let Some(Pseudo::Sled { .. }) = machine.pseudo(instr) {
@@ -111,7 +111,7 @@ fn part(instr: &Instr, block: &Block, context: &Surroundings) -> Part {
                 may_be_empty: false,
             };
         }
-        (_, Some(Pseudo::Fence)) => return Part::Code(spellings(""), None),
+        (_, Some(Pseudo::Fence | Pseudo::Undefined)) => return Part::Code(spellings(""), None),
         _ => {}
     }
     match machine.target.triple.arch.encoder().form(instr, context) {

@@ -15,6 +15,7 @@ use super::reference::{Reach, Reference};
 use super::template::{Shape, Spelling, Want};
 use super::{Flaw, Reader, revision};
 use crate::mir::{Instr, Operand};
+use crate::reg::PhysReg;
 
 /// After a difference, so many items have to fit before the walk trusts its place again.
 pub const CONFIRMATIONS: usize = 3;
@@ -275,7 +276,7 @@ impl<'p> Reader<'p> {
     }
 
     /// Whether the item before this one never runs into it.
-    fn follows_barrier(&self, index: usize) -> bool {
+    pub(super) fn follows_barrier(&self, index: usize) -> bool {
         let (last, machine) = (
             self.items[..index].iter().rfind(|it| it.source.is_some()),
             self.context.machine,
@@ -349,6 +350,7 @@ impl<'p> Reader<'p> {
     pub(super) fn has_shape(&self, at: &Fetched, shape: &Shape) -> bool {
         let fits =
             |(place, ((want, _), found)): (usize, (&(Want, _), &Operand))| match (want, found) {
+                (Want::Register(PhysReg::NONE), Operand::Reg(it)) if it.tied_def.is_some() => true,
                 (Want::Any, _) | (Want::Address(_) | Want::Captured(_), Operand::Imm(_)) => true,
                 (&Want::Register(reg), Operand::Reg(it)) => {
                     reg == it.reg
@@ -397,6 +399,7 @@ impl<'p> Reader<'p> {
             .has_opcode(at, shape)
             .then(|| revision::with_operands(original, shape, at, machine));
         same.flatten().or_else(|| {
+            revision::is_wellformed(&at.instr, machine).then_some(())?;
             let mut revised = revision::in_place_of(original, &at.instr, machine);
             for (place, (want, origin)) in shape.operands.iter().enumerate() {
                 if let Want::Address(_) | Want::Captured(_) = want {

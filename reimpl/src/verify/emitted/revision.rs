@@ -94,6 +94,19 @@ pub fn without_notes(mut instr: Instr, machine: &Machine) -> Instr {
     instr
 }
 
+/// Whether a decoded instruction has the operands that its opcode has in MIR.
+pub fn is_wellformed(decoded: &Instr, machine: &Machine) -> bool {
+    let (desc, is_64_bit) = (
+        machine.tables.desc(decoded.opcode),
+        machine.target.triple.is_64_bit(),
+    );
+    let mut pairs = desc.operands.iter().zip(&decoded.operands);
+    (desc.is_variadic() || desc.operands.len() == decoded.operands.len())
+        && pairs.all(|(declared, operand)| {
+            declared.class(is_64_bit).is_none() || operand.as_reg().is_some()
+        })
+}
+
 /// A decoded instruction in the place of `original`, with what that says of memory and of a callee.
 pub fn in_place_of(original: &Instr, decoded: &Instr, machine: &Machine) -> Instr {
     let [old, new] = [original, decoded].map(|it| machine.tables.desc(it.opcode));

@@ -105,6 +105,27 @@ pub fn form(instr: &Instr, context: &Surroundings) -> Form {
             };
             Form::Spelled(format!("TZCNT{} 0 {first}.. | {opcode} 0..", &opcode[3..]).into())
         }
+        // Two of the predicates have opcodes of their own.
+        _ if is_like("VPCMPB* VPCMPW* VPCMPD* VPCMPQ*", name) => {
+            let count = tables.desc(instr.opcode).operands.len();
+            let test = match instr.imm(count - 1) {
+                Some(0) => "VPCMPEQ",
+                Some(6) => "VPCMPGT",
+                _ => return Form::Itself,
+            };
+            let (short, operands) = (
+                name.replacen("VPCMP", test, 1).replacen('i', "", 1),
+                Vec::from_iter((0..count - 1).map(|it| it.to_string())),
+            );
+            Form::Spelled(format!("{short} {} | {name} 0..", operands.join(" ")).into())
+        }
+        // The hardware keeps the upper elements, which MIR does not count as an input here.
+        _ if tables.opcode(&format!("{name}_Int")).is_some_and(|it| {
+            tables.desc(it).operands.len() == tables.desc(instr.opcode).operands.len() + 1
+        }) =>
+        {
+            Form::Spelled(format!("{name}_Int 0 0..").into())
+        }
         _ => (listed(FORMS, name)
             .map(Cow::from)
             .or_else(|| long_form(name, tables)))
