@@ -34,6 +34,11 @@ impl Reading {
             Err(failure) => return Err(job.halt(&job.object_request(), &failure)),
         };
         match triple.object_format() {
+            ObjectFormat::Coff if triple.foreign_abi().is_some() => {
+                return Ok(Err(Unread::Format(
+                    "the symbols and thunks of this ABI are not known",
+                )));
+            }
             ObjectFormat::XCoff | ObjectFormat::Goff => {
                 return Ok(Err(Unread::Format(
                     "objects of XCOFF and GOFF are not read",

@@ -261,6 +261,10 @@ impl Reader<'_> {
                 let name = name(&symbol)?;
                 is_by_section = symbol.kind() == SymbolKind::Section
                     || self.layout.is_mach_o && name.starts_with("ltmp");
+                // The crate counts the bytes after the field, which the stored addend has done already.
+                if self.layout.is_mach_o && relocation.type_name.contains("SIGNED_") {
+                    relocation.addend = -4;
+                }
                 relocation.place = self.place(&symbol);
                 relocation.name =
                     (!symbol.is_local() || relocation.place.is_none()).then_some(name);

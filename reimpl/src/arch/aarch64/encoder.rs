@@ -12,6 +12,7 @@ const FORMS: &[(&str, &str)] = &[
     ("TCRETURNdi", "B 0"),
     ("TCRETURNri*", "BR 0"),
     ("CATCHRET CLEANUPRET", "RET $lr"),
+    ("PTEST_PP_*", "PTEST_PP 0.."),
     ("BLRNoIP", "BLR 0"),
     ("BLR_X16", "BLR $x16"),
     (
@@ -69,9 +70,10 @@ const LINKS: Links = Links {
         link("-", "TB*", "- TSTBR14 BRANCH14"),
         link("-", "ADR", "- ADR_PREL_LO21 REL21"),
         link("-", "LDR*", "- LD_PREL_LO19"),
+        link("tls", "LDRXl", "TLSIE_LD_GOTTPREL_PREL19"),
         link("got", "LDRXl", "GOT_LD_PREL19"),
         link(
-            "page page,nc*",
+            "- page page,nc page,nc,tagged",
             "ADRP",
             "ADR_PREL_PG_HI21 ADR_PREL_PG_HI21_NC PAGE21 PAGEBASE_REL21",
         ),
@@ -85,13 +87,37 @@ const LINKS: Links = Links {
             "ADRP",
             "TLSIE_ADR_GOTTPREL_PAGE21 TLVP_LOAD_PAGE21",
         ),
-        link("pageoff,nc*", "ADDXri", "ADD_ABS_LO12_NC PAGEOFF12"),
-        link("pageoff,nc", "1", "LDST8_ABS_LO12_NC PAGEOFF12"),
-        link("pageoff,nc", "2", "LDST16_ABS_LO12_NC PAGEOFF12"),
-        link("pageoff,nc", "4", "LDST32_ABS_LO12_NC PAGEOFF12"),
-        link("pageoff,nc", "8", "LDST64_ABS_LO12_NC PAGEOFF12"),
-        link("pageoff,nc", "16", "LDST128_ABS_LO12_NC PAGEOFF12"),
-        link("pageoff,nc", "ADDXri", "PAGEOFFSET_12A").with(Mode::WithinPage),
+        link(
+            "pageoff,nc pageoff,nc,tagged",
+            "ADDXri",
+            "ADD_ABS_LO12_NC PAGEOFF12",
+        ),
+        link(
+            "pageoff,nc pageoff,nc,tagged",
+            "1",
+            "LDST8_ABS_LO12_NC PAGEOFF12",
+        ),
+        link(
+            "pageoff,nc pageoff,nc,tagged",
+            "2",
+            "LDST16_ABS_LO12_NC PAGEOFF12",
+        ),
+        link(
+            "pageoff,nc pageoff,nc,tagged",
+            "4",
+            "LDST32_ABS_LO12_NC PAGEOFF12",
+        ),
+        link(
+            "pageoff,nc pageoff,nc,tagged",
+            "8",
+            "LDST64_ABS_LO12_NC PAGEOFF12",
+        ),
+        link(
+            "pageoff,nc pageoff,nc,tagged",
+            "16",
+            "LDST128_ABS_LO12_NC PAGEOFF12",
+        ),
+        link("- pageoff,nc", "ADDXri", "PAGEOFFSET_12A").with(Mode::WithinPage),
         link("pageoff,nc pageoff,got,nc", "1 2 4 8 16", "PAGEOFFSET_12L").with(Mode::WithinPage),
         link("pageoff,got,nc", "8", "LD64_GOT_LO12_NC GOT_LOAD_PAGEOFF12"),
         link(
@@ -134,7 +160,13 @@ impl Encoder for AArch64 {
     }
 
     fn plain(&self, decoded: &Instr, machine: &Machine) -> Option<std::borrow::Cow<'static, str>> {
-        Some(format!("HINT #{}", listed(HINTS, machine.opcode(decoded))?).into())
+        let name = machine.opcode(decoded);
+        let first_lane = name.strip_suffix("_idx0").map(|it| format!("{it} 0.."));
+        Some(
+            first_lane
+                .or_else(|| Some(format!("HINT #{}", listed(HINTS, name)?)))?
+                .into(),
+        )
     }
 
     fn form(&self, instr: &Instr, context: &Surroundings) -> Form {
@@ -158,10 +190,12 @@ impl Encoder for AArch64 {
                     .into(),
                 )
             }
-            (_, Some(hint)) => Form::Spelled(hint),
+            (_, Some(plain)) => Form::Spelled(plain),
             _ if name == "MOVIv2d_ns" && instr.imm(1) == Some(0) => {
                 Form::Spelled("MOVIv2d_ns 0 1 | MOVIv16b_ns 0 1".into())
             }
+            // MIR has no name for the label of the instruction that signed.
+            _ if name.ends_with("SPPCi") => Form::Spelled(format!("{name} ?").into()),
             _ if is_like(EXPANSIONS, name) => Form::Expansion,
             _ => Form::listed(FORMS, name).unwrap_or(Form::Itself),
         }

@@ -35,7 +35,7 @@ const LINKS: Links = Links {
         link("- call call-plt", "B BL", "- B26"),
         link("-", "BEQZ BNEZ BCEQZ BCNEZ", "- B21"),
         link("-", "BEQ BNE BLT* BGE*", "- B16"),
-        link("call36", "PCADDU18I", "CALL36"),
+        link("call36 <unknown*", "PCADDU18I", "CALL36"),
         link("pcrel-hi", "PCALAU12I", "PCALA_HI20"),
         link("pcrel-lo", "*", "PCALA_LO12"),
         link("pcrel64-lo", "LU32I_D", "PCALA64_LO20"),

@@ -52,6 +52,11 @@ const FORMS: &[(&str, &str)] = &[
         "BL &__tls_get_addr:notoc",
     ),
     ("PseudoEIEIO", "ORI $r2 $r2 #0; ORI $r2 $r2 #0; EnforceIEIO"),
+    ("TD", "TD 0 1 2"),
+    ("TDI", "TDI 0 1 2"),
+    ("TW", "TW 0 1 2"),
+    ("TWI", "TWI 0 1 2"),
+    ("LWZtoc", "LWZ 0 1:got 2"),
     ("LA LA8", "ADDI 0.."),
     ("ADD8 ADD8_", "ADD4 0.."),
     ("ADD8_rec", "ADD4_rec 0.."),
@@ -93,7 +98,7 @@ const LINKS: Links = Links {
     prefixes: "R_PPC64_ R_PPC_",
     markers: "TLS TLSGD TLSLD #123",
     rows: &[
-        link("- plt", "B BL", "- REL24 PLTREL24"),
+        link("- plt", "B BL", "- REL24 PLTREL24 #116"),
         link("notoc pcrel", "B BL", "- #116"),
         link("-", "gBC*", "- REL14"),
         link("toc-ha", "ADDIS", "TOC16_HA").with(Mode::PerhapsIndirect),
@@ -103,6 +108,7 @@ const LINKS: Links = Links {
         link("toc-entry", "ds", "TOC16_DS").with(Mode::Indirect),
         link("entry-ha", "ADDIS", "REL16_HA").with(Mode::From("entry")),
         link("entry-lo", "d", "REL16_LO").with(Mode::From("entry")),
+        link("got", "d", "GOT16"),
         link("ha", "ADDIS", "ADDR16_HA"),
         link("lo", "d", "ADDR16_LO"),
         link("tprel-ha", "ADDIS", "TPREL16_HA"),
@@ -120,7 +126,7 @@ const LINKS: Links = Links {
             "DTPREL16_LO DTPREL16_LO_DS #147",
         ),
         link("pcrel", "prefixed", "#132"),
-        link("got pcrel,got *got*pcrel*", "prefixed", "#133"),
+        link("got-pcrel pcrel,got", "prefixed", "#133"),
         link("tprel", "prefixed", "#146"),
         link("got-tlsgd-pcrel", "prefixed", "#148"),
         link("got-tlsld-pcrel", "prefixed", "#149"),
@@ -213,6 +219,17 @@ impl Encoder for PowerPc {
                 entry: None,
             };
         }
+        // Processors that cannot move one field of the condition register move all, or those of a mask.
+        match (
+            name.trim_end_matches('8'),
+            instr.reg(0).map(|it| machine.tables.encoding(it)),
+        ) {
+            ("MFOCRF", _) => return spelled("MFOCRF 0 1 | MFCR 0".to_owned()),
+            ("MTOCRF", Some(field)) => {
+                return spelled(format!("MTOCRF 0 1 | MTCRF #{} 1", 0x80 >> (field & 7)));
+            }
+            _ => {}
+        }
         if is_like(EXPANSIONS, name) {
             return Form::Expansion;
         }
@@ -246,7 +263,8 @@ impl Encoder for PowerPc {
         let [one, other] =
             registers.map(
                 |it| match machine.tables.reg_name(machine.lanes.whole(it)) {
-                    "zero" | "zero8" | "r0" => "x0",
+                    // `setjmp` saves the base pointer even in a function that has none.
+                    "zero" | "zero8" | "r0" | "bp" | "bp8" => "x0",
                     name => name,
                 },
             );
@@ -259,6 +277,9 @@ impl Encoder for PowerPc {
         has_either_sign
             && (-0x8000..0x10000).contains(&wanted)
             && wanted as u16 == at.imm(operand) as u16
+            || is_like("XXSPLTI*", at.name)
+                && at.length == 8
+                && wanted as u32 == at.imm(operand) as u32
     }
 
     fn is_padding(&self, decoded: &Instr, machine: &Machine) -> bool {
@@ -322,7 +343,7 @@ fn narrow_opcode(name: &str, machine: &Machine) -> String {
         .map(|it| format!("{it}{}", &without_sizes[stem.len()..]));
     let inner =
         Some(without_sizes.replacen('8', "", 1)).filter(|_| is_like("*8TLS* *8O* *8M*", name));
-    let scalar = name.strip_suffix('s').map(str::to_owned);
+    let scalar = name.strip_suffix(['s', 'v']).map(str::to_owned);
     let known = [shorter, inner, scalar, Some(without_sizes.clone())]
         .into_iter()
         .flatten()

@@ -32,6 +32,7 @@ const FORMS: &[(&str, &str)] = &[
     ("RISBLH RISBLL", "RISBLG 0 0 2.."),
     ("VZERO", "VGBM 0 #0"),
     ("VONE", "VGBM 0 #65535"),
+    ("CPSDRs* CPSDRh* CPSDRds CPSDRdh", "CPSDRdd 0.."),
     ("VLVGP32", "VLVGP 0.."),
     ("VLR16 VLR32 VLR64", "VLR 0.."),
     ("VL16", "VLREPH 0.."),
@@ -62,7 +63,7 @@ const LINKS: Links = Links {
     rows: &[
         link("-", "*", "- PC16DBL PC32DBL PLT16DBL PLT32DBL GOTPCDBL"),
         // llc has no names for this target's flags.
-        link("<unknown-target-flag>", "*", "GOTENT TLS_IEENT"),
+        link("<unknown*", "*", "GOTENT TLS_IEENT"),
     ],
 };
 

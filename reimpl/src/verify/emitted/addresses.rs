@@ -99,13 +99,15 @@ impl<'p> Reader<'p> {
         let to = next
             .map(|it| &pairing.spans[it])
             .map(|it| if is_between_foreign { it.end } else { it.start });
-        // Nothing runs in a last block without code.
+        // Where the next item has no known start, the padding is still ahead.
+        let is_ahead = next
+            .is_none_or(|it| !matches!(self.items[it].part, Part::Code(..) | Part::Data { .. }));
         let mut end = Cursor {
-            address: from,
+            address: to.unwrap_or(from),
             state: 0,
         };
-        while to.is_none() && self.skip_padding(&mut end, true).is_some() {}
-        from..to.unwrap_or(end.address) + 1
+        while is_ahead && self.skip_padding(&mut end, to.is_none()).is_some() {}
+        from..end.address + 1
     }
 
     pub(super) fn enters(&self, head: usize, address: u64, pairing: &Pairing) -> bool {
@@ -181,6 +183,12 @@ impl<'l, 'p> Ledger<'l, 'p> {
             {
                 return Ok(());
             }
+            Reach::Literal(distance) if reference.base.is_some() => {
+                return self.hold(&Sighting {
+                    reach: Reach::Whole(distance as u64, Mode::From("")),
+                    ..sighting.clone()
+                });
+            }
             Reach::Literal(value) => return Err(self.with_operand(sighting, Operand::imm(value))),
             Reach::Most(_) => return Ok(()),
             Reach::Rest(bytes) => {
@@ -202,7 +210,7 @@ impl<'l, 'p> Ledger<'l, 'p> {
             }
             Reach::Whole(distance, Mode::From(label)) => {
                 let base = self
-                    .label(sighting.item, label)
+                    .label(sighting.item, reference.base.as_deref().unwrap_or(label))
                     .ok_or_else(|| doubt("counts from a label that is not known"))?;
                 (distance.wrapping_add(base), Mode::Plain)
             }
@@ -346,36 +354,34 @@ impl<'l, 'p> Ledger<'l, 'p> {
             .iter()
             .find(|it| it.0 == entry)
             .map_or("", |it| &it.1);
-        if let Some((reference, base)) = encoder.pool_address(value) {
-            let is_relocated = image.pointee(address).is_some();
-            let stored = image.code(address).first_chunk().map_or(0, |&it| {
-                if image.is_little_endian() {
-                    i32::from_le_bytes(it)
-                } else {
-                    i32::from_be_bytes(it)
-                }
-            });
-            let slot = Slot {
-                role: if base.is_some() { "distance" } else { "word" },
-                offset: 0,
-                content: Content::Addend(stored.into()),
+        if let Some(reference) = encoder.pool_address(value) {
+            let read = if image.is_little_endian() {
+                i32::from_le_bytes
+            } else {
+                i32::from_be_bytes
             };
-            let base = base.map(|it| self.label(0, &it).unwrap_or(0));
-            let reach = match (
-                encoder
-                    .links()
-                    .reach(&reference.flags, &slot, address, image)
-                    .0,
-                base,
-            ) {
-                (Reach::Whole(target, mode), Some(base)) => {
-                    Reach::Whole(target.wrapping_sub(address).wrapping_add(base), mode)
-                }
+            let stored = image
+                .code(address)
+                .first_chunk()
+                .map_or(0, |&it| read(it))
+                .into();
+            let slot = Slot {
+                role: if reference.base.is_some() {
+                    "distance"
+                } else {
+                    "word"
+                },
+                offset: 0,
+                content: Content::Addend(stored),
+            };
+            let reach = match encoder
+                .links()
+                .reach(&reference.flags, &slot, address, image)
+                .0
+            {
                 // The lowest bit of a function's address selects its instruction set.
-                (_, Some(base)) if !is_relocated => {
-                    Reach::Whole(base.wrapping_add_signed((stored & !1).into()), Mode::Plain)
-                }
-                (reach, _) => reach,
+                Reach::Literal(distance) => Reach::Literal(distance & !1),
+                reach => reach,
             };
             let sighting = Sighting {
                 item: 0,

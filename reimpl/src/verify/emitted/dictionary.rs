@@ -69,7 +69,7 @@ impl<'i> Dictionary<'i> {
                     .and_then(|it| respelt(&it, &decoded, machine.tables))
                     .unwrap_or(decoded);
                 instr.other_flags = prefix.into();
-                mark_defs(&mut instr, machine);
+                complete(&mut instr, machine);
                 meanings.insert(run, instr);
             }
         }
@@ -102,9 +102,14 @@ impl<'i> Dictionary<'i> {
     }
 }
 
-fn mark_defs(instr: &mut Instr, machine: &Machine) {
+/// Gives the operands their flags and their ties.
+fn complete(instr: &mut Instr, machine: &Machine) {
     let desc = machine.tables.desc(instr.opcode);
-    // Some decoders leave a number in the place of a def that is tied to an input.
+    // Some decoders add a predicate twice.
+    if !desc.is_variadic() {
+        instr.operands.truncate(desc.operands.len());
+    }
+    // Some leave a number in the place of a def that is tied to an input.
     for (input, def) in desc
         .operands
         .iter()

@@ -132,7 +132,9 @@ impl<'p> Reader<'p> {
                 .then(|| revision::with_operands(original, shape, at, machine))
                 .flatten(),
         };
-        let Some(revised) = revised else {
+        let Some(revised) =
+            revised.filter(|it| !revision::may_be_aliases([original, it], self.scope))
+        else {
             return self.replacement(original, &fetched[..spelling.len()]);
         };
         for (shape, at) in spelling.iter().zip(fetched) {
@@ -158,13 +160,18 @@ impl<'p> Reader<'p> {
             self.encoder.form(original, self.context),
             super::Form::Itself
         ) || !machine.tables.desc(original.opcode).is_pseudo();
-        match has_form && fetched.iter().all(is_liftable) {
-            true => Flaw::Change(
-                fetched
-                    .iter()
-                    .map(|at| revision::in_place_of(original, &at.instr, machine))
-                    .collect(),
-            ),
+        let new = Vec::from_iter(
+            fetched
+                .iter()
+                .map(|at| revision::in_place_of(original, &at.instr, machine)),
+        );
+        match has_form
+            && fetched.iter().all(is_liftable)
+            && !new
+                .iter()
+                .any(|it| revision::may_be_aliases([original, it], self.scope))
+        {
+            true => Flaw::Change(new),
             false => Flaw::Doubt(format!(
                 "is encoded as {}",
                 self.quoted(fetched.iter().map(|at| &*at.instr))

@@ -66,8 +66,8 @@ pub trait Encoder: Sync {
         None
     }
 
-    /// The address in an entry of the constant pool that is not written as IR, and the label that it counts from.
-    fn pool_address(&self, _value: &str) -> Option<(Reference, Option<String>)> {
+    /// The address in an entry of the constant pool that is not written as IR.
+    fn pool_address(&self, _value: &str) -> Option<Reference> {
         None
     }
 

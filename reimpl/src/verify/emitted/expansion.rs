@@ -166,6 +166,7 @@ impl<'p> Reader<'p> {
                     spoilt.extend(self.changed(&way).intersection(arguments));
                 }
                 if desc.is_call() && !self.is_jump(at) {
+                    self.push_return_address(at, &mut way);
                     lost.union_with(&self.clobbered_by_call(outer, at, names_callee));
                     continue;
                 }
@@ -186,6 +187,32 @@ impl<'p> Reader<'p> {
             }
         }
         None
+    }
+
+    /// A call to the next instruction is a way to read the program counter, and no return pops what it pushes.
+    fn push_return_address(&self, call: &Fetched, way: &mut Way) {
+        let (machine, terms) = (self.context.machine, self.scope.terms);
+        let is_near = call.instr.imm(0) == Some(0)
+            && self
+                .image
+                .relocations(call.address..call.end())
+                .next()
+                .is_none();
+        if machine.roles.call_pushes_return_address && is_near {
+            let (cell, bits) = (
+                Cell::Register(machine.stack_cell()),
+                machine.lanes.bits(machine.stack_cell()),
+            );
+            let top = way
+                .registers
+                .entry(cell)
+                .or_insert(terms.leaf(Op::Entry(cell), bits));
+            *top = terms.insert(
+                *top,
+                0,
+                terms.offset(terms.resize(*top, self.scope.word()), -machine.word),
+            );
+        }
     }
 
     /// Some targets have one opcode for both, and write the return address to a register of zeros.
@@ -290,7 +317,12 @@ impl<'p> Reader<'p> {
         let (machine, terms) = (self.context.machine, self.scope.terms);
         let mut changed = machine.no_units();
         for (&cell, &value) in &way.registers {
-            let Cell::Register(whole) = cell else {
+            // Where the program counter is a register, a write to it is a branch.
+            let Some(whole) = (match cell {
+                Cell::Register(it) => Some(it),
+                _ => None,
+            })
+            .filter(|&it| machine.tables.reg_name(it) != "pc") else {
                 continue;
             };
             let entry = terms.leaf(Op::Entry(cell), terms.bits(value));

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::encoder::{Form, Surroundings};
+use super::encoder::{Form, Surroundings, is_like};
 use super::symbols::Symbols;
 use super::template::{self, Spelling};
 use crate::mir::{Block, Instr};
@@ -112,6 +112,9 @@ fn part(instr: &Instr, block: &Block, context: &Surroundings) -> Part {
             };
         }
         (_, Some(Pseudo::Fence | Pseudo::Undefined)) => return Part::Code(spellings(""), None),
+        _ if is_like("*_LABEL LOCAL_ESCAPE PSEUDO_PROBE", machine.opcode(instr)) => {
+            return Part::Code(spellings(""), None);
+        }
         _ => {}
     }
     match machine.target.triple.arch.encoder().form(instr, context) {

@@ -26,6 +26,8 @@ pub struct Reference {
     /// As in [`Link::flags`].
     pub flags: Box<str>,
     pub stub: &'static str,
+    /// The label that it counts from, in place of that of its [`Mode::From`].
+    pub base: Option<Box<str>>,
 }
 
 impl Reference {
@@ -35,6 +37,7 @@ impl Reference {
             offset: 0,
             flags: "-".into(),
             stub: "",
+            base: None,
         }
     }
 
@@ -73,12 +76,13 @@ impl Reference {
             .iter()
             .find(|stub| words.clone().any(|it| it == stub.0));
         let kept = words.filter(|&it| it != "relax" && stub.is_none_or(|stub| stub.0 != it));
-        let flags = Vec::from_iter(kept).join(",").replace(' ', "-");
+        let flags = Vec::from_iter(kept).join(",");
         Some(Self {
             referent,
             offset,
             flags: if flags.is_empty() { "-" } else { &flags }.into(),
             stub: stub.map_or("", |it| it.1),
+            base: None,
         })
     }
 }

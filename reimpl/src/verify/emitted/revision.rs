@@ -1,10 +1,12 @@
 //! Writes decoded instructions as MIR, so that they can be lifted.
 
+use rustc_hash::FxHashSet;
+
 use super::encoder::Fetched;
 use super::template::{Shape, Want};
 use crate::mir::{Instr, Operand, RegFlags, RegOperand};
 use crate::reg::PhysReg;
-use crate::verify::semantics::{Lifter, Machine, Scope, Step};
+use crate::verify::semantics::{Lifter, Machine, Op, Scope, Step};
 
 /// The original with the operands that the object has. `None` if one that differs is not the original's.
 pub fn with_operands(
@@ -183,4 +185,28 @@ pub fn are_alike(pair: [&Instr; 2], scope: &Scope) -> bool {
             && (!step.writes.is_empty() || step.uses().next().is_some())
     };
     is_read(&one) && is_read(&other) && effects(&one) == effects(&other)
+}
+
+/// Whether two opcodes that are known only by name have the same registers. They may be two names for one encoding.
+pub fn may_be_aliases(pair: [&Instr; 2], scope: &Scope) -> bool {
+    let registers = |instr: &Instr| {
+        let explicit = instr.regs().filter(|it| !it.flags.implicit);
+        FxHashSet::from_iter(explicit.map(|it| scope.machine.lanes.whole(it.reg)))
+    };
+    let is_opaque = |instr: &Instr| {
+        let (step, terms, mut found) = (Lifter::new(scope, instr, &[]).lift(), scope.terms, false);
+        let data = step
+            .writes
+            .iter()
+            .filter(|it| terms.bits(it.1) > 1)
+            .map(|it| it.1);
+        terms.visit(&Vec::from_iter(data.chain(step.uses())), |it| {
+            found |= matches!(terms.op(it), Op::Opaque { .. });
+            !found
+        });
+        found
+    };
+    pair[0].opcode != pair[1].opcode
+        && registers(pair[0]) == registers(pair[1])
+        && pair.into_iter().any(is_opaque)
 }

@@ -114,7 +114,14 @@ impl<'i> Symbols<'i> {
     pub fn is_unnamed(&self, name: &str) -> bool {
         let function = self.ir.function(name).map(|it| it.binding);
         let binding = function.or_else(|| Some(self.ir.globals.get(name)?.binding));
-        binding.is_some_and(|it| it.linkage == Linkage::Private || name.parse::<u32>().is_ok())
+        let is_label = [".L", "\u{1}.L", "\u{1}L", "\u{1}l"]
+            .iter()
+            .any(|it| name.starts_with(it));
+        binding.is_some_and(|it| {
+            it.linkage == Linkage::Private
+                || name.parse::<u32>().is_ok()
+                || is_label && it.linkage.is_local()
+        })
     }
 
     /// `None` if the object has no such symbol.

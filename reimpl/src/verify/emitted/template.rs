@@ -8,6 +8,7 @@
 //! |---|---|
 //! | `2`, `2..` | That operand of the original; all of its explicit ones from there on |
 //! | `2:FLAGS` | The same with other target flags |
+//! | `2:FLAGS/NAME/8` | The same, counted from 8 bytes after a label |
 //! | `$NAME`, `_`, `#5` | A register, none, an immediate |
 //! | `&NAME:FLAGS`, `%bb.3`, `@NAME` | The address of a symbol, a block, a label |
 //! | `>NAME` | Any address, which then has that label |
@@ -42,9 +43,17 @@ pub enum Want {
 pub type Spelling = SmallVec<[Shape; 1]>;
 
 fn explicit(instr: &Instr, first: usize) -> impl Iterator<Item = (Want, Option<u8>)> {
-    let is_encoded =
-        |it: &Operand| !it.is_implicit() && !matches!(it, Operand::Mask(_) | Operand::LiveOut(_));
-    let operands = instr.operands.iter().zip(0..=u8::MAX).skip(first);
+    let is_encoded = |it: &Operand| match it {
+        // A label for the linker, with which it may join two instructions.
+        Operand::Other(text) => !text.contains("opt-pcrel"),
+        other => !matches!(other, Operand::Mask(_) | Operand::LiveOut(_)),
+    };
+    let operands = instr
+        .operands
+        .iter()
+        .take_while(|it| !it.is_implicit())
+        .zip(0..=u8::MAX)
+        .skip(first);
     operands
         .filter(move |it| is_encoded(it.0))
         .map(|(operand, place)| (want(operand), Some(place)))
@@ -114,7 +123,11 @@ fn shape(text: &str, instr: &Instr, tables: &Tables) -> Option<Shape> {
             }
         };
         if let (Want::Address(reference), Some(flags)) = (&mut want, flags) {
-            reference.flags = flags.into();
+            let mut parts = flags.split('/');
+            (reference.flags, reference.base) = (parts.next()?.into(), parts.next().map(Box::from));
+            reference.offset = reference
+                .offset
+                .wrapping_sub(parts.next().map_or(Some(0), |it| it.parse().ok())?);
         }
         operands.push((want, origin));
     }

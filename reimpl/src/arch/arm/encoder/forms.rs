@@ -11,7 +11,7 @@ const FORMS: &[(&str, &str)] = &[
     ("BLX_pred BLX_pred_noip", "BLX_pred 0.."),
     ("TAILJMPr", "BX 0"),
     ("TAILJMPr4 MOVPCRX BR_JTr", "MOVr $pc 0 #14 _ _"),
-    ("MOVPCLR", "MOVr $pc $lr 0 1 _"),
+    ("MOVPCLR", "MOVPCLR 0.. | MOVr $pc $lr 0 1 _"),
     ("MOVr_TC", "MOVr 0.."),
     ("LDMIA_RET", "LDMIA_UPD 0.."),
     ("t2LDMIA_RET", "t2LDMIA_UPD 0.."),
@@ -116,6 +116,21 @@ pub fn form(instr: &Instr, context: &Surroundings) -> Form {
         }
         "tPICADD" => spelled(format!("@LPC{} tADDhirr 0 0 $pc #14 _", number(2))),
         "PICADD" => spelled(format!("@LPC{} ADDrr 0 $pc 1 3 4 _", number(2))),
+        _ if name.ends_with("16_ga_pcrel") => {
+            let (kept, place, half) = if name.contains("MOVT") {
+                ("0 1", 2, "hi16")
+            } else {
+                ("0", 1, "lo16")
+            };
+            let (opcode, ahead) = (
+                name.trim_end_matches("_ga_pcrel"),
+                2 * context.decoder.granule,
+            );
+            spelled(format!(
+                "{opcode} {kept} {place}:{half}-from/LPC{}/{ahead} #14 _",
+                number(place + 1)
+            ))
+        }
         _ if name.starts_with("PIC") => {
             let opcode = listed(
                 &[
@@ -132,7 +147,8 @@ pub fn form(instr: &Instr, context: &Surroundings) -> Form {
                 opcode.unwrap_or(&name[3..])
             ))
         }
-        "VLDRD" | "VLDRS" | "VLDRH" | "LDRi12" if has_label(1) => {
+        "LDRH" | "LDRSH" | "LDRSB" if has_label(1) => spelled(format!("{name} 0 $pc _ 1 4 5")),
+        "VLDRD" | "VLDRS" | "VLDRH" | "LDRi12" | "LDRBi12" if has_label(1) => {
             spelled(format!("{name} 0 $pc 1 3 4"))
         }
         "BL_pred" | "BLX_pred" | "BLX_pred_noip" if instr.imm(1) == Some(14) => {

@@ -9,7 +9,8 @@ use crate::mir::{Instr, Operand, RegFlags, RegOperand};
 use crate::reg::PhysReg;
 use crate::target::Tables;
 use crate::verify::emitted::encoder::{
-    Decoder, Encoder, Entries, Fetched, Form, Links, Slot, Surroundings, is_like, link, listed,
+    Decoder, Encoder, Entries, Fetched, Form, Links, Mode, Slot, Surroundings, is_like, link,
+    listed,
 };
 use crate::verify::emitted::reference::{Reference, Referent};
 use crate::verify::semantics::{Machine, Signature};
@@ -31,21 +32,23 @@ const LINKS: Links = Links {
         link("-", "t2B", "- THM_JUMP24 THUMB_BRANCH24"),
         link("-", "t2Bcc", "- THM_JUMP19 THUMB_BRANCH20"),
         link("-", "word", "ABS32"),
-        link("-", "distance", "REL32"),
+        link("-", "distance", "REL32").with(Mode::From("")),
         link("-", "*", "-"),
         link("lo16", "MOVi16", "MOVW_ABS_NC"),
         link("hi16", "MOVTi16", "MOVT_ABS"),
         link("lo16", "t2MOVi16", "THM_MOVW_ABS_NC"),
         link("hi16", "t2MOVTi16", "THM_MOVT_ABS"),
+        link("lo16-from", "*MOVi16", "MOVW_PREL_NC THM_MOVW_PREL_NC").with(Mode::From("")),
+        link("hi16-from", "*MOVTi16", "MOVT_PREL THM_MOVT_PREL").with(Mode::From("")),
         link("lo16,sbrel", "*MOVi16", "#84 #87"),
         link("hi16,sbrel", "*MOVTi16", "#85 #88"),
         link("lo-0-7", "t*", "#132"),
         link("lo-8-15", "t*", "#133"),
         link("hi-0-7", "t*", "#134"),
         link("hi-8-15", "t*", "#135"),
-        link("GOT_PREL", "distance", "GOT_PREL"),
-        link("tlsgd", "distance", "TLS_GD32"),
-        link("gottpoff", "distance", "TLS_IE32"),
+        link("GOT_PREL", "distance", "GOT_PREL").with(Mode::From("")),
+        link("tlsgd", "distance", "TLS_GD32").with(Mode::From("")),
+        link("gottpoff", "distance", "TLS_IE32").with(Mode::From("")),
         link("tpoff", "word", "TLS_LE32"),
         link("SBREL", "word", "SBREL32"),
     ],
@@ -58,7 +61,8 @@ impl Encoder for Arm {
             true => Decoder::new(function, 2, &[0x27, 0x27]),
             false => Decoder::new(function, 4, &[0xe2, 0x84, 0x84, 0xe2]),
         };
-        decoder.features += if is_thumb { "" } else { ",-thumb-mode" };
+        // The multiplications of older processors are decoded as those of ARMv6.
+        decoder.features += if is_thumb { "" } else { ",-thumb-mode,+v6" };
         Decoder {
             has_data: true,
             ..decoder
@@ -78,14 +82,28 @@ impl Encoder for Arm {
         let first = halfword(bytes, decoder);
         let opens_block =
             decoder.granule == 2 && (first >> 8 == 0xfe || first >> 8 == 0xbf && first & 15 != 0);
+        // It reads code as a linker leaves it, which is little-endian on any target.
+        let mut bytes = bytes.to_vec();
+        bytes
+            .chunks_mut(decoder.granule)
+            .filter(|_| !decoder.is_little_endian)
+            .for_each(<[u8]>::reverse);
         (
-            [bytes, &[0x46; 8][..if opens_block { 8 } else { 0 }]].concat(),
+            [&bytes[..], &[0x46; 8][..if opens_block { 8 } else { 0 }]].concat(),
             "",
         )
     }
 
     fn plain(&self, decoded: &Instr, machine: &Machine) -> Option<Cow<'static, str>> {
         let name = machine.opcode(decoded);
+        // The encoding counts bytes, whatever the elements are.
+        if let Some((bank, bits)) = name
+            .strip_prefix("VEXT")
+            .and_then(|it| it.split_at_checked(1))
+        {
+            let bytes = bits.parse::<i64>().unwrap_or(32) / 8;
+            return Some(format!("VEXT{bank}8 0 1 2 #{} 4..", decoded.imm(3)? * bytes).into());
+        }
         let place = decoded
             .operands
             .iter()
@@ -182,7 +200,19 @@ impl Encoder for Arm {
     }
 
     fn form(&self, instr: &Instr, context: &Surroundings) -> Form {
-        forms::form(instr, context)
+        match context.machine.opcode(instr).starts_with("VEXT") {
+            true => self
+                .plain(instr, context.machine)
+                .map_or(Form::Itself, Form::Spelled),
+            false => forms::form(instr, context),
+        }
+    }
+
+    /// An instruction that selects by the predicate register names it even outside a block.
+    fn is_same_register(&self, [wanted, found]: [PhysReg; 2], machine: &Machine) -> bool {
+        let first = |reg| machine.lanes.of(reg).first().map(|it| (it.whole, it.low));
+        first(wanted) == first(found)
+            || found == PhysReg::NONE && machine.tables.reg_name(wanted) == "vpr"
     }
 
     fn is_same_immediate(&self, wanted: i64, at: &Fetched, operand: usize) -> bool {
@@ -225,7 +255,10 @@ impl Encoder for Arm {
             .unwrap_or(0);
         match at.name {
             "tADR" => from_word(4 * value),
-            "ADR" | "t2ADR" | "LDRi12" | "tLDRpci" | "t2LDRpci" | "tBLXi" => from_word(value),
+            name if is_like("ADR t2ADR *i12 *pci tBLXi", name) => from_word(value),
+            "LDRH" | "LDRSH" | "LDRSB" | "LDRD" => {
+                from_word((value & 0xff) * if value & 0x100 != 0 { -1 } else { 1 })
+            }
             "VLDRD" | "VLDRS" | "VLDRH" => from_word(
                 (value & 0xff)
                     * if at.name == "VLDRH" { 2 } else { 4 }
@@ -246,7 +279,7 @@ impl Encoder for Arm {
     }
 
     /// As in `name(GOT_PREL)-(LPC0+8-.)`. The program counter reads 8 or 4 more than that label.
-    fn pool_address(&self, value: &str) -> Option<(Reference, Option<String>)> {
+    fn pool_address(&self, value: &str) -> Option<Reference> {
         if value.contains(' ') || value.is_empty() {
             return None;
         }
@@ -264,14 +297,13 @@ impl Encoder for Arm {
         let ahead = base
             .and_then(|it| it.1.get(..1)?.parse::<i64>().ok())
             .unwrap_or(0);
-        Some((
-            Reference {
-                flags: flags.into(),
-                offset: -ahead,
-                ..Reference::to(referent)
-            },
-            base.map(|it| format!("LPC{}", it.0)),
-        ))
+        let base = base.map(|it| format!("LPC{}", it.0).into());
+        Some(Reference {
+            flags: flags.into(),
+            offset: -ahead,
+            base,
+            ..Reference::to(referent)
+        })
     }
 }
 

@@ -31,6 +31,9 @@ const FORMS: &[(&str, &str)] = &[
     ("PseudoReadVLENB", "CSRRS 0 #3106 $x0"),
     ("PseudoReadVL", "CSRRS 0 #3104 $x0"),
     ("PseudoRVVInitUndef*", ""),
+    ("SRET", "SRET 0.. | SRET"),
+    ("MRET", "MRET 0.. | MRET"),
+    ("FMV_X_W_FPR64", "FMV_X_W 0.."),
     ("UNIMP", "UNIMP | C_UNIMP"),
 ];
 

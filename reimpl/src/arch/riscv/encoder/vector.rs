@@ -8,7 +8,9 @@ pub fn template(instr: &Instr, tables: &Tables) -> Option<String> {
     let name = tables.opcode_name(instr.opcode).strip_prefix("Pseudo")?;
     let plain = ["FPR16", "FPR32", "FPR64"]
         .iter()
-        .fold(name.replace("_ALT", ""), |name, it| name.replace(it, "F"));
+        .fold(name.replace("_ALT", "").replace("_RM", ""), |name, it| {
+            name.replace(it, "F")
+        });
     let mut ends = plain
         .match_indices('_')
         .map(|it| it.0)
@@ -42,5 +44,10 @@ pub fn template(instr: &Instr, tables: &Tables) -> Option<String> {
             false => format!(" {}", places.next()?),
         };
     }
-    Some(text)
+    // Some disassemblers leave out the v0 of a carry, which has no field.
+    let short = text
+        .rsplit_once(' ')
+        .filter(|_| is_carry)
+        .map(|it| format!("| {}", it.0));
+    Some(format!("{text} {}", short.unwrap_or_default()))
 }

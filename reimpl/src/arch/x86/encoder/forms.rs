@@ -50,7 +50,7 @@ const FORMS: &[(&str, &str)] = &[
         "TLS_desc32",
         "LEA32r $eax $ebx #1 _ 3:tlsdesc _; CALL32m $eax #1 _ #0 _ | LEA32r $eax $rip #1 _ 3:tlsdesc _; CALL64m $eax #1 _ #0 _",
     ),
-    ("Int_MemBarrier EH_SjLj_Setup", ""),
+    ("Int_MemBarrier EH_SjLj_Setup XABORT_DEF CS_PREFIX", ""),
     ("LCMPXCHG8B", "+lock CMPXCHG8B 0.."),
     ("LCMPXCHG16B", "+lock CMPXCHG16B 0.."),
     ("OR32mi8Locked", "+lock OR32mi 0.."),
