@@ -8,7 +8,9 @@ use super::quirks::Quirks;
 use crate::mir::ir::CallConv;
 use crate::target::Target;
 use crate::verify::semantics::assembly::numbered;
-use crate::verify::semantics::{Abi, Machine, Pops, Roles, Signature, TableLimits, UnitSet};
+use crate::verify::semantics::{
+    Abi, FuncletCall, Machine, Pops, Roles, Signature, TableLimits, UnitSet,
+};
 use scalable::uses_scalable_registers;
 
 /// AAPCS64, "General-purpose Registers" and "SIMD and Floating-Point registers".
@@ -100,6 +102,18 @@ impl Abi for AArch64 {
     }
 
     /// AAPCS64, "The Frame Pointer".
+    /// The runtime loads the callee-saved registers of the frame that it unwinds. A `__finally` block
+    /// also gets the frame pointer as its second argument.
+    fn funclet_call(&self, target: &Target, is_structured: bool) -> Option<FuncletCall> {
+        target.triple.is_windows().then_some(FuncletCall {
+            frame: is_structured.then_some("x1"),
+            frame_home: None,
+            restores_pointers: true,
+            owned: 0,
+            continuation: "x0",
+        })
+    }
+
     fn has_frame_records(&self, _: &Signature) -> bool {
         true
     }

@@ -8,7 +8,8 @@ use crate::mir::ir::{CallConv, FloatKind, Param, Type};
 use crate::mir::{Function, Instr, Operand};
 use crate::target::Target;
 use crate::verify::semantics::{
-    Abi, Following, Kind, Machine, Pops, Roles, Signature, StackAlignment, TableLimits, UnitSet,
+    Abi, Following, FuncletCall, Kind, Machine, Pops, Roles, Signature, StackAlignment,
+    TableLimits, UnitSet,
 };
 
 /// x86-64 psABI, "Registers", and the figure "Register Usage".
@@ -300,6 +301,26 @@ impl Abi for X86 {
 
     fn has_object_for_frame_address(&self, function: &Signature) -> bool {
         function.target.triple.is_windows() && function.target.triple.is_64_bit()
+    }
+
+    /// Microsoft, "x64 exception handling". A funclet's second argument is the establisher frame, and
+    /// the runtime looks for that in the argument's home when the funclet throws.
+    fn funclet_call(&self, target: &Target, _: bool) -> Option<FuncletCall> {
+        (target.triple.is_windows() && target.triple.is_64_bit()).then_some(FuncletCall {
+            frame: Some("rdx"),
+            frame_home: Some(16),
+            restores_pointers: false,
+            owned: 40,
+            continuation: "rax",
+        })
+    }
+
+    /// The unwinder takes the establisher frame from the frame register and its offset in the table.
+    fn frame_pointer_height(&self, function: &Function, machine: &Machine) -> Option<i64> {
+        let mut instrs = function.instrs();
+        instrs
+            .find(|it| machine.opcode(it) == "SEH_SetFrame")?
+            .imm(1)
     }
 
     /// After a catch, 32-bit Windows hands over other values in esp and ebp.

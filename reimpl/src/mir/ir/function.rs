@@ -1,6 +1,6 @@
 //! IR functions and their calls.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Binding, CallConv, Definition, Type, Value};
 use crate::target::{Subtarget, Target};
@@ -33,6 +33,8 @@ pub struct IrFunction {
     pub alignments: FxHashMap<Box<str>, u64>,
     /// The pointers that are stored at each address, from the first `alloca` on.
     pub stored_pointers: FxHashMap<Value, Vec<Value>>,
+    /// The `alloca`s into which Windows' runtime copies an exception for a `catchpad`.
+    pub catch_objects: FxHashSet<Box<str>>,
     /// Whether anything but metadata and `blockaddress` refers to it.
     pub is_used: bool,
     pub has_block_address: bool,

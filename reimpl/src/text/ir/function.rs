@@ -159,6 +159,12 @@ fn read_body(mut body: Tokens, function: &mut IrFunction) {
                 }
                 None
             }
+            "catchpad" => {
+                if let [.., Token::Local(object), Token::Close] = operands {
+                    function.catch_objects.insert(name(object));
+                }
+                None
+            }
             _ => Tokens(operands).definition(opcode),
         };
         if let (Some(local), Some(definition)) = (result, definition) {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::funclets::Routes;
 use super::lifted::Lifted;
 use super::loops::{Branch, Limit, StackTest};
 use super::low_bits::computes_stack;
@@ -26,6 +27,7 @@ pub struct Body<'a> {
     pub drops_arguments: bool,
     /// The stack pointer is computed, so the bits of every register may matter.
     pub follows_bits: bool,
+    pub routes: Option<Routes>,
 }
 
 pub struct BlockFacts {
@@ -48,7 +50,7 @@ impl<'a> Body<'a> {
         let (machine, function) = (caller.machine(), caller.function);
         let (blocks, terms) = (&function.blocks, Terms::of(function));
         let version = (caller.callees.module, function);
-        let scope = Scope::new(machine, &terms, version, caller.signature());
+        let mut scope = Scope::new(machine, &terms, version, caller.signature());
         let mut code = Vec::with_capacity(function.instr_count());
         code.extend(function.instrs().map(|instr| Lifted::new(instr, &scope)));
         let outlined = outlined_bodies(caller, &scope);
@@ -57,14 +59,21 @@ impl<'a> Body<'a> {
         for successor in blocks.iter().flat_map(|block| &block.successors) {
             sources[successor.index] += 1;
         }
-        let in_funclet = funclet_blocks(blocks, machine);
+        let routes = (scope.funclets.take()).map(|it| Routes::new(it, blocks, machine));
+        for target in routes.iter().flat_map(Routes::targets) {
+            sources[target] = usize::MAX;
+        }
+        let in_funclet = match routes {
+            Some(_) => vec![false; blocks.len()],
+            None => funclet_blocks(blocks, machine),
+        };
         let has_pads = blocks.iter().any(Block::is_landing_pad);
         let (mut facts, mut end) = (Vec::new(), 0);
         for (index, block) in blocks.iter().enumerate() {
             let start = end;
             end += block.instrs.len();
             let invoked = has_pads
-                .then(|| invoking_call(block, blocks, caller))
+                .then(|| invoking_call(block, blocks, caller, routes.is_some()))
                 .flatten();
             let rebuilds = block.is_landing_pad() && machine.abi.pads_rebuild_frame(machine.target);
             let skipped = match in_funclet[index] {
@@ -110,6 +119,7 @@ impl<'a> Body<'a> {
             blocks: facts,
             drops_arguments,
             follows_bits,
+            routes,
         }
     }
 }
@@ -143,10 +153,16 @@ fn is_unwound_to(block: &Block, machine: &Machine) -> bool {
 }
 
 /// The last call before the label that ends the range of a landing pad.
-fn invoking_call(block: &Block, blocks: &[Block], caller: &Caller) -> Option<usize> {
+fn invoking_call(
+    block: &Block,
+    blocks: &[Block],
+    caller: &Caller,
+    has_routes: bool,
+) -> Option<usize> {
     let machine = caller.machine();
     let mut successors = block.successors.iter();
-    successors.find(|next| is_unwound_to(&blocks[next.index], machine))?;
+    let is_pad = |it: &Block| has_routes && it.is_landing_pad() || is_unwound_to(it, machine);
+    successors.find(|next| is_pad(&blocks[next.index]))?;
     let is_label = |instr: &Instr| machine.kind(instr) == Kind::UnwindLabel;
     let end = block.instrs.iter().rposition(is_label)?;
     let call = block.instrs[..end]
@@ -158,10 +174,10 @@ fn invoking_call(block: &Block, blocks: &[Block], caller: &Caller) -> Option<usi
         .then_some(call)
 }
 
-/// Windows' unwinder runs a funclet on a frame of its own and then resumes with the parent's
-/// registers, so these blocks pass their input on.
+/// Where funclets are not followed, their blocks pass their input on: the unwinder runs each on a
+/// frame of its own, and then resumes with the parent's registers.
 fn funclet_blocks(blocks: &[Block], machine: &Machine) -> Vec<bool> {
-    let entries = (0..blocks.len()).filter(|&block| blocks[block].has_attribute("ehfunclet-entry"));
+    let entries = (0..blocks.len()).filter(|&block| blocks[block].is_funclet());
     let onward = |block: usize| {
         let mut kinds = blocks[block].instrs.iter().map(|instr| machine.kind(instr));
         let leaves = kinds.any(|kind| kind == Kind::FuncletReturn);

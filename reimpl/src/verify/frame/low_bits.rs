@@ -50,6 +50,12 @@ impl KnownBits {
         }
     }
 
+    /// With the stack pointer moved to another stack.
+    pub fn on_stack(self, stack: Value, bits: Bits) -> Self {
+        let stack = (stack, bits);
+        Self { stack, ..self }
+    }
+
     /// A base is not recorded only after a callee has popped an unknown amount.
     fn of_stack(&self, stack: Value) -> Bits {
         let from = |known| match (stack, known) {

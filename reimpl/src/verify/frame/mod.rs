@@ -12,8 +12,8 @@
 //!
 //! **Transfer.** An instruction does what its step says: `evaluate` gives each term a [`Value`]. A call loses
 //! what its mask clobbers, and the slots below the stack pointer. A landing pad starts from the
-//! state in which the unwinder leaves the call that threw. `jumps` has the rule for `setjmp`, and
-//! `low_bits` follows what is known of each pointer's low bits.
+//! state in which the unwinder leaves the call that threw. `jumps` has the rule for `setjmp`,
+//! `funclets` those for Windows, and `low_bits` follows what is known of each pointer's low bits.
 //!
 //! **What it cannot see.** Stores through pointers that are not stack addresses are taken to miss
 //! the save slots. Inline assembly does what its operands and constraints say. `stack` tells
@@ -25,6 +25,7 @@ mod bits;
 mod body;
 mod evaluate;
 mod fields;
+mod funclets;
 mod inspect;
 mod jumps;
 pub(crate) mod lifted;
@@ -55,15 +56,28 @@ use std::rc::Rc;
 
 use super::calls::Caller;
 use body::Body;
+use funclets::Viewpoint;
 use walk::FrameWalk;
 
 /// With `keeps_steps`, a later walk need not lift the function again.
 pub(crate) fn summarize<'a>(caller: &Caller<'_, 'a>, keeps_steps: bool) -> Summary<'a> {
     let body = Rc::new(Body::new(caller));
-    let mut walk = FrameWalk::new(caller, &body);
-    walk.settle();
-    walk.summary.body = keeps_steps.then(|| Rc::clone(&body));
-    walk.summary
+    let settled = |viewpoint| {
+        let mut walk = FrameWalk::new(caller, &body, viewpoint);
+        walk.settle();
+        walk.summary
+    };
+    let mut summary = settled(Viewpoint::Parent);
+    if let Some(routes) = &body.routes {
+        if routes.funclets.are_tangled {
+            summary.distrust("some of its code belongs to two funclets".to_owned());
+        }
+        let funclets = settled(Viewpoint::EachFunclet);
+        summary.assumed.extend(&funclets.assumed);
+        summary.funclets = Some(Box::new(funclets));
+    }
+    summary.body = keeps_steps.then(|| Rc::clone(&body));
+    summary
 }
 
 #[derive(Clone, Copy)]
@@ -75,7 +89,7 @@ pub(crate) enum FramePoint {
 
 /// Shows `visit` the state at each point that can be reached, in layout order, less annotations.
 /// A predicated stretch of code is shown once for each outcome of its test. The function's summary
-/// saves working out its anchors again.
+/// saves working out its anchors again. In a funclet, the entry values are those of the funclet's own entry.
 pub(crate) fn visit<'a>(
     caller: &Caller<'_, 'a>,
     summary: Option<&Summary<'a>>,
@@ -83,7 +97,7 @@ pub(crate) fn visit<'a>(
 ) {
     let kept = summary.and_then(|summary| summary.body.clone());
     let body = kept.unwrap_or_else(|| Rc::new(Body::new(caller)));
-    let mut walk = FrameWalk::new(caller, &body);
+    let mut walk = FrameWalk::new(caller, &body, Viewpoint::EachPart);
     walk.assumed = summary
         .map(|summary| summary.assumed.clone())
         .unwrap_or_default();

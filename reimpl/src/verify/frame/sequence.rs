@@ -113,7 +113,7 @@ impl<'a> FrameWalk<'_, '_, 'a> {
             }
             return true;
         }
-        if self.is_replaying && machine.kind(instr) != Kind::UnwinderReturn {
+        if self.is_replaying && machine.kind(instr) != Kind::UnwinderReturn && !self.is_guest() {
             let mut link = machine.units.of(machine.link).iter();
             let exit = ExitPoint {
                 instr,
@@ -282,7 +282,7 @@ impl<'a> FrameWalk<'_, '_, 'a> {
     }
 }
 
-fn keep_only(units: &UnitSet, site: Site, state: &mut FrameState, machine: &Machine) {
+pub fn keep_only(units: &UnitSet, site: Site, state: &mut FrameState, machine: &Machine) {
     for unit in units.zeroes() {
         // A later call does not hide which one lost the frame.
         if !matches!(state.fates[unit], Fate::FrameLost(_)) {

@@ -52,6 +52,14 @@ pub struct Assumed {
     pub spoiled: Vec<(Site, Slot)>,
 }
 
+impl Assumed {
+    /// Adds what a walk over other blocks of the function has assumed.
+    pub fn extend(&mut self, other: &Self) {
+        self.anchors.extend(&other.anchors);
+        self.spoiled.extend(&other.spoiled);
+    }
+}
+
 impl FrameWalk<'_, '_, '_> {
     /// Walks the function until nothing more can be anchored.
     pub fn settle(&mut self) {
@@ -166,7 +174,7 @@ impl FrameWalk<'_, '_, '_> {
     fn may_anchor(&self, base: Base) -> bool {
         let is_fixed_size = !self.function.frame.has_variable_sized_objects();
         match base {
-            Base::Entry(_) => false,
+            Base::Entry(_) | Base::Funclet(_) => false,
             Base::Joined(_) => {
                 let is_unread =
                     |how: &StackMove| matches!(how, StackMove::Unread | StackMove::Loaded(_));
@@ -212,7 +220,7 @@ impl FrameWalk<'_, '_, '_> {
                     most = most.saturating_add(offset).saturating_add(pops.most);
                     base = from;
                 }
-                Base::Joined(_) => break,
+                Base::Joined(_) | Base::Funclet(_) => break,
             }
         }
         (i64::MIN, i64::MAX)
@@ -258,7 +266,7 @@ impl FrameWalk<'_, '_, '_> {
                 Some(&StackMove::Loaded(address)) if self.has_constant_size() => vec![address],
                 _ => Vec::new(),
             },
-            Base::Entry(_) => Vec::new(),
+            Base::Entry(_) | Base::Funclet(_) => Vec::new(),
         };
         values.into_iter().filter_map(|value| match value {
             Value::At(source, _) => Some(source),
@@ -268,7 +276,7 @@ impl FrameWalk<'_, '_, '_> {
 
     fn own_drift(&self, base: Base) -> Option<Drift> {
         let block = match base {
-            Base::Entry(_) => return None,
+            Base::Entry(_) | Base::Funclet(_) => return None,
             Base::Moved(site) => {
                 return match self.moves.get(&site)? {
                     StackMove::Dynamic => Some(Drift::Dynamic(site)),

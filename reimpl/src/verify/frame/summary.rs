@@ -84,6 +84,10 @@ pub struct Summary<'a> {
     pub stray: Option<(Site, i64)>,
     /// The first load from a slot that has been below the red zone, with what the slot held.
     pub exposed_load: Option<(Site, Value)>,
+    /// The first of the parent's saves that a funclet overwrites, with the store.
+    pub spoiled_save: Option<(PhysReg, Site)>,
+    /// What its funclets do, each as a function of its own.
+    pub funclets: Option<Box<Summary<'a>>>,
     /// The first check of a return address that cannot succeed.
     pub failed_check: Option<(Site, FailedCheck)>,
     /// The first of each kind.
@@ -113,6 +117,8 @@ impl<'a> Summary<'a> {
             broken_chain: None,
             stray: None,
             exposed_load: None,
+            spoiled_save: None,
+            funclets: None,
             failed_check: None,
             misaligned: Vec::new(),
             drifts: BTreeMap::new(),

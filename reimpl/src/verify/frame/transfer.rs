@@ -60,15 +60,20 @@ impl Changes {
 impl<'a> FrameWalk<'_, '_, 'a> {
     pub fn apply(&mut self, lifted: &Lifted<'a>, site: Site, state: &mut FrameState) -> Changes {
         let (instr, values) = (lifted.instr, self.evaluator(lifted, state));
-        let changes = self.evaluate(&values);
+        let mut changes = self.evaluate(&values);
         if self.is_replaying {
             self.inspect(instr, &changes, site, state);
             self.inspect_alignment(&values, site);
         }
+        self.repeat_realignment(lifted, &mut changes, state);
         self.follow_seals(lifted, site, state);
         let restores = self.restores(instr, &changes, site, state);
         let stack = self.new_stack(instr, &changes, site, state);
+        let slots = (self.is_replaying && self.is_guest()).then(|| state.slots.clone());
         self.write_memory(lifted, &changes, stack, state);
+        if let Some(slots) = slots {
+            self.note_spoiled_save(&slots, site, state);
+        }
         let frames = match self.machine.kind(instr) {
             Kind::InlineAsm => self.held_frames(state),
             _ => Vec::new(),
@@ -76,6 +81,7 @@ impl<'a> FrameWalk<'_, '_, 'a> {
         self.write_registers(lifted, &changes, site, state);
         self.lose_frames(&frames, site, state);
         if let Some(stack) = stack {
+            self.note_realignment(instr, stack, state);
             self.move_stack(lifted, stack, site, state);
         }
         self.write_bits(&changes.bits, stack.is_some(), state);

@@ -15,6 +15,8 @@ pub enum Base {
     Moved(Site),
     /// The stack pointer at the top of this block, whose predecessors disagree on it.
     Joined(u32),
+    /// The end of the stack that belongs to the funclet that starts with this block, as its parent sees it.
+    Funclet(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,6 +10,7 @@ use super::addresses::StackAddresses;
 use super::bits::Bits;
 use super::body::Body;
 use super::evaluate::Evaluator;
+use super::funclets::{Realignment, Viewpoint};
 use super::jumps::Jumps;
 use super::lifted::Lifted;
 use super::loops::{Limit, StackTest};
@@ -21,7 +22,7 @@ use crate::mir::flow::reverse_post_order;
 use crate::mir::{Function, Instr};
 use crate::verify::budget::{self, Budget};
 use crate::verify::calls::{CallFacts, Caller};
-use crate::verify::semantics::Machine;
+use crate::verify::semantics::{Machine, PARENT, Part};
 
 /// A block whose stack pointer has changed this often keeps one of its own, so that the walk ends.
 const MAX_STACK_CHANGES: u8 = 8;
@@ -46,6 +47,10 @@ pub struct FrameWalk<'w, 'v, 'a> {
     pub invoke: Option<Site>,
     pub thrown: Option<FrameState>,
     pub jumps: Jumps,
+    pub viewpoint: Viewpoint,
+    /// That of the block that runs.
+    pub part: Part,
+    pub realignment: Option<Realignment<'a>>,
     /// The block that is being replayed.
     replayed: usize,
     /// The states have settled, so what is seen now is true.
@@ -59,7 +64,7 @@ pub struct FrameWalk<'w, 'v, 'a> {
 }
 
 impl<'w, 'a> FrameWalk<'w, '_, 'a> {
-    pub fn new(caller: &'w Caller<'w, 'a>, body: &'w Body<'a>) -> Self {
+    pub fn new(caller: &'w Caller<'w, 'a>, body: &'w Body<'a>, viewpoint: Viewpoint) -> Self {
         let (machine, function) = (caller.machine(), caller.function);
         Self {
             caller,
@@ -75,6 +80,9 @@ impl<'w, 'a> FrameWalk<'w, '_, 'a> {
             invoke: None,
             thrown: None,
             jumps: Jumps::new(),
+            viewpoint,
+            part: PARENT,
+            realignment: None,
             replayed: 0,
             is_replaying: false,
             checks_objects: caller.has_known_offsets(),
@@ -122,10 +130,10 @@ impl<'w, 'a> FrameWalk<'w, '_, 'a> {
         let mut inputs: Vec<Option<FrameState>> = vec![None; blocks.len()];
         let mut stack_changes = vec![0; blocks.len()];
         let mut pending = BTreeSet::new();
-        if let Some(entry) = inputs.first_mut() {
-            let state = entry.insert(FrameState::on_entry(self.entry_bits(), self.machine));
-            self.arrivals[0].insert(usize::MAX, state.stack);
-            pending.insert(0);
+        for entry in self.entries().into_iter().filter(|&it| it < blocks.len()) {
+            let state = inputs[entry].insert(FrameState::on_entry(self.entry_bits(), self.machine));
+            self.arrivals[entry].insert(usize::MAX, state.stack);
+            pending.insert(rank[entry]);
         }
         while let Some(place) = pending.pop_first().filter(|_| !self.budget.is_spent()) {
             let block = order[place];
@@ -137,6 +145,14 @@ impl<'w, 'a> FrameWalk<'w, '_, 'a> {
                 .and_then(|input| self.block(block, input));
             (self.budget).spend(blocks[block].instrs.len() + blocks[block].successors.len());
             let thrown = self.thrown.take();
+            let unwound = thrown.as_ref().or(output.as_ref());
+            for (next, state) in self.through_runtime(block, inputs[block].as_ref(), unwound) {
+                self.budget.spend(1);
+                self.arrivals[next].insert(block, state.stack);
+                if self.arrive(next, &state, &mut inputs[next], &mut stack_changes[next]) {
+                    pending.insert(rank[next]);
+                }
+            }
             let left = output
                 .as_ref()
                 .and_then(|output| self.after_loop(block, output));
@@ -144,6 +160,7 @@ impl<'w, 'a> FrameWalk<'w, '_, 'a> {
                 .successors
                 .iter()
                 .map(|successor| successor.index)
+                .filter(|&next| self.body.routes.is_none() || !blocks[next].is_landing_pad())
             {
                 let special = match self.body.blocks[next].is_unwound_to {
                     true => thrown.as_ref(),
@@ -285,6 +302,7 @@ impl<'w, 'a> FrameWalk<'w, '_, 'a> {
         if state.stack == Value::At(joined, 0) {
             state.stack = self.anchored(joined);
         }
+        self.part = (body.routes.as_ref()).map_or(PARENT, |it| it.funclets.part_of(block));
         (self.invoke, self.thrown) = (body.blocks[block].invoke, None);
         self.sequence(&body.code, body.blocks[block].sites.clone(), None, state)
     }

@@ -39,6 +39,7 @@ impl Addresses {
             |site: usize| is_prologue(instrs[site], instrs[..site].iter().copied(), scope);
         let area = |base| match base {
             Base::Entry(_) => Some(Area::Incoming),
+            Base::Funclet(block) => Some(Area::Funclet(block)),
             // What an `alloca` makes of the stack pointer is one of the values to be proved.
             Base::Moved(site) if is_dynamic(base) && !is_setup(site as usize) => None,
             Base::Joined(_) if is_dynamic(base) => None,
@@ -67,7 +68,7 @@ impl Addresses {
                 && !probes.contains(&block)
                 && scope.realignment().is_none())
             .then_some("it is not known how far a probing loop moves the stack pointer"),
-            Base::Entry(_) => None,
+            Base::Entry(_) | Base::Funclet(_) => None,
         };
         let mut addresses = Self::default();
         let add = |addresses: &mut Self, block: usize, at: &[StackAddress], is_programs: bool| {
@@ -80,7 +81,7 @@ impl Addresses {
                     return Some((whole, scope.terms.constant(offset, scope.word())));
                 };
                 addresses.unsteady = addresses.unsteady.or(unsteady(base, block));
-                addresses.is_realigned |= area(base)? != Area::Incoming;
+                addresses.is_realigned |= matches!(area(base)?, Area::Realigned(_));
                 Some((whole, scope.address(area(base)?, offset)))
             });
             let constant = Vec::from_iter(constant);
@@ -161,7 +162,7 @@ fn realigned_base(scope: &Scope, known: &StackAddresses) -> Option<Base> {
         .filter(|pointer| machine.frame_pointers.contains(&pointer.0));
     pointers
         .filter_map(|pointer| pointer.1)
-        .find(|base| !matches!(base, Base::Entry(_)))
+        .find(|base| matches!(base, Base::Moved(_) | Base::Joined(_)))
 }
 
 /// The stack pointer of a version without a frame, outside its call sequences.
@@ -174,19 +175,24 @@ pub fn body_stack_pointer(scope: &Scope) -> (Cell, Term) {
     )
 }
 
+/// An access that no instruction makes.
+pub fn word_at(scope: &Scope, address: Term) -> Access {
+    let (bits, count) = (scope.word(), scope.word() / 8);
+    Access {
+        extent: Extent::Bytes { address, count },
+        bits,
+        alignment: 1,
+        is_masked: false,
+        is_non_temporal: false,
+        claims: Claims::default(),
+    }
+}
+
 /// The stores that a version without a frame leaves to the prologue, and counts on.
 pub fn homed_arguments(scope: &Scope) -> Vec<(Access, Term)> {
     let (machine, bits) = (scope.machine, scope.word());
     let store = |(name, offset)| {
-        let (address, count) = (scope.address(Area::Incoming, offset), bits / 8);
-        let access = Access {
-            extent: Extent::Bytes { address, count },
-            bits,
-            alignment: 1,
-            is_masked: false,
-            is_non_temporal: false,
-            claims: Claims::default(),
-        };
+        let access = word_at(scope, scope.address(Area::Incoming, offset));
         let cell = Cell::Register(machine.tables.reg(name)?);
         Some((access, scope.terms.leaf(Op::Entry(cell), bits)))
     };

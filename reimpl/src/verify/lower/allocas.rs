@@ -5,7 +5,7 @@
 
 use super::addresses::is_prologue;
 use crate::mir::Successor;
-use crate::verify::semantics::Scope;
+use crate::verify::semantics::{PARENT, Scope};
 
 /// For each block, the first place from which that holds. It lies past the end if there is none.
 pub fn first_places(scope: &Scope, realigns: impl Fn(usize, usize) -> bool) -> Vec<usize> {
@@ -37,6 +37,12 @@ pub fn first_places(scope: &Scope, realigns: impl Fn(usize, usize) -> bool) -> V
     while let Some(next) = reached.pop() {
         if std::mem::replace(&mut places[next.index], 0) != 0 {
             reached.extend(&blocks[next.index].successors);
+        }
+    }
+    // A funclet has a stack of its own.
+    for (index, place) in places.iter_mut().enumerate() {
+        if (scope.funclets.as_ref()).is_some_and(|it| it.part_of(index) != PARENT) {
+            *place = usize::MAX;
         }
     }
     places

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::addresses::{self, Addresses};
+use super::funclets::Runtime;
 use super::targets::block_operand;
 use super::{
     Control, Forking, Graph, Label, Node, NodeId, Place, fences, forks, probes, pushes, wraps,
@@ -31,14 +32,16 @@ impl<'v> Graph<'v> {
             nodes: Vec::with_capacity(4 * blocks.len() + scope.function.instr_count()),
             immediates_fit: true,
             ceilings: Vec::new(),
+            floors: Vec::new(),
             escaped: Default::default(),
         };
         graph.nodes.extend(heads);
-        let mut arguments = 0;
+        let (mut arguments, runtime) = (0, Runtime::new(scope));
         for (index, block) in blocks.iter().enumerate() {
             let mut builder = BlockBuilder {
                 graph: &mut graph,
                 addresses,
+                runtime: runtime.as_ref(),
                 index,
                 block,
                 reached: FxHashSet::default(),
@@ -81,6 +84,7 @@ impl<'v> Graph<'v> {
 pub(super) struct BlockBuilder<'b, 'v> {
     pub graph: &'b mut Graph<'v>,
     pub addresses: &'v Addresses,
+    pub runtime: Option<&'b Runtime<'v>>,
     pub index: usize,
     pub block: &'v Block,
     /// The successors that some step leads to.
@@ -119,6 +123,7 @@ impl<'v> BlockBuilder<'_, 'v> {
     pub(super) fn push(&mut self, node: Node<'v>) -> NodeId {
         self.graph.nodes.push(Node {
             block: self.block.number,
+            funclet: self.runtime.and_then(|it| it.funclet_of(self.index)),
             ..node
         });
         self.graph.nodes.len() as NodeId - 1
@@ -223,8 +228,10 @@ impl<'v> BlockBuilder<'_, 'v> {
         let is_left_out = |(index, block): (usize, &Block)| {
             !self.reached.contains(&index) && !block.is_landing_pad() && !block.instrs.is_empty()
         };
-        if self.block.has_attribute("ehfunclet-entry") {
-            Control::Stuck("is a Windows funclet")
+        if self.block.is_funclet() && self.runtime.is_none() {
+            Control::Stuck("is a funclet of a runtime that is not known")
+        } else if scope.funclets.as_ref().is_some_and(|it| it.are_tangled) {
+            Control::Stuck("is in a function with code that belongs to two funclets")
         } else if scope.is_earlier && self.successors().any(is_left_out) && !self.leaves() {
             Control::Stuck("has a successor that none of its instructions leads to")
         } else {
@@ -272,12 +279,12 @@ impl<'v> BlockBuilder<'_, 'v> {
                 "leads to a block that expects another frame",
             ));
         }
-        let phis = scope.function.blocks[to].instrs.iter();
-        let phis = phis.take_while(|instr| scope.machine.pseudo(instr) == Some(Pseudo::Phi));
-        let mut writes = Writes::new();
-        for phi in phis {
-            writes.extend(Lifter::new(scope, phi, &[]).phi(self.block.number));
+        let part = |block| self.runtime.and_then(|it| it.funclet_of(block));
+        let block = &scope.function.blocks[to];
+        if block.is_funclet() || part(to) != part(self.index) && !block.instrs.is_empty() {
+            return self.push_control(Control::Stuck("leads into or out of a funclet"));
         }
+        let mut writes = Writes::new();
         // Where the frame's analysis loses the stack pointer, the proof follows it on from here.
         if scope.has_dynamic_stack() {
             let stack_pointer = at_end
@@ -287,6 +294,17 @@ impl<'v> BlockBuilder<'_, 'v> {
                 let bits = scope.machine.lanes.bits(whole);
                 (Cell::Register(whole), scope.terms.resize(address, bits))
             }));
+        }
+        self.go_to(to, writes)
+    }
+
+    /// The same with only the `PHI`s, and these other writes.
+    pub(super) fn go_to(&mut self, to: usize, mut writes: Writes) -> NodeId {
+        self.reached.insert(to);
+        let scope = self.scope();
+        let phis = scope.function.blocks[to].instrs.iter();
+        for phi in phis.take_while(|instr| scope.machine.pseudo(instr) == Some(Pseudo::Phi)) {
+            writes.extend(Lifter::new(scope, phi, &[]).phi(self.block.number));
         }
         self.push_writes(writes, to as NodeId)
     }
@@ -317,6 +335,9 @@ impl<'v> BlockBuilder<'_, 'v> {
 
     /// What follows an invoke's call. The unwinder's arrival is an event, with two results.
     pub(super) fn unwinding(&mut self, returns: Control, place: usize) -> Control {
+        if let Some(runtime) = self.runtime {
+            return self.throwing(runtime, returns, place);
+        }
         let (before, call) = (&self.block.instrs[..place], &self.block.instrs[place]);
         let pads: Vec<_> = self
             .successors()

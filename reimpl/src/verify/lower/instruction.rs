@@ -5,12 +5,15 @@ use super::targets::block_operand;
 use super::{Control, Label, Node, NodeId, Purpose, locate};
 use crate::mir::ObjectKind;
 use crate::verify::semantics::{
-    Access, Area, Cell, Framing, Lifter, Note, Op, Pseudo, Step, Term, Terms, Writes,
+    Access, Area, Cell, Framing, Kind, Lifter, Note, Op, Pseudo, Step, Term, Terms, Writes,
 };
 
 impl<'v> BlockBuilder<'_, 'v> {
     pub(super) fn instruction(&mut self, at: Located<'v>, next: Control) -> Control {
         let scope = self.scope();
+        if let (Some(runtime), Kind::FuncletReturn) = (self.runtime, scope.machine.kind(at.instr)) {
+            return self.leave_funclet(runtime, at);
+        }
         let mut step = Lifter::new(scope, at.instr, at.known).lift();
         self.graph.immediates_fit &= step.misfit(at.instr).is_none();
         match self.overrun(&step) {

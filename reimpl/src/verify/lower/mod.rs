@@ -7,6 +7,7 @@ mod blocks;
 mod chains;
 mod fences;
 mod forks;
+mod funclets;
 mod instruction;
 mod outlined;
 mod places;
@@ -44,6 +45,8 @@ pub struct Graph<'v> {
     pub immediates_fit: bool,
     /// Each realigned area, with the highest distance from the stack pointer on entry at which it can start.
     ceilings: Vec<Place>,
+    /// For the parent's calls that may throw to a funclet, the place below which the callee's stack lies.
+    floors: Vec<Place>,
     /// The `alloca`s whose addresses are sure to get out, once they are asked for.
     escaped: OnceCell<Vec<Value>>,
 }
@@ -54,6 +57,8 @@ pub struct Node<'a> {
     pub instr: Option<&'a Instr>,
     /// The number of its block.
     pub block: u32,
+    /// The index of the first block of the funclet that it belongs to.
+    pub funclet: Option<u32>,
     /// More than one edge leads here.
     pub joins: bool,
     pub purpose: Purpose,
@@ -116,6 +121,8 @@ pub enum Label {
     Operand(u32),
     Returns,
     Unwinds,
+    /// It unwinds to one of several pads: that of the IR block with this name, after so many of that name.
+    Pad(Name, u32),
 }
 
 impl Node<'_> {

@@ -98,21 +98,20 @@ impl<'v> BlockBuilder<'_, 'v> {
         let taken = self
             .successors()
             .filter(|(_, block)| block.label_suffix.contains("address-taken"));
-        let label = |block: &Block| {
-            let name = block
-                .label_suffix
-                .rsplit("%ir-block.")
-                .next()
-                .unwrap_or_default();
-            let name = name.split([' ', ',', ')']).next().unwrap_or_default();
-            Label::Address(self.scope().terms.name(name.trim_start_matches('.')))
-        };
+        let label = |block: &Block| Label::Address(self.scope().terms.name(ir_name(block)));
         let targets: Vec<_> = taken.map(|(index, block)| (label(block), index)).collect();
         targets
             .into_iter()
             .map(|(label, index)| (label, self.edge(index)))
             .collect()
     }
+}
+
+/// The name or number of the IR block that a block was made from.
+pub fn ir_name(block: &Block) -> &str {
+    let name = block.label_suffix.rsplit("%ir-block.").next();
+    let name = name.and_then(|it| it.split([' ', ',', ')']).next());
+    name.unwrap_or_default().trim_start_matches('.')
 }
 
 /// The number of the first block that an instruction names.

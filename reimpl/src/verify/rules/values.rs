@@ -5,14 +5,14 @@ use std::rc::Rc;
 
 use super::losses;
 use super::operands::first_breach;
-use crate::mir::{Function, Module};
+use crate::mir::{Block, Function, Module};
 use crate::reg::PhysReg;
 use crate::target::Target;
 use crate::verify::activity::Activity;
 use crate::verify::calls::is_outlined;
 use crate::verify::equivalence::{self, Conclusion, Goal, Pair, Witness};
 use crate::verify::fault::quote;
-use crate::verify::semantics::{Machine, OutlinedBodies, Reading, Signature};
+use crate::verify::semantics::{Funclets, Machine, OutlinedBodies, Reading, Signature};
 use crate::verify::{Program, Stage};
 
 /// A module at two points of one compilation.
@@ -67,9 +67,14 @@ impl<'a> Comparison<'a> {
     /// Why no proof is tried for a function of the earlier module. The later version has no say, or
     /// damage to it could pass for such a reason.
     pub fn unsupported(&self, index: usize) -> Option<&'static str> {
-        let mut blocks = self.modules[0].functions[index].blocks.iter();
-        let has_funclets = blocks.any(|block| block.has_attribute("ehfunclet-entry"));
-        has_funclets.then_some("Windows funclets are not followed")
+        let (module, function) = (self.modules[0], &self.modules[0].functions[index]);
+        let is_followed =
+            Funclets::of(function, module.ir_function(function), &self.machine).is_some();
+        if is_followed && module.ir.module_flags.has("eh-asynch") {
+            return Some("exceptions that no call throws are not followed");
+        }
+        (!is_followed && function.blocks.iter().any(Block::is_funclet))
+            .then_some("the funclets of this target or personality are not followed")
     }
 
     /// For the functions at these places in the two modules. `reading` is how the later is read.

@@ -141,6 +141,17 @@ pub trait Abi: Sync {
         false
     }
 
+    /// How the runtime calls a funclet of C++, or one of structured exception handling. None where
+    /// funclets are not followed.
+    fn funclet_call(&self, _target: &Target, _is_structured: bool) -> Option<FuncletCall> {
+        None
+    }
+
+    /// How far the frame pointer lies above the address that the runtime hands to a funclet.
+    fn frame_pointer_height(&self, _function: &Function, _machine: &Machine) -> Option<i64> {
+        Some(0)
+    }
+
     /// Whether `llvm.frameaddress` is a fixed object at offset 0, which the prologue's pass turns into the frame's base.
     fn has_object_for_frame_address(&self, _function: &Signature) -> bool {
         false
@@ -209,6 +220,21 @@ pub struct Roles {
     pub landing_pad: &'static [&'static str],
     /// Those that the call sequence itself looks after, so that masks do not speak for them.
     pub unjudged: &'static [&'static str],
+}
+
+/// What a funclet gets from Windows' runtime, and gives back.
+#[derive(Clone, Copy, Debug)]
+pub struct FuncletCall {
+    /// The register that gets an address in the parent's frame.
+    pub frame: Option<&'static str>,
+    /// How far above its stack pointer on entry a funclet has to keep that, for the funclets inside it.
+    pub frame_home: Option<i64>,
+    /// The frame and base pointers arrive as they were at the call that threw.
+    pub restores_pointers: bool,
+    /// How many bytes above its stack pointer on entry are the funclet's.
+    pub owned: i64,
+    /// The register in which a handler returns the address of its continuation.
+    pub continuation: &'static str,
 }
 
 /// In bytes.

@@ -31,7 +31,7 @@ impl Scope<'_> {
     }
 
     /// Whether there are two versions, and the prologue was inserted before both.
-    fn have_frames(&self) -> bool {
+    pub fn have_frames(&self) -> bool {
         let is_open = |it: &Operand| matches!(it, Operand::Frame(..) | Operand::Virtual(_));
         let mut instrs = self
             .first_function
@@ -61,6 +61,7 @@ impl Scope<'_> {
             || is_pointer && exits.any(|it| machine.kind(it) == Kind::UnwinderReturn)
             || frame.has_variable_sized_objects()
             || frame.return_address_taken
+            || is_pointer && self.funclets.is_some()
             || is_pointer && self.signature.frame_pointer_policy() == Some("all")
             || frame.has_opaque_sp_adjustment
             || frame.has_stack_protector && machine.isa.mixes_canary_with_frame(machine.target);
@@ -133,6 +134,9 @@ impl Scope<'_> {
                 let is_unstated = object.alignment == 1 && self.is_spill_area(area);
                 Some(divides(offset) && (is_unstated || object.alignment >= alignment.into()))
             }
+            Op::Address(Area::Funclet(_)) => {
+                Some(divides(offset) && i64::from(alignment) <= self.call_alignment())
+            }
             Op::Address(Area::Realigned(_)) => (divides(offset)
                 && self.last_frame.max_alignment >= alignment.into())
             .then_some(true),
@@ -148,8 +152,11 @@ impl Scope<'_> {
             .stack_alignment(&self.signature, self.machine);
         let wanted = self.first_frame.object(id).map_or(1, |it| it.alignment);
         let alignment = wanted.min(given.at_entry).max(1) as u32;
-        area != Area::Incoming
-            || self.is_aligned(self.address(area, offset), alignment) != Some(false)
+        match area {
+            Area::Incoming => self.is_aligned(self.address(area, offset), alignment) != Some(false),
+            // A funclet's frame is gone when the funclet returns.
+            area => !matches!(area, Area::Funclet(_)),
+        }
     }
 
     /// Whether each of the program's objects that is left is as large and as aligned as it was.

@@ -178,6 +178,7 @@ fn usual_address(op: Op, bits: u32) -> Option<Number> {
         Op::Address(Area::Object(id)) => (0x4000, id),
         Op::Address(Area::Outgoing(line)) => (0x5000, line % 0x1000),
         Op::Address(Area::Body(reg)) => (0x6000, reg.0.into()),
+        Op::Address(Area::Funclet(block)) => (0x6800, block % 0x80 * 0x10),
         Op::Address(Area::Realigned(site)) => (0x7000, site % 0x80 * 0x10),
         Op::Address(Area::Incoming) => (0x7fff, 0),
         _ => return None,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::term::Term;
 use super::{Lifter, Signature};
-use crate::mir::{Instr, Symbol};
+use crate::mir::{Instr, Operand, Symbol};
 use crate::reg::{PhysReg, RegSet};
 use crate::target::{Tables, Target};
 
@@ -174,6 +174,12 @@ pub trait Isa: Sync {
 
     /// The address that a relaxed branch builds for the block in this operand, if it builds one.
     fn far_address(&self, _meaning: &Lifter, _block: &str) -> Option<Term> {
+        None
+    }
+
+    /// The block whose address a register holds, if these instructions put one there. They are those
+    /// that write the register, the last first.
+    fn block_address<'i>(&self, _writers: &[&'i Instr], _tables: &Tables) -> Option<&'i Operand> {
         None
     }
 

@@ -12,6 +12,7 @@ mod constants;
 mod environment;
 mod equality;
 mod eval;
+mod funclets;
 mod garbage;
 mod isa;
 mod lifter;
@@ -26,9 +27,10 @@ mod step;
 mod term;
 pub mod units;
 
-pub use abi::{Abi, Following, Pops, Roles, Signature, StackAlignment, TableLimits};
+pub use abi::{Abi, Following, FuncletCall, Pops, Roles, Signature, StackAlignment, TableLimits};
 pub use equality::Comparer;
 pub use eval::{Valuation, apply, scrambled};
+pub use funclets::{Funclets, PARENT, Part, funclet_return};
 pub use garbage::Garbage;
 pub use isa::{
     Isa, Kind, Position, Predicate, Pseudo, Rest, after_one_of, first_of_group, is_one_of,

@@ -15,7 +15,7 @@ use crate::mir::{
 use crate::reg::{PhysReg, RegMask, RegSet};
 use crate::target::{ClassId, Opcode};
 use crate::verify::semantics::assembly::DroppedClobbers;
-use crate::verify::semantics::{Machine, Pseudo, Signature};
+use crate::verify::semantics::{Funclets, Machine, Pseudo, Signature};
 
 /// Liveness flags are claims about the code, and the hardware does not see them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +66,7 @@ pub struct Scope<'v> {
     pub canary: Option<&'v Instr>,
     /// The registers that each exit hands over beside its results, where no other check answers for them.
     pub read_at_exits: &'v [PhysReg],
+    pub funclets: Option<Funclets>,
     pub(crate) dropped_clobbers: DroppedClobbers,
     pub(crate) memo: Memo,
 }
@@ -130,6 +131,7 @@ impl<'v> Scope<'v> {
             last_frame: &function.frame,
             virtuals: virtuals(function, machine),
             dropped_clobbers: DroppedClobbers::new(function, ir, &signature, machine),
+            funclets: Funclets::of(function, ir, machine),
             memo: Memo::default(),
             canary: None,
             read_at_exits: &[],
@@ -234,6 +236,9 @@ impl<'v> Scope<'v> {
         let Some(object) = self.function.frame.object(id).filter(|_| id.fixed) else {
             return (Area::Object(id.id), 0);
         };
+        if let Some(place) = self.catch_object_place(id) {
+            return place;
+        }
         let (abi, function) = (self.machine.abi, &self.signature);
         let is_frame_address = || {
             self.function.frame.frame_address_taken

@@ -61,6 +61,8 @@ pub enum Area {
     Incoming,
     /// The stack pointer after a realignment.
     Realigned(u32),
+    /// The end of the stack that belongs to the funclet whose first block has this index.
+    Funclet(u32),
     /// `%stack.N`, before it has a place.
     Object(u32),
     /// The stack pointer in the call sequence that starts on this line, before there is a frame.

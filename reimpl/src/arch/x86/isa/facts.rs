@@ -3,7 +3,7 @@
 use super::{
     ADDRESS_OPERANDS, X86, control, encoding, folding, frame, integer, memory, spellings, x87,
 };
-use crate::mir::Instr;
+use crate::mir::{Instr, Operand};
 use crate::reg::{PhysReg, RegSet};
 use crate::target::{Tables, Target};
 use crate::verify::semantics::{Isa, Lifter, Position, Rest, Signature, Term, after_one_of};
@@ -41,6 +41,13 @@ impl Isa for X86 {
 
     fn members(&self, call: &Instr, tables: &Tables) -> Option<Vec<Instr>> {
         control::unmarked_calls(call, tables)
+    }
+
+    fn block_address<'i>(&self, writers: &[&'i Instr], tables: &Tables) -> Option<&'i Operand> {
+        let last = writers.first()?;
+        let is_relative =
+            tables.opcode_name(last.opcode) == "LEA64r" && last.reg(1) == tables.reg("rip");
+        last.operands.get(4).filter(|_| is_relative)
     }
 
     fn traps(&self) -> &'static [&'static str] {

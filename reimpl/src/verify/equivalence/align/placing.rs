@@ -17,7 +17,7 @@ pub fn first_guess(later: &Graph, is_realigned: bool) -> Placement {
     let calls = later
         .nodes
         .iter()
-        .filter(|node| node.step.event.is_some() && later_goes_on(node));
+        .filter(|node| node.step.event.is_some() && later_goes_on(node) && node.funclet.is_none());
     placement.calls = most_frequent(calls.filter_map(|node| node.stack));
     // PowerPC stores some arguments before their call sequence starts.
     if scope.machine.roles.callee_area > 0 && !scope.has_dynamic_stack() {
@@ -97,7 +97,7 @@ pub fn last_guess(later: &Graph, placement: &mut Placement) -> bool {
     let lowest = later
         .nodes
         .iter()
-        .filter_map(|node| node.stack)
+        .filter_map(|node| node.stack.filter(|_| node.funclet.is_none()))
         .min_by_key(|it| (it.0 == Area::Incoming, it.1));
     let guess =
         lowest.filter(|_| later.scope.has_dynamic_stack() && !placement.areas.contains_key(&body));
@@ -150,7 +150,8 @@ pub fn of_call(run: &Run) -> Option<(u32, Place)> {
         Some(_) => (run.node(EARLIER).instr?, pointer(EARLIER)?, pointer(LATER)?),
         None => by_argument()?,
     };
-    if ours == theirs || scope.framing != Framing::Ahead || scope.has_dynamic_stack() {
+    let is_dynamic = scope.has_dynamic_stack() && !scope.is_in_funclet(call);
+    if ours == theirs || scope.framing != Framing::Ahead || is_dynamic {
         return None;
     }
     let starts = |it: &&Instr| scope.machine.pseudo(it) == Some(Pseudo::CallStart);
@@ -221,7 +222,7 @@ pub fn learn(run: &Run, pairs: impl Iterator<Item = [Term; 2]>) -> Option<Placem
     let mut placement = run.setting.placement().clone();
     let is_open = |area| match area {
         Area::Object(_) | Area::Body(_) => !placement.areas.contains_key(&area),
-        Area::Incoming | Area::Outgoing(_) | Area::Realigned(_) => false,
+        Area::Incoming | Area::Outgoing(_) | Area::Realigned(_) | Area::Funclet(_) => false,
     };
     let mut guesses = alike
         .chain(pairs)

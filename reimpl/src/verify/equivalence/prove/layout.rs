@@ -65,7 +65,8 @@ impl Layout {
             let (area, start) = placement.of(area);
             (Span::new((area, start.wrapping_add(offset)), bytes), id)
         });
-        let (arguments, mut locals): (Vec<_>, Vec<_>) = placed.partition(|it| it.1.fixed);
+        let is_argument = |id: FrameRef| id.fixed && earlier.catch_object_place(id).is_none();
+        let (arguments, mut locals): (Vec<_>, Vec<_>) = placed.partition(|it| is_argument(it.1));
         locals.sort_unstable();
         let above = earlier.callers_frame().filter(|_| is_built);
         let body = placement.areas.get(&Area::Body(machine.stack_cell()));

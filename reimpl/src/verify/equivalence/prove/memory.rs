@@ -202,6 +202,9 @@ impl Run<'_> {
     }
 
     fn store_later(&mut self, reach: Reach, value: Term, written: &[Term]) {
+        let trespasses = |span| self.graph(LATER).trespasses(self.node(LATER), span);
+        let is_allowed = !reach.span.is_some_and(trespasses);
+        self.insist(is_allowed, "stores between a funclet and its parent");
         let (layout, log) = (&self.setting.layout, &self.window.log);
         // A push that only makes room may come before the store of the program's that goes there.
         let may_be_own = (reach.span).is_some_and(|it| layout.is_free(it) || !self.uses_locals);
@@ -236,8 +239,9 @@ impl Run<'_> {
         let (layout, terms) = (&self.setting.layout, self.setting.terms);
         let (stack, count) = (self.node(LATER).stack, reach.region.count);
         let is_push = self.pushes(&reach.region, written);
+        let precedes_allocas = stack.is_some() && self.node(LATER).funclet.is_none();
         let is_known = |&it: &Span| match layout.is_built {
-            true => stack.is_some() || !layout.may_be_allocated(it),
+            true => precedes_allocas || !layout.may_be_allocated(it),
             false => is_push && layout.is_free(it),
         };
         let Some(span) = reach.span.filter(is_known) else {

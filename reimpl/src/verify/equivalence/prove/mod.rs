@@ -28,6 +28,7 @@
 //!   whether one term refines another. The target's `Abi`: the red zone and the caller's frame.
 //! - `lower`: the graph of each version. That leaves out a prologue's probing loop, the limit test
 //!   of a split stack and the shadow call stack, and takes the later stack pointer from `frame`.
+//!   It also says what Windows' runtime does on the ways into and out of a funclet.
 //! - The earlier version: its `undef` flags, its masks, the promises of its opcodes (`Op::Either`),
 //!   and what its memory operands say, as far as `Graph::may_be_apart` lets them.
 //! - The program: it stays inside its stack objects, and out of the frame's own bytes.

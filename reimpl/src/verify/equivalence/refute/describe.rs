@@ -47,7 +47,7 @@ pub fn describe(world: &World, earlier: &Execution, mismatch: &Mismatch) -> Stri
         earlier
             .choices_through(mismatch.interval)
             .filter_map(|label| match label {
-                Label::Unwinds => Some("a call throws".to_owned()),
+                Label::Unwinds | Label::Pad(..) => Some("a call throws".to_owned()),
                 Label::Operand(place) => Some(format!("the assembly takes its label {place}")),
                 _ => None,
             })

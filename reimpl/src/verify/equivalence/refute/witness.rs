@@ -237,7 +237,7 @@ impl Evidence<'_, '_> {
             }
             _ if earlier
                 .choices_through(self.mismatch.interval)
-                .any(|it| it == Label::Unwinds) =>
+                .any(|it| matches!(it, Label::Unwinds | Label::Pad(..))) =>
             {
                 Some("a call that throws")
             }

@@ -1,5 +1,6 @@
 //! Does each exit keep the return address, the stack pointer, the promised registers and the results?
 
+mod funclets;
 mod registers;
 mod reserved;
 mod stack;
@@ -46,6 +47,7 @@ impl Program<'_> {
                 judge.promised_registers(self.promise(&caller));
             }
         }
+        judge.funclets();
         judge.stale_fixed_register();
         if !self.answers_only_to_masks(caller.function) {
             judge.frame_chain();

@@ -231,6 +231,7 @@ impl Lifter<'_> {
 
     /// Until there is a frame, the stack pointer of a call sequence is an unknown of its own.
     /// With a dynamic `alloca` it is no constant, and moves by just the size of the arguments.
+    /// A funclet has a stack of its own.
     fn call_frame(&self) {
         self.pass_over_defs();
         let scope = self.scope;
@@ -241,7 +242,7 @@ impl Lifter<'_> {
             scope.machine.stack_pointer,
             scope.machine.pseudo(self.instr) == Some(Pseudo::CallStart),
         );
-        let value = if scope.has_dynamic_stack() {
+        let value = if scope.has_dynamic_stack() && !scope.is_in_funclet(self.instr) {
             let amount = scope.machine.isa.call_frame(self, starts);
             let moved = if starts {
                 amount.wrapping_neg()

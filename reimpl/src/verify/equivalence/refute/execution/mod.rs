@@ -193,8 +193,10 @@ impl Running<'_, '_, '_, '_> {
             let [key, value] = [access.extent.key(), *value].map(|it| self.evaluate(it, &loads));
             let touch = self.touch(access, key, Some(value))?;
             let is_outside = |span: Span| {
-                matches!(span.area, Area::Incoming | Area::Realigned(_))
-                    && self.with.world.layout.is_built
+                matches!(
+                    span.area,
+                    Area::Incoming | Area::Realigned(_) | Area::Funclet(_)
+                ) && self.with.world.layout.is_built
                     && self
                         .with
                         .world

@@ -1,0 +1,292 @@
+//! The ways into and out of Windows' funclets. Each passes through the runtime, which is an event.
+//!
+//! The runtime leaves no value in a register, apart from the pointers to the frames. How it sets those is
+//! said in the terms of each pair of versions:
+//!
+//! - Without a frame, a frame pointer that nothing writes stands for the same address everywhere.
+//! - In a frame that was built in between, `frame` knows them.
+//! - Where both have their frames, they are operands of the throw and results of each arrival.
+
+use super::blocks::{BlockBuilder, Located};
+use super::targets::ir_name;
+use super::{Control, Graph, Label, Node, NodeId, Span, addresses, block_operand};
+use crate::mir::{Block, Instr, Operand};
+use crate::reg::{PhysReg, RegMask, RegSet};
+use crate::verify::semantics::{
+    Area, Cell, Event, Framing, Funclets, KeptLanes, Kind, Op, PARENT, Scope, Step, Term, Writes,
+};
+use std::rc::Rc;
+
+/// The parent's stack pointer at the call that threw, where an `alloca` makes that one of the program's values.
+const SUSPENDED_STACK: Cell = Cell::spare(u32::MAX);
+/// What the runtime finds in its word of the frame.
+const UNWIND_HELP: Cell = Cell::spare(u32::MAX - 1);
+/// That word says this while no handler runs.
+const NO_HANDLER: i64 = -2;
+
+/// What the runtime does to one version's registers.
+pub struct Runtime<'v> {
+    funclets: &'v Funclets,
+    /// The version has its prologue.
+    has_frame: bool,
+    /// The frame pointers of a version without a frame.
+    lasting: Vec<PhysReg>,
+    /// What it takes from a call that throws and gives back, if both versions have their frames.
+    handed: Vec<PhysReg>,
+    keeps: Rc<KeptLanes>,
+}
+
+impl<'v> Runtime<'v> {
+    pub fn new(scope: &'v Scope) -> Option<Self> {
+        let (funclets, machine) = (scope.funclets.as_ref()?, scope.machine);
+        let have_frames = scope.have_frames();
+        let has_frame = have_frames || scope.framing == Framing::Built;
+        let pointers = || machine.frame_pointers.iter().copied();
+        let is_unwritten = |&reg: &PhysReg| {
+            let mut defs = scope.function.instrs().flat_map(Instr::defs);
+            !has_frame && !defs.any(|it| machine.tables.overlaps(it.reg, reg))
+        };
+        let is_pointer = |&(place, reg): &(usize, PhysReg)| {
+            let mut uses = scope.first_function.instrs().flat_map(Instr::uses);
+            place == 0
+                || (scope.is_realigned() || scope.has_dynamic_stack())
+                    && !uses.any(|it| it.flags.renamable && machine.tables.overlaps(it.reg, reg))
+        };
+        let handed = (pointers().enumerate().filter(is_pointer).map(|it| it.1))
+            .chain([machine.stack_pointer])
+            .chain(scope.read_at_exits.iter().copied());
+        let handed = RegSet::from_iter(handed.filter(|_| have_frames));
+        Some(Self {
+            funclets,
+            has_frame,
+            lasting: pointers().filter(is_unwritten).collect(),
+            handed: handed.iter().collect(),
+            keeps: machine.lanes.kept(&RegMask::preserving(RegSet::default())),
+        })
+    }
+
+    /// The index of the first block of the funclet that a block belongs to.
+    pub fn funclet_of(&self, block: usize) -> Option<u32> {
+        Some(self.funclets.part_of(block) as u32).filter(|&it| it != PARENT as u32)
+    }
+}
+
+impl<'v> BlockBuilder<'_, 'v> {
+    /// What follows a call that may throw.
+    pub(super) fn throwing(
+        &mut self,
+        runtime: &Runtime,
+        returns: Control,
+        place: usize,
+    ) -> Control {
+        let (scope, call) = (self.scope(), &self.block.instrs[place]);
+        let (known, top) = self.addresses.at(self.index, place);
+        let mut step = unwind_help(scope);
+        if runtime.funclet_of(self.index).is_none() {
+            let lent = runtime.funclets.call.owned - scope.machine.roles.cfa_offset;
+            let floor = top.map(|(area, top)| (area, top.saturating_add(lent)));
+            let floors = &mut self.graph.floors;
+            floors.extend(floor.filter(|it| !floors.contains(it)));
+            let whole = scope.machine.stack_cell();
+            let stack = known.iter().find(|it| it.0 == whole);
+            let stack = stack.map_or_else(|| register(scope, whole), |it| it.1);
+            step.writes.push((SUSPENDED_STACK, stack));
+        }
+        // The table of states has the range between two labels.
+        let is_label = |it: &Instr| scope.machine.kind(it) == Kind::UnwindLabel;
+        let name = match self.block.instrs[..place].iter().any(is_label) {
+            true => "the unwinder",
+            false => "the unwinder, for a call without a label",
+        };
+        let help = scope.terms.leaf(Op::Entry(UNWIND_HELP), 64);
+        let thrown = event(scope, name, &[help], &runtime.handed);
+        let mut legs = vec![(Label::Returns, self.push_control(returns))];
+        for (label, pad) in self.pads() {
+            let control = Control::Goto(self.arrival(runtime, thrown.clone(), pad, Some(call)));
+            let throw = self.push(Node {
+                step: step.clone(),
+                control,
+                ..Node::default()
+            });
+            legs.push((label, throw));
+        }
+        Control::Fork { bits: 0, legs }
+    }
+
+    /// A handler goes on at its continuation, and a cleanup at one of its pads or in a caller.
+    pub(super) fn leave_funclet(&mut self, runtime: &Runtime, at: Located<'v>) -> Control {
+        let (scope, is_handler) = (self.scope(), block_operand(at.instr).is_some());
+        let resumed = || event(scope, "the unwinder", &[], &[]);
+        let control = if runtime.funclet_of(self.index).is_none() {
+            Control::Stuck("returns from a funclet, but is in none")
+        } else if !is_handler {
+            let mut legs = Vec::new();
+            for (label, pad) in self.pads() {
+                legs.push((label, self.arrival(runtime, resumed(), pad, None)));
+            }
+            match legs.is_empty() {
+                true => Control::End,
+                false => Control::Goto(self.push_control(Control::Fork { bits: 0, legs })),
+            }
+        } else if let Some(next) = self.continuation(runtime, at) {
+            Control::Goto(self.arrival(runtime, resumed(), next, None))
+        } else {
+            Control::Stuck("does not return the address of its block's successor")
+        };
+        let name = match is_handler {
+            true => "the end of a handler",
+            false => "the end of a cleanup",
+        };
+        let mut handed = Vec::from(scope.read_at_exits);
+        let has_link = !handed.is_empty() && !scope.machine.roles.call_pushes_return_address;
+        handed.extend(has_link.then_some(scope.machine.link));
+        let step = Step {
+            event: Some(Box::new(event(scope, name, &[], &handed))),
+            ..Step::default()
+        };
+        Control::Goto(self.push_node(at, step, control))
+    }
+
+    /// The runtime goes by the address that a handler returns. Until there is one, the operand stands for it.
+    fn continuation(&self, runtime: &Runtime, at: Located) -> Option<usize> {
+        let (machine, tables) = (self.scope().machine, self.scope().machine.tables);
+        let result = tables.reg(runtime.funclets.call.continuation)?;
+        let writes = |it: &&Instr| {
+            machine.is_call(it) || it.defs().any(|def| tables.overlaps(def.reg, result))
+        };
+        let writers = Vec::from_iter(self.block.instrs[..at.place].iter().rev().filter(writes));
+        let number = match runtime.has_frame {
+            true => match machine.isa.block_address(&writers, tables)? {
+                &Operand::Block(number) => number,
+                _ => return None,
+            },
+            false => block_operand(at.instr)?,
+        };
+        let mut successors = self.successors();
+        let (index, _) = successors.find(|it| it.1.number == number && !it.1.is_landing_pad())?;
+        Some(index)
+    }
+
+    /// The runtime's tables go by the blocks of the IR, so those tell the pads apart.
+    fn pads(&self) -> Vec<(Label, usize)> {
+        let mut pads = Vec::from_iter(self.successors().filter(|it| it.1.is_landing_pad()));
+        pads.sort_by_key(|it| it.0);
+        let label = |(place, &(index, pad)): (usize, &(usize, &Block))| {
+            let namesakes = pads[..place]
+                .iter()
+                .filter(|it| ir_name(it.1) == ir_name(pad));
+            let name = self.scope().terms.name(ir_name(pad));
+            (Label::Pad(name, namesakes.count() as u32), index)
+        };
+        pads.iter().enumerate().map(label).collect()
+    }
+
+    /// The runtime enters a block, straight from a `call` that threw or else after a funclet.
+    fn arrival(
+        &mut self,
+        runtime: &Runtime,
+        event: Event,
+        to: usize,
+        call: Option<&'v Instr>,
+    ) -> NodeId {
+        let (scope, terms, machine) = (self.scope(), self.scope().terms, self.scope().machine);
+        let (block, is_parents) = (&scope.function.blocks[to], runtime.funclet_of(to).is_none());
+        let direct = call.filter(|_| is_parents && runtime.funclet_of(self.index).is_none());
+        let mut given = runtime.handed.clone();
+        let named = |name: &&str| machine.tables.reg(name);
+        if block.is_funclet() && !given.is_empty() {
+            given.extend(runtime.funclets.call.frame.iter().filter_map(named));
+            given.extend((!machine.roles.call_pushes_return_address).then_some(machine.link));
+        } else if block.is_landing_pad() && !block.is_funclet() {
+            // An `__except` block gets the exception's code.
+            given.extend(machine.roles.landing_pad.first().and_then(named));
+        }
+        let outcome = |reg: PhysReg| {
+            let (whole, bits) = (machine.lanes.whole(reg), machine.lanes.bits(reg));
+            let value = terms.leaf(Op::Outcome(whole.0.into()), bits);
+            (
+                Cell::Register(whole),
+                terms.resize(value, machine.lanes.bits(whole)),
+            )
+        };
+        let mut writes: Writes = given.into_iter().map(outcome).collect();
+        let lasting = runtime.lasting.iter().map(|&it| machine.lanes.whole(it));
+        writes.extend(lasting.map(|it| (Cell::Register(it), register(scope, it))));
+        let (stack, body) = addresses::body_stack_pointer(scope);
+        writes.extend(match scope.framing {
+            Framing::Same => None,
+            _ if is_parents && scope.has_dynamic_stack() => Some((
+                stack,
+                terms.leaf(Op::Entry(SUSPENDED_STACK), terms.bits(body)),
+            )),
+            Framing::Ahead => Some((stack, body)),
+            Framing::Built => Some((stack, terms.undefined(terms.bits(body)))),
+        });
+        let keeps = match direct {
+            Some(call) => scope.kept_by_unwinder(call),
+            None => Some(Rc::clone(&runtime.keeps)),
+        };
+        let control = Control::Goto(self.go_to(to, Writes::new()));
+        self.push(Node {
+            instr: block.instrs.first().filter(|it| !machine.is_call(it)),
+            // Nothing is left of the funclet's last run.
+            releases: (block.is_funclet() && scope.framing == Framing::Built)
+                .then_some((Area::Funclet(to as u32), i64::MAX)),
+            step: Step {
+                event: Some(Box::new(event)),
+                keeps,
+                writes,
+                ..Step::default()
+            },
+            control,
+            ..Node::default()
+        })
+    }
+}
+
+impl Graph<'_> {
+    /// Whether a store of this node's to the stack would hit the frames that lie between a funclet and
+    /// its parent: the runtime's, those of the calls that threw, and those of other funclets.
+    pub fn trespasses(&self, node: &Node, span: Span) -> bool {
+        match span.area {
+            Area::Funclet(owner) => node.funclet != Some(owner) || span.end > 0,
+            _ => {
+                let mut below = self.floors.iter().map(|&it| Span::below(it));
+                node.funclet.is_some() && below.any(|it| it.overlaps(span))
+            }
+        }
+    }
+}
+
+/// A step that reads [`UNWIND_HELP`]. Only a prologue that was inserted in between has to be held to it.
+fn unwind_help(scope: &Scope) -> Step {
+    let (terms, mut step) = (scope.terms, Step::default());
+    let value = match scope.framing == Framing::Built && scope.has_unwind_help() {
+        true => scope.unwind_help().map_or(terms.undefined(64), |id| {
+            (step.loads).push(addresses::word_at(scope, scope.object_address(id)));
+            terms.leaf(Op::Loaded(0), 64)
+        }),
+        false => terms.constant(NO_HANDLER, 64),
+    };
+    step.writes.push((UNWIND_HELP, value));
+    step
+}
+
+fn register(scope: &Scope, reg: PhysReg) -> Term {
+    let lanes = &scope.machine.lanes;
+    let whole = lanes.whole(reg);
+    let entry = Op::Entry(Cell::Register(whole));
+    (scope.terms).resize(scope.terms.leaf(entry, lanes.bits(whole)), lanes.bits(reg))
+}
+
+fn event(scope: &Scope, name: &str, inputs: &[Term], reads: &[PhysReg]) -> Event {
+    let operation = Op::Opaque {
+        name: scope.terms.name(name),
+        result: 0,
+        commuting: 0,
+    };
+    Event {
+        operation: scope.terms.build(operation, inputs, 64),
+        reads: reads.iter().map(|&it| (it, register(scope, it))).collect(),
+    }
+}
