@@ -3,6 +3,7 @@
 mod alignment;
 mod clobbers;
 mod corpus;
+mod emitted;
 mod frames;
 mod reserved;
 mod saves;

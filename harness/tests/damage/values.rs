@@ -65,7 +65,7 @@ fn branchy(number: usize, g: &mut Gen) -> String {
 }
 
 /// With atomic instructions and the outliner, on the targets that have them.
-fn generated_for_late_passes(g: &mut Gen) -> Vec<Source> {
+pub fn generated_for_late_passes(g: &mut Gen) -> Vec<Source> {
     let mut sources = generated(g);
     let thumb = "thumbv7-linux-gnueabihf".to_owned();
     sources.push(Source {

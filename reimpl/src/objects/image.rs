@@ -232,7 +232,9 @@ impl Image {
         let (value, bits) = match (size.parse(), step, relocation.formula) {
             (Ok(bits @ 1..=64), ..) if changed(0).is_some() => (changed(old(bits)?)?, bits),
             (_, "PREL31", _) => (target.wrapping_sub(address).wrapping_add(old(32)?), 31),
-            (_, "32_PCREL", _) => (target.wrapping_sub(address), 32),
+            (_, "32_PCREL" | "REL32", (RelocationKind::Unknown, _)) => {
+                (target.wrapping_sub(address), 32)
+            }
             (.., (_, bits)) if !matches!(bits, 32 | 64) => return None,
             (.., (_, bits)) if relocation.kind == Kind::Subtracted => {
                 (old(bits)?.wrapping_sub(target), bits)

@@ -172,10 +172,7 @@ impl<'p> Reader<'p> {
                 .any(|it| revision::may_be_aliases([original, it], self.scope))
         {
             true => Flaw::Change(new),
-            false => Flaw::Doubt(format!(
-                "is encoded as {}",
-                self.quoted(fetched.iter().map(|at| &*at.instr))
-            )),
+            false => Flaw::Doubt(format!("is encoded as {}", self.quoted(fetched))),
         }
     }
 }

@@ -82,7 +82,10 @@ impl<'p> Reader<'p> {
             Part::Code(spellings, _) => {
                 let is_call =
                     |it: &super::template::Shape| machine.tables.desc(it.opcode).is_call();
-                let is_open_call = item.source.is_some_and(|it| it.0.masks().next().is_some());
+                let is_open_call = item.source.is_some_and(|it| {
+                    it.0.masks().next().is_some()
+                        || machine.tables.desc(it.0.opcode).is_terminator()
+                });
                 spellings
                     .iter()
                     .any(|it| it.len() > 1 || !is_open_call && it.iter().any(is_call))
@@ -119,12 +122,21 @@ impl<'p> Reader<'p> {
             lost = needed_after(self.context.function, site, lost, &promise, machine);
         }
         lost.union_with(&spoilt);
-        let Some(&register) = machine.registers(&lost, &machine.all_units()).first() else {
+        let Some(&register) = machine.registers(&lost, &lost).first() else {
             return Ok(());
         };
+        let has_call = run
+            .iter()
+            .any(|it| machine.tables.desc(it.instr.opcode).is_call())
+            && instr.masks().next().is_none();
         let text = format!(
-            "becomes {}, which overwrites {}. MIR does not declare that, and the value is still needed",
-            self.quoted(run.iter().map(|at| &*at.instr)),
+            "becomes {}, {} {}. MIR does not declare that, and the value is still needed",
+            self.quoted(&run),
+            if has_call {
+                "and by the ABI that call may overwrite"
+            } else {
+                "which overwrites"
+            },
             machine.name(register)
         );
         Err(Flaw::Fault {
@@ -169,6 +181,9 @@ impl<'p> Reader<'p> {
                     self.push_return_address(at, &mut way);
                     lost.union_with(&self.clobbered_by_call(outer, at, names_callee));
                     continue;
+                }
+                if desc.is_call() {
+                    break true;
                 }
                 self.perform(outer, at, &mut way);
                 let target = self.destination(at).filter(|&it| it > at.address);

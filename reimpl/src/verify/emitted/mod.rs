@@ -29,11 +29,11 @@ pub(crate) use locate::read_module;
 
 use super::fault::quote;
 use super::semantics::Scope;
-use crate::mir::{Function, Instr};
+use crate::mir::{Function, Instr, Operand};
 use crate::objects::Image;
 use crate::reg::PhysReg;
 use dictionary::Dictionary;
-use encoder::Surroundings;
+use encoder::{Fetched, Surroundings};
 use items::{Item, Part};
 use pairing::Pairing;
 use symbols::Symbols;
@@ -87,8 +87,30 @@ impl Reader<'_> {
             > 0
     }
 
-    fn quoted<'i>(&self, instrs: impl Iterator<Item = &'i Instr>) -> String {
-        listing(instrs, self.context.machine.target)
+    /// Each with the symbol of its relocation.
+    fn quoted(&self, run: &[Fetched]) -> String {
+        let named = |at: &Fetched| {
+            let (mut instr, links) = (at.instr.clone().into_owned(), self.encoder.links());
+            let relocation = self
+                .image
+                .relocations(at.address..at.end())
+                .find(|it| !links.is_marker(it.1));
+            let name = relocation.map(|it| {
+                it.1.name
+                    .as_deref()
+                    .unwrap_or(self.image.describe(self.image.target(it.1)).0)
+            });
+            if let Some((name, field)) =
+                name.zip(instr.operands.iter_mut().rfind(|it| it.as_imm() == Some(0)))
+            {
+                *field = Operand::Other(format!("&{name}").into());
+            }
+            instr
+        };
+        listing(
+            Vec::from_iter(run.iter().map(named)).iter(),
+            self.context.machine.target,
+        )
     }
 
     fn read(&self, start: u64) -> Emission {
@@ -118,7 +140,7 @@ impl Reader<'_> {
             Err((item, address)) => {
                 let found = self.dictionary.fetch(address, &mut 0);
                 let found = found.map_or("bytes that llvm-mc cannot decode".to_owned(), |it| {
-                    self.quoted([&*it.instr].into_iter())
+                    self.quoted(&[it])
                 });
                 Emission::lost(
                     site(item),
