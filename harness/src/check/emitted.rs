@@ -101,9 +101,14 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
             Kept::Unproved(reason) => {
                 Outcome::unproved(&function.name, reason).command(command.clone())
             }
-            Kept::Lost(loss) => {
-                values::located(loss, &mir, &function.name, job.target).command(command.clone())
-            }
+            Kept::Lost(loss) => Outcome {
+                cause: Vec::from_iter(
+                    emitted
+                        .opcode
+                        .map(|it| job.target.tables.opcode_name(it).to_owned()),
+                ),
+                ..values::located(loss, &mir, &function.name, job.target).command(command.clone())
+            },
         },
     );
     Ok(outcomes.collect())

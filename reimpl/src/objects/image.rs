@@ -235,6 +235,9 @@ impl Image {
             (_, "32_PCREL" | "REL32", (RelocationKind::Unknown, _)) => {
                 (target.wrapping_sub(address), 32)
             }
+            (_, "64_PC64" | "REL64", (RelocationKind::Unknown, _)) => {
+                (target.wrapping_sub(address), 64)
+            }
             (.., (_, bits)) if !matches!(bits, 32 | 64) => return None,
             (.., (_, bits)) if relocation.kind == Kind::Subtracted => {
                 (old(bits)?.wrapping_sub(target), bits)

@@ -161,10 +161,12 @@ impl Encoder for AArch64 {
 
     fn plain(&self, decoded: &Instr, machine: &Machine) -> Option<std::borrow::Cow<'static, str>> {
         let name = machine.opcode(decoded);
-        let first_lane = name.strip_suffix("_idx0").map(|it| format!("{it} 0.."));
+        let same = name.strip_suffix("_idx0").or(name
+            .strip_suffix("_IMM_REAL")
+            .map(|_| &name[..name.len() - 5]));
+        let same = same.map(|it| format!("{it} 0.."));
         Some(
-            first_lane
-                .or_else(|| Some(format!("HINT #{}", listed(HINTS, name)?)))?
+            same.or_else(|| Some(format!("HINT #{}", listed(HINTS, name)?)))?
                 .into(),
         )
     }
@@ -193,6 +195,14 @@ impl Encoder for AArch64 {
             (_, Some(plain)) => Form::Spelled(plain),
             _ if name == "MOVIv2d_ns" && instr.imm(1) == Some(0) => {
                 Form::Spelled("MOVIv2d_ns 0 1 | MOVIv16b_ns 0 1".into())
+            }
+            // The encoder adds the shift that this part of an address needs.
+            _ if name == "ADDXri"
+                && instr
+                    .symbol()
+                    .is_some_and(|it| it.target_flags.contains("hi12")) =>
+            {
+                Form::Spelled("ADDXri 0 1 2 #12".into())
             }
             // MIR has no name for the label of the instruction that signed.
             _ if name.ends_with("SPPCi") => Form::Spelled(format!("{name} ?").into()),

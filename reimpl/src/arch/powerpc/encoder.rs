@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use super::PowerPc;
-use crate::mir::Instr;
+use crate::mir::{Instr, Operand};
 use crate::reg::PhysReg;
 use crate::verify::emitted::encoder::{
-    Decoder, Encoder, Fetched, Form, Links, Mode, Slot, Surroundings, is_like, link, listed,
+    Decoder, Encoder, Entries, Fetched, Form, Links, Mode, Slot, Surroundings, is_like, link,
+    listed,
 };
 use crate::verify::semantics::{Machine, Signature};
 
@@ -31,7 +32,10 @@ const FORMS: &[(&str, &str)] = &[
     ("BCLR", "gBCLR #12 0 #0"),
     ("BCLRn", "gBCLR #4 0 #0"),
     ("BCLalways", "gBCL #20 ? 0"),
-    ("MovePCtoLR MovePCtoLR8", "BL @.end | gBCL #20 ? @.end"),
+    (
+        "MovePCtoLR MovePCtoLR8",
+        "@call-to-next BL @.end | @call-to-next gBCL #20 ? @.end",
+    ),
     ("ADDIStocHA8", "ADDIS 0 1 2:toc-ha"),
     ("ADDItocL ADDItocL8", "ADDI 0 1 2:toc-lo"),
     ("LDtocL", "LD 0 1:toc-entry-lo 2"),
@@ -56,7 +60,6 @@ const FORMS: &[(&str, &str)] = &[
     ("TDI", "TDI 0 1 2"),
     ("TW", "TW 0 1 2"),
     ("TWI", "TWI 0 1 2"),
-    ("LWZtoc", "LWZ 0 1:got 2"),
     ("LA LA8", "ADDI 0.."),
     ("ADD8 ADD8_", "ADD4 0.."),
     ("ADD8_rec", "ADD4_rec 0.."),
@@ -109,6 +112,7 @@ const LINKS: Links = Links {
         link("entry-ha", "ADDIS", "REL16_HA").with(Mode::From("entry")),
         link("entry-lo", "d", "REL16_LO").with(Mode::From("entry")),
         link("got", "d", "GOT16"),
+        link("got", "d", "-").with(Mode::InSection(".got2", 0x8000)),
         link("ha", "ADDIS", "ADDR16_HA"),
         link("lo", "d", "ADDR16_LO"),
         link("tprel-ha", "ADDIS", "TPREL16_HA"),
@@ -127,10 +131,10 @@ const LINKS: Links = Links {
         ),
         link("pcrel", "prefixed", "#132"),
         link("got-pcrel pcrel,got", "prefixed", "#133"),
-        link("tprel", "prefixed", "#146"),
-        link("got-tlsgd-pcrel", "prefixed", "#148"),
-        link("got-tlsld-pcrel", "prefixed", "#149"),
-        link("got-tprel-pcrel", "prefixed", "#150"),
+        link("tprel tprel-pcrel pcrel,tprel", "prefixed", "#146"),
+        link("got-tlsgd-pcrel pcrel,got,tlsgd", "prefixed", "#148"),
+        link("got-tlsld-pcrel pcrel,got,tlsld", "prefixed", "#149"),
+        link("got-tprel-pcrel pcrel,got,tprel", "prefixed", "#150"),
     ],
 };
 
@@ -214,6 +218,7 @@ impl Encoder for PowerPc {
         // The jump comes before it, and it is left in the code as a word of zeros.
         if name.starts_with("TCRETURN") {
             return Form::Data {
+                alignment: 1,
                 label: String::new(),
                 bytes: 4,
                 entry: None,
@@ -229,6 +234,11 @@ impl Encoder for PowerPc {
                 return spelled(format!("MTOCRF 0 1 | MTCRF #{} 1", 0x80 >> (field & 7)));
             }
             _ => {}
+        }
+        // For a constant, llc has a target flag in the place of the offset, and prints neither.
+        if name == "LWZtoc" {
+            let is_offset = matches!(instr.operands.get(1), Some(Operand::Other(text)) if text.ends_with(" + 2"));
+            return spelled(format!("LWZ 0 1:got//{} 2", if is_offset { 2 } else { 0 }));
         }
         if is_like(EXPANSIONS, name) {
             return Form::Expansion;
@@ -268,7 +278,7 @@ impl Encoder for PowerPc {
                     name => name,
                 },
             );
-        one == other
+        one == other && (one == "x0" || machine.tables.overlaps(registers[0], registers[1]))
     }
 
     /// The field of an immediate has 16 bits, and llc reads some with a sign and some without.
@@ -324,6 +334,24 @@ impl Encoder for PowerPc {
 
     fn links(&self) -> &'static Links {
         &LINKS
+    }
+
+    /// In the large code model, entries count from where the function has read the program counter.
+    fn entries(&self, _instr: &Instr, context: &Surroundings) -> Option<Entries> {
+        let machine = context.machine;
+        let is_relative =
+            context.function.properties.text("jumpTable.kind") == Some("label-difference32");
+        let reads_pc = context
+            .function
+            .instrs()
+            .any(|it| machine.opcode(it) == "MovePCtoLR8");
+        (is_relative && reads_pc).then(|| Entries {
+            bytes: 4,
+            is_signed: true,
+            scale: 1,
+            base: Some("call-to-next".to_owned()),
+            bias: 4,
+        })
     }
 
     fn calls_thrifty_helper(&self, opcode: &str) -> bool {

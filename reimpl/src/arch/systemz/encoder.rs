@@ -62,7 +62,9 @@ const LINKS: Links = Links {
     markers: "TLS_GDCALL TLS_LDCALL",
     rows: &[
         link("-", "*", "- PC16DBL PC32DBL PLT16DBL PLT32DBL GOTPCDBL"),
-        // llc has no names for this target's flags.
+        link("got", "*", "GOTENT"),
+        link("indntpoff", "*", "TLS_IEENT"),
+        // Most versions have no names for this target's flags.
         link("<unknown*", "*", "GOTENT TLS_IEENT"),
     ],
 };
@@ -177,13 +179,13 @@ impl Encoder for SystemZ {
         }
     }
 
-    /// In an address, register 0 means none. A register that is not read may be left out.
+    /// In an address, register 0 means none.
     fn is_same_register(&self, [wanted, found]: [PhysReg; 2], machine: &Machine) -> bool {
         let is_first = |reg| machine.tables.reg_name(machine.lanes.whole(reg)) == "r0d";
-        machine.lanes.whole(wanted) == machine.lanes.whole(found)
+        let is_one = machine.lanes.whole(wanted) == machine.lanes.whole(found)
+            || machine.tables.encoding(wanted) == machine.tables.encoding(found);
+        is_one && machine.tables.overlaps(wanted, found)
             || wanted == PhysReg::NONE && is_first(found)
-            || machine.tables.overlaps(wanted, found)
-                && machine.tables.encoding(wanted) == machine.tables.encoding(found)
     }
 
     fn is_padding(&self, decoded: &Instr, machine: &Machine) -> bool {

@@ -24,7 +24,7 @@ fn value(mut tokens: Tokens, ty: &Type) -> Option<Constant> {
         ([Token::Word("c"), Token::Text(text), ..], _) => {
             Constant::Text(unescape_bytes(text).into())
         }
-        ([Token::Global(written), ..], _) => Constant::Address(name(written)),
+        ([Token::Global(written), ..], Type::Pointer) => Constant::Address(name(written)),
         (
             [Token::Word("splat"), ..],
             &Type::Vector {

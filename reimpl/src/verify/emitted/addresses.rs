@@ -11,6 +11,7 @@ use super::reference::{Reach, Reference, Referent, label_name};
 use super::symbols::Discrepancy;
 use super::{Flaw, Reader};
 use crate::mir::Operand;
+use crate::objects::Role;
 use crate::text::parse_constant;
 
 /// The sections whose entries only point to a symbol.
@@ -143,6 +144,12 @@ impl<'l, 'p> Ledger<'l, 'p> {
                 let name = item
                     .source
                     .and_then(|it| label_name(it.0.annotation(keyword)?));
+                // LLVM's name for the place that position-independent code counts from.
+                labels.extend(
+                    name.as_ref()
+                        .filter(|it| it.ends_with("$pb"))
+                        .map(|_| ("pic".into(), address)),
+                );
                 labels.extend(name.map(|name| (name, address)));
             }
         }
@@ -242,6 +249,11 @@ impl<'l, 'p> Ledger<'l, 'p> {
             Some(true) => Ok(()),
             None if mode != Mode::WithinPage && self.is_unnamed(&reference.referent) => {
                 self.hold_contents(sighting, start)
+            }
+            // Another part of the same address has led to the right place. What is at this one shows the fault.
+            Some(false) if matches!(reference.referent, Referent::Pool(_) | Referent::Table(_)) => {
+                self.hold_contents(sighting, start)
+                    .and_then(|()| Err(self.astray(sighting, address)))
             }
             _ => Err(self.astray(sighting, address)),
         }
@@ -411,8 +423,12 @@ impl<'l, 'p> Ledger<'l, 'p> {
             .iter()
             .find(|it| it.0 == entry)
             .map_or(1, |it| it.1);
-        match image.place(address).is_some() && address.is_multiple_of(alignment.clamp(1, 64))
-            || self.labels.values().any(|&it| it == address)
+        // Among code, it may be the linker that aligns.
+        let role = image
+            .place(address)
+            .map(|it| image.object.sections[it.section].role);
+        match role
+            .is_some_and(|it| it == Role::Code || address.is_multiple_of(alignment.clamp(1, 64)))
         {
             true => Ok(()),
             false => Err(Flaw::Doubt(format!(
@@ -528,8 +544,14 @@ impl<'l, 'p> Ledger<'l, 'p> {
         );
         let desc = source.map(|it| machine.tables.desc(it.0.opcode));
         let jumps = desc.is_some_and(|it| (it.is_branch() || it.is_call()) && !it.may_load());
-        if jumps || matches!(sighting.reference.referent, Referent::Block(_)) {
+        if jumps
+            || sighting.reference.flags.starts_with("call")
+            || matches!(sighting.reference.referent, Referent::Block(_))
+        {
             return misses(format!("is encoded to go to {}", self.place_name(address)));
+        }
+        if sighting.reference.flags.contains("tagged") {
+            return Flaw::Doubt("has an address with a tag, which is not followed".to_owned());
         }
         let written = source
             .zip(sighting.operand)

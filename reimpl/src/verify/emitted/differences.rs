@@ -120,6 +120,25 @@ impl<'p> Reader<'p> {
         let (Some((shape, at)), None) = (wrong.next(), wrong.next()) else {
             return self.replacement(original, &fetched[..spelling.len()]);
         };
+        let desc = machine.tables.desc(original.opcode);
+        let jumps = desc.is_return() || desc.is_call() || desc.is_branch();
+        if jumps
+            && spelling.len() == 1
+            && self.has_opcode(at, shape)
+            && shape.operands.len() == at.instr.operands.len()
+            && revision::with_operands(original, shape, at, machine).is_none()
+            && shape.opcode != original.opcode
+        {
+            let text = format!(
+                "is encoded as {}, which goes elsewhere or links another register",
+                self.quoted(&fetched[..spelling.len()])
+            );
+            return Flaw::Fault {
+                rule: "branch-target",
+                register: None,
+                text,
+            };
+        }
         let revised = match spelling.len() {
             _ if machine.tables.desc(shape.opcode).is_pseudo()
                 || at.instr.other_flags != shape.prefix =>

@@ -46,6 +46,7 @@ pub trait Encoder: Sync {
     /// Whether one field of an instruction names both.
     fn is_same_register(&self, [one, other]: [PhysReg; 2], machine: &Machine) -> bool {
         machine.lanes.whole(one) == machine.lanes.whole(other)
+            && machine.tables.overlaps(one, other)
     }
 
     /// Whether a decoded immediate is only another reading of the same bits as a wanted one.
@@ -123,6 +124,7 @@ pub enum Form {
     Data {
         label: String,
         bytes: u64,
+        alignment: u64,
         entry: Option<u32>,
     },
     /// The first template, which points with `>.out` to an instruction that the second describes.
@@ -239,6 +241,8 @@ pub enum Mode {
     From(&'static str),
     /// The relocation leads to a pointer to the symbol.
     Indirect,
+    /// The same without a relocation: the field counts from so far into this section.
+    InSection(&'static str, u64),
     /// Either way, but alike throughout the function.
     PerhapsIndirect,
     /// Only the low 12 bits of the addend are kept.

@@ -132,6 +132,7 @@ fn part(instr: &Instr, block: &Block, context: &Surroundings) -> Part {
         Form::Data {
             label,
             bytes,
+            alignment,
             entry,
         } => {
             let is_first = block.instrs.first().is_some_and(|it| it.line == instr.line);
@@ -142,7 +143,7 @@ fn part(instr: &Instr, block: &Block, context: &Surroundings) -> Part {
             Part::Data {
                 label,
                 bytes,
-                alignment: stated.unwrap_or(1_u64).max(1),
+                alignment: stated.unwrap_or(1_u64).max(alignment),
                 entry,
             }
         }

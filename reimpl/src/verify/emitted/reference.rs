@@ -2,7 +2,7 @@
 
 use super::encoder::{Content, Link, Links, Mode, Slot, is_like};
 use crate::mir::Operand;
-use crate::objects::{Image, Relocation};
+use crate::objects::{Image, Place, Relocation};
 use crate::text::unescape;
 
 /// The flags that choose a symbol, each with what they put before its name.
@@ -149,6 +149,12 @@ impl Links {
                 }
                 (Content::Most(bytes), Some(_)) => Reach::Most(address.wrapping_add_signed(bytes)),
                 (Content::Rest(bytes), Some(_)) => Reach::Rest(bytes),
+                (Content::Addend(value), Some(Mode::InSection(name, offset))) => {
+                    let section = image.object.sections.iter().position(|it| it.name == name);
+                    let start =
+                        section.map_or(0, |section| image.address(Place { section, offset }));
+                    Reach::Whole(start.wrapping_add_signed(value), Mode::Indirect)
+                }
                 (Content::Addend(value), _) => Reach::Literal(value),
                 _ => Reach::Unfit("no relocation"),
             };
@@ -156,12 +162,6 @@ impl Links {
         };
         let target = image.target(relocation);
         let reached = match slot.content {
-            // An assembler that leaves the distance to the linker may still write it.
-            Content::Distance(bytes)
-                if address.wrapping_add_signed(bytes) == target && slot.offset == 0 =>
-            {
-                target
-            }
             Content::Distance(bytes) | Content::Most(bytes) => {
                 target.wrapping_add_signed(bytes).wrapping_sub(slot.offset)
             }

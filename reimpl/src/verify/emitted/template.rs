@@ -124,7 +124,10 @@ fn shape(text: &str, instr: &Instr, tables: &Tables) -> Option<Shape> {
         };
         if let (Want::Address(reference), Some(flags)) = (&mut want, flags) {
             let mut parts = flags.split('/');
-            (reference.flags, reference.base) = (parts.next()?.into(), parts.next().map(Box::from));
+            (reference.flags, reference.base) = (
+                parts.next()?.into(),
+                parts.next().filter(|it| !it.is_empty()).map(Box::from),
+            );
             reference.offset = reference
                 .offset
                 .wrapping_sub(parts.next().map_or(Some(0), |it| it.parse().ok())?);

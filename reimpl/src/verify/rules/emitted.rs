@@ -3,7 +3,7 @@
 use super::{Comparison, Kept, LostValue};
 use crate::mir::{Function, Instr, Module};
 use crate::objects::Image;
-use crate::target::Target;
+use crate::target::{Opcode, Target};
 use crate::verify::calls::is_outlined;
 use crate::verify::emitted::{self, Disassembler, Flaw, Whereabouts, listing};
 use crate::verify::fault::quote;
@@ -12,6 +12,8 @@ use crate::verify::semantics::Machine;
 /// The outcome for one function.
 pub struct Emitted {
     pub kept: Kept,
+    /// That of the instruction at fault, which tells one cause from another.
+    pub opcode: Option<Opcode>,
     /// `None` if its bytes could not be paired with its instructions.
     pub whereabouts: Option<Whereabouts>,
 }
@@ -28,14 +30,25 @@ pub fn emitted<E>(
     let judged = emissions
         .into_iter()
         .zip(&module.functions)
-        .map(|(emission, function)| Emitted {
-            kept: judge(&comparison, function, emission.flaws),
-            whereabouts: emission.whereabouts,
+        .map(|(emission, function)| {
+            let kept = judge(&comparison, module, function, emission.flaws);
+            let is_at_fault =
+                |it: &&Instr| matches!(&kept, Kept::Lost(loss) if loss.line == Some(it.line));
+            Emitted {
+                opcode: function.instrs().find(is_at_fault).map(|it| it.opcode),
+                kept,
+                whereabouts: emission.whereabouts,
+            }
         });
     Ok(judged.collect())
 }
 
-fn judge(comparison: &Comparison, function: &Function, flaws: Vec<(Option<usize>, Flaw)>) -> Kept {
+fn judge(
+    comparison: &Comparison,
+    module: &Module,
+    function: &Function,
+    flaws: Vec<(Option<usize>, Flaw)>,
+) -> Kept {
     if flaws.is_empty() {
         return Kept::All;
     }
@@ -90,7 +103,19 @@ fn judge(comparison: &Comparison, function: &Function, flaws: Vec<(Option<usize>
         .all(|(site, new)| is_plain(instrs[*site]) && new.iter().all(is_plain))
         && !is_outlined(function)
         && !machine.target.options.ipra();
-    match comparison.as_emitted(function, &revised(function, &changes)) {
+    let calls_it = |it: &&Function| {
+        !is_outlined(it)
+            && it
+                .instrs()
+                .filter_map(Instr::symbol)
+                .any(|it| *it.name == function.name)
+    };
+    let caller = module
+        .functions
+        .iter()
+        .filter(|_| is_outlined(function))
+        .find(calls_it);
+    match comparison.as_emitted(caller.unwrap_or(function), &revised(function, &changes)) {
         Kept::All if is_provable => Kept::All,
         Kept::All => Kept::Unproved(difference),
         Kept::Unproved(reason) => Kept::Unproved(format!("{difference}; {reason}")),

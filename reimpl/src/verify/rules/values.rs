@@ -101,10 +101,13 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// For a function of the final MIR, and the same with the instructions that the object has.
-    pub(super) fn as_emitted(&self, function: &Function, emitted: &Function) -> Kept {
+    /// For a function of the final MIR, and the same with the instructions that the object has. An outlined one is
+    /// compared as a part of `caller`.
+    pub(super) fn as_emitted(&self, caller: &Function, emitted: &Function) -> Kept {
         let (machine, module) = (&*self.machine, self.modules[0]);
-        let (ir, none) = (module.ir_function(function), OutlinedBodies::default());
+        let (ir, mut bodies) = (module.ir_function(caller), self.outlined[0].clone());
+        let is_part = emitted.name != caller.name;
+        bodies.extend(is_part.then(|| (&*emitted.name, &*emitted.blocks[0].instrs)));
         let subtarget = ir.subtarget(machine.target);
         let promise = machine.abi.preserved(
             &Signature::new(ir, &subtarget, machine.target, module),
@@ -112,8 +115,8 @@ impl<'a> Comparison<'a> {
         );
         let pair = Pair {
             modules: self.modules,
-            outlined: [&none; 2],
-            functions: [function, emitted],
+            outlined: [&self.outlined[0], &bodies],
+            functions: [caller, if is_part { caller } else { emitted }],
             reading: Reading::Hardware,
             goal: Goal::ProofOrWitness,
             read_at_exits: &[

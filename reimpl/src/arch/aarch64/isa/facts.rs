@@ -69,6 +69,10 @@ impl Isa for AArch64 {
         add.operands.get(2).filter(|_| is_pair)
     }
 
+    fn is_non_temporal(&self, opcode: &str) -> bool {
+        opcode.starts_with("LDNP") || opcode.starts_with("STNP")
+    }
+
     fn traps(&self) -> &'static [&'static str] {
         &["BRK"]
     }

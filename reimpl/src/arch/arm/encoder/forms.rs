@@ -18,6 +18,7 @@ const FORMS: &[(&str, &str)] = &[
     ("tPOP_RET", "tPOP 0.."),
     ("tLDMIA_UPD", "tLDMIA 1.."),
     ("tBX_RET", "tBX $lr 0 1"),
+    ("t2BXAUT_RET", "t2BXAUT 0 1 $r12 $lr $sp"),
     ("tBX_RET_vararg", "tBX 0.."),
     ("tTAILJMPr", "tBX 0 #14 _"),
     ("tTAILJMPd tTAILJMPdND", "t2B 0 1 2 | tB 0 1 2"),
@@ -64,6 +65,7 @@ pub fn form(instr: &Instr, context: &Surroundings) -> Form {
         |place| instr.imm(place).unwrap_or(0),
     );
     let data = |label, entry| Form::Data {
+        alignment: 1,
         label,
         bytes: number(2).unsigned_abs(),
         entry,
@@ -86,12 +88,18 @@ pub fn form(instr: &Instr, context: &Surroundings) -> Form {
             let bytes = targets(instr, context).len() as u64
                 * listed(&[("*TBB", 1), ("*TBH", 2)], name).unwrap_or(4);
             Form::Data {
+                alignment: if name.ends_with("ADDRS") || !context.signature.has_feature("thumb2") {
+                    4
+                } else {
+                    1
+                },
                 label: format!("%jump-table.{}", table(instr)),
                 bytes,
                 entry: None,
             }
         }
         "SPACE" => Form::Data {
+            alignment: 1,
             label: String::new(),
             bytes: number(1).unsigned_abs(),
             entry: None,

@@ -9,6 +9,7 @@ use crate::mir::Instr;
 use crate::verify::emitted::encoder::{
     Content, Decoder, Encoder, Fetched, Form, Links, Slot, Surroundings, is_like, link, listed,
 };
+use crate::verify::emitted::reference::{Reference, Referent};
 use crate::verify::semantics::{Machine, Signature};
 
 const FORMS: &[(&str, &str)] = &[
@@ -77,6 +78,7 @@ const LINKS: Links = Links {
         link("- call", "JAL", "- JAL"),
         link("-", "B*", "- BRANCH"),
         link("call plt", "call", "- CALL CALL_PLT"),
+        link("-", "word", "32 64"),
         link("hi", "LUI", "HI20"),
         link("lo", "store", "LO12_S"),
         link("lo", "plain", "LO12_I"),
@@ -213,6 +215,12 @@ impl Encoder for RiscV {
 
     fn links(&self) -> &'static Links {
         &LINKS
+    }
+
+    /// The large code model has the bare name of a symbol there.
+    fn pool_address(&self, value: &str) -> Option<Reference> {
+        (!value.contains(' ') && !value.is_empty())
+            .then(|| Reference::to(Referent::Global(value.into())))
     }
 
     fn calls_thrifty_helper(&self, opcode: &str) -> bool {

@@ -24,7 +24,7 @@ const LINKS: Links = Links {
         link(
             "-",
             "rip",
-            "- PC32 PLT32 REL32 REL32_1 REL32_2 REL32_4 SIGNED SIGNED_1 SIGNED_2 SIGNED_4",
+            "- PC32 PLT32 GOTPC32 REL32 REL32_1 REL32_2 REL32_4 SIGNED SIGNED_1 SIGNED_2 SIGNED_4",
         ),
         link("- abs8", "signed*", "32S ADDR32"),
         link("- abs8", "*word", "32 8 16 DIR32 ADDR32"),
