@@ -87,6 +87,26 @@ const RULES: &[(&str, &str, &str)] = &[
         "Each register is in the class of its operand, tied operands are one register, an early clobber overlaps no input, and each immediate fits its field.",
     ),
     (
+        "expansion",
+        "The expansion of a pseudo-instruction overwrites a live register",
+        "A pseudo-instruction declares every register that its expansion, or a routine that it calls, may overwrite.",
+    ),
+    (
+        "branch-target",
+        "A branch is encoded to another place than its target",
+        "In the object that `-filetype=obj` writes, each branch, call and entry of a jump table leads where the assembly says.",
+    ),
+    (
+        "constant",
+        "A constant has other bytes in the object",
+        "In the object that `-filetype=obj` writes, each address of a constant leads to that constant.",
+    ),
+    (
+        "encoding",
+        "An instruction is encoded as another",
+        "The object that `-filetype=obj` writes has the instructions and the operands that llc chose.",
+    ),
+    (
         "store-order",
         "Two stores to the same bytes change places",
         "Stores that overlap keep their order.",

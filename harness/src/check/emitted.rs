@@ -1,7 +1,6 @@
 //! The check `emitted`: do the bytes of llc's object do what its final MIR does?
 
 use regdiff_reimpl::objects::{Image, Object};
-use regdiff_reimpl::target::ObjectFormat;
 use regdiff_reimpl::verify::{self, Emitted, Kept};
 
 use super::{Check, Halt, Job, values};
@@ -27,29 +26,14 @@ pub(super) enum Unread {
 
 impl Reading {
     pub fn new(job: &Job) -> Result<Result<Self, Unread>, Halt> {
-        let (mir, triple) = (job.final_mir()?, &job.target.triple);
+        let mir = job.final_mir()?;
         let bytes = match job.object() {
             Ok(bytes) => bytes,
             Err(Failure::Refused(refusal)) => return Ok(Err(Unread::Refused(refusal.message))),
             Err(failure) => return Err(job.halt(&job.object_request(), &failure)),
         };
-        match triple.object_format() {
-            ObjectFormat::Coff if triple.foreign_abi().is_some() => {
-                return Ok(Err(Unread::Format(
-                    "the symbols and thunks of this ABI are not known",
-                )));
-            }
-            ObjectFormat::XCoff | ObjectFormat::Goff => {
-                return Ok(Err(Unread::Format(
-                    "objects of XCOFF and GOFF are not read",
-                )));
-            }
-            ObjectFormat::MachO if !triple.has_wide_pointers() => {
-                return Ok(Err(Unread::Format(
-                    "the relocations of 32-bit Mach-O are not followed",
-                )));
-            }
-            _ => {}
+        if let Some(reason) = verify::unread_objects(job.target) {
+            return Ok(Err(Unread::Format(reason)));
         }
         let object = Object::read(&bytes).map_err(|cause| {
             let outcome = Outcome::new(

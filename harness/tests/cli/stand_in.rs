@@ -42,6 +42,18 @@ fn a_forgotten_restore_is_unsound() {
 }
 
 #[test]
+fn an_instruction_that_is_wrong_only_in_the_object_is_unsound() {
+    check("encodes-another-register", "--check values,preserved").exits(0);
+    let run = check("encodes-another-register", "--check emitted --format json").exits(1);
+    assert_eq!(
+        run.columns(&["function", "verdict"]),
+        ["leaf sound", "caller unsound"]
+    );
+    assert_eq!(run.records()[1]["rule"], "encoding");
+    assert_eq!(run.records()[1]["registers"][0], "rbx");
+}
+
+#[test]
 fn a_crash_names_the_pass_and_the_function() {
     let run = check("crashes", "--check preserved").exits(1);
     run.says("llc-crash preserved [signal]")

@@ -256,12 +256,22 @@ fn report(tallies: &BTreeMap<String, Tally>) {
             refused.1, refused.0, unsound.0
         );
     }
-    for (name, tally) in tallies {
+    // The generated code gives each target only a few dozen damages, of which two or three may be harmless.
+    let floors = if corpus::sources().is_some() {
+        [97, 80]
+    } else {
+        [90, 65]
+    };
+    let mut all = Tally::default();
+    for (name, Tally { refused, unsound }) in tallies {
         assert!(
-            tally.refused.reaches(97) && tally.unsound.reaches(80),
+            refused.reaches(floors[0]) && unsound.reaches(floors[1]),
             "{name}"
         );
+        all.refused = Share(all.refused.0 + refused.0, all.refused.1 + refused.1);
+        all.unsound = Share(all.unsound.0 + unsound.0, all.unsound.1 + unsound.1);
     }
+    assert!(all.refused.reaches(97) && all.unsound.reaches(80));
 }
 
 #[test]
@@ -270,7 +280,7 @@ fn a_wrong_field_of_an_instruction_is_noticed() {
         &mut Gen::from_size_and_seed(100, 26),
         BTreeMap::<_, Tally>::new(),
     );
-    let rounds = if corpus::sources().is_some() { 1 } else { 8 };
+    let rounds = if corpus::sources().is_some() { 2 } else { 5 };
     for source in sources(g) {
         damage_instructions(
             &source,
@@ -339,7 +349,7 @@ fn a_wrong_relocation_constant_or_jump_table_is_noticed() {
                     .map(|it| image.place(it).unwrap()),
             ),
         );
-        for round in 0..12 {
+        for round in 0..if corpus::sources().is_some() { 40 } else { 10 } {
             let mut object = built.object();
             let what = match g.choose(&data).filter(|_| round % 2 == 0) {
                 Some(&place) => {

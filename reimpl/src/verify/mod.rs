@@ -29,5 +29,5 @@ pub use fault::{Fault, Judgement, Rule};
 
 pub use program::{Program, Stage};
 pub use rules::Unwinding;
-pub use rules::{Comparison, Emitted, Kept, LostValue, emitted};
+pub use rules::{Comparison, Emitted, Kept, LostValue, emitted, unread_objects};
 pub use semantics::{Reading, units};

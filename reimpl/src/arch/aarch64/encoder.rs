@@ -211,6 +211,13 @@ impl Encoder for AArch64 {
         }
     }
 
+    /// The scalable instructions have a field of 8 bits with a sign.
+    fn is_same_immediate(&self, wanted: i64, at: &Fetched, operand: usize) -> bool {
+        is_like("CPY_Z* DUP_ZI* *_ZI_*", at.name)
+            && (-128..0).contains(&wanted)
+            && wanted + 256 == at.imm(operand)
+    }
+
     fn is_padding(&self, decoded: &Instr, machine: &Machine) -> bool {
         machine.opcode(decoded) == "HINT" && decoded.imm(0) == Some(0)
     }

@@ -283,7 +283,7 @@ impl Encoder for PowerPc {
 
     /// The field of an immediate has 16 bits, and llc reads some with a sign and some without.
     fn is_same_immediate(&self, wanted: i64, at: &Fetched, operand: usize) -> bool {
-        let has_either_sign = is_like("ADDI ADDIS ORI* XORI* ANDI* CMPL*", at.name);
+        let has_either_sign = is_like("ADDI ADDIS ORI* XORI* ANDI* CMPL* TDI TWI", at.name);
         has_either_sign
             && (-0x8000..0x10000).contains(&wanted)
             && wanted as u16 == at.imm(operand) as u16

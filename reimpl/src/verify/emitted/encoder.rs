@@ -5,12 +5,17 @@ use std::borrow::Cow;
 use super::reference::Reference;
 use crate::mir::{Function, Instr};
 use crate::reg::PhysReg;
-use crate::target::{Opcode, Tables};
+use crate::target::{Opcode, Tables, Target};
 use crate::verify::semantics::{Machine, Signature};
 
 /// Templates are explained in [`super::template`].
 pub trait Encoder: Sync {
     fn decoder(&self, function: &Signature) -> Decoder;
+
+    /// Why the objects of this triple cannot be read, where the format alone does not say so.
+    fn unread(&self, _target: &Target) -> Option<&'static str> {
+        None
+    }
 
     /// Of the instruction that the bytes start with.
     fn length(&self, _bytes: &[u8], decoder: &Decoder) -> usize {

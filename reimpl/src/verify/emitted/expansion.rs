@@ -125,18 +125,22 @@ impl<'p> Reader<'p> {
         let Some(&register) = machine.registers(&lost, &lost).first() else {
             return Ok(());
         };
-        let has_call = run
-            .iter()
-            .any(|it| machine.tables.desc(it.instr.opcode).is_call())
-            && instr.masks().next().is_none();
+        let calls = |at: &Fetched| {
+            machine.tables.desc(at.instr.opcode).is_call() && instr.masks().next().is_none()
+        };
+        let writes = |at: &Fetched| {
+            at.instr
+                .defs()
+                .any(|it| machine.tables.overlaps(it.reg, register))
+        };
+        let (culprit, verb) = match (run.iter().rposition(writes), run.iter().position(calls)) {
+            (Some(place), _) => (&run[place..=place], "overwrites"),
+            (_, Some(place)) => (&run[place..=place], "by the ABI may overwrite"),
+            _ => (&run[..], "overwrites"),
+        };
         let text = format!(
-            "becomes {}, {} {}. MIR does not declare that, and the value is still needed",
-            self.quoted(&run),
-            if has_call {
-                "and by the ABI that call may overwrite"
-            } else {
-                "which overwrites"
-            },
+            "expands to code with {}, which {verb} {}. MIR does not declare that, and the value is still needed",
+            self.quoted(culprit),
             machine.name(register)
         );
         Err(Flaw::Fault {

@@ -187,7 +187,8 @@ pub fn are_alike(pair: [&Instr; 2], scope: &Scope) -> bool {
     is_read(&one) && is_read(&other) && effects(&one) == effects(&other)
 }
 
-/// Whether two opcodes that are known only by name have the same registers. They may be two names for one encoding.
+/// Whether two instructions that are known only by name may be two readings of one encoding. They have the same
+/// registers, and differ in their opcode or in whether an immediate has a sign.
 pub fn may_be_aliases(pair: [&Instr; 2], scope: &Scope) -> bool {
     let registers = |instr: &Instr| {
         let explicit = instr.regs().filter(|it| !it.flags.implicit);
@@ -206,7 +207,22 @@ pub fn may_be_aliases(pair: [&Instr; 2], scope: &Scope) -> bool {
         });
         found
     };
-    pair[0].opcode != pair[1].opcode
+    let reads_sign = |(one, other): (&Operand, &Operand)| match one.as_imm().zip(other.as_imm()) {
+        Some((one, other)) if one != other => {
+            one.min(other) < 0 && [8, 16, 32].map(|it| 1 << it).contains(&one.abs_diff(other))
+        }
+        _ => true,
+    };
+    let desc = scope.machine.tables.desc(pair[0].opcode);
+    let is_signed_otherwise = || {
+        let explicit = |it: &&Operand| it.as_imm().is_some();
+        let [one, other] = pair.map(|it| Vec::from_iter(it.operands.iter().filter(explicit)));
+        one != other
+            && !desc.may_load()
+            && !desc.may_store()
+            && one.into_iter().zip(other).all(reads_sign)
+    };
+    (pair[0].opcode != pair[1].opcode || is_signed_otherwise())
         && registers(pair[0]) == registers(pair[1])
         && pair.into_iter().any(is_opaque)
 }

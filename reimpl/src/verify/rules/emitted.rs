@@ -3,7 +3,7 @@
 use super::{Comparison, Kept, LostValue};
 use crate::mir::{Function, Instr, Module};
 use crate::objects::Image;
-use crate::target::{Opcode, Target};
+use crate::target::{ObjectFormat, Opcode, Target};
 use crate::verify::calls::is_outlined;
 use crate::verify::emitted::{self, Disassembler, Flaw, Whereabouts, listing};
 use crate::verify::fault::quote;
@@ -16,6 +16,21 @@ pub struct Emitted {
     pub opcode: Option<Opcode>,
     /// `None` if its bytes could not be paired with its instructions.
     pub whereabouts: Option<Whereabouts>,
+}
+
+/// Why no object of this target is read.
+pub fn unread_objects(target: &Target) -> Option<&'static str> {
+    let triple = &target.triple;
+    match triple.object_format() {
+        ObjectFormat::XCoff | ObjectFormat::Goff => Some("objects of XCOFF and GOFF are not read"),
+        ObjectFormat::Coff if triple.foreign_abi().is_some() => {
+            Some("the symbols and thunks of this ABI are not known")
+        }
+        ObjectFormat::MachO if !triple.has_wide_pointers() => {
+            Some("the relocations of 32-bit Mach-O are not followed")
+        }
+        _ => triple.arch.encoder().unread(target),
+    }
 }
 
 /// For each function of `module`, which is the MIR that `image` was written from.

@@ -9,6 +9,6 @@ mod unwind;
 mod values;
 mod waste;
 
-pub use emitted::{Emitted, emitted};
+pub use emitted::{Emitted, emitted, unread_objects};
 pub use unwind::Unwinding;
 pub use values::{Comparison, Kept, LostValue};

@@ -122,6 +122,7 @@ pub fn form(instr: &Instr, context: &Surroundings) -> Form {
                 "{scale} tADDhirr 1 1 0 #14 _; {load}i 1 1 #{offset} #14 _; {end} | {scale} {load}r 1 0 1 #14 _; {end}"
             ))
         }
+        "tUDF" if number(0) == 254 => spelled("tTRAP | tUDF 0".to_owned()),
         "tPICADD" => spelled(format!("@LPC{} tADDhirr 0 0 $pc #14 _", number(2))),
         "PICADD" => spelled(format!("@LPC{} ADDrr 0 $pc 1 3 4 _", number(2))),
         _ if name.ends_with("16_ga_pcrel") => {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use super::Arm;
 use crate::mir::{Instr, Operand, RegFlags, RegOperand};
 use crate::reg::PhysReg;
-use crate::target::Tables;
+use crate::target::{Tables, Target};
 use crate::verify::emitted::encoder::{
     Decoder, Encoder, Entries, Fetched, Form, Links, Mode, Slot, Surroundings, is_like, link,
     listed,
@@ -23,14 +23,14 @@ const ROTATED: &str =
 const VECTOR_BLOCK: u16 = 0x100;
 
 const LINKS: Links = Links {
-    prefixes: "R_ARM_ IMAGE_REL_ARM_ IMAGE_REL_",
+    prefixes: "R_ARM_",
     markers: "V4BX NONE",
     rows: &[
         link("-", "BL BLXi", "- CALL"),
         link("-", "Bcc BL_pred", "- JUMP24"),
-        link("-", "tBL tBLXi", "- #10 THUMB_BLX23 THUMB_BRANCH24"),
-        link("-", "t2B", "- THM_JUMP24 THUMB_BRANCH24"),
-        link("-", "t2Bcc", "- THM_JUMP19 THUMB_BRANCH20"),
+        link("-", "tBL tBLXi", "- #10"),
+        link("-", "t2B", "- THM_JUMP24"),
+        link("-", "t2Bcc", "- THM_JUMP19"),
         link("-", "word", "ABS32"),
         link("-", "distance", "REL32").with(Mode::From("")),
         link("-", "*", "-"),
@@ -67,6 +67,13 @@ impl Encoder for Arm {
             has_data: true,
             ..decoder
         }
+    }
+
+    fn unread(&self, target: &Target) -> Option<&'static str> {
+        target
+            .triple
+            .is_coff()
+            .then_some("the relocations of Windows on 32-bit ARM are not followed")
     }
 
     fn length(&self, bytes: &[u8], decoder: &Decoder) -> usize {
@@ -216,7 +223,9 @@ impl Encoder for Arm {
     }
 
     fn is_same_immediate(&self, wanted: i64, at: &Fetched, operand: usize) -> bool {
+        // MIR has the mask of a write to a system register in a read too.
         wanted as i32 == at.imm(operand) as i32
+            || at.name == "t2MRS_M" && wanted & 0xff == at.imm(operand)
     }
 
     fn is_padding(&self, decoded: &Instr, machine: &Machine) -> bool {
