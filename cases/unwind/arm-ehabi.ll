@@ -1,8 +1,8 @@
 ; RUN: llc -mtriple=armv7-linux-gnueabihf -O2 %s -o -
-; The only table is that of EHABI, which is not in the MIR.
+; Correct code, whose only table is that of EHABI.
 ; regdiff-checks: unwind
 ; regdiff-requires: llc 14..
-; regdiff-expect: unwind unsupported
+; regdiff-exercises: unwind
 declare void @use(i8*)
 define void @f() uwtable {
   %p = alloca i8

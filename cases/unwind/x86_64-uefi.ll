@@ -2,7 +2,7 @@
 ; Correct code: UEFI has Windows' unwind codes, and no DWARF table.
 ; regdiff-checks: preserved, unwind
 ; regdiff-requires: llc 22..
-; regdiff-expect: unwind unsupported
+; regdiff-exercises: unwind
 declare i32 @g(i32)
 define i32 @f(i32 %a) uwtable {
   %r = call i32 @g(i32 %a)

@@ -1,8 +1,8 @@
 ; RUN: llc -mtriple=x86_64-windows-msvc -O2 %s -o -
-; Windows has unwind codes in place of a DWARF table.
+; Correct code: Windows has unwind codes in place of a DWARF table.
 ; regdiff-checks: unwind
 ; regdiff-requires: llc 14..
-; regdiff-expect: unwind unsupported
+; regdiff-exercises: unwind
 declare void @use(i8*)
 define void @f() uwtable {
   %p = alloca i8

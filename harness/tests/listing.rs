@@ -32,8 +32,8 @@ fn main() -> ExitCode {
         Ok(())
     });
     let denied = Trial::test("an_unsupported_check_fails_unless_it_is_expected", || {
-        // regdiff does not read Windows' unwind codes.
-        const CASE: &str = "; RUN: llc -mtriple=x86_64-pc-windows-msvc\n\
+        // 32-bit Windows has no unwind tables.
+        const CASE: &str = "; RUN: llc -mtriple=i686-pc-windows-msvc\n\
             declare void @g()\ndefine void @f() uwtable {\n  call void @g()\n  ret void\n}\n";
         for (directive, passes) in [
             ("", false),

@@ -46,10 +46,7 @@ fn a_table_for_debuggers_alone_is_judged() {
             "--target=x86_64-linux-gnu -fno-asynchronous-unwind-tables",
             "f sound",
         ),
-        (
-            "--target=arm-linux-gnueabihf -funwind-tables",
-            "f unsupported",
-        ),
+        ("--target=arm-linux-gnueabihf -funwind-tables", "f sound"),
     ] {
         let options = "--llc 22 --check unwind --format json";
         let checked = folder.run(&format!("check a.c --cflags '-O2 -g {flags}' {options}"));

@@ -38,7 +38,7 @@ fn a_limit_of_the_target_is_stated_once() {
 }
 
 #[test]
-fn without_a_finding_it_adds_no_run_of_llc() {
+fn without_a_finding_it_adds_only_the_run_for_the_object() {
     let counting = format!(
         "#!/bin/sh\necho >> runs\nexec '{}' \"$@\"\n",
         default_llc().path.display()
@@ -65,6 +65,6 @@ fn without_a_finding_it_adds_no_run_of_llc() {
         "a.ll",
         case("s390x-no-epilogue.ll").replace("checks: unwind", "checks: preserved, unwind"),
     );
-    assert_eq!(runs("preserved"), alone);
+    assert_eq!(runs("preserved"), alone - 1);
     assert_eq!(runs("preserved,unwind"), alone);
 }

@@ -4,6 +4,8 @@ mod alignment;
 mod clobbers;
 mod corpus;
 mod emitted;
+mod entries;
+mod fields;
 mod frames;
 mod reserved;
 mod saves;

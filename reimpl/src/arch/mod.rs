@@ -19,10 +19,15 @@ pub mod x86;
 #[cfg(test)]
 mod tests;
 
+use gimli::Vendor;
+
 use crate::model::hooks::Hooks;
-use crate::target::{Arch, BackEnd};
+use crate::objects::Format;
+use crate::target::{Arch, BackEnd, Triple};
 use crate::verify::emitted::Encoder;
 use crate::verify::semantics::{Abi, Isa, Kind, Pseudo};
+use crate::verify::unwind::compact::Compact;
+use crate::verify::unwind::{Dwarf, TableFormat};
 
 /// All that a folder implements.
 trait Folder: BackEnd + Hooks + Isa + Abi + Encoder {}
@@ -58,6 +63,25 @@ impl Arch {
 
     pub(crate) fn encoder(self) -> &'static dyn Encoder {
         self.folder()
+    }
+
+    /// The reader of its unwind tables in a format, if there is one.
+    pub(crate) fn table_format(
+        self,
+        format: Format,
+        triple: &Triple,
+    ) -> Option<&'static dyn TableFormat> {
+        Some(match (self, format) {
+            (Arch::AArch64, Format::EhFrame | Format::DebugFrame) => &Dwarf(Vendor::AArch64),
+            (_, Format::EhFrame | Format::DebugFrame) => &Dwarf(Vendor::Default),
+            (Arch::Arm, Format::Exidx) => &arm::ehabi::Ehabi,
+            _ if !triple.is_64_bit() => return None,
+            (Arch::X86, Format::Pdata) => &x86::windows::UnwindCodes,
+            (Arch::X86, Format::Compact) => &Compact(x86::compact::decode),
+            (Arch::AArch64, Format::Pdata) => &aarch64::windows::UnwindCodes,
+            (Arch::AArch64, Format::Compact) => &Compact(aarch64::compact::decode),
+            _ => return None,
+        })
     }
 
     pub(crate) fn pseudo(self, opcode: &str) -> Option<Pseudo> {

@@ -12,6 +12,7 @@ use super::{Format, Function, Kind, Object, Place, Relocation, Role};
 const PAGE: u64 = 4096;
 /// Each undefined symbol has this much room, beyond all sections.
 const ABROAD: u64 = 1 << 44;
+const UNLOADED: u64 = 1 << 63;
 
 pub struct Image {
     pub object: Object,
@@ -63,6 +64,24 @@ impl Image {
 
     pub fn address(&self, place: Place) -> u64 {
         self.bases[place.section].wrapping_add(place.offset)
+    }
+
+    /// An address that stands for an entry of an unwind table, even in a section that is not loaded.
+    pub fn address_of_entry(&self, place: Place) -> u64 {
+        match self.bases[place.section] {
+            0 => UNLOADED | (place.section as u64) << 32 | place.offset,
+            _ => self.address(place),
+        }
+    }
+
+    pub fn place_of_entry(&self, address: u64) -> Option<Place> {
+        match address.checked_sub(UNLOADED) {
+            Some(rest) => Some(Place {
+                section: (rest >> 32) as usize,
+                offset: rest & u64::from(u32::MAX),
+            }),
+            None => self.place(address),
+        }
     }
 
     /// The end of a section counts as a place in it.
@@ -151,6 +170,31 @@ impl Image {
             .map(|it| self.target(it.1))
     }
 
+    /// The names of what the pointer at an address leads to, or with `is_indirect` of what the pointer there
+    /// does. An entry of the global offset table counts as such a pointer.
+    pub fn symbols_behind(&self, address: u64, is_indirect: bool) -> Option<Vec<&str>> {
+        let mut here = self.relocations(address..address + 1).map(|it| it.1);
+        let relocation = here.find(|it| !it.type_name.ends_with("_NONE"))?;
+        let is_through_table = relocation.type_name.contains("GOT");
+        if is_indirect && !is_through_table {
+            return self.symbols_behind(self.target(relocation), false);
+        }
+        let place = match is_through_table {
+            true => relocation.place,
+            false => self.place(self.target(relocation)),
+        };
+        let defined = place.into_iter().flat_map(|place| {
+            let all = &self.object.sections[place.section].symbols;
+            let rest = all[all.partition_point(|it| it.offset < place.offset)..].iter();
+            rest.take_while(move |it| it.offset == place.offset)
+        });
+        let named = relocation
+            .name
+            .as_deref()
+            .filter(|_| is_through_table || relocation.addend == 0);
+        Some(defined.map(|it| &*it.name).chain(named).collect())
+    }
+
     /// From an address to the end of its section, before relocation.
     pub fn code(&self, address: u64) -> &[u8] {
         let rest = |it: Place| {
@@ -232,6 +276,7 @@ impl Image {
         let (value, bits) = match (size.parse(), step, relocation.formula) {
             (Ok(bits @ 1..=64), ..) if changed(0).is_some() => (changed(old(bits)?)?, bits),
             (_, "PREL31", _) => (target.wrapping_sub(address).wrapping_add(old(32)?), 31),
+            (_, "64_PCREL" | "REL64", _) => (target.wrapping_sub(address), 64),
             (_, "32_PCREL" | "REL32", (RelocationKind::Unknown, _)) => {
                 (target.wrapping_sub(address), 32)
             }

@@ -81,7 +81,12 @@ pub(super) fn sections(bytes: &[u8]) -> Result<(Vec<Section>, Layout), Unreadabl
         file,
         layout: Layout {
             is_little_endian: file.is_little_endian(),
-            pointer: if file.is_64() { 8 } else { 4 },
+            pointer: match file.architecture().address_size() {
+                // COFF has one layout for all targets.
+                Some(size) if file.format() == BinaryFormat::Coff => size.bytes().into(),
+                _ if file.is_64() => 8,
+                _ => 4,
+            },
             is_mach_o: file.format() == BinaryFormat::MachO,
         },
         sections: file.sections().map(section).collect::<Result<_, _>>()?,

@@ -36,6 +36,8 @@ pub enum Rule {
     ReturnAddressRule,
     RegisterRule,
     SigningState,
+    TableEntry,
+    LandingPad,
 }
 
 impl Rule {
@@ -67,6 +69,8 @@ impl Rule {
             Self::ReturnAddressRule => "return-address-rule",
             Self::RegisterRule => "register-rule",
             Self::SigningState => "signing-state",
+            Self::TableEntry => "table-entry",
+            Self::LandingPad => "landing-pad",
         }
     }
 }

@@ -3,7 +3,6 @@
 mod activity;
 pub(crate) mod budget;
 pub(crate) mod calls;
-mod cfi;
 mod claims;
 pub(crate) mod emitted;
 mod encoding;
@@ -18,10 +17,10 @@ mod program;
 pub mod renames;
 mod rules;
 pub(crate) mod semantics;
+pub(crate) mod unwind;
 
 pub use activity::Activity;
 pub use calls::split_calls;
-pub use cfi::{Order, RegisterRule, Row, Table};
 pub use claims::{Claim, returns_plainly};
 pub use emitted::{Decoder, Disassembler, Whereabouts};
 pub use equivalence::{Answered, Preset, Spot, Witness};
@@ -31,3 +30,4 @@ pub use program::{Program, Stage};
 pub use rules::Unwinding;
 pub use rules::{Comparison, Emitted, Kept, LostValue, emitted, unread_objects};
 pub use semantics::{Reading, units};
+pub use unwind::{Index, Order, RegisterRule, Row, Table};

@@ -3,7 +3,7 @@
 
 mod blame;
 
-use regdiff_reimpl::verify::{Judgement, Order, Program};
+use regdiff_reimpl::verify::{Index, Judgement, Order, Program};
 
 use super::{Check, Halt, Job, final_code};
 use crate::llc::Pass;
@@ -22,14 +22,31 @@ fn run(job: &Job) -> Result<Vec<Outcome>, Halt> {
         order(job),
     );
     let (mut outcomes, mut suspects) = (Vec::new(), Vec::new());
+    // Without an object, the directives are all there is to judge.
+    let reading = match job.is_mir() {
+        true => None,
+        false => job.reading()?.ok(),
+    };
+    let object = reading
+        .as_ref()
+        .map(|it| (it, Index::new(&it.image, job.target)));
     for (index, function) in mir.module.functions.iter().enumerate() {
-        let unwinding = program.unwind(index, order);
+        let unwinding = match &object {
+            Some((reading, entries)) => program.unwind_object(
+                index,
+                entries,
+                reading.functions[index].whereabouts.as_ref(),
+            ),
+            None => program.unwind(index, order),
+        };
         if matches!(unwinding.judgement, Judgement::Faults(_)) && !job.is_mir() {
-            suspects.push(Suspect::new(
-                &function.name,
-                &unwinding,
-                &program.unwind(index, Order::Flow),
-            ));
+            // A pass is to blame only if the directives are wrong too.
+            let [in_layout, in_flow] = [order, Order::Flow].map(|it| program.unwind(index, it));
+            if matches!(in_layout.judgement, Judgement::Faults(_))
+                && in_layout.is_inexact == unwinding.is_inexact
+            {
+                suspects.push(Suspect::new(&function.name, &in_layout, &in_flow));
+            }
         }
         let verdict = if unwinding.is_inexact {
             Verdict::Inexact

@@ -1,10 +1,12 @@
 //! AArch64.
 
 mod abi;
+pub(super) mod compact;
 mod encoder;
 pub(super) mod isa;
 pub(super) mod model;
 pub(super) mod quirks;
+pub(super) mod windows;
 
 use crate::target::{BackEnd, Triple};
 

@@ -173,9 +173,15 @@ impl Abi for Arm {
         );
         let is_dwarf =
             model == Some("dwarf") || triple.has("netbsd") || triple.arch_name().ends_with("v7k");
+        let is_elf = triple.object_format() == ObjectFormat::Elf;
+        let has_ehabi = is_elf && (triple.text.contains("eabi") || triple.has("android"));
         TableLimits {
+            ships_other_format: has_ehabi,
             other_format: match triple.object_format() {
                 _ if is_dwarf => None,
+                ObjectFormat::Elf if !has_ehabi => Some(
+                    "llc puts no instructions in its EHABI entries unless the triple names an EABI",
+                ),
                 ObjectFormat::Elf => Some(
                     "ARM's EHABI directives are made by the assembly printer and are not in the MIR",
                 ),

@@ -1,6 +1,7 @@
 //! 32-bit ARM and Thumb.
 
 mod abi;
+pub(super) mod ehabi;
 mod encoder;
 pub(super) mod isa;
 pub(super) mod model;

@@ -154,6 +154,7 @@ impl Abi for PowerPc {
             65 => self.roles(target).link.to_owned(),
             68..=75 => format!("cr{}", number - 68),
             77..=108 => format!("v{}", number - 77),
+            1200..=1231 => format!("s{}", number - 1200),
             _ => return None,
         })
     }

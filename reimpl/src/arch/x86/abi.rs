@@ -343,6 +343,7 @@ impl Abi for X86 {
         };
         match vectors.contains(&number) {
             true => Some(format!("xmm{}", number - vectors.start)),
+            false if (130..146).contains(&number) => Some(format!("r{}", number - 114)),
             false => names.split(' ').nth(number.into()).map(str::to_owned),
         }
     }
@@ -350,7 +351,7 @@ impl Abi for X86 {
     fn table_limits(&self, function: &Signature) -> TableLimits {
         let triple = &function.target.triple;
         TableLimits {
-            epilogue: (triple.is_darwin() || triple.is_windows())
+            epilogue: (triple.is_darwin() || triple.is_windows() || triple.is_coff())
                 .then_some("x86's unwind tables for Darwin and Windows do not describe epilogues"),
             ..TableLimits::default()
         }

@@ -1,10 +1,12 @@
 //! x86, 32 and 64 bits.
 
 mod abi;
+pub(super) mod compact;
 mod encoder;
 pub(super) mod isa;
 pub(super) mod model;
 pub mod quirks;
+pub(super) mod windows;
 
 use crate::target::{Arch, BackEnd, NarrowAddresses, Subtarget, Target, Triple};
 use quirks::Quirks;

@@ -21,6 +21,8 @@ pub struct IrFunction {
     pub section_prefix: Option<Box<str>>,
     pub has_comdat: bool,
     pub personality: Option<Box<str>>,
+    /// The pads for exceptions, by the labels of their blocks.
+    pub pads: FxHashMap<Box<str>, Pad>,
     /// How many instructions its body has.
     pub statements: usize,
     /// Calls, invokes and callbrs, intrinsics and inline assembly included, in the file's order.
@@ -42,6 +44,26 @@ pub struct IrFunction {
     pub address_taken: bool,
     /// The callee of a call that is marked `tail` or `musttail`.
     pub is_tail_called: bool,
+}
+
+/// What a block that an exception enters is for. A type or a filter is a global's name, or `None` for any exception.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Pad {
+    Landing {
+        is_cleanup: bool,
+        clauses: Vec<Clause>,
+    },
+    Catch {
+        selector: Option<Box<str>>,
+        adjectives: Option<i64>,
+    },
+    Cleanup,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Clause {
+    Catch(Option<Box<str>>),
+    Filter,
 }
 
 /// A parameter, an argument or a result.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 pub use constant::Constant;
 pub use convention::CallConv;
-pub use function::{Attributes, Call, Callee, IrFunction, Param, TailMark};
+pub use function::{Attributes, Call, Callee, Clause, IrFunction, Pad, Param, TailMark};
 pub use types::{FloatKind, Type};
 pub use value::{Definition, Value};
 

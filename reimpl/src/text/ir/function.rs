@@ -2,7 +2,8 @@
 
 use super::tokens::{Tokens, name};
 use crate::mir::ir::{
-    Attributes, Binding, Call, Callee, Definition, IrFunction, Linkage, TailMark, Type, Value,
+    Attributes, Binding, Call, Callee, Clause, Definition, IrFunction, Linkage, Pad, TailMark,
+    Type, Value,
 };
 use crate::text::lexer::Token;
 
@@ -48,13 +49,13 @@ pub(super) fn function(mut tokens: Tokens, is_definition: bool) -> Option<IrFunc
                 }
             }
             Token::Word("personality") => {
-                function.personality = tokens.0.iter().find_map(|token| match token {
-                    Token::Global(written) => Some(name(written)),
-                    _ => None,
-                });
+                let all = tokens.0;
                 tokens.step();
                 tokens.ty();
                 tokens.value();
+                // A constant that is no function has no name.
+                let own = &all[..all.len() - tokens.0.len()];
+                function.personality = Some(first_global(own).unwrap_or_default());
             }
             _ => tokens.attribute(&mut function.attributes),
         }
@@ -149,6 +150,14 @@ fn read_body(mut body: Tokens, function: &mut IrFunction) {
                 function.calls.push(call(opcode, Tokens(operands), block));
                 Some(Definition::Call(function.calls.len() - 1))
             }
+            "landingpad" | "catchpad" | "cleanuppad" => {
+                function.pads.insert(name(block), pad(opcode, operands));
+                if let ("catchpad", [.., Token::Local(object), Token::Close]) = (*opcode, operands)
+                {
+                    function.catch_objects.insert(name(object));
+                }
+                None
+            }
             "store" if !function.alignments.is_empty() => {
                 if let Some((place, pointer)) = stored_pointer(Tokens(operands)) {
                     function
@@ -156,12 +165,6 @@ fn read_body(mut body: Tokens, function: &mut IrFunction) {
                         .entry(place)
                         .or_default()
                         .push(pointer);
-                }
-                None
-            }
-            "catchpad" => {
-                if let [.., Token::Local(object), Token::Close] = operands {
-                    function.catch_objects.insert(name(object));
                 }
                 None
             }
@@ -178,6 +181,44 @@ fn read_body(mut body: Tokens, function: &mut IrFunction) {
             }
             function.definitions.insert(name(local), definition);
         }
+    }
+}
+
+fn first_global(tokens: &[Token]) -> Option<Box<str>> {
+    tokens.iter().find_map(|token| match token {
+        Token::Global(written) => Some(name(written)),
+        _ => None,
+    })
+}
+
+fn pad(opcode: &str, operands: &[Token]) -> Pad {
+    match opcode {
+        "landingpad" => {
+            let clauses =
+                operands.chunk_by(|_, next| !matches!(next, Token::Word("catch" | "filter")));
+            let clause = |tokens: &[Token]| match tokens[0] {
+                Token::Word("catch") => Some(Clause::Catch(first_global(tokens))),
+                Token::Word("filter") => Some(Clause::Filter),
+                _ => None,
+            };
+            Pad::Landing {
+                is_cleanup: operands.contains(&Token::Word("cleanup")),
+                clauses: clauses.filter_map(clause).collect(),
+            }
+        }
+        "catchpad" => {
+            let mut tokens = Tokens(operands);
+            tokens.until(|rest| rest[0] == Token::Open(b'['));
+            let mut arguments = tokens.group(b'[').into_iter().flat_map(Tokens::parts);
+            Pad::Catch {
+                selector: arguments.next().and_then(|it| first_global(it.0)),
+                adjectives: match arguments.next().map(Tokens::typed_value) {
+                    Some(Value::Int(number)) => Some(number),
+                    _ => None,
+                },
+            }
+        }
+        _ => Pad::Cleanup,
     }
 }
 

@@ -13,8 +13,8 @@ use crate::mir::flow::post_order;
 use crate::mir::{Block, Instr};
 
 use crate::verify::calls::Caller;
-use crate::verify::cfi;
 use crate::verify::semantics::{Kind, Machine, Scope, Terms};
+use crate::verify::unwind;
 
 pub struct Body<'a> {
     pub terms: Terms,
@@ -111,7 +111,7 @@ impl<'a> Body<'a> {
             && machine.roles.call_pushes_return_address
             && function
                 .instrs()
-                .any(|instr| cfi::is_unprinted(instr, machine));
+                .any(|instr| unwind::is_unprinted(instr, machine));
         Self {
             terms,
             code,

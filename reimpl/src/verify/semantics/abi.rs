@@ -274,6 +274,8 @@ impl StackAlignment {
 pub struct TableLimits {
     /// The table that exceptions use is not made from the directives in the MIR.
     pub other_format: Option<&'static str>,
+    /// The object has that table.
+    pub ships_other_format: bool,
     pub prologue: Option<&'static str>,
     pub epilogue: Option<&'static str>,
     /// The table is only meant to hold at calls.

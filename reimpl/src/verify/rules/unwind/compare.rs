@@ -3,10 +3,10 @@
 use super::expression::evaluate;
 use crate::reg::PhysReg;
 use crate::verify::calls::Caller;
-use crate::verify::cfi::{RegisterRule, Row};
 use crate::verify::fault::Rule;
 use crate::verify::frame::{Base, Fate, FrameState, Summary, Value};
 use crate::verify::semantics::{Machine, Mark};
+use crate::verify::unwind::{RegisterRule, Row};
 
 pub struct WrongRule {
     pub rule: Rule,
@@ -164,6 +164,9 @@ impl<'c, 'a> RowCheck<'c, 'a> {
                     in_call,
                 )
             }
+            Some(&RegisterRule::Beside(base, offset)) => {
+                stored(state.read(base, self.machine).plus(offset))
+            }
             Some(RegisterRule::Expression(bytes)) => stored(evaluate(bytes)),
             Some(RegisterRule::ValueExpression(bytes)) => evaluate(bytes),
         }
@@ -198,7 +201,7 @@ impl<'c, 'a> RowCheck<'c, 'a> {
         }
     }
 
-    /// What the table says, and where the value really is.
+    /// What the table says, and where the value really is, as the end of a sentence about the table.
     pub fn describe(
         &self,
         mismatch: &WrongRule,
@@ -247,6 +250,9 @@ impl<'c, 'a> RowCheck<'c, 'a> {
                     Some(&RegisterRule::Register(other)) => {
                         format!("in {}", machine.name(machine.general(other)))
                     }
+                    Some(&RegisterRule::Beside(base, offset)) => {
+                        format!("at {}{offset:+}", machine.name(base))
+                    }
                     Some(_) => "where an expression puts it".to_owned(),
                 };
                 (
@@ -258,10 +264,10 @@ impl<'c, 'a> RowCheck<'c, 'a> {
         match mismatch.is_proved {
             true if !self.caller.has_plain_layout() => {
                 let bytes = machine.abi.vector_bytes(&self.caller.signature());
-                format!("the table says {claim}, but with vectors of {bytes} bytes {truth}")
+                format!("says {claim}, but with vectors of {bytes} bytes {truth}")
             }
-            true => format!("the table says {claim}, but {truth}"),
-            false => format!("the table says {claim}, which cannot be followed"),
+            true => format!("says {claim}, but {truth}"),
+            false => format!("says {claim}, which cannot be followed"),
         }
     }
 

@@ -1,23 +1,31 @@
 //! Does the unwind table say where the CFA, the return address and the preserved registers really are?
 //!
-//! `cfi` gives the table's row at each instruction, and `frame` the truth there. An exception needs
+//! `shipped` finds each table's row at each instruction, and `frame` the truth there. An exception needs
 //! the two to agree at calls. A debugger or a profiler needs it everywhere, which `uwtable` asks for.
+//! `pads` then follows an exception from each call to its handler.
 
 mod compare;
 mod expression;
+mod invokes;
 mod judge;
+mod pads;
+mod shipped;
 
 use crate::mir::ir::CallConv;
 use crate::mir::{Function, Instr, Operand};
+use crate::objects::Format;
 use crate::reg::PhysReg;
+use crate::target::{ObjectFormat, Target};
 use crate::verify::calls::{Caller, is_outlined};
-use crate::verify::cfi::{Order, Table};
+use crate::verify::emitted::Whereabouts;
 use crate::verify::fault::{Judgement, quote};
 use crate::verify::frame::{self, FramePoint, Summary};
 use crate::verify::program::{Program, Stage};
 use crate::verify::semantics::{Kind, TableLimits};
+use crate::verify::unwind::{Index, Order, Table};
 use compare::RowCheck;
-use judge::TableJudge;
+use judge::{Findings, Rows, TableJudge};
+use shipped::Shipped;
 
 /// The outcome for one function's table.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +48,7 @@ impl From<Judgement> for Unwinding {
 }
 
 impl Program<'_> {
-    /// Judges the table of the function at `index` in the module.
+    /// Judges the directives of the function at `index` in the module.
     pub fn unwind(&self, index: usize, order: Order) -> Unwinding {
         let caller = self.caller(index);
         let (machine, function, summary) =
@@ -59,27 +67,121 @@ impl Program<'_> {
                 return Judgement::Unproved(reason).into();
             }
         };
-        let comparison = RowCheck::new(
-            &caller,
-            summary,
-            self.registers_to_recover(&caller, summary),
-        );
         let unread_table = limits.other_format.filter(|_| {
             caller.has_table_for_exceptions() && !self.shows_table_for_debuggers(function)
         });
-        let mut judge = TableJudge::new(&caller, comparison, &table, limits);
-        frame::visit(&caller, summary, &mut |point, state| {
-            if let FramePoint::Before(site) = point {
-                judge.instruction(site, state);
-            }
-        });
-        let unwinding = judge.conclude();
+        let rows = Rows {
+            format: None,
+            has_one_row: false,
+            rows: table.into_rows(),
+            stated: None,
+        };
+        let unwinding = self.hold((&caller, summary), &[rows], limits, Findings::default());
         match unread_table {
             // `-g` alone must not make it seem that the table for exceptions was proved.
             Some(reason) if unwinding.judgement == Judgement::Sound => {
                 Judgement::Unsupported(reason.to_owned()).into()
             }
             _ => unwinding,
+        }
+    }
+
+    /// Judges the tables that the object has for the function at `index`.
+    pub fn unwind_object(
+        &self,
+        index: usize,
+        entries: &Index,
+        whereabouts: Option<&Whereabouts>,
+    ) -> Unwinding {
+        let (caller, summary) = (self.caller(index), self.summary(index));
+        let machine = caller.machine();
+        let limits = machine.abi.table_limits(&caller.signature());
+        if !self.ships_table(&caller, &limits) {
+            return self.unwind(index, Order::Layout);
+        } else if !self.has_frame(&caller, summary) {
+            return Judgement::NoBearing.into();
+        }
+        let is_wanted =
+            caller.has_table_for_exceptions() || self.has_table_for_debuggers(caller.function);
+        let Some(whereabouts) = whereabouts else {
+            let reason =
+                "its instructions are not found in the object, so its tables cannot be judged";
+            return match is_wanted {
+                true => Judgement::Unproved(reason.to_owned()).into(),
+                false => Judgement::NoBearing.into(),
+            };
+        };
+        let Shipped {
+            tables,
+            passages,
+            mut findings,
+        } = Shipped::new(&caller, entries, whereabouts);
+        if tables.is_empty() && findings.is_empty() {
+            return Judgement::NoBearing.into();
+        } else if let Some(judgement) = caller.obstacle_to_tables(summary) {
+            return judgement.into();
+        }
+        let handlers = pads::judge(
+            &caller,
+            (entries.image, whereabouts),
+            &passages,
+            &mut findings,
+        );
+        let limits = TableLimits {
+            other_format: None,
+            ..limits
+        };
+        let unwinding = self.hold((&caller, summary), &tables, limits, findings);
+        match handlers {
+            Err(reason) if unwinding.judgement == Judgement::Sound => {
+                Judgement::Unsupported(reason.to_owned()).into()
+            }
+            _ => unwinding,
+        }
+    }
+
+    fn hold<'a>(
+        &self,
+        (caller, summary): (&Caller<'_, 'a>, Option<&Summary<'a>>),
+        tables: &[Rows],
+        limits: TableLimits,
+        findings: Findings,
+    ) -> Unwinding {
+        let comparison = RowCheck::new(caller, summary, self.registers_to_recover(caller, summary));
+        let mut judge = TableJudge::new(caller, comparison, limits);
+        frame::visit(caller, summary, &mut |point, state| {
+            if let FramePoint::Before(site) = point {
+                for table in tables {
+                    judge.instruction(site, state, table);
+                }
+            }
+        });
+        judge.conclude(findings)
+    }
+
+    /// Whether exceptions on this target use a table in a format that is read.
+    fn ships_table(&self, caller: &Caller, limits: &TableLimits) -> bool {
+        let (machine, target) = (caller.machine(), caller.machine().target);
+        let (triple, model) = (&target.triple, target.options.get("exception-model"));
+        let has_directives = || {
+            caller
+                .function
+                .instrs()
+                .any(|it| machine.kind(it) == Kind::Cfi)
+        };
+        match triple.object_format() {
+            _ if matches!(model, Some("sjlj" | "wasm")) => false,
+            ObjectFormat::Coff if triple.is_windows() || triple.has("uefi") => {
+                // Microsoft's 32-bit targets leave directives in the MIR that are never printed.
+                let has_dwarf = model == Some("dwarf")
+                    || ["gnu", "mingw", "cyg", "itanium"]
+                        .iter()
+                        .any(|it| triple.has(it));
+                triple.arch.table_format(Format::Pdata, triple).is_some()
+                    || has_dwarf && has_directives()
+            }
+            _ if triple.is_windows() || model == Some("wineh") => has_directives(),
+            _ => limits.other_format.is_none() || limits.ships_other_format,
         }
     }
 
@@ -107,6 +209,24 @@ impl Program<'_> {
             })
     }
 
+    fn has_table_for_debuggers(&self, function: &Function) -> bool {
+        let target = self.callees.machine.target;
+        self.shows_table_for_debuggers(function)
+            || self.module.ir.has_debug_info && !lacks_dwarf(target) && !target.triple.is_windows()
+    }
+
+    fn has_frame(&self, caller: &Caller, summary: Option<&Summary>) -> bool {
+        let (machine, function) = (caller.machine(), caller.function);
+        let has = |kind| function.instrs().any(|instr| machine.kind(instr) == kind);
+        match summary {
+            _ if caller.ir.attributes.has("naked") => false,
+            Some(_) => self.has_prologue(function) || has(Kind::Cfi) && !has(Kind::CallFrame),
+            None => {
+                is_outlined(function) && function.instrs().any(|instr| caller.can_unwind_at(instr))
+            }
+        }
+    }
+
     /// The outcome for a function that has no table, or none that can be judged.
     fn unjudged(
         &self,
@@ -114,51 +234,27 @@ impl Program<'_> {
         summary: Option<&Summary>,
         limits: &TableLimits,
     ) -> Option<Judgement> {
-        let (machine, function, ir) = (&self.callees.machine, caller.function, caller.ir);
-        let options = &machine.target.options;
+        let (machine, function) = (caller.machine(), caller.function);
         let has = |kind| function.instrs().any(|instr| machine.kind(instr) == kind);
-        let for_exceptions = caller.has_table_for_exceptions();
-        let lacks_dwarf = (options.get("exception-model"))
-            .is_some_and(|model| matches!(model, "sjlj" | "wineh" | "wasm"));
-        let for_debuggers = self.shows_table_for_debuggers(function)
-            || self.module.ir.has_debug_info && !lacks_dwarf && !machine.target.triple.is_windows();
-        let has_frame = match summary {
-            Some(_) => {
-                self.has_prologue(function)
-                    || has(Kind::Cfi)
-                        && function
-                            .instrs()
-                            .all(|instr| machine.kind(instr) != Kind::CallFrame)
-            }
-            None => {
-                is_outlined(function) && function.instrs().any(|instr| caller.can_unwind_at(instr))
-            }
+        let (triple, for_debuggers) = (
+            &machine.target.triple,
+            self.has_table_for_debuggers(function),
+        );
+        let reason = if !self.has_frame(caller, summary)
+            || !caller.has_table_for_exceptions() && !for_debuggers
+        {
+            return Some(Judgement::NoBearing);
+        } else if triple.is_windows() && !has(Kind::Cfi)
+            || triple.has("uefi") && (has(Kind::UnwindCode) || !has(Kind::Cfi))
+        {
+            "Windows' tables are read only from the objects of 64-bit targets"
+        } else if let Some(reason) = limits.other_format.filter(|_| !for_debuggers) {
+            reason
+        } else if lacks_dwarf(machine.target) {
+            "this exception model has no DWARF table"
+        } else {
+            return caller.obstacle_to_tables(summary);
         };
-        let has_own_directives = |instr: &Instr| {
-            let states_rule = |operand: &Operand| {
-                operand
-                    .as_symbol()
-                    .is_some_and(|text| text.name.contains(".cfi_"))
-            };
-            machine.kind(instr) == Kind::InlineAsm
-                && instr.operands.first().is_some_and(states_rule)
-        };
-        let reason =
-            if !has_frame || ir.attributes.has("naked") || !for_exceptions && !for_debuggers {
-                return Some(Judgement::NoBearing);
-            } else if machine.target.triple.is_windows() && !has(Kind::Cfi)
-                || machine.target.triple.has("uefi") && (has(Kind::UnwindCode) || !has(Kind::Cfi))
-            {
-                "Windows unwind codes are not read"
-            } else if let Some(reason) = limits.other_format.filter(|_| !for_debuggers) {
-                reason
-            } else if lacks_dwarf {
-                "this exception model has no DWARF table"
-            } else if function.instrs().any(has_own_directives) {
-                "inline assembly adds directives of its own"
-            } else {
-                return summary?.obstacle.clone().map(Judgement::Unproved);
-            };
         Some(Judgement::Unsupported(reason.to_owned()))
     }
 
@@ -190,7 +286,32 @@ impl Program<'_> {
     }
 }
 
+fn lacks_dwarf(target: &Target) -> bool {
+    matches!(
+        target.options.get("exception-model"),
+        Some("sjlj" | "wineh" | "wasm")
+    )
+}
+
 impl Caller<'_, '_> {
+    fn obstacle_to_tables(&self, summary: Option<&Summary>) -> Option<Judgement> {
+        let has_own_directives = |instr: &Instr| {
+            let text = instr.operands.first().and_then(Operand::as_symbol);
+            self.machine().kind(instr) == Kind::InlineAsm
+                && text.is_some_and(|text| text.name.contains(".cfi_"))
+        };
+        match self.function.instrs().any(has_own_directives) {
+            true => Some(Judgement::Unsupported(
+                "inline assembly adds directives of its own".to_owned(),
+            )),
+            false => summary?.obstacle.clone().map(Judgement::Unproved),
+        }
+    }
+
+    fn is_unwound_at(&self, instr: &Instr) -> bool {
+        self.machine().is_call(instr) && self.can_unwind_at(instr)
+    }
+
     fn has_table_for_exceptions(&self) -> bool {
         let has = |name| self.ir.attributes.has(name);
         !has("nounwind") || has("uwtable") || self.ir.personality.is_some()

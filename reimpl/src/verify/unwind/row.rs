@@ -30,12 +30,14 @@ pub enum RegisterRule {
     Offset(i64),
     ValueOffset(i64),
     Register(PhysReg),
+    /// In memory, at an offset from a register that is not the CFA's.
+    Beside(PhysReg, i64),
     Expression(Rc<[u8]>),
     ValueExpression(Rc<[u8]>),
 }
 
 impl Row {
-    pub(super) fn initial(machine: &Machine) -> Self {
+    pub(crate) fn initial(machine: &Machine) -> Self {
         let pushed = (machine.link, RegisterRule::Offset(-machine.word));
         Self {
             cfa: (machine.stack_pointer, machine.roles.cfa_offset),
@@ -82,7 +84,7 @@ impl Row {
         }
     }
 
-    fn set(&mut self, reg: PhysReg, rule: Option<RegisterRule>, machine: &Machine) {
+    pub(super) fn set(&mut self, reg: PhysReg, rule: Option<RegisterRule>, machine: &Machine) {
         self.rules
             .retain(|(column, _)| !machine.tables.overlaps(*column, reg));
         self.rules.extend(rule.map(|rule| (reg, rule)));

@@ -3,15 +3,14 @@
 //! The table has a row for each instruction. The directives take effect in layout order, whatever
 //! the control flow, and each section starts again from the target's initial rules.
 
-mod directive;
-mod row;
+use std::rc::Rc;
 
-pub use row::{RegisterRule, Row};
-
-use super::semantics::{Kind, Machine};
+use super::directive::{self, Directive};
+use super::undo::{self, Code, Undo};
+use super::{Row, TableFormat, Unwinder};
 use crate::mir::flow::reverse_post_order;
 use crate::mir::{Block, Function, Instr};
-use directive::Directive;
+use crate::verify::semantics::{Kind, Machine};
 
 /// The order in which directives take effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,12 +89,68 @@ impl Table {
         Ok(table)
     }
 
-    pub fn row(&self, site: u32) -> &Row {
-        &self.rows[self.row_of[site as usize] as usize]
+    /// The table that a function's pseudo-instructions ask for, in a format that lists steps.
+    pub(crate) fn of_codes(
+        function: &Function,
+        format: &dyn TableFormat,
+        unwinder: &Unwinder,
+    ) -> Option<Self> {
+        let machine = unwinder.machine;
+        let code = |instr| {
+            let is_code = machine.kind(instr) == Kind::UnwindCode;
+            is_code.then(|| format.code(instr, unwinder)).flatten()
+        };
+        let codes = Vec::from_iter(function.instrs().map(code));
+        let mut table = Self {
+            rows: vec![Row::initial(machine)],
+            row_of: Vec::new(),
+        };
+        let mut prologue = Vec::<Undo>::new();
+        let (mut body, mut current, mut in_epilogue) = (0, 0, false);
+        for block in &function.blocks {
+            if block.is_funclet() {
+                (prologue, body) = (Vec::new(), 0);
+            }
+            if !in_epilogue {
+                current = body;
+            }
+            for _ in &block.instrs {
+                table.row_of.push(current);
+                let (done, rest) = codes.split_at(table.row_of.len());
+                let row = match done.last()? {
+                    None => continue,
+                    Some(Code::EpilogueEnd) => {
+                        in_epilogue = false;
+                        continue;
+                    }
+                    Some(Code::Steps(steps)) if !in_epilogue => {
+                        prologue.splice(..0, steps.iter().copied());
+                        body = table.rows.len() as u32;
+                        undo::row(prologue.iter().copied(), machine)
+                    }
+                    Some(_) => {
+                        in_epilogue = true;
+                        let to_come = rest.iter().flatten().map_while(|code| match code {
+                            Code::Steps(steps) => Some(steps),
+                            _ => None,
+                        });
+                        undo::row(to_come.flatten().copied(), machine)
+                    }
+                };
+                current = table.rows.len() as u32;
+                table.rows.push(row.ok()?);
+            }
+        }
+        Some(table)
     }
 
-    pub(crate) fn initial(&self) -> &Row {
-        &self.rows[0]
+    pub(crate) fn into_rows(self) -> Vec<Option<Rc<Row>>> {
+        let rows = Vec::from_iter(self.rows.into_iter().map(Rc::new));
+        Vec::from_iter(self.row_of.iter().map(|&it| rows.get(it as usize).cloned()))
+    }
+
+    pub fn row(&self, site: u32) -> &Row {
+        &self.rows[self.row_of[site as usize] as usize]
     }
 }
 

@@ -1,0 +1,17 @@
+; RUN: llc -mtriple=aarch64-linux-gnu -O2 %s -o -
+; Correct code: the CIE has the letter `B` for the second key, and one function's signature covers the program counter.
+; regdiff-checks: unwind
+; regdiff-requires: llc 19..
+; regdiff-exercises: unwind
+
+declare void @outside()
+
+define void @second_key() uwtable "sign-return-address"="all" "sign-return-address-key"="b_key" {
+  call void @outside()
+  ret void
+}
+
+define void @with_counter() uwtable "sign-return-address"="all" "branch-protection-pauth-lr" "target-features"="+pauth-lr" {
+  call void @outside()
+  ret void
+}
