@@ -276,11 +276,15 @@ impl Image {
         let (value, bits) = match (size.parse(), step, relocation.formula) {
             (Ok(bits @ 1..=64), ..) if changed(0).is_some() => (changed(old(bits)?)?, bits),
             (_, "PREL31", _) => (target.wrapping_sub(address).wrapping_add(old(32)?), 31),
-            (_, "64_PCREL" | "REL64", _) => (target.wrapping_sub(address), 64),
+            // Where the crate does not know the machine, the addend is still in the field.
+            (_, "PC32", (RelocationKind::Unknown, _)) => {
+                (target.wrapping_sub(address).wrapping_add(old(32)?), 32)
+            }
+            (_, "32", (RelocationKind::Unknown, _)) => (target.wrapping_add(old(32)?), 32),
             (_, "32_PCREL" | "REL32", (RelocationKind::Unknown, _)) => {
                 (target.wrapping_sub(address), 32)
             }
-            (_, "64_PC64" | "REL64", (RelocationKind::Unknown, _)) => {
+            (_, "64_PCREL" | "REL64", (RelocationKind::Unknown, _)) => {
                 (target.wrapping_sub(address), 64)
             }
             (.., (_, bits)) if !matches!(bits, 32 | 64) => return None,

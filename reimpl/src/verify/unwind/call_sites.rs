@@ -72,7 +72,10 @@ impl FieldReader<'_> {
         match encoding.application() {
             _ if encoding.is_indirect() => None,
             dw::DW_EH_PE_absptr => Some(number),
-            dw::DW_EH_PE_pcrel => Some(field.wrapping_add(number)),
+            dw::DW_EH_PE_pcrel => {
+                let mask = u64::MAX >> (64 - 8 * self.image.pointer_bytes());
+                Some(field.wrapping_add(number) & mask)
+            }
             _ => None,
         }
     }
