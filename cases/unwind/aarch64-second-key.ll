@@ -1,8 +1,10 @@
 ; RUN: llc -mtriple=aarch64-linux-gnu -O2 %s -o -
-; Correct code: the CIE has the letter `B` for the second key, and one function's signature covers the program counter.
+; The CIE has the letter `B` for the second key, and one signature covers the program counter. From llc 23, no directive
+; follows the authentication of that one.
 ; regdiff-checks: unwind
 ; regdiff-requires: llc 19..
 ; regdiff-exercises: unwind
+; regdiff-expect: unwind inexact signing-state, llc 23..
 
 declare void @outside()
 

@@ -3,6 +3,7 @@
 ; regdiff-checks: unwind
 ; regdiff-requires: llc 14..16 18
 ; regdiff-expect: unwind unsound frame-address sp, llc 18
+; regdiff-expect: unwind inexact frame-address sp, llc 16
 
 declare void @pause()
 declare swifttailcc void @wide([8 x i64], [34 x i64])

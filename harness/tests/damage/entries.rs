@@ -6,7 +6,7 @@ use object::{Object as _, ObjectSection};
 use quickcheck::{Arbitrary, Gen};
 use regdiff::process::Limits;
 use regdiff_reimpl::objects::{Image, Object, Place, Role};
-use regdiff_reimpl::verify::{self, Emitted, Index, Judgement, Unwinding};
+use regdiff_reimpl::verify::{self, Emitted, Fault, Index, Judgement, Rule, Unwinding};
 
 use crate::corpus::{self, Share, Source};
 use crate::fields::{Change, Field, Lister};
@@ -270,4 +270,74 @@ fn no_byte_of_a_table_makes_the_check_panic() {
             }
         }
     }
+}
+
+#[track_caller]
+fn assert_astray(built: &Built, code: &Compiled, bytes: &[u8], words: &str) {
+    let (image, index) = (
+        Image::new(Object::read(bytes).unwrap()),
+        built.emitted.len() - 1,
+    );
+    let whereabouts = built.emitted[index].whereabouts.as_ref();
+    let found = code
+        .program()
+        .unwind_object(index, &Index::new(&image, &code.target), whereabouts);
+    let is_it = |fault: &Fault| fault.rule == Rule::LandingPad && fault.message.contains(words);
+    assert!(
+        matches!(&found.judgement, Judgement::Faults(faults) if faults.iter().any(is_it)),
+        "{}: {found:?}",
+        code.target.triple.text
+    );
+}
+
+#[test]
+fn another_routine_or_another_type_is_caught() {
+    for source in generated().iter().filter(|it| it.ir != SCOPES) {
+        let built = Built::new(source);
+        let flags = Vec::from_iter(source.flags.iter().map(String::as_str));
+        let other_type = built.code.held_to(("@kind", "@sort"), &flags);
+        let is_msvc = source.triple.ends_with("msvc");
+        assert_astray(
+            &built,
+            &other_type,
+            &built.bytes,
+            if is_msvc {
+                "other exceptions"
+            } else {
+                "clauses"
+            },
+        );
+        let routines = match is_msvc {
+            true => ("__CxxFrameHandler3", "__C_specific_handler"),
+            false => ("__gxx_personality_v0", "rust_eh_personality"),
+        };
+        assert_astray(
+            &built,
+            &built.code.held_to(routines, &flags),
+            &built.bytes,
+            "does not name",
+        );
+    }
+}
+
+#[test]
+fn an_invoke_that_returns_into_an_epilogue_is_caught() {
+    let is_it = |it: &Source| it.ir == SCOPES && it.triple.starts_with("x86_64");
+    let built = Built::new(&generated().into_iter().find(is_it).unwrap());
+    let call = built.code.module.functions[0]
+        .instrs()
+        .position(|it| it.masks().next().is_some());
+    let after = built.emitted[0].whereabouts.as_ref().unwrap().instrs[call.unwrap()].start + 5;
+    let returns = Field {
+        table: "",
+        name: "",
+        place: built.image.place(after).unwrap(),
+        change: Change::Set(0xc3),
+    };
+    assert_astray(
+        &built,
+        &built.code,
+        &damaged(&built.bytes, &returns),
+        "epilogue",
+    );
 }

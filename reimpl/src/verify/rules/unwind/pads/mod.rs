@@ -1,5 +1,7 @@
 //! Holds the personality routine's tables against the MIR: each call has to lead to the pads that the MIR gives it.
 
+mod routes;
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -7,13 +9,13 @@ use super::invokes::{Invokes, Throw};
 use super::judge::Findings;
 use super::shipped::Passage;
 use crate::mir::Instr;
-use crate::mir::ir::{Clause, Linkage, Pad};
+use crate::mir::ir::{Linkage, Pad};
 use crate::objects::Image;
 use crate::verify::calls::Caller;
 use crate::verify::emitted::Whereabouts;
 use crate::verify::fault::Rule;
 use crate::verify::semantics::Kind;
-use crate::verify::unwind::{Action, CallSites, Destination, Scopes, States};
+use crate::verify::unwind::{CallSites, Scopes, States};
 
 /// A cause, and the text of a fault.
 type Wrong = (&'static str, String);
@@ -166,114 +168,6 @@ impl<'p> PadCheck<'p, '_> {
             _ => Scopes::read(address, image).map(Data::Scopes),
         };
         data.ok_or_else(|| wrong("has data that the personality routine cannot read"))
-    }
-
-    fn call_site(&self, sites: &CallSites, address: u64, pads: &[usize]) -> Result<(), Wrong> {
-        let Some(site) = sites.at(address) else {
-            let text = "the call-site table has no entry, so an exception ends the program";
-            return Err(("no entry", text.to_owned()));
-        };
-        let pad = match site.pad {
-            None if pads.is_empty() => return Ok(()),
-            found => found.and_then(|it| self.among(pads, it)),
-        };
-        let pad = pad.ok_or_else(|| self.astray(site.pad, pads))?;
-        let Some(Pad::Landing {
-            is_cleanup,
-            clauses,
-        }) = self.invokes.purpose(pad)
-        else {
-            return Ok(());
-        };
-        let agree = |mut actions: Vec<Action>| {
-            let count = actions.len();
-            actions.retain(|it| !matches!(it, Action::Cleanup));
-            let is_alike = |pair: (&Action, &Clause)| match pair {
-                (&Action::Catch(field), Clause::Catch(name)) => {
-                    self.selects(field, name.as_deref(), 0)
-                }
-                (action, clause) => matches!((action, clause), (Action::Filter, Clause::Filter)),
-            };
-            (actions.len() < count) == *is_cleanup
-                && actions.len() == clauses.len()
-                && actions.iter().zip(clauses).all(is_alike)
-        };
-        match sites.actions(site).is_some_and(agree) {
-            true => Ok(()),
-            false => Err((
-                "actions",
-                format!(
-                    "the table's actions are not the clauses of {}",
-                    self.listed(&[pad])
-                ),
-            )),
-        }
-    }
-
-    /// The MIR gives the handlers up to the first cleanup, and that cleanup gives those after it. A pad that is
-    /// nested in a handler and unwinds to the caller may still be `within` the pads around that handler.
-    fn chain(
-        &self,
-        mut found: &[Destination],
-        mut pads: Vec<usize>,
-        within: bool,
-    ) -> Result<(), Wrong> {
-        let (all, mut is_open) = (found, !within);
-        loop {
-            let mut cleanup = None;
-            while !pads.is_empty() {
-                let next = found.split_off_first().filter(|_| cleanup.is_none());
-                let pad = next.and_then(|it| self.among(&pads, it.code));
-                let (Some(next), Some(pad)) = (next, pad) else {
-                    return Err(self.astray(next.map(|it| it.code), &pads));
-                };
-                if !self.serves(next, pad) {
-                    let text = format!(
-                        "the table has {} take other exceptions than the IR does",
-                        self.listed(&[pad])
-                    );
-                    return Err(("actions", text));
-                }
-                pads.retain(|&it| it != pad);
-                is_open &= !matches!(
-                    self.invokes.purpose(pad),
-                    Some(Pad::Catch { selector: None, .. })
-                );
-                cleanup = next.selector.is_none().then_some(pad);
-            }
-            // A handler that has declined the exception does so again.
-            let met = &all[..all.len() - found.len()];
-            let is_new = |it: &&Destination| {
-                it.selector.is_none() || met.iter().all(|met| met.code != it.code)
-            };
-            match (
-                cleanup.map(|it| self.invokes.pads_after(it)),
-                found.iter().find(is_new),
-            ) {
-                (Some(Some(after)), _) => pads = after,
-                (None, Some(extra)) if is_open => return Err(self.astray(Some(extra.code), &[])),
-                _ => return Ok(()),
-            }
-        }
-    }
-
-    fn serves(&self, destination: &Destination, pad: usize) -> bool {
-        match (self.invokes.purpose(pad), destination.selector) {
-            (
-                Some(Pad::Catch {
-                    selector,
-                    adjectives,
-                }),
-                Some(field),
-            ) => {
-                // A scope that takes every exception has 1 for its filter.
-                let any = destination.adjectives.is_none().into();
-                self.selects(field, selector.as_deref(), any)
-                    && (destination.adjectives.zip(*adjectives)).is_none_or(|it| it.0 == it.1)
-            }
-            (Some(purpose), selector) => *purpose == Pad::Cleanup && selector.is_none(),
-            (None, _) => true,
-        }
     }
 
     fn selects(&self, field: u64, name: Option<&str>, any: u64) -> bool {
