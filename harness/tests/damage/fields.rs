@@ -166,13 +166,22 @@ impl<'i> Lister<'i> {
             data = self.image.pointee(self.address()).filter(|_| length > 0);
             self.at.offset += length;
         }
+        let mut previous = None;
         while self.at.offset < end {
             let opcode = self.peek(0);
             match opcode {
                 0x40..=0x7b if self.peek(1) == 0x0e && !self.is_relocated(0) => {
                     self.add("advance", 0, Add(4))
                 }
-                0x80..=0xbf => self.add("register", 0, Flip(1)),
+                // A save that only fills a pair needs no rule, so the wrong register is one that has one.
+                0x80..=0xbf => self.add(
+                    "register",
+                    0,
+                    previous
+                        .replace(opcode)
+                        .filter(|&it| it != opcode)
+                        .map_or(Flip(1), Set),
+                ),
                 _ => {}
             }
             self.at.offset += 1;
@@ -184,10 +193,10 @@ impl<'i> Lister<'i> {
                     self.number("offset", Flip(1));
                 }
                 0x0c => {
-                    self.number("CFA's register", Flip(1));
+                    self.number("CFA's register", Flip(4));
                     self.number("CFA's offset", Flip(16));
                 }
-                0x0d => self.number("CFA's register", Flip(1)),
+                0x0d => self.number("CFA's register", Flip(4)),
                 0x0e => self.number("CFA's offset", Flip(16)),
                 0x06..=0x08 | 0x2e => _ = self.skip_number(),
                 0x00 | 0x0a | 0x0b | 0x2d | 0x40.. => {}
@@ -227,7 +236,7 @@ impl<'i> Lister<'i> {
             .iter()
             .flat_map(|it| &it.relocations)
             .any(|it| it.type_name.starts_with("ARM64"));
-        self.length(8, 4);
+        self.length(8, if self.word(8) == 4 { -4 } else { 4 });
         let fields: &[_] = match (is_narrow, encoding >> 24 & 15) {
             (true, 3) | (false, 0 | 4) => return None,
             (true, 2) => &[("size", 13, 0x10), ("mode", 15, 6)],

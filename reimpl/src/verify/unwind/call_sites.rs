@@ -137,6 +137,8 @@ impl<'i> CallSites<'i> {
         let Some(offset) = site.action.checked_sub(1) else {
             return Some(vec![Action::Cleanup]);
         };
+        // Without types there are no actions either, and what follows is another table.
+        self.types?;
         let (image, address) = (self.image, self.actions.checked_add(offset)?);
         let (mut fields, mut actions) = (FieldReader { image, address }, Vec::new());
         while actions.len() < MOST_ACTIONS {

@@ -123,8 +123,9 @@ impl<'j, 'a> TableJudge<'j, 'a> {
             .is_some_and(|it| self.mismatch(it.row(site), instr, state, is_call).is_none());
         let occasion = match (is_call, departs) {
             (true, _) => Occasion::Call,
-            (_, true) if !table.has_one_row => Occasion::Departure,
-            (_, true) => Occasion::BetweenCalls,
+            // EHABI is not made from the directives, and is meant for calls alone.
+            (_, true) if table.format == Some(Format::Exidx) => Occasion::BetweenCalls,
+            (_, true) => Occasion::Departure,
             _ if !self.looks_between_calls => return,
             _ => match self.excuse(&mismatch, site, state) {
                 None => Occasion::BetweenCalls,
