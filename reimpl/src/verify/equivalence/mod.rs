@@ -252,6 +252,5 @@ fn can_be_run(earlier: &Scope) -> bool {
         || has_scalable_object
         || outlines_scalable_frame
         || rebuilds_frame
-        || earlier.funclets.is_some()
         || before.instrs().any(|it| machine.is_completed_later(it)))
 }

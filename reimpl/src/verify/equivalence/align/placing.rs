@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::explore::unpaired;
-use crate::mir::{FrameObject, FrameRef, Instr};
+use crate::mir::{FrameObject, FrameRef, Instr, ObjectKind};
 use crate::verify::equivalence::prove::{EARLIER, LATER, Placement, Run};
 use crate::verify::lower::{self, Graph, NodeId, Place};
 use crate::verify::semantics::{Area, Framing, Op, Pseudo, Term, Terms};
@@ -31,6 +31,13 @@ pub fn first_guess(later: &Graph, is_realigned: bool) -> Placement {
             &mut placement,
             (Area::Incoming, scope.machine.roles.cfa_offset),
         );
+    } else if is_realigned && scope.funclets.is_some() {
+        let among_saves = scope.function.frame.objects.iter();
+        let among_saves = among_saves.filter(|it| is_among_saves(later, it));
+        placement.areas.extend(among_saves.map(|it| {
+            let offset = it.offset.wrapping_add(scope.machine.roles.cfa_offset);
+            (Area::Object(it.id.id), (Area::Incoming, offset))
+        }));
     }
     placement
 }
@@ -72,6 +79,16 @@ fn most_frequent(places: impl Iterator<Item = Place>) -> Option<Place> {
         .map(|it| it.0)
 }
 
+/// A local that fills a gap above the saves of a function with funclets stays there when the rest is realigned.
+fn is_among_saves(later: &Graph, object: &FrameObject) -> bool {
+    let mut others = later.scope.function.frame.objects.iter();
+    later.scope.funclets.is_some()
+        && !object.id.fixed
+        && object.kind == ObjectKind::Default
+        && object.offset < 0
+        && others.any(|it| it.callee_saved.is_some() && it.offset < object.offset)
+}
+
 /// The objects of a fixed size move as one piece.
 fn place_locals(later: &Graph, placement: &mut Placement, start: Place) {
     let objects = later.scope.function.frame.objects.iter();
@@ -81,6 +98,7 @@ fn place_locals(later: &Graph, placement: &mut Placement, start: Place) {
     });
     // An object that nothing uses may have been left without an offset.
     let is_inside = |it: &&FrameObject| {
+        (start.0 == Area::Incoming || !is_among_saves(later, it)) &&
         (start.0, start.1, it.offset) != (Area::Incoming, later.scope.machine.roles.cfa_offset, 0)
     };
     placement.areas.extend(locals.filter(is_inside).map(|it| {
