@@ -236,7 +236,7 @@ fn can_be_run(earlier: &Scope) -> bool {
         && (after.instrs().filter_map(Instr::symbol))
             .any(|it| it.name.starts_with(OUTLINED_PREFIX));
     let rebuilds_frame = (machine.abi.pads_rebuild_frame(machine.target)
-        || before.frame.has_opaque_sp_adjustment)
+        || earlier.has_opaque_stack(&before.frame))
         && before.blocks.iter().any(|it| it.is_landing_pad());
     // Load hardening keeps its state in the upper bits of the stack pointer.
     let taints_stack = earlier

@@ -35,6 +35,8 @@ pub struct Routes {
     exits: BTreeMap<Part, BTreeSet<usize>>,
     /// By pad, the blocks at which the runtime may resume in the end.
     resumptions: BTreeMap<usize, Vec<usize>>,
+    /// The funclets that return without a continuation.
+    cleanups: BTreeSet<Part>,
 }
 
 /// How the parent's prologue aligned its stack pointer.
@@ -48,10 +50,12 @@ pub struct Realignment<'a> {
 impl Routes {
     pub fn new(funclets: Funclets, blocks: &[Block], machine: &Machine) -> Self {
         let mut exits = BTreeMap::<Part, BTreeSet<usize>>::new();
+        let mut cleanups = BTreeSet::new();
         for (index, block) in blocks.iter().enumerate() {
             let (part, returns) = (funclets.part_of(index), funclet_return(block, machine));
             let successors = block.successors.iter().map(|it| it.index);
             let targets = successors.filter(|&it| returns.is_some() || blocks[it].is_landing_pad());
+            cleanups.extend(returns.filter(|it| it.operands.is_empty()).map(|_| part));
             if part != PARENT {
                 exits.entry(part).or_default().extend(targets);
             }
@@ -67,6 +71,7 @@ impl Routes {
             resumptions: pads.map(resumed_from).collect(),
             funclets,
             exits,
+            cleanups,
         }
     }
 
@@ -120,8 +125,11 @@ impl<'a> FrameWalk<'_, '_, 'a> {
             }
         }
         let mut state = thrown.clone();
-        (state.slots)
-            .retain(|it| matches!(it.base, Base::Funclet(_)) || self.saved_in(it).is_some());
+        let is_own = |it: &Slot| match self.viewpoint {
+            Viewpoint::Parent => matches!(it.base, Base::Funclet(_)),
+            _ => self.part != PARENT,
+        };
+        (state.slots).retain(|it| is_own(it) || self.saved_in(it).is_some());
         resumed.retain(|&it| funclets.part_of(it) == self.part);
         arrivals.extend(resumed.into_iter().map(|it| (it, state.clone())));
         arrivals
@@ -196,6 +204,25 @@ impl<'a> FrameWalk<'_, '_, 'a> {
         });
         let reg = gone.find_map(|it| self.saved_in(it));
         self.summary.spoiled_save = self.summary.spoiled_save.or(reg.map(|it| (it, site)));
+    }
+
+    /// If a handler's callee throws, the runtime finds the parent's frame through the handler's.
+    pub fn note_homeless_frame(&mut self, site: Site, state: &FrameState) {
+        let (machine, Some(routes)) = (self.machine, &self.body.routes) else {
+            return;
+        };
+        let call = routes.funclets.call;
+        let reg = call.frame.and_then(|name| machine.tables.reg(name));
+        let Some((reg, home)) = reg.zip(call.frame_home) else {
+            return;
+        };
+        let place = Value::entry(machine.stack_pointer).plus(home);
+        if self.viewpoint == Viewpoint::EachFunclet
+            && !routes.cleanups.contains(&self.part)
+            && state.fetch(place, machine.word) != Value::entry(reg)
+        {
+            self.summary.homeless_frame.get_or_insert((reg, site));
+        }
     }
 
     /// A funclet finds a realigned frame by doing to the same address what the parent's prologue did.

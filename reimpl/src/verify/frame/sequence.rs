@@ -202,6 +202,9 @@ impl<'a> FrameWalk<'_, '_, 'a> {
         if facts.is_call {
             self.follow_jumps(facts.returns_twice, site, state);
         }
+        if self.is_replaying && facts.is_call && instr.masks().next().is_some() {
+            self.note_homeless_frame(site, state);
+        }
         if self.invoke == Some(site) {
             let mut thrown = state.clone();
             // The MIR does not say how much the unwinder drops, so it is taken to be all of the arguments.

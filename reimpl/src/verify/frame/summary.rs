@@ -86,6 +86,8 @@ pub struct Summary<'a> {
     pub exposed_load: Option<(Site, Value)>,
     /// The first of the parent's saves that a funclet overwrites, with the store.
     pub spoiled_save: Option<(PhysReg, Site)>,
+    /// The first call that a handler makes without having left its argument where the runtime looks for it.
+    pub homeless_frame: Option<(PhysReg, Site)>,
     /// What its funclets do, each as a function of its own.
     pub funclets: Option<Box<Summary<'a>>>,
     /// The first check of a return address that cannot succeed.
@@ -118,6 +120,7 @@ impl<'a> Summary<'a> {
             stray: None,
             exposed_load: None,
             spoiled_save: None,
+            homeless_frame: None,
             funclets: None,
             failed_check: None,
             misaligned: Vec::new(),

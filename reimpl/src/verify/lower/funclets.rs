@@ -7,15 +7,16 @@
 //! - In a frame that was built in between, `frame` knows them.
 //! - Where both have their frames, they are operands of the throw and results of each arrival.
 
+use std::rc::Rc;
+
 use super::blocks::{BlockBuilder, Located};
 use super::targets::ir_name;
 use super::{Control, Graph, Label, Node, NodeId, Span, addresses, block_operand};
-use crate::mir::{Block, Instr, Operand};
+use crate::mir::{Block, Instr};
 use crate::reg::{PhysReg, RegMask, RegSet};
 use crate::verify::semantics::{
     Area, Cell, Event, Framing, Funclets, KeptLanes, Kind, Op, PARENT, Scope, Step, Term, Writes,
 };
-use std::rc::Rc;
 
 /// The parent's stack pointer at the call that threw, where an `alloca` makes that one of the program's values.
 const SUSPENDED_STACK: Cell = Cell::spare(u32::MAX);
@@ -27,8 +28,8 @@ const NO_HANDLER: i64 = -2;
 /// What the runtime does to one version's registers.
 pub struct Runtime<'v> {
     funclets: &'v Funclets,
-    /// The version has its prologue.
-    has_frame: bool,
+    /// A later pass may yet make the address that a handler returns.
+    is_unfinished: bool,
     /// The frame pointers of a version without a frame.
     lasting: Vec<PhysReg>,
     /// What it takes from a call that throws and gives back, if both versions have their frames.
@@ -56,9 +57,12 @@ impl<'v> Runtime<'v> {
             .chain([machine.stack_pointer])
             .chain(scope.read_at_exits.iter().copied());
         let handed = RegSet::from_iter(handed.filter(|_| have_frames));
+        let is_early = |it: &Instr| {
+            machine.kind(it) == Kind::Copy || machine.isa.awaits_expansion(machine.opcode(it))
+        };
         Some(Self {
             funclets,
-            has_frame,
+            is_unfinished: !has_frame || scope.function.instrs().any(is_early),
             lasting: pointers().filter(is_unwritten).collect(),
             handed: handed.iter().collect(),
             keeps: machine.lanes.kept(&RegMask::preserving(RegSet::default())),
@@ -94,7 +98,8 @@ impl<'v> BlockBuilder<'_, 'v> {
         }
         // The table of states has the range between two labels.
         let is_label = |it: &Instr| scope.machine.kind(it) == Kind::UnwindLabel;
-        let name = match self.block.instrs[..place].iter().any(is_label) {
+        let (before, after) = self.block.instrs.split_at(place);
+        let name = match before.iter().any(is_label) && after.iter().any(is_label) {
             true => "the unwinder",
             false => "the unwinder, for a call without a label",
         };
@@ -131,6 +136,7 @@ impl<'v> BlockBuilder<'_, 'v> {
         } else if let Some(next) = self.continuation(runtime, at) {
             Control::Goto(self.arrival(runtime, resumed(), next, None))
         } else {
+            self.reached.extend(self.successors().map(|it| it.0));
             Control::Stuck("does not return the address of its block's successor")
         };
         let name = match is_handler {
@@ -147,6 +153,15 @@ impl<'v> BlockBuilder<'_, 'v> {
         Control::Goto(self.push_node(at, step, control))
     }
 
+    /// Whether a funclet has left its stack, so that a callee or a signal handler may overwrite a live frame.
+    pub(super) fn strays_from_funclet(&self, at: Located) -> bool {
+        let funclet = self.runtime.and_then(|it| it.funclet_of(self.index));
+        let is_own = |it| matches!(at.top, Some((area, ..=0)) if area == Area::Funclet(it));
+        self.scope().framing == Framing::Built
+            && !self.addresses.probes.contains(&self.index)
+            && funclet.is_some_and(|it| !is_own(it))
+    }
+
     /// The runtime goes by the address that a handler returns. Until there is one, the operand stands for it.
     fn continuation(&self, runtime: &Runtime, at: Located) -> Option<usize> {
         let (machine, tables) = (self.scope().machine, self.scope().machine.tables);
@@ -155,12 +170,13 @@ impl<'v> BlockBuilder<'_, 'v> {
             machine.is_call(it) || it.defs().any(|def| tables.overlaps(def.reg, result))
         };
         let writers = Vec::from_iter(self.block.instrs[..at.place].iter().rev().filter(writes));
-        let number = match runtime.has_frame {
-            true => match machine.isa.block_address(&writers, tables)? {
-                &Operand::Block(number) => number,
-                _ => return None,
-            },
-            false => block_operand(at.instr)?,
+        let number = match machine.isa.block_address_length(&writers, tables) {
+            Some(length) => {
+                let mut named = writers.iter().take(length).map(|it| block_operand(it));
+                let first = named.next()?;
+                first.filter(|_| named.all(|it| it == first))?
+            }
+            None => block_operand(at.instr).filter(|_| runtime.is_unfinished)?,
         };
         let mut successors = self.successors();
         let (index, _) = successors.find(|it| it.1.number == number && !it.1.is_landing_pad())?;
@@ -226,7 +242,17 @@ impl<'v> BlockBuilder<'_, 'v> {
             Some(call) => scope.kept_by_unwinder(call),
             None => Some(Rc::clone(&runtime.keeps)),
         };
-        let control = Control::Goto(self.go_to(to, Writes::new()));
+        let control = match self.go_to(to, Writes::new()) {
+            _ if block.is_funclet()
+                && self.addresses.is_realigned
+                && scope.has_local_catch_objects() =>
+            {
+                Control::Stuck(
+                    "is in a function whose catch objects move with its realigned frame, where the runtime does not find them",
+                )
+            }
+            next => Control::Goto(next),
+        };
         self.push(Node {
             instr: block.instrs.first().filter(|it| !machine.is_call(it)),
             // Nothing is left of the funclet's last run.

@@ -25,6 +25,9 @@ impl<'v> BlockBuilder<'_, 'v> {
             }
             _ => {}
         }
+        if self.strays_from_funclet(at) {
+            step.obstacle = Some("runs on another stack than its funclet's");
+        }
         self.leave_out_shadow_stack(&mut step);
         self.name_realigned_source(at, &mut step);
         // A check of the callee's type comes before the call.

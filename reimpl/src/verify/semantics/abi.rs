@@ -227,7 +227,7 @@ pub struct Roles {
 pub struct FuncletCall {
     /// The register that gets an address in the parent's frame.
     pub frame: Option<&'static str>,
-    /// How far above its stack pointer on entry a funclet has to keep that, for the funclets inside it.
+    /// How far above its stack pointer on entry a handler has to keep that, in case it throws.
     pub frame_home: Option<i64>,
     /// The frame and base pointers arrive as they were at the call that threw.
     pub restores_pointers: bool,

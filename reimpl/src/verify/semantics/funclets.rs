@@ -106,14 +106,21 @@ impl Scope<'_> {
         let rank = (fixed_objects(self.function).take(count)).position(|it| it.id == id)?;
         let object = fixed_objects(self.function).nth(rank)?;
         let placed = fixed_objects(self.last_function).nth(rank)?;
-        match (object.offset, object.aliased && !object.immutable) {
-            (0, true) if placed.offset < 0 => Some((
+        match awaits_offset(object) {
+            true if placed.offset < 0 => Some((
                 Area::Incoming,
                 placed.offset + self.machine.roles.cfa_offset,
             )),
-            (0, true) if self.last_frame.stack_size == 0 => Some((Area::Object(!(rank as u32)), 0)),
+            true if self.last_frame.stack_size == 0 => Some((Area::Object(!(rank as u32)), 0)),
             _ => None,
         }
+    }
+
+    /// Whether the catch objects are ordinary locals, as on ARM64 with older versions of LLVM. The runtime's
+    /// table counts from the stack pointer on entry all the same.
+    pub fn has_local_catch_objects(&self) -> bool {
+        let first = fixed_objects(self.first_function).next();
+        !self.ir().catch_objects.is_empty() && !first.is_some_and(awaits_offset)
     }
 
     /// Whether the runtime keeps a word of its own in the frame, to know which handler is running.
@@ -126,6 +133,10 @@ impl Scope<'_> {
         let last = fixed_objects(self.function).last()?;
         (last.kind == ObjectKind::Default && last.size == 8 && last.offset < 0).then_some(last.id)
     }
+}
+
+fn awaits_offset(object: &FrameObject) -> bool {
+    object.offset == 0 && object.aliased && !object.immutable
 }
 
 /// In the order in which they were made.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::term::Term;
 use super::{Lifter, Signature};
-use crate::mir::{Instr, Operand, Symbol};
+use crate::mir::{Instr, Symbol};
 use crate::reg::{PhysReg, RegSet};
 use crate::target::{Tables, Target};
 
@@ -177,10 +177,15 @@ pub trait Isa: Sync {
         None
     }
 
-    /// The block whose address a register holds, if these instructions put one there. They are those
-    /// that write the register, the last first.
-    fn block_address<'i>(&self, _writers: &[&'i Instr], _tables: &Tables) -> Option<&'i Operand> {
+    /// Given the instructions that write a register, the last first: how many of them put the address
+    /// of a block there, if they do.
+    fn block_address_length(&self, _writers: &[&Instr], _tables: &Tables) -> Option<usize> {
         None
+    }
+
+    /// Whether the opcode shows that the pseudo-instructions have not all been expanded yet.
+    fn awaits_expansion(&self, _opcode: &str) -> bool {
+        false
     }
 
     /// The opcodes that always end the program.

@@ -356,6 +356,11 @@ impl<'v> Scope<'v> {
 
     /// Whether the program itself moves the stack pointer.
     pub fn has_dynamic_stack(&self) -> bool {
-        self.last_frame.has_variable_sized_objects() || self.last_frame.has_opaque_sp_adjustment
+        self.last_frame.has_variable_sized_objects() || self.has_opaque_stack(self.last_frame)
+    }
+
+    /// Whether something moves the stack pointer unseen. LLVM says so of every function with Windows' pads.
+    pub fn has_opaque_stack(&self, frame: &Frame) -> bool {
+        frame.has_opaque_sp_adjustment && self.funclets.is_none()
     }
 }

@@ -8,7 +8,7 @@ use crate::verify::semantics::{
 
 use super::{AArch64, atomic, control, frame, integer, memory, predicated, scalable, tags, vector};
 use crate::arch::aarch64::quirks::Quirks;
-use crate::mir::{Instr, Operand};
+use crate::mir::Instr;
 use crate::target::{Tables, Target};
 
 impl Isa for AArch64 {
@@ -58,15 +58,16 @@ impl Isa for AArch64 {
         }
     }
 
-    fn block_address<'i>(&self, writers: &[&'i Instr], tables: &Tables) -> Option<&'i Operand> {
+    fn block_address_length(&self, writers: &[&Instr], tables: &Tables) -> Option<usize> {
         let [add, page, ..] = writers else {
             return None;
         };
-        let is_pair = [page, add].map(|it| tables.opcode_name(it.opcode)) == ["ADRP", "ADDXri"]
-            && add.reg(1) == page.reg(0)
-            && add.imm(3) == Some(0)
-            && add.operands.get(2) == page.operands.get(1);
-        add.operands.get(2).filter(|_| is_pair)
+        let is_pair = [page, add].map(|it| tables.opcode_name(it.opcode)) == ["ADRP", "ADDXri"];
+        (is_pair && add.reg(1) == page.reg(0) && add.imm(3) == Some(0)).then_some(2)
+    }
+
+    fn awaits_expansion(&self, opcode: &str) -> bool {
+        opcode == "RET_ReallyLR"
     }
 
     fn is_non_temporal(&self, opcode: &str) -> bool {

@@ -3,7 +3,7 @@
 use super::{
     ADDRESS_OPERANDS, X86, control, encoding, folding, frame, integer, memory, spellings, x87,
 };
-use crate::mir::{Instr, Operand};
+use crate::mir::Instr;
 use crate::reg::{PhysReg, RegSet};
 use crate::target::{Tables, Target};
 use crate::verify::semantics::{Isa, Lifter, Position, Rest, Signature, Term, after_one_of};
@@ -43,11 +43,10 @@ impl Isa for X86 {
         control::unmarked_calls(call, tables)
     }
 
-    fn block_address<'i>(&self, writers: &[&'i Instr], tables: &Tables) -> Option<&'i Operand> {
+    fn block_address_length(&self, writers: &[&Instr], tables: &Tables) -> Option<usize> {
         let last = writers.first()?;
-        let is_relative =
-            tables.opcode_name(last.opcode) == "LEA64r" && last.reg(1) == tables.reg("rip");
-        last.operands.get(4).filter(|_| is_relative)
+        (tables.opcode_name(last.opcode) == "LEA64r" && last.reg(1) == tables.reg("rip"))
+            .then_some(1)
     }
 
     fn traps(&self) -> &'static [&'static str] {

@@ -98,8 +98,9 @@ fn place_locals(later: &Graph, placement: &mut Placement, start: Place) {
     });
     // An object that nothing uses may have been left without an offset.
     let is_inside = |it: &&FrameObject| {
-        (start.0 == Area::Incoming || !is_among_saves(later, it)) &&
-        (start.0, start.1, it.offset) != (Area::Incoming, later.scope.machine.roles.cfa_offset, 0)
+        (start.0 == Area::Incoming || !is_among_saves(later, it))
+            && (start.0, start.1, it.offset)
+                != (Area::Incoming, later.scope.machine.roles.cfa_offset, 0)
     };
     placement.areas.extend(locals.filter(is_inside).map(|it| {
         (

@@ -278,6 +278,7 @@ impl Run<'_> {
     /// Whether it is a push before the prologue or after the epilogue.
     fn is_outside_frame(&self, reach: &Reach, written: &[Term]) -> bool {
         (reach.span).is_some_and(|it| (it.area, it.end) == (Area::Incoming, 0))
+            && self.setting.layout.is_built
             && self.graph(LATER).scope.last_frame.stack_size > 0
             && self
                 .node(LATER)

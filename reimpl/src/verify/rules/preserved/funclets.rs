@@ -31,6 +31,14 @@ impl Judge<'_, '_> {
             }
             self.marks(exit);
         }
+        if let Some((reg, site)) = summary.homeless_frame {
+            let message = format!(
+                "if {} throws, the runtime looks for the parent's frame in the home of {}, where the handler has not left it",
+                self.quote(site),
+                machine.name(reg)
+            );
+            self.report(Rule::FrameChain, vec![reg], site, message);
+        }
         self.fixed_registers();
         let mut promise = self.caller.convention(CallConv::C);
         promise.difference_with(&self.caller.reserved.by_user);
