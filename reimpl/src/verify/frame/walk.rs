@@ -148,7 +148,8 @@ impl<'w, 'a> FrameWalk<'w, '_, 'a> {
             let unwound = thrown.as_ref().or(output.as_ref());
             for (next, state) in self.through_runtime(block, inputs[block].as_ref(), unwound) {
                 self.budget.spend(1);
-                self.arrivals[next].insert(block, state.stack);
+                // The block may also lead there by itself, with another stack pointer.
+                self.arrivals[next].insert(blocks.len() + block, state.stack);
                 if self.arrive(next, &state, &mut inputs[next], &mut stack_changes[next]) {
                     pending.insert(rank[next]);
                 }

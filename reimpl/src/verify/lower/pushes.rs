@@ -1,7 +1,7 @@
 //! A push and a pop that only load a constant. Outside the frame's lifetime they may borrow the bytes of a local.
 
 use super::{Control, Graph, NodeId, place};
-use crate::verify::semantics::{Access, Framing, Op, Term};
+use crate::verify::semantics::{Access, Cell, Framing, Op, Term};
 
 /// Gives a load the constant that the step just before it has pushed to the same bytes.
 pub fn forward_constants(graph: &mut Graph) {
@@ -32,10 +32,19 @@ fn pair_from(graph: &Graph, push: NodeId) -> Option<(NodeId, Term)> {
     let (next, bytes) = (&graph.node(pop).step, |it: &Access| {
         (it.extent.key(), it.extent.count(), it.bits)
     });
+    // After an `alloca`, the two addresses count from different values of the stack pointer.
+    let pointer = Cell::Register(graph.scope.machine.stack_cell());
+    let (key, count, bits) = bytes(&store);
+    let top = match node.stack {
+        Some(top) => Some(key).filter(|&it| place(terms, it) == Some(top))?,
+        None if node.step.writes.contains(&(pointer, key)) => {
+            terms.leaf(Op::Entry(pointer), terms.bits(key))
+        }
+        None => return None,
+    };
     let is_pair = !terms.traits(value).is_open
         && node.step.event.is_none()
-        && Some(place(terms, store.extent.key())?) == node.stack
-        && matches!(&next.loads[..], [load] if bytes(load) == bytes(&store))
+        && matches!(&next.loads[..], [load] if bytes(load) == (top, count, bits))
         && next.uses().count() == 1;
     let is_spare = |id| {
         graph
