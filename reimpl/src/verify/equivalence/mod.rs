@@ -190,10 +190,13 @@ pub fn compare<'f, T>(
                         .0
                         .is_some_and(|it| it.witness.is_some())
             };
+            // Code may reach a local among the saves from the realigned base too, and so have it elsewhere.
+            let is_layout_sure =
+                !addresses[LATER].is_realigned || !align::has_locals_among_saves(&graphs[LATER]);
             let difference = difference.map(|it| Difference {
-                witness: it
-                    .witness
-                    .filter(|_| can_be_run(&scopes[EARLIER]) && holds_as_declared()),
+                witness: it.witness.filter(|_| {
+                    is_layout_sure && can_be_run(&scopes[EARLIER]) && holds_as_declared()
+                }),
                 ..it
             });
             let (is_earlier, block, instr, reason) =

@@ -1,7 +1,8 @@
 //! The ways into and out of Windows' funclets. Each passes through the runtime, which is an event.
 //!
-//! The runtime leaves no value in a register, apart from the pointers to the frames. How it sets those is
-//! said in the terms of each pair of versions:
+//! No value in a register outlasts the runtime, as LLVM assumes. The callee-saved registers that it does
+//! restore are forgotten, so that code which counts on them has neither a proof nor a witness. How it
+//! sets the pointers to the frames is said in the terms of each pair of versions:
 //!
 //! - Without a frame, a frame pointer that nothing writes stands for the same address everywhere.
 //! - In a frame that was built in between, `frame` knows them.
@@ -34,6 +35,8 @@ pub struct Runtime<'v> {
     lasting: Vec<PhysReg>,
     /// What it takes from a call that throws and gives back, if both versions have their frames.
     handed: Vec<PhysReg>,
+    /// The cells of the other callee-saved registers, in the later version.
+    restored: Vec<PhysReg>,
     keeps: Rc<KeptLanes>,
 }
 
@@ -60,8 +63,13 @@ impl<'v> Runtime<'v> {
         let is_early = |it: &Instr| {
             machine.kind(it) == Kind::Copy || machine.isa.awaits_expansion(machine.opcode(it))
         };
+        let saved = machine.abi.preserved(&scope.signature, machine);
+        let restored = (machine.registers(&saved, &saved).into_iter())
+            .map(|it| machine.lanes.whole(it))
+            .filter(|&it| !scope.is_earlier && !machine.lanes.fixed.contains(it));
         Some(Self {
             funclets,
+            restored: RegSet::from_iter(restored).iter().collect(),
             is_unfinished: !has_frame || scope.function.instrs().any(is_early),
             lasting: pointers().filter(is_unwritten).collect(),
             handed: handed.iter().collect(),
@@ -238,6 +246,14 @@ impl<'v> BlockBuilder<'_, 'v> {
             Framing::Ahead => Some((stack, body)),
             Framing::Built => Some((stack, terms.undefined(terms.bits(body)))),
         });
+        if direct.is_none() && (!block.is_funclet() || runtime.funclets.call.restores_pointers) {
+            for &reg in &runtime.restored {
+                let (cell, bits) = (Cell::Register(reg), machine.lanes.bits(reg));
+                if writes.iter().all(|it| it.0 != cell) {
+                    writes.push((cell, terms.leaf(Op::Forgotten, bits)));
+                }
+            }
+        }
         let keeps = match direct {
             Some(call) => scope.kept_by_unwinder(call),
             None => Some(Rc::clone(&runtime.keeps)),

@@ -229,7 +229,7 @@ pub struct FuncletCall {
     pub frame: Option<&'static str>,
     /// How far above its stack pointer on entry a handler has to keep that, in case it throws.
     pub frame_home: Option<i64>,
-    /// The frame and base pointers arrive as they were at the call that threw.
+    /// The callee-saved registers, and so the frame and base pointers, arrive as they were at the call that threw.
     pub restores_pointers: bool,
     /// How many bytes above its stack pointer on entry are the funclet's.
     pub owned: i64,

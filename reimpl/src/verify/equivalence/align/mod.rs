@@ -26,7 +26,7 @@ use explore::{Explorer, Snag, Way};
 use hints::{formulas, upcoming};
 pub use liveness::Liveness;
 use merge::Merger;
-pub use placing::{declared, first_guess, last_guess, without_calls};
+pub use placing::{declared, first_guess, has_locals_among_saves, last_guess, without_calls};
 pub use tactic::{TACTICS, Tactic};
 pub use trail::Waypoint;
 

@@ -79,6 +79,11 @@ fn most_frequent(places: impl Iterator<Item = Place>) -> Option<Place> {
         .map(|it| it.0)
 }
 
+pub fn has_locals_among_saves(later: &Graph) -> bool {
+    let mut objects = later.scope.function.frame.objects.iter();
+    objects.any(|it| is_among_saves(later, it))
+}
+
 /// A local that fills a gap above the saves of a function with funclets stays there when the rest is realigned.
 fn is_among_saves(later: &Graph, object: &FrameObject) -> bool {
     let mut others = later.scope.function.frame.objects.iter();

@@ -109,7 +109,7 @@ impl RunComparison<'_, '_> {
                 }
                 Op::Opaque { name, .. } | Op::Symbol(name) => self.lopsided.contains(&name),
                 Op::Address(Area::Object(_) | Area::Body(_) | Area::Outgoing(_)) => is_built,
-                Op::Canary => true,
+                Op::Canary | Op::Forgotten => true,
                 // How a call sequence moves a stack pointer that is no constant is only known roughly.
                 Op::Sum(_) => {
                     is_built
@@ -275,7 +275,10 @@ impl RunComparison<'_, '_> {
             terms.op(ours) == Op::Canary
                 && address.is_some_and(|it| self.world.graphs[EARLIER].scope.is_canarys_address(it))
         };
+        // The processor has some value there, which may be the right one.
+        let is_forgotten = |[_, theirs]: [Term; 2]| self.world.terms.traits(theirs).is_forgotten;
         !may_be_elsewhere
+            && !mismatch.terms.is_some_and(is_forgotten)
             && !mismatch.terms.is_some_and(is_canary)
             && !is_unused_base
             && !self.rests_on_aliases(mismatch.interval)
