@@ -284,7 +284,7 @@ impl Image {
             (_, "32_PCREL" | "REL32", (RelocationKind::Unknown, _)) => {
                 (target.wrapping_sub(address), 32)
             }
-            (_, "64_PCREL" | "REL64", (RelocationKind::Unknown, _)) => {
+            (_, "64_PC64" | "64_PCREL" | "REL64", (RelocationKind::Unknown, _)) => {
                 (target.wrapping_sub(address), 64)
             }
             (.., (_, bits)) if !matches!(bits, 32 | 64) => return None,
