@@ -15,7 +15,7 @@ use super::walk::FrameWalk;
 use crate::mir::flow::post_order;
 use crate::mir::{Block, Instr, Operand};
 use crate::reg::PhysReg;
-use crate::verify::semantics::{Funclets, Machine, PARENT, Part, funclet_return};
+use crate::verify::semantics::{Funclets, FunctionPart, Machine, PARENT, funclet_return};
 
 /// What a walk takes a funclet for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,11 +32,11 @@ pub enum Viewpoint {
 pub struct Routes {
     pub funclets: Funclets,
     /// By funclet, the pads that its blocks unwind to, and the continuations that they return.
-    exits: BTreeMap<Part, BTreeSet<usize>>,
+    exits: BTreeMap<FunctionPart, BTreeSet<usize>>,
     /// By pad, the blocks at which the runtime may resume in the end.
     resumptions: BTreeMap<usize, Vec<usize>>,
     /// The funclets that return without a continuation.
-    cleanups: BTreeSet<Part>,
+    cleanups: BTreeSet<FunctionPart>,
 }
 
 /// How the parent's prologue aligned its stack pointer.
@@ -49,7 +49,7 @@ pub struct Realignment<'a> {
 
 impl Routes {
     pub fn new(funclets: Funclets, blocks: &[Block], machine: &Machine) -> Self {
-        let mut exits = BTreeMap::<Part, BTreeSet<usize>>::new();
+        let mut exits = BTreeMap::<FunctionPart, BTreeSet<usize>>::new();
         let mut cleanups = BTreeSet::new();
         for (index, block) in blocks.iter().enumerate() {
             let (part, returns) = (funclets.part_of(index), funclet_return(block, machine));
@@ -136,7 +136,12 @@ impl<'a> FrameWalk<'_, '_, 'a> {
     }
 
     /// The state in which the runtime calls a funclet for a call that threw.
-    fn called(&self, funclet: Part, thrown: &FrameState, funclets: &Funclets) -> FrameState {
+    fn called(
+        &self,
+        funclet: FunctionPart,
+        thrown: &FrameState,
+        funclets: &Funclets,
+    ) -> FrameState {
         let (machine, call) = (self.machine, &funclets.call);
         let frame = match call.frame_home.filter(|_| self.part != PARENT) {
             Some(home) => {
@@ -162,7 +167,12 @@ impl<'a> FrameWalk<'_, '_, 'a> {
         self.on_own_stack(funclet, state, funclets)
     }
 
-    fn on_own_stack(&self, funclet: Part, state: FrameState, funclets: &Funclets) -> FrameState {
+    fn on_own_stack(
+        &self,
+        funclet: FunctionPart,
+        state: FrameState,
+        funclets: &Funclets,
+    ) -> FrameState {
         let stack = Value::At(Base::Funclet(funclet as u32), -funclets.call.owned);
         let is_parents = |it: &&Slot| !matches!(it.base, Base::Funclet(_));
         let saves =

@@ -22,7 +22,7 @@ use crate::mir::flow::reverse_post_order;
 use crate::mir::{Function, Instr};
 use crate::verify::budget::{self, Budget};
 use crate::verify::calls::{CallFacts, Caller};
-use crate::verify::semantics::{Machine, PARENT, Part};
+use crate::verify::semantics::{FunctionPart, Machine, PARENT};
 
 /// A block whose stack pointer has changed this often keeps one of its own, so that the walk ends.
 const MAX_STACK_CHANGES: u8 = 8;
@@ -49,7 +49,7 @@ pub struct FrameWalk<'w, 'v, 'a> {
     pub jumps: Jumps,
     pub viewpoint: Viewpoint,
     /// That of the block that runs.
-    pub part: Part,
+    pub part: FunctionPart,
     pub realignment: Option<Realignment<'a>>,
     /// The block that is being replayed.
     replayed: usize,

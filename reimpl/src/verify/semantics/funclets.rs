@@ -15,13 +15,13 @@ const CPP_PERSONALITY: &str = "__CxxFrameHandler3";
 const STRUCTURED_PERSONALITY: &str = "__C_specific_handler";
 
 /// The parent or a funclet, by the index of its first block.
-pub type Part = usize;
-pub const PARENT: Part = 0;
+pub type FunctionPart = usize;
+pub const PARENT: FunctionPart = 0;
 
 pub struct Funclets {
     pub call: FuncletCall,
     /// By block. One that cannot be reached is the parent's.
-    parts: Vec<Part>,
+    parts: Vec<FunctionPart>,
     /// Some code runs in two parts, and so on two frames.
     pub are_tangled: bool,
 }
@@ -64,12 +64,12 @@ impl Funclets {
         })
     }
 
-    pub fn part_of(&self, block: usize) -> Part {
+    pub fn part_of(&self, block: usize) -> FunctionPart {
         self.parts[block]
     }
 
     /// Those that can be reached.
-    pub fn entries(&self) -> impl Iterator<Item = Part> {
+    pub fn entries(&self) -> impl Iterator<Item = FunctionPart> {
         (1..self.parts.len()).filter(|&block| self.parts[block] == block)
     }
 }
@@ -81,7 +81,7 @@ pub fn funclet_return<'b>(block: &'b Block, machine: &Machine) -> Option<&'b Ins
 }
 
 /// A handler's return names its continuation, and then the part which that belongs to.
-fn resumed_part(exit: &Instr, blocks: &[Block]) -> Option<Part> {
+fn resumed_part(exit: &Instr, blocks: &[Block]) -> Option<FunctionPart> {
     let &Operand::Block(number) = exit.operands.get(1)? else {
         return None;
     };

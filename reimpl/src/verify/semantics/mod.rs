@@ -30,7 +30,7 @@ pub mod units;
 pub use abi::{Abi, Following, FuncletCall, Pops, Roles, Signature, StackAlignment, TableLimits};
 pub use equality::Comparer;
 pub use eval::{Valuation, apply, scrambled};
-pub use funclets::{Funclets, PARENT, Part, funclet_return};
+pub use funclets::{Funclets, FunctionPart, PARENT, funclet_return};
 pub use garbage::Garbage;
 pub use isa::{
     Isa, Kind, Position, Predicate, Pseudo, Rest, after_one_of, first_of_group, is_one_of,
