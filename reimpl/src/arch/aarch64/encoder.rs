@@ -3,8 +3,8 @@
 use super::AArch64;
 use crate::mir::Instr;
 use crate::verify::emitted::encoder::{
-    Decoder, Encoder, Entries, Fetched, Form, Links, Mode, Slot, Surroundings, is_like, link,
-    listed,
+    AddressField, Decoder, Encoder, Entries, Environment, Fetched, Form, Links, Mode, is_like,
+    link, listed,
 };
 use crate::verify::semantics::{Machine, Signature};
 
@@ -171,7 +171,7 @@ impl Encoder for AArch64 {
         )
     }
 
-    fn form(&self, instr: &Instr, context: &Surroundings) -> Form {
+    fn form(&self, instr: &Instr, context: &Environment) -> Form {
         let name = context.machine.opcode(instr);
         let load = listed(
             &[
@@ -222,7 +222,7 @@ impl Encoder for AArch64 {
         machine.opcode(decoded) == "HINT" && decoded.imm(0) == Some(0)
     }
 
-    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> Slot<'n> {
+    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> AddressField<'n> {
         let (value, is_last) = (at.imm(operand), operand + 1 == at.instr.operands.len());
         match at.name {
             "ADR" => at.distance(value),
@@ -241,7 +241,7 @@ impl Encoder for AArch64 {
                 } else {
                     at.bytes[3] >> 6
                 };
-                Slot {
+                AddressField {
                     role: ["1", "2", "4", "8", "16"][usize::from(size)],
                     ..at.addend(value << size)
                 }
@@ -254,7 +254,7 @@ impl Encoder for AArch64 {
         &LINKS
     }
 
-    fn entries(&self, instr: &Instr, context: &Surroundings) -> Option<Entries> {
+    fn entries(&self, instr: &Instr, context: &Environment) -> Option<Entries> {
         let bytes = context
             .machine
             .opcode(instr)

@@ -3,7 +3,7 @@
 use super::LoongArch;
 use crate::mir::Instr;
 use crate::verify::emitted::encoder::{
-    Decoder, Encoder, Fetched, Form, Links, Slot, Surroundings, is_like, link, listed,
+    AddressField, Decoder, Encoder, Environment, Fetched, Form, Links, is_like, link, listed,
 };
 use crate::verify::semantics::{Machine, Signature};
 
@@ -75,7 +75,7 @@ impl Encoder for LoongArch {
         Decoder::new(function, 4, &[0x14, 0x77, 0x77, 0x14])
     }
 
-    fn form(&self, instr: &Instr, context: &Surroundings) -> Form {
+    fn form(&self, instr: &Instr, context: &Environment) -> Form {
         let name = context.machine.opcode(instr);
         // The size of the elements is a part of the immediate.
         let repeats = name
@@ -99,7 +99,7 @@ impl Encoder for LoongArch {
         machine.opcode(decoded) == "ANDI" && decoded.reg(0).is_some_and(|it| machine.is_zero(it))
     }
 
-    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> Slot<'n> {
+    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> AddressField<'n> {
         match at.name {
             name if is_like("B BL BEQ* BNE* BLT* BGE* BC*", name) => at.distance(at.imm(operand)),
             _ => at.addend(at.imm(operand)),

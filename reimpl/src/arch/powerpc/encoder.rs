@@ -6,8 +6,8 @@ use super::PowerPc;
 use crate::mir::{Instr, Operand};
 use crate::reg::PhysReg;
 use crate::verify::emitted::encoder::{
-    Decoder, Encoder, Entries, Fetched, Form, Links, Mode, Slot, Surroundings, is_like, link,
-    listed,
+    AddressField, Decoder, Encoder, Entries, Environment, Fetched, Form, Links, Mode, is_like,
+    link, listed,
 };
 use crate::verify::semantics::{Machine, Signature};
 
@@ -187,7 +187,7 @@ impl Encoder for PowerPc {
         }
     }
 
-    fn form(&self, instr: &Instr, context: &Surroundings) -> Form {
+    fn form(&self, instr: &Instr, context: &Environment) -> Form {
         let (name, machine) = (context.machine.opcode(instr), context.machine);
         let spelled = |text: String| Form::Spelled(text.into());
         // A predicate has the bit of the field above BO.
@@ -264,7 +264,7 @@ impl Encoder for PowerPc {
     }
 
     /// A function of ELFv2 that uses the TOC finds it from its own address. Local callers enter after that.
-    fn preamble(&self, context: &Surroundings) -> Option<&'static str> {
+    fn preamble(&self, context: &Environment) -> Option<&'static str> {
         context.decoder.is_64_bit.then_some("ADDIS $r2 $r12 &.TOC.:entry-ha; ADDI $r2 $r2 &.TOC.:entry-lo | LD $x2 ? $r12; ADD4 $r2 $r2 $r12 | ")
     }
 
@@ -296,7 +296,7 @@ impl Encoder for PowerPc {
         is_like("NOP NOP_GT_PWR*", machine.opcode(decoded))
     }
 
-    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> Slot<'n> {
+    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> AddressField<'n> {
         let (value, offset) = (
             at.imm(operand),
             if at.decoder.is_little_endian { 0 } else { 2 },
@@ -304,11 +304,11 @@ impl Encoder for PowerPc {
         match at.name {
             "B" | "BL" => at.distance(value << 40 >> 38),
             "gBC" | "gBCL" if operand == 2 => at.distance(value << 50 >> 48),
-            _ if at.length == 8 => Slot {
+            _ if at.length == 8 => AddressField {
                 role: "prefixed",
                 ..at.addend(value)
             },
-            "ADDIS" => Slot {
+            "ADDIS" => AddressField {
                 offset,
                 ..at.addend(value)
             },
@@ -318,13 +318,13 @@ impl Encoder for PowerPc {
                 name,
             ) =>
             {
-                Slot {
+                AddressField {
                     role: "ds",
                     offset,
                     ..at.addend(value)
                 }
             }
-            _ => Slot {
+            _ => AddressField {
                 role: "d",
                 offset,
                 ..at.addend(value)
@@ -337,7 +337,7 @@ impl Encoder for PowerPc {
     }
 
     /// In the large code model, entries count from where the function has read the program counter.
-    fn entries(&self, _instr: &Instr, context: &Surroundings) -> Option<Entries> {
+    fn entries(&self, _instr: &Instr, context: &Environment) -> Option<Entries> {
         let machine = context.machine;
         let is_relative =
             context.function.properties.text("jumpTable.kind") == Some("label-difference32");

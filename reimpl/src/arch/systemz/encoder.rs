@@ -6,7 +6,7 @@ use super::SystemZ;
 use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::verify::emitted::encoder::{
-    Decoder, Encoder, Fetched, Form, Links, Slot, Surroundings, is_like, link, listed,
+    AddressField, Decoder, Encoder, Environment, Fetched, Form, Links, is_like, link, listed,
 };
 use crate::verify::semantics::{Machine, Signature};
 
@@ -122,7 +122,7 @@ impl Encoder for SystemZ {
         )
     }
 
-    fn form(&self, instr: &Instr, context: &Surroundings) -> Form {
+    fn form(&self, instr: &Instr, context: &Environment) -> Form {
         let (name, tables) = (context.machine.opcode(instr), context.machine.tables);
         let spelled = |text: String| Form::Spelled(text.into());
         let count = tables.desc(instr.opcode).operands.len();
@@ -193,9 +193,9 @@ impl Encoder for SystemZ {
             || is_like("NOP* JNOP JGNOP", machine.opcode(decoded))
     }
 
-    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> Slot<'n> {
+    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> AddressField<'n> {
         let is_mask = operand + 1 < at.instr.operands.len();
-        Slot {
+        AddressField {
             offset: 2,
             ..if is_mask {
                 at.addend(0)

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::encoder::{Content, Entries, Mode, Slot};
-use super::items::Part;
+use super::encoder::{AddressField, Entries, Holding, Mode};
+use super::items::Portion;
 use super::pairing::{Cursor, Pairing, Sighting};
-use super::reference::{Reach, Reference, Referent, label_name};
+use super::reference::{Reference, Referent, Resolved, label_name};
 use super::symbols::Discrepancy;
 use super::{Flaw, Reader};
 use crate::mir::Operand;
@@ -33,17 +33,17 @@ impl<'p> Reader<'p> {
     pub(super) fn settle(&self, pairing: &Pairing<'p>) -> Vec<(usize, Flaw)> {
         let (mut ledger, mut flaws) = (Ledger::new(self, pairing), Vec::new());
         // A part of an address can only be held against the whole.
-        let is_partial = |it: &&Sighting| matches!(it.reach, Reach::Whole(_, Mode::WithinPage));
+        let is_partial = |it: &&Sighting| matches!(it.reach, Resolved::Whole(_, Mode::WithinPage));
         let (partial, whole): (Vec<_>, Vec<_>) = pairing.sightings.iter().partition(is_partial);
         for sighting in whole.into_iter().chain(partial) {
             flaws.extend(ledger.hold(sighting).err().map(|it| (sighting.item, it)));
         }
         for (index, (item, span)) in self.items.iter().zip(&pairing.spans).enumerate() {
-            let outcome = match &item.part {
-                &Part::Data {
+            let outcome = match &item.portion {
+                &Portion::Data {
                     entry: Some(entry), ..
                 } => ledger.hold_pool_entry(entry, span.start),
-                Part::Data { .. }
+                Portion::Data { .. }
                     if item
                         .source
                         .is_some_and(|it| self.context.machine.is_call(it.0))
@@ -53,13 +53,13 @@ impl<'p> Reader<'p> {
                         "is no instruction in the object, and no jump comes before it".to_owned(),
                     ))
                 }
-                Part::Data { label, .. } => {
+                Portion::Data { label, .. } => {
                     let table = label
                         .strip_prefix("%jump-table.")
                         .and_then(|it| it.parse().ok());
                     table.map_or(Ok(()), |id| ledger.hold_table(id, span.start))
                 }
-                Part::Code(_, Some(executed)) => {
+                Portion::Code(_, Some(executed)) => {
                     let address = ledger.label(index, ".out").unwrap_or(0);
                     let end = self.spell(
                         index,
@@ -88,21 +88,25 @@ impl<'p> Reader<'p> {
     /// The addresses at which a block can be entered. There are several where it starts with padding.
     pub(super) fn entrances(&self, head: usize, pairing: &Pairing) -> Range<u64> {
         let has_bytes = |&it: &usize| {
-            !matches!(self.items[it].part, Part::Head { address: None })
+            !matches!(self.items[it].portion, Portion::Head { address: None })
                 && !pairing.spans[it].is_empty()
         };
         let is_between_foreign = self.is_foreign(self.items[..head].iter().rev())
             && self.is_foreign(self.items[head..].iter());
         let from = pairing.spans[head].start;
         let next = (head + 1..self.items.len())
-            .take_while(|&it| !matches!(self.items[it].part, Part::Head { address: Some(_) }))
+            .take_while(|&it| !matches!(self.items[it].portion, Portion::Head { address: Some(_) }))
             .find(has_bytes);
         let to = next
             .map(|it| &pairing.spans[it])
             .map(|it| if is_between_foreign { it.end } else { it.start });
         // Where the next item has no known start, the padding is still ahead.
-        let is_ahead = next
-            .is_none_or(|it| !matches!(self.items[it].part, Part::Code(..) | Part::Data { .. }));
+        let is_ahead = next.is_none_or(|it| {
+            !matches!(
+                self.items[it].portion,
+                Portion::Code(..) | Portion::Data { .. }
+            )
+        });
         let mut end = Cursor {
             address: to.unwrap_or(from),
             state: 0,
@@ -132,9 +136,9 @@ impl<'l, 'p> Ledger<'l, 'p> {
         let (mut labels, mut heads) = (FxHashMap::from_iter(shared), FxHashMap::default());
         labels.extend(pairing.spans.first().map(|it| ("entry".into(), it.start)));
         for (index, (item, span)) in reader.items.iter().zip(&pairing.spans).enumerate() {
-            match &item.part {
-                Part::Head { .. } => _ = heads.insert(function.blocks[item.block].number, index),
-                Part::Data { label, .. } => _ = labels.insert(label.as_str().into(), span.start),
+            match &item.portion {
+                Portion::Head { .. } => _ = heads.insert(function.blocks[item.block].number, index),
+                Portion::Data { label, .. } => _ = labels.insert(label.as_str().into(), span.start),
                 _ => {}
             }
             for (keyword, address) in [
@@ -180,48 +184,50 @@ impl<'l, 'p> Ledger<'l, 'p> {
         let (image, reference) = (self.reader.image, sighting.reference);
         let doubt = |text: &str| Flaw::Doubt(text.to_owned());
         let (address, mode) = match sighting.reach {
-            Reach::Unfit(kind) => {
+            Resolved::Unfit(kind) => {
                 return Err(Flaw::Doubt(format!(
                     "has {kind} in the object, which does not fit its operand"
                 )));
             }
             // The assembler gives some labels a number for a value.
-            Reach::Literal(_) if matches!(&reference.referent, Referent::Label(name) if name.contains('$')) =>
+            Resolved::Literal(_) if matches!(&reference.referent, Referent::Label(name) if name.contains('$')) =>
             {
                 return Ok(());
             }
-            Reach::Literal(distance) if reference.base.is_some() => {
+            Resolved::Literal(distance) if reference.base.is_some() => {
                 return self.hold(&Sighting {
-                    reach: Reach::Whole(distance as u64, Mode::From("")),
+                    reach: Resolved::Whole(distance as u64, Mode::From("")),
                     ..sighting.clone()
                 });
             }
-            Reach::Literal(value) => return Err(self.with_operand(sighting, Operand::imm(value))),
-            Reach::Most(_) => return Ok(()),
-            Reach::Rest(bytes) => {
+            Resolved::Literal(value) => {
+                return Err(self.with_operand(sighting, Operand::imm(value)));
+            }
+            Resolved::Most(_) => return Ok(()),
+            Resolved::Rest(bytes) => {
                 let mut all = self.pairing.sightings.iter();
                 let is_named =
                     |it: &&Sighting| self.is_at(sighting.item, reference, it.address) == Some(true);
                 return match all.find(is_named) {
                     Some(
                         upper @ &Sighting {
-                            reach: Reach::Most(most),
+                            reach: Resolved::Most(most),
                             ..
                         },
                     ) => self.hold(&Sighting {
-                        reach: Reach::Whole(most.wrapping_add_signed(bytes), Mode::Plain),
+                        reach: Resolved::Whole(most.wrapping_add_signed(bytes), Mode::Plain),
                         ..upper.clone()
                     }),
                     _ => Err(doubt("has no relocation in the object")),
                 };
             }
-            Reach::Whole(distance, Mode::From(label)) => {
+            Resolved::Whole(distance, Mode::From(label)) => {
                 let base = self
                     .label(sighting.item, reference.base.as_deref().unwrap_or(label))
                     .ok_or_else(|| doubt("counts from a label that is not known"))?;
                 (distance.wrapping_add(base), Mode::Plain)
             }
-            Reach::Whole(address, mode @ (Mode::Indirect | Mode::PerhapsIndirect)) => {
+            Resolved::Whole(address, mode @ (Mode::Indirect | Mode::PerhapsIndirect)) => {
                 let section = image
                     .place(address)
                     .map(|it| &*image.object.sections[it.section].name);
@@ -238,7 +244,7 @@ impl<'l, 'p> Ledger<'l, 'p> {
                 }
                 (pointee.unwrap_or(address), mode)
             }
-            Reach::Whole(address, mode) => (address, mode),
+            Resolved::Whole(address, mode) => (address, mode),
         };
         let start = address.wrapping_sub(reference.offset as u64);
         let is_right = match mode {
@@ -377,14 +383,14 @@ impl<'l, 'p> Ledger<'l, 'p> {
                 .first_chunk()
                 .map_or(0, |&it| read(it))
                 .into();
-            let slot = Slot {
+            let slot = AddressField {
                 role: if reference.base.is_some() {
                     "distance"
                 } else {
                     "word"
                 },
                 offset: 0,
-                content: Content::Addend(stored),
+                content: Holding::Addend(stored),
             };
             let reach = match encoder
                 .links()
@@ -392,7 +398,7 @@ impl<'l, 'p> Ledger<'l, 'p> {
                 .0
             {
                 // The lowest bit of a function's address selects its instruction set.
-                Reach::Literal(distance) => Reach::Literal(distance & !1),
+                Resolved::Literal(distance) => Resolved::Literal(distance & !1),
                 reach => reach,
             };
             let sighting = Sighting {
@@ -403,7 +409,7 @@ impl<'l, 'p> Ledger<'l, 'p> {
                 reach,
             };
             return self.hold(&sighting).map_err(|flaw| match flaw {
-                Flaw::Doubt(_) if matches!(reach, Reach::Whole(..)) => wrong_constant(
+                Flaw::Doubt(_) if matches!(reach, Resolved::Whole(..)) => wrong_constant(
                     &name,
                     &Discrepancy {
                         offset: 0,

@@ -1,9 +1,9 @@
 //! Notes what the object has where it does not have an item.
 
 use super::encoder::Fetched;
-use super::items::{Item, Part};
+use super::items::{Item, Portion};
 use super::pairing::{CONFIRMATIONS, Cursor, Pairing};
-use super::template::Spelling;
+use super::template::Rendering;
 use super::{Flaw, Reader, revision};
 use crate::mir::Instr;
 
@@ -18,8 +18,8 @@ impl<'p> Reader<'p> {
         mut cursor: Cursor,
         pairing: &mut Pairing<'p>,
     ) -> Option<Cursor> {
-        let (Part::Code(spellings, _), Some((original, _))) =
-            (&self.items[index].part, self.items[index].source)
+        let (Portion::Code(spellings, _), Some((original, _))) =
+            (&self.items[index].portion, self.items[index].source)
         else {
             return None;
         };
@@ -32,7 +32,7 @@ impl<'p> Reader<'p> {
             ends.push(cursor);
             fetched.push(at);
         }
-        let is_code = |it: &&Item| matches!(it.part, Part::Code(..)) && it.source.is_some();
+        let is_code = |it: &&Item| matches!(it.portion, Portion::Code(..)) && it.source.is_some();
         let most = self.items[index..]
             .iter()
             .take(WIDEST_GAP)
@@ -108,7 +108,7 @@ impl<'p> Reader<'p> {
         &self,
         index: usize,
         original: &Instr,
-        spelling: &'p Spelling,
+        spelling: &'p Rendering,
         fetched: &[Fetched],
         pairing: &mut Pairing<'p>,
     ) -> Flaw {

@@ -36,10 +36,10 @@ pub trait Encoder: Sync {
     fn predicate(&self, _decoded: &mut Cow<Instr>, _state: &mut u16, _tables: &Tables) {}
 
     /// What an instruction of the final MIR is in the object.
-    fn form(&self, instr: &Instr, context: &Surroundings) -> Form;
+    fn form(&self, instr: &Instr, context: &Environment) -> Form;
 
     /// A template for what may stand before the first instruction.
-    fn preamble(&self, _context: &Surroundings) -> Option<&'static str> {
+    fn preamble(&self, _context: &Environment) -> Option<&'static str> {
         None
     }
 
@@ -63,12 +63,12 @@ pub trait Encoder: Sync {
     fn is_padding(&self, decoded: &Instr, machine: &Machine) -> bool;
 
     /// For an immediate in which MIR has an address.
-    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> Slot<'n>;
+    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> AddressField<'n>;
 
     fn links(&self) -> &'static Links;
 
     /// How the entries of a jump table are read, if this instruction that names the table says so.
-    fn entries(&self, _instr: &Instr, _context: &Surroundings) -> Option<Entries> {
+    fn entries(&self, _instr: &Instr, _context: &Environment) -> Option<Entries> {
         None
     }
 
@@ -113,7 +113,7 @@ impl Decoder {
     }
 }
 
-pub struct Surroundings<'c> {
+pub struct Environment<'c> {
     pub machine: &'c Machine<'c>,
     pub function: &'c Function,
     pub signature: Signature<'c>,
@@ -186,37 +186,37 @@ impl<'f> Fetched<'f> {
     }
 
     /// A field that adds its value to the symbol of its relocation.
-    pub fn addend(&self, value: i64) -> Slot<'f> {
-        Slot {
+    pub fn addend(&self, value: i64) -> AddressField<'f> {
+        AddressField {
             role: self.name,
             offset: 0,
-            content: Content::Addend(value),
+            content: Holding::Addend(value),
         }
     }
 
     /// One that gives the distance from the instruction's first byte.
-    pub fn distance(&self, bytes: i64) -> Slot<'f> {
-        Slot {
-            content: Content::Distance(bytes),
+    pub fn distance(&self, bytes: i64) -> AddressField<'f> {
+        AddressField {
+            content: Holding::Distance(bytes),
             ..self.addend(0)
         }
     }
 }
 
 /// A field that holds an address, or a part of one.
-pub struct Slot<'n> {
+pub struct AddressField<'n> {
     /// What [`Link::roles`] knows it by. As a rule, that is the opcode.
     pub role: &'n str,
     /// Where its relocation is in the instruction.
     pub offset: u64,
-    pub content: Content,
+    pub content: Holding,
 }
 
 #[derive(Clone, Copy)]
-pub enum Content {
+pub enum Holding {
     Addend(i64),
     Distance(i64),
-    /// A distance, less what another instruction adds as its [`Content::Rest`].
+    /// A distance, less what another instruction adds as its [`Holding::Rest`].
     Most(i64),
     Rest(i64),
 }

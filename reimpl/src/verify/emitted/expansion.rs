@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::encoder::{Content, Fetched};
-use super::items::Part;
+use super::encoder::{Fetched, Holding};
+use super::items::Portion;
 use super::pairing::Cursor;
 use super::{Flaw, Reader, revision};
 use crate::mir::{Instr, IrFunction};
@@ -17,7 +17,7 @@ const MOST_WAYS: usize = 64;
 
 /// A point in an expansion, with what the registers and the stack hold in terms of its start.
 #[derive(Clone, Default)]
-struct Way {
+struct Progress {
     next: usize,
     registers: FxHashMap<Cell, Term>,
     stored: FxHashMap<(Term, u32), Term>,
@@ -33,7 +33,7 @@ impl<'p> Reader<'p> {
         let desc = self.context.machine.tables.desc(at.instr.opcode);
         let mut places = (0..at.instr.operands.len()).filter(|&it| at.instr.imm(it).is_some());
         let distance = |place| match self.encoder.field(at, place).content {
-            Content::Distance(bytes) => Some(at.address.wrapping_add_signed(bytes)),
+            Holding::Distance(bytes) => Some(at.address.wrapping_add_signed(bytes)),
             _ => None,
         };
         let target =
@@ -78,8 +78,8 @@ impl<'p> Reader<'p> {
 
     pub(super) fn hold_expansion(&self, index: usize, span: &Range<u64>) -> Result<(), Flaw> {
         let (machine, item) = (self.context.machine, &self.items[index]);
-        let is_expanded = match &item.part {
-            Part::Code(spellings, _) => {
+        let is_expanded = match &item.portion {
+            Portion::Code(spellings, _) => {
                 let is_call =
                     |it: &super::template::Shape| machine.tables.desc(it.opcode).is_call();
                 let is_open_call = item.source.is_some_and(|it| {
@@ -90,7 +90,7 @@ impl<'p> Reader<'p> {
                     .iter()
                     .any(|it| it.len() > 1 || !is_open_call && it.iter().any(is_call))
             }
-            other => matches!(other, Part::Expansion { .. }),
+            other => matches!(other, Portion::Expansion { .. }),
         };
         let Some((instr, site)) = item.source.filter(|_| is_expanded) else {
             return Ok(());
@@ -158,8 +158,11 @@ impl<'p> Reader<'p> {
         arguments: &UnitSet,
     ) -> Option<(UnitSet, UnitSet)> {
         let machine = self.context.machine;
-        let (mut lost, mut spoilt, mut ways) =
-            (machine.no_units(), machine.no_units(), vec![Way::default()]);
+        let (mut lost, mut spoilt, mut ways) = (
+            machine.no_units(),
+            machine.no_units(),
+            vec![Progress::default()],
+        );
         let names_callee =
             outer.masks().next().is_some() || machine.tables.desc(outer.opcode).is_return();
         for _ in 0..MOST_WAYS {
@@ -192,7 +195,7 @@ impl<'p> Reader<'p> {
                 self.perform(outer, at, &mut way);
                 let target = self.destination(at).filter(|&it| it > at.address);
                 if let Some(target) = target {
-                    ways.push(Way {
+                    ways.push(Progress {
                         next: run.partition_point(|it| it.address < target),
                         ..way.clone()
                     });
@@ -209,7 +212,7 @@ impl<'p> Reader<'p> {
     }
 
     /// A call to the next instruction is a way to read the program counter, and no return pops what it pushes.
-    fn push_return_address(&self, call: &Fetched, way: &mut Way) {
+    fn push_return_address(&self, call: &Fetched, way: &mut Progress) {
         let (machine, terms) = (self.context.machine, self.scope.terms);
         let is_near = call.instr.imm(0) == Some(0)
             && self
@@ -284,7 +287,7 @@ impl<'p> Reader<'p> {
             && !self.encoder.calls_thrifty_helper(name)
     }
 
-    fn perform(&self, outer: &Instr, at: &Fetched, way: &mut Way) {
+    fn perform(&self, outer: &Instr, at: &Fetched, way: &mut Progress) {
         let (terms, bare) = (
             self.scope.terms,
             Instr {
@@ -332,7 +335,7 @@ impl<'p> Reader<'p> {
         way.registers.extend(writes);
     }
 
-    fn changed(&self, way: &Way) -> UnitSet {
+    fn changed(&self, way: &Progress) -> UnitSet {
         let (machine, terms) = (self.context.machine, self.scope.terms);
         let mut changed = machine.no_units();
         for (&cell, &value) in &way.registers {

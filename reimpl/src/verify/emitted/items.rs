@@ -2,27 +2,28 @@
 
 use smallvec::SmallVec;
 
-use super::encoder::{Form, Surroundings, is_like};
+use super::encoder::{Environment, Form, is_like};
 use super::symbols::Symbols;
-use super::template::{self, Spelling};
+use super::template::{self, Rendering};
 use crate::mir::{Block, Instr};
 use crate::verify::semantics::{Kind, Pseudo, Scope};
 
 pub struct Item<'f> {
-    pub part: Part,
+    pub portion: Portion,
     /// Its block's place in the function.
     pub block: usize,
     /// The instruction, with its place among all of the function's.
     pub source: Option<(&'f Instr, usize)>,
 }
 
-pub enum Part {
+#[expect(clippy::large_enum_variant, reason = "nearly every item is code")]
+pub enum Portion {
     /// The start of a block, which may be that of another section.
     Head {
         address: Option<u64>,
     },
     /// One of these spellings, and any instruction that it has executed out of line.
-    Code(SmallVec<[Spelling; 1]>, Option<Box<Spelling>>),
+    Code(SmallVec<[Rendering; 1]>, Option<Box<Rendering>>),
     Expansion {
         may_be_empty: bool,
     },
@@ -39,7 +40,7 @@ pub enum Part {
 /// Fails with the name of a section's symbol that the object lacks.
 pub fn items<'f>(
     scope: &'f Scope,
-    context: &Surroundings,
+    context: &Environment,
     symbols: &Symbols,
 ) -> Result<Vec<Item<'f>>, String> {
     let (function, machine) = (scope.function, context.machine);
@@ -47,7 +48,7 @@ pub fn items<'f>(
     let mut items = Vec::with_capacity(function.instr_count() + function.blocks.len());
     let preamble = encoder.preamble(context).zip(function.instrs().next());
     let preamble = preamble.map(|(text, first)| {
-        Part::Code(
+        Portion::Code(
             template::spellings(text, first, machine.tables).collect(),
             None,
         )
@@ -56,9 +57,9 @@ pub fn items<'f>(
         .ir()
         .attributes
         .has("prologue")
-        .then_some(Part::Foreign);
-    items.extend(data.into_iter().chain(preamble).map(|part| Item {
-        part,
+        .then_some(Portion::Foreign);
+    items.extend(data.into_iter().chain(preamble).map(|portion| Item {
+        portion,
         block: 0,
         source: None,
     }));
@@ -70,14 +71,14 @@ pub fn items<'f>(
             .map(|name| symbols.code_of(&name).ok_or(name))
             .transpose()?;
         items.push(Item {
-            part: Part::Head { address },
+            portion: Portion::Head { address },
             block: index,
             source: None,
         });
         for (instr, site) in block.instrs.iter().zip(&mut sites) {
-            let mut push = |part, instr| {
+            let mut push = |portion, instr| {
                 items.push(Item {
-                    part,
+                    portion,
                     block: index,
                     source: Some((instr, site)),
                 })
@@ -86,47 +87,47 @@ pub fn items<'f>(
                 continue;
             }
             if let Some(Pseudo::Sled { .. }) = machine.pseudo(instr) {
-                push(Part::Expansion { may_be_empty: true }, instr);
+                push(Portion::Expansion { may_be_empty: true }, instr);
                 let carried = scope
                     .spelled_out(instr)
                     .iter()
                     .filter(|it| it.opcode != instr.opcode);
-                carried.for_each(|it| push(part(it, block, context), it));
+                carried.for_each(|it| push(portion(it, block, context), it));
             } else {
-                push(part(instr, block, context), instr);
+                push(portion(instr, block, context), instr);
             }
         }
     }
     Ok(items)
 }
 
-fn part(instr: &Instr, block: &Block, context: &Surroundings) -> Part {
+fn portion(instr: &Instr, block: &Block, context: &Environment) -> Portion {
     let (machine, tables) = (context.machine, context.machine.tables);
     let spellings = |text: &str| template::spellings(text, instr, tables).collect();
     match (machine.kind(instr), machine.pseudo(instr)) {
-        (Kind::InlineAsm, _) => return Part::Foreign,
-        (Kind::PatchPoint, _) => return Part::Expansion { may_be_empty: true },
+        (Kind::InlineAsm, _) => return Portion::Foreign,
+        (Kind::PatchPoint, _) => return Portion::Expansion { may_be_empty: true },
         (_, Some(Pseudo::TypeCheck)) => {
-            return Part::Expansion {
+            return Portion::Expansion {
                 may_be_empty: false,
             };
         }
-        (_, Some(Pseudo::Fence | Pseudo::Undefined)) => return Part::Code(spellings(""), None),
+        (_, Some(Pseudo::Fence | Pseudo::Undefined)) => return Portion::Code(spellings(""), None),
         _ if is_like("*_LABEL LOCAL_ESCAPE PSEUDO_PROBE", machine.opcode(instr)) => {
-            return Part::Code(spellings(""), None);
+            return Portion::Code(spellings(""), None);
         }
         _ => {}
     }
     match machine.target.triple.arch.encoder().form(instr, context) {
-        Form::Itself => Part::Code(SmallVec::from_buf([template::itself(instr)]), None),
-        Form::Spelled(text) => Part::Code(spellings(&text), None),
-        Form::Executes(text, executed) => Part::Code(
+        Form::Itself => Portion::Code(SmallVec::from_buf([template::itself(instr)]), None),
+        Form::Spelled(text) => Portion::Code(spellings(&text), None),
+        Form::Executes(text, executed) => Portion::Code(
             spellings(text),
             template::spellings(&executed, instr, tables)
                 .next()
                 .map(Box::new),
         ),
-        Form::Expansion => Part::Expansion {
+        Form::Expansion => Portion::Expansion {
             may_be_empty: false,
         },
         Form::Data {
@@ -140,7 +141,7 @@ fn part(instr: &Instr, block: &Block, context: &Surroundings) -> Part {
                 .attribute("align")
                 .filter(|_| is_first)
                 .and_then(|it| it.parse().ok());
-            Part::Data {
+            Portion::Data {
                 label,
                 bytes,
                 alignment: stated.unwrap_or(1_u64).max(alignment),

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use rustc_hash::FxHashMap;
 
 use super::dictionary::{Dictionary, Disassembler, Stretch};
-use super::encoder::{Decoder, Surroundings};
+use super::encoder::{Decoder, Environment};
 use super::pairing::Cursor;
 use super::symbols::Symbols;
 use super::{Emission, Reader, items};
@@ -145,7 +145,7 @@ impl Readers<'_> {
         let (subtarget, terms) = (ir.subtarget(machine.target), Terms::of(function));
         let signature = Signature::new(ir, &subtarget, machine.target, module);
         let scope = Scope::new(machine, &terms, (module, function), signature);
-        let context = Surroundings {
+        let context = Environment {
             machine,
             function,
             signature,

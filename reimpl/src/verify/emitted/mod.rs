@@ -33,8 +33,8 @@ use crate::mir::{Function, Instr, Operand};
 use crate::objects::Image;
 use crate::reg::PhysReg;
 use dictionary::Dictionary;
-use encoder::{Fetched, Surroundings};
-use items::{Item, Part};
+use encoder::{Environment, Fetched};
+use items::{Item, Portion};
 use pairing::Pairing;
 use symbols::Symbols;
 
@@ -71,7 +71,7 @@ pub(crate) struct Emission {
 /// Reads one function.
 struct Reader<'p> {
     items: &'p [Item<'p>],
-    context: &'p Surroundings<'p>,
+    context: &'p Environment<'p>,
     scope: &'p Scope<'p>,
     encoder: &'static dyn Encoder,
     dictionary: &'p Dictionary<'p>,
@@ -157,8 +157,10 @@ impl Reader<'_> {
             blocks: Vec::new(),
         };
         for (index, (item, span)) in self.items.iter().zip(&pairing.spans).enumerate() {
-            match (&item.part, item.source) {
-                (Part::Head { .. }, _) => whereabouts.blocks.push(self.entrances(index, pairing)),
+            match (&item.portion, item.source) {
+                (Portion::Head { .. }, _) => {
+                    whereabouts.blocks.push(self.entrances(index, pairing))
+                }
                 (_, Some((_, site))) => whereabouts.instrs[site] = span.clone(),
                 _ => {}
             }

@@ -10,9 +10,9 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::encoder::Fetched;
-use super::items::{Item, Part};
-use super::reference::{Reach, Reference};
-use super::template::{Shape, Spelling, Want};
+use super::items::{Item, Portion};
+use super::reference::{Reference, Resolved};
+use super::template::{Rendering, Shape, Want};
 use super::{Flaw, Reader, revision};
 use crate::mir::{Instr, Operand};
 use crate::reg::PhysReg;
@@ -43,7 +43,7 @@ pub struct Sighting<'p> {
     pub address: u64,
     pub operand: Option<u8>,
     pub reference: &'p Reference,
-    pub reach: Reach,
+    pub reach: Resolved,
 }
 
 #[derive(Clone, Copy)]
@@ -179,16 +179,16 @@ impl<'p> Reader<'p> {
 
     /// Whether an item's length has to be searched for. Of several runs of foreign bytes, the last takes them all.
     fn is_open(&self, index: usize) -> bool {
-        match self.items[index].part {
-            Part::Foreign => !self.is_foreign(self.items[index + 1..].iter()),
-            ref other => matches!(other, Part::Expansion { .. }),
+        match self.items[index].portion {
+            Portion::Foreign => !self.is_foreign(self.items[index + 1..].iter()),
+            ref other => matches!(other, Portion::Expansion { .. }),
         }
     }
 
     /// Whether the first of some items that has bytes is foreign.
     pub(super) fn is_foreign<'i>(&self, mut items: impl Iterator<Item = &'i Item<'i>>) -> bool {
-        let next = items.find(|it| !matches!(it.part, Part::Head { address: None }));
-        next.is_some_and(|it| matches!(it.part, Part::Foreign))
+        let next = items.find(|it| !matches!(it.portion, Portion::Head { address: None }));
+        next.is_some_and(|it| matches!(it.portion, Portion::Foreign))
     }
 
     /// Gives an open item its next possible length after which so many items fit.
@@ -203,17 +203,17 @@ impl<'p> Reader<'p> {
         let limit = start.address + self.image.code(start.address).len() as u64;
         while self.spend() {
             let mut end = choice.end.unwrap_or(start);
-            let is_whole = match (&self.items[index].part, choice.end) {
-                (Part::Foreign, None) => true,
-                (Part::Foreign, Some(_)) => {
+            let is_whole = match (&self.items[index].portion, choice.end) {
+                (Portion::Foreign, None) => true,
+                (Portion::Foreign, Some(_)) => {
                     end = Cursor {
                         address: end.address + self.dictionary.decoder.granule as u64,
                         state: 0,
                     };
                     (end.address <= limit).then_some(true)?
                 }
-                (part, None) => {
-                    matches!(part, Part::Expansion { may_be_empty: true })
+                (portion, None) => {
+                    matches!(portion, Portion::Expansion { may_be_empty: true })
                         && self.is_whole_expansion(index, start, start.address)
                 }
                 (_, Some(_)) => {
@@ -289,12 +289,14 @@ impl<'p> Reader<'p> {
 
     /// Reads an item of a known length, after any padding.
     fn take(&self, index: usize, mut cursor: Cursor, pairing: &mut Pairing<'p>) -> Option<Cursor> {
-        let (start, end) = match &self.items[index].part {
-            &Part::Head {
+        let (start, end) = match &self.items[index].portion {
+            &Portion::Head {
                 address: Some(address),
             } => (address, Cursor { address, state: 0 }),
-            Part::Head { .. } | Part::Foreign | Part::Expansion { .. } => (cursor.address, cursor),
-            &Part::Data {
+            Portion::Head { .. } | Portion::Foreign | Portion::Expansion { .. } => {
+                (cursor.address, cursor)
+            }
+            &Portion::Data {
                 bytes, alignment, ..
             } => {
                 let start = cursor.address.checked_next_multiple_of(alignment)?;
@@ -303,7 +305,7 @@ impl<'p> Reader<'p> {
                     .checked_next_multiple_of(self.dictionary.decoder.granule as u64)?;
                 (start, Cursor { address, state: 0 })
             }
-            Part::Code(spellings, _) => loop {
+            Portion::Code(spellings, _) => loop {
                 if let Some(end) = spellings
                     .iter()
                     .find_map(|it| self.spell(index, it, cursor, pairing))
@@ -320,7 +322,7 @@ impl<'p> Reader<'p> {
     pub(super) fn spell(
         &self,
         index: usize,
-        spelling: &'p Spelling,
+        spelling: &'p Rendering,
         mut cursor: Cursor,
         pairing: &mut Pairing<'p>,
     ) -> Option<Cursor> {
@@ -438,7 +440,7 @@ impl<'p> Reader<'p> {
                     reach: reach(&reference.flags),
                 }),
                 Want::Captured(name) => match reach("-") {
-                    Reach::Whole(target, _) => pairing.labels.push((item, name, target)),
+                    Resolved::Whole(target, _) => pairing.labels.push((item, name, target)),
                     _ => pairing.flaws.push((
                         item,
                         Flaw::Doubt("has an address that cannot be read".to_owned()),

@@ -1,6 +1,6 @@
 //! An address as MIR names it, and as a field of the object with its relocation gives it.
 
-use super::encoder::{Content, Link, Links, Mode, Slot, is_like};
+use super::encoder::{AddressField, Holding, Link, Links, Mode, is_like};
 use crate::mir::Operand;
 use crate::objects::{Image, Place, Relocation};
 use crate::text::unescape;
@@ -95,9 +95,9 @@ pub fn label_name(text: &str) -> Option<Box<str>> {
 
 /// What the object says of an address.
 #[derive(Clone, Copy)]
-pub enum Reach {
+pub enum Resolved {
     Whole(u64, Mode),
-    /// See [`Content::Most`].
+    /// See [`Holding::Most`].
     Most(u64),
     Rest(i64),
     /// A number without a relocation.
@@ -127,10 +127,10 @@ impl Links {
     pub(super) fn reach(
         &self,
         flags: &str,
-        slot: &Slot,
+        slot: &AddressField,
         address: u64,
         image: &Image,
-    ) -> (Reach, bool) {
+    ) -> (Resolved, bool) {
         let place = address + slot.offset;
         let mut here = image.relocations(place..place + 1).map(|it| it.1);
         let relocation = here.find(|it| !self.is_marker(it));
@@ -144,36 +144,38 @@ impl Links {
         let mode = self.rows.iter().find(fits).map(|row| row.mode);
         let Some(relocation) = relocation else {
             let reach = match (slot.content, mode) {
-                (Content::Distance(bytes), Some(mode)) => {
-                    Reach::Whole(address.wrapping_add_signed(bytes), mode)
+                (Holding::Distance(bytes), Some(mode)) => {
+                    Resolved::Whole(address.wrapping_add_signed(bytes), mode)
                 }
-                (Content::Most(bytes), Some(_)) => Reach::Most(address.wrapping_add_signed(bytes)),
-                (Content::Rest(bytes), Some(_)) => Reach::Rest(bytes),
-                (Content::Addend(value), Some(Mode::InSection(name, offset))) => {
+                (Holding::Most(bytes), Some(_)) => {
+                    Resolved::Most(address.wrapping_add_signed(bytes))
+                }
+                (Holding::Rest(bytes), Some(_)) => Resolved::Rest(bytes),
+                (Holding::Addend(value), Some(Mode::InSection(name, offset))) => {
                     let section = image.object.sections.iter().position(|it| it.name == name);
                     let start =
                         section.map_or(0, |section| image.address(Place { section, offset }));
-                    Reach::Whole(start.wrapping_add_signed(value), Mode::Indirect)
+                    Resolved::Whole(start.wrapping_add_signed(value), Mode::Indirect)
                 }
-                (Content::Addend(value), _) => Reach::Literal(value),
-                _ => Reach::Unfit("no relocation"),
+                (Holding::Addend(value), _) => Resolved::Literal(value),
+                _ => Resolved::Unfit("no relocation"),
             };
             return (reach, false);
         };
         let target = image.target(relocation);
         let reached = match slot.content {
-            Content::Distance(bytes) | Content::Most(bytes) => {
+            Holding::Distance(bytes) | Holding::Most(bytes) => {
                 target.wrapping_add_signed(bytes).wrapping_sub(slot.offset)
             }
-            Content::Addend(value) | Content::Rest(value) => target.wrapping_add_signed(value),
+            Holding::Addend(value) | Holding::Rest(value) => target.wrapping_add_signed(value),
         };
         let reach = match mode {
-            Some(mode @ Mode::From(_)) => Reach::Whole(reached.wrapping_sub(place), mode),
-            Some(mode) => Reach::Whole(reached, mode),
+            Some(mode @ Mode::From(_)) => Resolved::Whole(reached.wrapping_sub(place), mode),
+            Some(mode) => Resolved::Whole(reached, mode),
             None if relocation.type_name.is_empty() => {
-                Reach::Unfit("a relocation of an unknown type")
+                Resolved::Unfit("a relocation of an unknown type")
             }
-            None => Reach::Unfit(relocation.type_name),
+            None => Resolved::Unfit(relocation.type_name),
         };
         (reach, true)
     }

@@ -40,7 +40,7 @@ pub enum Want {
     Impossible,
 }
 
-pub type Spelling = SmallVec<[Shape; 1]>;
+pub type Rendering = SmallVec<[Shape; 1]>;
 
 fn explicit(instr: &Instr, first: usize) -> impl Iterator<Item = (Want, Option<u8>)> {
     let is_encoded = |it: &Operand| match it {
@@ -67,21 +67,21 @@ fn want(operand: &Operand) -> Want {
     }
 }
 
-pub fn itself(instr: &Instr) -> Spelling {
+pub fn itself(instr: &Instr) -> Rendering {
     let shape = Shape {
         label: None,
         prefix: Box::default(),
         opcode: instr.opcode,
         operands: explicit(instr, 0).collect(),
     };
-    Spelling::from_buf([shape])
+    Rendering::from_buf([shape])
 }
 
 pub fn spellings<'t>(
     template: &'t str,
     instr: &'t Instr,
     tables: &'t Tables,
-) -> impl Iterator<Item = Spelling> + 't {
+) -> impl Iterator<Item = Rendering> + 't {
     let spelling = |text: &str| {
         let parts = text.split(';').filter(|it| !it.trim().is_empty());
         parts.map(|it| shape(it, instr, tables)).collect()

@@ -1,7 +1,7 @@
 //! What ARM's and Thumb's instructions of MIR are printed as.
 
 use crate::mir::{Instr, Operand};
-use crate::verify::emitted::encoder::{Entries, Form, Surroundings, is_like, listed};
+use crate::verify::emitted::encoder::{Entries, Environment, Form, is_like, listed};
 
 /// A predicate is two operands, and `#14 _` is "always". One more says whether the flags are set.
 const FORMS: &[(&str, &str)] = &[
@@ -57,7 +57,7 @@ const FORMS: &[(&str, &str)] = &[
 
 const EXPANSIONS: &str = "*Int_eh_sjlj_* *Int_WIN_eh_sjlj_* tBX_CALL";
 
-pub fn form(instr: &Instr, context: &Surroundings) -> Form {
+pub fn form(instr: &Instr, context: &Environment) -> Form {
     let name = context.machine.opcode(instr);
     let spelled = |text: String| Form::Spelled(text.into());
     let (has_label, number) = (
@@ -180,14 +180,14 @@ fn table(instr: &Instr) -> u32 {
     identity(instr, "%jump-table.").unwrap_or(u32::MAX)
 }
 
-fn targets<'c>(instr: &Instr, context: &Surroundings<'c>) -> &'c [u32] {
+fn targets<'c>(instr: &Instr, context: &Environment<'c>) -> &'c [u32] {
     let mut tables = context.function.jump_tables.iter();
     tables
         .find(|it| it.0 == table(instr))
         .map_or(&[], |it| &it.1)
 }
 
-pub fn entries(instr: &Instr, context: &Surroundings) -> Option<Entries> {
+pub fn entries(instr: &Instr, context: &Environment) -> Option<Entries> {
     let halfwords = |bytes| Entries {
         bytes,
         is_signed: false,

@@ -9,8 +9,8 @@ use crate::mir::{Instr, Operand, RegFlags, RegOperand};
 use crate::reg::PhysReg;
 use crate::target::{Tables, Target};
 use crate::verify::emitted::encoder::{
-    Decoder, Encoder, Entries, Fetched, Form, Links, Mode, Slot, Surroundings, is_like, link,
-    listed,
+    AddressField, Decoder, Encoder, Entries, Environment, Fetched, Form, Links, Mode, is_like,
+    link, listed,
 };
 use crate::verify::emitted::reference::{Reference, Referent};
 use crate::verify::semantics::{Machine, Signature};
@@ -206,7 +206,7 @@ impl Encoder for Arm {
         }
     }
 
-    fn form(&self, instr: &Instr, context: &Surroundings) -> Form {
+    fn form(&self, instr: &Instr, context: &Environment) -> Form {
         match context.machine.opcode(instr).starts_with("VEXT") {
             true => self
                 .plain(instr, context.machine)
@@ -242,7 +242,7 @@ impl Encoder for Arm {
         }
     }
 
-    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> Slot<'n> {
+    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> AddressField<'n> {
         // LLVM has a number of its own for minus zero.
         let value = Some(at.imm(operand) as i32)
             .filter(|&it| it != i32::MIN)
@@ -283,7 +283,7 @@ impl Encoder for Arm {
         &LINKS
     }
 
-    fn entries(&self, instr: &Instr, context: &Surroundings) -> Option<Entries> {
+    fn entries(&self, instr: &Instr, context: &Environment) -> Option<Entries> {
         forms::entries(instr, context)
     }
 

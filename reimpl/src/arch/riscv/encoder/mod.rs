@@ -7,7 +7,8 @@ use std::borrow::Cow;
 use super::RiscV;
 use crate::mir::Instr;
 use crate::verify::emitted::encoder::{
-    Content, Decoder, Encoder, Fetched, Form, Links, Slot, Surroundings, is_like, link, listed,
+    AddressField, Decoder, Encoder, Environment, Fetched, Form, Holding, Links, is_like, link,
+    listed,
 };
 use crate::verify::emitted::reference::{Reference, Referent};
 use crate::verify::semantics::{Machine, Signature};
@@ -123,7 +124,7 @@ impl Encoder for RiscV {
         Some(listed(COMPRESSED, name).map_or_else(|| format!("{long} 0..").into(), Cow::from))
     }
 
-    fn form(&self, instr: &Instr, context: &Surroundings) -> Form {
+    fn form(&self, instr: &Instr, context: &Environment) -> Form {
         let (name, tables) = (context.machine.opcode(instr), context.machine.tables);
         let spelled = |text: String| Form::Spelled(text.into());
         let accesses = [
@@ -173,7 +174,7 @@ impl Encoder for RiscV {
         machine.opcode(decoded) == "ADDI" && decoded.regs().all(|it| machine.is_zero(it.reg))
     }
 
-    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> Slot<'n> {
+    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> AddressField<'n> {
         let word = |place: usize| {
             at.bytes
                 .get(place..)
@@ -183,32 +184,32 @@ impl Encoder for RiscV {
         let (value, upper) = (at.imm(operand), i64::from(word(0) & !0xfff));
         match at.name {
             "AUIPC" if word(4) & 0x707f == 0x67 && word(4) >> 15 & 31 == word(0) >> 7 & 31 => {
-                Slot {
+                AddressField {
                     role: "call",
                     ..at.distance(upper + i64::from(word(4) >> 20))
                 }
             }
-            "AUIPC" => Slot {
-                content: Content::Most(upper),
+            "AUIPC" => AddressField {
+                content: Holding::Most(upper),
                 ..at.addend(0)
             },
-            "JAL" if at.length == 2 => Slot {
+            "JAL" if at.length == 2 => AddressField {
                 role: "short-jump",
                 ..at.distance(value)
             },
-            name if name == "JAL" || listed(OPPOSITES, name).is_some() => Slot {
+            name if name == "JAL" || listed(OPPOSITES, name).is_some() => AddressField {
                 role: if at.length == 2 { "short-branch" } else { name },
                 ..at.distance(value)
             },
             "LUI" => at.addend(value),
-            _ => Slot {
+            _ => AddressField {
                 role: if word(0) & 0x7b == 0x23 {
                     "store"
                 } else {
                     "plain"
                 },
                 offset: 0,
-                content: Content::Rest(value),
+                content: Holding::Rest(value),
             },
         }
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::mir::Instr;
 use crate::target::Tables;
-use crate::verify::emitted::encoder::{Form, Surroundings, is_like, listed};
+use crate::verify::emitted::encoder::{Environment, Form, is_like, listed};
 
 const FORMS: &[(&str, &str)] = &[
     ("TAILJMPd TAILJMPd64", "JMP_1 0"),
@@ -58,7 +58,7 @@ const FORMS: &[(&str, &str)] = &[
 
 const EXPANSIONS: &str = "FAULTING_OP ASAN_CHECK_MEMACCESS PATCHABLE_*";
 
-pub fn form(instr: &Instr, context: &Surroundings) -> Form {
+pub fn form(instr: &Instr, context: &Environment) -> Form {
     let (name, tables) = (context.machine.opcode(instr), context.machine.tables);
     let prefixed = |prefix: &str, opcode: &str| {
         let plain = long_form(opcode, tables).unwrap_or_else(|| format!("{opcode} 0..").into());

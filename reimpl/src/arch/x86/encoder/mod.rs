@@ -10,7 +10,7 @@ use crate::mir::Instr;
 use crate::reg::PhysReg;
 use crate::target::{Opcode, Tables};
 use crate::verify::emitted::encoder::{
-    Decoder, Encoder, Fetched, Form, Links, Mode, Slot, Surroundings, is_like, link,
+    AddressField, Decoder, Encoder, Environment, Fetched, Form, Links, Mode, is_like, link,
 };
 use crate::verify::semantics::{Machine, Signature};
 use length::outline;
@@ -101,7 +101,7 @@ impl Encoder for X86 {
         forms::long_form(machine.opcode(decoded), machine.tables)
     }
 
-    fn form(&self, instr: &Instr, context: &Surroundings) -> Form {
+    fn form(&self, instr: &Instr, context: &Environment) -> Form {
         forms::form(instr, context)
     }
 
@@ -166,7 +166,7 @@ impl Encoder for X86 {
         }
     }
 
-    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> Slot<'n> {
+    fn field<'n>(&self, at: &Fetched<'n>, operand: usize) -> AddressField<'n> {
         let (shape, value) = (
             outline(&at.bytes[..at.length], at.decoder.is_64_bit),
             at.imm(operand),
@@ -206,7 +206,7 @@ impl Encoder for X86 {
             }
             false => ("word", shape.immediate, at.addend(value)),
         };
-        Slot {
+        AddressField {
             role,
             offset: offset as u64,
             ..slot
