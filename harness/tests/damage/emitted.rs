@@ -302,8 +302,7 @@ fn data_in_code(built: &Built, emitted: &[Emitted]) -> Vec<u64> {
     });
     let is_data = |it: &Instr| {
         it.operands
-            .iter()
-            .nth(1)
+            .get(1)
             .is_some_and(|it| matches!(it, Operand::Other(_)))
             && it.imm(0).is_some()
             && it.imm(2).is_some()
