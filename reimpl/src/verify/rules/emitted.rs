@@ -3,6 +3,7 @@
 use super::{Comparison, Kept, LostValue};
 use crate::mir::{Function, Instr, Module};
 use crate::objects::Image;
+use crate::reg::PhysReg;
 use crate::target::{ObjectFormat, Opcode, Target};
 use crate::verify::calls::is_outlined;
 use crate::verify::emitted::{self, Disassembler, Flaw, Whereabouts, listing};
@@ -136,6 +137,7 @@ fn judge(
         Kept::Unproved(reason) => Kept::Unproved(format!("{difference}; {reason}")),
         Kept::Lost(loss) => Kept::Lost(LostValue {
             rule: "encoding",
+            register: loss.register.or_else(|| missed_result(instrs[*site], new)),
             line: Some(instrs[*site].line),
             lost_at: Some(instrs[*site].line),
             construct: None,
@@ -145,6 +147,12 @@ fn judge(
             ..loss
         }),
     }
+}
+
+/// A register that `instr` writes, and the instructions in its place do not.
+fn missed_result(instr: &Instr, emitted: &[Instr]) -> Option<PhysReg> {
+    let is_written = |reg| emitted.iter().flat_map(Instr::defs).any(|it| it.reg == reg);
+    instr.defs().map(|it| it.reg).find(|&reg| !is_written(reg))
 }
 
 fn only_computes(instr: &Instr, machine: &Machine) -> bool {
