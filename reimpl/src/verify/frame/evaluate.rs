@@ -120,7 +120,8 @@ impl Evaluator<'_, '_> {
 
     pub fn register(&self, reg: PhysReg) -> Value {
         let (caller, machine) = (self.caller, self.caller.machine());
-        if !machine.tables.in_allocatable_class(reg)
+        // LLVM 16 and 17 have RISC-V's `vlenb` in an allocatable class.
+        if (machine.lanes.fixed.contains(reg) || !machine.tables.in_allocatable_class(reg))
             && let Some(measure) =
                 (machine.abi).vector_measure(machine.tables.reg_name(reg), &caller.signature())
         {
