@@ -75,6 +75,25 @@ fn a_signature_has_the_attribute_that_its_fault_needs() {
 }
 
 #[test]
+fn a_fault_of_funclets_has_a_signature_of_its_own() {
+    for (name, expected) in [
+        ("x86_64-funclet-vector-save", "callee-saved/x86/funclet"),
+        (
+            "x86_64-catch-object-alignment",
+            "object-alignment/x86/catch-object",
+        ),
+        (
+            "funclet-resumed-in-call-sequence",
+            "stack-pointer/x86/funclet",
+        ),
+    ] {
+        let case = fs::read_to_string(repository().join(format!("cases/preserved/{name}.ll")));
+        let run = Folder::with(&[("a.ll", &case.unwrap())]).run("check a.ll --format json");
+        assert_eq!(signatures(&run)[0], format!("preserved/unsound/{expected}"));
+    }
+}
+
+#[test]
 fn the_width_of_a_register_is_no_part_of_a_signature() {
     let case = fs::read_to_string(repository().join("cases/callmask/x86_64-ipra-upper-half.ll"));
     let folder = Folder::with(&[("a.ll", &case.unwrap().replace("regdiff-expect", "once"))]);

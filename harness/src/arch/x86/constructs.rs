@@ -1,6 +1,7 @@
 //! Recognizes the constructs behind the known faults of LLVM's x86 back end, so that each fault gets
 //! its own signature.
 
+use regdiff_reimpl::mir::Block;
 use regdiff_reimpl::mir::ir::{Callee, TailMark};
 
 use crate::run::conditions::constructs::{CALLEE_SAVED, Construct, Crash, Needs};
@@ -41,6 +42,10 @@ pub(super) const CONSTRUCTS: &[Construct] = &[
             matches!(&call.callee, Callee::Asm { constraints, .. } if constraints.contains("bp}"))
         })
     }),
+    Construct::new("catch-object", &["object-alignment"], |it| {
+        it.function.blocks.iter().any(Block::is_funclet)
+    })
+    .in_any_convention(),
     Construct::new("uefi-swift-error", CALLEE_SAVED, |it| {
         let mut params = it.ir.params.iter();
         it.target.triple.has("uefi") && params.any(|param| param.attributes.has("swifterror"))

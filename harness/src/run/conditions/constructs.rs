@@ -62,6 +62,10 @@ static CONSTRUCTS: &[Construct] = &[
     )
     .in_any_convention(),
     Construct::new("landing-pad", CALLEE_SAVED, |it| it.trusts_invoke()).in_any_convention(),
+    Construct::new("funclet", &["callee-saved", "stack-pointer"], |it| {
+        it.is_in_funclet()
+    })
+    .in_any_convention(),
     Construct::new("sections", FRAME_ADDRESS, |it| {
         it.function
             .blocks

@@ -132,6 +132,16 @@ impl Scene<'_> {
         })
     }
 
+    /// The blamed instruction is in a funclet. They are laid out after their parent.
+    pub fn is_in_funclet(&self) -> bool {
+        let blocks = self.function.blocks.iter();
+        let mut instrs = blocks
+            .skip_while(|block| !block.is_funclet())
+            .flat_map(|block| &block.instrs);
+        self.blamed
+            .is_some_and(|blamed| instrs.any(|instr| std::ptr::eq(blamed, instr)))
+    }
+
     pub fn overlaps(&self, names: &[String]) -> bool {
         let tables = &self.target.tables;
         let mut others = names.iter().filter_map(|name| tables.reg(name));
