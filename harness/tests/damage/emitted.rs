@@ -26,7 +26,7 @@ const DATA: &str = "@text = private unnamed_addr constant [6 x i8] c\"hello\\00\
     %v = load volatile i32, i32* @far\nstore volatile i32 %v, i32* getelementptr ([4 x i32], [4 x i32]* @near, i32 0, i32 2)\n\
     call void @show(i8* getelementptr ([6 x i8], [6 x i8]* @text, i32 0, i32 0), double %y)\nret void\n}\n";
 
-struct Built {
+pub struct Built {
     code: Compiled,
     bytes: Vec<u8>,
     /// What llvm-mc has said so far.
@@ -35,7 +35,7 @@ struct Built {
 }
 
 impl Built {
-    fn new(source: &Source) -> Self {
+    pub fn new(source: &Source) -> Self {
         let flags = Vec::from_iter(source.flags.iter().map(String::as_str));
         Self {
             code: Compiled::new(&source.triple, &flags, &source.ir),
@@ -53,7 +53,7 @@ impl Built {
         Object::read(&self.bytes).unwrap()
     }
 
-    fn judge(&mut self, object: Object) -> (Image, Vec<Emitted>) {
+    pub fn judge(&mut self, object: Object) -> (Image, Vec<Emitted>) {
         let (image, target) = (Image::new(object), &self.code.target);
         let mut disassemble = |decoder: &Decoder, questions: &[Vec<u8>]| {
             if self.decoder.replace(decoder.clone()).as_ref() != Some(decoder) {

@@ -1,6 +1,7 @@
 //! The checker catches each kind of damage to correct code, on every target.
 
 mod alignment;
+mod assembly;
 mod clobbers;
 mod corpus;
 mod emitted;

@@ -24,6 +24,9 @@ pub struct Image {
 }
 
 impl Image {
+    /// Where the global offset table is taken to start, below every section.
+    pub const OFFSET_TABLE: u64 = PAGE / 2;
+
     pub fn new(object: Object) -> Self {
         let sections = &object.sections;
         // Fields of 32 bits have to reach code and constants, however large the variables are.
@@ -170,6 +173,19 @@ impl Image {
             .map(|it| self.target(it.1))
     }
 
+    /// The same, if the linker will put a whole address there.
+    pub fn whole_pointee(&self, address: u64) -> Option<u64> {
+        let (_, relocation) = self.relocations(address..address + 1).next()?;
+        let bits = 8 * self.pointer_bytes();
+        let is_whole = match relocation.formula {
+            (RelocationKind::Unknown, _) => {
+                matches!(relocation.type_name.rsplit('_').next(), Some(it) if it.parse() == Ok(bits))
+            }
+            (kind, size) => kind == RelocationKind::Absolute && u64::from(size) == bits,
+        };
+        is_whole.then(|| self.target(relocation))
+    }
+
     /// The names of what the pointer at an address leads to, or with `is_indirect` of what the pointer there
     /// does. An entry of the global offset table counts as such a pointer.
     pub fn symbols_behind(&self, address: u64, is_indirect: bool) -> Option<Vec<&str>> {
@@ -298,16 +314,11 @@ impl Image {
                 target.wrapping_sub(self.bases[relocation.place?.section]),
                 bits,
             ),
-            // The image and the global offset table both start at 0.
-            (
-                ..,
-                (
-                    RelocationKind::Absolute
-                    | RelocationKind::ImageOffset
-                    | RelocationKind::GotBaseOffset,
-                    bits,
-                ),
-            ) => (target, bits),
+            (.., (RelocationKind::GotBaseOffset, bits)) => {
+                (target.wrapping_sub(Self::OFFSET_TABLE), bits)
+            }
+            // The image starts at 0.
+            (.., (RelocationKind::Absolute | RelocationKind::ImageOffset, bits)) => (target, bits),
             _ => return None,
         };
         let mask = u64::MAX >> (64 - bits);

@@ -40,6 +40,7 @@ pub struct Section {
     /// Zero except in Mach-O.
     address: u64,
     size: u64,
+    pub alignment: u64,
     /// Empty for a section of zeros. A field whose addend was moved to its relocation holds zero.
     pub bytes: Vec<u8>,
     /// In the order of their offsets.
@@ -103,6 +104,8 @@ pub struct Relocation {
     /// Where the target is, if this object defines it.
     pub place: Option<Place>,
     pub addend: i64,
+    /// Whether the linker ignores what the field holds.
+    pub overwrites: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -193,6 +196,16 @@ impl Object {
             let bounds = |it: &Symbol| [it.offset, it.offset.saturating_add(it.size)];
             section.cuts.extend(section.symbols.iter().flat_map(bounds));
         }
+    }
+}
+
+impl Function {
+    /// How far after each of its symbols a local call enters, under PowerPC's ELFv2.
+    pub fn local_entries(&self) -> impl Iterator<Item = u64> {
+        self.marks.iter().filter_map(|it| match it.0 {
+            SymbolFlags::Elf { st_other, .. } => Some((1 << st_other.ppc64_local()) & !3),
+            _ => None,
+        })
     }
 }
 

@@ -126,6 +126,7 @@ fn section(section: object::Section) -> Result<Section, Unreadable> {
             0 => section.size().min(i64::MAX as u64),
             length => length as u64,
         },
+        alignment: section.align(),
         bytes,
         relocations: Vec::new(),
         symbols: Vec::new(),
@@ -258,6 +259,7 @@ impl Reader<'_> {
             name: None,
             place: None,
             addend: raw.addend(),
+            overwrites: self.file.format() == BinaryFormat::Elf && !raw.has_implicit_addend(),
         };
         let mut is_by_section = false;
         match raw.target() {
@@ -373,6 +375,7 @@ impl Reader<'_> {
             name: place.is_none().then(|| name(&symbol)).transpose()?,
             place,
             addend: 0,
+            overwrites: false,
         }))
     }
 
@@ -421,6 +424,7 @@ impl Reader<'_> {
                     formula: (RelocationKind::Unknown, 0),
                     name: None,
                     place,
+                    overwrites: false,
                     addend: if is_subtracted {
                         info.r_address.into()
                     } else {

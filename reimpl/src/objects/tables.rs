@@ -186,6 +186,7 @@ fn imply_relocation(
         name: None,
         place: Some(place_of(sections, address)?),
         addend: 0,
+        overwrites: false,
     };
     sections[number].relocations.insert(index, relocation);
     Some(())

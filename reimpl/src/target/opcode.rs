@@ -55,6 +55,7 @@ flags! {
     4 is_barrier,
     5 is_terminator,
     6 is_branch,
+    7 is_indirect_branch,
     9 may_load,
     10 may_store,
     12 has_side_effects,

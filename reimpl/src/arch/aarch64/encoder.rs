@@ -29,6 +29,13 @@ const FORMS: &[(&str, &str)] = &[
     ("MRS_FPSR", "MRS 0 #55841"),
     ("MSR_FPSR", "MSR #55841 0"),
     ("MSR_FPMR", "MSR #55842 0"),
+    ("MOPSMemoryCopyPseudo", "CPYFP 0..; CPYFM 0..; CPYFE 0.."),
+    ("MOPSMemoryMovePseudo", "CPYP 0..; CPYM 0..; CPYE 0.."),
+    ("MOPSMemorySetPseudo", "SETP 0..; SETM 0..; SETE 0.."),
+    (
+        "MOPSMemorySetTaggingPseudo",
+        "SETGP 0..; SETGM 0..; MOPSSETGE 0..",
+    ),
     ("MOVbaseTLS", "MRS 0 #56962"),
     ("EMITBKEY EMITMTETAGGED CompilerBarrier SPACE", ""),
     (
@@ -58,7 +65,7 @@ const HINTS: &[(&str, u8)] = &[
 ];
 
 const EXPANSIONS: &str = "AUT AUTx* AUTPAC AUTRELLOADPAC PAC LOADauthptrstatic LOADgotPAC LOADgotAUTH MOVaddrPAC BRA BLRA AUTH_TCRETURN* BR_JumpTable \
-    HWASAN_CHECK* FAULTING_OP PATCHABLE_* MOPSMemory* TLSDESC_AUTH_CALLSEQ";
+    HWASAN_CHECK* PATCHABLE_* TLSDESC_AUTH_CALLSEQ";
 
 const LINKS: Links = Links {
     prefixes: "R_AARCH64_ IMAGE_REL_ARM64_ ARM64_RELOC_",
@@ -128,13 +135,19 @@ const LINKS: Links = Links {
         link(
             "pageoff,nc,tls pageoff,tls",
             "ADDXri",
-            "TLSLE_ADD_TPREL_LO12_NC TLSLE_ADD_TPREL_LO12 TLSLD_ADD_DTPREL_LO12_NC SECREL_LOW12A",
+            "TLSLE_ADD_TPREL_LO12_NC TLSLE_ADD_TPREL_LO12 SECREL_LOW12A",
         ),
         link("pageoff,nc,tls", "1 2 4 8 16", "SECREL_LOW12L"),
+        link("hi12,tls", "ADDXri", "TLSLE_ADD_TPREL_HI12 SECREL_HIGH12A"),
         link(
-            "hi12,tls",
+            "module-hi12",
             "ADDXri",
-            "TLSLE_ADD_TPREL_HI12 TLSLD_ADD_DTPREL_HI12 SECREL_HIGH12A",
+            "TLSLD_ADD_DTPREL_HI12 TLSLE_ADD_TPREL_HI12",
+        ),
+        link(
+            "module-pageoff",
+            "ADDXri",
+            "TLSLD_ADD_DTPREL_LO12_NC TLSLE_ADD_TPREL_LO12_NC",
         ),
         link("g0,nc", "MOV*", "MOVW_UABS_G0_NC"),
         link("g1,nc", "MOV*", "MOVW_UABS_G1_NC"),
@@ -196,13 +209,8 @@ impl Encoder for AArch64 {
             _ if name == "MOVIv2d_ns" && instr.imm(1) == Some(0) => {
                 Form::Spelled("MOVIv2d_ns 0 1 | MOVIv16b_ns 0 1".into())
             }
-            // The encoder adds the shift that this part of an address needs.
-            _ if name == "ADDXri"
-                && instr
-                    .symbol()
-                    .is_some_and(|it| it.target_flags.contains("hi12")) =>
-            {
-                Form::Spelled("ADDXri 0 1 2 #12".into())
+            _ if name == "ADDXri" && instr.symbol().is_some() => {
+                Form::Spelled(add_of_symbol(instr, context).into())
             }
             // MIR has no name for the label of the instruction that signed.
             _ if name.ends_with("SPPCi") => Form::Spelled(format!("{name} ?").into()),
@@ -254,6 +262,10 @@ impl Encoder for AArch64 {
         &LINKS
     }
 
+    fn thread_marks(&self) -> Option<(&'static str, &'static str)> {
+        Some(("TLSDESC_CALLSEQ", "TLSDESC_CALL"))
+    }
+
     fn entries(&self, instr: &Instr, context: &Environment) -> Option<Entries> {
         let bytes = context
             .machine
@@ -279,4 +291,24 @@ impl Encoder for AArch64 {
 /// The entries of a table count from wherever the `adr` of this instruction points.
 fn base_label(instr: &Instr) -> String {
     format!("base-{}", instr.line)
+}
+
+/// The encoder adds the shift that the upper part of an offset needs. An offset can count from the module's
+/// thread-local block only in a function that looks that up.
+fn add_of_symbol(add: &Instr, context: &Environment) -> &'static str {
+    let has_flag = |flag| {
+        add.symbol()
+            .is_some_and(|it| it.target_flags.contains(flag))
+    };
+    let asks_for_module = |it: &Instr| {
+        it.symbol()
+            .is_some_and(|it| &*it.name == "_TLS_MODULE_BASE_")
+    };
+    let is_in_module = has_flag("tls") && context.function.instrs().any(asks_for_module);
+    match (has_flag("hi12"), is_in_module) {
+        (true, true) => "ADDXri 0 1 2:module-hi12 #12",
+        (true, false) => "ADDXri 0 1 2 #12",
+        (false, true) => "ADDXri 0 1 2:module-pageoff 3",
+        (false, false) => "ADDXri 0..",
+    }
 }

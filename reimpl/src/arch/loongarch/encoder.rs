@@ -110,6 +110,10 @@ impl Encoder for LoongArch {
         &LINKS
     }
 
+    fn thread_marks(&self) -> Option<(&'static str, &'static str)> {
+        Some(("PseudoAddTPRel_*", "TLS_LE_ADD_R #122"))
+    }
+
     fn calls_thrifty_helper(&self, opcode: &str) -> bool {
         opcode == "PseudoDESC_CALL"
     }

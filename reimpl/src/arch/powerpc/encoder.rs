@@ -63,7 +63,6 @@ const FORMS: &[(&str, &str)] = &[
     ("LA LA8", "ADDI 0.."),
     ("ADD8 ADD8_", "ADD4 0.."),
     ("ADD8_rec", "ADD4_rec 0.."),
-    ("ADD4TLS ADD8TLS ADD8TLS_", "ADD4 0 1 $r13 | ADD4 0 1 $r2"),
     ("CRSET", "CREQV 0 0 0"),
     ("CRUNSET", "CRXOR 0 0 0"),
     ("CRNOT", "CRNOR 0 1 1"),
@@ -244,13 +243,21 @@ impl Encoder for PowerPc {
             return Form::Expansion;
         }
         let narrow = narrow_opcode(name, machine);
-        let thread_local = narrow
-            .split_once("TLS")
-            .map(|it| it.0)
-            .filter(|it| it.ends_with('X'));
+        let thread_local = narrow.split_once("TLS").map(|it| it.0).and_then(|it| {
+            if it.starts_with("ADD") {
+                Some("ADD4")
+            } else {
+                it.ends_with('X').then_some(it)
+            }
+        });
+        let thread = if context.decoder.is_64_bit {
+            "$r13"
+        } else {
+            "$r2"
+        };
         match (Form::listed(FORMS, name), thread_local) {
             (Some(form), _) => form,
-            (_, Some(opcode)) => spelled(format!("{opcode} 0 1 $r13 | {opcode} 0 1 $r2")),
+            (_, Some(opcode)) => spelled(format!("{opcode} 0 1 {thread}")),
             _ => match machine
                 .tables
                 .opcode(&narrow)
@@ -265,7 +272,22 @@ impl Encoder for PowerPc {
 
     /// A function of ELFv2 that uses the TOC finds it from its own address. Local callers enter after that.
     fn preamble(&self, context: &Environment) -> Option<&'static str> {
-        context.decoder.is_64_bit.then_some("ADDIS $r2 $r12 &.TOC.:entry-ha; ADDI $r2 $r2 &.TOC.:entry-lo | LD $x2 ? $r12; ADD4 $r2 $r2 $r12 | ")
+        const EITHER: &str = "ADDIS $r2 $r12 &.TOC.:entry-ha; ADDI $r2 $r2 &.TOC.:entry-lo | LD $x2 ? $r12; ADD4 $r2 $r2 $r12 | ";
+        let machine = context.machine;
+        let needs_table = |it: &Instr| {
+            is_like(
+                "ADDIStoc* LDtoc* ADDISgot* ADDIStls* BL8_NOP*",
+                machine.opcode(it),
+            ) && it.uses().any(|it| machine.tables.reg_name(it.reg) == "x2")
+        };
+        let is_needed =
+            context.decoder.is_little_endian && context.function.instrs().any(needs_table);
+        let template = if is_needed {
+            EITHER.trim_end_matches([' ', '|'])
+        } else {
+            EITHER
+        };
+        context.decoder.is_64_bit.then_some(template)
     }
 
     /// As a base, register 0 means zero.
@@ -334,6 +356,10 @@ impl Encoder for PowerPc {
 
     fn links(&self) -> &'static Links {
         &LINKS
+    }
+
+    fn thread_marks(&self) -> Option<(&'static str, &'static str)> {
+        Some(("GETtls* *TLS*", "TLS TLSGD TLSLD"))
     }
 
     /// In the large code model, entries count from where the function has read the program counter.

@@ -24,7 +24,7 @@ const FORMS: &[(&str, &str)] = &[
     ("GOT", "LARL 0 &_GLOBAL_OFFSET_TABLE_"),
     ("Trap", "BRCAsm #15 #2"),
     ("CondTrap", "BRCAsm 1 #2"),
-    ("Serialize", "BCRAsm #14 ? | BCRAsm #15 _ | BCRAsm #15 $r0d"),
+    ("Serialize", "BCRAsm #14 _ | BCRAsm #15 _ | BCRAsm #15 $r0d"),
     ("MemBarrier", ""),
     ("IILF64", "IILF 0 2"),
     ("IIHF64", "IIHF 0 2"),
@@ -207,5 +207,9 @@ impl Encoder for SystemZ {
 
     fn links(&self) -> &'static Links {
         &LINKS
+    }
+
+    fn thread_marks(&self) -> Option<(&'static str, &'static str)> {
+        Some(("TLS_GDCALL TLS_LDCALL", "TLS_GDCALL TLS_LDCALL"))
     }
 }

@@ -10,8 +10,8 @@ pub enum Constant {
         value: u128,
     },
     Text(Box<[u8]>),
-    /// The address of the global with this name.
-    Address(Box<str>),
+    /// The address of the global with this name, plus so many bytes.
+    Address(Box<str>, i64),
     /// A vector, an array or a structure. A packed one has no room between its members.
     Members {
         members: Box<[Constant]>,

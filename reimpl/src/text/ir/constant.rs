@@ -1,7 +1,7 @@
 //! Reads a constant with its type.
 
 use super::tokens::{Tokens, name};
-use crate::mir::ir::{Constant, FloatKind, Type};
+use crate::mir::ir::{Constant, FloatKind, Type, Value};
 use crate::text::cursor::unescape_bytes;
 use crate::text::lexer::Token;
 
@@ -24,7 +24,15 @@ fn value(mut tokens: Tokens, ty: &Type) -> Option<Constant> {
         ([Token::Word("c"), Token::Text(text), ..], _) => {
             Constant::Text(unescape_bytes(text).into())
         }
-        ([Token::Global(written), ..], Type::Pointer) => Constant::Address(name(written)),
+        ([Token::Global(written), ..], Type::Pointer) => Constant::Address(name(written), 0),
+        ([Token::Word(opcode @ ("bitcast" | "getelementptr")), ..], Type::Pointer) => {
+            tokens.until(|rest| rest[0] == Token::Open(b'('));
+            match *opcode {
+                "bitcast" => Some(constant(tokens.step()))
+                    .filter(|it| matches!(it, Constant::Address(..)))?,
+                _ => displaced(tokens.step())?,
+            }
+        }
         (
             [Token::Word("splat"), ..],
             &Type::Vector {
@@ -54,6 +62,27 @@ fn value(mut tokens: Tokens, ty: &Type) -> Option<Constant> {
         ([Token::Word(word), ..], _) => number(word, ty)?,
         _ => return None,
     })
+}
+
+/// A `getelementptr` whose offset does not depend on the target: each index is 0, or counts bytes.
+fn displaced(operands: Tokens) -> Option<Constant> {
+    let mut operands = operands.parts();
+    let element = operands.next()?.ty();
+    let Constant::Address(name, start) = constant(operands.next()?) else {
+        return None;
+    };
+    let indices = Vec::from_iter(operands.map(Tokens::typed_value));
+    let offset = match (&element, &indices[..]) {
+        _ if indices.iter().all(|it| *it == Value::Int(0)) => 0,
+        (Type::Int(8), &[Value::Int(bytes)]) => bytes,
+        (Type::Array { element, .. }, &[Value::Int(0), Value::Int(bytes)])
+            if **element == Type::Int(8) =>
+        {
+            bytes
+        }
+        _ => return None,
+    };
+    Some(Constant::Address(name, start.wrapping_add(offset)))
 }
 
 fn number(text: &str, ty: &Type) -> Option<Constant> {

@@ -67,6 +67,11 @@ pub trait Encoder: Sync {
 
     fn links(&self) -> &'static Links;
 
+    /// The opcodes of thread-local accesses that have a relocation with no field, and the names of those relocations.
+    fn thread_marks(&self) -> Option<(&'static str, &'static str)> {
+        None
+    }
+
     /// How the entries of a jump table are read, if this instruction that names the table says so.
     fn entries(&self, _instr: &Instr, _context: &Environment) -> Option<Entries> {
         None

@@ -64,7 +64,23 @@ impl<'p> Reader<'p> {
             self.destination(at)
                 .is_none_or(|it| (start.address..=end).contains(&it))
         };
+        let may_leave = desc.is_return() || desc.is_branch() || desc.is_barrier() || desc.is_call();
+        let goes_far = |at: &Fetched| desc_of(at).is_return() || desc_of(at).is_indirect_branch();
+        let callee = |at: &Fetched| {
+            at.instr
+                .reg(0)
+                .filter(|_| desc_of(at).is_call() || goes_far(at))
+        };
+        let is_register_call = (desc.is_call() || desc.is_indirect_branch())
+            && !is_sled
+            && instr.defs().all(|it| it.flags.implicit);
+        let callees = instr
+            .reg(0)
+            .filter(|_| is_register_call)
+            .zip(run.last().and_then(callee));
         inner.iter().all(stays)
+            && (may_leave || !run.iter().any(goes_far))
+            && callees.is_none_or(|(wanted, found)| wanted == found)
             && (!leaves
                 || !desc.is_barrier()
                 || run

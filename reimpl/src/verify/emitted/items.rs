@@ -6,6 +6,7 @@ use super::encoder::{Environment, Form, is_like};
 use super::symbols::Symbols;
 use super::template::{self, Rendering};
 use crate::mir::{Block, Instr};
+use crate::reg::PhysReg;
 use crate::verify::semantics::{Kind, Pseudo, Scope};
 
 pub struct Item<'f> {
@@ -87,6 +88,19 @@ pub fn items<'f>(
                 continue;
             }
             if let Some(Pseudo::Sled { .. }) = machine.pseudo(instr) {
+                // With this attribute, the sled is only room.
+                let is_room = machine.opcode(instr) == "PATCHABLE_FUNCTION_ENTER"
+                    && scope.ir().attributes.has("patchable-function-entry");
+                if is_room {
+                    push(
+                        Portion::Code(
+                            template::spellings("", instr, machine.tables).collect(),
+                            None,
+                        ),
+                        instr,
+                    );
+                    continue;
+                }
                 push(Portion::Expansion { may_be_empty: true }, instr);
                 let carried = scope
                     .spelled_out(instr)
@@ -115,6 +129,11 @@ fn portion(instr: &Instr, block: &Block, context: &Environment) -> Portion {
         (_, Some(Pseudo::Fence | Pseudo::Undefined)) => return Portion::Code(spellings(""), None),
         _ if is_like("*_LABEL LOCAL_ESCAPE PSEUDO_PROBE", machine.opcode(instr)) => {
             return Portion::Code(spellings(""), None);
+        }
+        _ if machine.opcode(instr) == "FAULTING_OP" => {
+            if let Some(access) = faulting_access(instr, block, context) {
+                return access;
+            }
         }
         _ => {}
     }
@@ -149,6 +168,31 @@ fn portion(instr: &Instr, block: &Block, context: &Environment) -> Portion {
             }
         }
     }
+}
+
+/// The operands of a `FAULTING_OP` are the result or no register, the kind, the handler, an opcode and its other operands.
+fn faulting_access(outer: &Instr, block: &Block, context: &Environment) -> Option<Portion> {
+    let opcode = (context.machine.tables.opcodes()).nth(outer.imm(3)?.try_into().ok()?)?;
+    let result = (outer.reg(0) != Some(PhysReg::NONE)).then_some(0);
+    let places = Vec::from_iter(
+        result
+            .into_iter()
+            .chain(4..u8::try_from(outer.operands.len()).ok()?),
+    );
+    let operands = places
+        .iter()
+        .map(|&it| outer.operands[usize::from(it)].clone());
+    let mut access = portion(&Instr::new(opcode, operands.collect()), block, context);
+    if let Portion::Code(spellings, _) = &mut access {
+        for (_, origin) in spellings
+            .iter_mut()
+            .flatten()
+            .flat_map(|it| &mut it.operands)
+        {
+            *origin = origin.map(|it| places[usize::from(it)]);
+        }
+    }
+    Some(access)
 }
 
 pub fn section_symbol(function: &str, block: &Block) -> String {

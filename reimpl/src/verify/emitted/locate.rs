@@ -1,6 +1,7 @@
 //! Finds each function of a module in the object, and has its code decoded.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
@@ -23,6 +24,7 @@ struct Readers<'m> {
     dictionaries: Vec<Dictionary<'m>>,
     /// By function.
     dictionary_of: Vec<usize>,
+    starts: BTreeSet<u64>,
 }
 
 pub(crate) fn read_module<E>(
@@ -107,7 +109,8 @@ pub(crate) fn read_module<E>(
             disassemble,
         )?);
     }
-    let readers = Readers {
+    let mut readers = Readers {
+        starts: starts.iter().flatten().copied().collect(),
         module,
         machine,
         symbols,
@@ -116,6 +119,15 @@ pub(crate) fn read_module<E>(
     };
     if starts.contains(&None) {
         readers.find_unnamed(&starts);
+        readers.starts.extend(
+            readers
+                .symbols
+                .unnamed
+                .borrow()
+                .iter()
+                .filter(|it| module.ir.function(it.0).is_some())
+                .map(|it| *it.1),
+        );
     }
     let read = |(index, function): (usize, &Function)| match readers.symbols.code_of(&function.name)
     {
@@ -166,6 +178,8 @@ impl Readers<'_> {
             dictionary,
             symbols: &self.symbols,
             image,
+            start,
+            starts: &self.starts,
             steps_left: Cell::new(STEPS[0] * (items.len() + 1024) + STEPS[1] * bytes),
         }))
     }

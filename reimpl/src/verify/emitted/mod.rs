@@ -15,11 +15,13 @@ mod items;
 mod locate;
 mod pairing;
 pub(crate) mod reference;
+mod relocations;
 mod revision;
 mod symbols;
 mod template;
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub use dictionary::Disassembler;
@@ -77,6 +79,9 @@ struct Reader<'p> {
     dictionary: &'p Dictionary<'p>,
     symbols: &'p Symbols<'p>,
     image: &'p Image,
+    start: u64,
+    /// Where each function of the module starts.
+    starts: &'p BTreeSet<u64>,
     steps_left: Cell<usize>,
 }
 

@@ -191,6 +191,12 @@ impl<'p> Reader<'p> {
         next.is_some_and(|it| matches!(it.portion, Portion::Foreign))
     }
 
+    /// Where the code of another function starts. Inline assembly may define symbols of its own, so those are no bound.
+    fn next_function(&self, address: u64) -> u64 {
+        let later = self.starts.range(address..).find(|&&it| it != self.start);
+        later.copied().unwrap_or(u64::MAX)
+    }
+
     /// Gives an open item its next possible length after which so many items fit.
     fn next_end(
         &self,
@@ -199,8 +205,8 @@ impl<'p> Reader<'p> {
         pairing: &mut Pairing<'p>,
     ) -> Option<Cursor> {
         let (index, start) = (choice.item, choice.start);
-        // Inline assembly may define symbols of its own, so the next one is no bound.
-        let limit = start.address + self.image.code(start.address).len() as u64;
+        let limit = (start.address + self.image.code(start.address).len() as u64)
+            .min(self.next_function(start.address));
         while self.spend() {
             let mut end = choice.end.unwrap_or(start);
             let is_whole = match (&self.items[index].portion, choice.end) {
@@ -218,7 +224,7 @@ impl<'p> Reader<'p> {
                 }
                 (_, Some(_)) => {
                     self.fetch(&mut end)
-                        .filter(|_| choice.tried < LONGEST_EXPANSION)?;
+                        .filter(|it| choice.tried < LONGEST_EXPANSION && it.end() <= limit)?;
                     self.is_whole_expansion(index, start, end.address)
                 }
             };
@@ -272,7 +278,8 @@ impl<'p> Reader<'p> {
         };
         let is_padding = self.encoder.is_padding(&at.instr, machine)
             || takes_traps && machine.isa.traps().contains(&at.name);
-        (is_padding && is_bare() && self.spend()).then(|| *cursor = next)
+        (is_padding && at.instr.other_flags.is_empty() && is_bare() && self.spend())
+            .then(|| *cursor = next)
     }
 
     /// Whether the item before this one never runs into it.
@@ -289,6 +296,7 @@ impl<'p> Reader<'p> {
 
     /// Reads an item of a known length, after any padding.
     fn take(&self, index: usize, mut cursor: Cursor, pairing: &mut Pairing<'p>) -> Option<Cursor> {
+        let (limit, mark) = (self.next_function(cursor.address), pairing.mark());
         let (start, end) = match &self.items[index].portion {
             &Portion::Head {
                 address: Some(address),
@@ -315,6 +323,10 @@ impl<'p> Reader<'p> {
                 self.skip_padding(&mut cursor, self.follows_barrier(index))?;
             },
         };
+        if start < end.address && limit < end.address {
+            pairing.go_back(mark);
+            return None;
+        }
         pairing.spans.push(start..end.address);
         Some(end)
     }
@@ -411,55 +423,6 @@ impl<'p> Reader<'p> {
             }
             Some(revised)
         })
-    }
-
-    pub(super) fn note_addresses(
-        &self,
-        item: usize,
-        shape: &'p Shape,
-        at: &Fetched,
-        pairing: &mut Pairing<'p>,
-    ) {
-        let (links, address, mut used) = (self.encoder.links(), at.address, 0);
-        pairing
-            .labels
-            .extend(shape.label.as_deref().map(|name| (item, name, address)));
-        for (place, (want, operand)) in shape.operands.iter().enumerate() {
-            let mut reach = |flags| {
-                let (reach, is_relocated) =
-                    links.reach(flags, &self.encoder.field(at, place), address, self.image);
-                used += usize::from(is_relocated);
-                reach
-            };
-            match want {
-                Want::Address(reference) => pairing.sightings.push(Sighting {
-                    item,
-                    address,
-                    operand: *operand,
-                    reference,
-                    reach: reach(&reference.flags),
-                }),
-                Want::Captured(name) => match reach("-") {
-                    Resolved::Whole(target, _) => pairing.labels.push((item, name, target)),
-                    _ => pairing.flaws.push((
-                        item,
-                        Flaw::Doubt("has an address that cannot be read".to_owned()),
-                    )),
-                },
-                _ => {}
-            }
-        }
-        let mut relocations = self
-            .image
-            .relocations(address..at.end())
-            .filter(|it| !links.is_marker(it.1));
-        if let Some((_, extra)) = relocations.nth(used) {
-            let text = format!(
-                "has a relocation {} that MIR does not ask for",
-                extra.type_name
-            );
-            pairing.flaws.push((item, Flaw::Doubt(text)));
-        }
     }
 }
 

@@ -107,7 +107,7 @@ pub enum Resolved {
 }
 
 impl Links {
-    fn has(&self, list: &str, relocation: &Relocation) -> bool {
+    pub(super) fn has(&self, list: &str, relocation: &Relocation) -> bool {
         let name = self
             .prefixes
             .split(' ')
@@ -123,14 +123,14 @@ impl Links {
         self.has(self.markers, relocation)
     }
 
-    /// For a field of the instruction or the word at `address`. With it comes whether it has a relocation.
-    pub(super) fn reach(
+    /// For a field of the instruction or the word at `address`. With it comes its relocation.
+    pub(super) fn reach<'i>(
         &self,
         flags: &str,
         slot: &AddressField,
         address: u64,
-        image: &Image,
-    ) -> (Resolved, bool) {
+        image: &'i Image,
+    ) -> (Resolved, Option<&'i Relocation>) {
         let place = address + slot.offset;
         let mut here = image.relocations(place..place + 1).map(|it| it.1);
         let relocation = here.find(|it| !self.is_marker(it));
@@ -160,7 +160,7 @@ impl Links {
                 (Holding::Addend(value), _) => Resolved::Literal(value),
                 _ => Resolved::Unfit("no relocation"),
             };
-            return (reach, false);
+            return (reach, None);
         };
         let target = image.target(relocation);
         let reached = match slot.content {
@@ -169,7 +169,15 @@ impl Links {
             }
             Holding::Addend(value) | Holding::Rest(value) => target.wrapping_add_signed(value),
         };
+        // These lead to the global offset table, whichever symbol they name.
+        let is_to_table = is_like(
+            "*_GOTPC *_GOTPC32 *_GOTPC64 *_GOTPCDBL",
+            relocation.type_name,
+        );
         let reach = match mode {
+            _ if is_to_table && relocation.name.as_deref() != Some("_GLOBAL_OFFSET_TABLE_") => {
+                Resolved::Unfit(relocation.type_name)
+            }
             Some(mode @ Mode::From(_)) => Resolved::Whole(reached.wrapping_sub(place), mode),
             Some(mode) => Resolved::Whole(reached, mode),
             None if relocation.type_name.is_empty() => {
@@ -177,6 +185,6 @@ impl Links {
             }
             None => Resolved::Unfit(relocation.type_name),
         };
-        (reach, true)
+        (reach, Some(relocation))
     }
 }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::reference::Referent;
-use crate::mir::ir::{Constant, Global, GlobalKind, Ir, Linkage, Type, Value};
+use crate::mir::ir::{Binding, Constant, Global, GlobalKind, Ir, Linkage, Type, Value};
 use crate::objects::Image;
 use crate::target::{ObjectFormat, Target};
 use crate::verify::layout::TypeLayout;
@@ -19,6 +19,7 @@ pub struct Symbols<'i> {
     layout: TypeLayout<'i>,
     has_underscores: bool,
     is_coff: bool,
+    is_elf: bool,
     by_name: FxHashMap<String, u64>,
     /// Where the code of each function starts, under the same names.
     code: FxHashMap<String, u64>,
@@ -53,6 +54,7 @@ impl<'i> Symbols<'i> {
             layout: TypeLayout::new(ir, target),
             has_underscores: format == ObjectFormat::MachO || mangling == Some("x"),
             is_coff: triple.is_coff(),
+            is_elf: format == ObjectFormat::Elf,
             by_name: FxHashMap::default(),
             code: FxHashMap::default(),
             unnamed: RefCell::default(),
@@ -112,12 +114,10 @@ impl<'i> Symbols<'i> {
 
     /// Whether the object has no symbol for a global of the IR.
     pub fn is_unnamed(&self, name: &str) -> bool {
-        let function = self.ir.function(name).map(|it| it.binding);
-        let binding = function.or_else(|| Some(self.ir.globals.get(name)?.binding));
         let is_label = [".L", "\u{1}.L", "\u{1}L", "\u{1}l"]
             .iter()
             .any(|it| name.starts_with(it));
-        binding.is_some_and(|it| {
+        self.binding(name).is_some_and(|it| {
             it.linkage == Linkage::Private
                 || name.parse::<u32>().is_ok()
                 || is_label && it.linkage.is_local()
@@ -204,6 +204,31 @@ impl<'i> Symbols<'i> {
         }
     }
 
+    /// Whether [`Self::compare`] looks at every byte of a constant that it finds no fault with.
+    pub fn reads_all_of(&self, constant: &Constant, address: u64) -> bool {
+        fn is_spelt_out(constant: &Constant) -> bool {
+            match constant {
+                Constant::Members { members, .. } => members.iter().all(is_spelt_out),
+                other => !matches!(other, Constant::Unread(_)),
+            }
+        }
+        let is_flat = matches!(constant, Constant::Number { .. } | Constant::Undefined(_));
+        is_flat || is_spelt_out(constant) && self.follow(constant, address, &mut 0, 0).is_ok()
+    }
+
+    /// Whether the linker may take another definition that does something else.
+    pub fn is_replaceable(&self, name: &str) -> bool {
+        self.is_elf
+            && self
+                .binding(name)
+                .is_some_and(|it| matches!(it.linkage, Linkage::Weak | Linkage::LinkOnce))
+    }
+
+    fn binding(&self, name: &str) -> Option<Binding> {
+        let function = self.ir.function(name).map(|it| it.binding);
+        function.or_else(|| Some(self.ir.globals.get(name)?.binding))
+    }
+
     fn follow(
         &self,
         constant: &Constant,
@@ -251,9 +276,12 @@ impl<'i> Symbols<'i> {
                 *offset = offset.saturating_add(self.size(ty)?);
                 Ok(())
             }
-            Constant::Address(name) => {
-                let pointee = self.image.pointee(address).ok_or(Ending::Unread)?;
-                if !self.is_global_at(name, pointee, hops + 1) {
+            Constant::Address(name, ahead) => {
+                let start = self
+                    .image
+                    .whole_pointee(address)
+                    .map(|it| it.wrapping_sub(*ahead as u64));
+                if !start.is_some_and(|it| self.is_global_at(name, it, hops + 1)) {
                     return Err(Ending::Differs(Discrepancy {
                         offset: *offset,
                         bytes: None,
@@ -309,7 +337,7 @@ impl<'i> Symbols<'i> {
         match member {
             Constant::Number { bits, .. } => Ok(u64::from(bits / 8)),
             Constant::Text(_) => Ok(1),
-            Constant::Address(_) => Ok(self.image.pointer_bytes()),
+            Constant::Address(..) => Ok(self.image.pointer_bytes()),
             Constant::Zero(ty) | Constant::Undefined(ty) | Constant::Unread(ty)
                 if !matches!(ty, Type::Array { .. }) =>
             {

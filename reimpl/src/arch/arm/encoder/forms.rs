@@ -150,8 +150,10 @@ pub fn form(instr: &Instr, context: &Environment) -> Form {
                 ],
                 name,
             );
+            // A word or a byte has its offset shifted left by 0.
+            let mode = if opcode.is_some() { 2 << 13 } else { 0 };
             spelled(format!(
-                "@LPC{} {} 0 $pc 1 ? 3 4",
+                "@LPC{} {} 0 $pc 1 #{mode} 3 4",
                 number(2),
                 opcode.unwrap_or(&name[3..])
             ))

@@ -218,6 +218,10 @@ impl Encoder for RiscV {
         &LINKS
     }
 
+    fn thread_marks(&self) -> Option<(&'static str, &'static str)> {
+        Some(("PseudoTLSDESCCall PseudoAddTPRel", "TLSDESC_CALL TPREL_ADD"))
+    }
+
     /// The large code model has the bare name of a symbol there.
     fn pool_address(&self, value: &str) -> Option<Reference> {
         (!value.contains(' ') && !value.is_empty())

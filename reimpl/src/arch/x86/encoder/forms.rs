@@ -56,7 +56,7 @@ const FORMS: &[(&str, &str)] = &[
     ("OR32mi8Locked", "+lock OR32mi 0.."),
 ];
 
-const EXPANSIONS: &str = "FAULTING_OP ASAN_CHECK_MEMACCESS PATCHABLE_*";
+const EXPANSIONS: &str = "ASAN_CHECK_MEMACCESS PATCHABLE_*";
 
 pub fn form(instr: &Instr, context: &Environment) -> Form {
     let (name, tables) = (context.machine.opcode(instr), context.machine.tables);
@@ -67,6 +67,7 @@ pub fn form(instr: &Instr, context: &Environment) -> Form {
     if tables.desc(instr.opcode).is_pseudo() && is_like(EXPANSIONS, name) {
         return Form::Expansion;
     }
+    let width = if name.ends_with("_64") { 'r' } else { 'e' };
     match name.split_once('_').unwrap_or((name, "")) {
         ("LOCK", "PREFIX") => Form::Itself,
         ("LOCK", rest)
@@ -79,10 +80,10 @@ pub fn form(instr: &Instr, context: &Environment) -> Form {
         }
         ("LOCK", rest) => prefixed("lock", rest),
         ("REP", rest) if rest.starts_with("MOVS") => {
-            Form::Spelled(format!("+rep {} ? ? _", string_opcode(rest)).into())
+            Form::Spelled(format!("+rep {} ${width}di ${width}si _", string_opcode(rest)).into())
         }
         ("REP", rest) if rest.starts_with("STOS") => {
-            Form::Spelled(format!("+rep {} ?", string_opcode(rest)).into())
+            Form::Spelled(format!("+rep {} ${width}di", string_opcode(rest)).into())
         }
         (opcode, "NT") => prefixed("notrack", opcode),
         (opcode, "") if is_like("LCMPXCHG8 LCMPXCHG16 LCMPXCHG32 LCMPXCHG64 LXADD*", opcode) => {
@@ -145,8 +146,8 @@ pub fn long_form(name: &str, tables: &Tables) -> Option<Cow<'static, str>> {
             .map(|_| format!("{opcode} {operands}").into())
     };
     let same = [
-        ("JCC_2 JCC_4", "JCC_1 0.."),
-        ("JMP_2 JMP_4", "JMP_1 0"),
+        ("JCC_4", "JCC_1 0.."),
+        ("JMP_4", "JMP_1 0"),
         ("PUSH64i8", "PUSH64i32 0"),
         ("PUSH32i8", "PUSH32i 0 | PUSHi32 0"),
     ];

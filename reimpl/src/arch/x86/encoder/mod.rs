@@ -7,10 +7,11 @@ use std::borrow::Cow;
 
 use super::X86;
 use crate::mir::Instr;
+use crate::objects::Image;
 use crate::reg::PhysReg;
 use crate::target::{Opcode, Tables};
 use crate::verify::emitted::encoder::{
-    AddressField, Decoder, Encoder, Environment, Fetched, Form, Links, Mode, is_like, link,
+    AddressField, Decoder, Encoder, Entries, Environment, Fetched, Form, Links, Mode, is_like, link,
 };
 use crate::verify::semantics::{Machine, Signature};
 use length::outline;
@@ -27,7 +28,9 @@ const LINKS: Links = Links {
             "- PC32 PLT32 GOTPC32 REL32 REL32_1 REL32_2 REL32_4 SIGNED SIGNED_1 SIGNED_2 SIGNED_4",
         ),
         link("- abs8", "signed*", "32S ADDR32"),
-        link("- abs8", "*word", "32 8 16 DIR32 ADDR32"),
+        link("- abs8", "*word", "32 DIR32 ADDR32"),
+        link("- abs8", "byte", "8"),
+        link("- abs8", "half", "16"),
         link("-", "wide", "64 ADDR64 UNSIGNED"),
         link(
             "gotpcrel gotpcrel-norelax",
@@ -201,6 +204,12 @@ impl Encoder for X86 {
             false if shape.length - shape.immediate == 8 => {
                 ("wide", shape.immediate, at.addend(value))
             }
+            false if shape.length - shape.immediate == 1 => {
+                ("byte", shape.immediate, at.addend(value))
+            }
+            false if shape.length - shape.immediate == 2 => {
+                ("half", shape.immediate, at.addend(value))
+            }
             false if shape.is_wide || at.name == "PUSH64i32" => {
                 ("signed", shape.immediate, at.addend(value))
             }
@@ -215,6 +224,23 @@ impl Encoder for X86 {
 
     fn links(&self) -> &'static Links {
         &LINKS
+    }
+
+    fn thread_marks(&self) -> Option<(&'static str, &'static str)> {
+        Some(("TLS_desc*", "TLSDESC_CALL TLS_DESC_CALL"))
+    }
+
+    /// Position-independent 32-bit code counts them from the global offset table.
+    fn entries(&self, _instr: &Instr, context: &Environment) -> Option<Entries> {
+        (context.function.properties.text("jumpTable.kind") == Some("custom32")).then_some(
+            Entries {
+                bytes: 4,
+                is_signed: true,
+                scale: 1,
+                base: None,
+                bias: Image::OFFSET_TABLE as i64,
+            },
+        )
     }
 
     fn calls_thrifty_helper(&self, opcode: &str) -> bool {

@@ -92,10 +92,18 @@ impl Ledger<'_, '_> {
                 flaw => flaw,
             });
         }
-        if let Some(discrepancy) =
-            parse_constant(value).and_then(|it| symbols.compare(&it, address, 0))
-        {
-            return Err(wrong_constant(&name, &discrepancy));
+        // For an entry that SystemZ makes for itself, MIR has only an address in llc.
+        let constant = parse_constant(value)
+            .filter(|_| !value.starts_with("0x") && !value.contains("blockaddress("));
+        if let Some(constant) = constant {
+            if let Some(discrepancy) = symbols.compare(&constant, address, 0) {
+                return Err(wrong_constant(&name, &discrepancy));
+            }
+            if !symbols.reads_all_of(&constant, address) {
+                return Err(Flaw::Doubt(format!(
+                    "uses {name}, whose value cannot be read"
+                )));
+            }
         }
         let alignment = function
             .constant_alignments
@@ -103,12 +111,15 @@ impl Ledger<'_, '_> {
             .find(|it| it.0 == entry)
             .map_or(1, |it| it.1);
         // Among code, it may be the linker that aligns.
-        let role = image
-            .place(address)
-            .map(|it| image.object.sections[it.section].role);
-        match role
-            .is_some_and(|it| it == Role::Code || address.is_multiple_of(alignment.clamp(1, 64)))
-        {
+        let (section, alignment) = (
+            image
+                .place(address)
+                .map(|it| &image.object.sections[it.section]),
+            alignment.clamp(1, 64),
+        );
+        match section.is_some_and(|it| {
+            it.role == Role::Code || address.is_multiple_of(alignment) && it.alignment >= alignment
+        }) {
             true => Ok(()),
             false => Err(Flaw::Doubt(format!(
                 "uses {name}, which lacks its alignment in the object"
@@ -187,12 +198,24 @@ impl Ledger<'_, '_> {
                 base.wrapping_add(it.wrapping_mul(entries.scale))
                     .wrapping_add_signed(entries.bias)
             });
+            let is_pointer = entries.base.is_none()
+                && entries.bias == 0
+                && entries.bytes == image.pointer_bytes();
             if !target.is_some_and(|it| self.is_block_at(block, it)) {
                 let found = target.map_or("lies outside its section".to_owned(), |it| {
                     format!("leads to {}", self.place_name(it))
                 });
                 return Err(misses(format!(
                     "uses {name}, whose entry {place} is for bb.{block}, but in the object {found}"
+                )));
+            }
+            if is_pointer
+                && image
+                    .whole_pointee(address.wrapping_add(place * entries.bytes))
+                    .is_none()
+            {
+                return Err(misses(format!(
+                    "uses {name}, whose entry {place} is no whole address in the object"
                 )));
             }
         }

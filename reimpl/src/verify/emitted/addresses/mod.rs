@@ -70,6 +70,10 @@ impl<'p> Reader<'p> {
                         Flaw::Doubt("executes another instruction than MIR names".to_owned())
                     })
                 }
+                Portion::Code(..) => match item.source {
+                    Some((instr, _)) => self.hold_marks(instr, span),
+                    None => self.hold_local_entry(span),
+                },
                 _ => Ok(()),
             };
             let is_intact = || pairing.flaws.iter().all(|it| it.0 != index);
@@ -82,6 +86,25 @@ impl<'p> Reader<'p> {
             );
         }
         flaws
+    }
+
+    /// Calls from the same module skip the preamble, by as many bytes as the symbol says.
+    fn hold_local_entry(&self, preamble: &Range<u64>) -> Result<(), Flaw> {
+        let function = self
+            .image
+            .function_at(self.start)
+            .filter(|it| self.image.extent(it).start == self.start);
+        let length = preamble.end - self.start;
+        match function
+            .into_iter()
+            .flat_map(|it| it.local_entries())
+            .find(|&it| it != length)
+        {
+            Some(entry) => Err(misses(format!(
+                "has its local entry at byte {entry}, but its code starts at byte {length}"
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// The addresses at which a block can be entered. There are several where it starts with padding.
@@ -202,7 +225,16 @@ impl<'l, 'p> Ledger<'l, 'p> {
             Resolved::Literal(value) => {
                 return Err(self.with_operand(sighting, Operand::imm(value)));
             }
-            Resolved::Most(_) => return Ok(()),
+            Resolved::Most(_) => {
+                let completes = |it: &Sighting| {
+                    matches!(it.reach, Resolved::Rest(_))
+                        && self.is_at(it.item, it.reference, sighting.address) == Some(true)
+                };
+                let is_completed = self.pairing.sightings.iter().any(completes);
+                return is_completed
+                    .then_some(())
+                    .ok_or_else(|| doubt("has no relocation in the object"));
+            }
             Resolved::Rest(bytes) => {
                 let mut all = self.pairing.sightings.iter();
                 let is_named =
