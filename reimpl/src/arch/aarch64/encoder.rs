@@ -174,9 +174,8 @@ impl Encoder for AArch64 {
 
     fn plain(&self, decoded: &Instr, machine: &Machine) -> Option<std::borrow::Cow<'static, str>> {
         let name = machine.opcode(decoded);
-        let same = name.strip_suffix("_idx0").or(name
-            .strip_suffix("_IMM_REAL")
-            .map(|_| &name[..name.len() - 5]));
+        let same = name.strip_suffix("_idx0").or(name.strip_suffix("_REAL"));
+        let same = same.filter(|it| machine.tables.opcode(it).is_some());
         let same = same.map(|it| format!("{it} 0.."));
         Some(
             same.or_else(|| Some(format!("HINT #{}", listed(HINTS, name)?)))?

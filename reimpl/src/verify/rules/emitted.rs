@@ -1,5 +1,7 @@
 //! Do the bytes of the object do what the final MIR does?
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Comparison, Kept, LostValue};
 use crate::mir::{Function, Instr, Module};
 use crate::objects::Image;
@@ -114,9 +116,12 @@ fn judge(
     );
     // The proof leaves these to other checks, which read MIR.
     let is_plain = |it: &Instr| only_computes(it, machine);
-    let is_provable = changes
-        .iter()
-        .all(|(site, new)| is_plain(instrs[*site]) && new.iter().all(is_plain))
+    // Of several changes to one instruction, the revised function has only the first.
+    let sites = FxHashSet::from_iter(changes.iter().map(|it| it.0));
+    let is_provable = sites.len() == changes.len()
+        && changes
+            .iter()
+            .all(|(site, new)| is_plain(instrs[*site]) && new.iter().all(is_plain))
         && !is_outlined(function)
         && !machine.target.options.ipra();
     let calls_it = |it: &&Function| {
@@ -171,7 +176,7 @@ fn only_computes(instr: &Instr, machine: &Machine) -> bool {
 
 fn revised(function: &Function, changes: &[(usize, Vec<Instr>)]) -> Function {
     let (mut revised, mut sites) = (function.clone(), 0..);
-    let changes = rustc_hash::FxHashMap::from_iter(changes.iter().rev().map(|it| (it.0, &it.1)));
+    let changes = FxHashMap::from_iter(changes.iter().rev().map(|it| (it.0, &it.1)));
     for block in &mut revised.blocks {
         let old = std::mem::take(&mut block.instrs)
             .into_iter()
