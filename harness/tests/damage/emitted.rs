@@ -337,10 +337,16 @@ fn a_wrong_relocation_constant_or_jump_table_is_noticed() {
             uses.into_iter()
                 .filter(|it| !is_marker(sections[it.0].relocations[it.1].type_name)),
         );
+        // The value of a variable with a symbol, such as a string on Windows, is not judged.
+        let globals = &built.code.module.ir.globals;
+        let is_variable = |place: &Place| {
+            let mut symbols = sections[place.section].symbols.iter();
+            symbols.any(|it| it.offset == place.offset && globals.contains_key(it.name.as_str()))
+        };
         let constants = uses
             .iter()
             .filter_map(|it| sections[it.0].relocations[it.1].place)
-            .filter(|it| sections[it.section].role == Role::Constants);
+            .filter(|it| sections[it.section].role == Role::Constants && !is_variable(it));
         let data = Vec::from_iter(
             constants.chain(
                 data_in_code(&built, &correct)

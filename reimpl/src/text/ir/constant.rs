@@ -1,5 +1,8 @@
 //! Reads a constant with its type.
 
+use rustc_apfloat::Float;
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
+
 use super::tokens::{Tokens, name};
 use crate::mir::ir::{Constant, FloatKind, Type, Value};
 use crate::text::cursor::unescape_bytes;
@@ -59,6 +62,19 @@ fn value(mut tokens: Tokens, ty: &Type) -> Option<Constant> {
             ],
             _,
         ) => number(&format!("{digits}+{exponent}"), ty)?,
+        ([Token::Mark(b'+'), ..], _) => {
+            tokens.step();
+            value(tokens, ty)?
+        }
+        (
+            [
+                Token::Word(nan),
+                Token::Open(b'('),
+                Token::Word(payload),
+                ..,
+            ],
+            _,
+        ) => number(&format!("{nan} {payload}"), ty)?,
         ([Token::Word(word), ..], _) => number(word, ty)?,
         _ => return None,
     })
@@ -101,12 +117,28 @@ fn number(text: &str, ty: &Type) -> Option<Constant> {
         (_, ("0xL", digits)) => hex(digits)?.rotate_left(64),
         (FloatKind::Double, _) if text.starts_with("0x") => hex(&text[2..])?,
         (FloatKind::Float, _) if text.starts_with("0x") => narrowed(hex(&text[2..])? as u64).into(),
-        _ if !text.contains('.') => return None,
-        (FloatKind::Double, _) => text.parse::<f64>().ok()?.to_bits().into(),
-        (FloatKind::Float, _) => text.parse::<f32>().ok()?.to_bits().into(),
-        _ => (text.parse::<f64>().ok()?.to_bits() == 0).then_some(0)?,
+        (FloatKind::Half, _) => written::<Half>(text)?,
+        (FloatKind::BFloat, _) => written::<BFloat>(text)?,
+        (FloatKind::Float, _) => written::<Single>(text)?,
+        (FloatKind::Double, _) => written::<Double>(text)?,
+        (FloatKind::X86Fp80, _) => written::<X87DoubleExtended>(text)?,
+        _ => written::<Quad>(text)?,
     };
     Some(Constant::Number { bits, value })
+}
+
+/// A decimal, an infinity, or a NaN with any payload after a blank.
+fn written<F: Float>(text: &str) -> Option<u128> {
+    let magnitude = text.strip_prefix('-').unwrap_or(text);
+    let payload = |digits| u128::from_str_radix(digits, 16).ok();
+    let value = match magnitude.split_once(" 0x").unwrap_or((magnitude, "0")) {
+        ("inf", _) => F::INFINITY,
+        ("qnan" | "nan", digits) => F::qnan(Some(payload(digits)?)),
+        ("snan", digits) => F::snan(Some(payload(digits)?)),
+        (decimal, _) if decimal.contains('.') => decimal.parse().ok()?,
+        _ => return None,
+    };
+    Some(if text.starts_with('-') { -value } else { value }.to_bits())
 }
 
 /// IR writes a float as the double with its value. A cast would not keep the bits of a NaN.
@@ -116,5 +148,34 @@ fn narrowed(double: u64) -> u32 {
             (double >> 32) as u32 & 0xff80_0000 | (double >> 29) as u32 & 0x7f_ffff
         }
         value => (value as f32).to_bits(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::mir::ir::Constant;
+    use crate::text::parse_constant;
+
+    #[test]
+    fn floats_are_read_as_llc_23_writes_them() {
+        for (text, bits, value) in [
+            ("half 9.997550e-02", 16, 0x2e66),
+            ("half -0.000000e+00", 16, 0x8000),
+            ("half +snan(0x1)", 16, 0x7c01),
+            ("half -nan(0x1)", 16, 0xfe01),
+            ("bfloat 1.000980e-01", 16, 0x3dcd),
+            ("float +nan(0x3FFFFF)", 32, 0x7fff_ffff),
+            ("float -qnan", 32, 0xffc0_0000),
+            ("double -inf", 64, 0xfff0 << 48),
+            ("x86_fp80 1.000000e-01", 80, 0x3ffb_cccc_cccc_cccc_cccd),
+            ("x86_fp80 +inf", 80, 0x7fff_8000 << 48),
+            ("fp128 1.000000e+00", 128, 0x3fff << 112),
+        ] {
+            assert_eq!(
+                parse_constant(text),
+                Some(Constant::Number { bits, value }),
+                "{text}"
+            );
+        }
     }
 }

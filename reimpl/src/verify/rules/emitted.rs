@@ -116,12 +116,17 @@ fn judge(
     );
     // The proof leaves these to other checks, which read MIR.
     let is_plain = |it: &Instr| only_computes(it, machine);
+    let written = |it: &Instr| machine.units_written(it.defs().map(|it| it.reg));
+    let is_declared = |old: &Instr, new: &Instr| written(new).is_subset(&written(old));
     // Of several changes to one instruction, the revised function has only the first.
     let sites = FxHashSet::from_iter(changes.iter().map(|it| it.0));
     let is_provable = sites.len() == changes.len()
-        && changes
-            .iter()
-            .all(|(site, new)| is_plain(instrs[*site]) && new.iter().all(is_plain))
+        && changes.iter().all(|(site, new)| {
+            is_plain(instrs[*site])
+                && new
+                    .iter()
+                    .all(|it| is_plain(it) && is_declared(instrs[*site], it))
+        })
         && !is_outlined(function)
         && !machine.target.options.ipra();
     let calls_it = |it: &&Function| {
@@ -166,6 +171,7 @@ fn only_computes(instr: &Instr, machine: &Machine) -> bool {
         || instr.frame_destroy
         || desc.has_side_effects()
         || desc.is_call()
+        || desc.is_branch()
         || desc.is_return()
         || machine.isa.protects(name, instr)
         || machine.isa.is_fence(name, instr)
