@@ -154,7 +154,6 @@ fn judge(
             message: format!("{difference}; {}", loss.message),
             // It could only be replayed on MIR, which is right.
             witness: None,
-            ..loss
         }),
     }
 }
