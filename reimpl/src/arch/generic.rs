@@ -1,5 +1,6 @@
 //! The opcodes that all targets share, and the names that they give to like pseudo-instructions.
 
+use crate::verify::emitted::encoder::Wrapper;
 use crate::verify::semantics::{Kind, Pseudo};
 
 pub(super) fn kind(opcode: &str) -> Kind {
@@ -20,6 +21,14 @@ pub(super) fn kind(opcode: &str) -> Kind {
         _ if opcode.contains("EH_RETURN") => Kind::UnwinderReturn,
         _ if opcode.to_ascii_lowercase().contains("sjlj") => Kind::LongJump,
         _ => Kind::Ordinary,
+    }
+}
+
+pub(super) fn wrapper(opcode: &str) -> Option<Wrapper> {
+    match opcode {
+        "PATCHABLE_FUNCTION_ENTER" => Some(Wrapper::EntrySled),
+        "FAULTING_OP" => Some(Wrapper::FaultingAccess),
+        _ => None,
     }
 }
 

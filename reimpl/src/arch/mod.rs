@@ -25,6 +25,7 @@ use crate::model::hooks::Hooks;
 use crate::objects::Format;
 use crate::target::{Arch, BackEnd, Triple};
 use crate::verify::emitted::Encoder;
+use crate::verify::emitted::encoder::Wrapper;
 use crate::verify::semantics::{Abi, Isa, Kind, Pseudo};
 use crate::verify::unwind::compact::Compact;
 use crate::verify::unwind::{Dwarf, TableFormat};
@@ -63,6 +64,10 @@ impl Arch {
 
     pub(crate) fn encoder(self) -> &'static dyn Encoder {
         self.folder()
+    }
+
+    pub(crate) fn wrapper(self, opcode: &str) -> Option<Wrapper> {
+        generic::wrapper(opcode)
     }
 
     /// The reader of its unwind tables in a format, if there is one.

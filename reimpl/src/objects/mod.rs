@@ -200,10 +200,10 @@ impl Object {
 }
 
 impl Function {
-    /// How far after each of its symbols a local call enters, under PowerPC's ELFv2.
-    pub fn local_entries(&self) -> impl Iterator<Item = u64> {
+    /// ELF's `st_other` of each of its symbols.
+    pub fn other_flags(&self) -> impl Iterator<Item = u8> {
         self.marks.iter().filter_map(|it| match it.0 {
-            SymbolFlags::Elf { st_other, .. } => Some((1 << st_other.ppc64_local()) & !3),
+            SymbolFlags::Elf { st_other, .. } => Some(st_other.0),
             _ => None,
         })
     }

@@ -290,6 +290,11 @@ impl Encoder for PowerPc {
         context.decoder.is_64_bit.then_some(template)
     }
 
+    /// The upper three bits are its logarithm. With 0 and 1, there is only one entry.
+    fn local_entry(&self, flags: u8) -> u64 {
+        (1 << (flags >> 5)) & !3
+    }
+
     /// As a base, register 0 means zero.
     fn is_same_register(&self, registers: [PhysReg; 2], machine: &Machine) -> bool {
         let [one, other] =

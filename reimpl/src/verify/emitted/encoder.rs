@@ -43,6 +43,11 @@ pub trait Encoder: Sync {
         None
     }
 
+    /// How many bytes of the preamble a local call skips, by the symbol's `st_other`.
+    fn local_entry(&self, _flags: u8) -> u64 {
+        0
+    }
+
     /// Whether two opcodes are names for one encoding.
     fn are_twins(&self, _opcodes: [Opcode; 2], _tables: &Tables) -> bool {
         false
@@ -123,6 +128,15 @@ pub struct Environment<'c> {
     pub function: &'c Function,
     pub signature: Signature<'c>,
     pub decoder: &'c Decoder,
+}
+
+/// The opcodes of every target that the printer unpacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wrapper {
+    /// The sled at a function's entry. With `patchable-function-entry`, it is only room.
+    EntrySled,
+    /// Its operands are the result or no register, the kind of access, the handler, an opcode and that one's other operands.
+    FaultingAccess,
 }
 
 pub enum Form {

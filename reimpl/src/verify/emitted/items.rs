@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::encoder::{Environment, Form, is_like};
+use super::encoder::{Environment, Form, Wrapper, is_like};
 use super::symbols::Symbols;
 use super::template::{self, Rendering};
 use crate::mir::{Block, Instr};
@@ -89,7 +89,7 @@ pub fn items<'f>(
             }
             if let Some(Pseudo::Sled { .. }) = machine.pseudo(instr) {
                 // With this attribute, the sled is only room.
-                let is_room = machine.opcode(instr) == "PATCHABLE_FUNCTION_ENTER"
+                let is_room = wrapper(instr, context) == Some(Wrapper::EntrySled)
                     && scope.ir().attributes.has("patchable-function-entry");
                 if is_room {
                     push(
@@ -130,7 +130,7 @@ fn portion(instr: &Instr, block: &Block, context: &Environment) -> Portion {
         _ if is_like("*_LABEL LOCAL_ESCAPE PSEUDO_PROBE", machine.opcode(instr)) => {
             return Portion::Code(spellings(""), None);
         }
-        _ if machine.opcode(instr) == "FAULTING_OP" => {
+        _ if wrapper(instr, context) == Some(Wrapper::FaultingAccess) => {
             if let Some(access) = faulting_access(instr, block, context) {
                 return access;
             }
@@ -170,7 +170,11 @@ fn portion(instr: &Instr, block: &Block, context: &Environment) -> Portion {
     }
 }
 
-/// The operands of a `FAULTING_OP` are the result or no register, the kind, the handler, an opcode and its other operands.
+fn wrapper(instr: &Instr, context: &Environment) -> Option<Wrapper> {
+    let machine = context.machine;
+    machine.target.triple.arch.wrapper(machine.opcode(instr))
+}
+
 fn faulting_access(outer: &Instr, block: &Block, context: &Environment) -> Option<Portion> {
     let opcode = (context.machine.tables.opcodes()).nth(outer.imm(3)?.try_into().ok()?)?;
     let result = (outer.reg(0) != Some(PhysReg::NONE)).then_some(0);

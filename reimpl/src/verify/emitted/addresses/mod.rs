@@ -97,7 +97,8 @@ impl<'p> Reader<'p> {
         let length = preamble.end - self.start;
         match function
             .into_iter()
-            .flat_map(|it| it.local_entries())
+            .flat_map(|it| it.other_flags())
+            .map(|it| self.encoder.local_entry(it))
             .find(|&it| it != length)
         {
             Some(entry) => Err(misses(format!(
