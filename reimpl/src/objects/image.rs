@@ -233,6 +233,11 @@ impl Image {
         Some(signed as u64 & u64::MAX >> (64 - 8 * bytes))
     }
 
+    /// The same before relocation, with a sign.
+    pub fn unlinked_number(&self, address: u64, bytes: u64) -> Option<i64> {
+        self.object.layout.number(self.code(address), 0, bytes)
+    }
+
     pub fn is_little_endian(&self) -> bool {
         self.object.layout.is_little_endian
     }

@@ -231,6 +231,11 @@ impl Tables {
         (0..self.opcode_names.len() as u16).map(Opcode)
     }
 
+    /// The one that an immediate operand stands for.
+    pub fn numbered_opcode(&self, number: i64) -> Option<Opcode> {
+        self.opcodes().nth(number.try_into().ok()?)
+    }
+
     pub fn opcode(&self, name: &str) -> Option<Opcode> {
         let hash = FxBuildHasher.hash_one(name);
         self.opcodes_by_name

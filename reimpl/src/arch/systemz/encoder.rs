@@ -138,9 +138,7 @@ impl Encoder for SystemZ {
             with_mask,
         ) {
             _ if name == "EXRL_Pseudo" => {
-                let executed = instr
-                    .imm(0)
-                    .and_then(|it| tables.opcodes().nth(it.try_into().ok()?));
+                let executed = instr.imm(0).and_then(|it| tables.numbered_opcode(it));
                 Form::Executes(
                     "EXRL 1 >.out",
                     format!(

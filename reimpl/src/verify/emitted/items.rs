@@ -176,7 +176,7 @@ fn wrapper(instr: &Instr, context: &Environment) -> Option<Wrapper> {
 }
 
 fn faulting_access(outer: &Instr, block: &Block, context: &Environment) -> Option<Portion> {
-    let opcode = (context.machine.tables.opcodes()).nth(outer.imm(3)?.try_into().ok()?)?;
+    let opcode = context.machine.tables.numbered_opcode(outer.imm(3)?)?;
     let result = (outer.reg(0) != Some(PhysReg::NONE)).then_some(0);
     let places = Vec::from_iter(
         result

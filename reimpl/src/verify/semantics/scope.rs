@@ -188,7 +188,7 @@ impl<'v> Scope<'v> {
         let members = |outer: &Instr| match machine.pseudo(outer)? {
             Pseudo::Sled { opcode_at } => {
                 let place = usize::from(opcode_at);
-                let opcode = tables.opcodes().nth(outer.imm(place)?.try_into().ok()?)?;
+                let opcode = tables.numbered_opcode(outer.imm(place)?)?;
                 let operands = outer.operands[place + 1..].to_vec();
                 Some(vec![Instr {
                     opcode,

@@ -13,7 +13,7 @@ pub fn lift(m: &Lifter) -> Option<()> {
     let (runs, old) = match Quirks::of(m.target).conditionals_end_in_branch {
         true => {
             let place = m.explicit_count().checked_sub(3)?;
-            let branch = m.tables.opcodes().nth(m.imm(place)?.try_into().ok()?)?;
+            let branch = m.tables.numbered_opcode(m.imm(place)?)?;
             (
                 m.not(control::test(m, m.tables.opcode_name(branch), place + 1)?),
                 1,

@@ -46,16 +46,7 @@ impl Ledger<'_, '_> {
             .find(|it| it.0 == entry)
             .map_or("", |it| &it.1);
         if let Some(reference) = encoder.pool_address(value) {
-            let read = if image.is_little_endian() {
-                i32::from_le_bytes
-            } else {
-                i32::from_be_bytes
-            };
-            let stored = image
-                .code(address)
-                .first_chunk()
-                .map_or(0, |&it| read(it))
-                .into();
+            let stored = image.unlinked_number(address, 4).unwrap_or(0);
             let slot = AddressField {
                 role: if reference.base.is_some() {
                     "distance"
